@@ -6,8 +6,8 @@ use prost::Message;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=plygrid");
-    let descriptors =
-        protox::compile(["plygrid/v1/jobs.proto", "plygrid/v1/work.proto", "plygrid/v1/checkpoint.proto"], ["."])?;
+    let files = ["jobs", "work", "checkpoint", "files"].map(|name| format!("plygrid/v1/{name}.proto"));
+    let descriptors = protox::compile(files, ["."])?;
     std::fs::write(PathBuf::from(std::env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
     tonic_prost_build::configure().compile_fds(descriptors)?;
     Ok(())

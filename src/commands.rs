@@ -78,6 +78,15 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// The data folder of a coordinator or a worker.
+    pub(crate) fn data_folder(&self) -> Option<&std::path::Path> {
+        match self {
+            Command::Coordinator(options) => Some(&options.data),
+            Command::Worker(options) => options.data.as_deref(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn run(self, output: Output) -> Result<(), Failure> {
         match self {
             Command::Solve(options) => solve::run(*options, output),

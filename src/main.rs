@@ -3,6 +3,7 @@
 mod access;
 mod commands;
 mod failure;
+mod files;
 mod options;
 mod output;
 mod process;
@@ -28,10 +29,13 @@ struct Cli {
     /// Print one JSON object on standard output
     #[arg(long, global = true, display_order = 900)]
     json: bool,
+    #[command(flatten)]
+    files: files::FileOptions,
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    cli.files.open(cli.command.data_folder());
     match cli.command.run(Output::new(cli.json)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

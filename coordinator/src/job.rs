@@ -208,7 +208,10 @@ impl Job {
     }
 
     pub(crate) fn note_effort(&mut self, now: Duration, worker: WorkerId, task: TaskId, effort: Effort) {
-        self.tasks.get_mut(&task).into_iter().for_each(|held| held.recent_nodes += effort.nodes + 1);
+        let progress = if effort.moving_files { u64::MAX } else { effort.nodes + 1 };
+        if let Some(held) = self.tasks.get_mut(&task) {
+            held.recent_nodes = held.recent_nodes.saturating_add(progress);
+        }
         let busy = Duration::from_nanos(effort.busy_ns);
         self.totals.nodes += effort.nodes;
         self.store.hits += effort.hits;

@@ -3,6 +3,7 @@
 mod access;
 mod delay;
 mod driver;
+mod files;
 mod jobs;
 mod metrics;
 mod work;
@@ -10,6 +11,7 @@ mod work;
 use std::io;
 use std::sync::Arc;
 
+use plygrid_proto::files_server::FilesServer;
 use plygrid_proto::jobs_server::JobsServer;
 use plygrid_proto::work_server::WorkServer;
 use plygrid_proto::{DESCRIPTORS, Latency, MAX_REQUEST_BYTES, PING_INTERVAL, PING_TIMEOUT, Token};
@@ -26,6 +28,7 @@ use tonic::transport::{Identity, ServerTlsConfig};
 use crate::{Cluster, Settings};
 use access::Gate;
 use driver::{Command, Driver};
+use files::FileService;
 use jobs::JobService;
 use work::WorkService;
 
@@ -140,6 +143,8 @@ impl Server {
         let (reporter, health) = tonic_health::server::health_reporter();
         reporter.set_serving::<JobsServer<JobService>>().await;
         reporter.set_serving::<WorkServer<WorkService>>().await;
+        reporter.set_serving::<FilesServer<FileService>>().await;
+        let either_token = self.jobs.1.clone().or(self.work.1.clone());
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -155,6 +160,7 @@ impl Server {
                 self.jobs.1,
             ))
             .add_service(WorkServer::with_interceptor(self.work.0, self.work.1))
+            .add_service(FilesServer::with_interceptor(FileService::new(), either_token))
             .serve_with_incoming(incoming);
         tokio::select! {
             served = grpc => served.map_err(|error| transport(&error)),

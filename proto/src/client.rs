@@ -83,6 +83,7 @@ pub fn root_cause(status: &Status) -> String {
 pub struct Client {
     jobs: JobsClient<Connection>,
     work: WorkClient<Connection>,
+    pub(crate) connection: Connection,
     address: String,
 }
 
@@ -90,6 +91,7 @@ impl Client {
     /// A client on a channel. `address` names it in errors.
     pub fn new(channel: Connection, address: &str) -> Client {
         Client {
+            connection: channel.clone(),
             work: WorkClient::new(channel.clone()),
             jobs: JobsClient::new(channel).max_decoding_message_size(256 << 20),
             address: address.into(),
@@ -101,7 +103,7 @@ impl Client {
         Ok(Client::new(dial(url, credentials)?, url))
     }
 
-    fn explain(&self, status: &Status) -> ClientError {
+    pub(crate) fn explain(&self, status: &Status) -> ClientError {
         // A failed connection can come with almost any code, but always with a source.
         let is_transport = std::error::Error::source(status).is_some();
         match status.code() {
@@ -113,11 +115,11 @@ impl Client {
         }
     }
 
-    fn unwrap<T>(&self, response: Result<tonic::Response<T>, Status>) -> Result<T, ClientError> {
+    pub(crate) fn unwrap<T>(&self, response: Result<tonic::Response<T>, Status>) -> Result<T, ClientError> {
         response.map(tonic::Response::into_inner).map_err(|status| self.explain(&status))
     }
 
-    /// Queues a job.
+    /// Queues a job, after giving the coordinator any of [`JobSpec::files`] that it lacks.
     pub async fn submit(&self, spec: JobSpec) -> Result<Job, ClientError> {
         let bytes = prost::Message::encoded_len(&spec);
         if bytes > crate::MAX_REQUEST_BYTES {
@@ -126,6 +128,7 @@ impl Client {
                 "the job is {bytes} bytes long, and a cluster takes {limit}; use --sequential"
             )));
         }
+        self.supply(spec.files()).await?;
         self.unwrap(self.jobs.clone().submit(spec).await)
     }
 

@@ -108,7 +108,7 @@ impl From<Found> for Finding {
 impl Effort {
     /// Work, and the thread time that it took.
     pub fn of(Tally { nodes, hits, remote_hits, writes }: Tally, busy: Duration) -> Effort {
-        Effort { nodes, hits, remote_hits, writes, busy_ns: busy.as_nanos() as u64, slipped_ns: 0 }
+        Effort { nodes, hits, remote_hits, writes, busy_ns: busy.as_nanos() as u64, ..Effort::default() }
     }
 }
 

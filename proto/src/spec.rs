@@ -70,6 +70,11 @@ impl JobSpec {
         }
     }
 
+    /// The files that the job needs. Its client supplies them, and its workers fetch them, from shelf to shelf.
+    pub fn files(&self) -> Vec<String> {
+        self.setup().files()
+    }
+
     /// The depth limit.
     pub fn depth_limit(&self) -> Option<Depth> {
         self.depth.map(|depth| depth.min(u32::from(MAX_DEPTH)) as Depth)

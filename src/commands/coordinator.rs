@@ -31,7 +31,7 @@ pub(crate) struct Options {
     http: Option<String>,
     /// The folder for jobs and the store
     #[arg(long, value_name = "DIR", default_value = "plygrid-data/coordinator", env = "PLYGRID_DATA")]
-    data: PathBuf,
+    pub(super) data: PathBuf,
     /// Refuse a job when this many are queued or running
     #[arg(long, value_name = "N", default_value_t = ServerOptions::MAX_JOBS, env = "PLYGRID_MAX_JOBS")]
     max_jobs: usize,
@@ -108,6 +108,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         clock: options.pace.clock(THREADS),
     };
     options.log.start(LevelFilter::INFO);
+    crate::files::log_damage();
     runtime(threads)?.block_on(async {
         let mut interrupts = Interrupts::listen()?;
         let scheme = if server_options.identity.is_some() { "https" } else { "http" };

@@ -23,7 +23,7 @@ pub(crate) struct Options {
     threads: Option<u32>,
     /// The folder for this worker's replica [default: none, so it starts cold]
     #[arg(long, value_name = "DIR", env = "PLYGRID_DATA")]
-    data: Option<PathBuf>,
+    pub(super) data: Option<PathBuf>,
     /// Its name in reports [default: HOST-PID]
     #[arg(long, env = "PLYGRID_NAME")]
     name: Option<String>,
@@ -39,6 +39,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options) -> Result<(), Failure> {
     options.log.start(LevelFilter::INFO);
+    crate::files::log_damage();
     runtime(1)?.block_on(async {
         let (mut interrupts, channel) =
             (Interrupts::listen()?, dial(&options.coordinator, &options.access.credentials()?)?);

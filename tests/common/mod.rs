@@ -20,6 +20,7 @@ pub(crate) fn isolate(mut command: Command) -> Command {
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PLYGRID_")) {
         command.env_remove(name);
     }
+    command.env("PLYGRID_TABLES", Path::new(env!("CARGO_TARGET_TMPDIR")).join("tables"));
     command.env("PLYGRID_TABLE", "32MiB").env_remove("RUST_BACKTRACE").stdin(Stdio::null());
     command
 }

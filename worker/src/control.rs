@@ -20,6 +20,12 @@ pub(crate) struct OpenJob {
 }
 
 impl OpenJob {
+    /// The files that must be fetched before the problem can be loaded.
+    pub(crate) fn missing_files(&self) -> Vec<String> {
+        let needed = if self.problem.get().is_some() { Vec::new() } else { self.spec.files() };
+        needed.into_iter().filter(|name| !plygrid_files::shelf().has(name)).collect()
+    }
+
     /// Loading can take seconds, so the first search thread that needs the problem does it.
     pub(crate) fn problem(&self) -> Result<&Arc<dyn Problem>, String> {
         let load = || match self.spec.load()? {

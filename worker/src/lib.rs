@@ -4,10 +4,12 @@
 //! same code as [`Worker`] does.
 
 mod control;
+mod courier;
 mod link;
 mod runner;
 mod threads;
 
 pub use control::{Action, Assignment, Control, Event, Signal, absorb_entries};
+pub use courier::{Errand, Receipt};
 pub use link::{Worker, WorkerError};
 pub use runner::{Port, Runner, Signals};

@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Code, Status};
 
+use crate::courier::Courier;
 use crate::threads::Threads;
 use crate::{Event, absorb_entries};
 
@@ -60,6 +61,7 @@ impl Worker {
 
     /// Works for the coordinator, and dials again whenever the stream ends, until it is drained or refused.
     pub async fn serve(&self, connection: Connection) -> Result<(), WorkerError> {
+        self.threads.employ(Courier::new(connection.clone()));
         let (client, mut retry) = (WorkClient::new(connection), FIRST_RETRY);
         loop {
             let mut was_attached = false;

@@ -1,5 +1,7 @@
 //! One thread's side of a task: searching it, sharing its results and reporting.
 
+mod errands;
+
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
@@ -14,6 +16,7 @@ use plygrid_search::{
 use plygrid_store::{Batch, Replica, Throttle};
 
 use crate::control::{Assignment, OpenJob, Signal};
+use crate::{Errand, Receipt};
 
 /// Searchers kept, so that jobs that take turns keep their move ordering.
 const KEPT_SEARCHERS: usize = 8;
@@ -66,6 +69,10 @@ pub trait Port {
     fn send(&mut self, messages: Vec<FromWorker>);
     /// The worker's clock.
     fn now(&self) -> Duration;
+    /// Starts to move files. A simulated worker shares its coordinator's, and so has none to move.
+    fn dispatch(&mut self, _errand: Errand) -> Option<Receipt> {
+        None
+    }
 }
 
 /// What one thread keeps from task to task.
@@ -96,6 +103,10 @@ impl Runner {
         let search = || -> Result<_, Failure> {
             let table =
                 if is_isolated { Arc::new(Table::new(AUDIT_TABLE_BYTES)?) } else { host.replica.table().clone() };
+            match host.run_errand(Errand::Obtain, job.missing_files()) {
+                Err(SearchError::Stopped) => return Ok(None),
+                fetched => fetched?,
+            }
             let problem = job.problem()?;
             let searcher = &mut **searcher.get_or_insert_with(|| problem.clone().searcher(table));
             let outcome = match &task.goal {
@@ -205,7 +216,9 @@ impl<'a, P: Port> TaskHost<'a, P> {
             Finished { found: deepening.best().map(|best| Found::of(self.task.id, best)), ..Finished::default() };
         match outcome {
             Err(SearchError::Stopped) if !self.stopped => Ok(finished),
-            other => other.map(|()| finished),
+            other => other
+                .and_then(|()| self.run_errand(Errand::Supply, self.job.spec.setup().products()))
+                .map(|()| finished),
         }
     }
 

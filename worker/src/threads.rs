@@ -12,7 +12,8 @@ use plygrid_store::Replica;
 use plygrid_time::Clock;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::{Action, Assignment, Control, Event, Port, Runner, Signal, Signals};
+use crate::courier::Courier;
+use crate::{Action, Assignment, Control, Errand, Event, Port, Receipt, Runner, Signal, Signals};
 
 /// The deepest search uses well under a tenth of this.
 const STACK_BYTES: usize = 16 << 20;
@@ -47,6 +48,7 @@ struct Shared {
     /// Threads drive the control themselves, so a queued task starts without a trip through the runtime.
     control: Mutex<(Control, Option<Uplink>)>,
     mailboxes: Vec<Mailbox>,
+    courier: Mutex<Option<Courier>>,
     clock: Clock,
 }
 
@@ -77,7 +79,7 @@ impl Shared {
             let Some((assignment, uplink)) = mail.next.take().filter(|_| !mail.quit) else { return };
             drop(mail);
             self.clock.set_working(true);
-            runner.run(assignment, &mut ThreadPort { mailbox, uplink, clock: &self.clock });
+            runner.run(assignment, &mut ThreadPort { mailbox, uplink, courier: &self.courier, clock: &self.clock });
             self.clock.set_working(false);
             self.handle(Event::Free(thread));
         }
@@ -87,6 +89,7 @@ impl Shared {
 struct ThreadPort<'a> {
     mailbox: &'a Mailbox,
     uplink: Uplink,
+    courier: &'a Mutex<Option<Courier>>,
     clock: &'a Clock,
 }
 
@@ -116,6 +119,10 @@ impl Port for ThreadPort<'_> {
     fn now(&self) -> Duration {
         self.clock.now()
     }
+
+    fn dispatch(&mut self, errand: Errand) -> Option<Receipt> {
+        self.courier.lock().as_ref().map(|courier| courier.send(errand))
+    }
 }
 
 /// Running search threads. Dropping this stops them.
@@ -127,7 +134,12 @@ pub(crate) struct Threads {
 impl Threads {
     pub(crate) fn spawn(count: usize, replica: &Arc<Replica>, clock: Clock) -> io::Result<Threads> {
         let mailboxes = (0..count).map(|_| Mailbox::default()).collect();
-        let shared = Arc::new(Shared { control: Mutex::new((Control::new(count), None)), mailboxes, clock });
+        let shared = Arc::new(Shared {
+            control: Mutex::new((Control::new(count), None)),
+            mailboxes,
+            courier: Mutex::default(),
+            clock,
+        });
         let mut threads = Threads { shared, handles: Vec::new() };
         for thread in 0..count {
             let (shared, runner) = (threads.shared.clone(), Runner::new(replica.clone()));
@@ -140,6 +152,11 @@ impl Threads {
     /// Sends the answers to later tasks up this stream.
     pub(crate) fn connect(&self, uplink: Uplink) {
         self.shared.control.lock().1 = Some(uplink);
+    }
+
+    /// Moves the files of later tasks through this courier.
+    pub(crate) fn employ(&self, courier: Courier) {
+        *self.shared.courier.lock() = Some(courier);
     }
 
     /// Tells the coordinator that this worker takes no more tasks.

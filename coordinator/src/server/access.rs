@@ -37,6 +37,14 @@ impl Gate {
             .is_none_or(|token| given.is_some_and(|(_, given)| token.reveal().as_bytes().ct_eq(given).into()))
     }
 
+    /// Lets through whoever either gate would. A refusal is this one's.
+    pub(super) fn or(mut self, mut other: Gate) -> impl Interceptor + Clone {
+        move |request: Request<()>| {
+            let is_other = other.admits(request.metadata().get("authorization").map(|value| value.as_bytes()));
+            if is_other { other.call(request) } else { self.call(request) }
+        }
+    }
+
     fn has_room(&self, now: Instant) -> bool {
         let mut served_until = self.served_until.lock();
         let next = now.max(*served_until) + Duration::from_secs(1) / REQUEST_RATE;

@@ -162,6 +162,9 @@ impl Jobs for JobService {
         let accept = move || {
             let problem = spec.load().map_err(Status::invalid_argument)?;
             problem.questions();
+            if let Some(name) = spec.files().into_iter().find(|name| !plygrid_files::shelf().has(name)) {
+                return Err(Status::invalid_argument(format!("the job needs the file {name}, which is missing")));
+            }
             let submitted_unix_ms = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |age| age.as_millis() as u64);
             service.accept(Job { submitted_unix_ms, ..Job::queued(String::new(), spec, &*problem) })
         };

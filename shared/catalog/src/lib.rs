@@ -50,6 +50,18 @@ pub struct Setup<'a> {
     pub salt: u64,
 }
 
+impl Setup<'_> {
+    /// The files that the problem reads from [`plygrid_files::shelf`].
+    pub fn files(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The files that its calculation leaves there.
+    pub fn products(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
 /// What is wrong with a [`Setup`], and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

@@ -1,0 +1,42 @@
+//! The files that jobs need, such as endgame tables. A job names them, and each process keeps them on its [`shelf`].
+//!
+//! A name always means the same contents, so a file is never updated, and copies need no agreement.
+
+mod parcel;
+mod shelf;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+pub use parcel::{MAX_FILE_BYTES, Parcel, check_name};
+pub use shelf::{Listed, Shelf};
+
+/// Why a file cannot be used. The text is for the user, and names the file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum FileError {
+    #[error("{0:?} is not a file's name: use up to 100 of a-z, 0-9, - and _")]
+    BadName(String),
+    #[error("the file {0} is larger than the limit of {limit} MiB", limit = MAX_FILE_BYTES >> 20)]
+    TooLarge(String),
+    #[error("the file {0} is missing")]
+    Missing(String),
+    #[error("the file {file} is damaged: {cause}")]
+    Damaged { file: String, cause: &'static str },
+    #[error("the file {file} has format {found}, which needs a later release")]
+    TooNew { file: String, found: u32 },
+    #[error("cannot {action} {file}: {cause}")]
+    Disk { action: &'static str, file: String, cause: String },
+}
+
+static SHELF: OnceLock<Shelf> = OnceLock::new();
+
+/// Gives this process's shelf a folder. It has no effect once the shelf has been opened or used.
+pub fn open_shelf(folder: Option<PathBuf>) {
+    SHELF.get_or_init(|| Shelf::new(folder));
+}
+
+/// This process's files. Unless [`open_shelf`] came first, they are in memory only.
+pub fn shelf() -> &'static Shelf {
+    SHELF.get_or_init(|| Shelf::new(None))
+}

@@ -1,0 +1,37 @@
+//! Where this process keeps endgame tables and the other files that jobs name.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use plygrid_proto::FileListRequest;
+
+#[derive(Args)]
+pub(crate) struct FileOptions {
+    /// The folder for endgame tables [default: plygrid/tables in the user's cache folder] [env: PLYGRID_TABLES]
+    #[arg(long = "tables", global = true, value_name = "DIR", display_order = 901)]
+    tables_folder: Option<PathBuf>,
+}
+
+impl FileOptions {
+    /// A coordinator or a worker with a data folder keeps its files in that.
+    pub(crate) fn open(self, data: Option<&Path>) {
+        let named = data.map(|data| data.join("files")).or(self.tables_folder).or_else(|| variable("PLYGRID_TABLES"));
+        plygrid_files::open_shelf(named.or_else(|| Some(cache_folder()?.join("plygrid").join("tables"))));
+    }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let below_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+    let named = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
+    named.filter(|folder| folder.is_absolute()).or_else(|| Some(variable("HOME")?.join(below_home)))
+}
+
+/// Finds the damaged files before a job does, so that sound copies take their place.
+pub(crate) fn log_damage() {
+    let files = FileListRequest { inspect: true, ..FileListRequest::default() }.answer();
+    files.iter().filter(|file| !file.fault.is_empty()).for_each(|file| tracing::warn!("{}", file.fault));
+}
