@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use plygrid_draughts::{Draughts, DrawRules, SquareValues, Structure};
+use plygrid_draughts::{Draughts, DrawRules, SquareValues, Structure, Variant};
 use plygrid_game::{Evaluation, Notation};
 use plygrid_search::{Problem, Root};
 
-use crate::{Setup, SetupError, check_length, game_name, play_moves};
+use crate::{Setup, SetupError, check_length, game_name, play_moves, small_boards};
 
 const MAX_FEN_BYTES: usize = 4096;
 pub(crate) const EVALUATIONS: [&str; 3] = ["material", "placement", "structure"];
-const NAMES: [&str; 2] = ["draughts", "draughts/international"];
+const NAMES: [&str; 5] =
+    ["draughts", "draughts/international", "draughts/english", "draughts/russian", "draughts/brazilian"];
 
 pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     check_length("position", setup.position, MAX_FEN_BYTES)?;
@@ -25,12 +26,14 @@ pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     let is_chosen =
         |rules: &DrawRules| setup.draw_rules.is_empty() || setup.draw_rules.eq_ignore_ascii_case(rules.name());
     let rules = DrawRules::ALL.into_iter().find(is_chosen);
-    let game = Draughts::new(
-        rules.ok_or_else(|| unknown("draw rules", setup.draw_rules, DrawRules::ALL.map(DrawRules::name)))?,
-    );
+    let rules = rules.ok_or_else(|| unknown("draw rules", setup.draw_rules, DrawRules::ALL.map(DrawRules::name)))?;
+    let (game, variant) = (Draughts::new(rules), Variant::named(name).unwrap_or_default());
     // Padding makes an error's column count from the start of what the user typed.
-    let position = game.read_position(&format!("{:offset$}{text}", ""));
+    let position = Draughts::of(variant, rules).read_position(&format!("{:offset$}{text}", ""));
     let position = position.map_err(|fault| SetupError(format!("bad position: {fault}")))?;
+    if variant != Variant::International {
+        return small_boards::load(variant, rules, position, setup);
+    }
     match setup.eval.to_ascii_lowercase().as_str() {
         "material" => erase(game, SquareValues::material(), position, setup),
         "placement" => erase(game, SquareValues::placement(), position, setup),

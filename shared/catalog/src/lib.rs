@@ -5,6 +5,7 @@ mod chess;
 mod draughts;
 mod games;
 mod gdl;
+mod small_boards;
 mod sums;
 
 use std::sync::Arc;
@@ -88,7 +89,8 @@ pub fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
 
 /// Every evaluation in this build, each with its version. Processes that differ here could not share results.
 pub fn evaluators() -> String {
-    format!("{} {} {}", draughts::evaluators().join(" "), chess::evaluator(), plygrid_solver::VERSION)
+    let draughts = format!("{} {}", draughts::evaluators().join(" "), small_boards::evaluators().join(" "));
+    format!("{draughts} {} {}", chess::evaluator(), plygrid_solver::VERSION)
 }
 
 fn check_length(what: &str, text: &str, limit: usize) -> Result<(), SetupError> {

@@ -1,7 +1,7 @@
 //! The board as 64 bits.
 //!
 //! Square 1 is bit 0, and one unused bit follows every ten squares. A diagonal step is then the same rotation
-//! everywhere, and a step off the board lands outside [`BOARD`].
+//! everywhere, and a step off the board lands outside [`BOARD`]. An 8x8 board is the middle of the same layout.
 
 use plygrid_game::Side;
 
@@ -14,10 +14,11 @@ pub(crate) type Direction = u32;
 
 pub(crate) const BOARD: Squares = ((1 << 54) - 1) & !(1 << 10 | 1 << 21 | 1 << 32 | 1 << 43);
 pub(crate) const DIRECTIONS: [Direction; 4] = [58, 59, 5, 6];
-/// The two rows on which men are crowned.
-pub(crate) const END_ROWS: Squares = row(0) | row(9);
+/// The squares that are not on the edge.
+pub(crate) const SMALL_BOARD: Squares = BOARD & BOARD << 5 & BOARD << 6 & BOARD >> 5 & BOARD >> 6;
 
 /// The bit of a square numbered 1 to 50.
+#[inline(always)]
 pub(crate) const fn bit_of(number: u32) -> Bit {
     number - 1 + (number - 1) / 10
 }
@@ -36,6 +37,7 @@ pub(crate) const fn file_of(bit: Bit) -> u32 {
     (number_of(bit) - 1) % 5 * 2 + (row_of(bit) + 1) % 2
 }
 
+#[inline(always)]
 pub(crate) const fn row(row: u32) -> Squares {
     0b11111 << bit_of(row * 5 + 1)
 }

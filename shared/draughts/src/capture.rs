@@ -1,43 +1,50 @@
-//! Captures: only the longest are legal, and taken pieces block the way until the move ends.
+//! Captures: a piece goes on while it can, and taken pieces block the way until the move ends.
 
 use std::ops::ControlFlow;
 
-use crate::board::{Bit, DIRECTIONS, Direction, Squares, any_way, bits, slide, step, step_back};
+use crate::board::{Bit, DIRECTIONS, Direction, Squares, any_way, bits, forward, slide, step, step_back};
 use crate::position::{Move, Position};
+use crate::{Rules, Variant};
 
 impl Position {
     /// The mover's pieces that can jump a neighbour.
     #[inline]
-    fn jumpers(&self) -> Squares {
-        jump_origins(self.theirs, self.empty()) & self.ours
+    fn jumpers(&self, rules: impl Rules) -> Squares {
+        let empty = self.empty(rules);
+        if rules.variant().has_long_reach() {
+            return jump_origins(self.theirs, empty) & self.ours;
+        }
+        let [left, right] = forward(self.turn).map(|way| step_back(step_back(empty, way) & self.theirs, way));
+        (left | right | jump_origins(self.theirs, empty) & self.kings) & self.ours
     }
 
     #[inline]
-    pub(crate) fn must_capture(&self) -> bool {
-        self.jumpers() != 0 || (self.ours & self.kings != 0 && self.king_captures_from_afar())
+    pub(crate) fn must_capture(&self, rules: impl Rules) -> bool {
+        self.jumpers(rules) != 0
+            || (rules.variant().has_long_reach() && self.ours & self.kings != 0 && self.king_captures_from_afar(rules))
     }
 
     #[inline]
-    fn king_captures_from_afar(&self) -> bool {
-        let (empty, kings) = (self.empty(), self.ours & self.kings);
+    fn king_captures_from_afar(&self, rules: impl Rules) -> bool {
+        let (empty, kings) = (self.empty(rules), self.ours & self.kings);
         any_way(|way| step(step(slide(kings, way, empty), way) & self.theirs, way)) & empty != 0
     }
 
     /// The capture, in the usual case that one man has one route.
     #[inline(always)]
-    fn only_capture(&self) -> Option<Move> {
-        let jumper = self.jumpers();
-        if jumper & jumper.wrapping_sub(1) != 0 || self.ours & self.kings != 0 {
+    fn only_capture(&self, rules: impl Rules) -> Option<Move> {
+        let jumper = self.jumpers(rules);
+        if jumper & jumper.wrapping_sub(1) != 0 || self.ours & self.kings != 0 || !rules.variant().has_long_reach() {
             return None;
         }
-        let empty = self.empty() | jumper;
+        let empty = self.empty(rules) | jumper;
         let (mut at, mut taken) = (jumper.trailing_zeros() % 64, 0);
         loop {
             let victim = jumpable_from(1 << at, empty) & self.theirs & !taken;
             if victim == 0 {
                 return Some(Move::new(jumper.trailing_zeros(), at, taken));
             }
-            if victim & (victim - 1) != 0 {
+            if victim & (victim - 1) != 0 || self.crowns_in_passing(rules, Move::new(0, 0, victim)) {
                 return None;
             }
             (at, taken) = (2 * victim.trailing_zeros() - at, taken | victim);
@@ -46,12 +53,16 @@ impl Position {
 
     /// Visits the legal captures, of which there must be one.
     #[inline(always)]
-    pub(crate) fn for_each_capture<B>(&self, mut visit: impl FnMut(Move) -> ControlFlow<B>) -> ControlFlow<B> {
-        if let Some(only) = self.only_capture() {
+    pub(crate) fn for_each_capture<B>(
+        &self,
+        rules: impl Rules,
+        mut visit: impl FnMut(Move) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        if let Some(only) = self.only_capture(rules) {
             return visit(only);
         }
         let mut found = Captures::new();
-        self.find_captures(&mut found);
+        self.find_captures(rules, &mut found);
         for index in 0..found.len() {
             visit(if index < FEW { found.first[index] } else { found.rest[index - FEW] })?;
         }
@@ -60,29 +71,44 @@ impl Position {
 
     /// Counts the legal captures, of which there must be one.
     #[inline]
-    pub(crate) fn count_captures(&self) -> usize {
-        if self.only_capture().is_some() {
+    pub(crate) fn count_captures(&self, rules: impl Rules) -> usize {
+        if self.only_capture(rules).is_some() {
             return 1;
         }
         let mut found = Captures::new();
-        self.find_captures(&mut found);
+        self.find_captures(rules, &mut found);
         found.len()
     }
 
-    fn find_captures(&self, found: &mut Captures) {
-        for from in bits(self.jumpers() & !self.kings) {
-            Walk { from, empty: self.empty() | 1 << from, found }.man(1 << from, self.theirs, 0, 0);
+    fn find_captures(&self, rules: impl Rules, found: &mut Captures) {
+        let (crowning_row, empty, flies) =
+            (self.crowning_row(rules), self.empty(rules), rules.variant().has_long_reach());
+        for from in bits(self.jumpers(rules) & !self.kings) {
+            let mut walk = Walk { rules, crowning_row, from, empty: empty | 1 << from, found };
+            if flies {
+                walk.man(1 << from, self.theirs, 0, 0)
+            } else {
+                walk.short(&forward(self.turn), 1 << from, self.theirs, 0, 0)
+            }
         }
-        for from in bits(self.ours & self.kings) {
-            Walk { from, empty: self.empty() | 1 << from, found }.king(1 << from, self.theirs, 0, 0);
+        for from in bits(self.kings & if flies { self.ours } else { self.jumpers(rules) }) {
+            let mut walk = Walk { rules, crowning_row, from, empty: empty | 1 << from, found };
+            if flies {
+                walk.king(1 << from, self.theirs, 0, 0)
+            } else {
+                walk.short(&DIRECTIONS, 1 << from, self.theirs, 0, 0)
+            }
         }
     }
 
     /// Every route of a legal capture, as its landing squares. Where a king goes straight on, it may have paused on
     /// any square between two pieces; the nearest comes first.
-    pub(crate) fn routes(&self, capture: Move) -> Vec<Vec<Bit>> {
-        let flies = self.kings & 1 << capture.from() != 0;
-        let empty = self.empty() | 1 << capture.from();
+    pub(crate) fn routes(&self, rules: Variant, capture: Move) -> Vec<Vec<Bit>> {
+        let is_flying_king = rules.has_long_reach() && self.kings & 1 << capture.from() != 0;
+        let flies = |left: Squares| {
+            is_flying_king || self.crowns_in_passing(rules, Move::new(0, 0, capture.captured() & !left))
+        };
+        let empty = self.empty(rules) | 1 << capture.from();
         let mut routes = Vec::new();
         let mut partial = std::collections::VecDeque::from([(vec![capture.from()], capture.captured())]);
         while let Some((route, left)) = partial.pop_front() {
@@ -92,12 +118,12 @@ impl Position {
                 continue;
             }
             for way in DIRECTIONS {
-                let runway = if flies { slide(1 << at, way, empty) } else { 0 };
+                let runway = if flies(left) { slide(1 << at, way, empty) } else { 0 };
                 let victim = step(runway | 1 << at, way) & left;
                 let mut landing = step(victim, way) & empty;
                 while landing != 0 {
                     partial.push_back(([&route[..], &[landing.trailing_zeros()]].concat(), left & !victim));
-                    landing = if flies { step(landing, way) & empty } else { 0 };
+                    landing = if flies(left) { step(landing, way) & empty } else { 0 };
                 }
             }
         }
@@ -120,7 +146,7 @@ fn jumpable_from(at: Squares, empty: Squares) -> Squares {
 /// More captures than this occur only in composed positions.
 const FEW: usize = 16;
 
-/// The longest captures found so far, each once.
+/// The legal captures found so far, each once.
 struct Captures {
     length: u32,
     count: usize,
@@ -140,11 +166,11 @@ impl Captures {
     }
 
     #[inline]
-    fn offer(&mut self, capture: Move, length: u32) {
-        if length < self.length {
+    fn offer(&mut self, rules: impl Rules, capture: Move, length: u32) {
+        if rules.variant().must_take_most() && length < self.length {
             return;
         }
-        if length > self.length {
+        if rules.variant().must_take_most() && length > self.length {
             (self.length, self.count) = (length, 0);
             self.rest.clear();
         }
@@ -162,23 +188,43 @@ impl Captures {
 }
 
 /// One piece's way through the enemy.
-struct Walk<'a> {
+struct Walk<'a, V> {
+    rules: V,
+    /// Where the mover's men are crowned.
+    crowning_row: Squares,
     from: Bit,
     /// Includes the square that the piece left, and never a taken piece's.
     empty: Squares,
     found: &'a mut Captures,
 }
 
-impl Walk<'_> {
+impl<V: Rules> Walk<'_, V> {
+    /// Goes on with a piece that jumps only its neighbours, and only in these directions.
+    fn short(&mut self, ways: &[Direction], at: Squares, victims: Squares, taken: Squares, length: u32) {
+        let mut has_jumped = false;
+        for &way in ways {
+            let (victim, landing) = (step(at, way) & victims, step(step(at, way), way) & self.empty);
+            if victim != 0 && landing != 0 {
+                self.short(ways, landing, victims & !victim, taken | victim, length + 1);
+                has_jumped = true;
+            }
+        }
+        if !has_jumped {
+            self.found.offer(self.rules, Move::new(self.from, at.trailing_zeros(), taken), length);
+        }
+    }
+
     /// Goes on from a square on which the man has a jump.
     fn man(&mut self, at: Squares, victims: Squares, taken: Squares, length: u32) {
         for victim in bits(jumpable_from(at, self.empty) & victims) {
             let landing = 2 * victim - at.trailing_zeros();
             let (victims, taken) = (victims & !(1 << victim), taken | 1 << victim);
-            if jump_origins(victims, self.empty) & 1 << landing != 0 {
+            if self.rules.variant().crowns_in_passing() && self.crowning_row & 1 << landing != 0 {
+                self.king_lands((landing + 64 - victim) % 64, 1 << victim, victims, taken, length + 1);
+            } else if jump_origins(victims, self.empty) & 1 << landing != 0 {
                 self.man(1 << landing, victims, taken, length + 1);
             } else {
-                self.found.offer(Move::new(self.from, landing, taken), length + 1);
+                self.found.offer(self.rules, Move::new(self.from, landing, taken), length + 1);
             }
         }
     }
@@ -189,28 +235,38 @@ impl Walk<'_> {
         }
     }
 
-    /// Takes the first piece along one diagonal, if it can, and goes on.
+    /// Takes the first piece along one diagonal, if it can, and goes on. Returns whether it could.
     #[inline(always)]
-    fn king_along(&mut self, way: Direction, at: Squares, victims: Squares, taken: Squares, length: u32) {
+    fn king_along(&mut self, way: Direction, at: Squares, victims: Squares, taken: Squares, length: u32) -> bool {
         let mut square = step(at, way);
         while square & self.empty != 0 {
             square = step(square, way);
         }
-        if square & victims != 0 && step(square, way) & self.empty != 0 {
+        let can_take = square & victims != 0 && step(square, way) & self.empty != 0;
+        if can_take {
             self.king_lands(way, square, victims & !square, taken | square, length + 1);
         }
+        can_take
     }
 
     fn king_lands(&mut self, way: Direction, victim: Squares, victims: Squares, taken: Squares, length: u32) {
         let across = if way == 5 || way == 59 { 6 } else { 5 };
-        let mut landing = step(victim, way);
+        let (rules, mut landing) = (self.rules, step(victim, way));
         // Going straight on is the same from every landing square, so it is tried once.
-        self.king_along(way, landing, victims, taken, length);
+        let mut goes_on = self.king_along(way, landing, victims, taken, length);
         while landing & self.empty != 0 {
-            self.king_along(across, landing, victims, taken, length);
-            self.king_along(64 - across, landing, victims, taken, length);
-            self.found.offer(Move::new(self.from, landing.trailing_zeros(), taken), length);
+            goes_on |= self.king_along(across, landing, victims, taken, length);
+            goes_on |= self.king_along(64 - across, landing, victims, taken, length);
+            if rules.variant().must_take_most() {
+                self.found.offer(rules, Move::new(self.from, landing.trailing_zeros(), taken), length);
+            }
             landing = step(landing, way);
+        }
+        // Whatever the variant, a king must land where it can go on, if there is such a square.
+        if !rules.variant().must_take_most() && !goes_on {
+            for to in bits(slide(victim, way, self.empty)) {
+                self.found.offer(rules, Move::new(self.from, to, taken), length);
+            }
         }
     }
 }

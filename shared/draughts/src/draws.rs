@@ -1,13 +1,17 @@
-//! The FMJD draw rules (Annex 1, 2015), apart from repetition, which needs the positions that came before.
+//! The official draw rules, apart from repetition, which needs the positions that came before.
+//!
+//! They are the FMJD's for international draughts (Annex 1, 2015), its Section 64's for Russian and Brazilian (7.2),
+//! and the WCDF's for English.
 
 use plygrid_game::Depth;
 
 use crate::position::{Move, Position};
+use crate::{Rules, Variant};
 
 /// Which draws end a game.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DrawRules {
-    /// Repetition, 25 moves each by kings alone, and the 16- and 5-move limits against a lone king.
+    /// Repetition, and the variant's official limits on moves by kings alone and on endings of few pieces.
     #[default]
     Fmjd,
     /// Only a position's third occurrence.
@@ -30,52 +34,71 @@ impl DrawRules {
     }
 }
 
-const KING_PLIES_LIMIT: u16 = 50;
-/// An ending has at most four pieces, so forced captures carry its count at most this far past the nominal depth.
+#[inline(always)]
+fn king_plies_limit(rules: impl Rules) -> u16 {
+    match rules.variant() {
+        Variant::International => 50,
+        Variant::English => 80,
+        Variant::Russian | Variant::Brazilian => 30,
+    }
+}
+
+/// Only the count of a 10x10 ending outlasts a capture. It has at most four pieces, so forced captures carry the count
+/// at most this far past the nominal depth.
 const FORCED_PLIES: u32 = 3;
 
 impl Position {
-    /// The plies allowed in this kind of ending against a lone king, or 0 in any other position.
-    fn ending_limit(&self) -> u8 {
+    /// The plies allowed in this kind of ending, or 0 in any other position.
+    fn ending_limit(&self, rules: impl Rules) -> u8 {
         let (ours, theirs) = (self.ours.count_ones(), self.theirs.count_ones());
-        match (self.both_have_kings(), ours.min(theirs), ours.max(theirs)) {
-            (true, 1, 1 | 2) => 10,
-            (true, 1, 3) => 32,
+        match (rules.variant(), ours.min(theirs), ours + theirs) {
+            _ if !self.both_have_kings() => 0,
+            (Variant::English, ..) => 0,
+            (_, _, 2 | 3) => 10,
+            (Variant::International, 1, 4) => 32,
+            (Variant::International, ..) => 0,
+            (_, 1, _) if self.kings.count_ones() >= 4 => 30,
+            (_, _, 4 | 5) => 60,
+            (_, _, 6 | 7) => 120,
             _ => 0,
         }
     }
 
-    /// Starts the count if this is an ending against a lone king.
-    pub(crate) fn start_ending_clock(&mut self) {
-        let limit = self.ending_limit();
+    /// Starts the count if this is an ending that has one.
+    pub(crate) fn start_ending_clock(&mut self, rules: impl Rules) {
+        let limit = self.ending_limit(rules);
         self.ending_clock = if limit == 0 { 0 } else { limit + 1 };
     }
 
     /// Carries the counters over a move from `before`. Both sides have a king, or no counter could run.
     #[inline]
-    pub(crate) fn count_on_from(&mut self, before: &Position, played: Move, rules: DrawRules) {
+    pub(crate) fn count_on_from(&mut self, rules: impl Rules, before: &Position, played: Move, draws: DrawRules) {
         let reversible = played.captured() == 0 && before.kings & 1 << played.from() != 0;
         if reversible {
             self.king_plies = before.king_plies.saturating_add(1);
         }
-        if rules != DrawRules::Fmjd {
+        if draws != DrawRules::Fmjd {
             return;
         }
-        if reversible || self.ending_limit() == before.ending_limit() {
+        let is_same_ending = || match rules.variant() {
+            Variant::International => self.ending_limit(rules) == before.ending_limit(rules),
+            _ => played.captured() == 0 && self.kings == before.kings,
+        };
+        if reversible || is_same_ending() {
             self.ending_clock = before.ending_clock - u8::from(before.ending_clock > 1);
         } else {
-            self.start_ending_clock();
+            self.start_ending_clock(rules);
         }
     }
 
     #[inline]
-    pub(crate) fn count_has_run_out(&self) -> bool {
-        self.king_plies >= KING_PLIES_LIMIT || self.ending_clock == 1
+    pub(crate) fn count_has_run_out(&self, rules: impl Rules) -> bool {
+        self.king_plies >= king_plies_limit(rules) || self.ending_clock == 1
     }
 
     #[inline]
-    pub(crate) fn pressing_counts(&self, depth: Depth) -> u64 {
-        let king_plies_press = self.king_plies.saturating_add(u16::from(depth)) >= KING_PLIES_LIMIT;
+    pub(crate) fn pressing_counts(&self, rules: impl Rules, depth: Depth) -> u64 {
+        let king_plies_press = self.king_plies.saturating_add(u16::from(depth)) >= king_plies_limit(rules);
         let ending_presses = u32::from(self.ending_clock) <= 1 + u32::from(depth) + FORCED_PLIES;
         u64::from(if king_plies_press { self.king_plies } else { 0 }) << 8
             | u64::from(if ending_presses { self.ending_clock } else { 0 })

@@ -1,10 +1,13 @@
 //! The three static evaluations. A man is worth 100.
 
+mod small_board;
+
 use plygrid_game::{Evaluation, Score, Side};
 
-use crate::Draughts;
-use crate::board::{BOARD, Bit, Squares, bits, file_of, forward, number_of, row_of, step, step_back};
+use crate::board::{Bit, Squares, bits, file_of, forward, number_of, row_of, step, step_back};
 use crate::position::{Move, Position};
+use crate::{Draughts, International, Rules, Variant};
+pub use small_board::SmallBoard;
 
 const MAN: Score = 100;
 
@@ -20,20 +23,22 @@ pub struct SquareValues {
 impl SquareValues {
     /// A man is 100 and a king 300.
     pub fn material() -> SquareValues {
-        SquareValues::new("material/1", 300, |_| 0)
+        SquareValues::new(Variant::International, "material/1", 300, |_| 0)
     }
 
     /// Material, and a bonus for each man's row and its distance from the side edges.
     pub fn placement() -> SquareValues {
         const BY_ROWS_LEFT: [Score; 10] = [0, 30, 18, 10, 6, 4, 2, 1, 1, 3];
-        SquareValues::new("placement/1", 300, |bit| BY_ROWS_LEFT[row_of(bit) as usize] + files_from_edge(bit))
+        SquareValues::new(Variant::International, "placement/1", 300, |bit| {
+            BY_ROWS_LEFT[row_of(bit) as usize] + files_from_edge(bit)
+        })
     }
 
     /// `bonus` is for a white man; a black one's is the same with the board turned round.
-    fn new(identity: &'static str, king: Score, bonus: impl Fn(Bit) -> Score) -> SquareValues {
+    fn new(variant: Variant, identity: &'static str, king: Score, bonus: impl Fn(Bit) -> Score) -> SquareValues {
         let mut men = [[0; 64]; 2];
-        for bit in bits(BOARD) {
-            let value = if row_of(bit) == 0 { king } else { MAN + bonus(bit) } as i16;
+        for bit in bits(variant.board()) {
+            let value = if row_of(bit) == variant.margin() { king } else { MAN + bonus(bit) } as i16;
             men[Side::First as usize][bit as usize] = value;
             men[Side::Second as usize][53 - bit as usize] = value;
         }
@@ -95,24 +100,30 @@ const FIRST_KING: Score = 60;
 
 impl Default for Structure {
     fn default() -> Structure {
-        let select = |keep: &dyn Fn(Bit) -> bool| bits(BOARD).filter(|&bit| keep(bit)).map(|bit| 1u64 << bit).sum();
-        let rows_left = |side, bit| if side == Side::First { row_of(bit) } else { 9 - row_of(bit) };
+        let variant = Variant::International;
+        Structure::new(variant, SquareValues::new(variant, "structure/1", 250, Structure::square_bonus))
+    }
+}
+
+impl Structure {
+    fn new(variant: Variant, squares: SquareValues) -> Structure {
+        let board = variant.board();
+        let select = |keep: &dyn Fn(Bit) -> bool| bits(board).filter(|&bit| keep(bit)).map(|bit| 1u64 << bit).sum();
+        let rows_left = |side, bit| variant.rows_left(side, bit);
         let cone = |side, from: Bit| {
             let rows_ahead = |bit| rows_left(side, from).saturating_sub(rows_left(side, bit));
             select(&|bit| rows_ahead(bit) > 0 && file_of(bit).abs_diff(file_of(from)) <= rows_ahead(bit) + 2)
         };
         let sides = [Side::First, Side::Second];
         Structure {
-            squares: SquareValues::new("structure/1", 250, Structure::square_bonus),
+            squares,
             wings: [select(&|bit| file_of(bit) < 4), select(&|bit| file_of(bit) > 5)],
             cones: sides
-                .map(|side| std::array::from_fn(|bit| if BOARD >> bit & 1 == 0 { 0 } else { cone(side, bit as Bit) })),
+                .map(|side| std::array::from_fn(|bit| if board >> bit & 1 == 0 { 0 } else { cone(side, bit as Bit) })),
             near_crown: sides.map(|side| select(&|bit| (1..=3).contains(&rows_left(side, bit)))),
         }
     }
-}
 
-impl Structure {
     fn square_bonus(bit: Bit) -> Score {
         const BY_ROWS_LEFT: [Score; 10] = [0, 28, 14, 6, 5, 4, 2, 1, 0, 0];
         // The middle of the back row guards the crowning squares; the corner man only gets left behind.
@@ -127,9 +138,9 @@ impl Structure {
     }
 
     #[inline]
-    fn formation(&self, position: &Position, side: Side) -> Score {
+    fn formation(&self, rules: impl Rules, position: &Position, side: Side) -> Score {
         let count = |squares: Squares| squares.count_ones() as Score;
-        let (pieces, enemy, empty) = (position.pieces(side), position.pieces(side.opponent()), position.empty());
+        let (pieces, enemy, empty) = (position.pieces(side), position.pieces(side.opponent()), position.empty(rules));
         let men = pieces & !position.kings;
         let [left, right] = forward(side);
 
@@ -145,12 +156,24 @@ impl Structure {
         }
         score -= WING_IMBALANCE * ((count(men & self.wings[0]) - count(men & self.wings[1])).abs() - 1).max(0);
         if pieces & position.kings != 0 {
-            score += FIRST_KING;
+            score += if rules.variant().has_long_reach() { FIRST_KING } else { FIRST_KING / 4 };
         } else if enemy & position.kings == 0 {
             let is_free = |bit: Bit| self.cones[side as usize][bit as usize] & enemy == 0;
-            score += FREE_RUN * Score::from(bits(men & self.near_crown[side as usize]).any(is_free));
+            let worth = if rules.variant().has_long_reach() { FREE_RUN } else { FREE_RUN / 4 };
+            score += worth * Score::from(bits(men & self.near_crown[side as usize]).any(is_free));
         }
         score
+    }
+
+    #[inline(always)]
+    fn judge(&self, rules: impl Rules, position: &Position, tally: Score) -> Score {
+        let score = tally + self.formation(rules, position, position.turn)
+            - self.formation(rules, position, position.turn.opponent());
+        // Up to three pieces rarely beat a flying king, or two on the small board, so such a lead is worth little.
+        let (leader, trailer) =
+            if score > 0 { (position.ours, position.theirs) } else { (position.theirs, position.ours) };
+        let too_few = if rules.variant().has_long_reach() { 3 - rules.variant().margin() } else { 1 };
+        if trailer & position.kings != 0 && leader.count_ones() <= too_few { score / 8 } else { score }
     }
 }
 
@@ -170,11 +193,6 @@ impl Evaluation<Draughts> for Structure {
 
     #[inline]
     fn evaluate(&self, position: &Position, tally: Score) -> Score {
-        let score =
-            tally + self.formation(position, position.turn) - self.formation(position, position.turn.opponent());
-        // Up to three pieces rarely beat a king, so such a lead is worth little.
-        let (leader, trailer) =
-            if score > 0 { (position.ours, position.theirs) } else { (position.theirs, position.ours) };
-        if trailer & position.kings != 0 && leader.count_ones() <= 3 { score / 8 } else { score }
+        self.judge(International, position, tally)
     }
 }

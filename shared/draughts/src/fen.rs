@@ -2,10 +2,9 @@
 
 use plygrid_game::Side;
 
-use crate::board::{Squares, bit_of, bits, number_of, row};
+use crate::Variant;
+use crate::board::{Squares, bits};
 use crate::position::Position;
-
-const START: &str = "W:W31-50:B1-20";
 
 /// Why a text is not a position.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -15,17 +14,18 @@ pub struct FenError {
     column: usize,
 }
 
-pub(crate) fn write(position: &Position) -> String {
+pub(crate) fn write(variant: Variant, position: &Position) -> String {
     let list = |side| {
-        let piece = |bit: u32| format!("{}{}", if position.kings & 1 << bit != 0 { "K" } else { "" }, number_of(bit));
+        let piece =
+            |bit: u32| format!("{}{}", if position.kings & 1 << bit != 0 { "K" } else { "" }, variant.square_name(bit));
         bits(position.pieces(side)).map(piece).collect::<Vec<_>>().join(",")
     };
     let turn = if position.turn == Side::First { 'W' } else { 'B' };
     format!("{turn}:W{}:B{}", list(Side::First), list(Side::Second))
 }
 
-pub(crate) fn read(text: &str) -> Result<Position, FenError> {
-    let mut reader = Reader::new(if text.trim().eq_ignore_ascii_case("start") { START } else { text });
+pub(crate) fn read(variant: Variant, text: &str) -> Result<Position, FenError> {
+    let mut reader = Reader::new(variant, text);
     reader.skip_tag();
     let turn = reader.colour().ok_or_else(|| reader.expected("W or B for the side to move"))?;
     let mut lists = [None, None];
@@ -54,18 +54,19 @@ struct Board {
 
 /// The characters still to read, last first, in upper case and with their columns.
 struct Reader {
+    variant: Variant,
     rest: Vec<(usize, char)>,
     end: usize,
 }
 
 impl Reader {
-    fn new(text: &str) -> Reader {
+    fn new(variant: Variant, text: &str) -> Reader {
         // Word processors turn a hyphen into a dash.
         let plain = |c: char| if ('\u{2010}'..='\u{2015}').contains(&c) { '-' } else { c.to_ascii_uppercase() };
         let mut rest: Vec<_> =
             (1..).zip(text.chars().map(plain)).filter(|&(_, c)| !c.is_whitespace() && c != '\u{feff}').collect();
         rest.reverse();
-        Reader { rest, end: text.chars().count() + 1 }
+        Reader { variant, rest, end: text.chars().count() + 1 }
     }
 
     fn peek(&self) -> Option<char> {
@@ -109,11 +110,17 @@ impl Reader {
 
     fn square(&mut self) -> Result<u32, FenError> {
         let column = self.column();
-        let digits = self.digits();
+        if let (1, [.., (_, rank @ '0'..='9'), (_, file @ 'A'..='H')]) = (self.variant.margin(), &self.rest[..]) {
+            let cause = format!("{}{rank} is not a dark square of the board", file.to_ascii_lowercase());
+            let number = self.variant.number_of_name(*file as u8, *rank as u8);
+            self.rest.truncate(self.rest.len() - 2);
+            return number.ok_or(FenError { cause, column });
+        }
+        let (digits, last) = (self.digits(), self.variant.squares());
         match digits.parse() {
-            Ok(number @ 1..=50) => Ok(number),
+            Ok(number) if (1..=last).contains(&number) => Ok(number),
             _ if digits.is_empty() => Err(self.expected("a square number")),
-            _ => Err(FenError { cause: format!("square {digits:.12} is not on the board (1 to 50)"), column }),
+            _ => Err(FenError { cause: format!("square {digits:.12} is not on the board (1 to {last})"), column }),
         }
     }
 
@@ -129,12 +136,13 @@ impl Reader {
                 return fault(format!("the range {first}-{last} runs backwards"));
             }
             for number in first..=last {
-                let square = 1 << bit_of(number);
+                let bit = self.variant.bit_of(number);
+                let (square, name) = (1 << bit, || self.variant.square_name(bit));
                 if board.occupied & square != 0 {
-                    return fault(format!("square {number} is used twice"));
+                    return fault(format!("square {} is used twice", name()));
                 }
-                if !is_king && square & row(if side == Side::First { 0 } else { 9 }) != 0 {
-                    return fault(format!("a man on square {number} would have been crowned: write K{number}"));
+                if !is_king && square & self.variant.row_before_crown(side, 0) != 0 {
+                    return fault(format!("a man on square {0} would have been crowned: write K{0}", name()));
                 }
                 board.occupied |= square;
                 board.kings |= if is_king { square } else { 0 };

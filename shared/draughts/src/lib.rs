@@ -1,4 +1,4 @@
-//! International draughts: rules, notation and evaluation.
+//! International, English, Russian and Brazilian draughts: rules, notation and evaluation.
 
 mod board;
 mod capture;
@@ -8,9 +8,13 @@ mod fen;
 mod notation;
 mod position;
 mod rules;
+mod squares;
+mod variant;
 
 pub use draws::DrawRules;
-pub use evaluation::{SquareValues, Structure};
+pub use evaluation::{SmallBoard, SquareValues, Structure};
 pub use fen::FenError;
 pub use position::{Move, Position};
 pub use rules::Draughts;
+pub use squares::{MoveSquares, Piece};
+pub use variant::{Brazilian, English, International, Rules, Russian, Variant};

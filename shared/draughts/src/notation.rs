@@ -1,88 +1,122 @@
 //! Moves and boards as text.
 
+use std::ops::ControlFlow;
+
 use plygrid_game::{Game, MoveStyle, Notation, Side};
 
-use crate::board::{Bit, bit_of, bits, number_of};
+use crate::board::{Bit, bits};
 use crate::position::{Move, Position};
-use crate::{Draughts, fen};
+use crate::{Draughts, Piece, Rules, Variant, fen};
 
-fn join(squares: impl IntoIterator<Item = Bit>, separator: &str) -> String {
-    squares.into_iter().map(|bit| number_of(bit).to_string()).collect::<Vec<_>>().join(separator)
+impl<V: Rules> Draughts<V> {
+    /// Appends the legal moves that these square numbers could mean. They are either the start, any of the landing
+    /// squares in order and the end, as in PDN, or the start, the end and the taken pieces, as in Hub.
+    pub fn append_moves_through(&self, position: &Position, squares: &[u32], moves: &mut Vec<Move>) {
+        let variant = self.variant();
+        let [first, rest @ ..] = squares else { return };
+        let [stops @ .., last] = rest else { return };
+        if !squares.iter().all(|number| (1..=variant.squares()).contains(number)) {
+            return;
+        }
+        let [from, second, to] = [first, &rest[0], last].map(|&number| variant.bit_of(number));
+        let taken = rest[1..].iter().fold(0, |taken, &number| taken | 1 << variant.bit_of(number));
+        let follows = |route: &Vec<Bit>| {
+            let mut landings = route[1..route.len() - 1].iter();
+            stops.iter().all(|&stop| landings.any(|&landing| landing == variant.bit_of(stop)))
+        };
+        let is_pdn =
+            |legal: Move| legal.to() == to && (stops.is_empty() || position.routes(variant, legal).iter().any(follows));
+        let _ = self.for_each_move(position, |legal| -> ControlFlow<()> {
+            if legal.from() == from && ((legal.to() == second && legal.captured() == taken) || is_pdn(legal)) {
+                moves.push(legal);
+            }
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// Whether a move that goes through these squares lands on no others. Where captures need not be the longest, that
+    /// tells a capture from a longer one with the same ends.
+    pub fn is_whole_route(&self, played: Move, squares: &[u32]) -> bool {
+        played.captured().count_ones() as usize + 1 == squares.len()
+    }
 }
 
-/// Whether `squares` spell the move in Hub's way: start, end, then the taken pieces in any order.
-fn is_hub_spelling(legal: Move, squares: &[Bit]) -> bool {
-    squares[..2] == [legal.from(), legal.to()]
-        && squares[2..].iter().fold(0, |taken, bit| taken | 1 << bit) == legal.captured()
+/// The square numbers of a move's text.
+fn read_squares(variant: Variant, text: &str) -> Option<Vec<u32>> {
+    let mut squares = Vec::new();
+    for part in text.trim_end_matches(['!', '?']).split(['-', 'x', 'X', ':', '×', '–']).map(str::trim) {
+        match (part.parse(), part.as_bytes().as_chunks()) {
+            (Ok(number), _) => squares.push(Some(number).filter(|number| (1..=variant.squares()).contains(number))),
+            (_, (names @ [_, ..], [])) => {
+                squares.extend(names.iter().map(|&[file, rank]| variant.number_of_name(file, rank)));
+            }
+            _ => return None,
+        }
+    }
+    squares.into_iter().collect::<Option<Vec<_>>>().filter(|squares| squares.len() >= 2)
 }
 
-/// Whether `squares` spell the move in PDN's way: start, any of the landing squares in order, then the end.
-fn is_pdn_spelling(position: &Position, legal: Move, squares: &[Bit]) -> bool {
-    let stops = &squares[1..squares.len() - 1];
-    let follows = |route: &Vec<Bit>| {
-        let mut landings = route[1..route.len() - 1].iter();
-        stops.iter().all(|stop| landings.any(|landing| landing == stop))
+fn diagram(variant: Variant, contents: &[Option<Piece>]) -> String {
+    let symbol = |piece: &Option<Piece>| {
+        piece.map_or(".", |piece| [["w", "W"], ["b", "B"]][piece.side as usize][usize::from(piece.is_king)])
     };
-    [squares[0], squares[squares.len() - 1]] == [legal.from(), legal.to()]
-        && (stops.is_empty() || (legal.captured() != 0 && position.routes(legal).iter().any(follows)))
+    let (width, mut text) = (variant.width() as usize, String::new());
+    for (row, pieces) in contents.chunks(width / 2).enumerate() {
+        let indented =
+            if row % 2 == 0 { "  " } else { "" }.to_owned() + &Vec::from_iter(pieces.iter().map(symbol)).join("   ");
+        text += &match variant.is_algebraic() {
+            true => format!("{:>3}  {indented}\n", width - row),
+            false => format!("{:>3}  {indented:<2$}  {}\n", row * width / 2 + 1, (row + 1) * width / 2, 2 * width - 1),
+        };
+    }
+    text + if variant.is_algebraic() { "     a b c d e f g h\n" } else { "" }
 }
 
-impl Notation for Draughts {
+impl<V: Rules> Notation for Draughts<V> {
     fn write_position(&self, position: &Position) -> String {
-        fen::write(position)
+        fen::write(self.variant(), position)
     }
 
     fn diagram(&self, position: &Position) -> String {
-        let symbol = |number| {
-            let square = 1 << bit_of(number);
-            let is_on = |side| position.pieces(side) & square != 0;
-            let man = if is_on(Side::First) {
-                'w'
-            } else if is_on(Side::Second) {
-                'b'
-            } else {
-                '.'
-            };
-            if position.kings & square != 0 { man.to_ascii_uppercase() } else { man }
-        };
-        let mut text = String::new();
-        for row in 0..10 {
-            let pieces = (1..=5).map(|column| symbol(row * 5 + column).to_string()).collect::<Vec<_>>().join("   ");
-            let indented = format!("{}{pieces}", if row % 2 == 0 { "  " } else { "" });
-            text += &format!("{:>3}  {indented:<19}  {}\n", row * 5 + 1, row * 5 + 5);
-        }
-        text + if position.turn == Side::First { "White to move" } else { "Black to move" }
+        diagram(self.variant(), &self.contents(position))
+            + if position.turn == Side::First { "White to move" } else { "Black to move" }
     }
 
     fn write_move(&self, position: &Position, played: Move, style: MoveStyle) -> String {
-        let ends = [played.from(), played.to()];
-        if played.captured() == 0 {
-            return join(ends, "-");
-        }
+        let (variant, mut squares) = (self.variant(), vec![played.from(), played.to()]);
+        let separator = match style {
+            _ if played.captured() == 0 => "-",
+            MoveStyle::Standard if variant == Variant::Russian => ":",
+            _ => "x",
+        };
         if style == MoveStyle::Hub {
-            return join(ends.into_iter().chain(bits(played.captured())), "x");
+            squares.extend(bits(played.captured()));
+            return Vec::from_iter(squares.into_iter().map(|bit| variant.number_of(bit).to_string())).join(separator);
         }
-        let shares_ends = self.moves(position).iter().any(|&other| other != played && other.ends() == played.ends());
-        let route = if shares_ends { position.routes(played).into_iter().next() } else { None };
-        join(route.unwrap_or(ends.into()), "x")
+        let shares_ends = |&other: &Move| other != played && other.ends() == played.ends();
+        if played.captured() != 0 && self.moves(position).iter().any(shares_ends) {
+            squares = position.routes(variant, played).into_iter().next().unwrap_or(squares);
+        }
+        Vec::from_iter(squares.into_iter().map(|bit| variant.square_name(bit))).join(separator)
     }
 
     fn read_move(&self, position: &Position, text: &str) -> Result<Move, String> {
-        let square = |number: &str| number.trim().parse().ok().filter(|number| (1..=50).contains(number)).map(bit_of);
-        let numbers = text.trim_end_matches(['!', '?']).split(['-', 'x', 'X', ':', '×', '–']);
-        let squares = numbers.map(square).collect::<Option<Vec<_>>>().filter(|squares| squares.len() >= 2);
-        let squares = squares.ok_or("it is not a move such as 32-28 or 28x19, on squares 1 to 50")?;
-
-        let legal = self.moves(position);
+        let squares = read_squares(self.variant(), text).ok_or(match self.variant() {
+            Variant::International => "it is not a move such as 32-28 or 28x19, on squares 1 to 50",
+            Variant::English => "it is not a move such as 11-15 or 15x24, on squares 1 to 32",
+            _ => "it is not a move such as c3-d4 or d4xf6, on the dark squares or on 1 to 32",
+        })?;
+        let (legal, mut named) = (self.moves(position), Vec::new());
+        self.append_moves_through(position, &squares, &mut named);
         let spell = |moves: &[Move]| {
             moves.iter().map(|&one| self.write_move(position, one, MoveStyle::Standard)).collect::<Vec<_>>().join(" ")
         };
-        let is_named = |&one: &Move| is_hub_spelling(one, &squares) || is_pdn_spelling(position, one, &squares);
-        match legal.iter().copied().filter(is_named).collect::<Vec<_>>()[..] {
+        match named[..] {
             [only] => Ok(only),
             [] if legal.is_empty() => Err("the game is over".into()),
             [] => Err(format!("it is not legal; the legal moves are {}", spell(&legal))),
-            ref several => Err(format!("it is ambiguous; write one of {}", spell(several))),
+            _ if let Some(&whole) = named.iter().find(|&&one| self.is_whole_route(one, &squares)) => Ok(whole),
+            _ => Err(format!("it is ambiguous; write one of {}", spell(&named))),
         }
     }
 }

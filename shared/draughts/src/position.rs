@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use plygrid_game::{Key, Side};
 
-use crate::board::{BOARD, Bit, DIRECTIONS, END_ROWS, Squares, any_way, bits, forward, row, slide, step, step_back};
+use crate::Rules;
+use crate::board::{Bit, DIRECTIONS, Direction, Squares, any_way, bits, forward, slide, step, step_back};
 
 /// A move: its start, its end and the pieces it takes. Routes that agree in these are one move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +50,7 @@ pub struct Position {
     pub(crate) turn: Side,
     /// Plies since a man moved or a piece was taken, while both sides have a king.
     pub(crate) king_plies: u16,
-    /// Plies that a lone king may still be hunted for, plus one; 0 outside such endings.
+    /// Plies that an ending of few pieces may still last, plus one; 0 outside such endings.
     pub(crate) ending_clock: u8,
 }
 
@@ -65,8 +66,8 @@ impl Position {
     }
 
     #[inline]
-    pub(crate) fn empty(&self) -> Squares {
-        BOARD & !(self.ours | self.theirs)
+    pub(crate) fn empty(&self, rules: impl Rules) -> Squares {
+        rules.variant().board() & !(self.ours | self.theirs)
     }
 
     #[inline]
@@ -82,15 +83,23 @@ impl Position {
 
     /// The row on which the mover's men are crowned.
     #[inline]
-    pub(crate) fn crowning_row(&self) -> Squares {
-        END_ROWS & !row(if self.turn == Side::First { 9 } else { 0 })
+    pub(crate) fn crowning_row(&self, rules: impl Rules) -> Squares {
+        rules.variant().row_before_crown(self.turn, 0)
+    }
+
+    /// Whether a man that made this move would be crowned during it. Every jump over the row before the last touches
+    /// the last, so the route does not matter.
+    #[inline(always)]
+    pub(crate) fn crowns_in_passing(&self, rules: impl Rules, played: Move) -> bool {
+        rules.variant().crowns_in_passing() && played.captured() & rules.variant().row_before_crown(self.turn, 1) != 0
     }
 
     /// The pieces after a move, with the counters at zero.
     #[inline]
-    pub(crate) fn after(&self, played: Move) -> Position {
+    pub(crate) fn after(&self, rules: impl Rules, played: Move) -> Position {
         let (from, to) = (1 << played.from(), 1 << played.to());
-        let crowned = if self.kings & from != 0 { to } else { to & self.crowning_row() };
+        let is_king = self.kings & from != 0 || self.crowns_in_passing(rules, played);
+        let crowned = if is_king { to } else { to & self.crowning_row(rules) };
         Position {
             ours: self.theirs & !played.captured(),
             theirs: self.ours & !from | to,
@@ -102,8 +111,12 @@ impl Position {
     }
 
     #[inline(always)]
-    pub(crate) fn for_each_quiet_move<B>(&self, mut visit: impl FnMut(Move) -> ControlFlow<B>) -> ControlFlow<B> {
-        let (empty, men) = (self.empty(), self.ours & !self.kings);
+    pub(crate) fn for_each_quiet_move<B>(
+        &self,
+        rules: impl Rules,
+        mut visit: impl FnMut(Move) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let (empty, men) = (self.empty(rules), self.ours & !self.kings);
         let [left, right] = forward(self.turn);
         // One loop for both directions costs one mispredicted exit instead of two.
         let mut steps = u128::from(men & step_back(empty, left)) | u128::from(men & step_back(empty, right)) << 64;
@@ -113,7 +126,7 @@ impl Position {
             visit(Move::new(place % 64, (place + if place < 64 { left } else { right }) % 64, 0))?;
         }
         for from in bits(self.ours & self.kings) {
-            for to in bits(any_way(|way| slide(1 << from, way, empty))) {
+            for to in bits(any_way(|way| king_steps(rules, 1 << from, way, empty))) {
                 visit(Move::new(from, to, 0))?;
             }
         }
@@ -121,19 +134,26 @@ impl Position {
     }
 
     #[inline(always)]
-    pub(crate) fn count_quiet_moves(&self) -> u32 {
-        let (empty, kings) = (self.empty(), self.ours & self.kings);
+    pub(crate) fn count_quiet_moves(&self, rules: impl Rules) -> u32 {
+        let (empty, kings) = (self.empty(rules), self.ours & self.kings);
         let ([left, right], [a, b, c, d]) = (forward(self.turn), DIRECTIONS);
         let count_steps = |way| (step(self.ours & !kings, way) & empty).count_ones();
-        let count_slides = |way| slide(kings, way, empty).count_ones();
+        let count_slides = |way| king_steps(rules, kings, way, empty).count_ones();
         count_steps(left)
             + count_steps(right)
             + if kings == 0 { 0 } else { count_slides(a) + count_slides(b) + count_slides(c) + count_slides(d) }
     }
 
     #[inline]
-    pub(crate) fn has_quiet_move(&self) -> bool {
-        let steps = |pieces, [left, right]: [u32; 2]| (step(pieces, left) | step(pieces, right)) & self.empty() != 0;
+    pub(crate) fn has_quiet_move(&self, rules: impl Rules) -> bool {
+        let steps =
+            |pieces, [left, right]: [u32; 2]| (step(pieces, left) | step(pieces, right)) & self.empty(rules) != 0;
         steps(self.ours, forward(self.turn)) || steps(self.ours & self.kings, forward(self.turn.opponent()))
     }
+}
+
+/// The squares that kings on `from` can move to in one direction.
+#[inline(always)]
+fn king_steps(rules: impl Rules, from: Squares, way: Direction, empty: Squares) -> Squares {
+    if rules.variant().has_long_reach() { slide(from, way, empty) } else { step(from, way) & empty }
 }

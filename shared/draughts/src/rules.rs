@@ -1,37 +1,72 @@
-//! International draughts as a [`Game`].
+//! Draughts as a [`Game`].
 
 use std::ops::ControlFlow;
 
 use plygrid_game::{Depth, Game, Key, Side};
 
-use crate::board::{bits, row_of};
+use crate::board::bits;
 use crate::draws::DrawRules;
 use crate::fen::{self, FenError};
 use crate::position::{Move, Position};
+use crate::{International, Rules, Variant};
 
-/// The rules of international draughts.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Draughts {
+/// The rules of draughts. A search wants a variant's own type for `V`; [`Variant`] serves all of them, more slowly.
+#[derive(Clone, Copy, Debug)]
+pub struct Draughts<V = International> {
+    rules: V,
     draw_rules: DrawRules,
 }
 
 impl Draughts {
-    /// The game under the given draw rules.
+    /// International draughts under the given draw rules.
     pub fn new(draw_rules: DrawRules) -> Draughts {
-        Draughts { draw_rules }
+        Draughts::of(International, draw_rules)
+    }
+}
+
+impl Default for Draughts {
+    fn default() -> Draughts {
+        Draughts::new(DrawRules::default())
+    }
+}
+
+impl<V: Rules> Draughts<V> {
+    /// A variant under the given draw rules.
+    pub fn of(rules: V, draw_rules: DrawRules) -> Draughts<V> {
+        Draughts { rules, draw_rules }
+    }
+
+    /// Which variant it is.
+    #[inline(always)]
+    pub fn variant(&self) -> Variant {
+        self.rules.variant()
+    }
+
+    /// The position in which a game begins.
+    pub fn start(&self) -> Position {
+        let variant = self.variant();
+        let rows = |side: Side| (0..variant.width() / 2 - 1).map(move |rows| variant.row_before_crown(side, rows));
+        let [white, black] = [Side::Second, Side::First].map(|side| rows(side).sum::<u64>() & variant.board());
+        Position::new(white, black, 0, variant.first_mover())
     }
 
     /// Reads `start` or a FEN. Every draw counter starts at zero.
     pub fn read_position(&self, text: &str) -> Result<Position, FenError> {
-        let mut position = fen::read(text)?;
-        if self.draw_rules == DrawRules::Fmjd {
-            position.start_ending_clock();
+        if text.trim().eq_ignore_ascii_case("start") {
+            return Ok(self.start());
         }
-        Ok(position)
+        fen::read(self.variant(), text).map(|position| self.with_fresh_counts(position))
+    }
+
+    pub(crate) fn with_fresh_counts(&self, mut position: Position) -> Position {
+        if self.draw_rules == DrawRules::Fmjd {
+            position.start_ending_clock(self.rules);
+        }
+        position
     }
 }
 
-impl Game for Draughts {
+impl<V: Rules> Game for Draughts<V> {
     type State = Position;
     type Move = Move;
 
@@ -42,14 +77,18 @@ impl Game for Draughts {
 
     #[inline(always)]
     fn for_each_move<B>(&self, position: &Position, visit: impl FnMut(Move) -> ControlFlow<B>) -> ControlFlow<B> {
-        if position.must_capture() { position.for_each_capture(visit) } else { position.for_each_quiet_move(visit) }
+        if position.must_capture(self.rules) {
+            position.for_each_capture(self.rules, visit)
+        } else {
+            position.for_each_quiet_move(self.rules, visit)
+        }
     }
 
     #[inline(always)]
     fn play(&self, position: &Position, played: Move) -> Position {
-        let mut next = position.after(played);
+        let mut next = position.after(self.rules, played);
         if next.kings != 0 && next.both_have_kings() && self.draw_rules != DrawRules::None {
-            next.count_on_from(position, played, self.draw_rules);
+            next.count_on_from(self.rules, position, played, self.draw_rules);
         }
         next
     }
@@ -60,22 +99,26 @@ impl Game for Draughts {
     }
 
     fn identity(&self) -> String {
-        format!("draughts/international draw-rules={}", self.draw_rules.name())
+        format!("draughts/{} draw-rules={}", self.variant().name(), self.draw_rules.name())
     }
 
     #[inline(always)]
     fn count_moves(&self, position: &Position) -> usize {
-        if position.must_capture() { position.count_captures() } else { position.count_quiet_moves() as usize }
+        if position.must_capture(self.rules) {
+            position.count_captures(self.rules)
+        } else {
+            position.count_quiet_moves(self.rules) as usize
+        }
     }
 
     #[inline]
     fn can_move(&self, position: &Position) -> bool {
-        position.has_quiet_move() || position.must_capture()
+        position.has_quiet_move(self.rules) || position.must_capture(self.rules)
     }
 
     #[inline]
     fn is_quiet(&self, position: &Position) -> bool {
-        !position.must_capture()
+        !position.must_capture(self.rules)
     }
 
     #[inline]
@@ -85,12 +128,16 @@ impl Game for Draughts {
 
     #[inline]
     fn is_drawn_by_count(&self, position: &Position) -> bool {
-        position.count_has_run_out() && self.draw_rules == DrawRules::Fmjd
+        position.count_has_run_out(self.rules) && self.draw_rules == DrawRules::Fmjd
     }
 
     #[inline]
     fn pressing_counts(&self, position: &Position, depth: Depth) -> u64 {
-        if position.kings != 0 && self.draw_rules == DrawRules::Fmjd { position.pressing_counts(depth) } else { 0 }
+        if position.kings != 0 && self.draw_rules == DrawRules::Fmjd {
+            position.pressing_counts(self.rules, depth)
+        } else {
+            0
+        }
     }
 
     #[inline]
@@ -114,8 +161,7 @@ impl Game for Draughts {
     fn may_be_drawn(&self, position: &Position, depth: Depth) -> bool {
         // Every draw needs a king on each side.
         let moves_to_crown = |side: Side| {
-            let rows_left = |bit| if side == Side::First { row_of(bit) } else { 9 - row_of(bit) };
-            let moves = |bit: u32| if position.kings & 1 << bit != 0 { 0 } else { rows_left(bit) };
+            let moves = |bit: u32| if position.kings & 1 << bit != 0 { 0 } else { self.variant().rows_left(side, bit) };
             bits(position.pieces(side)).map(moves).min().unwrap_or(0)
         };
         let crowning = 2 * moves_to_crown(Side::First).max(moves_to_crown(Side::Second));
