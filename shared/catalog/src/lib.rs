@@ -112,7 +112,7 @@ fn is_draughts(position: &str) -> bool {
 }
 
 /// Gives `play` each of a list of moves. Move numbers, as in `1. 32-28` or `1...19-23`, are passed over.
-fn play_moves(moves: &str, mut play: impl FnMut(&str) -> Result<(), String>) -> Result<(), SetupError> {
+pub fn play_moves(moves: &str, mut play: impl FnMut(&str) -> Result<(), String>) -> Result<(), SetupError> {
     let words = moves.split(|c: char| c.is_whitespace() || c == ',' || c == '\u{feff}');
     let moves = words.filter_map(|word| word.rsplit('.').next()).filter(|text| !text.is_empty());
     (1..).zip(moves).try_for_each(|(number, text)| {

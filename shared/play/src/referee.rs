@@ -1,0 +1,235 @@
+//! One game between two players, under the rules and the clock.
+
+use std::time::{Duration, Instant};
+
+use plygrid_game::{MoveStyle, Score, Side};
+use plygrid_protocols::{Clock, Fault, Limits};
+use serde::{Deserialize, Serialize};
+
+use crate::adjudication::adjudicate;
+use crate::{Board, Thought};
+
+/// What a player does on its turn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Reply {
+    /// The score is in Hub's hundredths of a man. Figures that the player does not give are `None` or 0.
+    Move {
+        text: String,
+        score: Option<Score>,
+        depth: u32,
+        nodes: u64,
+    },
+    Resign,
+    ClaimDraw,
+}
+
+impl From<Thought> for Reply {
+    fn from(thought: Thought) -> Reply {
+        let text = thought.line.first().cloned().unwrap_or_default();
+        Reply::Move { text, score: Some(thought.hub_score()), depth: thought.depth, nodes: thought.nodes }
+    }
+}
+
+/// One side of a match. `is_stopped` takes the nodes searched since it was last called.
+pub trait Player {
+    /// Gets ready for a game. A fault here ends the match.
+    fn begin(&mut self, board: &Board, side: Side, is_stopped: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault>;
+
+    /// Moves. An answer that takes longer than `allowed` loses, and need not be waited for.
+    fn choose(
+        &mut self,
+        board: &Board,
+        limits: &Limits,
+        allowed: Option<Duration>,
+        is_stopped: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Reply, Fault>;
+
+    /// Hears how the game has ended.
+    fn end(&mut self, _board: &Board, _winner: Option<Side>) {}
+}
+
+/// The conditions of a game.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms {
+    /// Each player's. A clock is as it stands before its first increment.
+    pub limits: [Limits; 2],
+    /// How far a player may overstep its time.
+    pub margin: Duration,
+    /// The game is drawn when each side has made this many moves.
+    pub most_moves: u32,
+    /// Whether to end it when both players' scores agree on a win or a dead draw.
+    pub adjudicates: bool,
+}
+
+/// Why a game ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Termination {
+    /// By the rules.
+    Normal,
+    Resignation,
+    /// With a king on each side, where programs differ in their counts.
+    DrawClaim,
+    MoveLimit,
+    Adjudication,
+    TimeLoss,
+    IllegalMove,
+    Crash,
+}
+
+/// What a player has spent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Effort {
+    /// Forced ones included.
+    pub moves: u64,
+    /// As the referee measured them.
+    pub seconds: f64,
+    /// As the player counted them.
+    pub nodes: u64,
+    /// The moves that had an alternative.
+    pub choices: u64,
+    /// The sum of their depths.
+    pub depths: u64,
+}
+
+/// A finished game. The players are 0 and 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Played {
+    /// The first position, as FEN.
+    pub opening: String,
+    /// In standard notation.
+    pub moves: Vec<String>,
+    /// Who had White.
+    pub white: usize,
+    /// Who won, if anyone did.
+    pub winner: Option<usize>,
+    /// Why it ended.
+    pub termination: Termination,
+    /// What the loser did wrong, if anything.
+    pub fault: String,
+    /// Each player's.
+    pub efforts: [Effort; 2],
+}
+
+struct Referee<'a> {
+    terms: &'a Terms,
+    board: Board,
+    white: usize,
+    clocks: [Option<Clock>; 2],
+    scores: Vec<Option<Score>>,
+    efforts: [Effort; 2],
+}
+
+/// The winner, the reason, and the loser's fault.
+type Ending = (Option<Side>, Termination, String);
+
+impl Referee<'_> {
+    fn player(&self, side: Side) -> usize {
+        self.white ^ side as usize
+    }
+
+    fn ending(&self) -> Option<Ending> {
+        let (winner, termination) = if self.board.legal_moves().is_empty() {
+            (Some(self.board.turn().opponent()), Termination::Normal)
+        } else if self.board.is_drawn() {
+            (None, Termination::Normal)
+        } else if self.board.plies() >= 2 * self.terms.most_moves as usize {
+            (None, Termination::MoveLimit)
+        } else {
+            (self.terms.adjudicates.then(|| adjudicate(&self.board, &self.scores))??, Termination::Adjudication)
+        };
+        Some((winner, termination, String::new()))
+    }
+
+    /// Has a player take its turn, which may end the game.
+    fn turn(
+        &mut self,
+        player: &mut dyn Player,
+        is_stopped: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Option<Ending>, Fault> {
+        let (side, mover) = (self.board.turn(), self.player(self.board.turn()));
+        let (clock, effort) = (&mut self.clocks[mover], &mut self.efforts[mover]);
+        clock.iter_mut().for_each(|clock| clock.left = clock.left.saturating_add(clock.increment));
+        let limits = Limits { clock: *clock, ..self.terms.limits[mover] };
+        let allowed = limits.longest().map(|longest| longest.saturating_add(self.terms.margin));
+        let started = Instant::now();
+        let reply = player.choose(&self.board, &limits, allowed, is_stopped);
+        let used = started.elapsed();
+        if is_stopped(0) {
+            return Err(Fault::Stopped);
+        }
+        (effort.moves, effort.seconds) = (effort.moves + 1, effort.seconds + used.as_secs_f64());
+        if let Some(clock) = clock {
+            (clock.left, clock.moves) =
+                (clock.left.saturating_sub(used), clock.moves.map(|moves| moves.saturating_sub(1)));
+        }
+        let loss = |termination, fault: String| Ok(Some((Some(side.opponent()), termination, fault)));
+        let late = || format!("it took {used:.3?} with {:.3?} allowed", allowed.unwrap_or_default());
+        match reply {
+            Err(Fault::Stopped) => Err(Fault::Stopped),
+            Err(Fault::Broken(cause)) => loss(Termination::Crash, cause),
+            Err(Fault::Late) => loss(Termination::TimeLoss, late()),
+            Ok(_) if allowed.is_some_and(|allowed| used > allowed) => loss(Termination::TimeLoss, late()),
+            Ok(Reply::Resign) => loss(Termination::Resignation, String::new()),
+            Ok(Reply::ClaimDraw) if self.board.both_have_kings() => {
+                Ok(Some((None, Termination::DrawClaim, String::new())))
+            }
+            Ok(Reply::ClaimDraw) => loss(Termination::IllegalMove, "it claimed a draw that no rule gives".into()),
+            Ok(Reply::Move { text, score, depth, nodes }) => {
+                let is_choice = u64::from(self.board.legal_moves().len() > 1);
+                (effort.choices, effort.depths) =
+                    (effort.choices + is_choice, effort.depths + is_choice * u64::from(depth));
+                effort.nodes = effort.nodes.saturating_add(nodes);
+                self.scores.push(score.map(|score| if side == Side::First { score } else { -score }));
+                match self.board.play_text(&text) {
+                    Ok(()) => Ok(None),
+                    Err(cause) => {
+                        loss(Termination::IllegalMove, format!("it played {:?}: {cause}", format!("{text:.80}")))
+                    }
+                }
+            }
+        }
+    }
+
+    fn play(
+        mut self,
+        players: &mut [&mut dyn Player; 2],
+        is_stopped: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Played, Fault> {
+        let opening = self.board.fen();
+        // Player 1 may be another program, whose clock runs from the moment that it is ready.
+        for (number, player) in players.iter_mut().enumerate() {
+            player.begin(&self.board, if number == self.white { Side::First } else { Side::Second }, is_stopped)?;
+        }
+        let (winner, termination, fault) = loop {
+            let mover = self.player(self.board.turn());
+            if let Some(ending) =
+                self.ending().map_or_else(|| self.turn(players[mover], is_stopped), |ending| Ok(Some(ending)))?
+            {
+                break ending;
+            }
+        };
+        players.iter_mut().for_each(|player| player.end(&self.board, winner));
+        let (moves, winner) = (self.board.spell_from(0, MoveStyle::Standard), winner.map(|side| self.player(side)));
+        Ok(Played { opening, moves, white: self.white, winner, termination, fault, efforts: self.efforts })
+    }
+}
+
+/// Plays an opening with player 0 as White, and then, if `games` is 2, as Black. Each game is added to `played` as it
+/// ends, so that a fault loses none.
+pub fn play_pair(
+    (opening, games): (&Board, usize),
+    mut players: [&mut dyn Player; 2],
+    terms: &Terms,
+    played: &mut Vec<Played>,
+    is_stopped: &mut dyn FnMut(u64) -> bool,
+) -> Result<(), Fault> {
+    for white in 0..games.min(2) {
+        let (board, clocks) = (opening.clone(), terms.limits.map(|limits| limits.clock));
+        let referee = Referee { terms, board, white, clocks, scores: Vec::new(), efforts: Default::default() };
+        played.push(referee.play(&mut players, is_stopped)?);
+    }
+    Ok(())
+}

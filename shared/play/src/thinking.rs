@@ -1,0 +1,155 @@
+//! The search for one move, whoever does the searching.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plygrid_game::score::plies_to_end;
+use plygrid_game::{Depth, MAX_DEPTH, MoveStyle, Score, Side};
+use plygrid_protocols::Limits;
+use plygrid_search::{Deepening, History, Host, Orders, Problem, SearchError, Table, Tally, deepen};
+
+use crate::{Board, Timekeeper};
+
+/// A fraction of a millisecond.
+const POLL_EVERY: u64 = 1024;
+/// Hub's scores, in hundredths of a man: a win, and the most that no client takes for one.
+const HUB_WIN: Score = 10_000;
+const HUB_LARGEST: Score = 8_999;
+
+/// The last finished depth of a search.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Thought {
+    /// In plies.
+    pub depth: u32,
+    /// For the side to move.
+    pub score: Score,
+    /// The best line, in Hub notation.
+    pub line: Vec<String>,
+    /// Searched so far.
+    pub nodes: u64,
+    /// Since the search began.
+    pub elapsed: Duration,
+    /// The cluster's workers that took part; 0 if it was found without them.
+    pub workers: usize,
+}
+
+impl Thought {
+    /// The score as Hub has it, in hundredths of a man.
+    pub fn hub_score(&self) -> Score {
+        let decided = |plies: u32| self.score.signum() * (HUB_WIN - plies as Score);
+        plies_to_end(self.score).map_or(self.score.clamp(-HUB_LARGEST, HUB_LARGEST), decided)
+    }
+}
+
+/// What a search is to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Go on, with the clock running.
+    Think,
+    /// Go on, in the opponent's time.
+    Ponder,
+    /// Answer now.
+    Stop,
+}
+
+/// Whoever waits for a move.
+pub trait Listener {
+    /// Asked many times a second, with the nodes since it was last asked.
+    fn order(&mut self, nodes: u64) -> Order;
+
+    /// Told of each finished depth.
+    fn found(&mut self, _thought: &Thought) {}
+}
+
+/// A function that takes the new nodes, and says whether to stop.
+impl<F: FnMut(u64) -> bool> Listener for F {
+    fn order(&mut self, nodes: u64) -> Order {
+        if self(nodes) { Order::Stop } else { Order::Think }
+    }
+}
+
+/// A search under way.
+pub struct Thinking<'a> {
+    /// Its limits.
+    pub keeper: Timekeeper,
+    listener: &'a mut dyn Listener,
+    started: Instant,
+    nodes: u64,
+    best: Option<Thought>,
+    is_late: bool,
+}
+
+impl<'a> Thinking<'a> {
+    /// Begins the search of a position that has a move. Its time counts from `started`.
+    pub fn new(
+        board: &Board,
+        limits: Limits,
+        (started, overhead): (Instant, Duration),
+        listener: &'a mut dyn Listener,
+    ) -> Thinking<'a> {
+        let pieces = board.count(Side::First) + board.count(Side::Second);
+        let mut keeper = Timekeeper::new(limits, pieces, board.legal_moves().len() == 1, overhead);
+        if listener.order(0) == Order::Ponder {
+            keeper.ponder();
+        }
+        Thinking { keeper, listener, started, nodes: 0, best: None, is_late: false }
+    }
+
+    /// The hard limit: the time left, if the clock runs.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.keeper.time_left(self.started.elapsed())
+    }
+
+    /// Counts more nodes, and says whether it is time to answer. That is never before there is a move.
+    pub fn is_over(&mut self, nodes: u64) -> bool {
+        let (order, now) = (self.listener.order(nodes), self.started.elapsed());
+        self.nodes += nodes;
+        if order == Order::Think {
+            self.keeper.ponder_hit(now);
+        }
+        self.best.is_some() && (order == Order::Stop || self.is_late || self.keeper.must_stop(now, self.nodes))
+    }
+
+    /// Takes a finished depth, unless there is a deeper one.
+    pub fn record(&mut self, thought: Thought) {
+        let (Some(first), depth) = (thought.line.first(), self.best.as_ref().map_or(0, |best| best.depth)) else {
+            return;
+        };
+        let elapsed = self.started.elapsed();
+        if thought.depth > depth {
+            self.keeper.finished(thought.depth, first, thought.score);
+            self.is_late = self.keeper.is_late(elapsed);
+        }
+        if thought.depth >= depth {
+            let best = self.best.insert(Thought { nodes: self.nodes, elapsed, ..thought });
+            if best.depth > depth {
+                self.listener.found(best);
+            }
+        }
+    }
+
+    /// Searches on this thread, until it is time to answer or `depth` is finished. The error is for the user.
+    pub fn search(&mut self, problem: &Arc<dyn Problem>, table: &Arc<Table>, depth: Option<u32>) -> Result<(), String> {
+        let mut deepening = Deepening::new(&**problem, depth.map(|depth| depth.clamp(1, MAX_DEPTH.into()) as Depth));
+        let mut searcher = problem.clone().searcher(table.clone());
+        let searched = deepen(&**problem, &mut *searcher, &mut deepening, self, |thinking, finding| {
+            let line = problem.spell(&finding.line, MoveStyle::Hub);
+            thinking.record(Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() });
+            if thinking.is_over(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        searched.or_else(|error| if error == SearchError::Stopped { Ok(()) } else { Err(error.to_string()) })
+    }
+
+    /// The answer, with the whole search's nodes and time.
+    pub fn conclude(self) -> Result<Thought, String> {
+        let best = self.best.ok_or("the search found no move")?;
+        Ok(Thought { nodes: self.nodes, elapsed: self.started.elapsed(), ..best })
+    }
+}
+
+impl Host for Thinking<'_> {
+    fn poll(&mut self, work: Tally, _: &mut History) -> Orders {
+        Orders { stop: self.is_over(work.nodes), poll_every: POLL_EVERY, ..Orders::CARRY_ON }
+    }
+}
