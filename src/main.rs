@@ -2,6 +2,7 @@
 
 mod access;
 mod commands;
+mod engines;
 mod failure;
 mod files;
 mod options;

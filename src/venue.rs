@@ -12,6 +12,7 @@ use serde_json::Value;
 use tracing::level_filters::LevelFilter;
 
 use crate::access::AccessOptions;
+use crate::engines::EngineOptions;
 use crate::failure::Failure;
 use crate::output::note;
 use crate::process::{Interrupts, LogOptions, cores, interruptibly, runtime};
@@ -34,6 +35,8 @@ pub(crate) struct Venue {
     /// Run on one thread with no cluster: the baseline of every speedup
     #[arg(long, conflicts_with_all = ["workers", "cluster"])]
     sequential: bool,
+    #[command(flatten)]
+    engines: EngineOptions,
     #[command(flatten)]
     access: AccessOptions,
 }
@@ -69,7 +72,7 @@ impl Venue {
             }
             let (workers, threads) = self.workers.map_or((1, cores()), |workers| (workers.into(), 1));
             let plan = EmbeddedPlan { workers, threads, table_bytes: store.table_bytes, disk: store.disk };
-            let embedded = Embedded::start(&plan).await?;
+            let embedded = Embedded::start_offering(&plan, &self.engines.offered()).await?;
             let jobs = on_cluster(embedded.client(), specs).await;
             embedded.stop().await;
             jobs

@@ -124,7 +124,8 @@ impl Job {
     /// Opens the job on a worker, unless it has all that it may use.
     pub(crate) fn enlist(&mut self, worker: WorkerId, member: &Member, outbox: &mut Vec<Output>) {
         let is_full = self.spec.max_workers != 0 && self.members.len() >= self.spec.max_workers as usize;
-        if is_full || self.members.contains_key(&worker) {
+        let lacks_engine = !self.spec.engine.is_empty() && !member.engines.contains(&self.spec.engine);
+        if is_full || lacks_engine || self.members.contains_key(&worker) {
             return;
         }
         self.members.insert(worker, member.threads);
@@ -246,9 +247,9 @@ impl Job {
         self.earlier.0 + self.started.map_or(Duration::ZERO, |started| now.saturating_sub(started))
     }
 
-    /// A limit waits for the first finished depth.
+    /// A limit waits for the first finished depth. An engine keeps to the limits itself.
     fn heeds_limits(&self) -> bool {
-        self.schedule.best().is_some() || !self.problem.has_depths()
+        self.schedule.best().is_some() || (!self.problem.has_depths() && self.spec.engine.is_empty())
     }
 
     /// Whether the job has its answer or has reached a limit.

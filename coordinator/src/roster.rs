@@ -19,6 +19,7 @@ pub(crate) enum Standing {
 pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) threads: usize,
+    pub(crate) engines: Vec<String>,
     /// In the order sent, which is the order in which the worker starts them.
     pub(crate) tasks: Vec<(JobId, TaskId)>,
     pub(crate) standing: Standing,
@@ -46,7 +47,14 @@ impl Roster {
         let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name };
         self.members.insert(
             worker,
-            Member { name, threads: hello.threads as usize, tasks: Vec::new(), standing: Standing::Leaving, nodes: 0 },
+            Member {
+                name,
+                threads: hello.threads as usize,
+                engines: hello.engines,
+                tasks: Vec::new(),
+                standing: Standing::Leaving,
+                nodes: 0,
+            },
         );
         self.set_standing(worker, Standing::Ready);
     }
@@ -134,6 +142,7 @@ impl Roster {
             threads: member.threads as u32,
             tasks: member.tasks.len() as u32,
             nodes: member.nodes,
+            engines: member.engines.clone(),
         };
         self.members.values().map(describe).collect()
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use hyper_util::rt::TokioIo;
 use plygrid_coordinator::{Server, ServerOptions};
 use plygrid_proto::{Client, Connection, Credentials};
+use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Disk, Replica};
 use plygrid_time::Clock;
 use plygrid_worker::Worker;
@@ -43,6 +44,14 @@ pub struct Embedded {
 impl Embedded {
     /// Starts the cluster, and returns when every worker has joined.
     pub async fn start(plan: &EmbeddedPlan) -> Result<Embedded, LabError> {
+        Embedded::start_offering(plan, &[]).await
+    }
+
+    /// The same, with every worker offering these Hub engines.
+    pub async fn start_offering(
+        plan: &EmbeddedPlan,
+        engines: &[(String, EngineCommand)],
+    ) -> Result<Embedded, LabError> {
         let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
         let server =
@@ -64,7 +73,7 @@ impl Embedded {
             let replica =
                 Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
             let worker = Worker::new(name, plan.threads, replica.map_err(LabError::failed)?, Clock::default());
-            let (worker, channel) = (worker.map_err(LabError::failed)?, connect(pipes.clone()));
+            let (worker, channel) = (worker.map_err(LabError::failed)?.offering(engines), connect(pipes.clone()));
             parts.spawn(
                 async move { worker.serve(channel).await.err().map(|error| error.to_string()).unwrap_or_default() },
             );

@@ -3,6 +3,7 @@
 mod client;
 mod convert;
 mod credentials;
+mod engines;
 mod files;
 mod report;
 mod spec;
@@ -17,6 +18,7 @@ use std::time::Duration;
 pub use client::{Client, ClientError, Connection, DEFAULT_PORT, dial, root_cause};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
+pub use engines::check_engine_name;
 pub use files::on_shelf;
 pub use generated::*;
 pub use spec::MAX_LATENCY;

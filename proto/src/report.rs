@@ -9,7 +9,7 @@ impl Hello {
     /// This build's greeting.
     pub fn of(name: String, threads: usize) -> Hello {
         let (version, evaluators) = (env!("CARGO_PKG_VERSION").into(), plygrid_catalog::evaluators());
-        Hello { protocol: PROTOCOL, version, name, threads: threads as u32, evaluators }
+        Hello { protocol: PROTOCOL, version, name, threads: threads as u32, evaluators, engines: Vec::new() }
     }
 }
 
@@ -28,6 +28,9 @@ impl Job {
 impl Evaluation {
     /// A finding, with its line spelled as the job asks.
     pub fn of(finding: &Finding, problem: &dyn Problem, spec: &JobSpec) -> Evaluation {
+        if !spec.engine.is_empty() && problem.calculation().is_some() {
+            return Evaluation::of_engine(finding);
+        }
         let reported = problem.questions().and_then(|questions| questions.report(&finding.answers));
         let finding = reported.as_ref().unwrap_or(finding);
         if let Some(questions) = problem.questions().filter(|_| reported.is_none()) {

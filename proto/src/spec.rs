@@ -39,7 +39,7 @@ impl JobSpec {
         if let Some(first) = self.first.filter(|&first| Player::try_from(first).is_err()) {
             return Err(format!("unknown player {first}"));
         }
-        plygrid_catalog::load(&self.setup()).map_err(|error| error.to_string())
+        self.for_engine(plygrid_catalog::load(&self.setup()).map_err(|error| error.to_string())?)
     }
 
     /// The fields that state the problem.

@@ -45,6 +45,9 @@ pub(crate) struct Options {
     /// Submitting again with the same key gives the first job
     #[arg(long, value_name = "TEXT")]
     key: Option<String>,
+    /// Have a Hub engine that a worker offers search the position; its score is never proved
+    #[arg(long, value_name = "NAME")]
+    engine: Option<String>,
     #[command(flatten)]
     search: SearchOptions,
 }
@@ -60,6 +63,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         all_moves: options.all_moves,
         enumerate: options.enumerate,
         key: options.key.unwrap_or_default(),
+        engine: options.engine.unwrap_or_default(),
         ..spec
     };
     if let Some(path) = &options.batch {
@@ -69,7 +73,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     if options.proof.is_some() && (problem.seats().is_some() || problem.has_depths()) {
         return Err(Failure::BadInput("--proof is for combinatorial games, not for draughts, chess or GDL".into()));
     }
-    if spec.depth.is_some() && !problem.has_depths() {
+    if spec.depth.is_some() && !problem.has_depths() && spec.engine.is_empty() {
         note("this game is searched to its end, so --depth has no effect");
     }
     if options.detach {

@@ -1,6 +1,7 @@
 //! `plygrid status`
 
 use clap::Args;
+use plygrid_proto::WorkerStatus;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -35,12 +36,15 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     let width = status.workers.iter().map(|worker| worker.id.chars().count()).max().unwrap_or(0);
     for worker in &status.workers {
         let nodes = short_count(worker.nodes as f64);
-        text +=
-            &format!("  {:<width$}  {} threads, {} tasks, {nodes} nodes\n", worker.id, worker.threads, worker.tasks);
+        let engines = worker.engines.iter().map(|name| format!(", engine {name}")).collect::<String>();
+        text += &format!(
+            "  {:<width$}  {} threads, {} tasks, {nodes} nodes{engines}\n",
+            worker.id, worker.threads, worker.tasks
+        );
     }
-    let workers = status.workers.iter().map(
-        |worker| json!({ "id": worker.id, "threads": worker.threads, "tasks": worker.tasks, "nodes": worker.nodes }),
-    );
+    let workers = status.workers.iter().map(|WorkerStatus { id, threads, tasks, nodes, engines }| {
+        json!({ "id": id, "threads": threads, "tasks": tasks, "nodes": nodes, "engines": engines })
+    });
     let workers = Value::from_iter(workers);
     output.print(
         &json!({ "version": status.version, "workers": workers, "running_jobs": running, "queued_jobs": queued }),

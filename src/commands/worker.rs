@@ -9,6 +9,7 @@ use plygrid_worker::Worker;
 use tracing::level_filters::LevelFilter;
 
 use crate::access::AccessOptions;
+use crate::engines::EngineOptions;
 use crate::failure::Failure;
 use crate::options::{LOCAL_CLUSTER, PaceOptions, StoreOptions};
 use crate::process::{Interrupts, LogOptions, cores, runtime};
@@ -27,6 +28,8 @@ pub(crate) struct Options {
     /// Its name in reports [default: HOST-PID]
     #[arg(long, env = "PLYGRID_NAME")]
     name: Option<String>,
+    #[command(flatten)]
+    engines: EngineOptions,
     #[command(flatten)]
     log: LogOptions,
     #[command(flatten)]
@@ -49,6 +52,7 @@ pub(crate) fn run(options: Options) -> Result<(), Failure> {
             options.name.unwrap_or_else(|| format!("{}-{}", gethostname::gethostname().display(), std::process::id()));
         let threads = options.threads.map_or(cores().min(MAX_THREADS as usize), |threads| threads as usize);
         let worker = Worker::new(name, threads, replica, options.pace.clock(threads)).map_err(Failure::other)?;
+        let worker = worker.offering(&options.engines.offered());
         let interrupted_twice = async {
             interrupts.next().await;
             tracing::info!("finishing the running tasks; a second signal hands them back at once");

@@ -5,6 +5,7 @@
 
 mod control;
 mod courier;
+mod engines;
 mod link;
 mod runner;
 mod threads;

@@ -8,6 +8,7 @@ use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{
     CATCH_UP_BYTES, Connection, DownloadRequest, FromWorker, Hello, from_worker, root_cause, to_worker,
 };
+use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Batch, Replica};
 use plygrid_time::Clock;
 use tokio::sync::{mpsc, watch};
@@ -51,6 +52,16 @@ impl Worker {
             replica,
             is_draining: watch::Sender::new(false),
         })
+    }
+
+    /// Lets jobs use these Hub engines by their names. Each search thread starts a process when it needs one.
+    pub fn offering(mut self, engines: &[(String, EngineCommand)]) -> Worker {
+        for (name, command) in engines {
+            self.hello.engines.retain(|earlier| earlier != name);
+            self.hello.engines.push(name.clone());
+            self.threads.engines.offer(name.clone(), command.clone());
+        }
+        self
     }
 
     /// Makes [`Worker::serve`] finish the tasks that it has begun, take no more, and return.

@@ -16,6 +16,7 @@ use plygrid_search::{
 use plygrid_store::{Batch, Replica, Throttle};
 
 use crate::control::{Assignment, OpenJob, Signal};
+use crate::engines::Engines;
 use crate::{Errand, Receipt};
 
 /// Searchers kept, so that jobs that take turns keep their move ordering.
@@ -81,12 +82,13 @@ pub struct Runner {
     /// Most recently used last.
     searchers: Vec<(Arc<OpenJob>, Box<dyn Searcher>)>,
     throttle: Throttle,
+    pub(crate) engines: Arc<Engines>,
 }
 
 impl Runner {
     /// A thread that searches with the replica's table.
     pub fn new(replica: Arc<Replica>) -> Runner {
-        Runner { replica, searchers: Vec::new(), throttle: Throttle::default() }
+        Runner { replica, searchers: Vec::new(), throttle: Throttle::default(), engines: Arc::default() }
     }
 
     /// Searches a task to its end, or until it is stopped, and reports.
@@ -110,6 +112,10 @@ impl Runner {
             let problem = job.problem()?;
             let searcher = &mut **searcher.get_or_insert_with(|| problem.clone().searcher(table));
             let outcome = match &task.goal {
+                Some(task::Goal::Deepen(_)) if !job.spec.engine.is_empty() => {
+                    let found = self.engines.analyse(&job.spec, &mut host);
+                    found.map(|found| Finished { found: Some(Found::of(task.id, &found)), ..Finished::default() })
+                }
                 Some(task::Goal::Node(node)) => host.search_node(node, searcher),
                 Some(task::Goal::Deepen(goal)) => host.deepen_root(&**problem, goal.budget, searcher),
                 None => Err(SearchError::BadTask),

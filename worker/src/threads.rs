@@ -13,6 +13,7 @@ use plygrid_time::Clock;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::courier::Courier;
+use crate::engines::Engines;
 use crate::{Action, Assignment, Control, Errand, Event, Port, Receipt, Runner, Signal, Signals};
 
 /// The deepest search uses well under a tenth of this.
@@ -129,6 +130,7 @@ impl Port for ThreadPort<'_> {
 pub(crate) struct Threads {
     shared: Arc<Shared>,
     handles: Vec<JoinHandle<()>>,
+    pub(crate) engines: Arc<Engines>,
 }
 
 impl Threads {
@@ -140,9 +142,10 @@ impl Threads {
             courier: Mutex::default(),
             clock,
         });
-        let mut threads = Threads { shared, handles: Vec::new() };
+        let mut threads = Threads { shared, handles: Vec::new(), engines: Arc::default() };
         for thread in 0..count {
-            let (shared, runner) = (threads.shared.clone(), Runner::new(replica.clone()));
+            let (shared, mut runner) = (threads.shared.clone(), Runner::new(replica.clone()));
+            runner.engines = threads.engines.clone();
             let builder = std::thread::Builder::new().name(format!("search-{thread}")).stack_size(STACK_BYTES);
             threads.handles.push(builder.spawn(move || shared.search_until_quit(thread, runner))?);
         }

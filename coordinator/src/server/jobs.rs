@@ -157,6 +157,9 @@ impl Jobs for JobService {
     async fn submit(&self, request: Request<JobSpec>) -> Result<Response<Job>, Status> {
         let mut spec = request.into_inner();
         spec.latency.get_or_insert(self.0.latency);
+        if !spec.engine.is_empty() {
+            self.cluster_status().await?.check_engine(&spec.engine).map_err(Status::invalid_argument)?;
+        }
         let service = self.clone();
         // Compiling rules and choosing how to solve them can take seconds, and the scheduler then finds both done.
         let accept = move || {

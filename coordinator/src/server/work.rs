@@ -66,7 +66,7 @@ fn check(hello: &Hello) -> Result<(), Status> {
             "a worker's name is at most {MAX_NAME_BYTES} bytes of plain text"
         )));
     }
-    Ok(())
+    hello.engines.iter().try_for_each(|name| plygrid_proto::check_engine_name(name)).map_err(Status::invalid_argument)
 }
 
 #[tonic::async_trait]

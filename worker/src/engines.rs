@@ -1,0 +1,81 @@
+//! The Hub engines that a worker's own configuration offers. A job chooses among them by name, and can name no command.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use plygrid_game::{Depth, MAX_DEPTH};
+use plygrid_play::{Board, hub_variant};
+use plygrid_proto::JobSpec;
+use plygrid_protocols::hub::{Engine, EngineCommand, Info};
+use plygrid_protocols::{Fault, Patience};
+use plygrid_search::{Finding, History, Host, SearchError, Tally};
+
+/// How long past its time limit an engine may go on before it is taken to have hung.
+const GRACE: Duration = Duration::from_secs(5);
+/// Keeps an engine's wild count from overflowing the cluster's totals.
+const MOST_NODES: u64 = 1 << 44;
+
+/// Commands by name, and the processes that wait between jobs.
+#[derive(Default)]
+pub(crate) struct Engines {
+    commands: Mutex<BTreeMap<String, EngineCommand>>,
+    /// By name and variant.
+    idle: Mutex<BTreeMap<(String, &'static str), Vec<Engine>>>,
+}
+
+impl Engines {
+    pub(crate) fn offer(&self, name: String, command: EngineCommand) {
+        self.commands.lock().insert(name, command);
+    }
+
+    /// Has the job's engine search its position. The finding's report is the best line, as text.
+    pub(crate) fn analyse(&self, spec: &JobSpec, host: &mut dyn Host) -> Result<Finding, SearchError> {
+        let failed = |cause: String| SearchError::Failed(format!("the engine {}: {cause}", spec.engine));
+        let (mut board, mut history) = (spec.board().map_err(failed)?, History::default());
+        let mut is_stopped = || host.poll(Tally::default(), &mut history).stop;
+        // A kept process may have died while it waited, so a new one gets a second try.
+        let mut found = self.search(spec, &board, true, &mut is_stopped);
+        if matches!(found, Err(Fault::Broken(_))) {
+            found = self.search(spec, &board, false, &mut is_stopped);
+        }
+        let info = found
+            .map_err(|fault| if fault == Fault::Stopped { SearchError::Stopped } else { failed(fault.to_string()) })?;
+        host.poll(Tally { nodes: info.nodes.min(MOST_NODES), ..Tally::default() }, &mut history);
+
+        let root = board.plies();
+        if info.line.iter().take(MAX_DEPTH.into()).take_while(|text| board.play_text(text).is_ok()).count() == 0 {
+            return Err(failed(format!(
+                "its move {:.80} is not legal",
+                info.line.first().map_or("(none)", String::as_str)
+            )));
+        }
+        Ok(Finding {
+            depth: info.depth.min(MAX_DEPTH.into()) as Depth,
+            score: info.score.ok_or_else(|| failed("it gave no score".into()))?,
+            report: board.spell_from(root, spec.move_style()).join(" "),
+            ..Finding::default()
+        })
+    }
+
+    fn search(
+        &self,
+        spec: &JobSpec,
+        board: &Board,
+        reuses: bool,
+        is_stopped: &mut dyn FnMut() -> bool,
+    ) -> Result<Info, Fault> {
+        let command = self.commands.lock().get(&spec.engine).cloned();
+        let command = command.ok_or_else(|| Fault::Broken("this worker does not offer it".into()))?;
+        let kind = (spec.engine.clone(), hub_variant(board.variant()));
+        let kept = self.idle.lock().get_mut(&kind).filter(|_| reuses).and_then(Vec::pop);
+        let mut engine = kept.map_or_else(|| Engine::start(&command, kind.1, is_stopped), Ok)?;
+        let (position, moves) = board.for_hub();
+        let patience = &mut Patience::new(spec.time_limit().map(|limit| limit.saturating_add(GRACE)), is_stopped);
+        let found = engine.search((&position, &moves), &spec.limits(), true, patience);
+        if engine.is_ready() {
+            self.idle.lock().entry(kind).or_default().push(engine);
+        }
+        found
+    }
+}
