@@ -3,6 +3,7 @@
 mod board;
 mod capture;
 mod draws;
+mod endings;
 mod evaluation;
 mod fen;
 mod notation;

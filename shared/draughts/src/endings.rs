@@ -1,0 +1,36 @@
+//! What endgame tables need to know of a position in international draughts.
+
+use plygrid_game::Side;
+
+use crate::position::Position;
+
+const KING_PLIES_LIMIT: u16 = 50;
+
+impl Position {
+    /// White to move, with no counter running. The sets are as [`Position::seen_by_mover`] gives them.
+    #[inline]
+    pub fn of_mover([men, kings, their_men, their_kings]: [u64; 4]) -> Position {
+        Position::new(men | kings, their_men | their_kings, kings | their_kings, Side::First)
+    }
+
+    /// The mover's men and kings and then the opponent's, with the board turned so that the mover plays White.
+    /// Square 1 is bit 0, and one unused bit follows every ten squares.
+    #[inline]
+    pub fn seen_by_mover(&self) -> [u64; 4] {
+        let turned = |squares: u64| if self.turn == Side::First { squares } else { squares.reverse_bits() >> 10 };
+        let (ours, theirs, kings) = (turned(self.ours), turned(self.theirs), turned(self.kings));
+        [ours & !kings, ours & kings, theirs & !kings, theirs & kings]
+    }
+
+    /// How many pieces both sides have.
+    #[inline]
+    pub fn count_pieces(&self) -> u32 {
+        (self.ours | self.theirs).count_ones()
+    }
+
+    /// The plies after which an FMJD count would draw the game, if none of them began again.
+    pub fn plies_left_by_counts(&self) -> u32 {
+        let in_ending = self.ending_clock.checked_sub(1).map_or(u16::MAX, u16::from);
+        KING_PLIES_LIMIT.saturating_sub(self.king_plies).min(in_ending).into()
+    }
+}

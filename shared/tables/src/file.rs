@@ -1,0 +1,154 @@
+//! A table as a file: its counts, and its bytes in blocks that are inflated when they are first probed.
+
+use std::sync::OnceLock;
+
+use miniz_oxide::deflate::compress_to_vec;
+use miniz_oxide::inflate::decompress_to_vec_with_limit;
+use plygrid_files::{FileError, Parcel};
+use serde::Serialize;
+
+use crate::board::Placement;
+use crate::index::Index;
+use crate::{Outcome, Slice};
+
+const FORMAT: u32 = 1;
+/// Small enough that a timed search does not notice the first probe of a block.
+const BLOCK: usize = 1 << 15;
+const COMPRESSION_LEVEL: u8 = 4;
+/// The words of the header for each slice.
+const COUNT_WORDS: usize = 8;
+
+/// What a slice holds, with White to move. The quiet positions are those without a capture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[allow(missing_docs)]
+pub struct Counts {
+    pub white_men: u8,
+    pub white_kings: u8,
+    pub black_men: u8,
+    pub black_kings: u8,
+    pub positions: u64,
+    pub wins: u32,
+    pub draws: u32,
+    pub losses: u32,
+    pub quiet_wins: u32,
+    pub quiet_draws: u32,
+    pub quiet_losses: u32,
+    pub longest_win: Option<u32>,
+    pub longest_loss: Option<u32>,
+}
+
+/// How many of a slice's positions have each code: those with a capture, and then the quiet ones.
+pub(crate) type Histogram = [[u32; 256]; 2];
+
+/// Wins, draws and losses; the same for quiet positions; and the codes of the longest win and loss.
+fn count_words(histogram: &Histogram) -> [u32; COUNT_WORDS] {
+    let mut words = [0; COUNT_WORDS];
+    for code in 0..=u8::MAX {
+        let [captures, quiet] = [0, 1].map(|row| histogram[row][usize::from(code)]);
+        let result = match Outcome::of_code(code) {
+            Outcome::Win(_) => 0,
+            Outcome::Draw => 1,
+            Outcome::Loss(_) => 2,
+        };
+        words[result] += captures + quiet;
+        words[3 + result] += quiet;
+        if code != 0 && captures + quiet > 0 {
+            words[6 + result / 2] = code.into();
+        }
+    }
+    words
+}
+
+/// `goes_on` is asked after each block.
+pub(crate) fn write(histograms: &[Histogram], codes: &[u8], mut goes_on: impl FnMut() -> bool) -> Option<Vec<u8>> {
+    let (mut words, mut blocks) = (vec![FORMAT], Vec::new());
+    words.extend(histograms.iter().flat_map(count_words));
+    for block in codes.chunks(BLOCK) {
+        blocks.extend(compress_to_vec(block, COMPRESSION_LEVEL));
+        words.push(blocks.len() as u32);
+        goes_on().then_some(())?;
+    }
+    Some(words.into_iter().flat_map(u32::to_le_bytes).chain(blocks).collect())
+}
+
+fn damaged(table: Slice) -> FileError {
+    FileError::Damaged { file: table.file(), cause: "it is not this table" }
+}
+
+/// The first `count` words after the format's number.
+fn header(table: Slice, contents: &[u8], count: usize) -> Result<Vec<u32>, FileError> {
+    let mut words = contents.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    match words.next() {
+        Some(found) if found > FORMAT => Err(FileError::TooNew { file: table.file(), found }),
+        Some(FORMAT) if words.len() >= count => Ok(words.take(count).collect()),
+        _ => Err(damaged(table)),
+    }
+}
+
+/// The counts of a table's one or two slices, from the first bytes of its file's contents.
+pub fn summary(table: Slice, head: &[u8]) -> Result<Vec<Counts>, FileError> {
+    let words = header(table, head, table.halves().len() * COUNT_WORDS)?;
+    let describe = |(slice, words): (Slice, &[u32; COUNT_WORDS])| {
+        let [white_men, white_kings, black_men, black_kings] = slice.0;
+        let [wins, draws, losses, quiet_wins, quiet_draws, quiet_losses, win_code, loss_code] = *words;
+        Counts {
+            white_men,
+            white_kings,
+            black_men,
+            black_kings,
+            positions: [wins, draws, losses].into_iter().map(u64::from).sum(),
+            wins,
+            draws,
+            losses,
+            quiet_wins,
+            quiet_draws,
+            quiet_losses,
+            longest_win: win_code.checked_sub(1),
+            longest_loss: loss_code.checked_sub(1),
+        }
+    };
+    Ok(table.halves().into_iter().zip(words.as_chunks().0).map(describe).collect())
+}
+
+/// An open table.
+pub(crate) struct Table {
+    slice: Slice,
+    /// For the slice that names the table, and for its mirror image, whose places follow.
+    indices: [Index; 2],
+    places: usize,
+    parcel: Parcel,
+    /// Where each block begins in the contents, and where the last one ends.
+    starts: Vec<usize>,
+    blocks: Box<[OnceLock<Box<[u8]>>]>,
+}
+
+impl Table {
+    pub(crate) fn open(slice: Slice, parcel: Parcel) -> Result<Table, FileError> {
+        let (indices, halves) = ([slice, slice.mirror()].map(Index::of), slice.halves().len());
+        let places = indices[0].len() * halves;
+        let words = header(slice, parcel.contents(), halves * COUNT_WORDS + places.div_ceil(BLOCK))?;
+        let ends = &words[halves * COUNT_WORDS..];
+        let starts = [0].iter().chain(ends).map(|&offset| 4 * (1 + words.len()) + offset as usize).collect();
+        Ok(Table { slice, indices, places, parcel, starts, blocks: ends.iter().map(|_| OnceLock::new()).collect() })
+    }
+
+    /// The stored byte of a placement in one of its slices.
+    #[inline]
+    pub(crate) fn code(&self, slice: Slice, placement: Placement) -> Result<u8, FileError> {
+        let half = usize::from(slice != self.slice);
+        let place = half * (self.places / 2) + self.indices[half].place(placement);
+        match self.blocks[place / BLOCK].get() {
+            Some(block) => Ok(block[place % BLOCK]),
+            None => self.inflate(place / BLOCK).map(|block| block[place % BLOCK]),
+        }
+    }
+
+    #[cold]
+    fn inflate(&self, number: usize) -> Result<&[u8], FileError> {
+        let packed = self.parcel.contents().get(self.starts[number]..self.starts[number + 1]);
+        let block = packed.and_then(|packed| decompress_to_vec_with_limit(packed, BLOCK).ok());
+        let block = block.filter(|block| block.len() == BLOCK.min(self.places - number * BLOCK));
+        let block = block.ok_or_else(|| damaged(self.slice))?;
+        Ok(self.blocks[number].get_or_init(|| block.into()))
+    }
+}

@@ -1,0 +1,41 @@
+//! Endgame tables for international draughts, with the distance to the end of the game.
+//!
+//! A [`Slice`] is the positions with given material. [`build`] solves one together with its mirror image, by
+//! retrograde analysis, and gives their table as a file. [`Tables`] probes such files, which know no draw rule;
+//! [`Tables::rule`] says what a position is worth under the rules in force.
+
+mod board;
+mod file;
+mod index;
+mod outcome;
+mod probe;
+mod retrograde;
+mod ruling;
+mod slice;
+
+pub use file::{Counts, summary};
+pub use outcome::Outcome;
+pub use probe::Tables;
+pub use retrograde::build;
+pub use ruling::Ruling;
+pub use slice::{FILE_PREFIX, Slice, stages};
+
+/// The most pieces that a table may have.
+pub const MAX_PIECES: u32 = 5;
+
+/// Takes the positions visited since its last call, and says whether to stop.
+pub type Poll<'a> = &'a mut dyn FnMut(u64) -> bool;
+
+/// Why a table cannot be built or used. The text is for the user.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TableError {
+    /// Its file cannot be read.
+    #[error("{0}; `plygrid tables build` makes a new one")]
+    File(#[from] plygrid_files::FileError),
+    /// Its distances do not fit the format.
+    #[error("the table {0} has a game too long to store")]
+    TooLong(String),
+    /// A [`Poll`] said so.
+    #[error("stopped")]
+    Stopped,
+}

@@ -1,0 +1,98 @@
+//! Looking positions up, in tables that are opened when they are first needed.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use parking_lot::Mutex;
+use plygrid_draughts::Position;
+use plygrid_files::{FileError, Shelf};
+
+use crate::board::{KINGS, MEN, Placement};
+use crate::file::Table;
+use crate::{MAX_PIECES, Outcome, Slice, TableError};
+
+/// The tables of one shelf that are open, by material.
+struct Opened {
+    shelf: &'static Shelf,
+    tables: Box<[OnceLock<Table>]>,
+    /// Held while a file is read, so that threads do not all read it.
+    reading: Mutex<()>,
+}
+
+impl Opened {
+    fn on(shelf: &'static Shelf) -> Arc<Opened> {
+        let tables = (0..MAX_PIECES.pow(4)).map(|_| OnceLock::new()).collect();
+        Arc::new(Opened { shelf, tables, reading: Mutex::default() })
+    }
+
+    #[cold]
+    fn open<'a>(&self, table: Slice, slot: &'a OnceLock<Table>) -> Result<&'a Table, FileError> {
+        let _reading = self.reading.lock();
+        if let Some(open) = slot.get() {
+            return Ok(open);
+        }
+        let open = Table::open(table, self.shelf.read(&table.file())?)?;
+        Ok(slot.get_or_init(|| open))
+    }
+}
+
+/// One job's use of the tables.
+pub struct Tables {
+    pieces: u32,
+    opened: Arc<Opened>,
+    fault: OnceLock<TableError>,
+}
+
+impl Tables {
+    /// The tables of up to so many pieces on this process's shelf. What one job opens stays open for all.
+    pub fn shared(pieces: u32) -> Tables {
+        static OPENED: LazyLock<Arc<Opened>> = LazyLock::new(|| Opened::on(plygrid_files::shelf()));
+        Tables { pieces: pieces.min(MAX_PIECES), opened: OPENED.clone(), fault: OnceLock::new() }
+    }
+
+    /// All the tables on a shelf, whose memory is freed with this.
+    pub fn on(shelf: &'static Shelf) -> Tables {
+        Tables { pieces: MAX_PIECES, opened: Opened::on(shelf), fault: OnceLock::new() }
+    }
+
+    /// The most pieces in a position that it answers for.
+    #[inline]
+    pub fn pieces(&self) -> u32 {
+        self.pieces
+    }
+
+    /// What a position is worth when no draw rule but endless play applies. It takes no lock once its block is in
+    /// memory. `None` means that it has too many pieces, or that there is a [`Tables::fault`].
+    #[inline]
+    pub fn probe(&self, position: &Position) -> Option<Outcome> {
+        if position.count_pieces() > self.pieces || self.fault.get().is_some() {
+            return None;
+        }
+        self.outcome(position).map_err(|fault| self.fault.set(fault)).ok()
+    }
+
+    /// Why a probe has failed, with the name of the missing or damaged file. A job that has one must fail.
+    pub fn fault(&self) -> Option<&TableError> {
+        self.fault.get()
+    }
+
+    pub(crate) fn outcome(&self, position: &Position) -> Result<Outcome, TableError> {
+        let placement = position.seen_by_mover();
+        // Only a composed position has a mover with nobody to play against.
+        if placement[2] | placement[3] == 0 && placement[MEN] | placement[KINGS] != 0 {
+            return Ok(Outcome::Win(1));
+        }
+        Ok(Outcome::of_code(self.code(placement)?))
+    }
+
+    /// The opponent has a piece, and there are at most [`MAX_PIECES`] in all.
+    #[inline]
+    pub(crate) fn code(&self, placement: Placement) -> Result<u8, FileError> {
+        if placement[MEN] | placement[KINGS] == 0 {
+            return Ok(1);
+        }
+        let slice = Slice::of_placement(placement);
+        let number = slice.table().0.into_iter().fold(0, |number, count| number * MAX_PIECES + u32::from(count));
+        let slot = &self.opened.tables[number as usize];
+        slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?.code(slice, placement)
+    }
+}
