@@ -18,6 +18,7 @@ mod solve;
 mod status;
 mod store;
 mod table;
+mod tables;
 mod value;
 mod verify;
 mod worker;
@@ -33,6 +34,9 @@ pub(crate) enum Command {
     Solve(Box<solve::Options>),
     /// Solve a game on every board in a range of sizes
     Table(Box<table::Options>),
+    /// Build, list or check the endgame tables of international draughts
+    #[command(subcommand)]
+    Tables(tables::Action),
     /// Check a proof, from the rules alone
     Verify(verify::Options),
     /// Play against the solver
@@ -91,6 +95,7 @@ impl Command {
         match self {
             Command::Solve(options) => solve::run(*options, output),
             Command::Table(options) => table::run(*options, output),
+            Command::Tables(action) => tables::run(action, output),
             Command::Verify(options) => verify::run(&options, output),
             Command::Play(options) => play::run(options, output),
             Command::Games => games::run(output),

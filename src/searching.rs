@@ -10,6 +10,7 @@ use plygrid_proto::{self as proto, Job, JobSpec};
 use crate::failure::Failure;
 use crate::options::{self, LatencyOptions, Scheduler, StoreMode, StoreOptions};
 use crate::output::note;
+use crate::tables::TableOptions;
 use crate::venue::{LocalStore, Venue};
 
 #[derive(Args)]
@@ -20,9 +21,11 @@ pub(crate) struct SearchOptions {
     /// The draws that end a game: fmjd in draughts, fide in chess, repetition or none [default: fmjd or fide]
     #[arg(long, value_name = "RULES", env = "PLYGRID_DRAW_RULES")]
     draw_rules: Option<String>,
-    /// Promise plain minimax: no forward pruning, extensions or values from other depths
+    /// Promise plain minimax: no forward pruning, extensions, endgame tables or values from other depths
     #[arg(long)]
     exact: bool,
+    #[command(flatten)]
+    tables: TableOptions,
 
     /// Stop after this depth, in plies. With no limit, search until the result is proved or Ctrl-C
     #[arg(long, value_name = "N", help_heading = "Limits")]
@@ -96,11 +99,19 @@ impl SearchOptions {
         self.store.table
     }
 
+    fn run_as_given(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
+        let disk = self.sharing.data.clone().map(|folder| self.store.disk(folder));
+        self.venue.run(specs, LocalStore { table_bytes: self.store.table, disk })
+    }
+
+    /// The jobs with their endgame tables, which are built first if they must be.
+    pub(crate) fn with_tables(&self, specs: Vec<JobSpec>) -> Result<Vec<JobSpec>, Failure> {
+        let site = || self.venue.client(self.sharing.data.is_some());
+        self.tables.provide(specs, &site, &|specs| self.run_as_given(specs))
+    }
+
     pub(crate) fn run(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-        let run = |specs| {
-            let disk = self.sharing.data.clone().map(|folder| self.store.disk(folder));
-            self.venue.run(specs, LocalStore { table_bytes: self.store.table, disk })
-        };
+        let (specs, run) = (self.with_tables(specs)?, |specs| self.run_as_given(specs));
         let mut jobs = run(specs.clone())?;
         // Whether minimax applies to a game written in GDL is a guess, which the search can refute.
         for (job, spec) in jobs.iter_mut().zip(specs).filter(|(job, _)| job.error.ends_with(NEEDS_ENUMERATION)) {

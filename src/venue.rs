@@ -79,13 +79,17 @@ impl Venue {
         })
     }
 
+    pub(crate) fn run_calculations(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
+        self.run(specs, LocalStore { table_bytes: CALCULATION_TABLE_BYTES, disk: None })
+    }
+
     /// Runs calculations, and gives each one's report or the reason why it has none.
     pub(crate) fn calculate(&self, specs: Vec<JobSpec>) -> Result<Vec<Result<Value, String>>, Failure> {
         let count = specs.len();
         let is_alone = count == 1 && !self.names_a_cluster() && std::env::var_os("PLYGRID_CLUSTER").is_none();
         let jobs = match is_alone {
             true => alone(specs, CALCULATION_TABLE_BYTES)?,
-            false => self.run(specs, LocalStore { table_bytes: CALCULATION_TABLE_BYTES, disk: None })?,
+            false => self.run_calculations(specs)?,
         };
         let report = |job: Job| match (job.state(), job.evaluation) {
             (JobState::Done, Some(found)) => serde_json::from_str(&found.report).map_err(|error| error.to_string()),

@@ -42,7 +42,7 @@ fn values_match_the_reference_however_they_are_searched() {
 fn with_no_limit_a_search_ends_with_a_proof() {
     for venue in ["--sequential", "--workers 2 --grain 50"] {
         let verdict = |position: &str| {
-            let found = json(&format!("solve {position} {venue}"));
+            let found = json(&format!("solve {position} --exact {venue}"));
             json!([found["result"], found["plies"]])
         };
         assert_eq!(verdict("W:W31,33,37:B19,26"), json!(["win", 3]));

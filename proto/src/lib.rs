@@ -7,6 +7,7 @@ mod engines;
 mod files;
 mod report;
 mod spec;
+mod tables;
 
 #[allow(missing_docs, clippy::large_enum_variant)]
 mod generated {

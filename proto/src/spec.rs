@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use plygrid_catalog::{Calculation, Setup};
+use plygrid_catalog::{Calculation, Setup, TableUse};
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
 use plygrid_search::Problem;
 
@@ -51,6 +51,7 @@ impl JobSpec {
                 Calculation::Value { compared_with, thermograph: *thermograph, memory_bytes: *memory_bytes }
             }
             job_spec::Calculation::Octal(octal) => Calculation::Octal { heaps: octal.heaps },
+            job_spec::Calculation::Table(_) => Calculation::Table,
             job_spec::Calculation::Oracle(oracle) => {
                 Calculation::Oracle { counters: oracle.counters, share: (oracle.share, oracle.shares) }
             }
@@ -67,6 +68,7 @@ impl JobSpec {
             misere: self.misere,
             all_moves: self.all_moves,
             salt: self.salt,
+            tables: TableUse { pieces: if self.exact { 0 } else { self.tables }, time_limit: self.time_limit() },
         }
     }
 

@@ -89,7 +89,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 impl Game {
     fn spec(&self) -> JobSpec {
         let moves = self.moves.iter().fold(self.start.moves.clone(), |moves, (name, _)| moves + " " + name);
-        JobSpec { moves, ..self.start.clone() }
+        JobSpec { moves, ..self.start.clone() }.with_local_tables()
     }
 
     /// The person's result, as a word and as a sentence.

@@ -77,12 +77,13 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         note("this game is searched to its end, so --depth has no effect");
     }
     if options.detach {
-        return runtime(1)?.block_on(async {
-            let client = options.search.venue.client(false)?;
-            let job =
-                client.ok_or_else(|| Failure::BadInput("--detach needs --cluster URL".into()))?.submit(spec).await?;
-            output.print(&json!({ "job": job.id }), &job.id)
-        });
+        let client = || {
+            options.search.venue.client(false)?.ok_or_else(|| Failure::BadInput("--detach needs --cluster URL".into()))
+        };
+        runtime(1)?.block_on(async { client() })?;
+        let spec = options.search.with_tables(vec![spec])?.swap_remove(0);
+        let job = runtime(1)?.block_on(async { Ok::<_, Failure>(client()?.submit(spec).await?) })?;
+        return output.print(&json!({ "job": job.id }), &job.id);
     }
     for job in options.search.run(vec![spec])? {
         print_job(&job, output)?;

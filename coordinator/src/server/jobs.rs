@@ -64,8 +64,9 @@ impl JobService {
         if let Some(id) = key.map_or(Ok(None), |key| ledger.find(key)).map_err(cannot_record)?
             && let Some(earlier) = ledger.get(id).map_err(cannot_record)?
         {
-            let without_latency = |job: &Job| job.spec.clone().map(|spec| JobSpec { latency: None, ..spec });
-            let is_same = without_latency(&earlier) == without_latency(&job);
+            // The default latency and the tables that exist may have changed since.
+            let as_asked = |job: &Job| job.spec.clone().map(|spec| JobSpec { latency: None, tables: 0, ..spec });
+            let is_same = as_asked(&earlier) == as_asked(&job);
             return if is_same {
                 Ok(earlier)
             } else {

@@ -41,11 +41,14 @@ pub enum Calculation<'a> {
         /// Which share, from 0, and of how many.
         share: (u32, u32),
     },
+    /// The endgame table whose file's name is the position.
+    Table,
 }
 
 pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     let bad = |cause: &dyn ToString| SetupError(cause.to_string());
     Ok(match calculation {
+        Calculation::Table => crate::endings::building(setup.position)?,
         Calculation::Value { compared_with, thermograph, memory_bytes } => {
             let game = short(read_situation(setup)?)?;
             let other = (!compared_with.is_empty()).then(|| short(read_sum(compared_with, false)?)).transpose()?;
@@ -100,7 +103,7 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Result<Arc<dyn Pr
     })
 }
 
-fn is_stopped(host: &mut dyn Host, history: &mut History, nodes: u64) -> bool {
+pub(crate) fn is_stopped(host: &mut dyn Host, history: &mut History, nodes: u64) -> bool {
     host.poll(Tally { nodes, ..Tally::default() }, history).stop
 }
 

@@ -6,7 +6,7 @@ use plygrid_draughts::{Draughts, DrawRules, SquareValues, Structure, Variant};
 use plygrid_game::{Evaluation, Notation};
 use plygrid_search::{Problem, Root};
 
-use crate::{Setup, SetupError, check_length, game_name, play_moves, small_boards};
+use crate::{Setup, SetupError, check_length, endings, game_name, play_moves, small_boards};
 
 const MAX_FEN_BYTES: usize = 4096;
 pub(crate) const EVALUATIONS: [&str; 3] = ["material", "placement", "structure"];
@@ -34,12 +34,14 @@ pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     if variant != Variant::International {
         return small_boards::load(variant, rules, position, setup);
     }
-    match setup.eval.to_ascii_lowercase().as_str() {
+    let tables = endings::tables(setup)?;
+    let search = match setup.eval.to_ascii_lowercase().as_str() {
         "material" => erase(game, SquareValues::material(), position, setup),
         "placement" => erase(game, SquareValues::placement(), position, setup),
         "structure" | "" => erase(game, Structure::default(), position, setup),
         _ => Err(unknown("evaluation", setup.eval, EVALUATIONS)),
-    }
+    }?;
+    Ok(endings::answer(search, tables, rules, setup))
 }
 
 pub(crate) fn evaluators() -> [String; 3] {

@@ -3,6 +3,7 @@
 mod calculations;
 mod chess;
 mod draughts;
+mod endings;
 mod games;
 mod gdl;
 mod small_boards;
@@ -14,6 +15,7 @@ use plygrid_game::Side;
 use plygrid_search::Problem;
 
 pub use calculations::{Calculation, describe_sequence};
+pub use endings::TableUse;
 pub use games::{COMBINATORIAL_GAMES, Listing};
 pub use gdl::{rules_file, rules_warnings};
 pub use plygrid_solver::{BAD_RULES, NEEDS_ENUMERATION};
@@ -45,6 +47,8 @@ pub struct Setup<'a> {
     pub rules: &'a str,
     /// Whether to enumerate its states, even if minimax seems to apply.
     pub enumerate: bool,
+    /// The endgame tables that it may use, for international draughts.
+    pub tables: TableUse,
     /// What to calculate instead of searching.
     pub calculation: Option<Calculation<'a>>,
     /// Problems with different salt share no stored results.
@@ -54,12 +58,12 @@ pub struct Setup<'a> {
 impl Setup<'_> {
     /// The files that the problem reads from [`plygrid_files::shelf`].
     pub fn files(&self) -> Vec<String> {
-        Vec::new()
+        endings::files(self)
     }
 
     /// The files that its calculation leaves there.
     pub fn products(&self) -> Vec<String> {
-        Vec::new()
+        Vec::from_iter(matches!(self.calculation, Some(Calculation::Table)).then(|| self.position.into()))
     }
 }
 

@@ -111,6 +111,11 @@ impl Shelf {
         }
     }
 
+    /// The names of the files that are in memory only.
+    pub fn unsaved(&self) -> Vec<String> {
+        self.held.lock().keys().cloned().collect()
+    }
+
     /// Fails unless a stored file would outlive this process.
     pub fn check_writable(&self) -> Result<(), FileError> {
         self.with_fresh_path(|fresh| File::create_new(fresh).and_then(|_| fs::remove_file(fresh)))

@@ -1,0 +1,182 @@
+//! Endgame tables as jobs see them: the files that they need, the roots that they answer, and building one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use plygrid_draughts::{Draughts, DrawRules, Position};
+use plygrid_files::shelf;
+use plygrid_game::score::DECIDED;
+use plygrid_game::{Depth, Game, MoveIndex, MoveStyle, Notation, Score, Side};
+use plygrid_search::{
+    Calculate, Calculated, Census, Child, Finding, History, Horizon, Host, Method, Problem, SearchError, Searcher,
+    Table,
+};
+use plygrid_tables::{MAX_PIECES, Outcome, Ruling, Slice, TableError, Tables};
+use serde_json::json;
+
+use crate::calculations::is_stopped;
+use crate::{Calculation, Setup, SetupError, game_name, is_draughts, play_moves};
+
+/// The states that may be searched to apply the draw rules to a table's win: some hundred bytes each.
+const MOST_STATES: usize = 2_000_000;
+const LEAST_STATES: usize = 2_000;
+const TIME_PER_STATE: Duration = Duration::from_micros(5);
+
+/// How a job may use endgame tables. The default is not at all.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TableUse {
+    /// The most pieces in a position that is looked up.
+    pub pieces: u32,
+    /// The job's time limit, which also bounds the work of applying the draw rules.
+    pub time_limit: Option<Duration>,
+}
+
+impl Setup<'_> {
+    /// The material after the moves, if this is a search of international draughts.
+    pub fn slice(&self) -> Option<Slice> {
+        game_so_far(self, DrawRules::None)?.last().map(Slice::of)
+    }
+}
+
+/// The position and those after each move, if they are sound and of international draughts.
+fn game_so_far(setup: &Setup, rules: DrawRules) -> Option<Vec<Position>> {
+    let text = match game_name(setup.position).to_ascii_lowercase().as_str() {
+        _ if setup.calculation.is_some() || !is_draughts(setup.position) => return None,
+        "draughts" | "draughts/international" => setup.position.split_once(':').map_or("start", |(_, text)| text),
+        variant if variant.starts_with("draughts/") => return None,
+        _ => setup.position,
+    };
+    let game = Draughts::new(rules);
+    let mut positions = vec![game.read_position(text).ok()?];
+    let play = |text: &str| {
+        let last = positions[positions.len() - 1];
+        game.read_move(&last, text).map(|played| positions.push(game.play(&last, played)))
+    };
+    play_moves(setup.moves, play).ok().map(|()| positions)
+}
+
+pub(crate) fn files(setup: &Setup) -> Vec<String> {
+    let tables = match setup.calculation {
+        Some(Calculation::Table) => Slice::named(setup.position).map(Slice::needs),
+        _ if setup.tables.pieces == 0 => None,
+        _ => setup.slice().map(|slice| slice.reachable(setup.tables.pieces)),
+    };
+    tables.into_iter().flatten().map(Slice::file).collect()
+}
+
+/// The tables that a search of international draughts may probe.
+pub(crate) fn tables(setup: &Setup) -> Result<Option<Arc<Tables>>, SetupError> {
+    match setup.tables.pieces {
+        0 => Ok(None),
+        pieces @ ..=MAX_PIECES => Ok(Some(Arc::new(Tables::shared(pieces)))),
+        pieces => Err(SetupError(format!("endgame tables have up to {MAX_PIECES} pieces, not {pieces}"))),
+    }
+}
+
+/// The job that builds the table whose file is named.
+pub(crate) fn building(file: &str) -> Result<Arc<dyn Problem>, SetupError> {
+    let unknown = || SetupError("the position is not the name of a table, such as endgame-1m1k-0m1k".into());
+    let table = Slice::named(file).ok_or_else(unknown)?;
+    Ok(Calculated::of(format!("the table {file}"), move |host| {
+        let parcel = polling(host, |poll| plygrid_tables::build(table, &Tables::on(shelf()), poll))?;
+        let slices = plygrid_tables::summary(table, parcel.contents()).map_err(|error| failure(error.into()))?;
+        shelf().keep(parcel);
+        Ok(json!({ "table": table.file(), "slices": slices }).to_string())
+    }))
+}
+
+fn polling<T>(
+    host: &mut dyn Host,
+    work: impl FnOnce(plygrid_tables::Poll) -> Result<T, TableError>,
+) -> Result<T, SearchError> {
+    let mut history = History::default();
+    work(&mut |nodes| is_stopped(host, &mut history, nodes)).map_err(failure)
+}
+
+fn failure(error: TableError) -> SearchError {
+    if error == TableError::Stopped { SearchError::Stopped } else { SearchError::Failed(error.to_string()) }
+}
+
+/// Has the tables answer for the search, if its root is within them.
+pub(crate) fn answer(
+    search: Arc<dyn Problem>,
+    tables: Option<Arc<Tables>>,
+    rules: DrawRules,
+    setup: &Setup,
+) -> Arc<dyn Problem> {
+    let Some(tables) = tables.filter(|_| search.ended().is_none()) else { return search };
+    let is_within = |game: &Vec<Position>| game.last().is_some_and(|root| root.count_pieces() <= tables.pieces());
+    let Some(game) = game_so_far(setup, rules).filter(is_within) else { return search };
+    let affordable = setup.tables.time_limit.map_or(u128::MAX, |limit| limit.as_nanos() / TIME_PER_STATE.as_nanos());
+    let most_states = affordable.clamp(LEAST_STATES as u128, MOST_STATES as u128) as usize;
+    let calculate =
+        move |host: &mut dyn Host| polling(host, |poll| tables.rule(rules, &game, most_states, poll)).map(finding);
+    Arc::new(Answered { search, calculate: Box::new(calculate) })
+}
+
+fn finding(Ruling { outcome, is_proved, line }: Ruling) -> Finding {
+    let score = if is_proved { outcome.score(0) } else { outcome.score(0).signum() * (DECIDED - 1) };
+    let depth = Depth::try_from(line.len()).unwrap_or(Depth::MAX);
+    Finding { depth, score, drawn: outcome == Outcome::Draw, line, ..Finding::default() }
+}
+
+/// A position whose job is to look it up. In all else it is the search that it replaces.
+struct Answered {
+    search: Arc<dyn Problem>,
+    calculate: Box<Calculate>,
+}
+
+impl Problem for Answered {
+    fn identity(&self) -> String {
+        format!("{} answered from tables", self.search.identity())
+    }
+
+    fn position(&self) -> String {
+        self.search.position()
+    }
+
+    fn diagram(&self) -> String {
+        self.search.diagram()
+    }
+
+    fn mover(&self) -> Side {
+        self.search.mover()
+    }
+
+    fn moves(&self, style: MoveStyle) -> Vec<String> {
+        self.search.moves(style)
+    }
+
+    fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String> {
+        self.search.spell(line, style)
+    }
+
+    fn perft(&self, depth: Depth) -> u64 {
+        self.search.perft(depth)
+    }
+
+    /// So a limit waits for the answer, as it would for a first depth.
+    fn has_depths(&self) -> bool {
+        true
+    }
+
+    fn census(&self, depth: Depth, method: Method) -> Option<Census> {
+        self.search.census(depth, method)
+    }
+
+    fn ended(&self) -> Option<Score> {
+        None
+    }
+
+    fn calculation(&self) -> Option<&Calculate> {
+        Some(&*self.calculate)
+    }
+
+    fn children(&self, path: &[MoveIndex], depth: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
+        self.search.children(path, depth, horizon)
+    }
+
+    fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
+        self.search.clone().searcher(table)
+    }
+}

@@ -1,0 +1,78 @@
+//! Finding and building endgame tables where a command's jobs run.
+
+use std::collections::BTreeSet;
+
+use clap::Args;
+use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec};
+use plygrid_tables::{FILE_PREFIX, MAX_PIECES, Slice, stages};
+
+use crate::failure::Failure;
+use crate::output::note;
+use crate::process::runtime;
+use crate::report::batch_status;
+
+/// Tables of up to this many pieces take seconds, and so are built unasked.
+pub(crate) const QUICK_PIECES: u32 = 4;
+
+/// A coordinator, or `None` for this process. Its connection is made anew for each runtime.
+pub(crate) type Site<'a> = &'a dyn Fn() -> Result<Option<Client>, Failure>;
+/// Runs jobs there.
+pub(crate) type Run<'a> = &'a dyn Fn(Vec<JobSpec>) -> Result<Vec<Job>, Failure>;
+
+#[derive(Args)]
+pub(crate) struct TableOptions {
+    /// Use draughts endgame tables of up to N pieces, or none with 0, and build any that are missing unless there is a
+    /// time limit [default: those that exist, and those that a position of up to 4 pieces needs]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_PIECES)), env = "PLYGRID_TABLE_PIECES")]
+    table_pieces: Option<u32>,
+}
+
+impl TableOptions {
+    /// Builds the tables that the jobs should have, and tells each job which it may use.
+    pub(crate) fn provide(&self, specs: Vec<JobSpec>, site: Site, run: Run) -> Result<Vec<JobSpec>, Failure> {
+        if self.table_pieces == Some(0) || specs.iter().all(|spec| spec.slice().is_none()) {
+            return Ok(specs);
+        }
+        let to_build = |spec: &JobSpec| {
+            let slice = spec.slice().filter(|_| spec.time_us.is_none())?;
+            let pieces = self.table_pieces.or((slice.pieces() <= QUICK_PIECES).then_some(QUICK_PIECES))?;
+            Some(slice.reachable(pieces))
+        };
+        let wanted = BTreeSet::from_iter(specs.iter().filter_map(to_build).flatten());
+        let mut present = sound(&survey(site, &wanted, false)?);
+        let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
+        if !missing.is_empty() {
+            note(&format!("building the endgame tables that are missing: {}", missing.len()));
+            build(&missing, run, |_, _| {})?;
+            present.extend(missing.into_iter().map(Slice::file));
+        }
+        let most = self.table_pieces.unwrap_or(MAX_PIECES);
+        Ok(specs.into_iter().map(|spec| spec.with_tables(most, |file| present.contains(file))).collect())
+    }
+}
+
+/// The tables at a site. A coordinator is first given those of `wanted` that only this process has.
+pub(crate) fn survey(site: Site, wanted: &BTreeSet<Slice>, inspect: bool) -> Result<Vec<FileInfo>, Failure> {
+    let request = FileListRequest { prefix: FILE_PREFIX.into(), inspect };
+    runtime(1)?.block_on(async {
+        let Some(client) = site()? else { return Ok(request.answer()) };
+        client.supply(wanted.iter().map(|table| table.file()).collect()).await?;
+        Ok(client.files(request).await?)
+    })
+}
+
+pub(crate) fn sound(files: &[FileInfo]) -> BTreeSet<String> {
+    files.iter().filter(|file| file.fault.is_empty()).map(|file| file.name.clone()).collect()
+}
+
+/// Builds tables in an order that works. `progress` hears of each stage, and of how many tables came before it.
+pub(crate) fn build(tables: &[Slice], run: Run, progress: impl Fn(usize, &[Slice])) -> Result<(), Failure> {
+    let mut done = 0;
+    for stage in stages(tables) {
+        progress(done, &stage);
+        let jobs = run(stage.iter().copied().map(JobSpec::building).collect())?;
+        batch_status(&jobs, stage.len())?;
+        done += stage.len();
+    }
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! Endgame tables and the moving of files, through the binary.
+
+#![cfg(unix)]
+
+mod common;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use common::*;
+use plygrid_files::{Parcel, shelf};
+use plygrid_proto::files_client::FilesClient;
+use plygrid_proto::{Client, Credentials, FetchRequest, FileListRequest, FilePart, JobSpec, dial};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tonic::Code;
+
+/// The longest win of a king against a king and a man.
+const LONG_WIN: &str = "W:WK1:B9,K29";
+
+fn with_folder(mut command: Command, folder: &Path) -> Command {
+    command.env("PLYGRID_TABLES", folder);
+    command
+}
+
+fn local(folder: &Path, arguments: &str) -> Value {
+    parse(&with_folder(plygrid(arguments), folder).arg("--json").output().unwrap())
+}
+
+fn verdict(found: &Value) -> Value {
+    json!([found["result"], found["plies"]])
+}
+
+fn count_files(folder: &Path) -> usize {
+    fs::read_dir(folder).map_or(0, Iterator::count)
+}
+
+fn damage(path: &Path) {
+    let mut bytes = fs::read(path).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn solve_builds_only_what_it_needs_and_only_when_it_may() {
+    for venue in ["--sequential", "", "--workers 2 --scheduler static"] {
+        let folder = TempDir::new().unwrap();
+        let solve = |search: &str| local(folder.path(), &format!("solve {search} {venue}"));
+        for unaided in ["--exact --depth 3", "--time 1s --depth 3", "--table-pieces 0 --depth 3"] {
+            assert_eq!(solve(&format!("B:W47:B20 {unaided}"))["result"], "unknown");
+        }
+        assert_eq!(count_files(folder.path()), 0);
+
+        let found = solve("B:W47:B20 --depth 3");
+        assert_eq!((verdict(&found), found["pv"].as_array().unwrap().len()), (json!(["win", 17]), 17));
+        assert!(found["best_move"] == "20-24" || found["best_move"] == "20-25", "{found}");
+        assert_eq!(count_files(folder.path()), 3);
+        assert_eq!(verdict(&solve("W:W46:B22 --time 1ms")), json!(["loss", 16]));
+        assert_eq!(verdict(&solve("B:WK44:BK8 --draw-rules none")), json!(["draw", null]));
+        assert_eq!(solve("B:W47:B20 --exact --depth 3")["result"], "unknown");
+    }
+}
+
+#[test]
+fn a_win_is_proved_only_if_the_count_leaves_time_for_it() {
+    let solve = |rules: &str| {
+        let mut command = plygrid(&format!("solve W:WK6,K2:BK45 --sequential --json --draw-rules {rules} --moves"));
+        verdict(&parse(&command.arg("2-16 45-50 16-11").output().unwrap()))
+    };
+    assert_eq!(solve("repetition"), json!(["loss", 8]));
+    assert_eq!(solve("fmjd"), json!(["draw", null]));
+    assert_eq!(verdict(&json("solve B:WK6,K11:BK50")), json!(["loss", 8]));
+}
+
+#[test]
+fn processes_share_a_folder_or_do_without_one() {
+    let folder = TempDir::new().unwrap();
+    let (shared, obstacle) = (folder.path().join("shared"), folder.path().join("obstacle"));
+    fs::write(&obstacle, "").unwrap();
+    let start = |folder: &Path| Process::start(&mut with_folder(plygrid(&format!("solve {LONG_WIN} --json")), folder));
+    for mut process in [&shared, &shared, &shared, &obstacle].map(|folder| start(folder)) {
+        assert_eq!(verdict(&process.finish().1), json!(["win", 9]));
+    }
+    assert_eq!(local(&shared, "tables check")["tables"].as_array().unwrap().len(), count_files(&shared));
+    refused(with_folder(plygrid("tables build --pieces 2"), &obstacle), 1, "cannot write to");
+    refused(plygrid("tables build --pieces 6"), 2, "2..=5");
+}
+
+#[test]
+fn a_damaged_table_is_refused_by_name_and_built_again() {
+    let folder = TempDir::new().unwrap();
+    let built = local(folder.path(), "tables build --pieces 2");
+    assert_eq!((&built["built"], &built["pieces"], &built["positions"]), (&json!(3), &json!(2), &json!(8845)));
+    assert_eq!(
+        built["slices"][0],
+        json!({
+            "white_men": 0, "white_kings": 1, "black_men": 0, "black_kings": 1, "positions": 2450,
+            "wins": 424, "draws": 2024, "losses": 2, "quiet_wins": 16, "quiet_draws": 2024, "quiet_losses": 2,
+            "longest_win": 3, "longest_loss": 2,
+        })
+    );
+    damage(&folder.path().join("endgame-1m0k-1m0k.plyg"));
+    for command in ["tables check", "solve B:W47:B20", "solve B:W47:B20 --sequential"] {
+        refused(with_folder(plygrid(command), folder.path()), 1, "endgame-1m0k-1m0k.plyg is damaged");
+    }
+    assert_eq!(local(folder.path(), "tables list")["pieces"], 0);
+    assert_eq!(local(folder.path(), "tables build --pieces 2")["built"], 1);
+    assert_eq!(local(folder.path(), "tables check")["slices"], built["slices"]);
+}
+
+#[test]
+fn a_cluster_builds_keeps_and_hands_out_tables() {
+    let mut cluster = Cluster::with_workers(2);
+    let own = cluster.path("client");
+    let ask = |cluster: &Cluster, arguments| parse(&with_folder(cluster.command(arguments), &own).output().unwrap());
+    // The client's own tables are sent, and the rest are built by the workers.
+    local(&own, "tables build --pieces 2");
+    assert_eq!(verdict(&ask(&cluster, "solve W:WK1:B9,K29")), json!(["win", 9]));
+    let built = ask(&cluster, "tables build --pieces 3");
+    assert_eq!((&built["built"], &built["pieces"], count_files(&own)), (&json!(4), &json!(3), 3));
+    assert_eq!(built["slices"], local(&cluster.path("coordinator/files"), "tables check")["slices"]);
+
+    // A worker replaces its damaged copy, and a coordinator has its own built again.
+    cluster.stop();
+
+    copy_folder(&cluster.path("coordinator/files"), &cluster.path("w0/files"));
+    damage(&cluster.path("w0/files/endgame-1m1k-0m1k.plyg"));
+    damage(&cluster.path("coordinator/files/endgame-0m2k-0m1k.plyg"));
+    cluster.start(1);
+    assert!(cluster.log("w0").contains("endgame-1m1k-0m1k.plyg is damaged"));
+    refused(cluster.command("tables check"), 1, "endgame-0m2k-0m1k.plyg is damaged");
+    let job = ask(&cluster, "solve W:WK1:B9,K29 --detach")["job"].as_str().unwrap().to_owned();
+    assert_eq!(verdict(&cluster.json(&format!("job wait {job}"))), json!(["win", 9]));
+    assert_eq!(cluster.json("tables check")["slices"], built["slices"]);
+    assert_eq!(local(&cluster.path("w0/files"), "tables check")["pieces"], 3);
+}
+
+#[tokio::test]
+async fn files_need_a_token_a_plain_name_and_their_checksum() {
+    let (mut cluster, mut coordinator) = (Cluster::stopped(), plygrid("coordinator"));
+    coordinator.env("PLYGRID_TOKEN", "for-clients").env("PLYGRID_WORKER_TOKEN", "for-workers");
+    cluster.start_coordinator(coordinator);
+    let connect =
+        |token: &str| dial(&cluster.url, &Credentials { token: token.parse().ok(), ..Credentials::default() }).unwrap();
+    let put = async |token: &str, parts: Vec<FilePart>| {
+        FilesClient::new(connect(token)).put(tokio_stream::iter(parts)).await.err().map(|status| status.code())
+    };
+    let contents = Vec::from_iter((0..5_000_000u32).map(|place| (place % 251) as u8));
+    let parts = Vec::from_iter(FilePart::split(Parcel::new("large", &contents).unwrap()));
+    let outside = vec![FilePart { name: "../large".into(), ..parts[0].clone() }];
+    assert_eq!(put("wrong", parts.clone()).await, Some(Code::Unauthenticated));
+    assert_eq!(put("for-clients", outside).await, Some(Code::InvalidArgument));
+    assert_eq!(put("for-clients", parts[..3].to_vec()).await, Some(Code::DataLoss));
+    assert_eq!(count_files(&cluster.path("coordinator/files")), 0);
+    assert_eq!(put("for-clients", parts).await, None);
+    // A name keeps its first contents.
+    assert_eq!(put("for-workers", FilePart::split(Parcel::new("large", b"other").unwrap()).collect()).await, None);
+
+    let [stranger, worker, client] = ["", "for-workers", "for-clients"].map(|token| Client::new(connect(token), "it"));
+    assert!(stranger.files(FileListRequest::default()).await.is_err());
+    assert!(stranger.obtain(vec!["large".into()]).await.is_err());
+    worker.obtain(vec!["large".into()]).await.unwrap();
+    assert!(shelf().read("large").unwrap().contents() == contents);
+    let fetched = FilesClient::new(connect("for-workers")).fetch(FetchRequest { name: "../jobs".into() }).await;
+    assert_eq!(fetched.err().map(|status| status.code()), Some(Code::InvalidArgument));
+
+    let unprovided = client.submit(JobSpec { position: "B:WK44:BK8".into(), tables: 2, ..JobSpec::default() }).await;
+    assert!(unprovided.unwrap_err().to_string().contains("endgame-0m1k-0m1k, which is missing"));
+}
