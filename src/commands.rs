@@ -60,7 +60,7 @@ pub(crate) enum Command {
     Perft(perft::Options),
     /// Draw a game tree, a transition diagram or a recorded game, as DOT or SVG
     Graph(graph::Options),
-    /// Check the chess games of a PGN file, move by move
+    /// Check the games of a PDN or PGN file, move by move
     Replay(replay::Options),
     /// Run a coordinator
     Coordinator(coordinator::Options),

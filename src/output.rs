@@ -1,6 +1,6 @@
 //! Standard output, as text or as one JSON object, and the files that commands read and write.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{BufWriter, ErrorKind, Read, Write};
 use std::path::Path;
 
 use serde_json::Value;
@@ -72,16 +72,27 @@ pub(crate) fn read_file(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Failure
 
 /// Replaces a file whole or not at all. A device, a pipe or a link is written to directly.
 pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    write_file_with(path, |file| file.write_all(bytes))
+}
+
+/// The same, for contents that are written piece by piece.
+pub(crate) fn write_file_with<T>(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<std::fs::File>) -> std::io::Result<T>,
+) -> Result<T, Failure> {
     let fresh = path.with_added_extension(format!("{}.part", std::process::id()));
-    let replace = || {
-        let mut file = std::fs::File::create(&fresh)?;
-        file.write_all(bytes).and_then(|()| file.sync_all()).and_then(|()| std::fs::rename(&fresh, path))
+    let fill = |path: &Path| {
+        let mut file = BufWriter::new(std::fs::File::create(path)?);
+        std::io::Result::Ok((write(&mut file)?, file.into_inner()?))
     };
     let is_special = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
     let written = if is_special {
-        std::fs::write(path, bytes)
+        fill(path).map(|(outcome, _)| outcome)
     } else {
-        replace().inspect_err(|_| drop(std::fs::remove_file(&fresh)))
+        let replace = |(outcome, file): (T, std::fs::File)| {
+            file.sync_all().and_then(|()| std::fs::rename(&fresh, path)).map(|()| outcome)
+        };
+        fill(&fresh).and_then(replace).inspect_err(|_| drop(std::fs::remove_file(&fresh)))
     };
     written.map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
 }

@@ -84,6 +84,5 @@ fn every_game_is_listed_after_a_bad_one() {
         assert_eq!(games[1]["error"], "game 2, line 2: cannot play 1... \"e4\": it is illegal for Black");
     }
     refused(replay("empty.pgn", b"{only a comment}"), 2, "holds no game");
-    refused(replay("draughts.PDN", b"1. 32-28 *"), 2, "PDN");
     refused(plygrid("replay no-such.pgn"), 2, "cannot read no-such.pgn");
 }

@@ -1,43 +1,122 @@
 //! Files of recorded games. The format is chosen here and nowhere else.
 
 use std::fs::File;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+pub use plygrid_draughts::Variant;
 use plygrid_game::Record;
+use plygrid_pdn::Item;
 
 use crate::LabError;
 use crate::text::printable;
 
-/// The games of a file, read as they are asked for. There is at least one.
-pub fn open(path: &Path) -> Result<Box<dyn Iterator<Item = Record>>, LabError> {
+/// How much of a file is looked at if its name does not give the format.
+const SAMPLE_BYTES: u64 = 64 << 10;
+
+/// One game of a file.
+pub struct Entry {
+    /// Without its moves, if it is a game of draughts: spelling them would cost more than reading them.
+    pub record: Record,
+    /// The length of the main line.
+    pub plies: usize,
+    /// The whole of a game of draughts.
+    pub draughts: Option<plygrid_pdn::Game>,
+}
+
+impl Entry {
+    fn of_chess(record: Record) -> Entry {
+        Entry { plies: record.moves.len(), record, draughts: None }
+    }
+
+    fn of_draughts(game: plygrid_pdn::Game) -> Entry {
+        let (plies, final_fen) = game.ending();
+        let (number, line, tags, error) = (game.number, game.line, game.tags.clone(), game.error.clone());
+        Entry {
+            record: Record { number, line, tags, final_fen, error, ..Record::default() },
+            plies,
+            draughts: Some(game),
+        }
+    }
+
+    /// The result, as the file gives it.
+    pub fn result(&self) -> Option<&str> {
+        self.draughts.as_ref().map_or(self.record.result, |game| game.result.as_deref())
+    }
+
+    /// The players, event, date and result, where they are known, on one line.
+    pub fn caption(&self) -> String {
+        describe(&self.record, self.result())
+    }
+}
+
+/// The games of a file, read as they are asked for. There is at least one. `variant` is for games of draughts that do
+/// not name theirs.
+pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item = Entry> + use<>, LabError> {
     let bad = |cause: &str| LabError::BadInput(format!("cannot read {}: {cause}", path.display()));
-    let file = File::open(path).map_err(|error| bad(&error.to_string()))?;
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file);
-    let mut games = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+    let (mut file, mut sample) = (File::open(path).map_err(|error| bad(&error.to_string()))?, Vec::new());
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_pdn = match extension.to_str() {
         _ if path.is_dir() => return Err(bad("it is a folder")),
-        Some("pdn") => return Err(bad("draughts games in PDN are not supported; only chess games in PGN are")),
         Some("zip" | "gz" | "bz2" | "xz" | "zst" | "7z") => return Err(bad("it is compressed; unpack it first")),
-        _ => plygrid_chess::read_pgn(text).peekable(),
+        _ if variant.is_some() => true,
+        Some("pdn") => true,
+        Some("pgn") => false,
+        _ => {
+            (&mut file).take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(|error| bad(&error.to_string()))?;
+            seems_draughts(&sample)
+        }
     };
+    let source = Cursor::new(sample).chain(file);
+    let games: Box<dyn Iterator<Item = Entry>> = match is_pdn {
+        true => Box::new(plygrid_pdn::read(source, variant).map(Entry::of_draughts)),
+        false => Box::new(plygrid_chess::read_pgn(decoded(source)).map(Entry::of_chess)),
+    };
+    let mut games = games.peekable();
     games.peek().ok_or_else(|| bad("it holds no game"))?;
-    Ok(Box::new(games))
+    Ok(games)
+}
+
+fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source)
+}
+
+/// Whether more of the first games make sense as draughts than as chess.
+fn seems_draughts(sample: &[u8]) -> bool {
+    const GAMES: usize = 10;
+    let is_draughts = |game: &plygrid_pdn::Game| {
+        game.tag("GameType").is_some() || game.ending().0 > 1 || game.error.is_none() || game.variant.is_none()
+    };
+    let as_chess = plygrid_chess::read_pgn(decoded(sample)).take(GAMES).filter(|game| game.error.is_none()).count();
+    plygrid_pdn::read(sample, None).take(GAMES).filter(is_draughts).count() > as_chess
 }
 
 /// The game with this number, counted from 1, if all its moves are legal.
-pub fn find(path: &Path, number: usize) -> Result<Record, LabError> {
+pub fn find(path: &Path, number: usize, variant: Option<Variant>) -> Result<Record, LabError> {
     let bad = |cause: String| LabError::BadInput(format!("{}: {cause}", path.display()));
     let mut count = 0;
-    let record = open(path)?.inspect(|_| count += 1).find(|record| record.number == number);
-    let record = record.ok_or_else(|| bad(format!("there is no game {number}; the last is {count}")))?;
-    record.error.clone().map_or(Ok(record), |cause| Err(bad(cause)))
+    let entry = open(path, variant)?.inspect(|_| count += 1).find(|entry| entry.record.number == number);
+    let entry = entry.ok_or_else(|| bad(format!("there is no game {number}; the last is {count}")))?;
+    match (entry.record.error.clone(), entry.draughts) {
+        (Some(cause), _) => Err(bad(cause)),
+        (_, Some(game)) if game.main_line().any(|(_, item, _)| matches!(item, Item::Setup(_))) => {
+            Err(bad(format!("game {number} sets up a new position among its moves, so it is not one line")))
+        }
+        (_, Some(game)) => Ok(game.record()),
+        (_, None) => Ok(entry.record),
+    }
 }
 
 /// The players, event, date and result, where they are known, on one line.
 pub fn caption(record: &Record) -> String {
+    describe(record, record.result)
+}
+
+fn describe(record: &Record, result: Option<&str>) -> String {
     let known = |name| record.tag(name).filter(|value| value.contains(char::is_alphanumeric));
     let players = known("White").or(known("Black")).map(|_| ["White", "Black"].map(|name| known(name).unwrap_or("?")));
     let players = players.map(|names| names.join(" – "));
-    let parts = [players.as_deref(), known("Event"), known("Date"), record.result.or(known("Result"))];
+    let parts = [players.as_deref(), known("Event"), known("Date"), result.or(known("Result"))];
     printable(&Vec::from_iter(parts.into_iter().flatten()).join("; "))
 }

@@ -13,6 +13,7 @@ use plygrid_search::Table;
 use serde_json::json;
 
 use super::lab::progress_bar;
+use super::replay::VariantOption;
 use crate::failure::Failure;
 use crate::options::{self, PlayOptions};
 use crate::output::{Output, write_file};
@@ -31,12 +32,14 @@ pub(crate) struct Options {
     /// Draw the states along these moves
     #[arg(long, value_name = "MOVES")]
     line: Option<String>,
-    /// Draw the states along a game of this PGN file
+    /// Draw the states along a game of this PDN or PGN file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["position", "line", "moves"])]
     game: Option<PathBuf>,
     /// Which game of the file, counted from 1 [default: 1]
     #[arg(long, value_name = "K", conflicts_with = "position")]
     number: Option<usize>,
+    #[command(flatten)]
+    variant: VariantOption,
     /// Write FILE.svg or FILE.dot; may be repeated [default: DOT on standard output]
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
@@ -65,7 +68,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let formats = options.out.iter().map(|path| format_of(path)).collect::<Result<Vec<_>, _>>()?;
     let (position, line, title) = match &options.game {
         Some(path) => {
-            let game = records::find(path, options.number.unwrap_or(1))?;
+            let game = records::find(path, options.number.unwrap_or(1), options.variant.variant)?;
             let title = format!("Game {}. {}", game.number, records::caption(&game));
             (game.start, Some(game.moves.join(" ")), Some(title))
         }

@@ -1,45 +1,127 @@
 //! `plygrid replay`
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use plygrid_game::Record;
-use plygrid_lab::records;
+use plygrid_lab::records::{self, Entry, Variant};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Failure;
-use crate::output::{Output, print_text};
+use crate::output::{Output, note, print_text, write_file_with};
+
+/// With `--json`, warnings beyond this many are left to the JSON.
+const NOTED_WARNINGS: usize = 20;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// Chess games in PGN
+    /// Draughts games in PDN, or chess games in PGN
     file: PathBuf,
+    #[command(flatten)]
+    variant: VariantOption,
+    /// Write the draughts games again, as strict PDN 3.0
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct VariantOption {
+    /// The rules of PDN games that have no GameType tag: international, english, russian or brazilian [default: the one that replays them]
+    #[arg(long, value_name = "NAME", value_parser = variant)]
+    pub(crate) variant: Option<Variant>,
+}
+
+fn variant(name: &str) -> Result<Variant, String> {
+    Variant::named(name).ok_or_else(|| format!("choose from {}", Variant::ALL.map(Variant::name).join(", ")))
+}
+
+/// Counts the bad games of a file, for the exit status.
+#[derive(Default)]
+pub(crate) struct BadGames {
+    count: usize,
+    first: Option<String>,
+}
+
+impl BadGames {
+    pub(crate) fn add(&mut self, error: Option<&String>) {
+        self.count += usize::from(error.is_some());
+        self.first = self.first.take().or_else(|| error.cloned());
+    }
+
+    pub(crate) fn status(self, file: &Path) -> Result<(), Failure> {
+        let others = if self.count > 1 { format!(" (the first of {} bad games)", self.count) } else { String::new() };
+        self.first.map_or(Ok(()), |cause| Err(Failure::BadInput(format!("{}: {cause}{others}", file.display()))))
+    }
+}
+
+pub(crate) fn refuse_to_overwrite(file: &Path, out: &Path) -> Result<(), Failure> {
+    match (file.canonicalize(), out.canonicalize()) {
+        (Ok(file), Ok(same)) if file == same => {
+            Err(Failure::BadInput(format!("--out {} is the file being read", out.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn run(Options { file, variant, out }: &Options, output: Output) -> Result<(), Failure> {
+    let mut games = records::open(file, variant.variant)?.peekable();
+    let Some(out) = out else { return list(games, output, |_| Ok(()))?.status(file) };
+    refuse_to_overwrite(file, out)?;
+    if games.peek().is_some_and(|game| game.draughts.is_none()) {
+        return Err(Failure::BadInput(format!("--out writes PDN, and {} holds chess games", file.display())));
+    }
+    let listed = write_file_with(out, |writer| {
+        let mut written = Ok(());
+        let listed = list(games, output, |game| {
+            written = game.draughts.iter().try_for_each(|game| write!(writer, "{game}"));
+            written.as_ref().copied().map_err(Failure::other)
+        });
+        written.map(|()| listed)
+    });
+    listed??.status(file)
 }
 
 /// Prints each game as it is read, since a file may hold millions.
-pub(crate) fn run(Options { file }: &Options, output: Output) -> Result<(), Failure> {
-    let (mut count, mut bad, mut first_error) = (0, 0, None);
-    for game in records::open(file)? {
+fn list(
+    games: impl Iterator<Item = Entry>,
+    output: Output,
+    mut keep: impl FnMut(&Entry) -> Result<(), Failure>,
+) -> Result<BadGames, Failure> {
+    let (mut count, mut bad, mut noted) = (0, BadGames::default(), 0);
+    for game in games {
         let before = if count == 0 { "{\"games\":[" } else { "," };
         print_text(&if output.is_json() { format!("{before}{}", as_json(&game)) } else { as_text(&game) })?;
-        (count, bad) = (count + 1, bad + usize::from(game.error.is_some()));
-        first_error = first_error.or(game.error);
+        for warning in warnings(&game).iter().take(if output.is_json() { NOTED_WARNINGS - noted } else { 0 }) {
+            note(&format!("warning: {warning}"));
+            noted += 1;
+        }
+        keep(&game)?;
+        bad.add(game.record.error.as_ref());
+        count += 1;
     }
-    print_text(&if output.is_json() { "]}".into() } else { format!("Replayed {} of {count}.", count - bad) })?;
-    let others = if bad > 1 { format!(" (the first of {bad} bad games)") } else { String::new() };
-    first_error.map_or(Ok(()), |cause| Err(Failure::BadInput(format!("{}: {cause}{others}", file.display()))))
+    print_text(&if output.is_json() { "]}".into() } else { format!("Replayed {} of {count}.", count - bad.count) })?;
+    Ok(bad)
 }
 
-fn as_json(game: &Record) -> Value {
-    let tags = Map::from_iter(game.tags.iter().map(|(name, value)| (name.clone(), value.as_str().into())));
-    json!({
-        "number": game.number, "line": game.line, "tags": tags, "result": game.result,
-        "plies": game.moves.len(), "final_fen": game.final_fen, "error": game.error,
-    })
+fn warnings(game: &Entry) -> &[String] {
+    game.draughts.as_ref().map_or(&[], |game| &game.warnings)
 }
 
-fn as_text(game: &Record) -> String {
-    let ending = game.error.as_ref().or(game.final_fen.as_ref()).map_or("", String::as_str);
-    let heading = format!("{}. {}", game.number, records::caption(game));
-    format!("{}\n    {} plies: {ending}", heading.trim_end(), game.moves.len())
+fn as_json(game: &Entry) -> Value {
+    let record = &game.record;
+    let tags = Map::from_iter(record.tags.iter().map(|(name, value)| (name.clone(), value.as_str().into())));
+    let mut json = json!({
+        "number": record.number, "line": record.line, "result": game.result(), "plies": game.plies,
+        "final_fen": record.final_fen, "error": record.error, "warnings": warnings(game),
+        "variant": game.draughts.as_ref().and_then(|game| game.variant).map(Variant::name),
+    });
+    json["tags"] = tags.into();
+    json
+}
+
+fn as_text(game: &Entry) -> String {
+    let ending = game.record.error.as_ref().or(game.record.final_fen.as_ref()).map_or("", String::as_str);
+    let heading = format!("{}. {}", game.record.number, game.caption());
+    let text = format!("{}\n    {} plies: {ending}", heading.trim_end(), game.plies);
+    warnings(game).iter().fold(text, |text, warning| format!("{text}\n    warning: {warning}"))
 }

@@ -24,18 +24,22 @@ pub(crate) fn write(variant: Variant, position: &Position) -> String {
     format!("{turn}:W{}:B{}", list(Side::First), list(Side::Second))
 }
 
-pub(crate) fn read(variant: Variant, text: &str) -> Result<Position, FenError> {
+/// `crowns` makes a king of a man on its crowning row, which is otherwise an error.
+pub(crate) fn read(variant: Variant, text: &str, crowns: bool) -> Result<Position, FenError> {
     let mut reader = Reader::new(variant, text);
     reader.skip_tag();
     let turn = reader.colour().ok_or_else(|| reader.expected("W or B for the side to move"))?;
     let mut lists = [None, None];
-    let mut board = Board::default();
+    let mut board = Board { crowns, ..Board::default() };
     while lists.contains(&None) {
         if !reader.eat(':') {
             return Err(reader.expected(if lists == [None, None] { "':'" } else { "',' or ':' and the other colour" }));
         }
         let column = reader.column();
-        let side = reader.colour().ok_or_else(|| reader.expected("W or B before a list of squares"))?;
+        // Some programs give an empty list no colour.
+        let unlisted = if lists[0].is_none() { Side::First } else { Side::Second };
+        let side = reader.colour().or(matches!(reader.peek(), Some(':' | '.')).then_some(unlisted));
+        let side = side.ok_or_else(|| reader.expected("W or B before a list of squares"))?;
         if lists[side as usize].is_some() {
             return Err(FenError { cause: "the same colour is listed twice".into(), column });
         }
@@ -48,6 +52,7 @@ pub(crate) fn read(variant: Variant, text: &str) -> Result<Position, FenError> {
 
 #[derive(Default)]
 struct Board {
+    crowns: bool,
     occupied: Squares,
     kings: Squares,
 }
@@ -141,11 +146,12 @@ impl Reader {
                 if board.occupied & square != 0 {
                     return fault(format!("square {} is used twice", name()));
                 }
-                if !is_king && square & self.variant.row_before_crown(side, 0) != 0 {
+                let is_due = square & self.variant.row_before_crown(side, 0) != 0;
+                if is_due && !is_king && !board.crowns {
                     return fault(format!("a man on square {0} would have been crowned: write K{0}", name()));
                 }
                 board.occupied |= square;
-                board.kings |= if is_king { square } else { 0 };
+                board.kings |= if is_king || is_due { square } else { 0 };
                 pieces |= square;
             }
             self.eat(',');

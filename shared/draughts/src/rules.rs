@@ -55,7 +55,12 @@ impl<V: Rules> Draughts<V> {
         if text.trim().eq_ignore_ascii_case("start") {
             return Ok(self.start());
         }
-        fen::read(self.variant(), text).map(|position| self.with_fresh_counts(position))
+        fen::read(self.variant(), text, false).map(|position| self.with_fresh_counts(position))
+    }
+
+    /// Reads a FEN in which a man on its crowning row stands for a king, as in some collections of problems.
+    pub fn read_position_crowning(&self, text: &str) -> Result<Position, FenError> {
+        fen::read(self.variant(), text, true).map(|position| self.with_fresh_counts(position))
     }
 
     pub(crate) fn with_fresh_counts(&self, mut position: Position) -> Position {

@@ -1,0 +1,269 @@
+//! The words of PDN. Moves become square numbers here, with no allocation of their own.
+
+use std::ops::Range;
+
+use plygrid_draughts::Variant;
+
+use crate::tags;
+
+pub(crate) const RESULTS: [&str; 7] = ["1-0", "0-1", "1/2-1/2", "2-0", "0-2", "1-1", "0-0"];
+const SEPARATORS: [&str; 5] = ["×", "–", "—", "‑", "−"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Its squares are these of [`Lexer::squares`].
+    Move {
+        first: u32,
+        count: u16,
+        is_algebraic: bool,
+    },
+    /// A move number, and whether it has the dots of the second player.
+    Number(u32, bool),
+    Strength,
+    Nag(u32),
+    Comment,
+    LineComment,
+    /// Text outside any comment that is kept as one.
+    Text,
+    /// With the place of its `Close` among the game's tokens, once that is known.
+    Open(u32),
+    Close,
+    Setup,
+    Result,
+    /// Its name and value are in [`Lexer::tag`].
+    Tag,
+    BadTag,
+    Dot,
+    Bad(Fault),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    Junk,
+    Dash,
+    NestedComment,
+    OpenComment,
+    OpenVariation,
+    StrayClose,
+}
+
+impl Fault {
+    pub(crate) fn describe(self, text: &str) -> String {
+        match self {
+            Fault::Junk => format!("{} is not a move, a comment or a result", tags::quote(text)),
+            Fault::Dash => "a dash stands for an unknown move".into(),
+            Fault::NestedComment => "a comment lies inside a comment, which ends at the first }".into(),
+            Fault::OpenComment => "a comment's { is never closed".into(),
+            Fault::OpenVariation => "a variation's ( is never closed".into(),
+            Fault::StrayClose => "a ) closes no variation".into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token {
+    pub(crate) kind: Kind,
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
+impl Token {
+    pub(crate) fn span(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+pub(crate) struct Lexer<'a> {
+    text: &'a [u8],
+    pub(crate) at: usize,
+    /// How far it has looked, give or take a few hundred bytes.
+    pub(crate) seen: usize,
+    pub(crate) squares: Vec<u32>,
+    pub(crate) tag: (String, String),
+}
+
+impl<'a> Lexer<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Lexer<'a> {
+        Lexer { text, at: 0, seen: 0, squares: Vec::with_capacity(256), tag: Default::default() }
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.text[self.at..]
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.text.get(self.at).copied()
+    }
+
+    fn eat(&mut self, word: &str) -> bool {
+        let is_there = self.rest().starts_with(word.as_bytes());
+        self.at += if is_there { word.len() } else { 0 };
+        is_there
+    }
+
+    fn eat_while(&mut self, wanted: impl Fn(u8) -> bool) -> usize {
+        let count = self.rest().iter().take_while(|&&byte| wanted(byte)).count();
+        self.at += count;
+        self.seen = self.seen.max(self.at);
+        count
+    }
+
+    /// Passes over spaces, control characters, and the byte-order marks of files that were joined.
+    fn skip_space(&mut self) {
+        self.eat_while(|byte| byte <= b' ' || byte == 0xa0);
+        while self.peek() > Some(0x7f) && (self.eat("\u{feff}") || self.eat("\u{a0}")) {
+            self.eat_while(|byte| byte <= b' ');
+        }
+    }
+
+    pub(crate) fn next(&mut self) -> Option<Token> {
+        self.skip_space();
+        let (start, first) = (self.at, self.peek()?);
+        let kind = self.word(first).unwrap_or_else(|| {
+            self.at = start + 1;
+            self.eat_while(|byte| byte > b' ' && !b"{}()[".contains(&byte));
+            Kind::Bad(if self.text[start..self.at].iter().all(|&byte| byte == b'-') {
+                Fault::Dash
+            } else {
+                Fault::Junk
+            })
+        });
+        self.seen = self.seen.max(self.at);
+        Some(Token { kind, start: start as u32, end: self.at as u32 })
+    }
+
+    fn word(&mut self, first: u8) -> Option<Kind> {
+        let is_strength = |byte| matches!(byte, b'!' | b'?');
+        if first.is_ascii_alphanumeric() {
+            return if self.eat("1/2-1/2") || self.eat("0.5-0.5") { Some(Kind::Result) } else { self.number_or_move() };
+        }
+        if self.eat("*") || self.eat("½-½") || self.eat("½–½") {
+            return Some(Kind::Result);
+        }
+        if self.eat("…") {
+            return Some(Kind::Number(0, true));
+        }
+        self.at += 1;
+        Some(match first {
+            b'[' => {
+                let (length, tag) = tags::read(&self.text[self.at - 1..]);
+                self.at += length - 1;
+                tag.map(|tag| self.tag = tag).map_or(Kind::BadTag, |()| Kind::Tag)
+            }
+            b'{' => self.comment(),
+            b'%' | b';' => {
+                self.eat_while(|byte| !matches!(byte, b'\n' | b'\r'));
+                Kind::LineComment
+            }
+            b'(' => {
+                let inside = self.at;
+                if self.eat_while(is_strength) > 0 && self.eat(")") {
+                    return Some(Kind::Strength);
+                }
+                self.at = inside;
+                Kind::Open(0)
+            }
+            b')' => Kind::Close,
+            b'!' | b'?' => {
+                self.eat_while(is_strength);
+                Kind::Strength
+            }
+            b'$' => Kind::Nag(self.number()?),
+            b'.' if self.eat_while(|byte| byte == b'.') > 0 => Kind::Number(0, true),
+            b'.' => Kind::Dot,
+            b'/' if self.eat("FEN") => {
+                self.eat_while(|byte| !matches!(byte, b'/' | b'\n' | b'\r'));
+                self.eat("/").then_some(Kind::Setup)?
+            }
+            _ => None?,
+        })
+    }
+
+    /// A comment that runs into the next game's tags and then meets another `{`, or no `}`, was never closed.
+    fn comment(&mut self) -> Kind {
+        let mut next_game = None;
+        loop {
+            self.eat_while(|byte| !matches!(byte, b'{' | b'}' | b'['));
+            match (self.peek(), next_game) {
+                (Some(b'}'), _) => {
+                    self.at += 1;
+                    return Kind::Comment;
+                }
+                (None, _) | (Some(b'{'), Some(_)) => {
+                    self.at = next_game.unwrap_or(self.at);
+                    return Kind::Bad(Fault::OpenComment);
+                }
+                (_, None) if matches!(self.text[self.at - 1], b'\n' | b'\r') && tags::starts_tag(self.rest()) => {
+                    next_game = Some(self.at);
+                }
+                _ => {}
+            }
+            self.at += 1;
+        }
+    }
+
+    fn number(&mut self) -> Option<u32> {
+        let (start, digits) = (self.at, self.eat_while(|byte| byte.is_ascii_digit()));
+        let add = |number: u32, digit: &u8| number.saturating_mul(10).saturating_add(u32::from(digit - b'0'));
+        (digits > 0).then(|| self.text[start..self.at].iter().fold(0, add))
+    }
+
+    /// A light square is number 0, which no move has.
+    fn square(&mut self, is_algebraic: bool) -> Option<u32> {
+        match self.rest() {
+            _ if !is_algebraic => self.number(),
+            &[file @ (b'a'..=b'h' | b'A'..=b'H'), rank @ b'1'..=b'8', ..] => {
+                self.at += 2;
+                Some(Variant::Russian.number_of_name(file, rank).unwrap_or(0))
+            }
+            _ => None,
+        }
+    }
+
+    fn separator(&mut self) -> bool {
+        match self.peek() {
+            // The last two are a dash and a times sign in Latin-1.
+            Some(b'-' | b'x' | b'X' | b':' | 0x96 | 0xd7) => {
+                self.at += 1;
+                true
+            }
+            Some(0x80..) => SEPARATORS.into_iter().any(|separator| self.eat(separator)),
+            _ => false,
+        }
+    }
+
+    fn next_square(&mut self, is_algebraic: bool) -> Option<u32> {
+        if is_algebraic && let Some(square) = self.square(true) {
+            return Some(square);
+        }
+        let is_apart = self.eat_while(|byte| byte == b' ') > 0;
+        self.separator().then(|| self.eat_while(|byte| byte <= b' '))?;
+        // In "32-28 - 2." the dash is a missing move.
+        self.square(is_algebraic).filter(|_| !(is_apart && self.peek() == Some(b'.')))
+    }
+
+    fn number_or_move(&mut self) -> Option<Kind> {
+        let (first, is_algebraic) = (self.squares.len(), !self.peek()?.is_ascii_digit());
+        let from = self.square(is_algebraic)?;
+        self.squares.push(from);
+        let mut end = self.at;
+        while let Some(square) = self.next_square(is_algebraic) {
+            self.squares.push(square);
+            end = self.at;
+        }
+        self.at = end;
+        match self.squares[first..] {
+            _ if self.peek().is_some_and(|byte| byte.is_ascii_alphanumeric()) => None,
+            [_] if is_algebraic => None,
+            [_] => Some(Kind::Number(from, self.eat_while(|byte| byte == b'.') > 1)),
+            [0, 0..=2] | [1 | 2, 0] | [1, 1]
+                if !is_algebraic && self.text[..end].iter().rfind(|byte| !byte.is_ascii_digit()) != Some(&b'x') =>
+            {
+                Some(Kind::Result)
+            }
+            ref squares => {
+                Some(Kind::Move { first: first as u32, count: squares.len().try_into().ok()?, is_algebraic })
+            }
+        }
+    }
+}
