@@ -3,11 +3,14 @@
 mod bench;
 mod completions;
 mod coordinator;
+mod dxp;
 mod games;
 mod genus;
 mod graph;
+mod hub;
 mod job;
 mod lab;
+mod matches;
 mod moves;
 mod octal;
 mod oracle;
@@ -41,6 +44,12 @@ pub(crate) enum Command {
     Verify(verify::Options),
     /// Play against the solver
     Play(play::Options),
+    /// Be a draughts engine that speaks Hub on standard input and output
+    Hub(crate::settings::PlayerOptions),
+    /// Play draughts against another program over DXP
+    Dxp(dxp::Options),
+    /// Play a draughts match against another program, or against other settings
+    Match(Box<matches::Options>),
     /// List the games, with their syntax
     Games,
     /// Give a short game's canonical value, temperature and mean
@@ -98,6 +107,9 @@ impl Command {
             Command::Tables(action) => tables::run(action, output),
             Command::Verify(options) => verify::run(&options, output),
             Command::Play(options) => play::run(options, output),
+            Command::Hub(options) => hub::run(&options),
+            Command::Dxp(options) => dxp::run(options, output),
+            Command::Match(options) => matches::run(*options, output),
             Command::Games => games::run(output),
             Command::Value(options) => value::run(options, output),
             Command::Compare(options) => value::compare(options, output),

@@ -22,6 +22,11 @@ impl Failure {
         if cause.contains(plygrid_catalog::BAD_RULES) { Failure::BadInput(cause) } else { Failure::Other(cause) }
     }
 
+    pub(crate) fn into_cause(self) -> String {
+        let (Failure::BadInput(cause) | Failure::Other(cause)) = self;
+        cause
+    }
+
     pub(crate) fn report(self) -> ExitCode {
         let (status, cause) = match self {
             Failure::BadInput(cause) => (2, cause),

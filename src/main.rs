@@ -11,6 +11,7 @@ mod process;
 mod progress;
 mod report;
 mod searching;
+mod settings;
 mod tables;
 mod venue;
 

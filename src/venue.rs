@@ -28,23 +28,29 @@ const CALCULATION_TABLE_BYTES: u64 = 1 << 20;
 pub(crate) struct Venue {
     /// Embed a cluster of N one-thread workers [default: one worker with a thread for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), conflicts_with = "cluster")]
-    workers: Option<u16>,
+    pub(crate) workers: Option<u16>,
     /// Submit to a running coordinator [env: PLYGRID_CLUSTER]
     #[arg(long, value_name = "URL")]
-    cluster: Option<String>,
+    pub(crate) cluster: Option<String>,
     /// Run on one thread with no cluster: the baseline of every speedup
     #[arg(long, conflicts_with_all = ["workers", "cluster"])]
-    sequential: bool,
+    pub(crate) sequential: bool,
     #[command(flatten)]
     engines: EngineOptions,
     #[command(flatten)]
-    access: AccessOptions,
+    pub(crate) access: AccessOptions,
 }
 
 /// The store of an embedded cluster.
 pub(crate) struct LocalStore {
     pub(crate) table_bytes: u64,
     pub(crate) disk: Option<Disk>,
+}
+
+impl LocalStore {
+    pub(crate) fn for_calculations() -> LocalStore {
+        LocalStore { table_bytes: CALCULATION_TABLE_BYTES, disk: None }
+    }
 }
 
 impl Venue {
@@ -65,22 +71,31 @@ impl Venue {
         if self.sequential {
             return alone(specs, store.table_bytes);
         }
+        self.with_client(store, async |client| on_cluster(client, specs).await)
+    }
+
+    /// Runs `work` with a client of the cluster that is named, or else of an embedded one.
+    pub(crate) fn with_client<T>(
+        &self,
+        store: LocalStore,
+        work: impl AsyncFnOnce(&Client) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         LogOptions::default().start(LevelFilter::WARN);
         runtime(if self.workers.is_some() { cores() / 4 } else { 1 })?.block_on(async {
             if let Some(client) = self.client(store.disk.is_some())? {
-                return on_cluster(&client, specs).await;
+                return work(&client).await;
             }
             let (workers, threads) = self.workers.map_or((1, cores()), |workers| (workers.into(), 1));
             let plan = EmbeddedPlan { workers, threads, table_bytes: store.table_bytes, disk: store.disk };
             let embedded = Embedded::start_offering(&plan, &self.engines.offered()).await?;
-            let jobs = on_cluster(embedded.client(), specs).await;
+            let done = work(embedded.client()).await;
             embedded.stop().await;
-            jobs
+            done
         })
     }
 
     pub(crate) fn run_calculations(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-        self.run(specs, LocalStore { table_bytes: CALCULATION_TABLE_BYTES, disk: None })
+        self.run(specs, LocalStore::for_calculations())
     }
 
     /// Runs calculations, and gives each one's report or the reason why it has none.

@@ -3,6 +3,7 @@
 pub mod duel;
 mod embedded;
 pub mod graph;
+pub mod play;
 pub mod positions;
 mod proving;
 pub mod records;

@@ -25,18 +25,22 @@ pub fn with_rules(spec: JobSpec) -> Result<JobSpec, LabError> {
     Ok(JobSpec { rules: rules.unwrap_or_default(), ..spec })
 }
 
-/// Reads a position a line, and checks each with the rest of `template`. A comment begins with a `#` that follows no
-/// other text directly, or with a tab.
+/// The lines that hold a position, by number. A comment begins with a `#` that follows no other text directly, or
+/// with a tab.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let positions =
+        text.lines().filter_map(|line| Some(line.trim().split('\t').next()?.split(" #").next()?.trim_end()));
+    (1..).zip(positions).filter(|(_, position)| !position.is_empty() && !position.starts_with('#'))
+}
+
+/// Reads a position a line, and checks each with the rest of `template`.
 pub fn read_lines(path: &Path, template: &JobSpec) -> Result<Vec<(usize, JobSpec)>, LabError> {
     let mut specs = Vec::new();
-    for (number, line) in (1..).zip(read_text(path)?.lines().map(str::trim)) {
-        let position = line.split('\t').next().and_then(|line| line.split(" #").next()).unwrap_or_default().trim_end();
-        if !position.is_empty() && !position.starts_with('#') {
-            let spec = with_rules(JobSpec { position: position.into(), ..template.clone() });
-            let spec = spec.map_err(|error| bad_line(path, number, &error.to_string()))?;
-            spec.load().map_err(|cause| bad_line(path, number, &cause))?;
-            specs.push((number, spec));
-        }
+    for (number, position) in lines(&read_text(path)?) {
+        let spec = with_rules(JobSpec { position: position.into(), ..template.clone() });
+        let spec = spec.map_err(|error| bad_line(path, number, &error.to_string()))?;
+        spec.load().map_err(|cause| bad_line(path, number, &cause))?;
+        specs.push((number, spec));
     }
     if specs.is_empty() {
         return Err(LabError::BadInput(format!("{} holds no position", path.display())));
@@ -44,7 +48,7 @@ pub fn read_lines(path: &Path, template: &JobSpec) -> Result<Vec<(usize, JobSpec
     Ok(specs)
 }
 
-fn bad_line(path: &Path, number: usize, cause: &str) -> LabError {
+pub(crate) fn bad_line(path: &Path, number: usize, cause: &str) -> LabError {
     LabError::BadInput(format!("{}, line {number}: {cause}", path.display()))
 }
 

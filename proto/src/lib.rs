@@ -5,6 +5,7 @@ mod convert;
 mod credentials;
 mod engines;
 mod files;
+mod games;
 mod report;
 mod spec;
 mod tables;

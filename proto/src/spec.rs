@@ -39,6 +39,9 @@ impl JobSpec {
         if let Some(first) = self.first.filter(|&first| Player::try_from(first).is_err()) {
             return Err(format!("unknown player {first}"));
         }
+        if let Some(games) = &self.games {
+            return self.load_games(games);
+        }
         self.for_engine(plygrid_catalog::load(&self.setup()).map_err(|error| error.to_string())?)
     }
 
@@ -74,7 +77,7 @@ impl JobSpec {
 
     /// The files that the job needs. Its client supplies them, and its workers fetch them, from shelf to shelf.
     pub fn files(&self) -> Vec<String> {
-        self.setup().files()
+        self.files_of_players().unwrap_or_else(|| self.setup().files())
     }
 
     /// The depth limit.

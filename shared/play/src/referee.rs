@@ -79,6 +79,22 @@ pub enum Termination {
     Crash,
 }
 
+impl Termination {
+    /// As a PDN `Termination` tag has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Termination::Normal => "normal",
+            Termination::Resignation => "resignation",
+            Termination::DrawClaim => "draw claim",
+            Termination::MoveLimit => "move limit",
+            Termination::Adjudication => "adjudication",
+            Termination::TimeLoss => "time forfeit",
+            Termination::IllegalMove => "illegal move",
+            Termination::Crash => "crash",
+        }
+    }
+}
+
 /// What a player has spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Effort {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle, Score, Side};
 use plygrid_protocols::Limits;
-use plygrid_search::{Deepening, History, Host, Orders, Problem, SearchError, Table, Tally, deepen};
+use plygrid_search::{Deepening, Finding, History, Host, Orders, Problem, SearchError, Table, Tally, deepen};
 
 use crate::{Board, Timekeeper};
 
@@ -133,11 +133,16 @@ impl<'a> Thinking<'a> {
     pub fn search(&mut self, problem: &Arc<dyn Problem>, table: &Arc<Table>, depth: Option<u32>) -> Result<(), String> {
         let mut deepening = Deepening::new(&**problem, depth.map(|depth| depth.clamp(1, MAX_DEPTH.into()) as Depth));
         let mut searcher = problem.clone().searcher(table.clone());
-        let searched = deepen(&**problem, &mut *searcher, &mut deepening, self, |thinking, finding| {
+        let thought = |finding: &Finding| {
             let line = problem.spell(&finding.line, MoveStyle::Hub);
-            thinking.record(Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() });
+            Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() }
+        };
+        let searched = deepen(&**problem, &mut *searcher, &mut deepening, self, |thinking, finding| {
+            thinking.record(thought(finding));
             if thinking.is_over(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
+        // Endgame tables answer with no depths on the way.
+        deepening.best().filter(|_| self.best.is_none()).into_iter().for_each(|finding| self.record(thought(finding)));
         searched.or_else(|error| if error == SearchError::Stopped { Ok(()) } else { Err(error.to_string()) })
     }
 

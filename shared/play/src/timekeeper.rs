@@ -28,7 +28,9 @@ fn allot(clock: Clock, expected_moves: u32, overhead: Duration) -> (f64, f64) {
     // On a short clock, a move takes less than its increment until the cushion is back.
     let (usual, affordable) = match spare > 0.0 {
         true => (spare / moves + 0.9 * increment, spare * if moves < 3.0 { 0.8 } else { 0.4 } + increment),
-        false => (0.6 * increment * left / (cushion + increment).max(f64::MIN_POSITIVE), increment.min(left / 2.0)),
+        false => {
+            (0.5 * increment * left / (cushion + increment).max(f64::MIN_POSITIVE), (0.6 * increment).min(left / 2.0))
+        }
     };
     let most = (HARD_TARGETS * usual).min(affordable).min(0.8 * left);
     (usual.min(most), most)

@@ -1,0 +1,20 @@
+//! plygrid as a player of draughts: behind the Hub and DXP protocols, and in matches.
+
+mod backing;
+mod contest;
+mod dxp;
+mod hub;
+mod opponents;
+mod scoresheet;
+mod self_play;
+mod thinker;
+
+pub use contest::{Contest, MatchEvent, Opponent};
+pub use dxp::{DxpGame, DxpPlayer};
+pub use hub::{refuse_hub, serve_hub};
+pub use scoresheet::{Scoresheet, read_openings};
+pub use self_play::SelfPlay;
+pub use thinker::Settings;
+
+/// How this program calls itself to others.
+pub const NAME: &str = concat!("plygrid ", env!("CARGO_PKG_VERSION"));

@@ -1,0 +1,166 @@
+//! Other programs as the players of a match.
+
+use std::time::Duration;
+
+use plygrid_game::Side;
+use plygrid_play::{Board, Player, Reply, hub_variant};
+use plygrid_protocols::dxp::{Link, Message, Reason, Request};
+use plygrid_protocols::hub::{Engine, EngineCommand};
+use plygrid_protocols::{Clock, Fault, Limits, Patience};
+
+use super::NAME;
+use super::dxp::move_text;
+
+/// A program that is lost on time may still be thinking.
+const CONFIRMATION_TIME: Duration = Duration::from_secs(10);
+
+/// A player that tells its name once a game has begun.
+pub(super) trait Named: Player {
+    fn name(&self) -> Option<String> {
+        None
+    }
+}
+
+/// It is started again after a crash or a hang.
+pub(super) struct HubOpponent {
+    command: EngineCommand,
+    engine: Option<Engine>,
+}
+
+impl HubOpponent {
+    pub(super) fn new(command: EngineCommand) -> HubOpponent {
+        HubOpponent { command, engine: None }
+    }
+}
+
+impl Named for HubOpponent {
+    fn name(&self) -> Option<String> {
+        self.engine.as_ref().map(|engine| engine.name().into())
+    }
+}
+
+impl Player for HubOpponent {
+    fn begin(&mut self, board: &Board, _: Side, is_stopped: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
+        let is_stopped = &mut || is_stopped(0);
+        if !self.engine.as_mut().is_some_and(|engine| engine.is_ready() && engine.new_game(is_stopped).is_ok()) {
+            self.engine = None;
+            self.engine = Some(Engine::start(&self.command, hub_variant(board.variant()), is_stopped)?);
+        }
+        Ok(())
+    }
+
+    fn choose(
+        &mut self,
+        board: &Board,
+        limits: &Limits,
+        allowed: Option<Duration>,
+        is_stopped: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Reply, Fault> {
+        let (engine, (position, moves)) = (self.engine.as_mut().ok_or(Fault::Stopped)?, board.for_hub());
+        let info =
+            engine.search((&position, &moves), limits, false, &mut Patience::new(allowed, &mut || is_stopped(0)))?;
+        let text = info.line.into_iter().next().unwrap_or_default();
+        Ok(Reply::Move { text, score: info.score, depth: info.depth, nodes: info.nodes })
+    }
+}
+
+/// Its games follow each other on one connection, since Scan accepts no second.
+pub(super) struct DxpOpponent {
+    address: String,
+    clock: Clock,
+    link: Option<Link>,
+    name: Option<String>,
+    side: Side,
+    /// The plies that it knows of.
+    told: usize,
+    /// Whether it has sent its game end.
+    has_ended: bool,
+}
+
+impl DxpOpponent {
+    pub(super) fn new(address: String, clock: Clock) -> DxpOpponent {
+        DxpOpponent { address, clock, link: None, name: None, side: Side::First, told: 0, has_ended: false }
+    }
+
+    fn tell_move(&mut self, board: &Board) -> Result<&Link, Fault> {
+        let link = self.link.as_ref().ok_or(Fault::Stopped)?;
+        let is_news = std::mem::replace(&mut self.told, board.plies()) < board.plies();
+        if let Some(squares) = board.last_squares().filter(|_| is_news) {
+            link.send(&Message::Move { seconds: 0, squares })?;
+        }
+        Ok(link)
+    }
+
+    /// Exchanges game ends, and says whether the connection can serve another game.
+    fn close_game(&mut self, board: &Board, winner: Option<Side>) -> Result<bool, Fault> {
+        let reason = winner
+            .map_or(Reason::Draw, |side| if side == self.side { Reason::SenderLoses } else { Reason::SenderWins });
+        // A game end takes the place of a move. A program that has no move left says so itself; after any other
+        // last move of ours, it would play on.
+        if !self.has_ended && board.turn() == self.side && board.legal_moves().is_empty() {
+            self.has_ended = self.tell_move(board)?.await_end(CONFIRMATION_TIME).is_ok();
+        }
+        let link = self.link.as_ref().ok_or(Fault::Stopped)?;
+        link.send(&Message::End { reason, is_last: false })?;
+        Ok(self.has_ended || !link.await_end(CONFIRMATION_TIME)?)
+    }
+}
+
+impl Named for DxpOpponent {
+    fn name(&self) -> Option<String> {
+        self.name.clone()
+    }
+}
+
+impl Player for DxpOpponent {
+    fn begin(&mut self, board: &Board, side: Side, is_stopped: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
+        let position = (board.fen() != Board::start(board.variant()).fen()).then(|| board.for_hub().0);
+        let (time, moves) = (self.clock.left, self.clock.moves.unwrap_or(0));
+        let request =
+            Request { version: 1, name: NAME.into(), follower_is_white: side == Side::First, time, moves, position };
+        let mut propose = |link: Link| link.propose(&request, &mut || is_stopped(0)).map(|name| (name, link));
+        let accepted = match self.link.take().map(&mut propose) {
+            None => Link::connect(&self.address).and_then(propose),
+            Some(Err(fault)) if fault.is_hang_up() => Link::connect(&self.address).and_then(propose),
+            Some(accepted) => accepted,
+        };
+        (self.name, self.link) = Some(accepted?).unzip();
+        (self.side, self.told, self.has_ended) = (side, board.plies(), false);
+        Ok(())
+    }
+
+    fn choose(
+        &mut self,
+        board: &Board,
+        _: &Limits,
+        allowed: Option<Duration>,
+        is_stopped: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Reply, Fault> {
+        let (link, is_stopped) = (self.tell_move(board)?, &mut || is_stopped(0));
+        let patience = &mut Patience::new(allowed, is_stopped);
+        loop {
+            match link.receive(patience)? {
+                Message::Move { squares, .. } => {
+                    self.told += 1;
+                    return Ok(Reply::Move { text: move_text(&squares), score: None, depth: 0, nodes: 0 });
+                }
+                Message::End { reason, .. } => {
+                    self.has_ended = true;
+                    return match reason {
+                        Reason::SenderLoses => Ok(Reply::Resign),
+                        Reason::Draw => Ok(Reply::ClaimDraw),
+                        _ => Err(Fault::Broken("it ended a game that was not over".into())),
+                    };
+                }
+                Message::TakeBack { .. } => link.send(&Message::TakeBackAnswer { code: 2 })?,
+                _ => {}
+            }
+        }
+    }
+
+    fn end(&mut self, board: &Board, winner: Option<Side>) {
+        if self.close_game(board, winner) != Ok(true) {
+            self.link = None;
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A match between two one-thread settings, as a job for each opening.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use plygrid_play::{Board, Played};
+use plygrid_proto::{Client, Contestant, GamesRequest, Job, JobSpec, JobState};
+use plygrid_protocols::Limits;
+
+use super::{Contest, MatchEvent, Opponent, Settings};
+use crate::{Interrupt, LabError};
+
+/// Enough to keep every thread busy while results are taken in order, and few enough to leave room in the queue.
+const JOBS_PER_THREAD: usize = 3;
+const MOST_JOBS: usize = 512;
+const CANCEL_TIME: Duration = Duration::from_secs(5);
+
+/// A [`Contest`] that workers can play.
+pub struct SelfPlay<'a> {
+    contest: &'a Contest,
+    players: Vec<Contestant>,
+}
+
+fn micros(time: Duration) -> u64 {
+    u64::try_from(time.as_micros()).unwrap_or(u64::MAX)
+}
+
+fn contestant(settings: &Settings, Limits { depth, nodes, move_time, clock }: Limits) -> Contestant {
+    Contestant {
+        search: Some(JobSpec { depth, nodes, time_us: move_time.map(micros), ..settings.search.clone() }),
+        clock_us: clock.map(|clock| micros(clock.left)),
+        increment_us: clock.map_or(0, |clock| micros(clock.increment)),
+        overhead_us: micros(settings.overhead),
+        table_bytes: settings.table_bytes,
+    }
+}
+
+fn games_of(job: Job) -> Result<Vec<Played>, LabError> {
+    #[derive(serde::Deserialize)]
+    struct Report {
+        games: Vec<Played>,
+    }
+    match (job.state(), job.evaluation) {
+        (JobState::Done, Some(found)) => {
+            Ok(serde_json::from_str::<Report>(&found.report).map_err(LabError::failed)?.games)
+        }
+        (JobState::Cancelled, _) => Err(LabError::Failed(format!("someone cancelled job {}", job.id))),
+        _ => Err(LabError::Failed(format!("the {} failed: {}", job.position, job.error))),
+    }
+}
+
+impl<'a> SelfPlay<'a> {
+    /// `None` unless both sides are this program on one thread.
+    pub fn of(contest: &'a Contest) -> Option<SelfPlay<'a>> {
+        let Opponent::Ourselves(theirs) = &contest.opponent else { return None };
+        let players = [&contest.ours, theirs].into_iter().zip(contest.terms.limits);
+        let players = players.map(|(settings, limits)| settings.is_sequential().then(|| contestant(settings, limits)));
+        Some(SelfPlay { contest, players: players.collect::<Option<_>>()? })
+    }
+
+    fn spec(&self, opening: &Board, games: usize) -> JobSpec {
+        let ((position, moves), terms) = (opening.for_job(), self.contest.terms);
+        let games = GamesRequest {
+            players: self.players.clone(),
+            games: games as u32,
+            margin_us: micros(terms.margin),
+            most_moves: terms.most_moves,
+            adjudicate: terms.adjudicates,
+        };
+        JobSpec { position, moves, games: Some(games), ..JobSpec::default() }
+    }
+
+    /// As [`Contest::play`]. Pairs are reported in order, so that an early stop does not favour short games.
+    pub async fn play(
+        &self,
+        client: &Client,
+        openings: impl Iterator<Item = Board>,
+        interrupt: &Interrupt,
+        mut report: impl FnMut(MatchEvent) -> ControlFlow<()>,
+    ) -> Result<(), LabError> {
+        let threads: usize = client.status().await?.workers.iter().map(|worker| worker.threads as usize).sum();
+        let under_way = &RefCell::new(BTreeSet::new());
+        let run = |(pair, (opening, games))| async move {
+            let id = client.submit(self.spec(&opening, games)).await?.id;
+            under_way.borrow_mut().insert(id.clone());
+            let job = client.wait(&id, |_| {}).await?;
+            under_way.borrow_mut().remove(&id);
+            Ok::<_, LabError>(MatchEvent { pair, games: games_of(job)?, opponent: None })
+        };
+        let in_flight = (JOBS_PER_THREAD * threads).clamp(JOBS_PER_THREAD, MOST_JOBS);
+        let mut events = pin!(stream::iter(self.contest.pairings(openings)).map(run).buffered(in_flight));
+        let played = loop {
+            match tokio::select! { event = events.next() => event, () = interrupt.raised() => None } {
+                Some(Ok(event)) => {
+                    if report(event).is_break() {
+                        break Ok(());
+                    }
+                }
+                ended => break ended.transpose().map(drop),
+            }
+        };
+        let ids = under_way.take();
+        let _ =
+            tokio::time::timeout(CANCEL_TIME, futures_util::future::join_all(ids.iter().map(|id| client.cancel(id))))
+                .await;
+        played
+    }
+}

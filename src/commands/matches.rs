@@ -1,0 +1,246 @@
+//! `plygrid match`
+
+mod summary;
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use plygrid_draughts::Variant;
+use plygrid_lab::Interrupt;
+use plygrid_lab::play::{Contest, MatchEvent, Opponent, Scoresheet, SelfPlay, Settings, read_openings};
+use plygrid_play::{Balance, Board, Openings, Sprt, Standing, Terms};
+use plygrid_protocols::dxp::writable_time;
+use plygrid_protocols::hub::EngineCommand;
+use plygrid_protocols::{Clock, Limits};
+
+use crate::failure::Failure;
+use crate::output::{Output, note};
+use crate::process::interruptibly;
+use crate::progress::Progress;
+use crate::venue::{LocalStore, Venue};
+use crate::{options, settings};
+use summary::Summary;
+
+const DEFAULT_MOVE_TIME: Duration = Duration::from_millis(100);
+const TABLE_BYTES: u64 = 32 << 20;
+/// A time for each move is a target, where a clock is a limit.
+const MOVE_TIME_MARGIN: Duration = Duration::from_secs(1);
+const MOST_MOVES: u32 = 150;
+/// DXP has no increment, so a long game is played on what is left of its clock.
+const MOST_DXP_MOVES: u32 = 90;
+/// A DXP game's clock is the time for this many moves, which is about as many as a game has.
+const USUAL_MOVES: u32 = 75;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// hub:COMMAND, dxp:HOST:PORT, or self:KEY=VALUE,.. for other settings of plygrid
+    #[arg(long, value_name = "KIND:TEXT")]
+    opponent: String,
+    /// Our side's settings, such as eval=material,depth=8; the keys are eval, exact, tables, depth, nodes, move-time, clock,
+    /// workers, threads, table, overhead and cluster
+    #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true)]
+    settings: String,
+    /// Set an option of a Hub opponent, such as book=false; repeat it for more
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
+    opponent_param: Vec<(String, String)>,
+    /// How many games, or with --sprt the most; each opening is played with both colours
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    games: u32,
+    /// Stop once a sequential test chooses between these two differences in Elo, such as 0,15
+    #[arg(long, value_name = "LOW,HIGH", value_parser = sprt, allow_hyphen_values = true)]
+    sprt: Option<Sprt>,
+    /// international, english, russian or brazilian
+    #[arg(long, value_name = "NAME", value_parser = variant, default_value = "international")]
+    variant: Variant,
+    /// balanced, unbalanced (for fewer draws), or a file with a position on each line
+    #[arg(long, value_name = "SET", default_value = "balanced")]
+    openings: PathBuf,
+    /// Chooses the openings
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// End a game when both sides' scores agree on a win or a dead draw
+    #[arg(long)]
+    adjudicate: bool,
+    /// Add the games to this file
+    #[arg(long, value_name = "FILE")]
+    pdn: Option<PathBuf>,
+    /// Games at once, played in this process [default: 1, or as many as the workers can for one-thread self-play]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    concurrency: Option<u16>,
+    #[command(flatten)]
+    limits: LimitOptions,
+    #[command(flatten)]
+    venue: Venue,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits, for a side that sets none of its own")]
+struct LimitOptions {
+    /// The time for each move; over DXP, both sides get 75 times this for the game [default: 100ms]
+    #[arg(long, value_name = "DURATION", value_parser = options::duration)]
+    move_time: Option<Duration>,
+    /// The time for a game and its increment, such as 1s+50ms
+    #[arg(long, value_name = "TIME[+MORE]", value_parser = settings::clock, conflicts_with = "move_time")]
+    clock: Option<Clock>,
+    /// The depth of each move
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(plygrid_game::MAX_DEPTH)))]
+    depth: Option<u32>,
+    /// The nodes for each move, such as 100k
+    #[arg(long, value_name = "N", value_parser = options::count)]
+    nodes: Option<u64>,
+    /// How far a side may overstep its time before it loses [default: none with --clock, and otherwise 1s]
+    #[arg(long, value_name = "DURATION", value_parser = options::duration)]
+    time_margin: Option<Duration>,
+    /// Draw a game when each side has made this many moves [default: 150, or 90 over DXP]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=999))]
+    max_moves: Option<u32>,
+}
+
+fn parameter(text: &str) -> Result<(String, String), String> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or_else(|| "expected NAME=VALUE".into())
+}
+
+fn sprt(text: &str) -> Result<Sprt, String> {
+    let elo = |text: &str| text.trim().parse().ok().filter(|elo: &f64| elo.abs() <= 1000.0);
+    let bounds = text.split_once(',').and_then(|(low, high)| Some(Sprt { low: elo(low)?, high: elo(high)? }));
+    bounds
+        .filter(|sprt| sprt.low < sprt.high)
+        .ok_or_else(|| "expected two rising differences in Elo, such as 0,15".into())
+}
+
+fn variant(text: &str) -> Result<Variant, String> {
+    Variant::named(text).ok_or_else(|| format!("choose from {}", Variant::ALL.map(Variant::name).join(", ")))
+}
+
+impl LimitOptions {
+    fn terms(&self, own: [Limits; 2], is_dxp: bool, adjudicates: bool) -> Result<Terms, Failure> {
+        let most_moves = self.max_moves.unwrap_or(if is_dxp { MOST_DXP_MOVES } else { MOST_MOVES });
+        let mut time = (self.move_time, self.clock);
+        if is_dxp {
+            if self.clock.is_some_and(|clock| !clock.increment.is_zero()) {
+                return Err(Failure::BadInput(
+                    "DXP has no increment; give --clock a time alone, or use --move-time".into(),
+                ));
+            }
+            let derived = self.move_time.unwrap_or(DEFAULT_MOVE_TIME).saturating_mul(USUAL_MOVES.min(most_moves));
+            let left = writable_time(self.clock.map_or(derived, |clock| clock.left).max(Duration::from_millis(1)));
+            time = (None, Some(Clock { left, increment: Duration::ZERO, moves: Some(most_moves) }));
+        }
+        let limits = own.map(|own| {
+            let (move_time, clock) = if own.longest().is_some() { (own.move_time, own.clock) } else { time };
+            let limits = Limits { depth: own.depth.or(self.depth), nodes: own.nodes.or(self.nodes), move_time, clock };
+            if limits == Limits::default() { Limits { move_time: Some(DEFAULT_MOVE_TIME), ..limits } } else { limits }
+        });
+        let has_target = self.clock.is_none() || limits.iter().any(|limits| limits.move_time.is_some());
+        let margin = self.time_margin.unwrap_or(if has_target { MOVE_TIME_MARGIN } else { Duration::ZERO });
+        Ok(Terms { limits, margin, most_moves, adjudicates })
+    }
+}
+
+impl Options {
+    fn side(&self, pairs: &str, place: &str) -> Result<Settings, Failure> {
+        let mut side = Settings {
+            table_bytes: TABLE_BYTES,
+            credentials: self.venue.access.credentials()?,
+            ..settings::defaults()
+        };
+        settings::apply(&mut side, pairs, place)?;
+        side.check(&Board::start(self.variant))?;
+        Ok(side)
+    }
+
+    fn opponent(&self) -> Result<Opponent, Failure> {
+        let bad = |cause: &str| Failure::BadInput(format!("bad --opponent: {cause}"));
+        let (kind, text) = self.opponent.split_once(':').unwrap_or((&self.opponent, ""));
+        match kind.trim().to_ascii_lowercase().as_str() {
+            "hub" => {
+                let mut command: EngineCommand = text.trim().parse().map_err(|cause: String| bad(&cause))?;
+                command.parameters.clone_from(&self.opponent_param);
+                Ok(Opponent::Hub(command))
+            }
+            _ if !self.opponent_param.is_empty() => Err(bad("--opponent-param is for a Hub engine")),
+            "dxp" if self.variant != Variant::International => Err(bad("DXP is for international draughts only")),
+            "dxp" => text
+                .split(',')
+                .map(super::dxp::address)
+                .collect::<Result<_, _>>()
+                .map(Opponent::Dxp)
+                .map_err(|cause| bad(&cause)),
+            "self" => self.side(text, "--opponent").map(Opponent::Ourselves),
+            _ => Err(bad("expected hub:COMMAND, dxp:HOST:PORT or self:KEY=VALUE,..")),
+        }
+    }
+
+    fn contest(&self) -> Result<Contest, Failure> {
+        let (mut ours, opponent) = (self.side(&self.settings, "--settings")?, self.opponent()?);
+        let mut limits = [ours.limits, Limits::default()];
+        if let Opponent::Ourselves(theirs) = &opponent {
+            limits[1] = theirs.limits;
+        } else {
+            ours.workers = self.venue.workers.map_or(ours.workers, usize::from);
+            ours.cluster = self.venue.cluster.clone().or(ours.cluster);
+        }
+        let terms = self.limits.terms(limits, matches!(opponent, Opponent::Dxp(_)), self.adjudicate)?;
+        Ok(Contest { ours, opponent, terms, games: self.games as usize })
+    }
+
+    fn openings(&self) -> Result<Box<dyn Iterator<Item = Board> + Send>, Failure> {
+        Ok(match self.openings.to_str() {
+            Some("balanced") => Box::new(Openings::new(self.variant, Balance::Balanced, self.seed)),
+            Some("unbalanced") => Box::new(Openings::new(self.variant, Balance::Unbalanced, self.seed)),
+            _ => Box::new(read_openings(&self.openings, self.variant, self.games as usize)?.into_iter()),
+        })
+    }
+}
+
+pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+    interruptibly(move |interrupt| play(&options, interrupt, output))?
+}
+
+fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), Failure> {
+    let (contest, openings, venue) = (options.contest()?, options.openings()?, &options.venue);
+    let self_play = SelfPlay::of(&contest).filter(|_| !venue.sequential && options.concurrency.is_none());
+    if self_play.is_none() && matches!(contest.opponent, Opponent::Ourselves(_)) && venue.names_a_cluster() {
+        let cause = "--workers and --cluster spread one-thread self-play only, and not with --concurrency";
+        return Err(Failure::BadInput(cause.into()));
+    }
+    let mut sheet =
+        options.pdn.as_ref().map(|path| Scoresheet::open(path, options.variant, &contest.terms)).transpose()?;
+    let named = |pairs: &str| format!("{} {}", plygrid_lab::play::NAME, pairs.trim()).trim_end().to_owned();
+    let names = [named(&options.settings), named(options.opponent.split_once(':').map_or("", |(_, pairs)| pairs))];
+    let mut summary = Summary { standing: Standing::default(), names, sprt: options.sprt, terms: contest.terms };
+    let (progress, mut written) = (Progress::of(contest.games), Ok(()));
+    let report = |MatchEvent { pair, games, opponent }| {
+        summary.standing.add(&games);
+        opponent.into_iter().for_each(|name| summary.names[1] = name);
+        for (number, game) in (2 * pair + 1..).zip(&games) {
+            progress.count_job();
+            if let Some(winner) = game.winner.filter(|_| !game.fault.is_empty()) {
+                note(&format!("game {number}: {} lost: {}", summary.names[usize::from(winner == 0)], game.fault));
+            }
+            if let Some(sheet) = sheet.as_mut().filter(|_| written.is_ok()) {
+                written = sheet.add(number, game, &summary.names);
+            }
+        }
+        progress.say(|| summary.brief());
+        if written.is_err() || summary.verdict().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let played = match self_play {
+        Some(jobs) => venue.with_client(LocalStore::for_calculations(), async |client| {
+            if client.status().await?.workers.is_empty() {
+                note("the cluster has no workers; the games will wait for one");
+            }
+            Ok(jobs.play(client, openings, interrupt, report).await?)
+        }),
+        None => {
+            contest.play(openings, options.concurrency.unwrap_or(1).into(), interrupt, report).map_err(Failure::from)
+        }
+    };
+    drop(progress);
+    if played.is_ok() || summary.standing.score().is_some() {
+        output.print(&summary.json(interrupt.is_raised()), &summary.text())?;
+    }
+    played.and(written.map_err(Failure::from))
+}

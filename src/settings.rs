@@ -1,0 +1,145 @@
+//! A player's settings, as `KEY=VALUE` pairs on the command line, in the environment and in a file.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use plygrid_lab::play::Settings;
+use plygrid_proto::JobSpec;
+use plygrid_protocols::Clock;
+
+use crate::access::{self, AccessOptions};
+use crate::failure::Failure;
+use crate::options::{count, duration, table_size};
+use crate::tables::QUICK_PIECES;
+
+/// Found beside the program, for clients that can pass no argument.
+const CONFIG_NAME: &str = "plygrid.ini";
+/// The variables of other commands that also mean something to a player.
+const VARIABLES: [(&str, &str); 4] = [
+    ("PLYGRID_CLUSTER", "cluster"),
+    ("PLYGRID_THREADS", "threads"),
+    ("PLYGRID_TABLE", "table"),
+    ("PLYGRID_EVAL", "eval"),
+];
+const KEYS: &str = "eval, exact, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, cluster, token-file, tls-ca";
+
+fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
+    let (search, limits, credentials) = (&mut settings.search, &mut settings.limits, &mut settings.credentials);
+    match key.to_ascii_lowercase().as_str() {
+        "eval" => search.eval = value.into(),
+        "exact" => search.exact = switch(value)?,
+        "tables" => search.tables = tables(value)?,
+        "depth" => limits.depth = Some(up_to(value, plygrid_game::MAX_DEPTH.into())? as u32),
+        "nodes" => limits.nodes = Some(count(value)?),
+        "move-time" => limits.move_time = Some(duration(value)?),
+        "clock" => limits.clock = Some(clock(value)?),
+        "workers" => settings.workers = up_to(value, 1024)?,
+        "threads" => settings.threads = up_to(value, plygrid_proto::MAX_THREADS as usize)?,
+        "table" => settings.table_bytes = table_size(value)?,
+        "overhead" => settings.overhead = duration(value)?,
+        "cluster" => settings.cluster = Some(value.to_owned()).filter(|url| !url.is_empty()),
+        "token-file" => credentials.token = access::token(Some(Path::new(value)), "").map_err(Failure::into_cause)?,
+        "tls-ca" => credentials.authority = Some(access::read_pem(Path::new(value)).map_err(Failure::into_cause)?),
+        _ => return Err(format!("there is no such setting; choose from {KEYS}")),
+    }
+    Ok(())
+}
+
+/// The most pieces, up to `most`, for which this process has every endgame table.
+fn present_tables(most: u32) -> u32 {
+    JobSpec { position: "start".into(), ..JobSpec::default() }.with_local_tables().tables.min(most)
+}
+
+fn tables(text: &str) -> Result<u32, String> {
+    let pieces = if text == "0" { 0 } else { up_to(text, plygrid_tables::MAX_PIECES as usize)? as u32 };
+    let missing = || format!("some are missing; run plygrid tables build --pieces {pieces}");
+    if pieces < 2 || present_tables(pieces) == pieces { Ok(pieces) } else { Err(missing()) }
+}
+
+/// Larger endgame tables are used only on request, since reading one can cost a fast game its clock.
+pub(crate) fn defaults() -> Settings {
+    Settings { search: JobSpec { tables: present_tables(QUICK_PIECES), ..JobSpec::default() }, ..Settings::default() }
+}
+
+/// A key alone turns it on.
+fn switch(text: &str) -> Result<bool, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "" | "true" | "yes" | "on" | "1" => Ok(true),
+        "false" | "no" | "off" | "0" => Ok(false),
+        _ => Err("expected true or false".into()),
+    }
+}
+
+fn up_to(text: &str, most: usize) -> Result<usize, String> {
+    text.parse().ok().filter(|number| (1..=most).contains(number)).ok_or_else(|| format!("expected 1 to {most}"))
+}
+
+/// The time for a game, and perhaps an increment: `5m` or `1s+50ms`.
+pub(crate) fn clock(text: &str) -> Result<Clock, String> {
+    let (left, increment) =
+        text.split_once('+').map_or((text, Ok(Duration::ZERO)), |(left, more)| (left, duration(more)));
+    let clock = duration(left).ok().zip(increment.ok()).map(|(left, increment)| Clock { left, increment, moves: None });
+    clock.filter(|&clock| clock != Clock::default()).ok_or_else(|| "expected a clock such as 5m or 1s+50ms".into())
+}
+
+fn set_pair(settings: &mut Settings, pair: &str, place: &str) -> Result<(), Failure> {
+    let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+    let bad = |cause| Failure::BadInput(format!("bad setting {:?} in {place}: {cause}", format!("{:.40}", key.trim())));
+    set(settings, key.trim(), value.trim().trim_matches('"')).map_err(bad)
+}
+
+/// Applies pairs that are joined by commas or spaces. `place` names their source in an error.
+pub(crate) fn apply(settings: &mut Settings, pairs: &str, place: &str) -> Result<(), Failure> {
+    let mut pairs = pairs.split(|c: char| c == ',' || c.is_whitespace()).filter(|pair| !pair.is_empty());
+    pairs.try_for_each(|pair| set_pair(settings, pair, place))
+}
+
+fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
+    for (number, line) in (1..).zip(plygrid_lab::read_text(path)?.lines()) {
+        let line = line.split(" #").next().unwrap_or_default().trim();
+        if !line.is_empty() && !line.starts_with(['#', ';']) {
+            set_pair(settings, line, &format!("{}, line {number}", path.display()))?;
+        }
+    }
+    Ok(())
+}
+
+/// The options of the commands that play for a client.
+#[derive(Args)]
+pub(crate) struct PlayerOptions {
+    /// How to search, such as threads=4,table=1GiB; the keys are eval, exact, tables, depth, nodes, move-time, workers,
+    /// threads, table, overhead and cluster
+    #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true, env = "PLYGRID_SETTINGS")]
+    settings: String,
+    /// A file with a setting on each line [default: plygrid.ini beside the program, if it is there]
+    #[arg(long, value_name = "FILE", env = "PLYGRID_CONFIG")]
+    config: Option<PathBuf>,
+    /// Search on a running cluster, and here whenever that fails [env: PLYGRID_CLUSTER]
+    #[arg(long, value_name = "URL")]
+    cluster: Option<String>,
+    #[command(flatten)]
+    access: AccessOptions,
+}
+
+impl PlayerOptions {
+    /// The file, then the environment, then the flags.
+    pub(crate) fn settings(&self) -> Result<Settings, Failure> {
+        let mut settings = defaults();
+        let usual = || Some(std::env::current_exe().ok()?.with_file_name(CONFIG_NAME)).filter(|path| path.exists());
+        self.config.clone().or_else(usual).map_or(Ok(()), |path| apply_file(&mut settings, &path))?;
+        for (variable, key) in VARIABLES {
+            let value = std::env::var(variable).ok().filter(|value| !value.is_empty());
+            value.map_or(Ok(()), |value| set_pair(&mut settings, &format!("{key}={value}"), variable))?;
+        }
+        apply(&mut settings, &self.settings, "--settings")?;
+        let (given, own) = (self.access.credentials()?, &mut settings.credentials);
+        (own.token, own.authority) = (given.token.or(own.token.take()), given.authority.or(own.authority.take()));
+        settings.cluster = self.cluster.clone().or(settings.cluster);
+        if settings.limits.clock.is_some() {
+            return Err(Failure::BadInput("the setting clock is for a match; here the other program sets it".into()));
+        }
+        settings.check(&plygrid_play::Board::start(Default::default()))?;
+        Ok(settings)
+    }
+}
