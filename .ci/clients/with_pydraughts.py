@@ -1,0 +1,72 @@
+"""Whole games between pydraughts, moving at random, and the binary given as the argument: over Hub and over DXP."""
+
+import json
+import random
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from draughts import BLACK, WHITE, Board, Move
+from draughts.engine import DXPEngine, HubEngine, Limit
+
+
+def play(variant: str, colour: int, choose: Callable[[Board], Move]) -> Board:
+    """Plays a game in which the engine has `colour`, and must not lose."""
+    board, chance = Board(variant), random.Random(1)
+    while not board.is_over():
+        board.push(choose(board) if board.turn == colour else chance.choice(board.legal_moves()))
+    print(f"{variant}: winner {board.winner()} after {len(board.move_stack)} plies")
+    assert board.winner() in (colour, 0)
+    return board
+
+
+def over_hub(binary: str, variant: str, colour: int, limit: Limit) -> None:
+    engine = HubEngine([binary, "hub"])
+    # As lidraughts-bot does, it also sets options that the engine has not declared.
+    name = "normal" if variant == "standard" else variant
+    engine.configure({"variant": name, "initial-time": "60", "bb-size": "0", "tt-size": "18"})
+    engine.init()
+
+    def choose(board: Board) -> Move:
+        # Every other move is found in the opponent's time.
+        ponders = len(board.move_stack) % 4 < 2
+        with ThreadPoolExecutor(1) as thread:
+            searching = thread.submit(engine.play, board.copy(), limit, ponders)
+            if ponders:
+                engine.ponderhit()
+            result = searching.result()
+        assert "score" in result.info
+        return result.move
+
+    play(variant, colour, choose)
+    engine.ping()
+    engine.quit()
+    assert engine.p.wait() == 0
+
+
+def over_dxp(binary: str) -> None:
+    command = [binary, "dxp", "--json", "--listen", "127.0.0.1:0", "--settings", "depth=6"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr
+        try:
+            port = process.stderr.readline().rsplit(":", 1)[1].strip()
+            engine = DXPEngine(None, {"engine-opened": True, "ip": "127.0.0.1", "port": port}, initial_time=30)
+            board = play("standard", WHITE, lambda board: engine.play(board).move)
+            engine.quit()
+        finally:
+            process.terminate()
+        (game,) = json.loads(process.communicate()[0])["games"]
+    assert len(game["moves"]) == len(board.move_stack)
+
+
+def main(binary: str) -> None:
+    over_hub(binary, "standard", WHITE, Limit(time=0.02, inc=0.05))
+    over_hub(binary, "standard", BLACK, Limit(depth=6))
+    for variant in ("english", "russian", "brazilian"):
+        over_hub(binary, variant, WHITE, Limit(nodes=5000))
+    over_dxp(binary)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
