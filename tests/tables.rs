@@ -64,13 +64,13 @@ fn solve_builds_only_what_it_needs_and_only_when_it_may() {
 
 #[test]
 fn a_win_is_proved_only_if_the_count_leaves_time_for_it() {
+    let folder = TempDir::new().unwrap();
     let solve = |rules: &str| {
-        let mut command = plygrid(&format!("solve W:WK6,K2:BK45 --sequential --json --draw-rules {rules} --moves"));
-        verdict(&parse(&command.arg("2-16 45-50 16-11").output().unwrap()))
+        verdict(&local(folder.path(), &format!("solve W:WK6,K2:BK45 --moves 2-16,45-50,16-11 --draw-rules {rules}")))
     };
     assert_eq!(solve("repetition"), json!(["loss", 8]));
     assert_eq!(solve("fmjd"), json!(["draw", null]));
-    assert_eq!(verdict(&json("solve B:WK6,K11:BK50")), json!(["loss", 8]));
+    assert_eq!(verdict(&local(folder.path(), "solve B:WK6,K11:BK50")), json!(["loss", 8]));
 }
 
 #[test]

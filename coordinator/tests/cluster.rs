@@ -101,6 +101,24 @@ fn a_silent_worker_loses_its_task_within_five_seconds_and_its_late_answer_is_ign
 }
 
 #[test]
+fn a_worker_keeps_its_task_for_as_long_as_it_is_fetching_files() {
+    for moving_files in [true, false] {
+        let mut script = Script::new();
+        script.join(1, 1);
+        script.submit(1, 2, 0);
+        // The job now has a speed, which a task that searches nothing falls short of.
+        script.pass(Duration::from_secs(1), |_| true);
+        let (task, worker) = script.task_of(1);
+        for _ in 0..100 {
+            let effort = Some(Effort { moving_files, ..Effort::default() });
+            script.event(Event::Message(worker, FromWorker { job: 1, effort, task, body: None }));
+            script.pass(Duration::from_millis(100), |_| false);
+        }
+        assert_eq!(script.task_of(1).0 == task, moving_files);
+    }
+}
+
+#[test]
 fn a_task_that_kills_workers_fails_only_its_own_job() {
     let mut script = Script::new();
     script.join(1, 3);

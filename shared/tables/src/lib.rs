@@ -13,6 +13,8 @@ mod retrograde;
 mod ruling;
 mod slice;
 
+use plygrid_files::FileError;
+
 pub use file::{Counts, summary};
 pub use outcome::Outcome;
 pub use probe::Tables;
@@ -30,12 +32,19 @@ pub type Poll<'a> = &'a mut dyn FnMut(u64) -> bool;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TableError {
     /// Its file cannot be read.
-    #[error("{0}; `plygrid tables build` makes a new one")]
-    File(#[from] plygrid_files::FileError),
+    #[error("{0}{remedy}", remedy = remedy(.0))]
+    File(#[from] FileError),
     /// Its distances do not fit the format.
     #[error("the table {0} has a game too long to store")]
     TooLong(String),
     /// A [`Poll`] said so.
     #[error("stopped")]
     Stopped,
+}
+
+fn remedy(error: &FileError) -> &'static str {
+    match error {
+        FileError::Missing(_) | FileError::Damaged { .. } => "; `plygrid tables build` makes a new one",
+        _ => "",
+    }
 }
