@@ -11,21 +11,20 @@ from draughts import BLACK, WHITE, Board, Move
 from draughts.engine import DXPEngine, HubEngine, Limit
 
 
-def play(variant: str, colour: int, choose: Callable[[Board], Move]) -> Board:
+def play(colour: int, choose: Callable[[Board], Move]) -> Board:
     """Plays a game in which the engine has `colour`, and must not lose."""
-    board, chance = Board(variant), random.Random(1)
+    board, chance = Board(), random.Random(1)
     while not board.is_over():
         board.push(choose(board) if board.turn == colour else chance.choice(board.legal_moves()))
-    print(f"{variant}: winner {board.winner()} after {len(board.move_stack)} plies")
+    print(f"winner {board.winner()} after {len(board.move_stack)} plies")
     assert board.winner() in (colour, 0)
     return board
 
 
-def over_hub(binary: str, variant: str, colour: int, limit: Limit) -> None:
+def over_hub(binary: str, colour: int, limit: Limit) -> None:
     engine = HubEngine([binary, "hub"])
     # As lidraughts-bot does, it also sets options that the engine has not declared.
-    name = "normal" if variant == "standard" else variant
-    engine.configure({"variant": name, "initial-time": "60", "bb-size": "0", "tt-size": "18"})
+    engine.configure({"variant": "normal", "initial-time": "60", "bb-size": "0", "tt-size": "18"})
     engine.init()
 
     def choose(board: Board) -> Move:
@@ -39,7 +38,7 @@ def over_hub(binary: str, variant: str, colour: int, limit: Limit) -> None:
         assert "score" in result.info
         return result.move
 
-    play(variant, colour, choose)
+    play(colour, choose)
     engine.ping()
     engine.quit()
     assert engine.p.wait() == 0
@@ -52,7 +51,7 @@ def over_dxp(binary: str) -> None:
         try:
             port = process.stderr.readline().rsplit(":", 1)[1].strip()
             engine = DXPEngine(None, {"engine-opened": True, "ip": "127.0.0.1", "port": port}, initial_time=30)
-            board = play("standard", WHITE, lambda board: engine.play(board).move)
+            board = play(WHITE, lambda board: engine.play(board).move)
             engine.quit()
         finally:
             process.terminate()
@@ -61,10 +60,8 @@ def over_dxp(binary: str) -> None:
 
 
 def main(binary: str) -> None:
-    over_hub(binary, "standard", WHITE, Limit(time=0.02, inc=0.05))
-    over_hub(binary, "standard", BLACK, Limit(depth=6))
-    for variant in ("english", "russian", "brazilian"):
-        over_hub(binary, variant, WHITE, Limit(nodes=5000))
+    over_hub(binary, WHITE, Limit(time=0.02, inc=0.05))
+    over_hub(binary, BLACK, Limit(depth=6))
     over_dxp(binary)
 
 

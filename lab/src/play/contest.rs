@@ -23,7 +23,7 @@ pub enum Opponent {
     Ourselves(Settings),
     /// An engine that is started for each game under way.
     Hub(EngineCommand),
-    /// Programs that listen, each as `HOST:PORT`. The games under way take them in turn.
+    /// Programs that listen, each as `HOST:PORT`. Each plays one game at a time.
     Dxp(Vec<String>),
 }
 
@@ -79,6 +79,7 @@ impl Contest {
         interrupt: &Interrupt,
         mut report: impl FnMut(MatchEvent) -> ControlFlow<()>,
     ) -> Result<(), LabError> {
+        let lanes = if let Opponent::Dxp(addresses) = &self.opponent { lanes.min(addresses.len()) } else { lanes };
         let (pairings, is_over) = (&Mutex::new(self.pairings(openings)), &Interrupt::default());
         std::thread::scope(|scope| {
             let ((events, finished), mut threads) = (channel(), Vec::new());
@@ -111,7 +112,7 @@ impl Contest {
             Opponent::Hub(command) => Box::new(HubOpponent::new(command.clone())),
             Opponent::Dxp(addresses) => {
                 let clock = self.terms.limits[1].clock.unwrap_or_default();
-                Box::new(DxpOpponent::new(addresses[lane % addresses.len()].clone(), clock))
+                Box::new(DxpOpponent::new(addresses[lane].clone(), clock))
             }
         };
         let next = || pairings.lock().unwrap_or_else(PoisonError::into_inner).next();

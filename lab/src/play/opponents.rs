@@ -13,6 +13,7 @@ use super::dxp::move_text;
 
 /// A program that is lost on time may still be thinking.
 const CONFIRMATION_TIME: Duration = Duration::from_secs(10);
+const PARTING_TIME: Duration = Duration::from_millis(500);
 
 /// A player that tells its name once a game has begun.
 pub(super) trait Named: Player {
@@ -73,13 +74,13 @@ pub(super) struct DxpOpponent {
     side: Side,
     /// The plies that it knows of.
     told: usize,
-    /// Whether it has sent its game end.
+    /// Whether a game end has been sent, or no game has begun.
     has_ended: bool,
 }
 
 impl DxpOpponent {
     pub(super) fn new(address: String, clock: Clock) -> DxpOpponent {
-        DxpOpponent { address, clock, link: None, name: None, side: Side::First, told: 0, has_ended: false }
+        DxpOpponent { address, clock, link: None, name: None, side: Side::First, told: 0, has_ended: true }
     }
 
     fn tell_move(&mut self, board: &Board) -> Result<&Link, Fault> {
@@ -102,7 +103,17 @@ impl DxpOpponent {
         }
         let link = self.link.as_ref().ok_or(Fault::Stopped)?;
         link.send(&Message::End { reason, is_last: false })?;
-        Ok(self.has_ended || !link.await_end(CONFIRMATION_TIME)?)
+        Ok(std::mem::replace(&mut self.has_ended, true) || !link.await_end(CONFIRMATION_TIME)?)
+    }
+}
+
+/// Moby Dam declines every later game if one is left unfinished.
+impl Drop for DxpOpponent {
+    fn drop(&mut self) {
+        if let Some(link) = self.link.as_ref().filter(|_| !self.has_ended) {
+            let _ = link.send(&Message::End { reason: Reason::Unstated, is_last: false });
+            let _ = link.await_end(PARTING_TIME);
+        }
     }
 }
 
