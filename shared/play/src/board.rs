@@ -90,21 +90,24 @@ impl Board {
         self.rules.is_quiet(self.position())
     }
 
-    fn pieces(&self) -> impl Iterator<Item = Piece> {
-        self.rules.contents(self.position()).into_iter().flatten()
+    /// How many men and how many kings a side has.
+    fn material(&self, side: Side) -> [usize; 2] {
+        let sets = self.position().seen_by_mover();
+        sets.as_chunks::<2>().0[usize::from(side != self.turn())].map(|set| set.count_ones() as usize)
+    }
+
+    fn has_king(&self, side: Side) -> bool {
+        self.material(side)[1] > 0
     }
 
     /// A side's men and kings together.
     pub(crate) fn count(&self, side: Side) -> usize {
-        self.pieces().filter(|piece| piece.side == side).count()
+        self.material(side).iter().sum()
     }
 
     /// Whether each side has a king.
-    pub fn both_have_kings(&self) -> bool {
-        [Side::First, Side::Second]
-            .map(|side| Piece { side, is_king: true })
-            .iter()
-            .all(|king| self.pieces().any(|piece| piece == *king))
+    pub(crate) fn both_have_kings(&self) -> bool {
+        self.has_king(Side::First) && self.has_king(Side::Second)
     }
 
     /// Whether a rule has drawn the game. A side with no move has lost all the same.
@@ -118,7 +121,7 @@ impl Board {
     pub fn play(&mut self, played: Move) {
         self.positions.push(self.rules.play(self.position(), played));
         self.moves.push(played);
-        if !self.pieces().any(|piece| piece.is_king) {
+        if !self.has_king(Side::First) && !self.has_king(Side::Second) {
             self.relevant_from = self.moves.len();
         }
     }
