@@ -3,7 +3,7 @@
 import random
 import sys
 
-from draughts import Color, HubEngine, StandardBoard
+from draughts import Color, HubEngine, Move, StandardBoard
 
 
 def play(engine: HubEngine, colour: Color) -> None:
@@ -12,7 +12,9 @@ def play(engine: HubEngine, colour: Color) -> None:
     engine.new_game()
     while not board.game_over:
         is_ours = board.turn == colour
-        board.push(engine.get_best_move(board) if is_ours else chance.choice(list(board.legal_moves)))
+        move = engine.get_best_move(board) if is_ours else chance.choice(list(board.legal_moves))
+        assert isinstance(move, Move)
+        board.push(move)
     print(f"{colour}: {board.result}")
     assert board.result in ("1-0" if colour == Color.WHITE else "0-1", "1/2-1/2")
     assert engine.ping()

@@ -41,7 +41,7 @@ def over_hub(binary: str, colour: int, limit: Limit) -> None:
     play(colour, choose)
     engine.ping()
     engine.quit()
-    assert engine.p.wait() == 0
+    assert (engine.p.communicate()[0], engine.p.returncode) == ("", 0)
 
 
 def over_dxp(binary: str) -> None:
@@ -56,7 +56,8 @@ def over_dxp(binary: str) -> None:
         finally:
             process.terminate()
         (game,) = json.loads(process.communicate()[0])["games"]
-    assert len(game["moves"]) == len(board.move_stack)
+    # A last move by pydraughts is not sent.
+    assert len(game["moves"]) == len(board.move_stack) - (board.turn == WHITE)
 
 
 def main(binary: str) -> None:
