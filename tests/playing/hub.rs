@@ -134,6 +134,21 @@ fn a_move_comes_with_a_score_when_it_is_forced_or_the_game_is_already_drawn() {
 }
 
 #[test]
+fn endgame_tables_are_used_once_they_are_built() {
+    let folder = tempfile::tempdir().unwrap();
+    let with_folder = |arguments: &str| {
+        let mut command = plygrid(arguments);
+        command.env("PLYGRID_TABLES", folder.path());
+        command
+    };
+    assert!(Hub::start(with_folder("hub --settings tables=3")).end().1.contains("tables build --pieces 3"));
+    assert!(with_folder("tables build --pieces 3").output().unwrap().status.success());
+    let search = format!("{};level depth=1;go think", pos("W:W28,K46:B6"));
+    let score = |arguments| number(&Hub::start(with_folder(arguments)).search(&search).0, "score");
+    assert!(score("hub") == 99.93 && score("hub --settings tables=0") < 50.0);
+}
+
+#[test]
 fn pondering_holds_its_move_until_the_hit() {
     let mut hub = Hub::start(plygrid("hub"));
     hub.ask("pos start;level depth=2;go ponder", "info");
