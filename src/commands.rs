@@ -22,6 +22,7 @@ mod status;
 mod store;
 mod table;
 mod tables;
+mod train;
 mod value;
 mod verify;
 mod worker;
@@ -71,6 +72,8 @@ pub(crate) enum Command {
     Graph(graph::Options),
     /// Check the games of a PDN or PGN file, move by move
     Replay(replay::Options),
+    /// Learn weights for the draughts evaluation, from self-play games
+    Train(train::Options),
     /// Run a coordinator
     Coordinator(coordinator::Options),
     /// Run a worker
@@ -120,6 +123,7 @@ impl Command {
             Command::Perft(options) => perft::run(options, output),
             Command::Graph(options) => graph::run(options, output),
             Command::Replay(options) => replay::run(&options, output),
+            Command::Train(options) => train::run(&options, output),
             Command::Coordinator(options) => coordinator::run(options, output),
             Command::Worker(options) => worker::run(options),
             Command::Status(options) => status::run(&options, output),

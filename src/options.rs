@@ -13,6 +13,7 @@ use crate::failure::Failure;
 use crate::output::note;
 
 pub(crate) const LOCAL_CLUSTER: &str = "http://127.0.0.1:7420";
+const MAX_WEIGHTS_BYTES: u64 = 16 << 20;
 
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     humantime::parse_duration(text.trim())
@@ -255,4 +256,11 @@ impl PaceOptions {
 
 fn pace(text: &str) -> Result<f64, String> {
     text.parse().ok().filter(|fraction| (0.001..=1.0).contains(fraction)).ok_or_else(|| "expected 0.001 to 1".into())
+}
+
+/// Reads a file of weights, and gives the name by which a job can use them at any venue.
+pub(crate) fn weights(path: &std::path::Path) -> Result<String, Failure> {
+    let bytes = crate::output::read_file(path, MAX_WEIGHTS_BYTES)?;
+    let refusal = |cause| Failure::BadInput(format!("cannot use the weights in {}: {cause}", path.display()));
+    plygrid_catalog::hold_weights(&bytes).map_err(refusal)
 }

@@ -3,6 +3,7 @@
 mod general;
 mod solution;
 
+use plygrid_game::score::plies_to_end;
 use plygrid_proto::{Evaluation, Job, JobState, Outcome, Statistics};
 use serde_json::{Value, json};
 
@@ -46,6 +47,7 @@ pub(crate) fn job_json(job: &Job) -> Value {
         "result": result_name(found.map_or(Outcome::Unknown, Evaluation::result)),
         "plies": found.and_then(|found| found.plies),
         "score": found.map(|found| found.score),
+        "selective": found.is_some_and(|found| found.selective),
         "depth": found.map_or(0, |found| found.depth),
         "best_move": found.and_then(|found| found.pv.first()),
         "pv": found.map_or(&[][..], |found| &found.pv),
@@ -91,6 +93,10 @@ pub(crate) fn verdict(found: &Evaluation) -> String {
     match (found.result(), found.plies) {
         _ if let Some(solution) = &found.solution => solution::verdict(solution),
         _ if let Some(report) = report(found) => general::verdict(&report).unwrap_or("calculated".into()),
+        (Outcome::Unknown, _) if let Some(plies) = plies_to_end(found.score) => {
+            let result = if found.score > 0 { "win" } else { "loss" };
+            format!("probably a {result} in {plies} plies at depth {}, not proved", found.depth)
+        }
         (Outcome::Unknown, _) => format!("score {:+} at depth {}", found.score, found.depth),
         (result, Some(plies)) => {
             let bound = if plies > found.depth { "at most " } else { "" };

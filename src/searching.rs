@@ -15,9 +15,12 @@ use crate::venue::{LocalStore, Venue};
 
 #[derive(Args)]
 pub(crate) struct SearchOptions {
-    /// The evaluation of draughts: material, placement or structure; chess counts material [default: structure]
+    /// The evaluation of draughts: material, placement, structure or learned [default: the game's strongest]
     #[arg(long, value_name = "NAME", env = "PLYGRID_EVAL")]
     eval: Option<String>,
+    /// Weights for the learned evaluation, from `plygrid train` [default: the built-in ones]
+    #[arg(long, value_name = "FILE", env = "PLYGRID_WEIGHTS")]
+    weights: Option<PathBuf>,
     /// The draws that end a game: fmjd in draughts, fide in chess, repetition or none [default: fmjd or fide]
     #[arg(long, value_name = "RULES", env = "PLYGRID_DRAW_RULES")]
     draw_rules: Option<String>,
@@ -26,6 +29,9 @@ pub(crate) struct SearchOptions {
     exact: bool,
     #[command(flatten)]
     tables: TableOptions,
+    /// Switch off techniques of selective search, such as reductions,probcut; the others are extensions, threats and futility
+    #[arg(long, value_name = "NAMES", conflicts_with = "exact")]
+    without: Option<String>,
 
     /// Stop after this depth, in plies. With no limit, search until the result is proved or Ctrl-C
     #[arg(long, value_name = "N", help_heading = "Limits")]
@@ -65,7 +71,7 @@ struct Sharing {
     /// The fewest nodes worth a task of their own [default: chosen from the round-trip time]
     #[arg(long, value_name = "N", value_parser = options::count)]
     grain: Option<u64>,
-    /// Repeat this share of the tasks on another worker with the store off, such as 5%; disagreement fails the job
+    /// Repeat this share of the tasks on another worker with the store off, such as 5%; disagreement fails the job. Implies --exact
     #[arg(long, value_name = "PERCENT", value_parser = options::percentage, conflicts_with = "sequential")]
     audit: Option<f64>,
     /// From 1 to 100: higher leaves the queue first, and gets workers in proportion [default: 10]
@@ -81,6 +87,8 @@ impl SearchOptions {
             eval: self.eval.clone().unwrap_or_default(),
             draw_rules: self.draw_rules.clone().unwrap_or_default(),
             exact: self.exact,
+            without: self.without.clone().unwrap_or_default(),
+            weights: self.weights.as_deref().map(options::weights).transpose()?.unwrap_or_default(),
             depth: self.depth,
             time_us: self.time.map(options::micros),
             nodes: self.nodes,

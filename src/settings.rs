@@ -10,24 +10,27 @@ use plygrid_protocols::Clock;
 
 use crate::access::{self, AccessOptions};
 use crate::failure::Failure;
-use crate::options::{count, duration, table_size};
+use crate::options::{count, duration, table_size, weights};
 use crate::tables::QUICK_PIECES;
 
 /// Found beside the program, for clients that can pass no argument.
 const CONFIG_NAME: &str = "plygrid.ini";
 /// The variables of other commands that also mean something to a player.
-const VARIABLES: [(&str, &str); 4] = [
+const VARIABLES: [(&str, &str); 5] = [
     ("PLYGRID_CLUSTER", "cluster"),
     ("PLYGRID_THREADS", "threads"),
     ("PLYGRID_TABLE", "table"),
     ("PLYGRID_EVAL", "eval"),
+    ("PLYGRID_WEIGHTS", "weights"),
 ];
-const KEYS: &str = "eval, exact, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, cluster, token-file, tls-ca";
+const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, cluster, token-file, tls-ca";
 
 fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
     let (search, limits, credentials) = (&mut settings.search, &mut settings.limits, &mut settings.credentials);
     match key.to_ascii_lowercase().as_str() {
         "eval" => search.eval = value.into(),
+        "weights" => search.weights = weights(Path::new(value)).map_err(Failure::into_cause)?,
+        "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
         "tables" => search.tables = tables(value)?,
         "depth" => limits.depth = Some(up_to(value, plygrid_game::MAX_DEPTH.into())? as u32),
@@ -108,8 +111,8 @@ fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
 /// The options of the commands that play for a client.
 #[derive(Args)]
 pub(crate) struct PlayerOptions {
-    /// How to search, such as threads=4,table=1GiB; the keys are eval, exact, tables, depth, nodes, move-time, workers,
-    /// threads, table, overhead and cluster
+    /// How to search, such as threads=4,table=1GiB; the keys are eval, weights, exact, without, tables, depth, nodes,
+    /// move-time, workers, threads, table, overhead and cluster
     #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true, env = "PLYGRID_SETTINGS")]
     settings: String,
     /// A file with a setting on each line [default: plygrid.ini beside the program, if it is there]

@@ -11,6 +11,7 @@ mod tasks;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, MoveIndex, Score};
 use plygrid_proto::{self as proto, Checkpoint, Found, JobSpec, Scheduler};
 use plygrid_search::{Deepening, Finding, Horizon, Problem, Query, Table};
@@ -22,6 +23,7 @@ use hunt::Hunt;
 
 /// A tree of this many nodes, about 60 MiB, is pruned.
 const MOST_NODES: usize = 250_000;
+const SELECTIVE_LINE_MARGIN: Score = 16;
 
 /// The sizes that suit the cluster as it is now.
 #[derive(Clone, Copy)]
@@ -61,6 +63,14 @@ struct Line {
     /// For the mover at the end of `above`.
     value: Score,
     worker: Option<WorkerId>,
+}
+
+impl Line {
+    /// A selective search of it may not give the same value again.
+    fn window(&self) -> Bounds {
+        let margin = if self.horizon == Horizon::Selective { SELECTIVE_LINE_MARGIN } else { 1 };
+        Bounds { lower: (self.value - margin).max(-INFINITY), upper: (self.value + margin).min(INFINITY) }
+    }
 }
 
 pub(crate) struct Schedule {
@@ -182,7 +192,7 @@ impl Schedule {
 
     fn begin_hunt(&mut self, scale: Scale) -> Result<Option<Hunt>, Inconsistent> {
         let Some(query) = self.deepening.query() else { return Ok(None) };
-        let previous = self.finished.take_if(|_| query.horizon == Horizon::Evaluate);
+        let previous = self.finished.take_if(|_| matches!(query.horizon, Horizon::Evaluate | Horizon::Selective));
         let first = self.best().and_then(|best| best.line.first().copied());
         let mut tree =
             Tree::new(self.problem.clone(), self.table.clone(), (query.depth, query.horizon), previous, first)?;
@@ -212,7 +222,7 @@ impl Schedule {
             let value = end.orient(Bounds::exactly(score)).lower;
             self.line = Some(Line { above, depth: end.depth, horizon: query.horizon, value, worker: end.worker });
         }
-        if let Horizon::Evaluate | Horizon::End { .. } = query.horizon {
+        if let Horizon::Evaluate | Horizon::Selective | Horizon::End { .. } = query.horizon {
             self.frontier = tree.leaves();
             self.finished = tree.has_depth_limit().then(|| Box::new(tree));
         }
@@ -263,7 +273,7 @@ fn cut_statically(tree: &mut Tree, threads: usize) -> Result<(), Inconsistent> {
     // One more expansion adds a branching factor's worth, so stop within half of that.
     while next < tree.len() && 2 * (tree.len() - expanded) * expanded < moves * (2 * threads - 1) {
         let node = tree.node(next);
-        if (node.depth > 1 || !tree.has_depth_limit()) && node.bounds.lower < node.bounds.upper {
+        if node.is_leaf() && (node.depth > 1 || !tree.has_depth_limit()) && node.bounds.lower < node.bounds.upper {
             tree.expand_from_memory(next)?;
             (expanded, moves) = (expanded + 1, moves + tree.width(next));
         }

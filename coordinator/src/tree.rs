@@ -3,6 +3,7 @@
 //! Scores here are all for the root's mover, so one threshold means the same at every node.
 
 mod pass;
+mod reductions;
 mod snapshot;
 
 use std::cmp::Reverse;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
-use plygrid_search::{Entry, Frame, Horizon, Problem, Table};
+use plygrid_search::{Child, Entry, Frame, Horizon, Problem, Table};
 
 use crate::{TaskId, WorkerId};
 use pass::Pass;
@@ -44,11 +45,32 @@ pub(crate) struct Node {
     /// Who last searched here, and so has the small results below.
     pub(crate) worker: Option<WorkerId>,
     is_dirty: bool,
+    /// Whether it is no position, but the choice between a reduced search of one and the full search.
+    is_fork: bool,
     /// A bit for each worker, modulo 64, that has searched at or below it, at this depth or the one before.
     visitors: u64,
 }
 
 impl Node {
+    fn root(depth: Depth) -> Node {
+        Node {
+            key: Key::default(),
+            position: Key::default(),
+            depth,
+            ply: 0,
+            maximises: true,
+            bounds: Bounds::OPEN,
+            parents: Vec::new(),
+            reached_by: 0,
+            children: Vec::new(),
+            work: 0,
+            worker: None,
+            is_dirty: false,
+            is_fork: false,
+            visitors: 0,
+        }
+    }
+
     /// Turns bounds for the root's mover into bounds for this node's, or back.
     pub(crate) fn orient(&self, bounds: Bounds) -> Bounds {
         bounds.across(!self.maximises)
@@ -63,13 +85,14 @@ impl Node {
         (self.visitors >> (worker % 64) & 1) + u64::from(self.is_leaf() && self.worker == Some(worker))
     }
 
-    fn entry(&self) -> Entry {
+    fn entry(&self, is_selective: bool) -> Entry {
         Entry {
             key: self.key,
             depth: self.depth,
             bounds: self.orient(self.bounds).to_stored(self.ply),
             best: self.children.first().map(|&(index, _)| index).filter(|_| self.orient(self.bounds).lower > -INFINITY),
             work: (self.work | 1).ilog2().min(31) as u8,
+            is_selective,
         }
     }
 }
@@ -92,7 +115,7 @@ pub(crate) struct Tree {
     horizon: Horizon,
     nodes: Vec<Node>,
     // Both maps are only looked up, never walked, so their order decides nothing.
-    by_key: HashMap<(Key, Depth, bool), NodeId>,
+    by_key: HashMap<(Key, Depth, bool, usize), NodeId>,
     by_position: HashMap<Key, NodeId>,
     /// The tree of the depth before, for its move order and its workers.
     previous: Option<Box<Tree>>,
@@ -115,26 +138,11 @@ impl Tree {
         if let Some(previous) = &mut previous {
             (previous.previous, previous.passes) = (None, Vec::new());
         }
-        let root = Node {
-            key: Key::default(),
-            position: Key::default(),
-            depth,
-            ply: 0,
-            maximises: true,
-            bounds: Bounds::OPEN,
-            parents: Vec::new(),
-            reached_by: 0,
-            children: Vec::new(),
-            work: 0,
-            worker: None,
-            is_dirty: false,
-            visitors: 0,
-        };
         let mut tree = Tree {
             problem,
             table,
             horizon,
-            nodes: vec![root],
+            nodes: vec![Node::root(depth)],
             by_key: HashMap::new(),
             by_position: HashMap::from([(Key::default(), ROOT)]),
             previous,
@@ -144,7 +152,7 @@ impl Tree {
             news: News::default(),
         };
         let order: Vec<_> = first.into_iter().chain(tree.remembered_order(ROOT)).collect();
-        tree.expand(ROOT, &order)?;
+        tree.expand(ROOT, &order, None)?;
         tree.settle()?;
         Ok(tree)
     }
@@ -156,6 +164,10 @@ impl Tree {
     /// Whether depths count down, so that a line goes on below the tree and the next query is a deeper one.
     pub(crate) fn has_depth_limit(&self) -> bool {
         !matches!(self.horizon, Horizon::End { .. })
+    }
+
+    pub(crate) fn is_selective(&self) -> bool {
+        self.horizon == Horizon::Selective
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -174,7 +186,7 @@ impl Tree {
     pub(crate) fn path(&self, mut id: NodeId) -> Vec<MoveIndex> {
         let mut path = Vec::with_capacity(self.nodes[id].ply);
         while let Some(&parent) = self.nodes[id].parents.first() {
-            path.push(self.nodes[id].reached_by);
+            path.extend(Some(&self.nodes[id]).filter(|node| !node.is_fork).map(|node| node.reached_by));
             id = parent;
         }
         path.reverse();
@@ -197,46 +209,37 @@ impl Tree {
 
     /// Gives a leaf its children, in the order that served at the depth before.
     pub(crate) fn expand_from_memory(&mut self, id: NodeId) -> Result<(), Inconsistent> {
-        self.expand(id, &self.remembered_order(id))?;
+        self.expand(id, &self.remembered_order(id), None)?;
         self.settle()
     }
 
-    /// Gives a leaf its children: first those in `order`, then the rest by rank.
-    fn expand(&mut self, id: NodeId, order: &[MoveIndex]) -> Result<(), Inconsistent> {
-        let Node { depth, ply, maximises, worker, .. } = self.nodes[id];
-        let described = self.problem.children(&self.path(id), depth, self.horizon);
+    /// Gives a leaf its children: first those in `order`, then the rest by rank. `kept` is a move that a worker
+    /// is searching, with its reduction.
+    fn expand(
+        &mut self,
+        id: NodeId,
+        order: &[MoveIndex],
+        kept: Option<(MoveIndex, Depth)>,
+    ) -> Result<(), Inconsistent> {
+        let (depth, path) = (self.nodes[id].depth, self.path(id));
+        let described = self.problem.children(&path, depth, self.horizon);
         let mut described: Vec<_> = (0..).zip(described.map_err(|error| Inconsistent(error.to_string()))?).collect();
         let places: HashMap<_, _> = order.iter().enumerate().map(|(place, index)| (index, place)).rev().collect();
         described.sort_by_key(|(index, child)| (places.get(index).copied().unwrap_or(usize::MAX), Reverse(child.rank)));
         self.news.steps += 8 * described.len() as u64;
 
-        for (index, child) in described {
-            // A key need not say who moves, if the value for the mover is the same either way.
-            let maximises = maximises != child.turn_changes;
-            let child_id = *self.by_key.entry((child.key, child.depth, maximises)).or_insert(self.nodes.len());
-            if child_id == self.nodes.len() {
-                self.by_position.entry(child.position).or_insert(child_id);
-                self.nodes.push(Node {
-                    key: child.key,
-                    position: child.position,
-                    depth: child.depth,
-                    ply: ply + 1,
-                    maximises,
-                    bounds: child.ended.map_or(Bounds::OPEN, Bounds::exactly).across(!maximises),
-                    parents: Vec::new(),
-                    reached_by: index,
-                    children: Vec::new(),
-                    work: 0,
-                    worker,
-                    is_dirty: false,
-                    visitors: 0,
-                });
-                self.nodes[child_id].worker = self.earlier(child_id).and_then(|earlier| earlier.worker).or(worker);
-                self.nodes[child_id].visitors = self.earlier(child_id).map_or(0, |e| e.visitors);
-                self.consult_store(child_id)?;
-            }
-            self.nodes[child_id].parents.push(id);
-            self.nodes[id].children.push((index, child_id));
+        let reductions = if self.is_selective() { self.problem.reductions(&path, depth) } else { Vec::new() };
+        for (place, (index, child)) in described.into_iter().enumerate() {
+            let usual = reductions.get(place).copied().filter(|_| child.turn_changes && child.ended.is_none());
+            let child_id = match kept.filter(|kept| kept.0 == index).map(|kept| kept.1).or(usual) {
+                Some(reduction @ 1..) if child.turn_changes => self.fork(id, index, &child, reduction)?,
+                _ => self.find_or_add(id, index, &child)?,
+            };
+            self.link(id, index, child_id);
+        }
+        if self.is_selective() {
+            // Of a position's searches at several depths, the one that was split has most to teach the next tree.
+            self.by_position.insert(self.nodes[id].position, id);
         }
         for pass in &mut self.passes {
             pass.adopt_children(&self.nodes, id, &mut self.news);
@@ -245,11 +248,45 @@ impl Tree {
         Ok(())
     }
 
+    /// The node for the position after a move from `parent`, which a transposition may have added already.
+    fn find_or_add(&mut self, parent: NodeId, index: MoveIndex, child: &Child) -> Result<NodeId, Inconsistent> {
+        let Node { ply, maximises, worker, .. } = self.nodes[parent];
+        // A key need not say who moves, if the value for the mover is the same either way.
+        let maximises = maximises != child.turn_changes;
+        // Wins count plies from the root, and only in a selective tree does the depth not fix the ply.
+        let name = (child.key, child.depth, maximises, if self.is_selective() { ply } else { 0 });
+        let id = *self.by_key.entry(name).or_insert(self.nodes.len());
+        if id == self.nodes.len() {
+            self.by_position.entry(child.position).or_insert(id);
+            self.nodes.push(Node {
+                key: child.key,
+                position: child.position,
+                ply: ply + 1,
+                maximises,
+                bounds: child.ended.map_or(Bounds::OPEN, Bounds::exactly).across(!maximises),
+                reached_by: index,
+                ..Node::root(child.depth)
+            });
+            self.nodes[id].worker = self.earlier(id).and_then(|earlier| earlier.worker).or(worker);
+            self.nodes[id].visitors = self.earlier(id).map_or(0, |earlier| earlier.visitors);
+            self.consult_store(id)?;
+        }
+        Ok(id)
+    }
+
+    fn link(&mut self, parent: NodeId, index: MoveIndex, child: NodeId) {
+        self.nodes[child].parents.push(parent);
+        self.nodes[parent].children.push((index, child));
+    }
+
     /// Takes what the coordinator's replica knows of a node. Returns whether that was news.
     fn consult_store(&mut self, id: NodeId) -> Result<bool, Inconsistent> {
         let Node { key, depth, ply, .. } = self.nodes[id];
-        let Some(entry) = self.table.as_ref().and_then(|table| table.get(key, depth)) else { return Ok(false) };
-        self.tighten(id, entry.bounds.from_stored(ply))
+        let stored = self.table.as_ref().and_then(|table| match self.is_selective() {
+            true => Some(table.probe_selective(key, depth.max(1)).bounds),
+            false => table.get(key, depth).map(|entry| entry.bounds),
+        });
+        stored.map_or(Ok(false), |bounds| self.tighten(id, bounds.from_stored(ply)))
     }
 
     /// Asks the replica about a leaf that is about to become a task. Returns whether the tree changed.
@@ -260,8 +297,11 @@ impl Tree {
 
     /// Adds bounds for the node's own mover. Returns whether they were news.
     fn tighten(&mut self, id: NodeId, bounds: Bounds) -> Result<bool, Inconsistent> {
-        let node = &mut self.nodes[id];
-        let Some(both) = node.bounds.intersect(node.orient(bounds)) else {
+        let (is_selective, node) = (self.is_selective(), &mut self.nodes[id]);
+        // Selective bounds disagree routinely. The first word stands, so that no decided pass is ever reopened.
+        let (Bounds { lower, upper }, held) = (node.orient(bounds), node.bounds);
+        let conceded = Bounds { lower: lower.min(held.upper), upper: upper.max(held.lower) };
+        let Some(both) = held.intersect(if is_selective { conceded } else { Bounds { lower, upper } }) else {
             let (held, path) = (node.orient(node.bounds), self.path(id));
             return Err(Inconsistent(format!(
                 "exact results contradict each other at {path:?}: {held:?} and {bounds:?}"
@@ -281,20 +321,23 @@ impl Tree {
         self.set_task(id, threshold, None)
     }
 
-    /// Hangs a worker's stack below the node that it was searching. Returns the node that the worker kept.
-    pub(crate) fn graft(&mut self, mut id: NodeId, frames: Vec<Frame>) -> Result<NodeId, Inconsistent> {
+    /// Hangs a worker's stack below the node that it was searching. Returns the node that the worker kept, unless
+    /// the tree had already given that move another reduction.
+    pub(crate) fn graft(&mut self, mut id: NodeId, frames: Vec<Frame>) -> Result<Option<NodeId>, Inconsistent> {
         for frame in frames {
             if self.nodes[id].is_leaf() {
-                self.expand(id, &frame.moves.iter().map(|&(index, _)| index).collect::<Vec<_>>())?;
+                let order = Vec::from_iter(frame.moves.iter().map(|&(index, _)| index));
+                self.expand(id, &order, Some((frame.kept, frame.reduction)))?;
             }
             let worker = self.nodes[id].worker;
             for (index, bounds) in frame.moves {
                 self.tighten(self.child(id, index)?, bounds)?;
             }
-            id = self.child(id, frame.kept)?;
+            let Some(kept) = self.search_below(self.child(id, frame.kept)?, frame.reduction) else { return Ok(None) };
+            id = kept;
             self.nodes[id].worker = worker;
         }
-        Ok(id)
+        Ok(Some(id))
     }
 
     fn child(&self, id: NodeId, index: MoveIndex) -> Result<NodeId, Inconsistent> {
@@ -319,11 +362,14 @@ impl Tree {
         let (mut line, mut id) = (Vec::new(), ROOT);
         loop {
             let node = &self.nodes[id];
+            // Selective bounds need not meet, so there the best of them will do.
+            let secured = node.children.iter().map(|&(_, child)| node.orient(self.nodes[child].bounds).lower).max();
             let wanted = node.orient(Bounds::exactly(value)).lower;
+            let wanted = secured.filter(|_| self.is_selective()).unwrap_or(wanted);
             let attains = |&&(_, child): &&(_, NodeId)| node.orient(self.nodes[child].bounds).lower >= wanted;
             let Some(&(index, child)) = node.children.iter().find(attains) else { return (line, id) };
             line.push(index);
-            id = child;
+            id = self.search_below(child, 0).unwrap_or(child);
         }
     }
 
@@ -370,8 +416,8 @@ impl Tree {
         if backed.lower > node.orient(node.bounds).lower {
             self.nodes[id].children[..=best].rotate_right(1);
         }
-        if self.tighten(id, backed)? && id != ROOT {
-            self.news.learned.push(self.nodes[id].entry());
+        if self.tighten(id, backed)? && id != ROOT && !self.nodes[id].is_fork {
+            self.news.learned.push(self.nodes[id].entry(self.is_selective()));
         }
         Ok(())
     }

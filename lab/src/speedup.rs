@@ -55,7 +55,7 @@ pub struct Sweep {
     pub mode: Mode,
     /// The positions, over which times are summed.
     pub positions: Vec<String>,
-    /// The evaluation, the draw rules and the blocking depth.
+    /// The evaluation, the draw rules, the blocking depth and whether the search is exact.
     pub template: JobSpec,
     /// Numbers of one-thread workers.
     pub workers: Vec<usize>,
@@ -65,7 +65,7 @@ pub struct Sweep {
     pub jitter: f64,
     /// The traffic that is delayed.
     pub latency_on: Traffic,
-    /// Exact search depths, or just 0 for games that are solved to their end.
+    /// Search depths, or just 0 for games that are solved to their end.
     pub depths: Vec<u32>,
     /// Store modes.
     pub stores: Vec<StoreMode>,
@@ -182,7 +182,6 @@ impl Sweep {
         JobSpec {
             position: position.clone(),
             depth: Some(setting.depth),
-            exact: true,
             scheduler: setting.scheduler,
             store: setting.store,
             latency: Some(Latency { delay_us: setting.latency_us, jitter_us, on: self.latency_on.into() }),

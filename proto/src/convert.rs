@@ -31,6 +31,7 @@ impl Horizon {
             search::Horizon::Evaluate => (Horizon::Evaluate.into(), 0),
             search::Horizon::Pessimistic => (Horizon::Pessimistic.into(), 0),
             search::Horizon::Optimistic => (Horizon::Optimistic.into(), 0),
+            search::Horizon::Selective => (Horizon::Selective.into(), 0),
             search::Horizon::End { question } => (Horizon::End.into(), question),
         }
     }
@@ -39,6 +40,7 @@ impl Horizon {
     pub fn with_question(self, question: u32) -> search::Horizon {
         match self {
             Horizon::End => search::Horizon::End { question },
+            Horizon::Selective => search::Horizon::Selective,
             Horizon::Evaluate => search::Horizon::Evaluate,
             Horizon::Pessimistic => search::Horizon::Pessimistic,
             Horizon::Optimistic => search::Horizon::Optimistic,
@@ -59,12 +61,13 @@ impl From<Player> for Side {
 }
 
 impl From<search::Frame> for Frame {
-    fn from(search::Frame { moves, kept }: search::Frame) -> Frame {
+    fn from(search::Frame { moves, kept, reduction }: search::Frame) -> Frame {
         Frame {
             moves: moves.iter().map(|&(index, _)| index.into()).collect(),
             lower: moves.iter().map(|(_, bounds)| bounds.lower).collect(),
             upper: moves.iter().map(|(_, bounds)| bounds.upper).collect(),
             kept: kept.into(),
+            reduction: reduction.into(),
         }
     }
 }
@@ -75,6 +78,7 @@ impl From<Frame> for search::Frame {
         search::Frame {
             moves: path_from_wire(&frame.moves).into_iter().zip(bounds).collect(),
             kept: move_from_wire(frame.kept),
+            reduction: Depth::try_from(frame.reduction).unwrap_or(Depth::MAX),
         }
     }
 }
@@ -82,7 +86,7 @@ impl From<Frame> for search::Frame {
 impl Found {
     /// A task's finding.
     pub fn of(task: u64, finding: &Finding) -> Found {
-        let Finding { depth, score, drawn, line, answers, report } = finding;
+        let Finding { depth, is_selective, score, drawn, line, answers, report } = finding;
         let answers =
             answers.iter().map(|answer| Settled { score: answer.score, best: answer.best.map(u32::from) }).collect();
         Found {
@@ -90,6 +94,7 @@ impl Found {
             depth: u32::from(*depth),
             score: *score,
             drawn: *drawn,
+            selective: *is_selective,
             line: path_to_wire(line),
             answers,
             report: report.clone(),
@@ -98,10 +103,18 @@ impl Found {
 }
 
 impl From<Found> for Finding {
-    fn from(Found { depth, score, drawn, line, answers, report, .. }: Found) -> Finding {
+    fn from(Found { depth, selective: is_selective, score, drawn, line, answers, report, .. }: Found) -> Finding {
         let settled = |Settled { score, best }| search::Settled { score, best: best.map(move_from_wire) };
         let (line, answers) = (path_from_wire(&line), answers.into_iter().map(settled).collect());
-        Finding { depth: Depth::try_from(depth).unwrap_or(Depth::MAX), score, drawn, line, answers, report }
+        Finding {
+            depth: Depth::try_from(depth).unwrap_or(Depth::MAX),
+            is_selective,
+            score,
+            drawn,
+            line,
+            answers,
+            report,
+        }
     }
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
-use plygrid_play::{Board, Player, Reply, Terms, Thinking, play_pair};
+use plygrid_play::{Board, Memory, Player, Reply, Terms, Thinking, play_pair};
 use plygrid_protocols::{Clock, Fault, Limits};
-use plygrid_search::{Calculated, History, Problem, SearchError, Table, Tally};
+use plygrid_search::{Calculated, History, Problem, SearchError, Tally};
 
 use crate::{Contestant, GamesRequest, JobSpec, MoveNotation};
 
@@ -85,16 +85,15 @@ impl Contestant {
 /// A player with a table of its own, so that neither side profits from the other's searches.
 struct OneThread {
     search: JobSpec,
-    table: Arc<Table>,
+    memory: Memory,
     overhead: Duration,
 }
 
 impl OneThread {
     fn new(player: &Contestant) -> Result<OneThread, SearchError> {
-        let table = Table::new(player.table_bytes).map_err(|error| SearchError::Failed(error.to_string()))?;
-        table.commit_memory();
+        let memory = Memory::new(player.table_bytes).map_err(SearchError::Failed)?;
         let (search, overhead) = (player.search.clone().unwrap_or_default(), Duration::from_micros(player.overhead_us));
-        Ok(OneThread { search, table: table.into(), overhead })
+        Ok(OneThread { search, memory, overhead })
     }
 }
 
@@ -113,7 +112,7 @@ impl Player for OneThread {
     ) -> Result<Reply, Fault> {
         let mut thinking = Thinking::new(board, *limits, (Instant::now(), self.overhead), &mut is_stopped);
         let problem = self.search.for_move(board, limits).load().map_err(Fault::Broken)?;
-        let searched = thinking.search(&problem, &self.table, limits.depth);
+        let searched = thinking.search(&problem, &mut self.memory, limits.depth);
         searched.and_then(|()| thinking.conclude()).map(Reply::from).map_err(Fault::Broken)
     }
 }

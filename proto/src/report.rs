@@ -44,7 +44,8 @@ impl Evaluation {
         };
         Evaluation {
             result: result.into(),
-            plies: plies_to_end(finding.score),
+            plies: plies_to_end(finding.score).filter(|_| !finding.is_selective),
+            selective: finding.is_selective,
             score: finding.score,
             depth: finding.depth.into(),
             pv: problem.spell(&finding.line, spec.move_style()),

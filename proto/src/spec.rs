@@ -7,7 +7,9 @@ use plygrid_catalog::{Calculation, Setup, TableUse};
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
 use plygrid_search::Problem;
 
-use crate::{JobSpec, Latency, MoveNotation, Player, Scheduler, StoreMode, Traffic, ValueRequest, job_spec};
+use crate::{
+    JobSpec, Latency, MoveNotation, Player, Scheduler, SelfPlayRequest, StoreMode, Traffic, ValueRequest, job_spec,
+};
 
 /// The longest delay that a job may inject.
 pub const MAX_LATENCY: Duration = Duration::from_secs(10);
@@ -53,12 +55,17 @@ impl JobSpec {
             job_spec::Calculation::Value(ValueRequest { compared_with, thermograph, memory_bytes }) => {
                 Calculation::Value { compared_with, thermograph: *thermograph, memory_bytes: *memory_bytes }
             }
+            &job_spec::Calculation::SelfPlay(SelfPlayRequest { seed, games, nodes }) => {
+                Calculation::SelfPlay { seed, games, nodes }
+            }
             job_spec::Calculation::Octal(octal) => Calculation::Octal { heaps: octal.heaps },
             job_spec::Calculation::Table(_) => Calculation::Table,
             job_spec::Calculation::Oracle(oracle) => {
                 Calculation::Oracle { counters: oracle.counters, share: (oracle.share, oracle.shares) }
             }
         });
+        let has_limit = self.depth.is_some() || self.time_us.is_some() || self.nodes.is_some();
+        let is_exact = self.exact || self.audit > 0.0;
         Setup {
             position,
             moves,
@@ -71,7 +78,10 @@ impl JobSpec {
             misere: self.misere,
             all_moves: self.all_moves,
             salt: self.salt,
-            tables: TableUse { pieces: if self.exact { 0 } else { self.tables }, time_limit: self.time_limit() },
+            tables: TableUse { pieces: if is_exact { 0 } else { self.tables }, time_limit: self.time_limit() },
+            selective: has_limit && !is_exact,
+            without: &self.without,
+            weights: &self.weights,
         }
     }
 

@@ -1,13 +1,16 @@
 //! Finding the root's value by null-window passes over one tree.
 
 use plygrid_game::Score;
-use plygrid_game::score::INFINITY;
+use plygrid_game::score::{DECIDED, INFINITY};
 use plygrid_search::Query;
 
 use crate::tree::{Need, ROOT, Tree, Want};
 
 /// What a later pass's work counts for, even if that pass is sure to come: its thresholds may yet move.
 const OVERLAP_DISCOUNT: f32 = 0.7;
+
+/// A selective score is found to within this, since finer differences are noise and each costs a pass.
+const SELECTIVE_GRAIN: Score = 4;
 
 /// The value is expected to be the guess. So a pass at or below the guess should fail high, which needs only the best
 /// move, and one above it should fail low, which needs them all.
@@ -28,14 +31,15 @@ pub(super) struct Hunt {
 impl Hunt {
     pub(super) fn new(tree: Tree, query: Query) -> Hunt {
         let mut hunt = Hunt { tree, query, threshold: query.guess, streak: 0 };
-        hunt.aim(query.guess);
+        hunt.aim(query.guess - query.guess.rem_euclid(hunt.grain(query.guess)));
         hunt
     }
 
     /// The query's answer, once the root's bounds give it. Until then, keeps a useful pass under way.
     pub(super) fn answer(&mut self) -> Option<Score> {
         let bounds = self.tree.node(ROOT).bounds;
-        let answer = bounds.answer(self.query.alpha, self.query.beta);
+        let is_close = bounds.upper - bounds.lower < self.grain(bounds.lower);
+        let answer = bounds.answer(self.query.alpha, self.query.beta).or(is_close.then_some(bounds.lower));
         if answer.is_some() {
             self.tree.keep_passes(&[]);
         } else if bounds.lower >= self.threshold {
@@ -62,7 +66,15 @@ impl Hunt {
         let bounds = self.tree.node(ROOT).bounds;
         let room = if direction > 0 { bounds.upper - proved } else { proved - 1 - bounds.lower };
         let step = 1 << (self.streak * direction - 1).clamp(0, 14);
-        proved + direction * step.min((room + 1) / 2).max(1)
+        // Thresholds stay on multiples of the grain, so that a pass begun early is the one that comes next.
+        let grain = self.grain(proved);
+        let from = direction * (direction * proved).div_euclid(grain);
+        grain * (from + direction * step.min((room / grain + 1) / 2).max(1))
+    }
+
+    /// The least difference that matters near a score.
+    fn grain(&self, score: Score) -> Score {
+        if self.tree.is_selective() && score.abs() < DECIDED - SELECTIVE_GRAIN { SELECTIVE_GRAIN } else { 1 }
     }
 
     /// The thresholds whose answers would be news.

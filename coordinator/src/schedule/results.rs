@@ -2,7 +2,7 @@
 
 use plygrid_game::Bounds;
 use plygrid_proto::{Finished, Node, Scheduler, Split, path_from_wire};
-use plygrid_search::Finding;
+use plygrid_search::{Finding, Horizon, Verdict};
 
 use super::audit::Audit;
 use super::hunt::Hunt;
@@ -15,7 +15,10 @@ impl Schedule {
     /// Takes a depth that the opening task has finished.
     pub(crate) fn found(&mut self, finding: Finding) {
         // A reissued opening starts again from the first depth.
-        let progress = |finding: &Finding| (finding.depth, finding.drawn, finding.answers.len());
+        let progress = |finding: &Finding| {
+            let confirms = self.problem.is_selective() && finding.verdict() != Verdict::Unknown;
+            (confirms, finding.depth, finding.drawn, finding.answers.len())
+        };
         let is_news = self.best().is_none_or(|best| progress(&finding) > progress(best));
         if is_news && self.is_opening {
             self.deepening.adopt(&*self.problem, finding);
@@ -53,7 +56,7 @@ impl Schedule {
             }
             (Some(Purpose::Line), _) => {
                 let Some(line) = self.line.take() else { return Ok(()) };
-                if bounds != Bounds::exactly(line.value) {
+                if bounds != Bounds::exactly(line.value) && line.horizon != Horizon::Selective {
                     return Err(Inconsistent(format!("the best line is worth {bounds:?} and not {}", line.value)));
                 }
                 self.deepening.complete_line([line.above, path_from_wire(&result.line)].concat());
@@ -88,7 +91,7 @@ impl Schedule {
         self.hurried -= usize::from(std::mem::take(is_hurried));
         tree.credit(*node, worker, split.nodes);
         let kept = tree.graft(*node, split.frames.into_iter().map(Into::into).collect())?;
-        tree.move_task(split.task, *threshold, std::mem::replace(node, kept), kept)
+        tree.move_task(split.task, *threshold, std::mem::replace(node, kept.unwrap_or(*node)), kept)
     }
 
     /// Counts a worker's death against a task's node, and returns how many have died on it.

@@ -94,12 +94,7 @@ impl Schedule {
         }
         self.side_task = Some(task);
         Ok(match &self.line {
-            Some(line) => Goal::Node(node_task(
-                &line.above,
-                line.depth,
-                line.horizon,
-                Bounds { lower: line.value - 1, upper: line.value + 1 },
-            )),
+            Some(line) => Goal::Node(node_task(&line.above, line.depth, line.horizon, line.window())),
             None => Goal::Deepen(proto::Deepen {
                 budget: match self.kind {
                     Scheduler::Adaptive => scale.opening,

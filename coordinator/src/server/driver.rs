@@ -41,6 +41,7 @@ pub(super) async fn status(commands: &mpsc::UnboundedSender<Command>) -> Result<
     status.await.map_err(|_| stopping())
 }
 
+#[allow(clippy::large_enum_variant, reason = "most parcels are outbound, and boxing them would cost more")]
 enum Parcel {
     Inbound(WorkerId, FromWorker),
     Outbound(WorkerId, ToWorker),

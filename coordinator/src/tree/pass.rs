@@ -227,11 +227,12 @@ impl Tree {
         task: TaskId,
         threshold: Score,
         from: NodeId,
-        to: NodeId,
+        to: Option<NodeId>,
     ) -> Result<(), Inconsistent> {
         self.set_task(from, threshold, None)?;
-        let is_leaf = self.nodes[to].is_leaf();
-        if self.view_mut(to, threshold).is_some_and(|view| is_leaf && view.is_live && view.task.is_none()) {
+        if let Some(to) = to.filter(|&to| self.nodes[to].is_leaf())
+            && self.view_mut(to, threshold).is_some_and(|view| view.is_live && view.task.is_none())
+        {
             return self.set_task(to, threshold, Some(task));
         }
         self.news.pointless.push(task);

@@ -159,7 +159,7 @@ impl DxpPlayer {
     }
 
     /// Moves, unless a message arrives first.
-    fn take_turn(&self, link: &Link, sitting: &mut Sitting) -> Result<Option<Message>, Fault> {
+    fn take_turn(&mut self, link: &Link, sitting: &mut Sitting) -> Result<Option<Message>, Fault> {
         let (started, mut heard) = (Instant::now(), None);
         let moves = (sitting.most_moves > 0).then(|| sitting.most_moves - sitting.board.plies() as u32 / 2);
         let clock = sitting.time_left.map(|left| Clock { left, increment: Duration::ZERO, moves });

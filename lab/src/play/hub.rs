@@ -124,7 +124,7 @@ impl Engine {
     ) -> Result<Vec<String>, String> {
         self.start()?;
         let board = self.board.clone().unwrap_or_else(|| self.read_position(&Line::new("pos")))?;
-        let Some(thinker) = self.thinker.as_ref().filter(|_| !board.legal_moves().is_empty()) else {
+        let Some(thinker) = self.thinker.as_mut().filter(|_| !board.legal_moves().is_empty()) else {
             return Ok(Vec::new());
         };
         let mut search = Search::new(&mut self.console, order, is_analysis);

@@ -1,13 +1,11 @@
 //! Our player: one thread with a table that lasts, and perhaps a cluster behind it.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
-use plygrid_play::{Board, Listener, Player, Reply, Thinking, Thought};
+use plygrid_play::{Board, Listener, Memory, Player, Reply, Thinking, Thought};
 use plygrid_proto::{Credentials, JobSpec};
 use plygrid_protocols::{Fault, Limits};
-use plygrid_search::Table;
 
 use super::backing::Backing;
 use crate::{EmbeddedPlan, LabError, fresh_salt};
@@ -72,7 +70,7 @@ impl Settings {
 pub(super) struct Thinker {
     pub(super) search: JobSpec,
     pub(super) overhead: Duration,
-    table: Arc<Table>,
+    memory: Memory,
     backing: Option<Backing>,
 }
 
@@ -88,10 +86,8 @@ impl Thinker {
                 (Some(Backing::embedded(&plan)?), SCOUTING_TABLE_BYTES)
             }
         };
-        let table =
-            Table::new(table_bytes).map_err(|error| LabError::Failed(format!("no memory for the table: {error}")))?;
-        table.commit_memory();
-        Ok(Thinker { search: settings.search.clone(), overhead, table: table.into(), backing })
+        let memory = Memory::new(table_bytes).map_err(LabError::Failed)?;
+        Ok(Thinker { search: settings.search.clone(), overhead, memory, backing })
     }
 
     /// Whether its cluster, if it has one, answers and has a worker.
@@ -106,7 +102,7 @@ impl Thinker {
 
     /// Chooses a move in a position that has one. The error is for the user.
     pub(super) fn think(
-        &self,
+        &mut self,
         board: &Board,
         limits: Limits,
         started: Instant,
@@ -117,12 +113,12 @@ impl Thinker {
         let is_deep = problem.calculation().is_none() && limits.depth.is_none_or(|depth| depth > SCOUTING_DEPTH);
         if let Some(backing) = self.backing.as_ref().filter(|backing| is_deep && backing.is_up()) {
             thinking.keeper.steer_coarsely();
-            thinking.search(&problem, &self.table, Some(SCOUTING_DEPTH))?;
+            thinking.search(&problem, &mut self.memory, Some(SCOUTING_DEPTH))?;
             if backing.consult(&spec, &limits, &mut thinking) {
                 return thinking.conclude();
             }
         }
-        thinking.search(&problem, &self.table, limits.depth)?;
+        thinking.search(&problem, &mut self.memory, limits.depth)?;
         thinking.conclude()
     }
 }

@@ -141,8 +141,14 @@ fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>, goal: Goal, count: u64) ->
 /// The nanoseconds that checking and applying one entry takes.
 fn time_entries(replica: &Replica) -> f64 {
     let mut random = fastrand::Rng::with_seed(0);
-    let mut entry =
-        || Entry { key: Key::of_pair(random.u64(..), 0), depth: 5, bounds: Bounds::exactly(0), best: None, work: 8 };
+    let mut entry = || Entry {
+        key: Key::of_pair(random.u64(..), 0),
+        depth: 5,
+        bounds: Bounds::exactly(0),
+        best: None,
+        work: 8,
+        is_selective: false,
+    };
     let mut message =
         || ToWorker { job: 1, body: Some(Body::Entries((0..256).map(|_| entry()).collect::<Batch>().into())) };
     let messages: Vec<_> = (0..2000).map(|_| message()).collect();

@@ -211,7 +211,7 @@ pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<
         latency: Some(Latency { delay_us, jitter_us: delay_us / 2, on: random.i32(0..3) }),
         grain: 1 << random.u32(5..11),
         audit: [0.0, 0.0, 0.05][random.usize(..3)],
-        exact: true,
+        exact: seed % 8 != 1,
         ..JobSpec::default()
     };
     let profile = Profile { node_ns: NODE_NS, ..Profile::default() };
@@ -225,7 +225,11 @@ pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<
         let solved = found.solution.as_ref().map(|solution| (solution.outcome.clone(), solution.nim_value));
         (found.score, found.depth, found.result, solved)
     };
-    if value(&found) != value(&expected) {
+    // Selective scores depend on the order of events, so only the depth and a move can be demanded of them.
+    let is_selective = found.selective || expected.selective;
+    let has_finished = found.depth == expected.depth && !found.pv.is_empty();
+    let is_right = if is_selective { has_finished } else { value(&found) == value(&expected) };
+    if !is_right {
         return Err(LabError::Failed(format!(
             "wrong value for {position}: {found:?}, where the sequential search has {expected:?}"
         )));

@@ -52,7 +52,7 @@ pub(super) fn group(
             Some(baseline) => parallel(sweep, trial, baseline, interrupt)?,
         };
         let expected = baseline.get_or_insert_with(|| measurement.clone()).score;
-        if measurement.score != expected {
+        if sweep.template.exact && measurement.score != expected {
             return Err(LabError::Failed(format!(
                 "wrong value: {trial:?} gave {}, and the sequential search {expected}",
                 measurement.score

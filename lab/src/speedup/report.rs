@@ -272,9 +272,13 @@ impl Report<'_> {
         };
         let (positions, repeats, eval) =
             (self.summary.positions.len(), self.sweep.repeats, escape(&self.sweep.template.eval));
+        let (manner, agreement) = match self.sweep.template.exact {
+            true => ("exactly", "and every value equalled the sequential search's"),
+            false => ("selectively", "so these are times to a depth, and scores may differ"),
+        };
         format!(
-            "<p>{how} Each worker has one thread. Each setting searched {positions} positions exactly ({repeats} time(s) each, evaluation \
-             <code>{eval}</code>) from a cold store, and every value equalled the sequential search's. Latency is one way, on each hop \
+            "<p>{how} Each worker has one thread. Each setting searched {positions} positions {manner} ({repeats} time(s) each, evaluation \
+             <code>{eval}</code>) from a cold store, {agreement}. Latency is one way, on each hop \
              between a worker and the coordinator, for {traffic}.</p>\n"
         )
     }

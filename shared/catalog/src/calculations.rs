@@ -34,6 +34,15 @@ pub enum Calculation<'a> {
         /// How many heaps to compute at most.
         heaps: u64,
     },
+    /// Quick games of international draughts, with the setup's evaluation on both sides.
+    SelfPlay {
+        /// Chooses the openings.
+        seed: u64,
+        /// How many games.
+        games: u32,
+        /// A move's search begins no new depth after this many nodes.
+        nodes: u64,
+    },
     /// One share of the verification of the oracle whose text is the position.
     Oracle {
         /// The most counters in a position.
@@ -63,6 +72,9 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Result<Arc<dyn Pr
                 }
                 .map(|report| report.to_string())
             })
+        }
+        Calculation::SelfPlay { seed, games, nodes } => {
+            crate::learning::self_play(plygrid_training::SelfPlay { seed, games, nodes }, setup)?
         }
         Calculation::Octal { heaps } => {
             let code: Code = setup.position.trim().parse().map_err(|error| bad(&error))?;

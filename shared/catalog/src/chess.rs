@@ -29,7 +29,7 @@ pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     let position = Position::read(text).map_err(|cause| SetupError(format!("bad position: {cause}")))?;
     // These dots would be taken for those of a move number.
     let moves = setup.moves.replace("e.p.", "");
-    erase(Chess::new(rules), Material, position, &Setup { moves: &moves, ..*setup })
+    erase(Chess::new(rules), Material, position, &Setup { moves: &moves, selective: false, ..*setup })
 }
 
 pub(crate) fn evaluator() -> String {

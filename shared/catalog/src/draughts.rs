@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use plygrid_draughts::{Draughts, DrawRules, SquareValues, Structure, Variant};
+use plygrid_draughts::{Draughts, DrawRules, Learned, SquareValues, Structure, Variant, Weights};
 use plygrid_game::{Evaluation, Notation};
-use plygrid_search::{Problem, Root};
+use plygrid_search::{Problem, Root, Selectivity, Technique};
 
-use crate::{Setup, SetupError, check_length, endings, game_name, play_moves, small_boards};
+use crate::probing::Probing;
+use crate::{Setup, SetupError, check_length, endings, game_name, learning, play_moves, small_boards};
 
 const MAX_FEN_BYTES: usize = 4096;
-pub(crate) const EVALUATIONS: [&str; 3] = ["material", "placement", "structure"];
+pub(crate) const EVALUATIONS: [&str; 4] = ["material", "placement", "structure", "learned"];
 const NAMES: [&str; 5] =
     ["draughts", "draughts/international", "draughts/english", "draughts/russian", "draughts/brazilian"];
 
@@ -35,17 +36,25 @@ pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
         return small_boards::load(variant, rules, position, setup);
     }
     let tables = endings::tables(setup)?;
+    let probed = tables.clone().filter(|_| setup.selective);
     let search = match setup.eval.to_ascii_lowercase().as_str() {
-        "material" => erase(game, SquareValues::material(), position, setup),
-        "placement" => erase(game, SquareValues::placement(), position, setup),
-        "structure" | "" => erase(game, Structure::default(), position, setup),
+        "material" => erase(game, Probing(SquareValues::material(), probed), position, setup),
+        "placement" => erase(game, Probing(SquareValues::placement(), probed), position, setup),
+        "structure" => erase(game, Probing(Structure::default(), probed), position, setup),
+        "learned" | "" => erase(game, Probing(learning::evaluation(setup)?, probed), position, setup),
         _ => Err(unknown("evaluation", setup.eval, EVALUATIONS)),
     }?;
     Ok(endings::answer(search, tables, rules, setup))
 }
 
-pub(crate) fn evaluators() -> [String; 3] {
-    [SquareValues::material().identity(), SquareValues::placement().identity(), Structure::default().identity()]
+pub(crate) fn evaluators() -> [String; 4] {
+    let learned = Learned::new(Weights::shipped()).identity();
+    [
+        SquareValues::material().identity(),
+        SquareValues::placement().identity(),
+        Structure::default().identity(),
+        learned,
+    ]
 }
 
 pub(crate) fn refuse_combinatorial_options(setup: &Setup, game: &str) -> Result<(), SetupError> {
@@ -59,6 +68,15 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item 
     SetupError(format!("unknown {what} {name:?}; choose from {}", Vec::from_iter(known).join(", ")))
 }
 
+pub(crate) fn selectivity(without: &str) -> Result<Selectivity, SetupError> {
+    let mut names = without.split([',', '+']).map(str::trim).filter(|name| !name.is_empty());
+    names.try_fold(Selectivity::default(), |selectivity, name| {
+        let technique = Technique::ALL.into_iter().find(|technique| technique.name().eq_ignore_ascii_case(name));
+        let refusal = || unknown("technique", name, Technique::ALL.map(Technique::name));
+        technique.map(|technique| selectivity.without(technique)).ok_or_else(refusal)
+    })
+}
+
 /// Plays the setup's moves and erases the types.
 pub(crate) fn erase<G: Notation>(
     game: G,
@@ -66,7 +84,11 @@ pub(crate) fn erase<G: Notation>(
     state: G::State,
     setup: &Setup,
 ) -> Result<Arc<dyn Problem>, SetupError> {
-    let mut root = Root::new(game, evaluation, state, setup.salt);
+    if !setup.weights.is_empty() && !evaluation.identity().starts_with("learned") {
+        return Err(SetupError("weights are for the learned evaluation of international draughts".into()));
+    }
+    let selectivity = Some(selectivity(setup.without)?).filter(|_| setup.selective);
+    let mut root = Root::new(game, evaluation, state, setup.salt).with_selectivity(selectivity);
     play_moves(setup.moves, |text| root.play_text(text))?;
     Ok(Arc::new(root))
 }

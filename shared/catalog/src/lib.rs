@@ -6,6 +6,8 @@ mod draughts;
 mod endings;
 mod games;
 mod gdl;
+mod learning;
+mod probing;
 mod small_boards;
 mod sums;
 
@@ -18,6 +20,7 @@ pub use calculations::{Calculation, describe_sequence};
 pub use endings::TableUse;
 pub use games::{COMBINATORIAL_GAMES, Listing};
 pub use gdl::{rules_file, rules_warnings};
+pub use learning::hold_weights;
 pub use plygrid_solver::{BAD_RULES, NEEDS_ENUMERATION};
 pub use sums::{read_heaps, read_situation, read_sum};
 
@@ -53,12 +56,18 @@ pub struct Setup<'a> {
     pub calculation: Option<Calculation<'a>>,
     /// Problems with different salt share no stored results.
     pub salt: u64,
+    /// Whether draughts is searched selectively.
+    pub selective: bool,
+    /// The names of the selective techniques to do without, joined by commas.
+    pub without: &'a str,
+    /// The shelf's name for the learned evaluation's weights.
+    pub weights: &'a str,
 }
 
 impl Setup<'_> {
     /// The files that the problem reads from [`plygrid_files::shelf`].
     pub fn files(&self) -> Vec<String> {
-        endings::files(self)
+        endings::files(self).into_iter().chain((!self.weights.is_empty()).then(|| self.weights.into())).collect()
     }
 
     /// The files that its calculation leaves there.

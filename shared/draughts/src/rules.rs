@@ -127,6 +127,12 @@ impl<V: Rules> Game for Draughts<V> {
     }
 
     #[inline]
+    fn is_threatened(&self, position: &Position) -> bool {
+        let Position { ours, theirs, turn, .. } = *position;
+        !self.is_quiet(&Position { ours: theirs, theirs: ours, turn: turn.opponent(), ..*position })
+    }
+
+    #[inline]
     fn move_slot(&self, position: &Position, played: Move) -> usize {
         (position.turn as usize) << 12 | played.ends()
     }

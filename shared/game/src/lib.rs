@@ -109,6 +109,12 @@ pub trait Game: Send + Sync + 'static {
         true
     }
 
+    /// Whether a quiet position would not be so with the other side to move. Only selective search asks.
+    #[inline]
+    fn is_threatened(&self, _state: &Self::State) -> bool {
+        false
+    }
+
     /// A number below [`MOVE_SLOTS`] shared by moves that tend to be good or bad together.
     #[inline]
     fn move_slot(&self, _state: &Self::State, _played: Self::Move) -> usize {
@@ -166,6 +172,15 @@ pub trait Evaluation<G: Game>: Send + Sync + 'static {
     #[inline]
     fn evaluate(&self, _state: &G::State, tally: Score) -> Score {
         tally
+    }
+
+    /// The score, `ply` plies from the root, of a position that endgame tables hold. Only selective search asks.
+    ///
+    /// # Errors
+    /// If a table is damaged. The text is for the user.
+    #[inline]
+    fn look_up(&self, _state: &G::State, _ply: usize) -> Result<Option<Score>, String> {
+        Ok(None)
     }
 }
 

@@ -52,6 +52,14 @@ impl<G: Game> Trail<G> {
         game.is_drawn_by_count(state) || (reversible > 1 && self.occurrences(reversible, game.key(state)) >= 2)
     }
 
+    /// Whether a count has run out or the position has occurred before. A side that chose to repeat it once can do
+    /// so again, so selective search takes that for a draw.
+    #[inline]
+    pub fn is_as_good_as_drawn(&self, game: &G, state: &G::State) -> bool {
+        let reversible = game.reversible_plies(state);
+        game.is_drawn_by_count(state) || (reversible > 1 && self.occurrences(reversible, game.key(state)) >= 1)
+    }
+
     /// Everything besides the position that a search of `depth` plies could depend on, or `None` if there is nothing.
     ///
     /// Two paths to a position share table entries only if they agree here, which is what keeps draws exact. An

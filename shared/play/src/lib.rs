@@ -12,5 +12,5 @@ pub use board::{Board, hub_variant};
 pub use openings::{Balance, Openings};
 pub use referee::{Effort, Played, Player, Reply, Termination, Terms, play_pair};
 pub use statistics::{Estimate, Sprt, Standing};
-pub use thinking::{Listener, Order, Thinking, Thought};
+pub use thinking::{Listener, Memory, Order, Thinking, Thought};
 pub use timekeeper::Timekeeper;

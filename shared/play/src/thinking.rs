@@ -69,6 +69,21 @@ impl<F: FnMut(u64) -> bool> Listener for F {
     }
 }
 
+/// What a player keeps from move to move.
+pub struct Memory {
+    table: Arc<Table>,
+    history: History,
+}
+
+impl Memory {
+    /// Touches all of the table, so that no move has to. The error is for the user.
+    pub fn new(table_bytes: u64) -> Result<Memory, String> {
+        let table = Table::new(table_bytes).map_err(|error| format!("no memory for the table: {error}"))?;
+        table.commit_memory();
+        Ok(Memory { table: table.into(), history: History::default() })
+    }
+}
+
 /// A search under way.
 pub struct Thinking<'a> {
     /// Its limits.
@@ -130,9 +145,15 @@ impl<'a> Thinking<'a> {
     }
 
     /// Searches on this thread, until it is time to answer or `depth` is finished. The error is for the user.
-    pub fn search(&mut self, problem: &Arc<dyn Problem>, table: &Arc<Table>, depth: Option<u32>) -> Result<(), String> {
+    pub fn search(
+        &mut self,
+        problem: &Arc<dyn Problem>,
+        memory: &mut Memory,
+        depth: Option<u32>,
+    ) -> Result<(), String> {
         let mut deepening = Deepening::new(&**problem, depth.map(|depth| depth.clamp(1, MAX_DEPTH.into()) as Depth));
-        let mut searcher = problem.clone().searcher(table.clone());
+        let mut searcher = problem.clone().searcher(memory.table.clone());
+        searcher.swap_history(&mut memory.history);
         let thought = |finding: &Finding| {
             let line = problem.spell(&finding.line, MoveStyle::Hub);
             Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() }
@@ -141,6 +162,7 @@ impl<'a> Thinking<'a> {
             thinking.record(thought(finding));
             if thinking.is_over(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
+        searcher.swap_history(&mut memory.history);
         // Endgame tables answer with no depths on the way.
         deepening.best().filter(|_| self.best.is_none()).into_iter().for_each(|finding| self.record(thought(finding)));
         searched.or_else(|error| if error == SearchError::Stopped { Ok(()) } else { Err(error.to_string()) })

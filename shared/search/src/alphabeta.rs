@@ -2,13 +2,14 @@
 
 mod leaves;
 mod polling;
+mod selective;
 
 use plygrid_game::score::{INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score, Side, Trail};
 
 use crate::ordering::History;
 use crate::table::Probe;
-use crate::{Answer, Entry, Horizon, Host, Orders, Origin, Root, SearchError, Table, Tally, Task};
+use crate::{Answer, Entry, Horizon, Host, Orders, Origin, Root, SearchError, Selectivity, Table, Tally, Task};
 
 /// Null-window nodes of less depth are cheaper to search again than to look up.
 const TABLE_DEPTH: Depth = 2;
@@ -19,7 +20,7 @@ const HISTORY_DEPTH: Depth = 3;
 /// From this depth, looking for a child that the table already refutes pays for its probes.
 const LOOKAHEAD_DEPTH: Depth = 5;
 /// Longer than any line: the depth limit and the forced play after it.
-const MAX_LINE: usize = 512;
+const MAX_LINE: usize = 768;
 
 /// A position on the way down.
 struct Node<S> {
@@ -37,11 +38,26 @@ struct Candidate<M> {
     score: i16,
 }
 
+#[inline(always)]
+fn bring_best_forward<M: Copy>(remaining: &mut [Candidate<M>]) -> Candidate<M> {
+    let (mut best, mut best_rank) = (0, remaining[0].rank);
+    for (other, candidate) in remaining.iter().enumerate().skip(1) {
+        best = std::hint::select_unpredictable(candidate.rank > best_rank, other, best);
+        best_rank = best_rank.max(candidate.rank);
+    }
+    remaining.swap(0, best);
+    remaining[0]
+}
+
 /// A node whose moves are being tried.
 struct Open<S> {
     state: S,
     key: Key,
     depth: Depth,
+    /// The plies taken off the move being searched.
+    reduction: Depth,
+    /// `None` in a search on the side, which only informs a guess.
+    ply: Option<u16>,
     /// Its candidates, and the one being searched, as places in [`Scratch::candidates`].
     first: usize,
     current: usize,
@@ -58,7 +74,7 @@ struct Cost {
 /// The memory that a thread reuses from task to task, so that the search allocates none.
 pub(crate) struct Scratch<G: Game> {
     pub(crate) trail: Trail<G>,
-    history: History,
+    pub(crate) history: History,
     candidates: Vec<Candidate<G::Move>>,
     stack: Vec<Open<G::State>>,
     /// The best line below each ply of the principal variation.
@@ -87,6 +103,10 @@ pub(crate) struct Search<'a, G: Game, E> {
     salt: Key,
     /// The side for which every leaf counts as worse than a draw, when proving one.
     doomed: Option<Side>,
+    /// Set in a selective search.
+    selectivity: Option<Selectivity>,
+    /// Whether the search is on the side of its task, making a guess.
+    is_aside: bool,
     work: Tally,
     reported: Tally,
     /// The nodes that published entries already stand for.
@@ -119,10 +139,12 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             scratch,
             salt: root.salt(task.horizon),
             doomed: match task.horizon {
-                Horizon::Evaluate | Horizon::End { .. } => None,
+                Horizon::Evaluate | Horizon::Selective | Horizon::End { .. } => None,
                 Horizon::Pessimistic => Some(turn),
                 Horizon::Optimistic => Some(turn.opponent()),
             },
+            selectivity: root.selectivity.filter(|_| task.horizon == Horizon::Selective),
+            is_aside: false,
             work: Tally { nodes: 1, ..Tally::default() },
             reported: Tally::default(),
             covered: 0,
@@ -135,7 +157,10 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         };
         let node = Node { state: state.clone(), tally: root.evaluation.tally(state), ply: task.path.len() };
         search.poll();
-        let score = search.search_moves(&node, task.depth, task.alpha, task.beta);
+        let score = match search.selectivity {
+            Some(selectivity) => search.select(selectivity, &node, task.depth, task.alpha, task.beta),
+            None => search.search_moves(&node, task.depth, task.alpha, task.beta),
+        };
         search.report();
         let bounds = search.ending.take().unwrap_or(Ok(Bounds::from_search(score, task.alpha, task.beta)))?;
         let is_inside = task.alpha < bounds.lower && bounds.upper < task.beta;
@@ -196,9 +221,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         let (first, nodes_at_entry) = (self.scratch.candidates.len(), self.work.nodes);
         let covered_at_entry = self.covered;
         self.list_candidates(node, depth, probe.best, beta);
-        let (end, height) = (self.scratch.candidates.len(), self.scratch.stack.len());
-        let open = Open { state: node.state.clone(), key, depth, first, current: first, end, nodes_at_entry };
-        self.scratch.stack.push(open);
+        let (end, height) = self.open(node, key, depth, first);
 
         let (mut best_score, mut best) = (-INFINITY, None);
 
@@ -241,17 +264,48 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
 
         if self.ending.is_none() {
             let bounds = Bounds::from_search(best_score, entry_alpha, beta);
-            let best = best.map(|place| self.learn_from(node, depth, first, place));
+            let best = best.map(|place| self.learn_from(node, depth >= HISTORY_DEPTH, first, place));
             let cost = Cost { nodes: self.work.nodes - nodes_at_entry, covered: self.covered - covered_at_entry };
             self.record(key, depth, bounds.to_stored(node.ply), best, cost);
-            if height == self.given_away && height > 0 {
-                self.ending.get_or_insert(Ok(bounds));
-            }
+            self.end_if_kept(height, bounds);
         }
+        self.close(first, height);
+        best_score
+    }
+
+    /// Puts a node whose candidates begin at `first` on the stack. Returns where they end, and its height.
+    #[inline(always)]
+    fn open(&mut self, node: &Node<G::State>, key: Key, depth: Depth, first: usize) -> (usize, usize) {
+        let (end, height) = (self.scratch.candidates.len(), self.scratch.stack.len());
+        let (state, ply, nodes_at_entry) =
+            (node.state.clone(), (!self.is_aside).then_some(node.ply as u16), self.work.nodes);
+        self.scratch.stack.push(Open {
+            state,
+            key,
+            depth,
+            reduction: 0,
+            ply,
+            first,
+            current: first,
+            end,
+            nodes_at_entry,
+        });
+        (end, height)
+    }
+
+    /// Ends the task if the nodes above this finished one were given away.
+    #[inline(always)]
+    fn end_if_kept(&mut self, height: usize, bounds: Bounds) {
+        if height == self.given_away && height > 0 {
+            self.ending.get_or_insert(Ok(bounds));
+        }
+    }
+
+    #[inline(always)]
+    fn close(&mut self, first: usize, height: usize) {
         self.scratch.candidates.truncate(first);
         self.scratch.stack.pop();
         self.announced = self.announced.min(height);
-        best_score
     }
 
     /// The score of a node that needs no search: a finished game, a leaf, or a window that no line can reach.
@@ -312,6 +366,23 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     /// Ranks the moves. First come any that the table shows to refute, then the table's move, then by history.
     #[inline(always)]
     fn list_candidates(&mut self, node: &Node<G::State>, depth: Depth, hint: Option<MoveIndex>, beta: Score) {
+        let first = self.scratch.candidates.len();
+        self.rank_moves(node, hint);
+        if depth >= LOOKAHEAD_DEPTH {
+            self.prefetch_children(node, first);
+            for place in first..self.scratch.candidates.len() {
+                let (probe, turn_changes) =
+                    self.probe_child(&node.state, self.scratch.candidates[place].played, depth - 1);
+                if probe.bounds.from_stored(node.ply + 1).across(turn_changes).lower >= beta {
+                    self.scratch.candidates[place].rank = i32::MAX;
+                    break;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn rank_moves(&mut self, node: &Node<G::State>, hint: Option<MoveIndex>) {
         let Scratch { candidates, history, .. } = &mut *self.scratch;
         let (game, first) = (self.game, candidates.len());
         let _ = game.for_each_move(
@@ -325,17 +396,6 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
                 std::ops::ControlFlow::Continue(())
             },
         );
-        if depth >= LOOKAHEAD_DEPTH {
-            self.prefetch_children(node, first);
-            for place in first..self.scratch.candidates.len() {
-                let (probe, turn_changes) =
-                    self.probe_child(&node.state, self.scratch.candidates[place].played, depth - 1);
-                if probe.bounds.from_stored(node.ply + 1).across(turn_changes).lower >= beta {
-                    self.scratch.candidates[place].rank = i32::MAX;
-                    break;
-                }
-            }
-        }
     }
 
     #[inline(always)]
@@ -358,14 +418,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     ) -> Candidate<G::Move> {
         const POSTPONED: i32 = i32::MIN;
         loop {
-            let remaining = &mut self.scratch.candidates[place..end];
-            let (mut best, mut best_rank) = (0, remaining[0].rank);
-            for (other, candidate) in remaining.iter().enumerate().skip(1) {
-                best = std::hint::select_unpredictable(candidate.rank > best_rank, other, best);
-                best_rank = best_rank.max(candidate.rank);
-            }
-            remaining.swap(0, best);
-            let candidate = remaining[0];
+            let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
             let may_wait = place > first && depth >= LOOKAHEAD_DEPTH && self.orders.announce_from != u64::MAX;
             if !may_wait
                 || candidate.rank == POSTPONED
@@ -386,9 +439,9 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
 
     /// Credits the best move and debits those tried before it. Returns the best move's index.
     #[inline(always)]
-    fn learn_from(&mut self, node: &Node<G::State>, depth: Depth, first: usize, best: usize) -> MoveIndex {
+    fn learn_from(&mut self, node: &Node<G::State>, is_deep: bool, first: usize, best: usize) -> MoveIndex {
         let Scratch { candidates, history, .. } = &mut *self.scratch;
-        if candidates.len() - first > 1 && depth >= HISTORY_DEPTH {
+        if candidates.len() - first > 1 && is_deep {
             for failed in &candidates[first..best] {
                 history.learn(self.game.move_slot(&node.state, failed.played), false);
             }
@@ -409,7 +462,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         if depth == 0 {
             return;
         }
-        let entry = Entry { key, depth, bounds, best, work: (nodes | 1).ilog2().min(31) as u8 };
+        let (work, is_selective) = ((nodes | 1).ilog2().min(31) as u8, self.selectivity.is_some());
+        let entry = Entry { key, depth, bounds, best, work, is_selective };
         self.work.writes += 1;
         if let Err(contradiction) = self.table.merge(&entry, Origin::Local) {
             self.ending = Some(Err(contradiction.into()));

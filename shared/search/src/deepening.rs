@@ -10,14 +10,20 @@ use crate::{Answer, Horizon, Host, Problem, SearchError, Searcher, Settled, Task
 /// With no depth limit, a proved win is searched at most this much deeper in the hope of a shorter one.
 const SHORTENING_PLIES: u32 = 4;
 
+/// A selective search's win of at most this many plies is put to an exact search at once.
+const PROVABLE_PLIES: u32 = 13;
+
 /// Half the width of the first window tried.
 const ASPIRATION_MARGIN: Score = 2;
+const SELECTIVE_ASPIRATION_MARGIN: Score = 8;
 
 /// The result of a finished depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Finding {
-    /// The depth at which `score` is the exact value.
+    /// The depth at which `score` is the value.
     pub depth: Depth,
+    /// Whether a selective search gave the score, which then proves nothing.
+    pub is_selective: bool,
     /// For the side to move.
     pub score: Score,
     /// Whether both sides' wins were refuted without a heuristic leaf.
@@ -44,6 +50,7 @@ impl Finding {
     /// What the finding proves.
     pub fn verdict(&self) -> Verdict {
         match plies_to_end(self.score) {
+            _ if self.is_selective => Verdict::Unknown,
             Some(_) if self.score > 0 => Verdict::Win,
             Some(_) => Verdict::Loss,
             None if self.drawn => Verdict::Draw,
@@ -71,6 +78,8 @@ pub struct Query {
 #[derive(Clone, Debug)]
 pub struct Deepening {
     limit: Option<Depth>,
+    /// Of the queries that deepen.
+    horizon: Horizon,
     query: Option<Query>,
     best: Option<Finding>,
 }
@@ -78,7 +87,8 @@ pub struct Deepening {
 impl Deepening {
     /// Deepens up to `limit`, or until the result is proved.
     pub fn new(problem: &dyn Problem, limit: Option<Depth>) -> Deepening {
-        let mut deepening = Deepening { limit, query: None, best: None };
+        let horizon = if problem.is_selective() { Horizon::Selective } else { Horizon::Evaluate };
+        let mut deepening = Deepening { limit, horizon, query: None, best: None };
         match problem.ended() {
             _ if problem.questions().is_some() => deepening.adopt(problem, Finding::default()),
             Some(score) => deepening.adopt(problem, Finding { score, drawn: score == 0, ..Finding::default() }),
@@ -106,10 +116,13 @@ impl Deepening {
             self.adopt(problem, finding);
             return true;
         }
-        let found = query.horizon == Horizon::Evaluate || (query.horizon == Horizon::Pessimistic && score == 0);
+        let (drawn, is_selective) = (query.horizon == Horizon::Pessimistic, query.horizon == Horizon::Selective);
+        let is_inside = query.alpha < score && score < query.beta;
+        let found = is_selective || (query.horizon == Horizon::Evaluate && is_inside) || (drawn && score == 0);
         if found {
-            let drawn = query.horizon == Horizon::Pessimistic;
-            self.adopt(problem, Finding { depth: query.depth, score, drawn, line, ..Finding::default() });
+            self.adopt(problem, Finding { depth: query.depth, is_selective, score, drawn, line, ..Finding::default() });
+        } else if let Some(unproved) = self.best.as_ref().filter(|best| best.is_selective) {
+            self.query = self.deeper_than(unproved.depth, unproved.score);
         } else if query.horizon == Horizon::Optimistic && score <= 0 {
             self.query = Some(Query { horizon: Horizon::Pessimistic, alpha: -1, ..query });
         } else {
@@ -126,6 +139,8 @@ impl Deepening {
             questions.next(&finding.answers)
         } else if problem.calculation().is_some() {
             None
+        } else if finding.is_selective {
+            self.after_selective(depth, score)
         } else if finding.drawn || plies_beyond == Some(0) {
             // No leaf mattered, so the value is the same at every greater depth.
             finding.depth = self.limit.unwrap_or(depth);
@@ -152,14 +167,27 @@ impl Deepening {
         }
     }
 
+    /// A win or loss is put to an exact search if it is short, or if time is the only limit and deepening has no
+    /// more to add.
+    fn after_selective(&self, depth: Depth, score: Score) -> Option<Query> {
+        let Some(plies) = plies_to_end(score) else { return self.deeper_than(depth, score) };
+        let is_settled = plies <= u32::from(depth);
+        if plies <= PROVABLE_PLIES || (is_settled && self.limit.is_none()) {
+            let (alpha, beta) = if score > 0 { (score - 1, INFINITY) } else { (-INFINITY, score + 1) };
+            return Some(Query { depth: plies as Depth, horizon: Horizon::Evaluate, alpha, beta, guess: score });
+        }
+        self.deeper_than(depth, score)
+    }
+
     fn deeper_than(&self, depth: Depth, guess: Score) -> Option<Query> {
-        // Scores swing between odd and even depths, so a known target is reached sooner in steps of two.
-        let next = self.limit.map_or(depth + 1, |limit| limit.min(depth + 2));
+        // Exact scores swing between odd and even depths, so a known target is reached sooner in steps of two.
+        let step = if self.horizon == Horizon::Selective { 1 } else { 2 };
+        let next = self.limit.map_or(depth + 1, |limit| limit.min(depth + step));
         (depth < next && next <= MAX_DEPTH).then(|| self.value_query(next, guess))
     }
 
     fn value_query(&self, depth: Depth, guess: Score) -> Query {
-        Query { depth, horizon: Horizon::Evaluate, alpha: -INFINITY, beta: INFINITY, guess }
+        Query { depth, horizon: self.horizon, alpha: -INFINITY, beta: INFINITY, guess }
     }
 }
 
@@ -192,7 +220,8 @@ fn aspire(
     query: Query,
     host: &mut dyn Host,
 ) -> Result<(Score, Vec<MoveIndex>), SearchError> {
-    let mut margin = ASPIRATION_MARGIN;
+    let is_selective = query.horizon == Horizon::Selective;
+    let mut margin = if is_selective { SELECTIVE_ASPIRATION_MARGIN } else { ASPIRATION_MARGIN };
     let (mut alpha, mut beta) = (query.guess - margin, query.guess + margin);
     loop {
         (alpha, beta) = (alpha.max(query.alpha), beta.min(query.beta));
@@ -202,10 +231,11 @@ fn aspire(
             return Ok((score, line));
         }
         margin = (2 * margin).min(INFINITY);
+        // A selective search may contradict the bound that it has just given, so its window only ever grows.
         (alpha, beta) = if bounds.lower >= beta {
-            (bounds.lower - 1, bounds.lower + margin)
+            (if is_selective { alpha } else { bounds.lower - 1 }, bounds.lower + margin)
         } else {
-            (bounds.upper - margin, bounds.upper + 1)
+            (bounds.upper - margin, if is_selective { beta } else { bounds.upper + 1 })
         };
     }
 }

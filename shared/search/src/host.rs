@@ -77,6 +77,8 @@ pub struct Frame {
     pub moves: Vec<(MoveIndex, Bounds)>,
     /// The move that the search keeps.
     pub kept: MoveIndex,
+    /// The plies by which a selective search has reduced that move.
+    pub reduction: Depth,
 }
 
 /// Whoever runs a search: a worker's thread, a simulator or a plain caller.

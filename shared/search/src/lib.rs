@@ -1,4 +1,4 @@
-//! Exact alpha-beta search for any game, and the table that it keeps in memory.
+//! Alpha-beta search for any game, exact or selective, and the table that it keeps in memory.
 //!
 //! A [`Problem`] is a root position with its game erased. A [`Searcher`] runs one [`Task`] of it at a time and talks
 //! to the outside only through a [`Host`]. [`Deepening`] says which searches a job consists of.
@@ -12,6 +12,7 @@ mod ordering;
 mod problem;
 mod questions;
 mod root;
+mod selectivity;
 mod table;
 
 pub use calculated::{Calculate, Calculated};
@@ -22,4 +23,5 @@ pub use ordering::{History, Rate, Trials};
 pub use problem::{Answer, Child, Horizon, Problem, SearchError, Searcher, Seats, Task};
 pub use questions::{Prospect, Questions, Settled, Solution};
 pub use root::Root;
+pub use selectivity::{Selectivity, Technique};
 pub use table::{Contradiction, Entry, Origin, Probe, Table};

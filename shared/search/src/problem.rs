@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, MoveStyle, Score, Side};
 
-use crate::{Calculate, Census, Contradiction, Host, Method, Questions, Table};
+use crate::{Calculate, Census, Contradiction, History, Host, Method, Questions, Table};
 
 /// What a position is worth when the depth runs out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,6 +17,9 @@ pub enum Horizon {
     Pessimistic,
     /// More than a draw for the root's mover.
     Optimistic,
+    /// What the evaluation says, in a search that cuts some lines short and extends others. Its bounds are opinions:
+    /// they may disagree with each other, and they prove nothing.
+    Selective,
     /// It never does: the search goes to the end of the game.
     End {
         /// Which of the problem's [`Questions`] gives the root.
@@ -151,6 +154,17 @@ pub trait Problem: Send + Sync {
         false
     }
 
+    /// Whether the job deepens with [`Horizon::Selective`].
+    fn is_selective(&self) -> bool {
+        false
+    }
+
+    /// For the node that `path` leads to in a selective search to `depth`: the plies taken off a first look at each
+    /// move, by its place in the order of trying. A move past the end of the list is not reduced.
+    fn reductions(&self, _path: &[MoveIndex], _depth: Depth) -> Vec<Depth> {
+        Vec::new()
+    }
+
     /// What to ask, if the game is solved to its end and not searched depth by depth.
     fn questions(&self) -> Option<&dyn Questions> {
         None
@@ -172,4 +186,7 @@ pub trait Problem: Send + Sync {
 pub trait Searcher: Send {
     /// Searches one node.
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError>;
+
+    /// Exchanges its move-ordering statistics for `history`, so that a game's next move can go on with them.
+    fn swap_history(&mut self, _history: &mut History) {}
 }

@@ -8,13 +8,16 @@ use plygrid_game::{
 
 use crate::alphabeta::{Scratch, Search};
 use crate::census::Counter;
-use crate::{Answer, Census, Child, Horizon, Host, Method, Problem, SearchError, Searcher, Table, Task};
+use crate::{
+    Answer, Census, Child, History, Horizon, Host, Method, Problem, SearchError, Searcher, Selectivity, Table, Task,
+};
 
 /// A game, an evaluation, a position and the positions before it.
 pub struct Root<G: Game, E> {
     pub(crate) game: G,
     pub(crate) evaluation: E,
     pub(crate) state: G::State,
+    pub(crate) selectivity: Option<Selectivity>,
     trail: Trail<G>,
     salt: Key,
 }
@@ -23,7 +26,12 @@ impl<G: Game, E: Evaluation<G>> Root<G, E> {
     /// A root with no history. Problems with different `salt` share no table entries.
     pub fn new(game: G, evaluation: E, state: G::State, salt: u64) -> Self {
         let salt = Key::of_bytes(identity(&game, &evaluation).as_bytes()).with(salt);
-        Root { game, evaluation, state, trail: Trail::default(), salt }
+        Root { game, evaluation, state, selectivity: None, trail: Trail::default(), salt }
+    }
+
+    /// The same root for a job that searches selectively, or with `None` exactly.
+    pub fn with_selectivity(self, selectivity: Option<Selectivity>) -> Self {
+        Root { selectivity, ..self }
     }
 
     /// Plays a legal move, and keeps the old root as history.
@@ -46,6 +54,7 @@ impl<G: Game, E: Evaluation<G>> Root<G, E> {
         let turn = self.game.turn(&self.state);
         match horizon {
             Horizon::Evaluate | Horizon::End { .. } => self.salt,
+            Horizon::Selective => self.salt.with(self.selectivity.map_or(0, Selectivity::salt)),
             Horizon::Pessimistic => self.salt.with(1 + turn as u64),
             Horizon::Optimistic => self.salt.with(1 + turn.opponent() as u64),
         }
@@ -80,7 +89,8 @@ fn identity<G: Game>(game: &G, evaluation: &impl Evaluation<G>) -> String {
 
 impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
     fn identity(&self) -> String {
-        identity(&self.game, &self.evaluation)
+        let exact = identity(&self.game, &self.evaluation);
+        self.selectivity.map_or(exact.clone(), |selectivity| format!("{exact}, or {selectivity}"))
     }
 
     fn position(&self) -> String {
@@ -122,16 +132,29 @@ impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
         self.game.may_be_drawn(&self.state, depth)
     }
 
+    fn is_selective(&self) -> bool {
+        self.selectivity.is_some()
+    }
+
+    fn reductions(&self, path: &[MoveIndex], depth: Depth) -> Vec<Depth> {
+        let state = self.follow(path, &mut Trail::default()).ok().filter(|state| self.game.is_quiet(state));
+        let (Some(selectivity), Some(state)) = (self.selectivity, state) else { return Vec::new() };
+        (0..self.game.count_moves(&state)).map(|place| selectivity.reduction(depth, place, false)).collect()
+    }
+
     fn children(&self, path: &[MoveIndex], depth: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
         let (game, mut trail) = (&self.game, Trail::default());
         let state = self.follow(path, &mut trail)?;
-        let below = depth.checked_sub(1).ok_or(SearchError::BadTask)?;
+        let (moves, selectivity) = (game.moves(&state), self.selectivity.filter(|_| horizon == Horizon::Selective));
+        let extension = selectivity.map_or(0, |selectivity| selectivity.extension(moves.len(), path.len()));
+        let below = depth.checked_sub(1).ok_or(SearchError::BadTask)? + extension;
         let describe = |legal| {
             let next = game.play(&state, legal);
             trail.enter(game, &state, &next);
             let position = game.key(&next).plus(self.salt(horizon));
+            let context = if selectivity.is_some() { None } else { trail.context(game, &next, below) };
             let child = Child {
-                key: position.plus(trail.context(game, &next, below).unwrap_or_default()),
+                key: position.plus(context.unwrap_or_default()),
                 position,
                 depth: below,
                 rank: 0,
@@ -141,7 +164,7 @@ impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
             trail.leave(game, &next);
             child
         };
-        Ok(game.moves(&state).into_iter().map(describe).collect())
+        Ok(moves.into_iter().map(describe).collect())
     }
 
     fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
@@ -157,10 +180,16 @@ struct RootSearcher<G: Game, E> {
 
 impl<G: Game, E: Evaluation<G>> Searcher for RootSearcher<G, E> {
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
-        if !task.has_window() || task.path.len() + usize::from(task.depth) > usize::from(MAX_DEPTH) {
+        // Extensions can double the length of a line.
+        let longest = usize::from(MAX_DEPTH) * if task.horizon == Horizon::Selective { 2 } else { 1 };
+        if !task.has_window() || task.path.len() + usize::from(task.depth) > longest {
             return Err(SearchError::BadTask);
         }
         let state = self.root.follow(task.path, &mut self.scratch.trail)?;
         Search::run(&self.root, &self.table, &mut self.scratch, host, task, &state)
+    }
+
+    fn swap_history(&mut self, history: &mut History) {
+        std::mem::swap(&mut self.scratch.history, history);
     }
 }

@@ -24,6 +24,8 @@ pub struct Entry {
     pub best: Option<MoveIndex>,
     /// The binary logarithm of the nodes that it cost, at most 31.
     pub work: u8,
+    /// Whether a selective search gave it. Such an entry also serves lesser depths, and a position has only one.
+    pub is_selective: bool,
 }
 
 /// Where an entry comes from.
@@ -43,11 +45,12 @@ pub struct Contradiction {
     depth: Depth,
 }
 
-/// From the lowest bit: lower 16, upper 16, depth 8, best move 12, work 5, three flags, epoch 4. Zero is empty.
+/// From the lowest bit: lower 16, upper 16, depth 8, best move 11, a flag, work 5, three flags, epoch 4. Zero is empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Data(u64);
 
-const NO_MOVE: u64 = 0xfff;
+const NO_MOVE: u64 = 0x7ff;
+const SELECTIVE: u64 = 1 << 51;
 const REMOTE: u64 = 1 << 57;
 const USED: u64 = 1 << 58;
 const BUSY: u64 = 1 << 59;
@@ -58,6 +61,7 @@ impl Data {
     fn new(entry: &Entry, flags: u64) -> Data {
         let best = entry.best.map_or(NO_MOVE, |best| u64::from(best).min(NO_MOVE));
         let bounds = u64::from(entry.bounds.lower as u16) | u64::from(entry.bounds.upper as u16) << 16;
+        let flags = flags | if entry.is_selective { SELECTIVE } else { 0 };
         Data(bounds | u64::from(entry.depth) << 32 | best << 40 | u64::from(entry.work & 31) << 52 | flags)
     }
 
@@ -90,7 +94,15 @@ impl Data {
     }
 
     fn entry(self, key: Key) -> Entry {
-        Entry { key, depth: self.depth(), bounds: self.bounds(), best: self.best(), work: self.work() }
+        let is_selective = self.0 & SELECTIVE != 0;
+        Entry { key, depth: self.depth(), bounds: self.bounds(), best: self.best(), work: self.work(), is_selective }
+    }
+
+    /// The order in which selective entries from other replicas displace each other. It is total, so replicas that
+    /// have received the same entries hold the same one.
+    #[inline]
+    fn precedence(self) -> (Depth, u8, u64) {
+        (self.depth(), self.work(), self.0 & (SELECTIVE - 1))
     }
 }
 
@@ -120,7 +132,7 @@ const _: () = assert!(size_of::<Bucket>() == 64, "a bucket is one cache line");
 /// What a search learns from the table about one node.
 #[derive(Clone, Copy)]
 pub struct Probe {
-    /// From the same depth only.
+    /// From the same depth only, or in a selective search from that depth or more.
     pub bounds: Bounds,
     /// From the same depth if there is one, and otherwise from the deepest.
     pub(crate) best: Option<MoveIndex>,
@@ -218,6 +230,17 @@ impl Table {
         probe
     }
 
+    /// The same for a selective search.
+    #[inline]
+    pub fn probe_selective(&self, key: Key, depth: Depth) -> Probe {
+        let held = self.bucket(key).iter().find_map(|slot| Some(slot.read(key)).filter(|read| read.1));
+        let Some((data, _)) = held else {
+            return Probe { bounds: Bounds::OPEN, best: None, is_remote: false, is_busy: false };
+        };
+        let bounds = if data.depth() >= depth { data.bounds() } else { Bounds::OPEN };
+        Probe { bounds, best: data.best(), is_remote: data.0 & REMOTE != 0, is_busy: false }
+    }
+
     fn find(&self, key: Key, depth: Depth) -> Option<(&Slot, Data)> {
         self.bucket(key).iter().find_map(|slot| {
             let (data, matches) = slot.read(key);
@@ -245,10 +268,11 @@ impl Table {
         Some(data.entry(key))
     }
 
-    /// Adds what the entry says. Order does not matter: bounds merge by maximum and minimum.
+    /// Adds what the entry says. Exact bounds merge by maximum and minimum, so order does not matter. Of two
+    /// selective entries the deeper stays.
     ///
     /// # Errors
-    /// If the bounds cross those held. Neither can be trusted then, so the slot is emptied.
+    /// If exact bounds cross those held. Neither can be trusted then, so the slot is emptied.
     #[inline]
     pub fn merge(&self, entry: &Entry, origin: Origin) -> Result<(), Contradiction> {
         let epoch = self.epoch.load(Relaxed);
@@ -259,6 +283,10 @@ impl Table {
         let mut victim = (i32::MAX, &bucket[0]);
         for slot in bucket {
             let (held, matches) = slot.read(entry.key);
+            if matches && entry.is_selective {
+                Table::choose(slot, held, entry, flags);
+                return Ok(());
+            }
             if matches && held.depth() == entry.depth {
                 return Table::merge_into(slot, held, entry, flags);
             }
@@ -268,6 +296,25 @@ impl Table {
         }
         victim.1.write(entry.key, Data::new(entry, flags));
         Ok(())
+    }
+
+    /// Keeps one of two selective entries. At equal depth a search's own result wins, since it would have used the
+    /// one held if that had been of any use.
+    #[inline]
+    fn choose(slot: &Slot, held: Data, entry: &Entry, flags: u64) {
+        let offered = Data::new(entry, flags);
+        if flags & REMOTE != 0 {
+            if offered.precedence() > held.precedence() {
+                slot.write(entry.key, offered);
+            }
+        } else if entry.depth >= held.depth() {
+            let both = held.bounds().intersect(entry.bounds).filter(|_| entry.depth == held.depth());
+            let (bounds, best) = (both.unwrap_or(entry.bounds), entry.best.or(held.best()));
+            slot.write(
+                entry.key,
+                Data::new(&Entry { bounds, best, work: entry.work.max(held.work()), ..*entry }, flags),
+            );
+        }
     }
 
     #[inline]

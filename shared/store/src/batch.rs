@@ -6,7 +6,8 @@ use plygrid_search::Entry;
 
 use crate::StoreError;
 
-/// Little-endian: key high 8, key low 8, lower 2, upper 2, best move 2, depth 1, work 1.
+/// Little-endian: key high 8, key low 8, lower 2, upper 2, best move 2, depth 1, work 1. The work's
+/// top bit marks a selective entry.
 pub const ENTRY_BYTES: usize = 24;
 
 /// A run of packed entries.
@@ -61,7 +62,8 @@ impl Batch {
             | u64::from(entry.bounds.upper as u16) << 16
             | u64::from(entry.best.unwrap_or(MoveIndex::MAX)) << 32
             | u64::from(entry.depth) << 48
-            | u64::from(entry.work) << 56;
+            | u64::from(entry.work) << 56
+            | u64::from(entry.is_selective) << 63;
         self.0.extend_from_slice(
             [entry.key.high.to_le_bytes(), entry.key.low.to_le_bytes(), rest.to_le_bytes()].as_flattened(),
         );
@@ -87,7 +89,8 @@ impl Batch {
                 bounds: Bounds { lower: Score::from(rest as i16), upper: Score::from((rest >> 16) as i16) },
                 best: Some((rest >> 32) as MoveIndex).filter(|&best| best != MoveIndex::MAX),
                 depth: (rest >> 48) as u8,
-                work: (rest >> 56) as u8,
+                work: (rest >> 56) as u8 & 127,
+                is_selective: rest >> 63 == 1,
             }
         })
     }

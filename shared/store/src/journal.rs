@@ -181,8 +181,14 @@ mod tests {
         let (cold, shared) = search(&table);
         journal.append(&shared).unwrap();
         search(&table);
-        let filler =
-            |number| Entry { key: Key::of_pair(number, 1), depth: 1, bounds: Bounds::exactly(0), best: None, work: 0 };
+        let filler = |number| Entry {
+            key: Key::of_pair(number, 1),
+            depth: 1,
+            bounds: Bounds::exactly(0),
+            best: None,
+            work: 0,
+            is_selective: false,
+        };
         while journal.numbers.front() == Some(&0) {
             journal.append(&(0..4000).map(filler).collect()).unwrap();
         }

@@ -11,6 +11,7 @@ use proptest::test_runner::RngSeed;
 
 fn entry(number: u64) -> Entry {
     Entry {
+        is_selective: false,
         key: Key::of_pair(number, 7),
         depth: 9,
         bounds: Bounds::exactly(number as i32 % 1000),

@@ -66,7 +66,10 @@ struct Axes {
     /// Vary each delay evenly by up to this share of it, such as 20%
     #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = options::percentage)]
     jitter: f64,
-    /// Exact search depths; a combinatorial game is solved to its end instead
+    /// Time the selective search of draughts to each depth, and not the exact one
+    #[arg(long)]
+    selective: bool,
+    /// Search depths; a combinatorial game is solved to its end instead
     #[arg(long, value_name = "N", value_delimiter = ',', default_value = "11,13", value_parser = |text: &str| text.trim().parse::<u32>())]
     depth: Vec<u32>,
     /// Store modes
@@ -134,6 +137,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         template: JobSpec {
             rules: first.rules,
             blocking_depth: axes.blocking_depth.unwrap_or(0),
+            exact: !axes.selective,
             ..options.positions.template()
         },
         workers: axes.workers,

@@ -18,7 +18,9 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             self.ending.get_or_insert(Err(SearchError::Stopped));
             return;
         }
-        self.announce();
+        if self.selectivity.is_none() {
+            self.announce();
+        }
         if self.may_split && self.cost_of(self.given_away).is_some_and(|nodes| nodes >= self.orders.split_after) {
             self.split();
         }
@@ -41,8 +43,8 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             let Open { key, depth, .. } = self.scratch.stack[self.announced];
             self.announced += 1;
             if depth > 0 {
-                let mark =
-                    Entry { key, depth, bounds: Bounds::OPEN, best: None, work: (nodes | 1).ilog2().min(31) as u8 };
+                let work = (nodes | 1).ilog2().min(31) as u8;
+                let mark = Entry { key, depth, bounds: Bounds::OPEN, best: None, work, is_selective: false };
                 // Open bounds contradict nothing.
                 let _ = self.table.merge(&mark, Origin::Local);
                 self.host.publish(mark);
@@ -58,7 +60,10 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         // is expected to need all its moves.
         let mut unsure = 0;
         // Forced nodes near the leaves are not on the stack, and frames must form an unbroken path.
-        let has_open_child = |&height: &usize| stack[height + 1].depth + 1 == stack[height].depth;
+        let has_open_child = |&height: &usize| {
+            let (open, child) = (&stack[height], &stack[height + 1]);
+            open.depth > 0 && open.ply.is_some_and(|ply| child.ply == Some(ply + 1))
+        };
         let last = (self.given_away..stack.len() - 1).take_while(has_open_child).find(|&height| {
             let open = &stack[height];
             unsure += usize::from(has_work_to_give(open));
@@ -81,6 +86,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             let bounds = Bounds { lower: -INFINITY, upper: Score::from(candidate.score) };
             (candidate.index, bounds.across(turn_changes))
         };
-        Frame { moves: candidates.iter().map(describe).collect(), kept: self.scratch.candidates[open.current].index }
+        let kept = self.scratch.candidates[open.current].index;
+        Frame { moves: candidates.iter().map(describe).collect(), kept, reduction: open.reduction }
     }
 }

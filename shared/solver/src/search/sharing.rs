@@ -14,7 +14,7 @@ const POLL_DIVISOR: u64 = 2;
 
 fn entry(step: &Step, bounds: Bounds, nodes: u64) -> Entry {
     let work = (nodes | 1).ilog2().min(31) as u8;
-    Entry { key: step.key, depth: DEPTH, bounds: shift(bounds, -step.banked), best: None, work }
+    Entry { key: step.key, depth: DEPTH, bounds: shift(bounds, -step.banked), best: None, work, is_selective: false }
 }
 
 impl<A: Arena> Search<'_, A> {
@@ -112,6 +112,7 @@ impl<A: Arena> Search<'_, A> {
             (attempt.index as MoveIndex, Bounds { lower: -INFINITY, upper: attempt.upper }.across(attempt.turn_changes))
         };
         Frame {
+            reduction: 0,
             moves: attempts.iter().map(describe).collect(),
             kept: self.solver.attempts[open.current].index as MoveIndex,
         }

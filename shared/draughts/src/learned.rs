@@ -1,0 +1,116 @@
+//! The learned evaluation of international draughts: a sum of weights, one for each feature that a position has,
+//! blended between an opening and an ending value by the number of pieces.
+
+mod features;
+mod fit;
+mod weights;
+
+use std::sync::Arc;
+
+use plygrid_game::{Evaluation, Score};
+
+use crate::Draughts;
+use crate::position::{Move, Position};
+pub use fit::{Fit, Sample};
+pub use weights::{Weights, WeightsError};
+
+/// Weights count in this part of a score's unit.
+const WEIGHT_SCALE: i32 = 8;
+/// The pieces at the start, where the opening weights alone count.
+const FULL_BOARD: i32 = 40;
+/// No score is larger, whatever weights are loaded.
+const LARGEST_SCORE: Score = 5_000;
+
+/// An evaluation by board patterns and game phase. A man is worth about 100.
+#[derive(Clone, Debug)]
+pub struct Learned {
+    weights: Arc<Weights>,
+    #[cfg(target_arch = "x86_64")]
+    has_bit_instructions: bool,
+}
+
+impl Learned {
+    /// The evaluation with these weights.
+    pub fn new(weights: Arc<Weights>) -> Learned {
+        Learned {
+            weights,
+            #[cfg(target_arch = "x86_64")]
+            has_bit_instructions: is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi1"),
+        }
+    }
+
+    #[inline(always)]
+    fn sum(&self, position: &Position) -> Score {
+        let (weights, mut opening, mut ending) = (self.weights.values(), 0, 0);
+        features::for_each(
+            position,
+            #[inline(always)]
+            |feature, count| {
+                let [early, late] = weights[feature];
+                (opening, ending) = (opening + count * i32::from(early), ending + count * i32::from(late));
+            },
+        );
+        let phase = phase(position);
+        let score = (opening * phase + ending * (FULL_BOARD - phase)) / (FULL_BOARD * WEIGHT_SCALE);
+        (score * eighths_counted(position, score > 0) / 8).clamp(-LARGEST_SCORE, LARGEST_SCORE)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "popcnt,bmi1")]
+    fn sum_with_bit_instructions(&self, position: &Position) -> Score {
+        self.sum(position)
+    }
+
+    #[inline(never)]
+    fn sum_portably(&self, position: &Position) -> Score {
+        self.sum(position)
+    }
+}
+
+/// The opening weights' share, out of [`FULL_BOARD`].
+#[inline(always)]
+fn phase(position: &Position) -> i32 {
+    ((position.ours | position.theirs).count_ones() as i32).min(FULL_BOARD)
+}
+
+/// How much of a lead counts. A king holds the draw against three pieces, and often against more, which no sum of
+/// weights can express.
+#[inline(always)]
+fn eighths_counted(position: &Position, mover_leads: bool) -> i32 {
+    let (leader, trailer) =
+        if mover_leads { (position.ours, position.theirs) } else { (position.theirs, position.ours) };
+    if trailer & position.kings == 0 {
+        8
+    } else if leader.count_ones() <= 3 {
+        1
+    } else if leader.count_ones() <= trailer.count_ones() + 2 {
+        4
+    } else {
+        8
+    }
+}
+
+impl Evaluation<Draughts> for Learned {
+    fn identity(&self) -> String {
+        format!("learned/{}:{}", features::VERSION, self.weights.hash())
+    }
+
+    fn tally(&self, _: &Position) -> Score {
+        0
+    }
+
+    #[inline]
+    fn gain(&self, _: &Position, _: Move) -> Score {
+        0
+    }
+
+    #[inline]
+    fn evaluate(&self, position: &Position, _: Score) -> Score {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_bit_instructions {
+            // SAFETY: the processor has the instructions that this copy was compiled for.
+            return unsafe { self.sum_with_bit_instructions(position) };
+        }
+        self.sum_portably(position)
+    }
+}

@@ -1,0 +1,245 @@
+//! Selective principal-variation search, on the same stack as the exact one, so that it is split in the same way.
+//!
+//! Its keys leave out the history, and it takes scores from greater depths.
+
+use std::ops::ControlFlow;
+
+use plygrid_game::score::{DECIDED, INFINITY, loss_at};
+use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, Score};
+
+use super::{Cost, FORCED_TABLE_DEPTH, Node, Search, bring_best_forward};
+use crate::table::Probe;
+use crate::{SearchError, Selectivity, Technique};
+
+/// What can be told of a node before its moves are tried.
+enum Forecast {
+    /// It will fail high, with this score.
+    Cut(Score),
+    /// Only a sacrifice can score more than this, which is too little.
+    Futile(Score),
+    Open,
+}
+
+/// A node whose moves are on the stack.
+struct Listed {
+    depth: Depth,
+    height: usize,
+    is_quiet: bool,
+    futile: Option<Score>,
+}
+
+impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
+    #[inline(always)]
+    pub(super) fn select(
+        &mut self,
+        how: Selectivity,
+        node: &Node<G::State>,
+        depth: Depth,
+        alpha: Score,
+        beta: Score,
+    ) -> Score {
+        if beta > alpha + 1 {
+            self.scratch.lines[node.ply].clear();
+        }
+        if depth == 0 {
+            self.settle(node, how.uses(Technique::Threats), alpha, beta)
+        } else {
+            self.select_node(how, node, depth, alpha, beta)
+        }
+    }
+
+    /// The score of a node below the root that is drawn, or that the endgame tables hold.
+    #[inline(always)]
+    fn score_if_known(&mut self, node: &Node<G::State>) -> Option<Score> {
+        if node.ply == 0 {
+            return None;
+        }
+        if self.scratch.trail.is_as_good_as_drawn(self.game, &node.state) && self.game.can_move(&node.state) {
+            return Some(0);
+        }
+        self.evaluation.look_up(&node.state, node.ply).unwrap_or_else(|damage| {
+            self.ending = Some(Err(SearchError::Failed(damage)));
+            Some(0)
+        })
+    }
+
+    /// Plays out the captures, and if `heeds_threat` the answer to one threat.
+    #[inline(always)]
+    fn settle(&mut self, node: &Node<G::State>, heeds_threat: bool, alpha: Score, beta: Score) -> Score {
+        if let Some(score) = self.score_if_known(node) {
+            score
+        } else if !self.game.is_quiet(&node.state) {
+            self.settle_moves(node, heeds_threat, alpha, beta)
+        } else if heeds_threat && self.game.is_threatened(&node.state) {
+            self.settle_moves(node, false, alpha, beta)
+        } else if self.game.can_move(&node.state) {
+            self.evaluation.evaluate(&node.state, node.tally)
+        } else {
+            self.game.score_when_stuck(&node.state, node.ply)
+        }
+    }
+
+    #[inline(never)]
+    fn settle_moves(&mut self, node: &Node<G::State>, heeds_threat: bool, alpha: Score, beta: Score) -> Score {
+        let mut best = -INFINITY;
+        let _ = self.game.for_each_move(
+            &node.state,
+            #[inline(always)]
+            |played| {
+                best = best.max(self.after_move(
+                    node,
+                    played,
+                    (alpha.max(best), beta),
+                    #[inline(always)]
+                    |search, child, alpha, beta| search.settle(child, heeds_threat, alpha, beta),
+                ));
+                if best >= beta { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            },
+        );
+        if best == -INFINITY { self.game.score_when_stuck(&node.state, node.ply) } else { best }
+    }
+
+    #[inline(never)]
+    fn select_node(
+        &mut self,
+        how: Selectivity,
+        node: &Node<G::State>,
+        depth: Depth,
+        alpha: Score,
+        beta: Score,
+    ) -> Score {
+        if self.work.nodes >= self.next_poll {
+            self.poll();
+        }
+        let reachable = Bounds { lower: loss_at(node.ply), upper: -loss_at(node.ply + 1) };
+        if let Some(score) = reachable.answer(alpha, beta).or_else(|| self.score_if_known(node)) {
+            return score;
+        }
+        let (on_line, is_quiet) = (beta > alpha + 1, self.game.is_quiet(&node.state));
+        let key = self.game.key(&node.state).plus(self.salt);
+        let probe = (on_line || is_quiet || depth >= FORCED_TABLE_DEPTH).then(|| self.recall(key, depth));
+        if let Some(probe) = probe.filter(|_| !on_line)
+            && let Some(score) = probe.bounds.from_stored(node.ply).answer(alpha, beta)
+        {
+            self.count_hit(&probe);
+            return score;
+        }
+
+        let (nodes_at_entry, covered_at_entry) = (self.work.nodes, self.covered);
+        let may_guess = is_quiet && !on_line && node.ply > 0 && beta.abs() < DECIDED / 2;
+        let futile = match if may_guess { self.forecast(how, node, depth, beta) } else { Forecast::Open } {
+            Forecast::Cut(score) => return score,
+            Forecast::Futile(score) => Some(score),
+            Forecast::Open => None,
+        };
+        let first = self.scratch.candidates.len();
+        self.rank_moves(node, probe.and_then(|probe| probe.best));
+        if self.scratch.candidates.len() == first {
+            return self.game.score_when_stuck(&node.state, node.ply);
+        }
+        let (_, height) = self.open(node, key, depth, first);
+        let (score, best) = self.select_moves(how, node, &Listed { depth, height, is_quiet, futile }, alpha, beta);
+        if self.ending.is_none() {
+            let bounds = Bounds::from_search(score, alpha, beta);
+            let best = best.map(|place| self.learn_from(node, true, first, place));
+            if probe.is_some() {
+                let cost = Cost { nodes: self.work.nodes - nodes_at_entry, covered: self.covered - covered_at_entry };
+                self.record(key, depth, bounds.to_stored(node.ply), best, cost);
+            }
+            self.end_if_kept(height, bounds);
+        }
+        self.close(first, height);
+        score
+    }
+
+    #[inline(always)]
+    fn recall(&mut self, key: Key, depth: Depth) -> Probe {
+        if depth >= self.orders.fetch_from {
+            self.host.fetch(key);
+        }
+        self.table.probe_selective(key, depth)
+    }
+
+    /// For a quiet node and a null window.
+    #[inline(always)]
+    fn forecast(&mut self, how: Selectivity, node: &Node<G::State>, depth: Depth, beta: Score) -> Forecast {
+        if let Some((shallow, margin)) = how.probcut(depth) {
+            let was_aside = std::mem::replace(&mut self.is_aside, true);
+            let score = self.select_node(how, node, shallow, beta + margin - 1, beta + margin);
+            self.is_aside = was_aside;
+            if score >= beta + margin || self.ending.is_some() {
+                return Forecast::Cut(if score >= DECIDED { score } else { score - margin });
+            }
+        } else if let Some((loss, gain)) = how.futility_margins(depth)
+            && !self.game.is_threatened(&node.state)
+            && self.game.can_move(&node.state)
+        {
+            let score = self.evaluation.evaluate(&node.state, node.tally);
+            if score - loss >= beta {
+                return Forecast::Cut(score - loss);
+            } else if score + gain < beta {
+                return Forecast::Futile(score + gain);
+            }
+        }
+        Forecast::Open
+    }
+
+    /// Returns the best score, and the place of the move that reached it if that beat `alpha`.
+    #[inline(always)]
+    fn select_moves(
+        &mut self,
+        how: Selectivity,
+        node: &Node<G::State>,
+        &Listed { depth, height, is_quiet, futile }: &Listed,
+        mut alpha: Score,
+        beta: Score,
+    ) -> (Score, Option<usize>) {
+        let (first, end, on_line) =
+            (self.scratch.stack[height].first, self.scratch.stack[height].end, beta > alpha + 1);
+        let below = depth - 1 + how.extension(end - first, node.ply);
+        let (mut best_score, mut best) = (-INFINITY, None);
+        for place in first..end {
+            let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
+            let mut reduction = if is_quiet { how.reduction(depth, place - first, on_line) } else { 0 };
+            if place == first + 1 && below > reduction {
+                // The first move did not refute, so the others will probably all be needed.
+                self.prefetch_children(node, place);
+            }
+            let mut window = if place == first { beta } else { alpha + 1 };
+            let skipped = futile.filter(|_| self.game.is_quiet(&self.game.play(&node.state, candidate.played)));
+            // A move that succeeds is searched again at full depth, and then with the full window.
+            let score = skipped.unwrap_or_else(
+                #[inline(always)]
+                || loop {
+                    let open = &mut self.scratch.stack[height];
+                    (open.current, open.reduction) = (place, reduction);
+                    let score = self.after_move(
+                        node,
+                        candidate.played,
+                        (alpha, window),
+                        #[inline(always)]
+                        |search, child, alpha, beta| search.select(how, child, below - reduction, alpha, beta),
+                    );
+                    if score <= alpha || self.ending.is_some() || (reduction == 0 && (window == beta || score >= beta))
+                    {
+                        break score;
+                    }
+                    (reduction, window) = (0, if reduction > 0 { window } else { beta });
+                },
+            );
+            if self.ending.is_some() {
+                break;
+            }
+            self.scratch.candidates[place].score = score as i16;
+            best_score = best_score.max(score);
+            if score > alpha {
+                (alpha, best) = (score, Some(place));
+                if score >= beta {
+                    break;
+                }
+                self.extend_line(node.ply, candidate.index);
+            }
+        }
+        (best_score, best)
+    }
+}

@@ -1,0 +1,7 @@
+//! Self-play games of international draughts, and the fit of the learned evaluation to them.
+
+mod lessons;
+mod selfplay;
+
+pub use lessons::{LEAST_GAMES, Lessons, Loss};
+pub use selfplay::{PlayedGame, Player, SelfPlay};

@@ -1,0 +1,55 @@
+//! Training, and the weights that it gives, through the binary.
+
+mod common;
+
+use std::fs;
+use std::path::Path;
+
+use common::{MIDDLE, json, plygrid, refused};
+
+fn train(folder: &Path, rest: &str) -> String {
+    format!("train --out {} --nodes 1 {rest}", folder.display())
+}
+
+#[test]
+fn training_learns_resumes_and_does_not_depend_on_the_workers() {
+    let (one, two) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let whole = json(&train(one.path(), "--games 260,40 --workers 2"));
+    let [first, second] = [0, 1].map(|generation| &whole["generations"][generation]);
+    assert!(first["fitted_loss"].as_f64() < first["structure_loss"].as_f64(), "{first}");
+    assert!(second["positions"].as_u64() > first["positions"].as_u64() && second["held_out_loss"].as_f64() > Some(0.0));
+
+    // What an interrupted run leaves: one of the first generation's two batches.
+    fs::create_dir(two.path().join("games")).unwrap();
+    fs::copy(one.path().join("games/1-00000.json"), two.path().join("games/1-00000.json")).unwrap();
+    json(&train(two.path(), "--games 260,40 --sequential"));
+    let [weights, again] = [&one, &two].map(|folder| folder.path().join("generation-2.weights"));
+    assert!(fs::read(&weights).unwrap() == fs::read(again).unwrap());
+    refused(plygrid(&train(two.path(), "--games 260 --seed 2")), 2, "1-00000.json: it is of a run with other settings");
+
+    let search = format!("solve {MIDDLE} --depth 5 --exact");
+    let score = |rest: &str| json(&format!("{search} {rest}"))["score"].clone();
+    let (own, cluster) = (format!("--weights {}", weights.display()), common::Cluster::with_workers(1));
+    assert_ne!(score(&format!("{own} --sequential")), score("--sequential"));
+    // The store is warm with the built-in weights' results by then, and must not confuse the two.
+    assert_eq!(score(&format!("--cluster {}", cluster.url)), score("--sequential"));
+    assert_eq!(score(&format!("{own} --cluster {}", cluster.url)), score(&format!("{own} --sequential")));
+
+    let mut bytes = fs::read(&weights).unwrap();
+    bytes[5000] ^= 1;
+    fs::write(&weights, bytes).unwrap();
+    refused(plygrid(&format!("{search} {own}")), 2, "generation-2.weights: it is damaged");
+}
+
+#[test]
+fn a_stored_run_is_still_read() {
+    let (folder, golden) = (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden"));
+    fs::create_dir(folder.path().join("games")).unwrap();
+    fs::copy(golden.join("training-games-1.json"), folder.path().join("games/1-00000.json")).unwrap();
+    let fitted = json(&train(folder.path(), "--games 20"))["generations"][0].clone();
+    assert_eq!(fitted["positions"], 0);
+
+    fs::copy(golden.join("training-summary-1.json"), folder.path().join("generation-1.json")).unwrap();
+    fs::write(folder.path().join("games/1-00000.json"), "").unwrap();
+    assert_eq!(json(&train(folder.path(), "--games 20"))["generations"][0]["positions"], fitted["positions"]);
+}
