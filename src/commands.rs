@@ -1,5 +1,6 @@
 //! The subcommands, a file each.
 
+mod analyze;
 mod bench;
 mod completions;
 mod coordinator;
@@ -36,6 +37,8 @@ use crate::output::Output;
 pub(crate) enum Command {
     /// Search a position, here or on a cluster
     Solve(Box<solve::Options>),
+    /// Analyse a file of draughts games, and write annotated PDN, JSON and an HTML report
+    Analyze(Box<analyze::Options>),
     /// Solve a game on every board in a range of sizes
     Table(Box<table::Options>),
     /// Build, list or check the endgame tables of international draughts
@@ -106,6 +109,7 @@ impl Command {
     pub(crate) fn run(self, output: Output) -> Result<(), Failure> {
         match self {
             Command::Solve(options) => solve::run(*options, output),
+            Command::Analyze(options) => analyze::run(*options, output),
             Command::Table(options) => table::run(*options, output),
             Command::Tables(action) => tables::run(action, output),
             Command::Verify(options) => verify::run(&options, output),

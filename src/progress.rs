@@ -22,6 +22,11 @@ impl Progress {
         Progress(bar)
     }
 
+    /// For a command that shows its own.
+    pub(crate) fn hidden() -> Progress {
+        Progress(ProgressBar::hidden())
+    }
+
     pub(crate) fn count_job(&self) {
         self.0.inc(1);
     }

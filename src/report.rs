@@ -1,6 +1,7 @@
 //! Jobs as JSON and as text.
 
 mod general;
+mod lines;
 mod solution;
 
 use plygrid_game::score::plies_to_end;
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::output::{Output, short_count};
+pub(crate) use lines::print_lines;
 pub(crate) use solution::outcome_meaning;
 
 /// Workers beyond this many are left to the JSON.
@@ -159,7 +161,10 @@ fn job_text(job: &Job) -> String {
 
 /// Prints a job. A failed job fails the command.
 pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
-    output.print(&job_json(job), &job_text(job))?;
+    output.print(&job_json(job), &job_text(job)).and(job_status(job))
+}
+
+fn job_status(job: &Job) -> Result<(), Failure> {
     if job.state() == JobState::Failed {
         Err(Failure::of_job(format!("job {} failed: {}", job.id, job.error)))
     } else {

@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::options::{self, LatencyOptions, Scheduler, StoreMode, StoreOptions};
 use crate::output::note;
 use crate::tables::TableOptions;
-use crate::venue::{LocalStore, Venue};
+use crate::venue::{Listener, LocalStore, Venue};
 
 #[derive(Args)]
 pub(crate) struct SearchOptions {
@@ -107,9 +107,21 @@ impl SearchOptions {
         self.store.table
     }
 
+    fn local_store(&self) -> LocalStore {
+        LocalStore {
+            table_bytes: self.store.table,
+            disk: self.sharing.data.clone().map(|folder| self.store.disk(folder)),
+        }
+    }
+
     fn run_as_given(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-        let disk = self.sharing.data.clone().map(|folder| self.store.disk(folder));
-        self.venue.run(specs, LocalStore { table_bytes: self.store.table, disk })
+        self.venue.run(specs, self.local_store())
+    }
+
+    /// Runs jobs whose results go to `listener` as they come.
+    pub(crate) fn run_each(&self, specs: Vec<JobSpec>, listener: Listener) -> Result<(), Failure> {
+        let specs = if specs.iter().all(|spec| spec.engine.is_empty()) { self.with_tables(specs)? } else { specs };
+        self.venue.run_with(specs, self.local_store(), Some(listener)).map(drop)
     }
 
     /// The jobs with their endgame tables, which are built first if they must be.

@@ -18,7 +18,7 @@ use crate::output::note;
 use crate::process::{Interrupts, LogOptions, cores, interruptibly, runtime};
 use crate::progress::Progress;
 
-/// A batch keeps this many jobs at the coordinator, which leaves room in its queue for other users.
+/// A batch keeps this many jobs at the coordinator, or two a worker, which leaves room in its queue for other users.
 const JOBS_IN_FLIGHT: usize = 64;
 /// A calculation stores nothing.
 const CALCULATION_TABLE_BYTES: u64 = 1 << 20;
@@ -53,7 +53,14 @@ impl LocalStore {
     }
 }
 
+/// Hears of each job as it ends, with its place in the batch, and shows the progress.
+pub(crate) type Listener = Box<dyn FnMut(usize, &Job) + Send>;
+
 impl Venue {
+    pub(crate) fn is_sequential(&self) -> bool {
+        self.sequential
+    }
+
     /// The coordinator, if one is named. A flag that asks for a local run wins over the environment.
     pub(crate) fn client(&self, is_local: bool) -> Result<Option<Client>, Failure> {
         let is_local = is_local || self.sequential || self.workers.is_some();
@@ -67,11 +74,20 @@ impl Venue {
 
     /// Runs the jobs, and returns them in order. An interrupt cancels those under way, and leaves out the rest.
     pub(crate) fn run(&self, specs: Vec<JobSpec>, store: LocalStore) -> Result<Vec<Job>, Failure> {
+        self.run_with(specs, store, None)
+    }
+
+    pub(crate) fn run_with(
+        &self,
+        specs: Vec<JobSpec>,
+        store: LocalStore,
+        listener: Option<Listener>,
+    ) -> Result<Vec<Job>, Failure> {
         specs.iter().try_for_each(|spec| spec.load().map(drop)).map_err(Failure::BadInput)?;
         if self.sequential {
-            return alone(specs, store.table_bytes);
+            return alone(specs, store.table_bytes, listener);
         }
-        self.with_client(store, async |client| on_cluster(client, specs).await)
+        self.with_client(store, async |client| on_cluster(client, specs, listener).await)
     }
 
     /// Runs `work` with a client of the cluster that is named, or else of an embedded one.
@@ -103,7 +119,7 @@ impl Venue {
         let count = specs.len();
         let is_alone = count == 1 && !self.names_a_cluster() && std::env::var_os("PLYGRID_CLUSTER").is_none();
         let jobs = match is_alone {
-            true => alone(specs, CALCULATION_TABLE_BYTES)?,
+            true => alone(specs, CALCULATION_TABLE_BYTES, None)?,
             false => self.run_calculations(specs)?,
         };
         let report = |job: Job| match (job.state(), job.evaluation) {
@@ -115,11 +131,17 @@ impl Venue {
     }
 }
 
-async fn on_cluster(client: &Client, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-    if client.status().await?.workers.is_empty() {
+fn progress_of(specs: &[JobSpec], listener: Option<&Listener>) -> Progress {
+    if listener.is_some() { Progress::hidden() } else { Progress::of(specs.len()) }
+}
+
+async fn on_cluster(client: &Client, specs: Vec<JobSpec>, listener: Option<Listener>) -> Result<Vec<Job>, Failure> {
+    let workers = client.status().await?.workers.len();
+    if workers == 0 {
         note("the cluster has no workers; the job will wait for one");
     }
-    let (mut interrupts, progress) = (Interrupts::listen()?, &Progress::of(specs.len()));
+    let (mut interrupts, progress) = (Interrupts::listen()?, &progress_of(&specs, listener.as_ref()));
+    let listener = &RefCell::new(listener);
     // The ids of the jobs under way, and whether they are to be cancelled.
     let state = &RefCell::new((BTreeSet::new(), false));
     let run = |(place, spec): (usize, JobSpec)| async move {
@@ -130,6 +152,7 @@ async fn on_cluster(client: &Client, specs: Vec<JobSpec>) -> Result<Vec<Job>, Fa
             if is_cancelled { client.cancel(&id).await? } else { client.wait(&id, |job| progress.follow(job)).await? };
         state.borrow_mut().0.remove(&id);
         progress.count_job();
+        listener.borrow_mut().iter_mut().for_each(|listener| listener(place, &job));
         Ok::<_, Failure>((place, job))
     };
     let wanted = stream::iter(specs.into_iter().enumerate()).take_while(|_| std::future::ready(!state.borrow().1));
@@ -143,25 +166,28 @@ async fn on_cluster(client: &Client, specs: Vec<JobSpec>) -> Result<Vec<Job>, Fa
         std::future::pending::<Result<Vec<(usize, Job)>, Failure>>().await
     };
     let mut jobs = tokio::select! {
-        jobs = wanted.map(run).buffer_unordered(JOBS_IN_FLIGHT).try_collect() => jobs?,
+        jobs = wanted.map(run).buffer_unordered(JOBS_IN_FLIGHT.max(2 * workers)).try_collect() => jobs?,
         failed = cancel => failed?,
     };
     jobs.sort_by_key(|&(place, _)| place);
     Ok(jobs.into_iter().map(|(_, job)| job).collect())
 }
 
-fn alone(specs: Vec<JobSpec>, table_bytes: u64) -> Result<Vec<Job>, Failure> {
+fn alone(specs: Vec<JobSpec>, table_bytes: u64, mut listener: Option<Listener>) -> Result<Vec<Job>, Failure> {
     let table = Replica::open(table_bytes, None).map_err(Failure::other)?.table().clone();
     Ok(interruptibly(move |interrupt| {
-        let progress = Progress::of(specs.len());
-        let solve = |spec: &JobSpec| {
+        let progress = progress_of(&specs, listener.as_ref());
+        let solve = |(place, spec): (usize, &JobSpec)| {
             let watch = |job: &Job| {
                 progress.follow(Some(job));
                 interrupt.flow()
             };
-            solve_sequentially(spec, table.clone(), watch).inspect(|_| progress.count_job())
+            solve_sequentially(spec, table.clone(), watch).inspect(|job| {
+                progress.count_job();
+                listener.iter_mut().for_each(|listener| listener(place, job));
+            })
         };
         let wanted = specs.iter().enumerate().take_while(|&(place, _)| place == 0 || !interrupt.is_raised());
-        wanted.map(|(_, spec)| solve(spec)).collect::<Result<_, _>>()
+        wanted.map(solve).collect::<Result<_, _>>()
     })??)
 }

@@ -44,6 +44,41 @@ fn a_second_signal_hands_an_endless_task_back() {
     cluster.await_workers(0);
 }
 
+/// <https://github.com/lichess-org/fishnet/issues/74>
+#[test]
+fn one_signal_lets_a_job_finish_and_two_hand_it_back_and_each_counts_once() {
+    let mut cluster = Cluster::with_workers(1);
+    let metric = |cluster: &Cluster, name: &str| -> u64 {
+        let (metrics, prefix) = (cluster.metrics(""), format!("plygrid_{name} "));
+        metrics.lines().find_map(|line| line.strip_prefix(&prefix)).unwrap().parse().unwrap()
+    };
+    // Three jobs of one task each, which last two seconds on any machine.
+    fs::write(cluster.path("games.pdn"), "[GameType \"20\"] * ".repeat(3)).unwrap();
+    let mut client = Process::start(cluster.command("analyze games.pdn --time 2s").current_dir(cluster.path("")));
+    eventually("the worker has a task", || metric(&cluster, "tasks_held") > 0);
+    cluster.workers[0].signal(Signal::INT);
+    assert_eq!(cluster.workers[0].finish().0, Some(0));
+    eventually("its job has ended", || metric(&cluster, "jobs_done_total") > 0);
+    assert!(metric(&cluster, "jobs_done_total") < 3 && metric(&cluster, "tasks_reissued_total") == 0);
+
+    let done = metric(&cluster, "jobs_done_total");
+    cluster.add_worker("w1", "");
+    eventually("the next worker has a task", || metric(&cluster, "tasks_held") > 0);
+    cluster.workers[1].signal(Signal::INT);
+    eventually("it drains", || cluster.log("w1").contains("finishing the running tasks"));
+    cluster.workers[1].signal(Signal::INT);
+    assert_eq!((cluster.workers[1].finish().0, metric(&cluster, "jobs_done_total")), (Some(0), done));
+
+    (2..4).for_each(|number| cluster.add_worker(&format!("w{number}"), ""));
+    let (status, report) = client.finish();
+    assert!(
+        status == Some(0) && (0..3).all(|game| report["games"][game]["start"]["depth"].as_u64() > Some(0)),
+        "{report}"
+    );
+    assert_eq!(metric(&cluster, "jobs_done_total"), 3);
+}
+
+/// <https://github.com/official-stockfish/fishtest/pull/1978>
 #[test]
 fn a_killed_coordinator_resumes_and_its_client_keeps_waiting() {
     let mut cluster = Cluster::with_workers(2);
@@ -56,6 +91,8 @@ fn a_killed_coordinator_resumes_and_its_client_keeps_waiting() {
     let (status, found) = client.finish();
     assert_eq!((status, &found["score"]), (Some(0), &sequential_score(&format!("{MIDDLE} {DEEP}"))));
     assert!(cluster.log("coordinator").contains("resumed from a checkpoint"));
+    cluster.await_workers(2);
+    assert!(cluster.metrics("").contains("\nplygrid_jobs_done_total 1\n"));
     eventually("the checkpoint is removed", || !cluster.path("coordinator/checkpoint-1").exists());
 }
 

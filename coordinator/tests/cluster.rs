@@ -100,6 +100,28 @@ fn a_silent_worker_loses_its_task_within_five_seconds_and_its_late_answer_is_ign
     assert_eq!(script.ended[&1].evaluation.as_ref().unwrap().score, 7);
 }
 
+/// <https://github.com/official-stockfish/fishtest/pull/1978>
+#[test]
+fn a_worker_that_returns_under_its_name_is_admitted_at_once_and_its_result_counts_once() {
+    let mut script = Script::new();
+    script.join(1, 1);
+    (1..=2).for_each(|job| script.submit(job, 2, 0));
+    let old = script.task_of(1);
+    // Its old connection has not yet been found dead.
+    script.event(Event::Joined(2, Hello::of("w1".into(), 2)));
+    assert_eq!(script.task_of(2).1, 2);
+    script.event(Event::Left(1));
+    let new = script.task_of(1);
+    for (task, score) in [(old.0, 111), (new.0, 7), (new.0, 222)] {
+        script.finish_opening(1, (task, 2), score);
+    }
+    assert_eq!(
+        (script.ended[&1].evaluation.as_ref().unwrap().score, script.cluster.status().totals.unwrap().jobs_done),
+        (7, 1)
+    );
+}
+
+/// <https://github.com/lichess-org/fishnet/issues/52>
 #[test]
 fn a_worker_keeps_its_task_for_as_long_as_it_is_fetching_files() {
     for moving_files in [true, false] {

@@ -1,8 +1,10 @@
 //! Ways to run a job that need no deployment, and the experiments built on them.
 
+pub mod analysis;
 pub mod duel;
 mod embedded;
 pub mod graph;
+mod lines;
 pub mod play;
 pub mod positions;
 mod proving;
@@ -19,6 +21,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};
 
 pub use embedded::{Embedded, EmbeddedPlan};
+pub use lines::Lines;
 pub use proving::prove;
 pub use sequential::solve_sequentially;
 pub use text::read_text;

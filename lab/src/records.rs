@@ -113,7 +113,7 @@ pub fn caption(record: &Record) -> String {
     describe(record, record.result)
 }
 
-fn describe(record: &Record, result: Option<&str>) -> String {
+pub(crate) fn describe(record: &Record, result: Option<&str>) -> String {
     let known = |name| record.tag(name).filter(|value| value.contains(char::is_alphanumeric));
     let players = known("White").or(known("Black")).map(|_| ["White", "Black"].map(|name| known(name).unwrap_or("?")));
     let players = players.map(|names| names.join(" – "));

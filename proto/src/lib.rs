@@ -1,5 +1,6 @@
 //! plygrid's gRPC interface: the code generated from `plygrid/v1/*.proto`, and its links to the search's own types.
 
+mod analysis;
 mod client;
 mod convert;
 mod credentials;
@@ -17,6 +18,7 @@ mod generated {
 
 use std::time::Duration;
 
+pub use analysis::Appraisal;
 pub use client::{Client, ClientError, Connection, DEFAULT_PORT, dial, root_cause};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};

@@ -44,7 +44,7 @@ impl JobSpec {
         if let Some(games) = &self.games {
             return self.load_games(games);
         }
-        self.for_engine(plygrid_catalog::load(&self.setup()).map_err(|error| error.to_string())?)
+        self.for_engine(self.for_analysis(plygrid_catalog::load(&self.setup()).map_err(|error| error.to_string())?)?)
     }
 
     /// The fields that state the problem.

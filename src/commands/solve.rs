@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use clap::Args;
-use plygrid_lab::positions;
+use plygrid_lab::{Lines, positions};
 use plygrid_proto::{Job, JobSpec};
 use plygrid_search::Table;
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ use crate::options::{self, PlayOptions};
 use crate::output::{Output, note, short_count, write_file};
 use crate::process::{interruptibly, runtime};
 use crate::progress::Progress;
-use crate::report::{batch_status, job_json, print_job, verdict};
+use crate::report::{batch_status, job_json, print_job, print_lines, verdict};
 use crate::searching::SearchOptions;
 
 #[derive(Args)]
@@ -27,6 +28,9 @@ pub(crate) struct Options {
     batch: Option<PathBuf>,
     #[command(flatten)]
     play: PlayOptions,
+    /// In draughts or chess, give the K best moves, each with its score and line
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u16).range(1..), conflicts_with_all = ["batch", "proof", "detach", "key"])]
+    lines: Option<u16>,
     /// In a combinatorial game, find every winning move and not just one
     #[arg(long)]
     all_moves: bool,
@@ -68,6 +72,12 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     };
     if let Some(path) = &options.batch {
         return batch(path, &spec, &options.search, output);
+    }
+    if let Some(count) = options.lines {
+        let (lines, started) = (Lines::of(&spec, options.search.venue.is_sequential())?, Instant::now());
+        let jobs = options.search.run(lines.jobs())?;
+        let (job, best) = lines.rank(jobs, started.elapsed());
+        return print_lines(&job, &best[..best.len().min(count.into())], output);
     }
     let problem = spec.load().map_err(Failure::BadInput)?;
     if options.proof.is_some() && (problem.seats().is_some() || problem.has_depths()) {

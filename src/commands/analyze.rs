@@ -1,0 +1,135 @@
+//! `plygrid analyze`
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use plygrid_lab::analysis::{Analysis, Report};
+use plygrid_proto::{Job, JobSpec};
+
+use super::lab::progress_bar;
+use super::replay::{BadGames, VariantOption, refuse_to_overwrite};
+use crate::failure::Failure;
+use crate::output::{Output, note, print_text, write_file};
+use crate::searching::SearchOptions;
+
+const DEFAULT_NODES: u64 = 1_000_000;
+/// Few engines count nodes alike.
+const DEFAULT_ENGINE_TIME_US: u64 = 200_000;
+/// How often progress goes to a log, which cannot show a bar.
+const NOTE_INTERVAL: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+#[command(after_help = "The limits hold for each position. With none, that is 1M nodes, or 200ms of an engine.")]
+pub(crate) struct Options {
+    /// Draughts games in PDN
+    file: PathBuf,
+    #[command(flatten)]
+    variant: VariantOption,
+    /// Write FILE.pdn, FILE.json or FILE.html; may be repeated [default: all three, as NAME.analysis.* in this folder]
+    #[arg(long, value_name = "FILE")]
+    out: Vec<PathBuf>,
+    /// Have a Hub engine that the workers offer search the positions
+    #[arg(long, value_name = "NAME")]
+    engine: Option<String>,
+    /// Discard the journal of an interrupted analysis, and begin again
+    #[arg(long)]
+    restart: bool,
+    #[command(flatten)]
+    search: SearchOptions,
+}
+
+type Format = fn(&Report) -> String;
+
+fn as_json(report: &Report) -> String {
+    serde_json::to_string(report).unwrap_or_default()
+}
+
+fn format_of(path: &Path) -> Result<Format, Failure> {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("pdn") => Ok(|report| report.pdn()),
+        Some("json") => Ok(|report| as_json(report) + "\n"),
+        Some("html" | "htm") => Ok(|report| report.html()),
+        _ => Err(Failure::BadInput(format!("--out {} must end in .pdn, .json or .html", path.display()))),
+    }
+}
+
+pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
+    let file = &options.file;
+    if options.out.is_empty() {
+        let stem = Path::new(file.file_stem().unwrap_or_default()).with_added_extension("analysis");
+        options.out = ["pdn", "json", "html"].map(|format| stem.with_added_extension(format)).into();
+    }
+    let formats = options
+        .out
+        .iter()
+        .map(|out| refuse_to_overwrite(file, out).and(format_of(out)))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut search =
+        options.search.spec(JobSpec { engine: options.engine.unwrap_or_default(), ..JobSpec::default() })?;
+    match (search.depth, search.time_us, search.nodes) {
+        (None, None, None) if search.engine.is_empty() => search.nodes = Some(DEFAULT_NODES),
+        (None, None, None) => search.time_us = Some(DEFAULT_ENGINE_TIME_US),
+        _ => {}
+    }
+    let journal = options.out[0].with_added_extension("journal");
+    let analysis = Analysis::open(
+        file,
+        options.variant.variant,
+        &search,
+        options.search.table_bytes(),
+        &journal,
+        options.restart,
+    )?;
+    let mut bad = BadGames::default();
+    for game in analysis.games() {
+        game.warnings.iter().chain(&game.error).for_each(|fault| note(&format!("warning: {fault}")));
+        bad.add(game.error.as_ref());
+    }
+
+    let shared = Arc::new(Mutex::new(analysis));
+    let searched = search_all(&shared, &options.search);
+    let analysis = shared.lock().unwrap_or_else(PoisonError::into_inner);
+    analysis.journal_fault().into_iter().for_each(|fault| note(&format!("warning: {fault}")));
+    let written = searched.and_then(|()| {
+        let (done, all) = analysis.progress();
+        let stopped = || format!("interrupted after {done} of {all} positions; run the same command to resume");
+        let report = analysis.report(&file.file_name().unwrap_or_default().to_string_lossy());
+        let report = report.ok_or_else(|| Failure::Other(stopped()))?;
+        options.out.iter().zip(formats).try_for_each(|(out, format)| write_file(out, format(&report).as_bytes()))?;
+        let names = Vec::from_iter(options.out.iter().map(|out| out.display().to_string())).join(", ");
+        print_text(&if output.is_json() { as_json(&report) } else { format!("{}Wrote {names}.", report.summary()) })
+    });
+    analysis.close(written.is_ok());
+    written?;
+    let failed = |cause| Err(Failure::Other(format!("{cause}; run the same command to try the rest again")));
+    analysis.failure().map_or_else(|| bad.status(file), failed)
+}
+
+fn search_all(analysis: &Arc<Mutex<Analysis>>, search: &SearchOptions) -> Result<(), Failure> {
+    let (jobs, (earlier, all)) = {
+        let analysis = analysis.lock().unwrap_or_else(PoisonError::into_inner);
+        (analysis.jobs(), analysis.progress())
+    };
+    note(&match earlier {
+        0 => format!("analysing {all} positions"),
+        _ => format!("resuming after {earlier} of {all} positions"),
+    });
+    if jobs.is_empty() {
+        return Ok(());
+    }
+    let bar = progress_bar(all - earlier, "positions");
+    bar.tick();
+    let (analysis, mut done, mut noted_at) = (analysis.clone(), earlier, Instant::now());
+    let take = move |place, job: &Job| {
+        let searched = analysis.lock().unwrap_or_else(PoisonError::into_inner).take(place, job);
+        bar.inc(searched as u64);
+        done += searched;
+        if bar.is_hidden() && noted_at.elapsed() >= NOTE_INTERVAL {
+            note(&format!("{done} of {all} positions"));
+            noted_at = Instant::now();
+        }
+    };
+    search.run_each(jobs, Box::new(take))
+}
