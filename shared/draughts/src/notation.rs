@@ -19,6 +19,10 @@ impl<V: Rules> Draughts<V> {
             return;
         }
         let [from, second, to] = [first, &rest[0], last].map(|&number| variant.bit_of(number));
+        if !position.must_capture(variant) {
+            return moves
+                .extend((stops.is_empty() && position.can_go(variant, from, to)).then(|| Move::new(from, to, 0)));
+        }
         let taken = rest[1..].iter().fold(0, |taken, &number| taken | 1 << variant.bit_of(number));
         let follows = |route: &Vec<Bit>| {
             let mut landings = route[1..route.len() - 1].iter();
@@ -26,7 +30,7 @@ impl<V: Rules> Draughts<V> {
         };
         let is_pdn =
             |legal: Move| legal.to() == to && (stops.is_empty() || position.routes(variant, legal).iter().any(follows));
-        let _ = self.for_each_move(position, |legal| -> ControlFlow<()> {
+        let _ = position.for_each_capture(variant, |legal| -> ControlFlow<()> {
             if legal.from() == from && ((legal.to() == second && legal.captured() == taken) || is_pdn(legal)) {
                 moves.push(legal);
             }

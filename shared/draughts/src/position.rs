@@ -133,6 +133,17 @@ impl Position {
         ControlFlow::Continue(())
     }
 
+    /// Whether a piece of the mover's could go from one square to the other, were there no capture.
+    #[inline]
+    pub(crate) fn can_go(&self, rules: impl Rules, from: Bit, to: Bit) -> bool {
+        let (piece, empty, [left, right]) = (self.ours & 1 << from, self.empty(rules), forward(self.turn));
+        let reached = match piece & self.kings {
+            0 => (step(piece, left) | step(piece, right)) & empty,
+            _ => any_way(|way| king_steps(rules, piece, way, empty)),
+        };
+        reached & 1 << to != 0
+    }
+
     #[inline(always)]
     pub(crate) fn count_quiet_moves(&self, rules: impl Rules) -> u32 {
         let (empty, kings) = (self.empty(rules), self.ours & self.kings);

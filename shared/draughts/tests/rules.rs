@@ -162,7 +162,7 @@ fn moves_and_their_results_match_the_slow_generator() {
 #[test]
 fn every_move_and_position_reads_back_in_every_form() {
     for slow in Variant::ALL.map(Slow) {
-        let game = slow.game();
+        let (game, mut random) = (slow.game(), fastrand::Rng::with_seed(3));
         for (board, white) in slow.random_boards(5_000) {
             let position = game.read_position(&slow.fen(&board, white)).unwrap();
             let contents = game.contents(&position);
@@ -171,6 +171,12 @@ fn every_move_and_position_reads_back_in_every_form() {
                 assert_eq!(piece.as_ref(), board.get(&slow.square(number)));
             }
             assert_eq!(game.position_of(&contents, game.turn(&position)), Ok(position));
+            for [from, to] in [(); 8].map(|()| [(); 2].map(|()| random.u32(1..=slow.0.squares()))) {
+                let (mut named, mut expected) = (Vec::new(), game.moves(&position));
+                game.append_moves_through(&position, &[from, to], &mut named);
+                expected.retain(|&legal| (game.move_squares(legal).from, game.move_squares(legal).to) == (from, to));
+                assert_eq!(named, expected);
+            }
             for played in game.moves(&position) {
                 assert_eq!(game.find_move(&position, &game.move_squares(played)), Some(played));
                 for style in [MoveStyle::Standard, MoveStyle::Hub] {

@@ -5,12 +5,9 @@ use plygrid_game::Game as _;
 
 use crate::game::{Game, Item, rules_of};
 use crate::line::{Line, Player};
-use crate::split::Sheet;
+use crate::split::{MAX_WARNINGS, Sheet};
 use crate::tags::decode;
 use crate::tokens::{Kind, Token};
-
-/// Those of one game that are reported.
-const MAX_WARNINGS: usize = 20;
 
 /// The first position and the main line, or the place and cause of a bad FEN.
 pub(crate) type Attempt = Result<(Position, Line), (u32, String)>;
@@ -93,7 +90,7 @@ fn unplayed(sheet: &Sheet, tokens: &[Token]) -> Option<Item> {
     match tokens {
         [] => None,
         [only] if only.kind == Kind::Comment => Some(comment(sheet, only)),
-        _ => Some(Item::Comment(text)),
+        _ => Some(Item::Comment(crate::writer::as_comment(&text))),
     }
 }
 
@@ -146,7 +143,7 @@ fn items(player: &Player, start: Position, line: Line, warnings: &mut Vec<(u32, 
             }
             Kind::Open(close) => {
                 let (position, variation) = (line.before_last, player.play(place + 1, line.before_last));
-                if let Some((place, cause)) = &variation.fault {
+                if let Some((place, cause)) = variation.fault.as_ref().filter(|_| warnings.len() < MAX_WARNINGS) {
                     warnings
                         .push((tokens[*place].start, format!("the rest of a variation is kept as a comment: {cause}")));
                 }

@@ -4,6 +4,8 @@ use crate::tags::{self, decode, quote};
 use crate::tokens::{Fault, Kind, Lexer, Token};
 
 const MAX_TAGS: usize = 1000;
+/// Those of one game that are reported.
+pub(crate) const MAX_WARNINGS: usize = 20;
 
 /// One game's text, cut into tokens.
 #[derive(Default)]
@@ -101,7 +103,9 @@ impl Splitter<'_> {
     }
 
     fn warn(&mut self, offset: u32, cause: String) {
-        self.sheet.warnings.push((offset, cause));
+        if self.sheet.warnings.len() < MAX_WARNINGS {
+            self.sheet.warnings.push((offset, cause));
+        }
     }
 
     fn begins_next_game(&self, token: &Token) -> bool {

@@ -32,10 +32,17 @@ pub(crate) fn read(text: &[u8]) -> (usize, Option<(String, String)>) {
     let is_line_end = |at: usize| matches!(text.get(at), None | Some(b'\n' | b'\r'));
     let skip =
         |from: usize, wanted: fn(u8) -> bool| from + text[from..].iter().take_while(|&&byte| wanted(byte)).count();
-    let is_blank = |byte| matches!(byte, b' ' | b'\t');
-    let name_start = skip(1, is_blank);
+    // Text copied from a web page has no-break spaces.
+    let skip_blanks = |mut at: usize| loop {
+        match text[at..] {
+            [b' ' | b'\t' | 0xa0, ..] => at += 1,
+            [0xc2, 0xa0, ..] => at += 2,
+            _ => break at,
+        }
+    };
+    let name_start = skip_blanks(1);
     let name_end = skip(name_start, is_name);
-    let value_start = skip(name_end, is_blank);
+    let value_start = skip_blanks(name_end);
     let tag = |value: &[u8]| {
         text.get(name_start)
             .is_some_and(u8::is_ascii_alphabetic)
@@ -46,7 +53,7 @@ pub(crate) fn read(text: &[u8]) -> (usize, Option<(String, String)>) {
         return if is_line_end(end) { (end, None) } else { (end + 1, tag(text[value_start..end].trim_ascii())) };
     }
     // Only a quote before the bracket ends the value, since many programs do not escape those within it.
-    let closes = |quote: usize| Some(skip(quote + 1, is_blank)).filter(|&at| text.get(at) == Some(&b']'));
+    let closes = |quote: usize| Some(skip_blanks(quote + 1)).filter(|&at| text.get(at) == Some(&b']'));
     let (mut value, mut at, mut unescaped) = (Vec::new(), value_start + 1, None);
     while !is_line_end(at) {
         match (text[at], text.get(at + 1)) {

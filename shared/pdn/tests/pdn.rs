@@ -32,6 +32,8 @@ fn a_wild_file_is_written_strictly_however_it_was_saved() {
         assert_eq!(written(&games), STRICT);
         assert_eq!(Vec::from_iter(games.iter().map(|game| game.line)), [2, 12, 18, 21, 26, 29, 32]);
     }
+    let copied = games("[GameType\u{a0}\"21\"]\u{a0}1.\u{a0}11–15 *");
+    assert_eq!((errors(&copied), copied[0].ending().0), (vec![""], 1));
     for (wild, strict) in games(WILD).iter().zip(games(STRICT)) {
         assert_eq!((&wild.items, &wild.result, wild.start), (&strict.items, &strict.result, strict.start));
     }
