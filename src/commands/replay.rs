@@ -1,17 +1,20 @@
 //! `plygrid replay`
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use plygrid_lab::records::{self, Entry, Variant};
-use serde_json::{Map, Value, json};
+use serde::Serialize;
 
 use crate::failure::Failure;
 use crate::output::{Output, note, print_text, write_file_with};
 
 /// With `--json`, warnings beyond this many are left to the JSON.
 const NOTED_WARNINGS: usize = 20;
+/// A write for each game would cost a good part of reading it.
+const PAGE_BYTES: usize = 32 << 10;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -81,16 +84,21 @@ pub(crate) fn run(Options { file, variant, out }: &Options, output: Output) -> R
     listed??.status(file)
 }
 
-/// Prints each game as it is read, since a file may hold millions.
+/// Prints the games as they are read, since a file may hold millions.
 fn list(
     games: impl Iterator<Item = Entry>,
     output: Output,
     mut keep: impl FnMut(&Entry) -> Result<(), Failure>,
 ) -> Result<BadGames, Failure> {
-    let (mut count, mut bad, mut noted) = (0, BadGames::default(), 0);
+    let (mut count, mut bad, mut noted, mut page) = (0, BadGames::default(), 0, String::new());
     for game in games {
         let before = if count == 0 { "{\"games\":[" } else { "," };
-        print_text(&if output.is_json() { format!("{before}{}", as_json(&game)) } else { as_text(&game) })?;
+        page += &if output.is_json() { before.to_owned() + &as_json(&game)? } else { as_text(&game) };
+        if page.len() < PAGE_BYTES {
+            page.push('\n');
+        } else {
+            print_text(&std::mem::take(&mut page))?;
+        }
         for warning in warnings(&game).iter().take(if output.is_json() { NOTED_WARNINGS - noted } else { 0 }) {
             note(&format!("warning: {warning}"));
             noted += 1;
@@ -99,7 +107,8 @@ fn list(
         bad.add(game.record.error.as_ref());
         count += 1;
     }
-    print_text(&if output.is_json() { "]}".into() } else { format!("Replayed {} of {count}.", count - bad.count) })?;
+    page += &if output.is_json() { "]}".into() } else { format!("Replayed {} of {count}.", count - bad.count) };
+    print_text(&page)?;
     Ok(bad)
 }
 
@@ -107,16 +116,33 @@ fn warnings(game: &Entry) -> &[String] {
     game.draughts.as_ref().map_or(&[], |game| &game.warnings)
 }
 
-fn as_json(game: &Entry) -> Value {
+#[derive(Serialize)]
+struct Listed<'a> {
+    number: usize,
+    line: usize,
+    tags: BTreeMap<&'a str, &'a str>,
+    variant: Option<&'a str>,
+    result: Option<&'a str>,
+    plies: usize,
+    final_fen: Option<&'a str>,
+    error: Option<&'a str>,
+    warnings: &'a [String],
+}
+
+fn as_json(game: &Entry) -> Result<String, Failure> {
     let record = &game.record;
-    let tags = Map::from_iter(record.tags.iter().map(|(name, value)| (name.clone(), value.as_str().into())));
-    let mut json = json!({
-        "number": record.number, "line": record.line, "result": game.result(), "plies": game.plies,
-        "final_fen": record.final_fen, "error": record.error, "warnings": warnings(game),
-        "variant": game.draughts.as_ref().and_then(|game| game.variant).map(Variant::name),
-    });
-    json["tags"] = tags.into();
-    json
+    let listed = Listed {
+        number: record.number,
+        line: record.line,
+        tags: record.tags.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect(),
+        variant: game.draughts.as_ref().and_then(|game| game.variant).map(Variant::name),
+        result: game.result(),
+        plies: game.plies,
+        final_fen: record.final_fen.as_deref(),
+        error: record.error.as_deref(),
+        warnings: warnings(game),
+    };
+    serde_json::to_string(&listed).map_err(Failure::other)
 }
 
 fn as_text(game: &Entry) -> String {

@@ -27,7 +27,9 @@ pub(crate) struct Sheet {
 }
 
 pub(crate) fn count_lines(bytes: &[u8]) -> usize {
-    let feeds = bytes.iter().filter(|&&byte| byte == b'\n').count();
+    // A sum of bytes is vectorised far better than a count.
+    let in_chunk = |chunk: &[u8]| usize::from(chunk.iter().fold(0, |sum, &byte| sum + u8::from(byte == b'\n')));
+    let feeds: usize = bytes.chunks(128).map(in_chunk).sum();
     let lone_returns =
         || bytes.split(|&byte| byte == b'\r').skip(1).filter(|rest| rest.first() != Some(&b'\n')).count();
     feeds + if bytes.contains(&b'\r') { lone_returns() } else { 0 }

@@ -202,10 +202,15 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline]
     fn number(&mut self) -> Option<u32> {
-        let (start, digits) = (self.at, self.eat_while(|byte| byte.is_ascii_digit()));
-        let add = |number: u32, digit: &u8| number.saturating_mul(10).saturating_add(u32::from(digit - b'0'));
-        (digits > 0).then(|| self.text[start..self.at].iter().fold(0, add))
+        let (start, mut number) = (self.at, 0);
+        while let Some(digit @ b'0'..=b'9') = self.peek() {
+            number = (number * 10 + u64::from(digit - b'0')).min(u32::MAX.into());
+            self.at += 1;
+        }
+        self.seen = self.seen.max(self.at);
+        (self.at > start).then_some(number as u32)
     }
 
     /// A light square is number 0, which no move has.
