@@ -47,9 +47,17 @@ fn a_stored_run_is_still_read() {
     fs::create_dir(folder.path().join("games")).unwrap();
     fs::copy(golden.join("training-games-1.json"), folder.path().join("games/1-00000.json")).unwrap();
     let fitted = json(&train(folder.path(), "--games 20"))["generations"][0].clone();
-    assert_eq!(fitted["positions"], 0);
+    assert_eq!(fitted["positions"], 1422);
 
     fs::copy(golden.join("training-summary-1.json"), folder.path().join("generation-1.json")).unwrap();
     fs::write(folder.path().join("games/1-00000.json"), "").unwrap();
     assert_eq!(json(&train(folder.path(), "--games 20"))["generations"][0]["positions"], fitted["positions"]);
+}
+
+#[test]
+fn stored_weights_still_mean_the_same() {
+    for (position, score) in [(MIDDLE, -13), ("W:WK26,30,34,12:B1,19,K23,24,6", -99)] {
+        let search = format!("{position} --depth 3 --exact --weights tests/golden/weights-1.weights");
+        assert_eq!(common::sequential_score(&search), score);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use plygrid_draughts::{Draughts, DrawRules, Piece, SmallBoard, SquareValues, Structure, Variant};
+use plygrid_draughts::{Draughts, DrawRules, Learned, Piece, SmallBoard, SquareValues, Structure, Variant, Weights};
 use plygrid_game::{Evaluation, Game, MoveStyle, Notation, Side, Trail, perft};
 
 type Square = (i32, i32);
@@ -302,11 +302,11 @@ fn placement_is_as_documented_and_gains_add_up() {
 }
 
 #[test]
-fn structure_treats_both_colours_alike() {
-    let (game, structure) = (Draughts::default(), Structure::default());
+fn structure_and_learned_treat_both_colours_alike() {
+    let (game, structure, learned) = (Draughts::default(), Structure::default(), Learned::new(Weights::shipped()));
     let value = |board: &Board, white| {
         let position = game.read_position(&TEN.fen(board, white)).unwrap();
-        structure.evaluate(&position, structure.tally(&position))
+        (structure.evaluate(&position, structure.tally(&position)), learned.evaluate(&position, 0))
     };
     for (board, white) in TEN.random_boards(3_000) {
         let turned = board.iter().map(|(at, piece)| ((9 - at.0, 9 - at.1), (!piece.0, piece.1))).collect();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::output::{read_file, write_file};
+use crate::output::write_file;
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -100,7 +100,7 @@ impl Folder {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Failure> {
-    let bytes = read_file(path, MAX_FILE_BYTES)?;
+    let bytes = plygrid_lab::read_file(path, MAX_FILE_BYTES)?;
     let Versioned { format } = serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))?;
     if format > FORMAT {
         return Err(refuse(path, &format!("it has format version {format}, and this release reads version {FORMAT}")));

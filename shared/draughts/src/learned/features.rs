@@ -185,3 +185,24 @@ const CONES: [Squares; 64] = {
     }
     cones
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_match_a_count_square_by_square() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let (mut sides, mut expected) = ([0; 3], [0; 2]);
+            for bit in (1..=50).map(bit_of) {
+                let (digit, row, column) = (random.u64(..3), row_of(bit), file_of(bit) / 2);
+                sides[digit as usize] |= 1 << bit;
+                for strip in (0..2).filter(|&strip| (strip..strip + 2).contains(&column)) {
+                    expected[strip as usize] += (digit * 3u64.pow(column - strip + 2 * (row % 2))) << (11 * (row / 2));
+                }
+            }
+            assert_eq!(blocks(sides[1], sides[2]), expected);
+        }
+    }
+}

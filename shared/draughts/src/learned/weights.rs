@@ -108,3 +108,27 @@ fn hash(bytes: &[u8]) -> Key {
 fn hash_bytes(hash: Key) -> [u8; HASH_BYTES] {
     (u128::from(hash.high) << 64 | u128::from(hash.low)).to_le_bytes()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_reads_back_and_no_altered_one_does() {
+        let bytes = Weights::shipped().to_bytes();
+        assert_eq!(Weights::from_bytes(&bytes).as_ref(), Ok(&*Weights::shipped()));
+        assert_eq!(Weights::from_bytes(b"weights"), Err(WeightsError::Foreign));
+        let mut random = fastrand::Rng::with_seed(1);
+        for place in (MAGIC.len()..40).chain((0..100).map(|_| random.usize(40..bytes.len()))) {
+            let mut flipped = bytes.clone();
+            flipped[place] ^= 1 << (place % 8);
+            for altered in [&flipped, &bytes[..place]] {
+                assert_eq!(Weights::from_bytes(altered), Err(WeightsError::Damaged), "byte {place}");
+            }
+        }
+        let mut later = Weights::shipped().body();
+        later[MAGIC.len()] += 1;
+        later.extend(hash_bytes(hash(&later)));
+        assert_eq!(Weights::from_bytes(&later), Err(WeightsError::Version(VERSION + 1)));
+    }
+}
