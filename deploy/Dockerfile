@@ -7,7 +7,7 @@ FROM scratch AS runtime
 COPY --chown=65532:65532 deploy/data/ /data/
 COPY --chown=65532:65532 deploy/data/ /tokens/
 USER 65532:65532
-ENV PATH=/bin PLYGRID_DATA=/data PLYGRID_TABLES=/data/files
+ENV PATH=/bin PLYGRID_DATA=/data PLYGRID_TABLES=/data/files TMPDIR=/data
 WORKDIR /data
 EXPOSE 7420 7421
 ENTRYPOINT ["plygrid"]

@@ -18,6 +18,7 @@ mod oracle;
 mod perft;
 mod play;
 mod replay;
+mod serve;
 mod solve;
 mod status;
 mod store;
@@ -77,6 +78,8 @@ pub(crate) enum Command {
     Replay(replay::Options),
     /// Learn weights for the draughts evaluation, from self-play games
     Train(train::Options),
+    /// Run a cluster in this process, with the dashboard
+    Serve(serve::Options),
     /// Run a coordinator
     Coordinator(coordinator::Options),
     /// Run a worker
@@ -128,6 +131,7 @@ impl Command {
             Command::Graph(options) => graph::run(options, output),
             Command::Replay(options) => replay::run(&options, output),
             Command::Train(options) => train::run(&options, output),
+            Command::Serve(options) => serve::run(options, output),
             Command::Coordinator(options) => coordinator::run(options, output),
             Command::Worker(options) => worker::run(options),
             Command::Status(options) => status::run(&options, output),

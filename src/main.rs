@@ -44,3 +44,24 @@ fn main() -> ExitCode {
         Err(failure) => failure.report(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    fn check_help(command: &clap::Command) {
+        let helps = command.get_arguments().map(|argument| (argument.get_id().as_str(), argument.get_help()));
+        for (name, help) in helps.chain([("itself", command.get_about())]) {
+            let help = help.map(ToString::to_string).unwrap_or_default();
+            let is_sound = help.starts_with(char::is_uppercase) && !help.ends_with('.');
+            assert!(is_sound, "{}, {name}: {help:?}", command.get_name());
+        }
+        command.get_subcommands().for_each(check_help);
+    }
+
+    #[test]
+    fn every_command_and_flag_has_help_in_one_style() {
+        check_help(&super::Cli::command());
+        super::Cli::command().debug_assert();
+    }
+}

@@ -260,7 +260,7 @@ fn pace(text: &str) -> Result<f64, String> {
 
 /// Reads a file of weights, and gives the name by which a job can use them at any venue.
 pub(crate) fn weights(path: &std::path::Path) -> Result<String, Failure> {
-    let bytes = crate::output::read_file(path, MAX_WEIGHTS_BYTES)?;
+    let bytes = plygrid_lab::read_file(path, MAX_WEIGHTS_BYTES)?;
     let refusal = |cause| Failure::BadInput(format!("cannot use the weights in {}: {cause}", path.display()));
     plygrid_catalog::hold_weights(&bytes).map_err(refusal)
 }

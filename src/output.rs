@@ -1,6 +1,6 @@
-//! Standard output, as text or as one JSON object, and the files that commands read and write.
+//! Standard output, as text or as one JSON object, and the files that commands write.
 
-use std::io::{BufWriter, ErrorKind, Read, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use serde_json::Value;
@@ -56,18 +56,6 @@ pub(crate) fn short_count(count: f64) -> String {
         Some((unit, suffix)) => format!("{:.1}{suffix}", count / unit),
         None => format!("{count:.0}"),
     }
-}
-
-pub(crate) fn read_file(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Failure> {
-    let bad = |cause: String| Failure::BadInput(format!("cannot read {}: {cause}", path.display()));
-    let (mut bytes, too_large) =
-        (Vec::new(), || bad(format!("it is larger than the limit of {} MiB", most_bytes >> 20)));
-    let file = std::fs::File::open(path).map_err(|error| bad(error.to_string()))?;
-    if file.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
-        return Err(too_large());
-    }
-    let length = file.take(most_bytes + 1).read_to_end(&mut bytes).map_err(|error| bad(error.to_string()))?;
-    if length as u64 > most_bytes { Err(too_large()) } else { Ok(bytes) }
 }
 
 /// Replaces a file whole or not at all. A device, a pipe or a link is written to directly.

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod listen;
+mod view;
 mod watch;
 
 use std::cmp::Reverse;

@@ -1,5 +1,7 @@
 //! A running job: its workers, its figures, and the sizes and intervals that follow from them.
 
+mod view;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,10 +26,16 @@ const NOMINAL_ROUND_TRIP: Duration = Duration::from_micros(100);
 /// A task is not split before it has run this long, and the first depths are searched alone for this long.
 const GRAIN_ROUND_TRIPS: u32 = 3;
 const OPENING_ROUND_TRIPS: u32 = 5;
+/// A selective search keeps to lanes for this long, over its threads. They gain more if they share one table.
+const LANE_ROUND_TRIPS: u32 = 60;
+const SHARED_LANE_ROUND_TRIPS: u32 = 300;
 const LARGEST_GRAIN: Duration = Duration::from_millis(200);
 
 /// A report and its answer cost a worker some 40 µs, and the coordinator as much.
 const SHORTEST_BATCHING: Duration = Duration::from_micros(600);
+/// A selective job is often one move of a game, whose few milliseconds cannot pay for many reports.
+const SHORTEST_SELECTIVE_BATCHING: Duration = Duration::from_micros(1200);
+const SHORTEST_LONE_BATCHING: Duration = Duration::from_millis(3);
 const LONGEST_BATCHING: Duration = Duration::from_millis(30);
 const TIME_PER_REPORT: Duration = Duration::from_micros(25);
 /// Entries for each node that a thread searches: the most that it shares, and the most that it is sent.
@@ -74,6 +82,8 @@ pub(crate) struct Job {
     next_checkpoint: Duration,
     /// The shortest seen. Longer ones include waiting that larger tasks would not cure.
     round_trip: Option<Duration>,
+    /// When the injected latency was last changed.
+    retimed: Duration,
 }
 
 impl Job {
@@ -101,6 +111,7 @@ impl Job {
             earlier: (Duration::ZERO, 0),
             next_checkpoint: CHECKPOINT_INTERVAL,
             round_trip: None,
+            retimed: Duration::ZERO,
         })
     }
 
@@ -225,17 +236,17 @@ impl Job {
         share.nodes += effort.nodes;
         share.busy_seconds += busy.as_secs_f64();
         share.slipped_seconds += effort.slipped_ns as f64 / 1e9;
-        if self.spec.timeline {
-            add_span(&mut share.spans, ended.saturating_sub(busy).as_secs_f32(), ended.as_secs_f32());
-        }
+        add_span(&mut share.spans, ended.saturating_sub(busy).as_secs_f32(), ended.as_secs_f32());
     }
 
     pub(crate) fn note_shared(&mut self, batch: &Batch) {
         self.store.shared += batch.len() as u64;
     }
 
-    pub(crate) fn note_round_trip(&mut self, sample: Duration) {
-        self.round_trip = Some(self.round_trip.map_or(sample, |shortest| shortest.min(sample)));
+    pub(crate) fn note_round_trip(&mut self, sent: Duration, sample: Duration) {
+        if sent >= self.retimed {
+            self.round_trip = Some(self.round_trip.map_or(sample, |shortest| shortest.min(sample)));
+        }
     }
 
     /// Whether more than one thread searches, so that there is anyone to share with.
@@ -286,10 +297,15 @@ impl Job {
         let chosen = (self.spec.grain != 0).then_some(self.spec.grain);
         // An older job can afford coarser tasks, which also keeps its tree small.
         let grain = (self.round_trip() * GRAIN_ROUND_TRIPS).max((elapsed / 2000).min(LARGEST_GRAIN));
+        let lane_round_trips = if self.members.len() > 1 { LANE_ROUND_TRIPS } else { SHARED_LANE_ROUND_TRIPS };
+        let opening = match self.problem.is_selective() {
+            true => self.round_trip() * lane_round_trips / self.threads.max(1) as u32,
+            false => self.round_trip() * OPENING_ROUND_TRIPS,
+        };
         Scale {
             threads: self.threads.max(1),
             grain: chosen.unwrap_or(self.nodes_in(grain).max(1)),
-            opening: chosen.unwrap_or(self.nodes_in(self.round_trip() * OPENING_ROUND_TRIPS)),
+            opening: chosen.unwrap_or(self.nodes_in(opening)),
             longest: self.nodes_in((elapsed / 100).clamp(Duration::from_secs(1), CHECKPOINT_INTERVAL)).max(1),
         }
     }
@@ -304,7 +320,12 @@ impl Job {
     /// grows; but the coordinator must have time to answer every report.
     fn batching(&self, now: Duration) -> Duration {
         let workers = self.members.len().max(1) as u32;
-        (self.elapsed(now) / (25 * workers)).clamp(SHORTEST_BATCHING, LONGEST_BATCHING).max(TIME_PER_REPORT * workers)
+        let shortest = match (self.problem.is_selective(), workers) {
+            (false, _) => SHORTEST_BATCHING,
+            (true, 1) => SHORTEST_LONE_BATCHING,
+            (true, _) => SHORTEST_SELECTIVE_BATCHING,
+        };
+        (self.elapsed(now) / (25 * workers)).clamp(shortest, LONGEST_BATCHING).max(TIME_PER_REPORT * workers)
     }
 
     /// A task with the job's sharing budget. `bandwidth` is what the coordinator may send, in bytes a second.
@@ -331,7 +352,7 @@ impl Job {
             seconds: self.elapsed(now).as_secs_f64(),
             audits: self.schedule.audits(),
             frontier: self.schedule.frontier as u64,
-            workers: self.shares.values().cloned().collect(),
+            workers: self.shares.values().map(|share| self.reported(share)).collect(),
             store: Some(self.store),
             ..self.totals.clone()
         };

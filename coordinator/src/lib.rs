@@ -11,10 +11,12 @@ mod roster;
 mod schedule;
 mod server;
 mod tree;
+mod views;
 
 pub use cluster::{Cluster, Event, Output, Settings, Submission};
 pub use ledger::{LedgerCheck, check_ledger};
-pub use server::{Server, ServerError, ServerOptions};
+pub use server::{Console, Pages, Server, ServerError, ServerOptions};
+pub use views::{Overview, TreeView};
 
 /// Names a worker's stream. A worker that dials again gets a new one.
 pub type WorkerId = u64;

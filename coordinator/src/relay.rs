@@ -71,6 +71,12 @@ impl Relay {
         unseen
     }
 
+    /// How many entries a worker has yet to be sent.
+    pub(crate) fn unsent(&self, worker: WorkerId) -> usize {
+        let unsent = |reader: &Reader| self.log.len() - reader.sent - reader.own.iter().map(Range::len).sum::<usize>();
+        self.readers.get(&worker).map_or(0, unsent)
+    }
+
     /// If the log is full, empties it, and returns what each worker had not seen.
     pub(crate) fn take_overflow(&mut self) -> Vec<(WorkerId, Entries)> {
         if self.log.len() < MAX_LOG_ENTRIES {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use plygrid_proto::{Hello, WorkerStatus};
+use plygrid_proto::{Effort, Hello, WorkerStatus};
 
 use crate::{JobId, TaskId, WorkerId};
 
@@ -23,7 +23,10 @@ pub(crate) struct Member {
     /// In the order sent, which is the order in which the worker starts them.
     pub(crate) tasks: Vec<(JobId, TaskId)>,
     pub(crate) standing: Standing,
-    nodes: u64,
+    /// Since it joined.
+    pub(crate) nodes: u64,
+    pub(crate) hits: u64,
+    pub(crate) remote_hits: u64,
 }
 
 impl Member {
@@ -54,6 +57,8 @@ impl Roster {
                 tasks: Vec::new(),
                 standing: Standing::Leaving,
                 nodes: 0,
+                hits: 0,
+                remote_hits: 0,
             },
         );
         self.set_standing(worker, Standing::Ready);
@@ -112,8 +117,11 @@ impl Roster {
         self.change(worker, |member| member.tasks.retain(|held| held.1 != task));
     }
 
-    pub(crate) fn count_nodes(&mut self, worker: WorkerId, nodes: u64) {
-        self.members.get_mut(&worker).into_iter().for_each(|member| member.nodes += nodes);
+    pub(crate) fn count(&mut self, worker: WorkerId, effort: Effort) {
+        let Some(member) = self.members.get_mut(&worker) else { return };
+        member.nodes += effort.nodes;
+        member.hits += effort.hits;
+        member.remote_hits += effort.remote_hits;
     }
 
     /// `None` if the worker is not ready.

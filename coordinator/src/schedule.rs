@@ -1,17 +1,19 @@
 //! One job's search as a supply of tasks.
 //!
-//! The first depths are too small to split, so one worker deepens alone. Each later query is a [`Hunt`] over a tree
-//! whose leaves are the tasks. A last small task follows the best line below the tree.
+//! The first depths are too small to split, so one worker deepens alone, or in a selective search several side by side.
+//! Each later query is a [`Hunt`] over a tree whose leaves are the tasks. A last small task follows the best line below
+//! the tree.
 
 mod audit;
 mod hunt;
 mod results;
 mod tasks;
+mod view;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use plygrid_game::score::INFINITY;
+use plygrid_game::score::DECIDED;
 use plygrid_game::{Bounds, Depth, MoveIndex, Score};
 use plygrid_proto::{self as proto, Checkpoint, Found, JobSpec, Scheduler};
 use plygrid_search::{Deepening, Finding, Horizon, Problem, Query, Table};
@@ -23,7 +25,8 @@ use hunt::Hunt;
 
 /// A tree of this many nodes, about 60 MiB, is pruned.
 const MOST_NODES: usize = 250_000;
-const SELECTIVE_LINE_MARGIN: Score = 16;
+/// The part of its depth to which a selective line is searched.
+const SELECTIVE_LINE_TENTHS: u32 = 6;
 
 /// The sizes that suit the cluster as it is now.
 #[derive(Clone, Copy)]
@@ -50,9 +53,16 @@ pub(crate) struct Offer {
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Opening,
+    /// A further searcher of a selective opening, with its lane.
+    Escort(u32),
     Line,
     Audit,
-    Test { node: NodeId, threshold: Score, descended: u32, is_hurried: bool },
+    Test {
+        node: NodeId,
+        threshold: Score,
+        descended: u32,
+        is_hurried: bool,
+    },
 }
 
 /// The part of the best line that lies below the tree.
@@ -66,10 +76,16 @@ struct Line {
 }
 
 impl Line {
-    /// A selective search of it may not give the same value again.
-    fn window(&self) -> Bounds {
-        let margin = if self.horizon == Horizon::Selective { SELECTIVE_LINE_MARGIN } else { 1 };
-        Bounds { lower: (self.value - margin).max(-INFINITY), upper: (self.value + margin).min(INFINITY) }
+    /// The depth and the window of its search. A selective pass leaves only bounds in the tables, so to search its line
+    /// in full would cost as much again, on one thread. A shallower search follows what those bounds say.
+    fn search(&self) -> (Depth, Bounds) {
+        match self.horizon {
+            Horizon::Selective if self.value.abs() < DECIDED => {
+                ((u32::from(self.depth) * SELECTIVE_LINE_TENTHS).div_ceil(10) as Depth, Bounds::OPEN)
+            }
+            Horizon::Selective => (self.depth, Bounds::OPEN),
+            _ => (self.depth, Bounds { lower: self.value - 1, upper: self.value + 1 }),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The coordinator as a gRPC server.
 
 mod access;
+mod console;
 mod delay;
 mod driver;
 mod files;
@@ -18,7 +19,6 @@ use plygrid_proto::{DESCRIPTORS, Latency, MAX_REQUEST_BYTES, PING_INTERVAL, PING
 use plygrid_store::{Disk, Replica, StoreError};
 use plygrid_time::Clock;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_stream::Stream;
 use tonic::service::interceptor::InterceptedService;
@@ -27,6 +27,7 @@ use tonic::transport::{Identity, ServerTlsConfig};
 
 use crate::{Cluster, Settings};
 use access::Gate;
+pub use console::{Console, Pages};
 use driver::{Command, Driver};
 use files::FileService;
 use jobs::JobService;
@@ -101,6 +102,7 @@ pub struct Server {
     grpc: tonic::transport::Server,
     jobs: (JobService, Gate),
     work: (WorkService, Gate),
+    console: Console,
 }
 
 impl Server {
@@ -121,23 +123,36 @@ impl Server {
         let (sender, commands) = mpsc::unbounded_channel();
         let jobs = JobService::resume(&options, sender.clone())?;
         let driver = Driver::new(Cluster::new(options.settings, replica.clone()), jobs.clone(), options.clock);
+        let (gate, table_bytes) = (Gate::new(options.client_token, "client"), replica.table().bytes());
+        let console = Console {
+            jobs: jobs.clone(),
+            gate: gate.clone(),
+            commands: sender.clone(),
+            table_bytes,
+            disk: options.disk,
+        };
         let work = (WorkService::new(sender, replica), Gate::new(options.worker_token, "worker"));
-        Ok(Server { driver, commands, grpc, jobs: (jobs, Gate::new(options.client_token, "client")), work })
+        Ok(Server { driver, commands, grpc, jobs: (jobs, gate), work, console })
     }
 
-    /// Serves clients and workers on the incoming connections, and metrics on `http`, until it fails or is dropped.
+    /// What [`Pages`] may ask of this coordinator once it serves.
+    pub fn console(&self) -> Console {
+        self.console.clone()
+    }
+
+    /// Serves clients and workers on the incoming connections, and `http` with metrics, until it fails or is dropped.
     pub async fn serve<C>(
         mut self,
         incoming: impl Stream<Item = io::Result<C>>,
-        http: Option<TcpListener>,
+        http: Option<Pages>,
     ) -> Result<(), ServerError>
     where
         C: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
     {
-        let pages = metrics::router(self.jobs.0.clone(), self.jobs.1.clone());
+        let metrics = metrics::router(self.jobs.0.clone(), self.jobs.1.clone());
         let http = async {
-            let Some(listener) = http else { return std::future::pending().await };
-            axum::serve(listener, pages).await
+            let Some(Pages { listener, router }) = http else { return std::future::pending().await };
+            axum::serve(listener, router.merge(metrics)).await
         };
         let transport = |error: &dyn std::error::Error| ServerError::Transport(error.to_string());
         let (reporter, health) = tonic_health::server::health_reporter();

@@ -5,6 +5,7 @@
 mod pass;
 mod reductions;
 mod snapshot;
+mod view;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};

@@ -4,8 +4,8 @@ use std::io;
 use std::time::Duration;
 
 use hyper_util::rt::TokioIo;
-use plygrid_coordinator::{Server, ServerOptions};
-use plygrid_proto::{Client, Connection, Credentials};
+use plygrid_coordinator::{Console, Pages, Server, ServerOptions};
+use plygrid_proto::{Client, Connection, Credentials, Latency, Token};
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Disk, Replica};
 use plygrid_time::Clock;
@@ -52,16 +52,31 @@ impl Embedded {
         plan: &EmbeddedPlan,
         engines: &[(String, EngineCommand)],
     ) -> Result<Embedded, LabError> {
+        Embedded::start_serving(plan, engines, (None, Latency::default()), |_| None).await
+    }
+
+    /// The same, with the token that clients must show, the latency of jobs that name none, and pages to serve.
+    pub async fn start_serving(
+        plan: &EmbeddedPlan,
+        engines: &[(String, EngineCommand)],
+        (token, latency): (Option<Token>, Latency),
+        pages: impl FnOnce(Console) -> Option<Pages>,
+    ) -> Result<Embedded, LabError> {
         let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
-        let server =
-            Server::open(ServerOptions { disk: disk("coordinator"), ..ServerOptions::in_memory(coordinator_bytes) });
+        let server = Server::open(ServerOptions {
+            disk: disk("coordinator"),
+            client_token: token.clone(),
+            latency,
+            ..ServerOptions::in_memory(coordinator_bytes)
+        });
         let server = server.map_err(LabError::failed)?;
+        let pages = pages(server.console());
         let (pipes, incoming) = mpsc::unbounded_channel();
         let mut parts = JoinSet::new();
         parts.spawn(async {
             server
-                .serve(UnboundedReceiverStream::new(incoming), None)
+                .serve(UnboundedReceiverStream::new(incoming), pages)
                 .await
                 .err()
                 .map(|error| error.to_string())
@@ -73,13 +88,13 @@ impl Embedded {
             let replica =
                 Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
             let worker = Worker::new(name, plan.threads, replica.map_err(LabError::failed)?, Clock::default());
-            let (worker, channel) = (worker.map_err(LabError::failed)?.offering(engines), connect(pipes.clone()));
+            let (worker, channel) = (worker.map_err(LabError::failed)?.offering(engines), connect(pipes.clone(), None));
             parts.spawn(
                 async move { worker.serve(channel).await.err().map(|error| error.to_string()).unwrap_or_default() },
             );
         }
 
-        let client = Client::new(connect(pipes), "the embedded cluster");
+        let client = Client::new(connect(pipes, token), "the embedded cluster");
         while client.status().await?.workers.len() < plan.workers {
             if let Some(ended) = parts.try_join_next() {
                 return Err(ended.map_or_else(LabError::failed, LabError::Failed));
@@ -94,18 +109,24 @@ impl Embedded {
         &self.client
     }
 
+    /// Returns only if its coordinator or one of its workers stops.
+    pub async fn failure(&mut self) -> LabError {
+        let ended = self.parts.join_next().await.unwrap_or_else(|| Ok("it has stopped".into()));
+        ended.map_or_else(LabError::failed, LabError::Failed)
+    }
+
     /// Stops the threads and writes out the stores.
     pub async fn stop(mut self) {
         self.parts.shutdown().await;
     }
 }
 
-fn connect(pipes: mpsc::UnboundedSender<io::Result<DuplexStream>>) -> Connection {
+fn connect(pipes: mpsc::UnboundedSender<io::Result<DuplexStream>>, token: Option<Token>) -> Connection {
     let channel = Endpoint::from_static("http://embedded").connect_with_connector_lazy(tower::service_fn(move |_| {
         let (near, far) = tokio::io::duplex(PIPE_BYTES);
         std::future::ready(
             pipes.send(Ok(far)).map(|()| TokioIo::new(near)).map_err(|_| io::Error::other("it has stopped")),
         )
     }));
-    Connection::new(channel, Credentials::default())
+    Connection::new(channel, Credentials { token, authority: None })
 }

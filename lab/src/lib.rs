@@ -1,8 +1,10 @@
 //! Ways to run a job that need no deployment, and the experiments built on them.
 
 pub mod analysis;
+pub mod describe;
 pub mod duel;
 mod embedded;
+pub mod games;
 pub mod graph;
 mod lines;
 pub mod play;
@@ -24,7 +26,7 @@ pub use embedded::{Embedded, EmbeddedPlan};
 pub use lines::Lines;
 pub use proving::prove;
 pub use sequential::solve_sequentially;
-pub use text::read_text;
+pub use text::{read_file, read_text};
 
 /// A flag by which one thread asks a long run on another to stop.
 #[derive(Clone, Debug, Default)]

@@ -78,6 +78,14 @@ pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item 
     Ok(games)
 }
 
+/// The games of a file that is already in memory, and whose name says nothing.
+pub fn read(bytes: &[u8]) -> Box<dyn Iterator<Item = Entry> + '_> {
+    match seems_draughts(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)]) {
+        true => Box::new(plygrid_pdn::read(bytes, None).map(Entry::of_draughts)),
+        false => Box::new(plygrid_chess::read_pgn(decoded(bytes)).map(Entry::of_chess)),
+    }
+}
+
 fn decoded(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source)
 }

@@ -251,6 +251,17 @@ impl Sweep {
         interrupt: &Interrupt,
         mut progress: impl FnMut(SweepProgress),
     ) -> Result<Summary, LabError> {
+        self.run_watched(folder, resume, interrupt, |state, _| progress(state))
+    }
+
+    /// The same, where `progress` can also ask for a summary of the positions finished so far.
+    pub fn run_watched(
+        &self,
+        folder: &Path,
+        resume: bool,
+        interrupt: &Interrupt,
+        mut progress: impl FnMut(SweepProgress, &dyn Fn() -> Option<Summary>),
+    ) -> Result<Summary, LabError> {
         self.check()?;
         let mut notebook = Notebook::open(folder, self, resume)?;
         // A position's runs stay together, so that a drift in the machine's speed cancels out of its ratios.
@@ -266,7 +277,7 @@ impl Sweep {
         let total = groups.iter().flatten().count();
         let reused = groups.iter().flatten().filter(|trial| notebook.get(trial).is_some()).count();
         let mut state = SweepProgress { reused, made: 0, total };
-        progress(state);
+        progress(state, &|| Summary::of(self, &notebook));
 
         let (earlier, next, (sender, results)) = (notebook.measurements(), AtomicUsize::new(0), mpsc::channel());
         // Simulated runs do not disturb each other.
@@ -290,7 +301,7 @@ impl Sweep {
                 match result.and_then(|(trial, measurement)| notebook.record(trial, measurement)) {
                     Ok(()) => {
                         state.made += 1;
-                        progress(state);
+                        progress(state, &|| Summary::of(self, &notebook));
                     }
                     // Ctrl-C also reaches the lab's own processes, whose failure is then no news.
                     Err(_) if interrupt.is_raised() => {}

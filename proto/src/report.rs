@@ -19,6 +19,11 @@ impl Job {
         Job { id, spec: Some(spec), position: problem.position(), diagram: problem.diagram(), ..Job::default() }
     }
 
+    /// The label that its user gave it.
+    pub fn name(&self) -> Option<&str> {
+        self.spec.as_ref().map(|spec| spec.name.as_str()).filter(|name| !name.is_empty())
+    }
+
     /// Whether it will change no more.
     pub fn has_ended(&self) -> bool {
         !matches!(self.state(), JobState::Queued | JobState::Running)

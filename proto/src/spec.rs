@@ -15,6 +15,7 @@ use crate::{
 pub const MAX_LATENCY: Duration = Duration::from_secs(10);
 
 const MAX_KEY_BYTES: usize = 200;
+const MAX_NAME_BYTES: usize = 200;
 const DEFAULT_BLOCKING_DEPTH: Depth = 9;
 
 impl JobSpec {
@@ -30,6 +31,9 @@ impl JobSpec {
         MoveNotation::try_from(self.notation).map_err(|_| format!("unknown notation {}", self.notation))?;
         if self.key.len() > MAX_KEY_BYTES {
             return Err(format!("the key is {} bytes long; the limit is {MAX_KEY_BYTES}", self.key.len()));
+        }
+        if self.name.len() > MAX_NAME_BYTES || self.name.contains(char::is_control) {
+            return Err(format!("a job's name is at most {MAX_NAME_BYTES} bytes of plain text"));
         }
         if self.priority > 100 || !(0.0..=1.0).contains(&self.audit) {
             return Err(format!(

@@ -1,11 +1,13 @@
 //! `plygrid coordinator`
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use plygrid_coordinator::{Server, ServerError, ServerOptions, Settings};
-use plygrid_proto::Token;
+use plygrid_dashboard::Laboratory;
+use plygrid_proto::{Credentials, Token};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tonic::transport::Identity;
@@ -26,7 +28,7 @@ pub(crate) struct Options {
     /// Where to serve gRPC; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7420", env = "PLYGRID_LISTEN")]
     listen: String,
-    /// Where to serve Prometheus metrics, at /metrics
+    /// Where to serve the dashboard, and Prometheus metrics at /metrics
     #[arg(long, value_name = "HOST:PORT", env = "PLYGRID_HTTP")]
     http: Option<String>,
     /// The folder for jobs and the store
@@ -99,7 +101,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
             .relay_bandwidth
             .map_or_else(Settings::default, |relay_bandwidth| Settings { relay_bandwidth }),
         table_bytes: options.store.table,
-        disk: Some(options.store.disk(options.data)),
+        disk: Some(options.store.disk(options.data.clone())),
         latency: options.latency.latency()?.unwrap_or_default(),
         max_jobs: options.max_jobs,
         client_token,
@@ -117,12 +119,17 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
             Some(address) => Some(listen(address, "http", may_be_public).await?).unzip(),
             None => (None, None),
         };
+        // A coordinator does not know who signed its certificate, so under TLS it cannot dial itself.
+        let credentials = Credentials { token: server_options.client_token.clone(), authority: None };
+        let own = listener.local_addr().ok().filter(|_| scheme == "http").map(|own| (local_url(own), credentials));
+        let laboratory = laboratory(&options.data, own);
         let server = Server::open(server_options).map_err(|error| match error {
             ServerError::Tls(_) => Failure::BadInput(error.to_string()),
             _ => Failure::other(error),
         })?;
-        let metrics = http_url.as_ref().map(|url| format!(", with metrics at {url}/metrics")).unwrap_or_default();
-        output.print(&json!({ "url": url, "http": http_url }), &format!("listening on {url}{metrics}"))?;
+        let http = http.map(|listener| plygrid_dashboard::pages(listener, server.console(), laboratory));
+        let page = http_url.as_ref().map(|url| format!(", with the dashboard at {url}")).unwrap_or_default();
+        output.print(&json!({ "url": url, "http": http_url }), &format!("listening on {url}{page}"))?;
         tokio::select! {
             served = server.serve(TcpIncoming::from(listener).with_nodelay(Some(true)), http) => served.map_err(Failure::other),
             () = interrupts.next() => Ok(()),
@@ -130,8 +137,21 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     })
 }
 
+fn local_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    format!("http://{address}")
+}
+
+pub(super) fn laboratory(data: &Path, cluster: Option<(String, Credentials)>) -> Laboratory {
+    // Without /proc, a process cannot ask where it came from. Only sweeps that start processes need to know.
+    let program = std::env::current_exe().unwrap_or_else(|_| "plygrid".into());
+    Laboratory { folder: data.join("sweep"), program, cores: cores(), cluster }
+}
+
 /// The listener and its URL.
-async fn listen(address: &str, scheme: &str, may_be_public: bool) -> Result<(TcpListener, String), Failure> {
+pub(super) async fn listen(address: &str, scheme: &str, may_be_public: bool) -> Result<(TcpListener, String), Failure> {
     let failed = |error: std::io::Error| match error.kind() {
         ErrorKind::InvalidInput => Failure::BadInput(format!("cannot listen on {address:?}: write HOST:PORT")),
         _ => Failure::Other(format!("cannot listen on {address}: {error}")),

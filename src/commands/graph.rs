@@ -46,7 +46,7 @@ pub(crate) struct Options {
     /// The longest search for one node's value, which is shown as ? beyond it
     #[arg(long, value_name = "DURATION", value_parser = options::duration, default_value = "250ms")]
     time: Duration,
-    /// The evaluation of draughts: material, placement or structure [default: structure]
+    /// The evaluation of draughts: material, placement, structure or learned [default: the game's strongest]
     #[arg(long, value_name = "NAME", env = "PLYGRID_EVAL")]
     eval: Option<String>,
     /// Memory for the transposition table

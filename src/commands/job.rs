@@ -28,11 +28,20 @@ enum Action {
         limit: u32,
     },
     /// Show a job as it stands
-    Show { id: String },
+    Show {
+        /// The job's id, as `solve --detach` and `job list` print it
+        id: String,
+    },
     /// Wait for a job, and print what `solve` would have; an interrupt leaves it running
-    Wait { id: String },
+    Wait {
+        /// The job's id, as `solve --detach` and `job list` print it
+        id: String,
+    },
     /// End a job, which keeps its last finished depth
-    Cancel { id: String },
+    Cancel {
+        /// The job's id, as `solve --detach` and `job list` print it
+        id: String,
+    },
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
@@ -54,7 +63,8 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 fn print_list(jobs: &[Job], output: Output) -> Result<(), Failure> {
     let row = |job: &Job| {
         let value = job.evaluation.as_ref().map(verdict).unwrap_or_default();
-        format!("{:>6}  {:<9}  {value:<28}  {}\n", job.id, state_name(job), job.position)
+        let name = job.name().map(|name| format!("{name}: ")).unwrap_or_default();
+        format!("{:>6}  {:<9}  {value:<28}  {name}{}\n", job.id, state_name(job), job.position)
     };
     let text = if jobs.is_empty() { "no jobs".into() } else { jobs.iter().map(row).collect::<String>() };
     output.print(&json!({ "jobs": Value::from_iter(jobs.iter().map(job_json)) }), &text)

@@ -50,12 +50,12 @@ struct PositionSet {
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     random: u16,
     /// The seed of that play
-    #[arg(long, value_name = "S", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Where that play starts, in any game
     #[arg(long, value_name = "POSITION", default_value = "draughts:start")]
     from: String,
-    /// The evaluation
+    /// The evaluation of draughts: material, placement, structure or learned
     #[arg(long, value_name = "NAME", default_value = "placement")]
     eval: String,
 }

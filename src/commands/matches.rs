@@ -38,7 +38,7 @@ pub(crate) struct Options {
     /// hub:COMMAND, dxp:HOST:PORT, or self:KEY=VALUE,.. for other settings of plygrid
     #[arg(long, value_name = "KIND:TEXT")]
     opponent: String,
-    /// Our side's settings, such as eval=material,depth=8; the keys are eval, exact, tables, depth, nodes, move-time, clock,
+    /// Our side's settings, such as eval=material,depth=8; the keys are eval, weights, exact, without, tables, depth, nodes, move-time, clock,
     /// workers, threads, table, overhead and cluster
     #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true)]
     settings: String,
@@ -51,14 +51,14 @@ pub(crate) struct Options {
     /// Stop once a sequential test chooses between these two differences in Elo, such as 0,15
     #[arg(long, value_name = "LOW,HIGH", value_parser = sprt, allow_hyphen_values = true)]
     sprt: Option<Sprt>,
-    /// international, english, russian or brazilian
+    /// The rules: international, english, russian or brazilian
     #[arg(long, value_name = "NAME", value_parser = variant, default_value = "international")]
     variant: Variant,
     /// balanced, unbalanced (for fewer draws), or a file with a position on each line
     #[arg(long, value_name = "SET", default_value = "balanced")]
     openings: PathBuf,
     /// Chooses the openings
-    #[arg(long, default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// End a game when both sides' scores agree on a win or a dead draw
     #[arg(long)]

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::failure::Failure;
 use crate::options;
-use crate::output::{Output, note, read_file, short_count, write_file};
+use crate::output::{Output, note, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
 use crate::report::print_reports;
@@ -80,7 +80,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 
 fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {
     let mut sequence = match options.checkpoint.as_deref().filter(|path| path.exists()) {
-        Some(path) => NimSequence::from_bytes(&code, &read_file(path, 3 * MAX_HEAPS as u64)?)
+        Some(path) => NimSequence::from_bytes(&code, &plygrid_lab::read_file(path, 3 * MAX_HEAPS as u64)?)
             .map_err(|error| Failure::BadInput(format!("cannot resume from {}: {error}", path.display())))?,
         None => NimSequence::new(&code),
     };

@@ -21,7 +21,7 @@ pub(crate) enum Action {
         /// The game, such as 0.351
         code: Code,
         /// Stop at this heap if no period has been proved
-        #[arg(long, value_name = "H", default_value_t = 1000, value_parser = clap::value_parser!(u16).range(1..=MAX_ORACLE_HEAP as i64))]
+        #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u16).range(1..=MAX_ORACLE_HEAP as i64))]
         heaps: u16,
         /// Where to write it [default: CODE.oracle]
         #[arg(long, value_name = "FILE")]

@@ -46,6 +46,9 @@ pub(crate) struct Options {
     /// Print the job's id and return at once; needs a cluster
     #[arg(long, conflicts_with_all = ["workers", "sequential", "data"])]
     detach: bool,
+    /// A label for the job, in `job list` and the dashboard
+    #[arg(long, value_name = "TEXT")]
+    name: Option<String>,
     /// Submitting again with the same key gives the first job
     #[arg(long, value_name = "TEXT")]
     key: Option<String>,
@@ -66,6 +69,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let spec = JobSpec {
         all_moves: options.all_moves,
         enumerate: options.enumerate,
+        name: options.name.unwrap_or_default(),
         key: options.key.unwrap_or_default(),
         engine: options.engine.unwrap_or_default(),
         ..spec

@@ -27,11 +27,15 @@ enum Action {
     /// Check every record, and fail if any is damaged
     Verify,
     /// Write its entries to a new file
-    Export { file: PathBuf },
+    Export {
+        /// The file to write
+        file: PathBuf,
+    },
     /// Add the entries of an exported file
     Import {
+        /// A file from `store export`
         file: PathBuf,
-        /// The most disk that the replica may use
+        /// The most disk that a replica may use
         #[arg(long, value_name = "SIZE", value_parser = options::disk_size, default_value = "1GiB", env = "PLYGRID_DISK")]
         disk: u64,
     },

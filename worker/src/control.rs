@@ -14,7 +14,7 @@ pub(crate) struct OpenJob {
     pub(crate) id: u64,
     pub(crate) spec: JobSpec,
     /// The rules and the evaluation's version, as the coordinator has them.
-    identity: String,
+    pub(crate) identity: String,
     problem: OnceLock<Result<Arc<dyn Problem>, String>>,
     pub(crate) rates: Mutex<RecentRates>,
 }

@@ -11,7 +11,8 @@ use plygrid_game::{Depth, Key};
 use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
-    Deepening, Entry, Frame, History, Host, Orders, Problem, SearchError, Searcher, Table, Tally, Task, Trials, deepen,
+    Deepening, Entry, Frame, History, Host, Lane, Orders, Problem, SearchError, Searcher, Table, Tally, Task, Trials,
+    deepen,
 };
 use plygrid_store::{Batch, Replica, Throttle};
 
@@ -110,14 +111,15 @@ impl Runner {
                 fetched => fetched?,
             }
             let problem = job.problem()?;
-            let searcher = &mut **searcher.get_or_insert_with(|| problem.clone().searcher(table));
+            let fresh = || succeed(problem.clone().searcher(table), &job, &mut self.searchers);
+            let searcher = &mut **searcher.get_or_insert_with(fresh);
             let outcome = match &task.goal {
                 Some(task::Goal::Deepen(_)) if !job.spec.engine.is_empty() => {
                     let found = self.engines.analyse(&job.spec, &mut host);
                     found.map(|found| Finished { found: Some(Found::of(task.id, &found)), ..Finished::default() })
                 }
                 Some(task::Goal::Node(node)) => host.search_node(node, searcher),
-                Some(task::Goal::Deepen(goal)) => host.deepen_root(&**problem, goal.budget, searcher),
+                Some(task::Goal::Deepen(goal)) => host.deepen_root(&**problem, goal, searcher),
                 None => Err(SearchError::BadTask),
             };
             Ok(if outcome == Err(SearchError::Stopped) { None } else { Some(outcome?) })
@@ -137,6 +139,24 @@ impl Runner {
             self.searchers.push((job, searcher));
         }
     }
+}
+
+/// Gives a new selective searcher the move ordering of the last job like it, since a game's moves are too short to
+/// learn it again.
+fn succeed(
+    mut searcher: Box<dyn Searcher>,
+    job: &OpenJob,
+    kept: &mut [(Arc<OpenJob>, Box<dyn Searcher>)],
+) -> Box<dyn Searcher> {
+    let is_selective = job.problem().is_ok_and(|problem| problem.is_selective());
+    let is_forerunner = |other: &Arc<OpenJob>| other.identity == job.identity && other.spec.salt == job.spec.salt;
+    if let Some(place) = kept.iter().rposition(|(other, _)| is_selective && is_forerunner(other)) {
+        let mut history = History::default();
+        kept[place].1.swap_history(&mut history);
+        searcher.swap_history(&mut history.clone());
+        kept[place].1.swap_history(&mut history);
+    }
+    searcher
 }
 
 type Failure = Box<dyn std::error::Error>;
@@ -159,6 +179,7 @@ struct TaskHost<'a, P> {
     split_after: u64,
     hurry_grain: Option<u64>,
     descended: u32,
+    lane: Lane,
 }
 
 impl<'a, P: Port> TaskHost<'a, P> {
@@ -186,6 +207,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
             split_after: u64::MAX,
             hurry_grain: None,
             descended: 0,
+            lane: Orders::CARRY_ON.lane,
         }
     }
 
@@ -206,9 +228,10 @@ impl<'a, P: Port> TaskHost<'a, P> {
     fn deepen_root(
         &mut self,
         problem: &dyn Problem,
-        budget: u64,
+        &proto::Deepen { budget, lane, lanes }: &proto::Deepen,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
+        self.lane = Lane { number: lane as u16, count: (lanes as u16).max(1) };
         let mut deepening = Deepening::new(problem, self.job.spec.depth_limit());
         if deepening.best().is_some() {
             self.stop_after = budget.saturating_mul(OVERRUN);
@@ -300,6 +323,7 @@ impl<P: Port> Host for TaskHost<'_, P> {
             announce_from: publish_from.saturating_mul(ANNOUNCE_FACTOR).max(Orders::CARRY_ON.poll_every),
             fetch_from: self.job.spec.blocks_from().filter(|_| self.store == StoreMode::Blocking).unwrap_or(Depth::MAX),
             poll_every: Orders::CARRY_ON.poll_every.min(split_after),
+            lane: self.lane,
         }
     }
 

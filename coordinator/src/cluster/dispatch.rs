@@ -65,6 +65,7 @@ impl Cluster {
     fn advance(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<(), Inconsistent> {
         let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
         let news = job.schedule.advance(job.scale(now))?;
+        job.note_depth(now);
         self.steps += news.steps;
         if !news.learned.is_empty() && job.spec.store() != StoreMode::Off {
             share(&self.replica, job, None, &news.learned.into_iter().collect());

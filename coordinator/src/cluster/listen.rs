@@ -22,7 +22,7 @@ impl Cluster {
         outbox: &mut Vec<Output>,
     ) -> Result<(), Inconsistent> {
         let effort = message.effort.unwrap_or_default();
-        self.roster.count_nodes(worker, effort.nodes);
+        self.roster.count(worker, effort);
         self.totals.nodes += effort.nodes;
         if let Some(Body::Leaving(_)) = message.body {
             self.drain(now, worker, outbox);
@@ -46,6 +46,7 @@ impl Cluster {
             Some(Body::Finished(result)) if let Some(held) = held(result.task) => {
                 tracing::debug!(parent: &job.span, task = result.task, worker, nodes = result.nodes, "task finished");
                 job.note_round_trip(
+                    held.since,
                     now.saturating_sub(held.since).saturating_sub(Duration::from_nanos(result.held_ns)),
                 );
                 job.tasks.remove(&result.task);

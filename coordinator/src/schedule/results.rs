@@ -47,9 +47,10 @@ impl Schedule {
                 }
                 self.auditor.agreed += 1;
             }
-            (Some(Purpose::Opening), _) if let Some(found) = result.found => {
+            (Some(Purpose::Opening | Purpose::Escort(_)), _) if let Some(found) = result.found => {
                 self.found(found.into());
                 self.is_opening = false;
+                Vec::from_iter(self.tasks.keys().copied()).into_iter().for_each(|other| self.abandon(other));
                 if self.kind == Scheduler::Sequential {
                     self.deepening.stop();
                 }

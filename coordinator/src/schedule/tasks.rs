@@ -19,6 +19,15 @@ const SPLIT_DISCOUNT: f32 = 0.35;
 /// A node that took more than one of this many pieces at the depth before is expanded without being tried first.
 const PIECES_PER_THREAD: u64 = 4;
 
+/// An escort takes a thread that would be idle, and displaces nothing.
+const ESCORT_NEED: f32 = 0.3;
+/// A position has about this many moves to share out.
+const MOST_LANES: usize = 8;
+
+fn lanes(scale: Scale) -> u32 {
+    scale.threads.min(MOST_LANES) as u32
+}
+
 /// `window` is for the node's mover.
 pub(super) fn node_task(path: &[MoveIndex], depth: Depth, horizon: Horizon, window: Bounds) -> proto::Node {
     let (path, (horizon, question)) = (path_to_wire(path), proto::Horizon::to_wire(horizon));
@@ -44,6 +53,11 @@ impl Schedule {
             return Ok(Some(Offer { need: 1.0, worker: self.line.as_ref().and_then(|line| line.worker), purpose }));
         }
         let adapts = self.kind == Scheduler::Adaptive;
+        if self.is_opening && adapts && self.problem.is_selective() && self.problem.calculation().is_none() {
+            let is_free = |&lane: &u32| self.tasks.values().all(|&purpose| purpose != Purpose::Escort(lane));
+            let purpose = (1..lanes(scale)).find(is_free).map(Purpose::Escort);
+            return Ok(purpose.map(|purpose| Offer { need: ESCORT_NEED, worker: None, purpose }));
+        }
         let Some(hunt) = &mut self.hunt else { return Ok(None) };
         loop {
             let (threshold, need) = hunt.neediest_pass(Want::Start, adapts);
@@ -92,15 +106,23 @@ impl Schedule {
                 ..node_task(&tree.path(node), tree.node(node).depth, query.horizon, window)
             }));
         }
+        if let Purpose::Escort(lane) = offer.purpose {
+            return Ok(Goal::Deepen(proto::Deepen { budget: scale.opening, lane, lanes: lanes(scale) }));
+        }
         self.side_task = Some(task);
         Ok(match &self.line {
-            Some(line) => Goal::Node(node_task(&line.above, line.depth, line.horizon, line.window())),
+            Some(line) => {
+                let (depth, window) = line.search();
+                Goal::Node(node_task(&line.above, depth, line.horizon, window))
+            }
             None => Goal::Deepen(proto::Deepen {
                 budget: match self.kind {
                     Scheduler::Adaptive => scale.opening,
                     Scheduler::Static => 0,
                     Scheduler::Sequential => u64::MAX,
                 },
+                lane: 0,
+                lanes: if self.kind == Scheduler::Adaptive { lanes(scale) } else { 1 },
             }),
         })
     }

@@ -45,6 +45,19 @@ impl Gate {
         }
     }
 
+    pub(super) fn check(&self, authorization: Option<&[u8]>) -> Result<(), Status> {
+        // The token comes first, so that strangers cannot use up the rate.
+        if !self.admits(authorization) {
+            return Err(Status::unauthenticated(format!("the {} token is missing or wrong", self.role)));
+        }
+        if !self.has_room(Instant::now()) {
+            return Err(Status::resource_exhausted(format!(
+                "more than {REQUEST_RATE} requests a second; try again shortly"
+            )));
+        }
+        Ok(())
+    }
+
     fn has_room(&self, now: Instant) -> bool {
         let mut served_until = self.served_until.lock();
         let next = now.max(*served_until) + Duration::from_secs(1) / REQUEST_RATE;
@@ -58,16 +71,7 @@ impl Gate {
 
 impl Interceptor for Gate {
     fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
-        // The token comes first, so that strangers cannot use up the rate.
-        if !self.admits(request.metadata().get("authorization").map(|value| value.as_bytes())) {
-            return Err(Status::unauthenticated(format!("the {} token is missing or wrong", self.role)));
-        }
-        if !self.has_room(Instant::now()) {
-            return Err(Status::resource_exhausted(format!(
-                "more than {REQUEST_RATE} requests a second; try again shortly"
-            )));
-        }
-        Ok(request)
+        self.check(request.metadata().get("authorization").map(|value| value.as_bytes())).map(|()| request)
     }
 }
 

@@ -45,6 +45,16 @@ impl<M> DelayLine<M> {
         self.jobs.insert(job, shaping);
     }
 
+    /// Gives a job another latency. Returns the messages that it held, in order, which must go before any new one.
+    pub(super) fn retime(&mut self, job: JobId, latency: Latency) -> Vec<M> {
+        self.add_job(job, latency);
+        self.held.extract_if(.., |_, held| held.0 == job).map(|(_, (.., message))| message).collect()
+    }
+
+    pub(super) fn held(&self) -> impl Iterator<Item = &M> {
+        self.held.values().map(|(.., message)| message)
+    }
+
     pub(super) fn remove_job(&mut self, job: JobId) {
         self.jobs.remove(&job);
     }
@@ -122,6 +132,18 @@ mod tests {
         assert!(delays.iter().all(|delay| (20..=180).contains(delay)));
         assert!(delays.iter().any(|&delay| delay < 60) && delays.iter().any(|&delay| delay > 160));
         assert_eq!(line.achieved(1).unwrap().messages, 500);
+    }
+
+    #[test]
+    fn a_new_latency_lets_go_of_that_job_s_messages_in_order() {
+        let (mut line, slow) = (DelayLine::new(), Latency { delay_us: 900, ..Latency::default() });
+        (1..=2).for_each(|job| line.add_job(job, slow));
+        for (job, message) in [(1, 'a'), (2, 'b'), (1, 'c')] {
+            assert_eq!(line.admit(Duration::ZERO, job, lane(Traffic::Tasks), message), None);
+        }
+        assert_eq!(line.retime(1, Latency::default()), ['a', 'c']);
+        assert_eq!(line.admit(Duration::ZERO, 1, lane(Traffic::Tasks), 'd'), Some('d'));
+        assert_eq!(Vec::from_iter(line.held()), [&'b']);
     }
 
     #[test]

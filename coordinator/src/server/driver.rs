@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
 
-use plygrid_proto::{ClusterStatus, FromWorker, Hello, Job, ToWorker, to_worker};
+use plygrid_proto::{ClusterStatus, FromWorker, Hello, Job, Latency, ToWorker, to_worker};
+use plygrid_store::ENTRY_BYTES;
 use plygrid_time::{Clock, Timer};
 use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
 use super::delay::{DelayLine, Lane};
 use super::jobs::JobService;
-use crate::{Cluster, Event, JobId, Output, Submission, WorkerId};
+use crate::{Cluster, Event, JobId, Output, Overview, Submission, TreeView, WorkerId};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -28,6 +29,9 @@ pub(super) enum Command {
     Submit(JobId, Box<Submission>),
     Cancel(JobId),
     Status(oneshot::Sender<ClusterStatus>),
+    Overview(oneshot::Sender<Overview>),
+    Tree(JobId, oneshot::Sender<Option<TreeView>>),
+    Retime(Latency),
 }
 
 pub(super) fn stopping() -> Status {
@@ -36,9 +40,16 @@ pub(super) fn stopping() -> Status {
 
 /// Asks the driver for the workers and the queue.
 pub(super) async fn status(commands: &mpsc::UnboundedSender<Command>) -> Result<ClusterStatus, Status> {
-    let (reply, status) = oneshot::channel();
-    commands.send(Command::Status(reply)).map_err(|_| stopping())?;
-    status.await.map_err(|_| stopping())
+    ask(commands, Command::Status).await
+}
+
+pub(super) async fn ask<T>(
+    commands: &mpsc::UnboundedSender<Command>,
+    question: impl FnOnce(oneshot::Sender<T>) -> Command,
+) -> Result<T, Status> {
+    let (reply, answer) = oneshot::channel();
+    commands.send(question(reply)).map_err(|_| stopping())?;
+    answer.await.map_err(|_| stopping())
 }
 
 #[allow(clippy::large_enum_variant, reason = "most parcels are outbound, and boxing them would cost more")]
@@ -107,7 +118,28 @@ impl Driver {
             }
             Command::Cancel(id) => self.handle(Event::Cancel(id)),
             Command::Status(reply) => drop(reply.send(self.cluster.status())),
+            Command::Overview(reply) => drop(reply.send(self.overview())),
+            Command::Tree(id, reply) => drop(reply.send(self.cluster.tree(id))),
+            Command::Retime(latency) => self.retime(latency),
         }
+    }
+
+    fn overview(&self) -> Overview {
+        let mut delayed: HashMap<WorkerId, usize> = HashMap::new();
+        for parcel in self.delays.held() {
+            if let Parcel::Outbound(worker, ToWorker { body: Some(to_worker::Body::Entries(entries)), .. }) = parcel {
+                *delayed.entry(*worker).or_default() += entries.packed.len() / ENTRY_BYTES;
+            }
+        }
+        self.cluster.overview(self.clock.now(), |worker| delayed.get(&worker).copied().unwrap_or(0))
+    }
+
+    fn retime(&mut self, latency: Latency) {
+        let jobs = self.cluster.set_latency(self.clock.now(), latency);
+        let mut held: Vec<_> = jobs.into_iter().flat_map(|id| self.delays.retime(id, latency)).collect();
+        // The answers to inbound messages must not overtake what was already on its way out.
+        held.sort_by_key(|parcel| matches!(parcel, Parcel::Inbound(..)));
+        held.into_iter().for_each(|parcel| self.deliver(parcel));
     }
 
     fn do_what_is_due(&mut self) {

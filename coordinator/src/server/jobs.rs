@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use plygrid_proto::jobs_server::Jobs;
 use plygrid_proto::{
-    self as proto, Checkpoint, ClusterStatus, Job, JobList, JobSpec, Latency, ListRequest, StatusRequest,
+    self as proto, Checkpoint, ClusterStatus, Job, JobList, JobSpec, JobState, Latency, ListRequest, StatusRequest,
 };
 use plygrid_store::StoreError;
 use tokio::sync::{mpsc, watch};
@@ -27,7 +27,8 @@ const MAX_PAGE: u32 = 1000;
 struct Shared {
     ledger: Ledger,
     commands: mpsc::UnboundedSender<Command>,
-    latency: Latency,
+    /// For jobs that name none.
+    latency: Mutex<Latency>,
     max_jobs: usize,
     /// Held through a submission, so that two with one key cannot both be new.
     last_job: Mutex<JobId>,
@@ -45,7 +46,8 @@ impl JobService {
         commands: mpsc::UnboundedSender<Command>,
     ) -> Result<JobService, StoreError> {
         let (ledger, recovered) = Ledger::open(options.disk.as_ref().map(|disk| disk.folder.as_path()))?;
-        let (latency, max_jobs, last_job) = (options.latency, options.max_jobs, Mutex::new(recovered.last_id));
+        let (latency, max_jobs, last_job) =
+            (Mutex::new(options.latency), options.max_jobs, Mutex::new(recovered.last_id));
         let service =
             JobService(Arc::new(Shared { ledger, commands, latency, max_jobs, last_job, live: Mutex::default() }));
         for (id, job) in recovered.unfinished {
@@ -107,6 +109,24 @@ impl JobService {
         status(&self.0.commands).await
     }
 
+    pub(super) fn latency(&self) -> Latency {
+        *self.0.latency.lock()
+    }
+
+    pub(super) fn set_latency(&self, latency: Latency) -> Result<(), Status> {
+        let mut usual = self.0.latency.lock();
+        *usual = latency;
+        self.0.commands.send(Command::Retime(latency)).map_err(|_| stopping())
+    }
+
+    /// The jobs that have begun and not ended, oldest first, as last published.
+    pub(super) fn running(&self) -> Vec<Job> {
+        let live = self.0.live.lock();
+        let mut running = Vec::from_iter(live.iter().filter(|(_, job)| job.borrow().state() == JobState::Running));
+        running.sort_by_key(|(id, _)| **id);
+        running.into_iter().map(|(_, job)| job.borrow().clone()).collect()
+    }
+
     pub(super) fn publish(&self, id: JobId, job: Job) {
         if let Some(watchers) = self.0.live.lock().get(&id) {
             watchers.send_replace(job);
@@ -157,7 +177,7 @@ impl Jobs for JobService {
 
     async fn submit(&self, request: Request<JobSpec>) -> Result<Response<Job>, Status> {
         let mut spec = request.into_inner();
-        spec.latency.get_or_insert(self.0.latency);
+        spec.latency.get_or_insert(self.latency());
         if !spec.engine.is_empty() {
             self.cluster_status().await?.check_engine(&spec.engine).map_err(Status::invalid_argument)?;
         }

@@ -66,7 +66,8 @@ fn measure(spec: &JobSpec, interrupt: &Interrupt) -> Result<Round, LabError> {
         *cost = statistics.seconds * 1e9 / statistics.nodes as f64;
     }
     let replica = Arc::new(replica(WORKER_TABLE_BYTES)?);
-    let (time, nodes) = time_tasks(spec, &replica, Goal::Deepen(proto::Deepen { budget: u64::MAX }), 1)?;
+    let (time, nodes) =
+        time_tasks(spec, &replica, Goal::Deepen(proto::Deepen { budget: u64::MAX, ..Default::default() }), 1)?;
     let leaf = Goal::Node(proto::Node { path: vec![0; 6], alpha: 0, beta: 1, ..proto::Node::default() });
 
     let (single, burst, large) = (round_trip(1, 24)?, round_trip(9, 24)?, round_trip(1, 24 + 8192)?);

@@ -31,11 +31,18 @@ pub(super) fn write(folder: &Path, sweep: &Sweep, summary: &Summary) -> Result<(
             .map_err(|error| LabError::Failed(format!("cannot write {}: {error}", path.display())))
     };
     save("summary.json", &serde_json::to_vec_pretty(summary).map_err(LabError::failed)?)?;
-    save("runs.csv", &to_csv(&summary.runs)?)?;
+    save("runs.csv", &summary.csv()?)?;
     save("fits.csv", &to_csv(&summary.fits)?)?;
     let figures = Report { sweep, summary }.figures();
     figures.iter().try_for_each(|figure| save(figure.file, figure.svg.as_bytes()))?;
     save("report.html", Report { sweep, summary }.page(&figures).as_bytes())
+}
+
+impl Summary {
+    /// The contents of `runs.csv`.
+    pub fn csv(&self) -> Result<Vec<u8>, LabError> {
+        to_csv(&self.runs)
+    }
 }
 
 fn to_csv(rows: &[impl serde::Serialize]) -> Result<Vec<u8>, LabError> {

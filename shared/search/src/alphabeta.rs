@@ -1,5 +1,6 @@
 //! Fail-soft principal-variation search. With any table contents, the value is that of plain minimax.
 
+mod lanes;
 mod leaves;
 mod polling;
 mod selective;
@@ -107,6 +108,8 @@ pub(crate) struct Search<'a, G: Game, E> {
     selectivity: Option<Selectivity>,
     /// Whether the search is on the side of its task, making a guess.
     is_aside: bool,
+    /// Whether it is below a move that belongs to another lane.
+    is_visiting: bool,
     work: Tally,
     reported: Tally,
     /// The nodes that published entries already stand for.
@@ -145,6 +148,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             },
             selectivity: root.selectivity.filter(|_| task.horizon == Horizon::Selective),
             is_aside: false,
+            is_visiting: false,
             work: Tally { nodes: 1, ..Tally::default() },
             reported: Tally::default(),
             covered: 0,

@@ -56,6 +56,17 @@ pub struct Orders {
     pub fetch_from: Depth,
     /// Ask again after about this many nodes.
     pub poll_every: u64,
+    /// Its place among the searchers that have the same selective task.
+    pub lane: Lane,
+}
+
+/// One of several searchers of the same task, which try moves in different orders so as to help each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lane {
+    /// From 0.
+    pub number: u16,
+    /// At least 1.
+    pub count: u16,
 }
 
 impl Orders {
@@ -67,6 +78,7 @@ impl Orders {
         announce_from: u64::MAX,
         fetch_from: Depth::MAX,
         poll_every: 512,
+        lane: Lane { number: 0, count: 1 },
     };
 }
 

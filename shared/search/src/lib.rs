@@ -18,7 +18,7 @@ mod table;
 pub use calculated::{Calculate, Calculated};
 pub use census::{Census, Method};
 pub use deepening::{Deepening, Finding, Query, Verdict, deepen};
-pub use host::{Alone, Frame, Host, Orders, Tally};
+pub use host::{Alone, Frame, Host, Lane, Orders, Tally};
 pub use ordering::{History, Rate, Trials};
 pub use problem::{Answer, Child, Horizon, Problem, SearchError, Searcher, Seats, Task};
 pub use questions::{Prospect, Questions, Settled, Solution};

@@ -23,6 +23,7 @@ pub type Rate = u32;
 const MOST_TRIALS: u32 = 511;
 
 /// One searcher's rates, or a pool's.
+#[derive(Clone)]
 pub struct History {
     rates: Box<[i16; MOVE_SLOTS]>,
     /// Since they were last taken: refutations and trials by slot, and the slots that have any.

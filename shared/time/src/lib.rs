@@ -7,7 +7,7 @@ mod timer;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use cpu::{keep_to_core, process_time, thread_time};
+pub use cpu::{keep_to_core, thread_time};
 use pacer::Pacer;
 pub use timer::Timer;
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::{process_time, thread_time};
+use crate::cpu::{process_time, thread_time};
 
 /// How far, on the paced clock, a working process may fall behind and still make it up.
 const CATCH_UP: Duration = Duration::from_micros(300);

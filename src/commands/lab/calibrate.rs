@@ -16,7 +16,7 @@ pub(crate) struct Options {
     /// The position whose search is timed
     #[arg(default_value = "draughts:W:W26,27,32-34,36-40,42,43,45,47-49:B2-4,6,8,9,11-16,18,19,23,24")]
     position: String,
-    /// The evaluation
+    /// The evaluation of draughts: material, placement, structure or learned
     #[arg(long, value_name = "NAME", default_value = "placement")]
     eval: String,
     /// Save the profile here, for `lab speedup --profile`

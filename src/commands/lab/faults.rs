@@ -15,7 +15,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "N", default_value_t = 200)]
     seeds: u32,
     /// The first seed
-    #[arg(long, value_name = "S", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u32,
     /// Make workers return wrong results too, to see that the check can fail
     #[arg(long)]

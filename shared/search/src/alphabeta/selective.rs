@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use plygrid_game::score::{DECIDED, INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, Score};
 
+use super::lanes::usual_place;
 use super::{Cost, FORCED_TABLE_DEPTH, Node, Search, bring_best_forward};
 use crate::table::Probe;
 use crate::{SearchError, Selectivity, Technique};
@@ -198,9 +199,17 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             (self.scratch.stack[height].first, self.scratch.stack[height].end, beta > alpha + 1);
         let below = depth - 1 + how.extension(end - first, node.ply);
         let (mut best_score, mut best) = (-INFINITY, None);
+        let (parts_ways, was_visiting) = (self.parts_ways(depth, on_line), self.is_visiting);
         for place in first..end {
+            if parts_ways && place == first + 1 {
+                self.part_ways(place, end, on_line);
+            }
             let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
-            let mut reduction = if is_quiet { how.reduction(depth, place - first, on_line) } else { 0 };
+            let lateness = if parts_ways && place > first { usual_place(&candidate) } else { place - first };
+            let mut reduction = if is_quiet { how.reduction(depth, lateness, on_line) } else { 0 };
+            if on_line {
+                self.is_visiting = place > first && !self.orders.lane.owns(&candidate);
+            }
             if place == first + 1 && below > reduction {
                 // The first move did not refute, so the others will probably all be needed.
                 self.prefetch_children(node, place);
@@ -240,6 +249,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
                 self.extend_line(node.ply, candidate.index);
             }
         }
+        self.is_visiting = was_visiting;
         (best_score, best)
     }
 }

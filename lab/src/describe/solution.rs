@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::result_name;
 
-pub(crate) fn outcome_meaning(class: &str) -> Option<&'static str> {
+/// An outcome class in words.
+pub fn outcome_meaning(class: &str) -> Option<&'static str> {
     match class {
         "L" => Some("Left wins, whoever starts"),
         "R" => Some("Right wins, whoever starts"),

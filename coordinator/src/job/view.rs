@@ -1,0 +1,40 @@
+//! What a job keeps for onlookers, and the one thing that they can change.
+
+use std::time::Duration;
+
+use plygrid_proto::{FinishedDepth, Latency, WorkerShare};
+
+use super::Job;
+use crate::WorkerId;
+use crate::views::TreeView;
+
+impl Job {
+    /// Adds the latest finished depth to the job's figures, if it is news.
+    pub(crate) fn note_depth(&mut self, now: Duration) {
+        let Some((depth, score)) = self.schedule.best().map(|best| (u32::from(best.depth), best.score)) else { return };
+        if depth > 0 && self.totals.depths.last().is_none_or(|last| (last.depth, last.score) != (depth, score)) {
+            let finished =
+                FinishedDepth { depth, score, nodes: self.totals.nodes, seconds: self.elapsed(now).as_secs_f64() };
+            self.totals.depths.retain(|earlier| earlier.depth < depth);
+            self.totals.depths.push(finished);
+        }
+    }
+
+    /// Busy stretches are always noted, but they are sent and stored only if someone wants them.
+    pub(super) fn reported(&self, share: &WorkerShare) -> WorkerShare {
+        let spans = if self.spec.timeline { share.spans.clone() } else { Vec::new() };
+        WorkerShare { id: share.id.clone(), spans, ..*share }
+    }
+
+    /// The split tree. Whoever asks for it wants the timeline too.
+    pub(crate) fn view(&mut self, name: impl Fn(WorkerId) -> String) -> Option<TreeView> {
+        self.spec.timeline = true;
+        self.schedule.view(|task| Some(name(self.tasks.get(&task)?.worker)))
+    }
+
+    /// Task sizes follow the round trip, so that is measured afresh.
+    pub(crate) fn set_latency(&mut self, now: Duration, latency: Latency) {
+        (self.spec.latency, self.round_trip, self.retimed) = (Some(latency), None, now);
+        self.record.spec.iter_mut().for_each(|spec| spec.latency = Some(latency));
+    }
+}

@@ -1,0 +1,62 @@
+//! Who may call the API, and what a browser may do with an answer.
+
+use std::net::IpAddr;
+
+use axum::extract::{Request, State};
+use axum::http::header::{self, HeaderMap, HeaderValue};
+use axum::http::uri::Authority;
+use axum::http::{Method, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+use plygrid_coordinator::Console;
+
+use crate::reply::{Refusal, Reply};
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                      base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+pub(crate) async fn admit(State(console): State<Console>, request: Request, next: Next) -> Reply {
+    let headers = request.headers();
+    let forbid = |cause| Err(Refusal::new(StatusCode::FORBIDDEN, cause));
+    if !console.has_token() && !text(headers, "host").is_some_and(cannot_be_rebound) {
+        return forbid("with no token, the API answers only at localhost or an IP address");
+    }
+    if request.method() != Method::GET && is_cross_origin(headers) {
+        return forbid("another site's page may not write here");
+    }
+    console.admit(headers.get(header::AUTHORIZATION).map(HeaderValue::as_bytes))?;
+    Ok(next.run(request).await)
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+/// Any other name could be a stranger's, pointed at this machine so that their page counts as the same origin.
+fn cannot_be_rebound(host: &str) -> bool {
+    host.parse::<Authority>().is_ok_and(|authority| {
+        let name = authority.host();
+        name.eq_ignore_ascii_case("localhost") || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+    })
+}
+
+/// A browser sends at least one of these headers with every write, and other clients send neither.
+fn is_cross_origin(headers: &HeaderMap) -> bool {
+    match (text(headers, "sec-fetch-site"), text(headers, "origin")) {
+        (Some(site), _) => site != "same-origin",
+        (None, Some(origin)) => origin.split_once("://").is_none_or(|(_, host)| Some(host) != text(headers, "host")),
+        (None, None) => false,
+    }
+}
+
+pub(crate) async fn confine(mut response: Response) -> Response {
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, "no-store"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}

@@ -1,0 +1,92 @@
+//! Submitting, following and listing jobs.
+
+use axum::body::Body;
+use axum::extract::{Path, RawQuery, State};
+use plygrid_coordinator::Console;
+use plygrid_lab::describe::{job_json, result_rows, verdict};
+use plygrid_proto::{Job, JobSpec, ListRequest};
+use serde_json::{Value, json};
+
+use crate::fields::{Fields, number};
+use crate::positions::named;
+use crate::reply::{Reply, answer, aside};
+use crate::spec;
+
+/// Each position of a line is loaded afresh.
+const MAX_PLIES: usize = 300;
+
+pub(crate) async fn submit(State(console): State<Console>, body: Body) -> Reply {
+    let mut fields = Fields::of_body(body).await?;
+    let spec = spec::job(&mut fields)?;
+    fields.finish()?;
+    let spec = aside(move || match spec.load() {
+        Ok(_) => Ok(spec.with_local_tables()),
+        Err(cause) => Err(spec::blame(&spec, cause)),
+    });
+    Ok(answer(&job_json(&console.submit(spec.await?).await?)))
+}
+
+pub(crate) async fn show(State(console): State<Console>, Path(id): Path<String>) -> Reply {
+    Ok(answer(&job_json(&console.get(id).await?)))
+}
+
+pub(crate) async fn cancel(State(console): State<Console>, Path(id): Path<String>) -> Reply {
+    Ok(answer(&job_json(&console.cancel(id).await?)))
+}
+
+pub(crate) async fn list(State(console): State<Console>, RawQuery(query): RawQuery) -> Reply {
+    let mut fields = Fields::of_query(query.as_deref());
+    let limit = fields.take("limit", number(1..=1000))?.unwrap_or(0) as u32;
+    let before = fields.take("before", number(0..=u64::MAX))?.map(|id| id.to_string()).unwrap_or_default();
+    fields.finish()?;
+    let jobs = console.list(ListRequest { limit, before }).await?;
+    Ok(answer(&json!({ "jobs": Value::from_iter(jobs.iter().map(captioned)) })))
+}
+
+/// A job's JSON, with what a list of jobs shows beside it.
+pub(crate) fn captioned(job: &Job) -> Value {
+    let mut json = job_json(job);
+    json["input"] = json!(job.spec.as_ref().map(|spec| named(&job.position, spec)));
+    json["summary"] = json!(job.evaluation.as_ref().map(verdict));
+    json["submitted_unix_ms"] = json!(job.submitted_unix_ms);
+    json
+}
+
+pub(crate) async fn progress(State(console): State<Console>, Path(id): Path<String>) -> Reply {
+    let job = console.get(id).await?;
+    let tree = console.tree(&job).await?;
+    aside(move || {
+        let (mut json, statistics) = (captioned(&job), job.statistics.clone().unwrap_or_default());
+        let depths = statistics.depths.iter().map(|finished| {
+            json!({
+                "depth": finished.depth, "score": finished.score, "nodes": finished.nodes, "seconds": finished.seconds,
+            })
+        });
+        let timeline = statistics.workers.iter().map(|share| json!({ "id": share.id, "spans": share.spans }));
+        json["details"] = json!(result_rows(&job));
+        json["depths"] = Value::from_iter(depths);
+        json["timeline"] = Value::from_iter(timeline);
+        json["tree"] = json!(tree);
+        Ok(answer(&json))
+    })
+    .await
+}
+
+pub(crate) async fn line(State(console): State<Console>, Path(id): Path<String>) -> Reply {
+    let job = console.get(id).await?;
+    aside(move || {
+        let (spec, pv) = (job.spec.unwrap_or_default(), job.evaluation.unwrap_or_default().pv);
+        let after = |plies: usize| {
+            let JobSpec { position, draw_rules, rules, first, misere, .. } = spec.clone();
+            let moves = format!("{} {}", spec.moves, pv[..plies].join(" "));
+            let problem = JobSpec { position, moves, draw_rules, rules, first, misere, ..JobSpec::default() }.load();
+            problem.ok().map(|problem| (problem.position(), problem.diagram()))
+        };
+        let later = (1..=pv.len().min(MAX_PLIES)).map_while(after);
+        let positions = std::iter::once((job.position, job.diagram)).chain(later);
+        let positions =
+            positions.map(|(position, diagram)| json!({ "position": named(&position, &spec), "diagram": diagram }));
+        Ok(answer(&json!({ "pv": pv, "positions": Value::from_iter(positions) })))
+    })
+    .await
+}

@@ -1,0 +1,69 @@
+//! Games, positions and files of recorded games: what the page needs before there is a job.
+
+use axum::body::Body;
+use axum::response::Response;
+use plygrid_game::{MoveStyle, Side};
+use plygrid_lab::records::{self, Entry, Variant};
+use plygrid_proto::JobSpec;
+use serde_json::{Value, json};
+
+use crate::fields::{Fields, read_body};
+use crate::reply::{Refusal, Reply, answer, aside};
+use crate::spec;
+
+const MAX_FILE_BYTES: usize = 8 << 20;
+const MAX_GAMES: usize = 2000;
+
+pub(crate) async fn games() -> Response {
+    answer(&plygrid_lab::games::to_json())
+}
+
+/// A position's own text, which for draughts is a bare FEN, with its game's name before it.
+pub(crate) fn named(position: &str, spec: &JobSpec) -> String {
+    if !position.starts_with("W:") && !position.starts_with("B:") {
+        return position.into();
+    }
+    let name = spec.position.split(':').next().unwrap_or_default().trim_start_matches('\u{feff}').trim();
+    match Variant::named(name).unwrap_or_default() {
+        Variant::International => format!("draughts:{position}"),
+        variant => format!("draughts/{}:{position}", variant.name()),
+    }
+}
+
+pub(crate) async fn check(body: Body) -> Reply {
+    let mut fields = Fields::of_body(body).await?;
+    let spec = spec::position(&mut fields)?;
+    fields.finish()?;
+    aside(move || {
+        let problem = spec.load().map_err(|cause| spec::blame(&spec, cause))?;
+        Ok(answer(&json!({
+            "position": named(&problem.position(), &spec),
+            "diagram": problem.diagram(),
+            "mover": if problem.mover() == Side::First { "left" } else { "right" },
+            "moves": problem.moves(MoveStyle::Standard),
+        })))
+    })
+    .await
+}
+
+pub(crate) async fn records(body: Body) -> Reply {
+    let bytes = read_body(body, MAX_FILE_BYTES).await?;
+    aside(move || {
+        let mut entries = records::read(&bytes);
+        let games = Vec::from_iter(entries.by_ref().take(MAX_GAMES).map(game_json));
+        if games.is_empty() {
+            return Err(Refusal::of_field("file", "the file holds no game"));
+        }
+        Ok(answer(&json!({ "games": games, "more": entries.next().is_some() })))
+    })
+    .await
+}
+
+fn game_json(entry: Entry) -> Value {
+    let caption = entry.caption();
+    let record = entry.draughts.map_or(entry.record, |game| game.record());
+    json!({
+        "number": record.number, "caption": caption, "position": record.start, "moves": record.moves,
+        "error": record.error,
+    })
+}
