@@ -18,8 +18,13 @@ const CLIENTS: usize = 20;
 async fn main() -> Result<(), Box<dyn Error>> {
     let [url, jobs]: [String; 2] =
         Vec::from_iter(std::env::args().skip(1)).try_into().map_err(|_| "usage: load URL JOBS")?;
-    let template =
-        JobSpec { position: "draughts:start".into(), eval: "placement".into(), depth: Some(8), ..JobSpec::default() };
+    let template = JobSpec {
+        position: "draughts:start".into(),
+        eval: "placement".into(),
+        depth: Some(8),
+        exact: true,
+        ..JobSpec::default()
+    };
     let (table, mut cases) = (Arc::new(Table::new(16 << 20)?), Vec::new());
     for position in positions::random(30, 1, &template)? {
         let spec = JobSpec { position, ..template.clone() };

@@ -49,19 +49,21 @@ fn main() -> ExitCode {
 mod tests {
     use clap::CommandFactory;
 
-    fn check_help(command: &clap::Command) {
+    fn faults_in_help(command: &clap::Command) -> Vec<String> {
+        let mut faults = Vec::from_iter(command.get_subcommands().flat_map(faults_in_help));
         let helps = command.get_arguments().map(|argument| (argument.get_id().as_str(), argument.get_help()));
         for (name, help) in helps.chain([("itself", command.get_about())]) {
             let help = help.map(ToString::to_string).unwrap_or_default();
-            let is_sound = help.starts_with(char::is_uppercase) && !help.ends_with('.');
-            assert!(is_sound, "{}, {name}: {help:?}", command.get_name());
+            if !help.starts_with(char::is_uppercase) || help.ends_with('.') {
+                faults.push(format!("{}, {name}: {help:?}", command.get_name()));
+            }
         }
-        command.get_subcommands().for_each(check_help);
+        faults
     }
 
     #[test]
     fn every_command_and_flag_has_help_in_one_style() {
-        check_help(&super::Cli::command());
+        assert_eq!(faults_in_help(&super::Cli::command()), [""; 0]);
         super::Cli::command().debug_assert();
     }
 }

@@ -88,7 +88,7 @@ fn tls_serves_those_who_trust_its_certificate() {
 
     cluster.client = format!("--tls-ca {certificate}");
     cluster.add_worker("w0", &cluster.client.clone());
-    assert_eq!(cluster.json("solve start --depth 10")["score"], sequential_score("start --depth 10"));
+    assert_eq!(cluster.json("solve start --depth 10 --exact")["score"], sequential_score("start --depth 10 --exact"));
 }
 
 #[tokio::test]

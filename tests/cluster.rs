@@ -11,7 +11,7 @@ use common::*;
 #[test]
 fn three_workers_share_a_job_and_start_warm_after_a_restart() {
     let mut cluster = Cluster::with_workers(3);
-    let search = format!("{MIDDLE} --depth 15 --eval placement");
+    let search = format!("{MIDDLE} --depth 15 --eval placement --exact");
     let found = cluster.json(&format!("solve {search}"));
     assert_eq!(found["score"], sequential_score(&search));
     assert!(found["store"]["remote_hits"].as_u64().unwrap() > 0);
@@ -23,7 +23,7 @@ fn three_workers_share_a_job_and_start_warm_after_a_restart() {
     cluster.start(3);
     assert_eq!(cluster.json(&format!("job wait {}", found["job"].as_str().unwrap())), found);
     let further =
-        format!("solve {MIDDLE} --moves {} --depth 14 --eval placement", found["best_move"].as_str().unwrap());
+        format!("solve {MIDDLE} --moves {} --depth 14 --eval placement --exact", found["best_move"].as_str().unwrap());
     let (warm, cold) = (cluster.json(&further), Cluster::with_workers(3).json(&further));
     assert_eq!(warm["score"], cold["score"]);
     assert!(2 * warm["nodes"].as_u64().unwrap() < cold["nodes"].as_u64().unwrap(), "{warm} {cold}");
@@ -36,7 +36,7 @@ fn jobs_run_together_and_can_be_listed_and_cancelled() {
     cluster.add_worker("late", "");
     cluster.add_worker("later", "");
     let found = cluster.json(&format!("job wait {short}"));
-    assert_eq!(found["score"], sequential_score("start --depth 12"));
+    assert_eq!(found["score"], sequential_score("start --depth 12 --exact"));
     assert!(found["audits"].as_u64().unwrap() > 0);
 
     cluster.await_depth(&endless, 5);
@@ -119,11 +119,11 @@ fn data_in_format_1_still_opens() {
     assert!(log.contains("resumed from a checkpoint") && !log.contains("damaged"), "{log}");
     assert!(cluster.json("job cancel 2")["depth"].as_u64().unwrap() >= 6);
     let stored = cluster.json("job show 1");
-    assert_eq!(stored["score"], sequential_score("start --depth 13 --eval placement"));
+    assert_eq!(stored["score"], sequential_score("start --depth 13 --eval placement --exact"));
 
     // Hits show that the keys, as well as the files, still mean the same.
     eventually("the worker has caught up", || cluster.log("w0").contains("caught up"));
-    let again = cluster.json("solve start --depth 13 --eval placement");
+    let again = cluster.json("solve start --depth 13 --eval placement --exact");
     assert!(4 * again["nodes"].as_u64().unwrap() < stored["nodes"].as_u64().unwrap(), "{again} {stored}");
 
     let imported =

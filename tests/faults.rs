@@ -10,7 +10,7 @@ use std::process::Command;
 use common::*;
 use rustix::process::Signal;
 
-const DEEP: &str = "--depth 16 --eval placement";
+const DEEP: &str = "--depth 16 --eval placement --exact";
 
 #[test]
 fn a_job_survives_killed_frozen_and_leaving_workers() {
@@ -99,7 +99,7 @@ fn a_killed_coordinator_resumes_and_its_client_keeps_waiting() {
 #[test]
 fn damage_to_any_one_file_loses_no_job() {
     let mut original = Cluster::with_workers(1);
-    let done = original.json("solve start --depth 13 --key first");
+    let done = original.json("solve start --depth 13 --exact --key first");
     let endless = original.submit(&format!("{MIDDLE} --latency 100ms --grain 1000"));
     eventually("there is a checkpoint", || original.path("coordinator/checkpoint-2").exists());
     original.stop();
@@ -128,7 +128,7 @@ fn damage_to_any_one_file_loses_no_job() {
             cluster.start(1);
             assert!(cluster.log("coordinator").contains("set aside"), "{file}: {}", cluster.log("coordinator"));
             assert_eq!(cluster.json("job show 1"), done, "{file}");
-            assert_eq!(cluster.submit("start --depth 13 --key first"), "1");
+            assert_eq!(cluster.submit("start --depth 13 --exact --key first"), "1");
             assert_eq!(cluster.json(&format!("job cancel {endless}"))["state"], "cancelled");
             if file.starts_with("store") {
                 eventually("the store is refilled", || cluster.log("coordinator").contains("store refilled"));

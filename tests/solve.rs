@@ -73,12 +73,12 @@ fn moves_supply_the_history() {
 #[test]
 fn a_stopped_search_reports_its_last_finished_depth() {
     let check = |found: serde_json::Value| {
-        assert_eq!(found["score"], sequential_score(&format!("{MIDDLE} --depth {}", found["depth"])));
+        assert_eq!(found["score"], sequential_score(&format!("{MIDDLE} --exact --depth {}", found["depth"])));
         assert!(found["best_move"].is_string() && found["result"] == "unknown");
     };
     for venue in ["--sequential", "--workers 3"] {
-        check(json(&format!("solve {MIDDLE} --time 100ms {venue}")));
-        let limited = json(&format!("solve {MIDDLE} --nodes 1M {venue}"));
+        check(json(&format!("solve {MIDDLE} --exact --time 100ms {venue}")));
+        let limited = json(&format!("solve {MIDDLE} --exact --nodes 1M {venue}"));
         assert!((1_000_000..2_000_000).contains(&limited["nodes"].as_u64().unwrap()), "{limited}");
         check(limited);
 

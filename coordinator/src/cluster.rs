@@ -51,6 +51,22 @@ pub struct Submission {
     pub checkpoint: Option<Checkpoint>,
 }
 
+impl Submission {
+    /// A stored job. One that was checkpointed under earlier defaults, an exact search with `structure`, keeps them.
+    pub(crate) fn resumed(mut job: proto::Job, checkpoint: Option<Checkpoint>) -> Submission {
+        if let (Some(spec), Some(checkpoint)) = (&mut job.spec, &checkpoint) {
+            let fits =
+                |spec: &proto::JobSpec| spec.load().is_ok_and(|problem| problem.identity() == checkpoint.identity);
+            let eval = if spec.eval.is_empty() { "structure".into() } else { spec.eval.clone() };
+            let earlier = proto::JobSpec { exact: true, eval, ..spec.clone() };
+            if !fits(spec) && fits(&earlier) {
+                *spec = earlier;
+            }
+        }
+        Submission { job, checkpoint }
+    }
+}
+
 /// What happens to a coordinator.
 pub enum Event {
     /// A worker has attached. Its id is larger than any before.

@@ -10,7 +10,7 @@ mod results;
 mod tasks;
 mod view;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use plygrid_game::score::DECIDED;
@@ -108,8 +108,8 @@ pub(crate) struct Schedule {
     prune_at: usize,
     auditor: Auditor,
     auditing: BTreeMap<TaskId, Audit>,
-    /// How many workers have died on each node, named by its path and depth.
-    attempts: BTreeMap<(Vec<MoveIndex>, Depth), u32>,
+    /// The workers that have died on each node, named by its path and depth. One may have held it in several lanes.
+    attempts: BTreeMap<(Vec<MoveIndex>, Depth), BTreeSet<WorkerId>>,
     news: News,
     /// The leaves of the last tree that gave a value.
     pub(crate) frontier: usize,
@@ -161,7 +161,7 @@ impl Schedule {
 
     /// The most workers that have died on any one node.
     pub(crate) fn most_attempts(&self) -> u32 {
-        self.attempts.values().copied().max().unwrap_or(0)
+        self.attempts.values().map(|dead| dead.len() as u32).max().unwrap_or(0)
     }
 
     /// Whether a task can be taken from its worker and begun again with little loss.

@@ -33,7 +33,7 @@ impl Script {
                 Output::Send(worker, message) => match message.body {
                     Some(to_worker::Body::Task(task)) => drop(self.tasks.insert(task.id, (worker, message.job))),
                     Some(to_worker::Body::Cancel(task)) => drop(self.tasks.remove(&task)),
-                    Some(to_worker::Body::Close(_)) => self.tasks.retain(|_, held| held.1 != message.job),
+                    Some(to_worker::Body::Close(_)) => self.tasks.retain(|_, held| *held != (worker, message.job)),
                     _ => {}
                 },
                 Output::Ended(id, job) => drop(self.ended.insert(id, *job)),

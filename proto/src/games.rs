@@ -100,6 +100,7 @@ impl OneThread {
 impl Player for OneThread {
     fn begin(&mut self, _: &Board, _: Side, _: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
         self.search.salt = self.search.salt.wrapping_add(1);
+        self.memory.forget_ordering();
         Ok(())
     }
 

@@ -35,7 +35,7 @@ const USUAL_MOVES: u32 = 75;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// hub:COMMAND, dxp:HOST:PORT, or self:KEY=VALUE,.. for other settings of plygrid
+    /// Whom to play: hub:COMMAND, dxp:HOST:PORT, or self:KEY=VALUE,.. for other settings of plygrid
     #[arg(long, value_name = "KIND:TEXT")]
     opponent: String,
     /// Our side's settings, such as eval=material,depth=8; the keys are eval, weights, exact, without, tables, depth, nodes, move-time, clock,

@@ -29,7 +29,8 @@ impl Cluster {
         for (place, &(id, task)) in member.tasks.iter().enumerate() {
             let Some(job) = self.running.get_mut(&id) else { continue };
             let is_recent = job.tasks.remove(&task).is_some_and(|held| now.saturating_sub(held.since) < BLAME_WITHIN);
-            let attempts = if was_lost && is_recent && place < member.threads { job.schedule.blame(task) } else { 0 };
+            let attempts =
+                if was_lost && is_recent && place < member.threads { job.schedule.blame(task, worker) } else { 0 };
             self.totals.tasks_reissued += 1;
             let is_only_suspect = member.tasks.iter().all(|held| held.0 == id);
             let reissued = if attempts >= MOST_ATTEMPTS && is_only_suspect {

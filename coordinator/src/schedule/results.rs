@@ -96,12 +96,14 @@ impl Schedule {
     }
 
     /// Counts a worker's death against a task's node, and returns how many have died on it.
-    pub(crate) fn blame(&mut self, task: TaskId) -> u32 {
+    pub(crate) fn blame(&mut self, task: TaskId, worker: WorkerId) -> u32 {
         let node = match (self.tasks.get(&task), &self.hunt) {
             (Some(&Purpose::Test { node, .. }), Some(hunt)) => (hunt.tree.path(node), hunt.tree.node(node).depth),
             _ => (Vec::new(), 0),
         };
-        *self.attempts.entry(node).and_modify(|attempts| *attempts += 1).or_insert(1)
+        let dead = self.attempts.entry(node).or_default();
+        dead.insert(worker);
+        dead.len() as u32
     }
 
     /// Reopens a task that its worker will not finish.

@@ -51,7 +51,7 @@ impl JobService {
         let service =
             JobService(Arc::new(Shared { ledger, commands, latency, max_jobs, last_job, live: Mutex::default() }));
         for (id, job) in recovered.unfinished {
-            service.enqueue(id, Submission { job, checkpoint: service.0.ledger.load_checkpoint(id)? });
+            service.enqueue(id, Submission::resumed(job, service.0.ledger.load_checkpoint(id)?));
         }
         Ok(service)
     }

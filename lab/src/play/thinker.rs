@@ -98,6 +98,7 @@ impl Thinker {
     /// Forgets its searches, at no cost.
     pub(super) fn forget(&mut self) {
         self.search.salt = fresh_salt();
+        self.memory.forget_ordering();
     }
 
     /// Chooses a move in a position that has one. The error is for the user.

@@ -82,6 +82,11 @@ impl Memory {
         table.commit_memory();
         Ok(Memory { table: table.into(), history: History::default() })
     }
+
+    /// Forgets the move ordering, so that a game does not depend on those before it.
+    pub fn forget_ordering(&mut self) {
+        self.history = History::default();
+    }
 }
 
 /// A search under way.
