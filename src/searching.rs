@@ -29,7 +29,7 @@ pub(crate) struct SearchOptions {
     exact: bool,
     #[command(flatten)]
     tables: TableOptions,
-    /// Switch off techniques of selective search, joined by commas: reductions, probcut, extensions, threats or futility
+    /// Switch off techniques of selective search, joined by commas: reductions, probcut, extensions or futility
     #[arg(long, value_name = "NAMES", conflicts_with = "exact")]
     without: Option<String>,
 

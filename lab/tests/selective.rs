@@ -45,7 +45,7 @@ fn middle_games(count: usize, depth: u32) -> impl Iterator<Item = JobSpec> {
 fn without_its_techniques_it_is_minimax() {
     for (seed, spec) in middle_games(12, 6).enumerate() {
         let exact = found(alone(&JobSpec { exact: true, ..spec.clone() }));
-        let plain = JobSpec { without: "reductions, ProbCut,extensions,threats,futility".into(), ..spec };
+        let plain = JobSpec { without: "reductions, ProbCut,extensions,futility".into(), ..spec };
         let (one, many) = (found(alone(&plain)), found(together(&plain, seed)));
         assert!(one.selective && many.selective && !exact.selective);
         assert_eq!(one.score, exact.score, "{plain:?}");

@@ -63,7 +63,7 @@ fn games_with(
     batch: SelfPlay,
     setup: &Setup,
 ) -> Result<Arc<dyn Problem>, SetupError> {
-    let (game, selectivity) = (Draughts::default(), selectivity(setup.without)?);
+    let (game, selectivity) = (Draughts::default(), selectivity(setup.without)?.heeding_threats());
     let player = move |moves: &[Move]| -> Arc<dyn Problem> {
         let mut root =
             Root::new(game, Probing(evaluation.clone(), None), game.start(), 0).with_selectivity(Some(selectivity));

@@ -16,16 +16,14 @@ pub enum Technique {
     ProbCut,
     /// A forced move costs no depth.
     Extensions,
-    /// A side that is threatened with a capture must find a move before it is evaluated.
-    Threats,
     /// In the last two plies, a position far from the window is judged by its evaluation and its sacrifices.
     Futility,
 }
 
 impl Technique {
     /// Every technique.
-    pub const ALL: [Technique; 5] =
-        [Technique::Reductions, Technique::ProbCut, Technique::Extensions, Technique::Threats, Technique::Futility];
+    pub const ALL: [Technique; 4] =
+        [Technique::Reductions, Technique::ProbCut, Technique::Extensions, Technique::Futility];
 
     /// The name that users give.
     pub fn name(self) -> &'static str {
@@ -33,7 +31,6 @@ impl Technique {
             Technique::Reductions => "reductions",
             Technique::ProbCut => "probcut",
             Technique::Extensions => "extensions",
-            Technique::Threats => "threats",
             Technique::Futility => "futility",
         }
     }
@@ -44,12 +41,20 @@ impl Technique {
 pub struct Selectivity {
     /// A bit for each technique that is switched off.
     unused: u8,
+    /// Whether a side that is threatened with a capture must find a move before it is evaluated.
+    pub(crate) heeds_threats: bool,
 }
 
 impl Selectivity {
     /// The same, less one technique.
     pub fn without(self, technique: Technique) -> Selectivity {
-        Selectivity { unused: self.unused | 1 << technique as u8 }
+        Selectivity { unused: self.unused | 1 << technique as u8, ..self }
+    }
+
+    /// The same, answering threats at the leaves. In play that costs more than it gains, but a search of a few plies
+    /// would otherwise miss the simplest shots.
+    pub fn heeding_threats(self) -> Selectivity {
+        Selectivity { heeds_threats: true, ..self }
     }
 
     #[inline]
@@ -58,7 +63,7 @@ impl Selectivity {
     }
 
     pub(crate) fn salt(self) -> u64 {
-        VERSION << 16 | u64::from(self.unused) << 8
+        VERSION << 16 | u64::from(self.unused) << 8 | u64::from(!self.heeds_threats)
     }
 
     /// The plies taken off the move at `place` in the order of trying, in a quiet position.
@@ -94,7 +99,7 @@ impl Selectivity {
 
 impl fmt::Display for Selectivity {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "selective/{VERSION}")?;
+        write!(out, "selective/{VERSION}{}", if self.heeds_threats { " with=threats" } else { "" })?;
         let mut unused = Technique::ALL.into_iter().filter(|&technique| !self.uses(technique));
         unused.try_for_each(|technique| write!(out, " without={}", technique.name()))
     }

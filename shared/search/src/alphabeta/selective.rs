@@ -10,7 +10,7 @@ use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, Score};
 use super::lanes::usual_place;
 use super::{Cost, FORCED_TABLE_DEPTH, Node, Search, bring_best_forward};
 use crate::table::Probe;
-use crate::{SearchError, Selectivity, Technique};
+use crate::{SearchError, Selectivity};
 
 /// What can be told of a node before its moves are tried.
 enum Forecast {
@@ -43,7 +43,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             self.scratch.lines[node.ply].clear();
         }
         if depth == 0 {
-            self.settle(node, how.uses(Technique::Threats), alpha, beta)
+            self.settle(node, how.heeds_threats, alpha, beta)
         } else {
             self.select_node(how, node, depth, alpha, beta)
         }
