@@ -33,7 +33,7 @@ pub(crate) struct SearchOptions {
     #[arg(long, value_name = "NAMES", conflicts_with = "exact")]
     without: Option<String>,
 
-    /// Stop after this depth, in plies. With no limit, search until the result is proved or Ctrl-C
+    /// Stop after this depth, in plies
     #[arg(long, value_name = "N", help_heading = "Limits")]
     depth: Option<u32>,
     /// Stop after this long, such as 5s

@@ -19,6 +19,7 @@ use crate::report::{batch_status, job_json, print_job, print_lines, verdict};
 use crate::searching::SearchOptions;
 
 #[derive(Args)]
+#[command(after_help = "With no limit, the search goes on until the result is proved, or until Ctrl-C.")]
 pub(crate) struct Options {
     /// GAME:TEXT, such as draughts:start or domineering:6x6; a sum of those joined by " + "; or a draughts FEN
     #[arg(required_unless_present = "batch", conflicts_with = "batch")]
