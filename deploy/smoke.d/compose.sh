@@ -13,6 +13,10 @@ cluster+=(--token-file "$scratch/token")
 
 has_workers() { "$plygrid" status "${cluster[@]}" --json | jq -e ".workers | length == $1"; }
 eventually has_workers 3
+page=http://127.0.0.1:$PLYGRID_HTTP_PORT
+[[ $(curl -fsS "$page/") == *"<title>"* ]] || fail "the dashboard is not served"
+curl -fsS -H "Authorization: Bearer $(cat "$scratch/token")" "$page/api/v1/cluster" |
+  jq -e '.workers | length == 3' > /dev/null || fail "the dashboard does not show the workers"
 mapfile -t workers < <(compose ps -q worker)
 [[ $(docker inspect --format '{{.Config.User}}' "${workers[0]}") == 65532:65532 ]] || fail "a worker runs as root"
 is_healthy() { [[ $(docker inspect --format '{{.State.Health.Status}}' "$1") == healthy ]]; }
