@@ -8,6 +8,7 @@ use crate::output::print_text;
 
 #[derive(Args)]
 pub(crate) struct Options {
+    /// The shell that will read it
     shell: Shell,
 }
 

@@ -54,7 +54,7 @@ pub(crate) struct Options {
     /// The rules: international, english, russian or brazilian
     #[arg(long, value_name = "NAME", value_parser = variant, default_value = "international")]
     variant: Variant,
-    /// balanced, unbalanced (for fewer draws), or a file with a position on each line
+    /// Where games begin: balanced, unbalanced (for fewer draws), or a file with a position on each line
     #[arg(long, value_name = "SET", default_value = "balanced")]
     openings: PathBuf,
     /// Chooses the openings
