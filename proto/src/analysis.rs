@@ -70,6 +70,8 @@ impl JobSpec {
         base.after(&request, plies).load()?;
         Ok(Calculated::of(format!("{} positions from {}", plies + 1, first.position()), move |host| {
             let table = Arc::new(Table::new(table_bytes).map_err(|error| SearchError::Failed(error.to_string()))?);
+            // A page that is read before it is written faults twice, and the second fault interrupts every other thread.
+            table.commit_memory();
             let mut reporter = Reporter { host, unreported: Tally::default(), reported_at: Instant::now() };
             let search = |plies| search(&base.after(&request, plies), &table, &mut reporter);
             let mut positions = (0..=plies).rev().map(search).collect::<Result<Vec<_>, _>>()?;
