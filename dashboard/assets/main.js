@@ -49,7 +49,7 @@ const gate = {
       field("Token", input("token", { type: "password" }), "It is kept in this browser until you forget it."),
       actions(h("button", { class: "primary" }, "Continue")),
       h("small", {}, "Under Docker Compose, this prints it:"),
-      h("pre", {}, "docker compose cp coordinator:/data/client-token - | tar xO")))),
+      h("pre", {}, 'docker cp "$(docker compose ps -q coordinator)":/data/client-token - | tar xO')))),
 };
 
 addEventListener("unauthorized", () => {
