@@ -3,12 +3,14 @@
 //! A name always means the same contents, so a file is never updated, and copies need no agreement.
 
 mod parcel;
+mod replace;
 mod shelf;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use parcel::{MAX_FILE_BYTES, Parcel, check_name};
+pub use replace::replace_file;
 pub use shelf::{Listed, Shelf};
 
 /// Why a file cannot be used. The text is for the user, and names the file.

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use crate::{FileError, MAX_FILE_BYTES, Parcel, check_name};
+use crate::{FileError, MAX_FILE_BYTES, Parcel, check_name, replace_file};
 
 /// Tells these files from anything else in the folder.
 const EXTENSION: &str = ".plyg";
@@ -95,11 +94,7 @@ impl Shelf {
             self.hold(parcel.clone());
             return Ok(());
         };
-        let write = |fresh: &Path| {
-            let mut file = File::create_new(fresh)?;
-            file.write_all(parcel.as_bytes()).and_then(|()| file.sync_all()).and_then(|()| fs::rename(fresh, &path))
-        };
-        self.with_fresh_path(write)?;
+        self.in_folder(|_| replace_file(&path, |file| file.write_all(parcel.as_bytes())))?;
         self.refused.lock().remove(parcel.name());
         Ok(())
     }
@@ -118,18 +113,14 @@ impl Shelf {
 
     /// Fails unless a stored file would outlive this process.
     pub fn check_writable(&self) -> Result<(), FileError> {
-        self.with_fresh_path(|fresh| File::create_new(fresh).and_then(|_| fs::remove_file(fresh)))
+        self.in_folder(|folder| tempfile::tempfile_in(folder).map(drop))
     }
 
-    /// Gives `write` a path in the folder that no other writer has, and clears it away if that fails.
-    fn with_fresh_path(&self, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), FileError> {
+    /// Makes the folder, and writes to it.
+    fn in_folder(&self, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), FileError> {
         let failed = |file: String, cause: String| FileError::Disk { action: "write to", file, cause };
         let folder = self.folder().ok_or_else(|| failed("a folder".into(), "none is named".into()))?;
-        // Containers that share a folder can have the same process id.
-        let fresh = folder.join(format!(".{:016x}.part", RandomState::new().hash_one(std::process::id())));
-        fs::create_dir_all(folder).and_then(|()| write(&fresh)).map_err(|error| {
-            let _ = fs::remove_file(&fresh);
-            failed(folder.display().to_string(), error.to_string())
-        })
+        let written = fs::create_dir_all(folder).and_then(|()| write(folder));
+        written.map_err(|error| failed(folder.display().to_string(), error.to_string()))
     }
 }
