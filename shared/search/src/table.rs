@@ -169,6 +169,11 @@ impl Table {
         }
     }
 
+    /// Forgets every entry. One that is being written meanwhile may stay.
+    pub fn clear(&self) {
+        self.all_buckets().iter().flatten().for_each(|slot| slot.write(Key::default(), Data(0)));
+    }
+
     /// The table's size.
     pub fn bytes(&self) -> u64 {
         self.memory.len() as u64

@@ -1,5 +1,6 @@
 //! Using sled on files that may be damaged. It can fail, panic or silently lose its latest writes.
 
+use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -30,14 +31,19 @@ pub fn open_database(path: &Path) -> Result<sled::Db, StoreError> {
 /// Tells a sled error that is the system's fault from one that is the data's.
 pub fn sled_error(path: &Path) -> impl Fn(sled::Error) -> StoreError {
     move |error| match error {
+        // sled keeps large values in files of their own and never syncs them, so a crash can lose one.
+        sled::Error::Io(cause) if cause.kind() == ErrorKind::NotFound => {
+            StoreError::Damaged("one of its files is missing".into())
+        }
         sled::Error::Io(cause) if cause.raw_os_error().is_some() => StoreError::at(path)(cause),
         other => StoreError::Damaged(other.to_string()),
     }
 }
 
-/// Runs `read`, and reports a panic inside sled as damage.
+/// Runs `read`, and reports a panic inside a database as damage.
 pub fn guarded<T>(read: impl FnOnce() -> Result<T, StoreError>) -> Result<T, StoreError> {
-    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(StoreError::Damaged("sled panicked on it".into())))
+    catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(StoreError::Damaged("the database panicked on it".into())))
 }
 
 /// Moves a damaged file or folder into `damaged/` in the data folder, and says so.

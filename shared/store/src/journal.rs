@@ -7,10 +7,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use plygrid_search::{Origin, Table};
+use plygrid_search::{Contradiction, Origin, Table};
 
 use crate::generation::{self, Generation};
-use crate::{Batch, Disk, ENTRY_BYTES, MIN_DISK_BYTES, StoreError, set_aside};
+use crate::{Batch, Disk, ENTRY_BYTES, MIN_DISK_BYTES, StoreError, epoch, set_aside};
 
 /// Four are kept, and a fifth exists while the oldest is being retired. The sixth part is for sled's overshoot.
 const GENERATIONS: usize = 4;
@@ -23,9 +23,14 @@ pub(crate) struct Journal {
     table: Arc<Table>,
     generation_bytes: u64,
     most_generations: usize,
-    /// Oldest first. The last is the current one, if that is open.
+    /// Oldest first. The last is the current one, unless it is full.
     numbers: VecDeque<u64>,
+    is_full: bool,
+    /// sled refuses everything after a failed write, so it is then dropped and opened again.
     current: Option<Generation>,
+    pub(crate) epoch: u64,
+    /// The first that was met in replaying the disk.
+    pub(crate) contradiction: Option<Contradiction>,
     /// Whether damaged files were set aside.
     pub(crate) lost_entries: bool,
 }
@@ -37,9 +42,18 @@ impl Journal {
         let cap = MIN_DISK_BYTES.max(*cap);
         let generation_bytes = (cap / CAP_PARTS).min(MAX_GENERATION_BYTES);
         let most_generations = GENERATIONS.max((cap / generation_bytes * 3 / 4).saturating_sub(1) as usize);
-        let (data, numbers) = (data.clone(), VecDeque::new());
-        let mut journal =
-            Journal { data, table, generation_bytes, most_generations, numbers, current: None, lost_entries: false };
+        let mut journal = Journal {
+            data: data.clone(),
+            table,
+            generation_bytes,
+            most_generations,
+            numbers: VecDeque::new(),
+            is_full: false,
+            current: None,
+            epoch: epoch::read(data)?,
+            contradiction: None,
+            lost_entries: false,
+        };
         let (mut replayed, mut salvaged) = (0, Vec::new());
         for number in generation::list(&journal.data)? {
             let path = generation::path(&journal.data, number);
@@ -48,8 +62,8 @@ impl Journal {
             let opened = Generation::open(&path, |batch| {
                 replayed += batch.len();
                 for entry in batch.entries() {
-                    // A contradiction empties its slot, which is all that can be done about it here.
-                    let _ = journal.table.merge(&entry, Origin::Local);
+                    let crossed = journal.table.merge(&entry, Origin::Local).err();
+                    journal.contradiction = journal.contradiction.or(crossed);
                 }
                 journal.table.count_writes(batch.len() as u64);
                 read.push(batch);
@@ -76,11 +90,10 @@ impl Journal {
 
     /// Writes a batch through to the disk.
     pub(crate) fn append(&mut self, batch: &Batch) -> Result<(), StoreError> {
-        let current = self.current()?;
-        current.write(batch)?;
-        if current.bytes()? >= self.generation_bytes {
+        self.is_full = self.write(batch)? >= self.generation_bytes;
+        if self.is_full {
             self.current = None;
-            self.current()?;
+            self.write(&Batch::default())?;
         }
         while self.numbers.len() > self.most_generations {
             self.retire_oldest()?;
@@ -93,16 +106,36 @@ impl Journal {
         batches.chunks(8).try_for_each(|some| self.append(&some.iter().flat_map(Batch::entries).collect()))
     }
 
-    fn current(&mut self) -> Result<&mut Generation, StoreError> {
-        let generation = match self.current.take() {
-            Some(open) => open,
-            None => {
-                let number = self.numbers.back().map_or(0, |last| last + 1);
-                self.numbers.push_back(number);
-                Generation::open(&generation::path(&self.data, number), drop)?
+    /// Deletes every generation, and begins an epoch.
+    pub(crate) fn clear(&mut self, epoch: u64) -> Result<(), StoreError> {
+        (self.current, self.epoch) = (None, epoch);
+        self.numbers.clear();
+        for number in generation::list(&self.data)? {
+            let path = generation::path(&self.data, number);
+            fs::remove_dir_all(&path).map_err(StoreError::at(&path))?;
+        }
+        epoch::write(&self.data, epoch)
+    }
+
+    /// Writes to the current generation, and returns its size.
+    fn write(&mut self, batch: &Batch) -> Result<u64, StoreError> {
+        let mut current = self.current.take().map_or_else(|| self.open_current(), Ok)?;
+        current.write(batch)?;
+        self.current.insert(current).bytes()
+    }
+
+    fn open_current(&mut self) -> Result<Generation, StoreError> {
+        if self.is_full || self.numbers.is_empty() {
+            self.numbers.push_back(generation::list(&self.data)?.last().map_or(0, |last| last + 1));
+            self.is_full = false;
+        }
+        let path = generation::path(&self.data, self.numbers.back().copied().unwrap_or(0));
+        match Generation::open(&path, drop) {
+            Err(StoreError::Damaged(cause)) => {
+                set_aside(&self.data, &path, &cause).and_then(|()| Generation::open(&path, drop))
             }
-        };
-        Ok(self.current.insert(generation))
+            opened => opened,
+        }
     }
 
     /// Deletes the oldest generation, after carrying forward its costliest entries that searches still use.
@@ -118,7 +151,7 @@ impl Journal {
         used.sort_by_key(|entry| std::cmp::Reverse(entry.work));
         // sled about doubles what it is given, so this fills at most half of the new generation.
         used.truncate(self.generation_bytes as usize / 4 / ENTRY_BYTES);
-        self.current()?.write(&used.into_iter().collect())?;
+        self.write(&used.into_iter().collect())?;
         fs::remove_dir_all(&path).map_err(StoreError::at(&path))
     }
 

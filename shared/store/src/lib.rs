@@ -5,6 +5,7 @@
 
 mod batch;
 mod database;
+mod epoch;
 mod error;
 mod frames;
 mod generation;

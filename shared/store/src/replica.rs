@@ -3,13 +3,14 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use plygrid_game::Bounds;
-use plygrid_search::{Entry, Origin, Table};
+use plygrid_search::{Contradiction, Entry, Origin, Table};
 
 use crate::generation::ENTRIES_PER_VALUE;
 use crate::journal::Journal;
@@ -24,6 +25,8 @@ pub const MIN_DISK_BYTES: u64 = 16 << 20;
 const FLUSH_INTERVAL: Duration = Duration::from_secs(2);
 /// Batches that may wait for a slow disk. Later ones are dropped, so that search never waits.
 const BACKLOG: usize = 1024;
+/// How long a disk that has refused a write is left alone.
+const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 /// Far enough ahead for a bucket to arrive from memory.
 const PREFETCH_AHEAD: usize = 12;
 
@@ -38,7 +41,8 @@ pub struct Disk {
 
 struct Writer {
     journal: Arc<Mutex<Journal>>,
-    batches: SyncSender<Batch>,
+    /// Each with its epoch, since it may still be waiting when the replica is cleared.
+    batches: SyncSender<(u64, Batch)>,
     thread: JoinHandle<()>,
     _lock: File,
 }
@@ -47,6 +51,8 @@ struct Writer {
 pub struct Replica {
     table: Arc<Table>,
     writer: Option<Writer>,
+    epoch: AtomicU64,
+    contradiction: Mutex<Option<Contradiction>>,
 }
 
 impl Replica {
@@ -54,19 +60,39 @@ impl Replica {
     pub fn open(table_bytes: u64, disk: Option<&Disk>) -> Result<Replica, StoreError> {
         let table = Table::new(table_bytes).map_err(|cause| StoreError::Memory(table_bytes, cause.to_string()))?;
         table.commit_memory();
-        let table = Arc::new(table);
-        let Some(disk @ Disk { folder, .. }) = disk else { return Ok(Replica { table, writer: None }) };
+        let (epoch, contradiction) = Default::default();
+        let mut replica = Replica { table: Arc::new(table), writer: None, epoch, contradiction };
+        let Some(disk @ Disk { folder, .. }) = disk else { return Ok(replica) };
         let lock = lock_folder(folder)?;
-        let journal = Arc::new(Mutex::new(Journal::open(disk, table.clone())?));
+        let journal = Journal::open(disk, replica.table.clone())?;
+        (replica.epoch, replica.contradiction) = (journal.epoch.into(), journal.contradiction.into());
+        let journal = Arc::new(Mutex::new(journal));
         let written = journal.clone();
         let (batches, backlog) = mpsc::sync_channel(BACKLOG);
-        let thread = std::thread::Builder::new().name("journal".into()).spawn(move || {
-            if let Err(error) = write_until_closed(&written, &backlog) {
-                tracing::warn!("the store goes on in memory only: {error}");
-            }
-        });
-        let thread = thread.map_err(StoreError::at(folder))?;
-        Ok(Replica { table, writer: Some(Writer { journal, batches, thread, _lock: lock }) })
+        let thread = std::thread::Builder::new().name("journal".into());
+        let thread = thread.spawn(move || write_until_closed(&written, &backlog)).map_err(StoreError::at(folder))?;
+        replica.writer = Some(Writer { journal, batches, thread, _lock: lock });
+        Ok(replica)
+    }
+
+    /// A number that grows each time the cluster's store is cleared. Replicas of different epochs must not mix.
+    pub fn epoch(&self) -> u64 {
+        self.epoch.load(Ordering::Relaxed)
+    }
+
+    /// The first bounds that crossed as entries were taken in. Nothing here can be trusted then, until it is cleared.
+    pub fn contradiction(&self) -> Option<Contradiction> {
+        *self.contradiction.lock()
+    }
+
+    /// Forgets every entry, on the disk too, and begins an epoch. No search may be using the table.
+    pub fn clear(&self, epoch: u64) {
+        self.table.clear();
+        self.epoch.store(epoch, Ordering::Relaxed);
+        *self.contradiction.lock() = None;
+        if let Some(Err(error)) = self.writer.as_ref().map(|writer| writer.journal.lock().clear(epoch)) {
+            tracing::error!("the store is cleared in memory only, so delete it before the next start: {error}");
+        }
     }
 
     /// The table that searches read and write.
@@ -83,7 +109,7 @@ impl Replica {
                 self.table.prefetch(later.key);
             }
             if let Err(contradiction) = self.table.merge(&entry, Origin::Remote) {
-                tracing::error!("{contradiction}; both entries are dropped");
+                self.contradiction.lock().get_or_insert(contradiction);
             }
         }
         self.table.count_writes(batch.len() as u64);
@@ -117,7 +143,7 @@ impl Replica {
         let Some(writer) = &self.writer else { return };
         let durable: Batch = batch.entries().filter(is_durable).collect();
         if !durable.is_empty() {
-            let _ = writer.batches.try_send(durable);
+            let _ = writer.batches.try_send((self.epoch(), durable));
         }
     }
 }
@@ -147,32 +173,61 @@ pub(crate) fn lock_folder(folder: &Path) -> Result<File, StoreError> {
     }
 }
 
-fn write_until_closed(journal: &Mutex<Journal>, backlog: &Receiver<Batch>) -> Result<(), StoreError> {
+fn write_until_closed(journal: &Mutex<Journal>, backlog: &Receiver<(u64, Batch)>) {
     /// Waking for every batch would cost the search more than writing does.
     const NAP: Duration = Duration::from_millis(50);
-    let (mut pending, mut flushed) = (Batch::default(), Instant::now());
+    let mut pending = Pending { journal, batch: Batch::default(), epoch: 0, since: Instant::now(), failed_at: None };
     loop {
-        let closed = match backlog.recv_timeout(FLUSH_INTERVAL) {
+        match backlog.recv_timeout(FLUSH_INTERVAL) {
             Ok(batch) => {
-                pending.append(&batch);
+                pending.add(batch);
                 std::thread::sleep(NAP);
-                false
             }
-            Err(cause) => cause == RecvTimeoutError::Disconnected,
-        };
-        for batch in backlog.try_iter() {
-            pending.append(&batch);
-            if pending.len() >= 4 * ENTRIES_PER_VALUE {
-                journal.lock().append(&std::mem::take(&mut pending))?;
-            }
+            Err(RecvTimeoutError::Disconnected) => return pending.flush(),
+            Err(RecvTimeoutError::Timeout) => {}
         }
-        let is_due = closed || pending.len() >= 4 * ENTRIES_PER_VALUE || flushed.elapsed() >= FLUSH_INTERVAL;
-        if is_due && !pending.is_empty() {
-            journal.lock().append(&std::mem::take(&mut pending))?;
-            flushed = Instant::now();
+        backlog.try_iter().for_each(|batch| pending.add(batch));
+        if pending.since.elapsed() >= FLUSH_INTERVAL {
+            pending.flush();
         }
-        if closed {
-            return Ok(());
+    }
+}
+
+/// Entries that are gathered for one write.
+struct Pending<'a> {
+    journal: &'a Mutex<Journal>,
+    batch: Batch,
+    epoch: u64,
+    since: Instant,
+    /// When the disk last refused a write, unless it has taken one since.
+    failed_at: Option<Instant>,
+}
+
+impl Pending<'_> {
+    fn add(&mut self, (epoch, batch): (u64, Batch)) {
+        if epoch != self.epoch {
+            (self.batch, self.epoch) = (Batch::default(), epoch);
         }
+        self.batch.append(&batch);
+        if self.batch.len() >= 4 * ENTRIES_PER_VALUE {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        let batch = std::mem::take(&mut self.batch);
+        let mut journal = self.journal.lock();
+        let is_resting = self.failed_at.is_some_and(|failed| failed.elapsed() < RETRY_INTERVAL);
+        if batch.is_empty() || is_resting || journal.epoch != self.epoch {
+            return;
+        }
+        let written = journal.append(&batch);
+        match (&written, self.failed_at) {
+            (Err(error), None) => tracing::warn!("the store goes on in memory only, until the disk works: {error}"),
+            (Ok(()), Some(_)) => tracing::info!("the store is written to the disk again"),
+            _ => {}
+        }
+        self.since = Instant::now();
+        self.failed_at = written.is_err().then_some(self.since);
     }
 }
