@@ -2,6 +2,7 @@
 //!
 //! `cargo run --release --example load -- URL JOBS`
 
+use std::collections::VecDeque;
 use std::error::Error;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -13,6 +14,8 @@ use plygrid_search::Table;
 use tokio::task::JoinSet;
 
 const CLIENTS: usize = 20;
+/// Each client's unfinished jobs. Together they fill half of the coordinator's queue.
+const WINDOW: usize = 250;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -36,18 +39,16 @@ async fn main() -> Result<(), Box<dyn Error>> {
     for first in 0..CLIENTS {
         let (client, cases) = (Client::dial(&url, &Credentials::default())?, cases.clone());
         clients.spawn(async move {
-            let mut submitted = Vec::new();
-            for number in (first..jobs).step_by(CLIENTS) {
-                // The salt makes every job a cold search.
-                let (spec, expected) = &cases[number % cases.len()];
-                submitted.push((
-                    client.submit(JobSpec { salt: (jobs + number) as u64, ..spec.clone() }).await?.id,
-                    expected,
-                ));
-            }
-            let mut right = 0;
-            for (id, expected) in submitted {
-                right += usize::from(client.wait(&id, |_| ()).await?.evaluation.map(|found| found.score) == *expected);
+            let (mut numbers, mut submitted, mut right) = ((first..jobs).step_by(CLIENTS), VecDeque::new(), 0);
+            loop {
+                for number in numbers.by_ref().take(WINDOW - submitted.len()) {
+                    // The salt makes every job a cold search.
+                    let (spec, expected) = &cases[number % cases.len()];
+                    let spec = JobSpec { salt: (jobs + number) as u64, ..spec.clone() };
+                    submitted.push_back((client.submit(spec).await?.id, *expected));
+                }
+                let Some((id, expected)) = submitted.pop_front() else { break };
+                right += usize::from(client.wait(&id, |_| ()).await?.evaluation.map(|found| found.score) == expected);
             }
             Ok::<_, ClientError>(right)
         });

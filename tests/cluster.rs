@@ -50,6 +50,24 @@ fn jobs_run_together_and_can_be_listed_and_cancelled() {
 }
 
 #[test]
+fn jobs_that_overtake_each_other_lose_no_task() {
+    let mut cluster = Cluster::stopped();
+    cluster.start_coordinator(plygrid("coordinator --latency 1ms --jitter 500us"));
+    cluster.workers.push(Process::start(&mut plygrid(&format!("worker --threads 2 --coordinator {}", cluster.url))));
+    let batch = cluster.path("batch");
+    std::fs::write(&batch, String::from_iter((1..=100).map(|heap| format!("nim:{}\n", heap % 9)))).unwrap();
+    let mut client = Process::start(&mut cluster.command(&format!("value --batch {}", batch.display())));
+    eventually("every job is done", || cluster.metrics("").contains("\nplygrid_jobs_done_total 100\n"));
+    assert_eq!(client.finish().0, Some(0));
+
+    let search = |latency| format!("{MIDDLE} --depth 12 --exact --grain 2k --latency {latency}");
+    for job in ["100us", "5ms"].map(|latency| cluster.submit(&search(latency))) {
+        assert_eq!(cluster.json(&format!("job wait {job}"))["state"], "done");
+    }
+    assert!(cluster.metrics("").contains("\nplygrid_tasks_reissued_total 0\n"));
+}
+
+#[test]
 fn a_key_makes_a_submission_idempotent_and_a_full_queue_pushes_back() {
     let mut cluster = Cluster::stopped();
     cluster.start_coordinator(plygrid("coordinator --max-jobs 2"));

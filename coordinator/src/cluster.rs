@@ -1,11 +1,12 @@
 //! Every decision of the coordinator: a pure state machine over jobs and workers.
 
+mod admission;
+mod clearing;
 mod dispatch;
 mod listen;
 mod view;
 mod watch;
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,12 +16,11 @@ use plygrid_proto::{
 };
 use plygrid_store::Replica;
 
+use crate::error::{JobError, guarded};
 use crate::job::Job;
 use crate::roster::Roster;
 use crate::{JobId, TaskId, WorkerId};
-
-/// Jobs that run at once, at the least. A larger cluster runs one for each worker.
-const RUNNING_JOBS: usize = 16;
+use admission::Admission;
 
 /// What an operator can set.
 #[derive(Clone, Debug)]
@@ -51,22 +51,6 @@ pub struct Submission {
     pub checkpoint: Option<Checkpoint>,
 }
 
-impl Submission {
-    /// A stored job. One that was checkpointed under earlier defaults, an exact search with `structure`, keeps them.
-    pub(crate) fn resumed(mut job: proto::Job, checkpoint: Option<Checkpoint>) -> Submission {
-        if let (Some(spec), Some(checkpoint)) = (&mut job.spec, &checkpoint) {
-            let fits =
-                |spec: &proto::JobSpec| spec.load().is_ok_and(|problem| problem.identity() == checkpoint.identity);
-            let eval = if spec.eval.is_empty() { "structure".into() } else { spec.eval.clone() };
-            let earlier = proto::JobSpec { exact: true, eval, ..spec.clone() };
-            if !fits(spec) && fits(&earlier) {
-                *spec = earlier;
-            }
-        }
-        Submission { job, checkpoint }
-    }
-}
-
 /// What happens to a coordinator.
 pub enum Event {
     /// A worker has attached. Its id is larger than any before.
@@ -89,7 +73,7 @@ pub enum Event {
 pub enum Output {
     /// Tell a worker.
     Send(WorkerId, ToWorker),
-    /// End the stream of a worker that was leaving and has finished.
+    /// End a worker's stream: it was leaving and has finished, or its replica must be cleared.
     Release(WorkerId),
     /// Save this in place of the job's last checkpoint.
     Checkpoint(JobId, Box<Checkpoint>),
@@ -103,8 +87,7 @@ pub struct Cluster {
     replica: Arc<Replica>,
     roster: Roster,
     running: BTreeMap<JobId, Job>,
-    /// By priority, and then by age.
-    queued: BTreeMap<(Reverse<u32>, JobId), Box<Submission>>,
+    admission: Admission,
     leaving: Vec<WorkerId>,
     next_watch: Duration,
     totals: Totals,
@@ -120,7 +103,7 @@ impl Cluster {
             replica,
             roster: Roster::default(),
             running: BTreeMap::new(),
-            queued: BTreeMap::new(),
+            admission: Admission::default(),
             leaving: Vec::new(),
             next_watch: Duration::ZERO,
             totals: Totals::default(),
@@ -132,28 +115,25 @@ impl Cluster {
     /// Decides what follows from an event.
     pub fn handle(&mut self, now: Duration, event: Event, outbox: &mut Vec<Output>) {
         match event {
-            Event::Joined(worker, hello) => {
-                self.roster.join(worker, hello);
-                self.enlist(outbox);
-            }
+            Event::Joined(worker, hello) => self.join(worker, hello, outbox),
             Event::Left(worker) => self.lose(now, worker, outbox),
             Event::Message(worker, message) => {
                 let job = message.job;
-                if let Err(fault) = self.hear(now, worker, message, outbox) {
-                    self.end(now, job, JobState::Failed, fault.to_string(), outbox);
+                if let Err(error) = guarded(|| self.hear(now, worker, message, outbox)) {
+                    self.fail(now, job, error, outbox);
                 }
             }
-            Event::Submit(id, submission) => {
-                let priority = submission.job.spec.as_ref().map_or(0, proto::JobSpec::weight);
-                self.queued.insert((Reverse(priority), id), submission);
-            }
+            Event::Submit(id, submission) => self.admission.queue(id, submission),
             Event::Cancel(job) => self.cancel(now, job, outbox),
             Event::Tick => {}
         }
         self.watch(now, outbox);
         loop {
+            if let Some(contradiction) = self.replica.contradiction() {
+                self.contradicted(now, 0, &contradiction.to_string(), outbox);
+            }
             self.release_drained(now, outbox);
-            self.admit(outbox);
+            self.admit(now, outbox);
             if self.dispatch(now, outbox).is_ok() {
                 break;
             }
@@ -182,7 +162,8 @@ impl Cluster {
             version: env!("CARGO_PKG_VERSION").into(),
             workers: self.roster.status(),
             running_jobs: self.running.len() as u32,
-            queued_jobs: self.queued.len() as u32,
+            queued_jobs: self.admission.len() as u32,
+            store_epoch: self.replica.epoch(),
             totals: Some(Totals { tasks: self.last_task, ..self.totals }),
         }
     }
@@ -192,26 +173,13 @@ impl Cluster {
         self.steps
     }
 
-    fn admit(&mut self, outbox: &mut Vec<Output>) {
-        while let Some(next) = self.queued.first_entry() {
-            // A more urgent job does not wait for a place among less urgent ones.
-            let (Reverse(priority), id) = *next.key();
-            let as_urgent = self.running.values().filter(|job| job.spec.weight() >= priority).count();
-            if as_urgent >= RUNNING_JOBS.max(self.roster.members().len()) {
-                return;
-            }
-            let Submission { job: record, checkpoint } = *next.remove();
-            let served = self.running.values().map(|job| job.served).max().unwrap_or_default();
-            match Job::new(id, record.clone(), self.replica.table(), served) {
-                Ok(mut job) => {
-                    checkpoint.into_iter().for_each(|checkpoint| job.resume(checkpoint));
-                    self.roster.members().for_each(|(worker, member)| job.enlist(worker, member, outbox));
-                    self.running.insert(id, job);
-                }
-                Err(error) => outbox
-                    .push(Output::Ended(id, Box::new(proto::Job { state: JobState::Failed.into(), error, ..record }))),
-            }
+    fn join(&mut self, worker: WorkerId, hello: Hello, outbox: &mut Vec<Output>) {
+        if hello.store_epoch != self.replica.epoch() {
+            let clear = ToWorker { job: 0, body: Some(to_worker::Body::Clear(self.replica.epoch())) };
+            return outbox.extend([Output::Send(worker, clear), Output::Release(worker)]);
         }
+        self.roster.join(worker, hello);
+        self.enlist(outbox);
     }
 
     fn enlist(&mut self, outbox: &mut Vec<Output>) {
@@ -221,26 +189,37 @@ impl Cluster {
     }
 
     fn cancel(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) {
-        if let Some((_, submission)) = self.queued.extract_if(.., |key, _| key.1 == id).next() {
+        if let Some(submission) = self.admission.remove(id) {
             outbox
                 .push(Output::Ended(id, Box::new(proto::Job { state: JobState::Cancelled.into(), ..submission.job })));
         }
         self.end(now, id, JobState::Cancelled, String::new(), outbox);
     }
 
+    fn fail(&mut self, now: Duration, id: JobId, error: JobError, outbox: &mut Vec<Output>) {
+        match error {
+            JobError::Contradiction(cause) => self.contradicted(now, id, &cause, outbox),
+            JobError::Failed(cause) => self.end(now, id, JobState::Failed, cause, outbox),
+        }
+    }
+
     fn end(&mut self, now: Duration, id: JobId, state: JobState, error: String, outbox: &mut Vec<Output>) {
         let Some(mut job) = self.running.remove(&id) else { return };
-        self.totals.jobs_done += u64::from(state == JobState::Done);
-        self.totals.jobs_failed += u64::from(state == JobState::Failed);
-        if state == JobState::Failed {
-            tracing::error!(parent: &job.span, "job failed: {error}");
-        }
         job.tasks.iter().for_each(|(&task, held)| self.roster.release(held.worker, task));
         for worker in std::mem::take(&mut job.members).into_keys() {
             job.send(worker, to_worker::Body::Close(proto::Close {}), outbox);
             let unseen = job.relay.take_for(worker, false);
             job.send_entries(worker, unseen, outbox);
         }
-        outbox.push(Output::Ended(id, Box::new(job.report(now, state, error))));
+        self.conclude(id, job.report(now, state, error), outbox);
+    }
+
+    fn conclude(&mut self, id: JobId, job: proto::Job, outbox: &mut Vec<Output>) {
+        self.totals.jobs_done += u64::from(job.state() == JobState::Done);
+        if job.state() == JobState::Failed {
+            self.totals.jobs_failed += 1;
+            tracing::error!(job = id, "job failed: {}", job.error);
+        }
+        outbox.push(Output::Ended(id, Box::new(job)));
     }
 }

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_proto::{
-    self as proto, Checkpoint, Effort, Evaluation, JobSpec, Statistics, StoreMode, StoreStatistics, ToWorker, Traffic,
-    WorkerShare, to_worker,
+    self as proto, Checkpoint, Effort, Evaluation, JobSpec, JobState, Statistics, StoreMode, StoreStatistics, ToWorker,
+    Traffic, WorkerShare, to_worker,
 };
 use plygrid_search::{Problem, Table};
 use plygrid_store::{Batch, DURABLE_WORK, ENTRY_BYTES};
 use prost::Message;
 
+use crate::error::guarded;
+use crate::loading::Loaded;
 use crate::relay::Relay;
 use crate::roster::Member;
 use crate::schedule::{Scale, Schedule};
@@ -64,6 +66,10 @@ pub(crate) struct Job {
     record: proto::Job,
     pub(crate) spec: JobSpec,
     problem: Arc<dyn Problem>,
+    /// What it begins with, now or again.
+    loaded: Loaded,
+    /// Whether it has met a contradiction already.
+    pub(crate) was_contradicted: bool,
     pub(crate) schedule: Schedule,
     pub(crate) relay: Relay,
     pub(crate) tasks: BTreeMap<TaskId, Held>,
@@ -87,17 +93,17 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    pub(crate) fn new(id: JobId, record: proto::Job, table: &Arc<Table>, served: Duration) -> Result<Job, String> {
-        let spec = record.spec.clone().unwrap_or_default();
-        let problem = spec.load()?;
-        let table = (spec.store() != StoreMode::Off).then(|| table.clone());
-        Ok(Job {
+    pub(crate) fn new(id: JobId, record: proto::Job, loaded: Loaded, table: &Arc<Table>, served: Duration) -> Job {
+        let mut job = Job {
             id,
             span: tracing::info_span!("job", id),
+            schedule: Schedule::new(&loaded, table),
+            // The latency may have been changed while it was being loaded.
+            spec: JobSpec { latency: record.spec.as_ref().and_then(|spec| spec.latency), ..loaded.spec.clone() },
             record,
-            schedule: Schedule::new(problem.clone(), table, &spec),
-            spec,
-            problem,
+            problem: loaded.problem.clone(),
+            loaded,
+            was_contradicted: false,
             relay: Relay::default(),
             tasks: BTreeMap::new(),
             members: BTreeMap::new(),
@@ -112,7 +118,27 @@ impl Job {
             next_checkpoint: CHECKPOINT_INTERVAL,
             round_trip: None,
             retimed: Duration::ZERO,
-        })
+        };
+        if job.loaded.is_slow_to_split {
+            job.note_slow_to_split();
+        }
+        job
+    }
+
+    pub(crate) fn note_slow_to_split(&mut self) {
+        self.loaded.is_slow_to_split = true;
+        self.warn("the game's moves are too slow for the coordinator to split it, so one thread solves it".into());
+    }
+
+    pub(crate) fn warn(&mut self, warning: String) {
+        tracing::warn!(parent: &self.span, "{warning}");
+        self.record.warning = warning;
+    }
+
+    /// Forgets all that it has found.
+    pub(crate) fn forget(&mut self, table: &Arc<Table>) {
+        (self.schedule, self.relay) = (Schedule::new(&self.loaded, table), Relay::default());
+        self.totals.depths.clear();
     }
 
     pub(crate) fn send(&mut self, worker: WorkerId, body: to_worker::Body, outbox: &mut Vec<Output>) {
@@ -162,8 +188,14 @@ impl Job {
         time * JobSpec::DEFAULT_PRIORITY / self.spec.weight()
     }
 
-    /// Judges a running task at a watch.
-    pub(crate) fn has_stalled(&mut self, task: TaskId) -> bool {
+    /// The watches that a message to a worker and its answer can be on their way.
+    pub(crate) fn watches_in_flight(&self) -> u32 {
+        let longest = self.spec.latency.map_or(0, |latency| latency.delay_us + latency.jitter_us);
+        Duration::from_micros(2 * longest).div_duration_f64(WATCH_INTERVAL) as u32
+    }
+
+    /// Judges a running task at a watch, allowing it `in_flight` more.
+    pub(crate) fn has_stalled(&mut self, task: TaskId, in_flight: u32) -> bool {
         // A calculation has no steady speed, and could only begin again. A worker that has gone is still noticed.
         if self.problem.calculation().is_some() {
             return false;
@@ -171,18 +203,18 @@ impl Job {
         // Waiting on a blocking store is slow by design, so there any report will do.
         let is_comparable = self.measured_rate().is_some() && self.spec.store() != StoreMode::Blocking;
         let enough = if is_comparable { self.nodes_in(WATCH_INTERVAL / STALLED_PART) } else { 0 };
-        let in_flight =
-            self.spec.latency.map_or(0, |latency| 2 * (latency.delay_us + latency.jitter_us) / 1_000_000) as u32;
         let Some(held) = self.tasks.get_mut(&task) else { return false };
         held.poor_watches = if std::mem::take(&mut held.recent_nodes) > enough { 0 } else { held.poor_watches + 1 };
-        held.poor_watches >= STALLED_WATCHES + in_flight
+        // Exponential back-off: the task may only be slow, such as one whose rules take long to compile.
+        held.poor_watches >= (STALLED_WATCHES << self.schedule.stalls(task)) + in_flight
     }
 
-    pub(crate) fn checkpoint_if_due(&mut self, now: Duration) -> Option<Checkpoint> {
+    pub(crate) fn checkpoint_if_due(&mut self, now: Duration, store_epoch: u64) -> Option<Checkpoint> {
         let elapsed = self.elapsed(now);
         if elapsed < self.next_checkpoint {
             return None;
         }
+        let checkpoint = self.schedule.checkpoint()?;
         self.next_checkpoint = elapsed + CHECKPOINT_INTERVAL;
         let Statistics { nodes, tasks, .. } = self.totals;
         Some(Checkpoint {
@@ -190,7 +222,8 @@ impl Job {
             nodes,
             tasks,
             elapsed_ns: elapsed.as_nanos() as u64,
-            ..self.schedule.checkpoint()?
+            store_epoch,
+            ..checkpoint
         })
     }
 
@@ -251,7 +284,7 @@ impl Job {
 
     /// Whether more than one thread searches, so that there is anyone to share with.
     fn has_company(&self) -> bool {
-        self.threads > 1 && self.spec.scheduler() != proto::Scheduler::Sequential
+        self.threads > 1 && !self.schedule.is_sequential()
     }
 
     fn elapsed(&self, now: Duration) -> Duration {
@@ -332,7 +365,7 @@ impl Job {
     pub(crate) fn task(&self, now: Duration, id: TaskId, goal: proto::task::Goal, bandwidth: u64) -> proto::Task {
         let nodes_per_second = self.nodes_in(Duration::from_secs(1)).max(1) as f64;
         let others = self.members.len().saturating_sub(1) as f64;
-        let per_node = if others == 0.0 || self.spec.scheduler() == proto::Scheduler::Sequential {
+        let per_node = if others == 0.0 || self.schedule.is_sequential() {
             // With nobody to tell, only what the disk keeps is worth sending.
             1.0 / f64::from(1u32 << DURABLE_WORK)
         } else {
@@ -347,7 +380,7 @@ impl Job {
     }
 
     /// The job as its user sees it.
-    pub(crate) fn report(&self, now: Duration, state: proto::JobState, error: String) -> proto::Job {
+    pub(crate) fn report(&self, now: Duration, state: JobState, error: String) -> proto::Job {
         let statistics = Statistics {
             seconds: self.elapsed(now).as_secs_f64(),
             audits: self.schedule.audits(),
@@ -356,8 +389,15 @@ impl Job {
             store: Some(self.store),
             ..self.totals.clone()
         };
-        let evaluation = self.schedule.best().map(|finding| Evaluation::of(finding, &*self.problem, &self.spec));
-        proto::Job { state: state.into(), error, evaluation, statistics: Some(statistics), ..self.record.clone() }
+        let job = proto::Job { statistics: Some(statistics), ..self.record.clone() };
+        let evaluate = |finding| Evaluation::of(finding, &*self.problem, &self.spec);
+        match guarded(|| Ok(self.schedule.best().map(evaluate))) {
+            Ok(evaluation) => proto::Job { state: state.into(), error, evaluation, ..job },
+            Err(panic) if state == JobState::Done => {
+                proto::Job { state: JobState::Failed.into(), error: panic.to_string(), ..job }
+            }
+            Err(_) => proto::Job { state: state.into(), error, ..job },
+        }
     }
 }
 

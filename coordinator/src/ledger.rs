@@ -1,157 +1,88 @@
-//! Every job and its result, kept twice: in sled, for lookups, and in a flat checksummed log. Either can rebuild
+//! Every job and its result, kept twice: in a database, for lookups, and in a flat checksummed log. Either can rebuild
 //! the other, so damage to one loses no job.
 
 mod checkpoints;
+mod database;
+mod log;
+mod record;
 mod recovery;
+mod spool;
+mod thread;
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
 use plygrid_proto::Job;
-use plygrid_store::{StoreError, frame, guarded, open_database, seal, unseal};
-use prost::Message;
+use plygrid_store::StoreError;
 
 use crate::JobId;
+use database::Database;
+use log::Log;
 pub use recovery::{LedgerCheck, check_ledger};
-
-/// In both places a job is a sealed `plygrid.v1.Job`. In sled its key is its id, as eight big-endian bytes.
-const FORMAT: u32 = 1;
-const DATABASE: &str = "jobs";
-const LOG: &str = "jobs.log";
-/// The sled tree from a submission's key to its job's id.
-const KEYS: &str = "keys";
-/// sled does not honour its cache limit, so it is closed after this many records.
-const RECORDS_PER_OPENING: u64 = 2000;
-
-struct Files {
-    data: PathBuf,
-    log: File,
-    /// sled refuses everything after a failed write, so it is then dropped and opened again.
-    database: Option<sled::Db>,
-    records: u64,
-}
-
-enum Backing {
-    /// For an embedded cluster that keeps nothing.
-    Memory(BTreeMap<JobId, Job>),
-    Disk(Files),
-}
+pub(crate) use thread::LedgerThread;
 
 pub(crate) struct Ledger {
-    backing: Mutex<Backing>,
+    database: Database,
+    /// An embedded cluster that keeps nothing has neither.
+    log: Option<Log>,
     data: Option<PathBuf>,
-}
-
-/// What a ledger held when it was opened.
-#[derive(Default)]
-pub(crate) struct Recovered {
-    /// Oldest first.
-    pub(crate) unfinished: Vec<(JobId, Job)>,
-    pub(crate) last_id: JobId,
+    last_id: JobId,
 }
 
 impl Ledger {
-    /// Opens both copies, and repairs each from the other.
-    pub(crate) fn open(data: Option<&Path>) -> Result<(Ledger, Recovered), StoreError> {
-        let Some(data) = data else {
-            return Ok((
-                Ledger { backing: Mutex::new(Backing::Memory(BTreeMap::new())), data: None },
-                Recovered::default(),
-            ));
+    /// Opens both copies, and repairs each from the other. Also returns the unfinished jobs, oldest first.
+    pub(crate) fn open(data: Option<&Path>) -> Result<(Ledger, Vec<(JobId, Job)>), StoreError> {
+        let mut database = data.map_or_else(|| Ok(Database::scratch()), recovery::recover)?;
+        let (last_id, unfinished) = match data {
+            Some(_) => database.read(|tables| Ok((tables.last_id()?, tables.unfinished()?)))?,
+            None => Default::default(),
         };
-        let (database, recovered) = recovery::recover(data)?;
-        let log = File::options().create(true).append(true).open(data.join(LOG)).map_err(StoreError::at(data))?;
-        File::open(data).and_then(|folder| folder.sync_all()).ok();
-        let files = Files { data: data.to_owned(), log, database: Some(database), records: 0 };
-        Ok((Ledger { backing: Mutex::new(Backing::Disk(files)), data: Some(data.to_owned()) }, recovered))
+        let log = data.map(Log::open).transpose()?;
+        Ok((Ledger { database, log, data: data.map(Path::to_owned), last_id }, unfinished))
+    }
+
+    /// An id is never used twice, even if its job is refused.
+    pub(crate) fn next_id(&mut self) -> JobId {
+        self.last_id += 1;
+        self.last_id
     }
 
     /// Returns once the job is in both copies on the disk. If it fails, the job is not in the log.
-    pub(crate) fn record(&self, id: JobId, job: &Job) -> Result<(), StoreError> {
-        match &mut *self.backing.lock() {
-            Backing::Memory(jobs) => drop(jobs.insert(id, job.clone())),
-            Backing::Disk(files) => files.record(id, job)?,
+    pub(crate) fn record(&mut self, job: &Job) -> Result<(), StoreError> {
+        let length = self.log.as_ref().map(Log::len).transpose()?;
+        let recorded = self.database.write(|tables| {
+            let mut news = Vec::new();
+            for record in record::of(job) {
+                news.extend(tables.add(&record)?.then_some(record));
+            }
+            self.log.iter_mut().try_for_each(|log| log.append(&news))
+        });
+        if let (Err(_), Some((log, length))) = (&recorded, self.log.as_mut().zip(length)) {
+            log.truncate(length);
         }
-        Ok(())
+        recorded
     }
 
-    pub(crate) fn get(&self, id: JobId) -> Result<Option<Job>, StoreError> {
-        Ok(self.newest(id.saturating_add(1), 1)?.pop().filter(|found| found.0 == id).map(|found| found.1))
+    pub(crate) fn get(&mut self, id: JobId) -> Result<Option<Job>, StoreError> {
+        self.database.read(|tables| tables.job(id))
     }
 
-    /// The id of the job that was submitted with this key.
-    pub(crate) fn find(&self, key: &str) -> Result<Option<JobId>, StoreError> {
-        match &mut *self.backing.lock() {
-            Backing::Memory(jobs) => Ok(jobs.iter().find(|(_, job)| key_of(job) == Some(key)).map(|(&id, _)| id)),
-            Backing::Disk(files) => files.with_database(|database, path| {
-                let id = database.open_tree(KEYS).and_then(|keys| keys.get(key)).map_err(StoreError::at(path))?;
-                Ok(id.and_then(|id| id[..].try_into().ok()).map(JobId::from_be_bytes))
-            }),
-        }
+    /// The job that was submitted with the same key, if it has one.
+    pub(crate) fn with_key_of(&mut self, job: &Job) -> Result<Option<Job>, StoreError> {
+        record::key_of(job).map_or(Ok(None), |key| self.database.read(|tables| tables.job_with_key(key)))
     }
 
     /// Up to `limit` jobs with ids below `before`, newest first.
-    pub(crate) fn newest(&self, before: JobId, limit: usize) -> Result<Vec<(JobId, Job)>, StoreError> {
-        match &mut *self.backing.lock() {
-            Backing::Memory(jobs) => {
-                Ok(jobs.range(..before).rev().take(limit).map(|(&id, job)| (id, job.clone())).collect())
-            }
-            Backing::Disk(files) => files.with_database(|database, path| {
-                let values = database.range(..before.to_be_bytes()).values().rev().take(limit);
-                values.map(|value| decode(unseal(&value.map_err(StoreError::at(path))?, FORMAT)?)).collect()
-            }),
+    pub(crate) fn newest(&mut self, before: JobId, limit: usize) -> Result<Vec<(JobId, Job)>, StoreError> {
+        self.database.read(|tables| tables.newest(before, limit))
+    }
+
+    /// Deletes the jobs that ended before a time, and counts them.
+    pub(crate) fn expire(&mut self, ended_before_unix_ms: u64) -> Result<u64, StoreError> {
+        let deleted = self.database.write(|tables| tables.expire(ended_before_unix_ms))?;
+        if let Some(data) = self.data.as_ref().filter(|_| deleted > 0) {
+            self.database.read(|tables| Log::rewrite(data, tables))?;
+            self.log = Some(Log::open(data)?);
         }
+        Ok(deleted)
     }
-}
-
-impl Files {
-    fn with_database<T>(
-        &mut self,
-        work: impl FnOnce(&sled::Db, &Path) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let path = self.data.join(DATABASE);
-        guarded(|| {
-            let database = self.database.take().map_or_else(|| open_database(&path), Ok)?;
-            let done = work(&database, &path)?;
-            self.database = Some(database);
-            Ok(done)
-        })
-    }
-
-    fn record(&mut self, id: JobId, job: &Job) -> Result<(), StoreError> {
-        let path = self.data.join(LOG);
-        let length = self.log.metadata().map_err(StoreError::at(&path))?.len();
-        let logged = self.log.write_all(&frame(FORMAT, &job.encode_to_vec())).and_then(|()| self.log.sync_data());
-        let recorded = logged.map_err(StoreError::at(&path)).and_then(|()| {
-            self.with_database(|database, path| {
-                insert(database, id, job).and_then(|()| database.flush()).map_err(StoreError::at(path))
-            })
-        });
-        if recorded.is_err() {
-            let _ = self.log.set_len(length);
-        }
-        self.records += 1;
-        self.database.take_if(|_| self.records.is_multiple_of(RECORDS_PER_OPENING));
-        recorded.map(drop)
-    }
-}
-
-fn key_of(job: &Job) -> Option<&str> {
-    job.spec.as_ref().map(|spec| spec.key.as_str()).filter(|key| !key.is_empty())
-}
-
-fn insert(database: &sled::Db, id: JobId, job: &Job) -> sled::Result<()> {
-    if let Some(key) = key_of(job) {
-        database.open_tree(KEYS)?.insert(key, &id.to_be_bytes())?;
-    }
-    database.insert(id.to_be_bytes(), seal(FORMAT, &job.encode_to_vec())).map(drop)
-}
-
-fn decode(payload: &[u8]) -> Result<(JobId, Job), StoreError> {
-    let job = Job::decode(payload).map_err(|cause| StoreError::Damaged(cause.to_string()))?;
-    let id = job.id.parse().map_err(|_| StoreError::Damaged(format!("a job has the id {:?}", job.id)))?;
-    Ok((id, job))
 }

@@ -4,8 +4,11 @@
 //! [`Server`] does.
 
 mod cluster;
+mod delay;
+mod error;
 mod job;
 mod ledger;
+mod loading;
 mod relay;
 mod roster;
 mod schedule;
@@ -14,6 +17,7 @@ mod tree;
 mod views;
 
 pub use cluster::{Cluster, Event, Output, Settings, Submission};
+pub use delay::{DelayLine, InFlight};
 pub use ledger::{LedgerCheck, check_ledger};
 pub use server::{Console, Pages, Server, ServerError, ServerOptions};
 pub use views::{Overview, TreeView};

@@ -2,25 +2,29 @@
 //!
 //! The first depths are too small to split, so one worker deepens alone, or in a selective search several side by side.
 //! Each later query is a [`Hunt`] over a tree whose leaves are the tasks. A last small task follows the best line below
-//! the tree.
+//! the tree. An audited job is split from its first depth, and takes no answer until its audits have agreed.
 
 mod audit;
+mod blame;
 mod hunt;
 mod results;
 mod tasks;
 mod view;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Bounds, Depth, MoveIndex, Score};
-use plygrid_proto::{self as proto, Checkpoint, Found, JobSpec, Scheduler};
+use plygrid_proto::{self as proto, Checkpoint, Found, JobSpec, Scheduler, StoreMode};
 use plygrid_search::{Deepening, Finding, Horizon, Problem, Query, Table};
 
-use crate::tree::{Inconsistent, Need, News, NodeId, ROOT, Tree};
+use crate::error::JobError;
+use crate::loading::Loaded;
+use crate::tree::{Need, News, NodeId, ROOT, Source, Tree};
 use crate::{TaskId, WorkerId};
-use audit::{Audit, Auditor};
+use audit::Auditor;
+use blame::{Blame, Place};
 use hunt::Hunt;
 
 /// A tree of this many nodes, about 60 MiB, is pruned.
@@ -91,11 +95,13 @@ impl Line {
 
 pub(crate) struct Schedule {
     problem: Arc<dyn Problem>,
-    table: Option<Arc<Table>>,
+    source: Source,
     kind: Scheduler,
     deepening: Deepening,
     is_opening: bool,
     hunt: Option<Hunt>,
+    /// A hunt with its answer, while that waits for audits.
+    answered: Option<(Hunt, Score)>,
     /// The last finished tree that used the evaluation.
     finished: Option<Box<Tree>>,
     line: Option<Line>,
@@ -107,24 +113,37 @@ pub(crate) struct Schedule {
     saved: Option<Checkpoint>,
     prune_at: usize,
     auditor: Auditor,
-    auditing: BTreeMap<TaskId, Audit>,
-    /// The workers that have died on each node, named by its path and depth. One may have held it in several lanes.
-    attempts: BTreeMap<(Vec<MoveIndex>, Depth), BTreeSet<WorkerId>>,
+    /// Whether its one task would give the same result again.
+    is_repeatable: bool,
+    blame: BTreeMap<Place, Blame>,
     news: News,
     /// The leaves of the last tree that gave a value.
     pub(crate) frontier: usize,
 }
 
 impl Schedule {
-    pub(crate) fn new(problem: Arc<dyn Problem>, table: Option<Arc<Table>>, spec: &JobSpec) -> Schedule {
-        let deepening = Deepening::new(&*problem, spec.depth_limit());
+    pub(crate) fn new(loaded: &Loaded, table: &Arc<Table>) -> Schedule {
+        let (Loaded { spec, problem, deepening, stopwatch, is_slow_to_split }, auditor) =
+            (loaded, Auditor::new(loaded.spec.audit));
+        let kind = match spec.scheduler() {
+            _ if *is_slow_to_split => Scheduler::Sequential,
+            Scheduler::Sequential if auditor.is_on() => Scheduler::Static,
+            asked => asked,
+        };
+        let is_one_task = kind == Scheduler::Sequential || problem.calculation().is_some();
+        // At depth 0 there is no tree to split.
+        let opens = |query: Query| is_one_task || !auditor.is_on() || query.depth == 0;
+        let table = (spec.store() != StoreMode::Off && !auditor.is_on()).then(|| table.clone());
+        let JobSpec { calculation, games, analysis, engine, .. } = spec;
         Schedule {
-            is_opening: deepening.query().is_some(),
-            problem,
-            table,
-            kind: spec.scheduler(),
-            deepening,
+            is_opening: deepening.query().is_some_and(opens),
+            is_repeatable: calculation.is_none() && games.is_none() && analysis.is_none() && engine.is_empty(),
+            problem: problem.clone(),
+            source: Source { problem: problem.clone(), table, stopwatch: *stopwatch },
+            kind,
+            deepening: deepening.clone(),
             hunt: None,
+            answered: None,
             finished: None,
             line: None,
             tasks: BTreeMap::new(),
@@ -132,9 +151,8 @@ impl Schedule {
             hurried: 0,
             saved: None,
             prune_at: MOST_NODES,
-            auditor: Auditor::new(spec.audit),
-            auditing: BTreeMap::new(),
-            attempts: BTreeMap::new(),
+            auditor,
+            blame: BTreeMap::new(),
             news: News::default(),
             frontier: 0,
         }
@@ -156,12 +174,12 @@ impl Schedule {
 
     /// The worker whose result the next task checks.
     pub(crate) fn next_audited(&self) -> Option<WorkerId> {
-        self.auditor.waiting.front().map(|audit| audit.by)
+        self.auditor.next_audited()
     }
 
-    /// The most workers that have died on any one node.
-    pub(crate) fn most_attempts(&self) -> u32 {
-        self.attempts.values().map(|dead| dead.len() as u32).max().unwrap_or(0)
+    /// Whether the whole job is one task.
+    pub(crate) fn is_sequential(&self) -> bool {
+        self.kind == Scheduler::Sequential
     }
 
     /// Whether a task can be taken from its worker and begun again with little loss.
@@ -170,25 +188,39 @@ impl Schedule {
     }
 
     /// Moves on as far as the results so far allow, and says what has changed since the last call.
-    pub(crate) fn advance(&mut self, scale: Scale) -> Result<News, Inconsistent> {
+    pub(crate) fn advance(&mut self, scale: Scale) -> Result<News, JobError> {
         self.collect_news();
         self.prune_if_large();
-        while !self.is_opening {
-            if self.hunt.is_none() {
+        while !self.is_opening && !self.news.is_slow_to_split {
+            if let Some((hunt, score)) = self.answered.take_if(|_| self.auditor.is_done()) {
+                self.end_hunt(hunt, score);
+            }
+            if self.hunt.is_none() && self.answered.is_none() && self.auditor.is_done() {
                 self.hunt = self.begin_hunt(scale)?;
             }
             let answer = self.hunt.as_mut().and_then(Hunt::answer);
             self.collect_news();
             let Some(score) = answer else { break };
-            self.end_hunt(score);
+            self.answered = self.hunt.take().map(|hunt| (hunt, score));
+        }
+        if self.news.is_slow_to_split {
+            self.stop_splitting();
         }
         Ok(std::mem::take(&mut self.news))
+    }
+
+    /// Gives the rest of the job to one thread, whose table has what was found so far.
+    fn stop_splitting(&mut self) {
+        Vec::from_iter(self.tasks.keys().copied()).into_iter().for_each(|task| self.abandon(task));
+        self.auditor.drop_pending();
+        (self.hunt, self.answered, self.kind, self.is_opening) = (None, None, Scheduler::Sequential, true);
     }
 
     fn collect_news(&mut self) {
         let Some(hunt) = &mut self.hunt else { return };
         let news = std::mem::take(&mut hunt.tree.news);
         self.news.steps += news.steps;
+        self.news.is_slow_to_split |= news.is_slow_to_split;
         self.news.learned.extend(news.learned);
         news.pointless.into_iter().for_each(|task| self.abandon(task));
     }
@@ -206,12 +238,11 @@ impl Schedule {
         Some(purpose)
     }
 
-    fn begin_hunt(&mut self, scale: Scale) -> Result<Option<Hunt>, Inconsistent> {
+    fn begin_hunt(&mut self, scale: Scale) -> Result<Option<Hunt>, JobError> {
         let Some(query) = self.deepening.query() else { return Ok(None) };
         let previous = self.finished.take_if(|_| matches!(query.horizon, Horizon::Evaluate | Horizon::Selective));
         let first = self.best().and_then(|best| best.line.first().copied());
-        let mut tree =
-            Tree::new(self.problem.clone(), self.table.clone(), (query.depth, query.horizon), previous, first)?;
+        let mut tree = Tree::new(self.source.clone(), (query.depth, query.horizon), previous, first)?;
         let is_for_query = |saved: &mut Checkpoint| {
             (saved.depth, saved.horizon().with_question(saved.question)) == (query.depth.into(), query.horizon)
         };
@@ -226,9 +257,8 @@ impl Schedule {
         Ok(Some(Hunt::new(tree, Query { guess, ..query })))
     }
 
-    fn end_hunt(&mut self, score: Score) {
-        let Some(Hunt { tree, query, .. }) = self.hunt.take() else { return };
-        self.attempts.clear();
+    fn end_hunt(&mut self, Hunt { tree, query, .. }: Hunt, score: Score) {
+        self.blame.clear();
         let (above, end) = tree.line(score);
         if self.deepening.answer(&*self.problem, score, above.clone()) && tree.has_depth_limit() {
             if let Some(outdated) = self.side_task {
@@ -244,8 +274,12 @@ impl Schedule {
         }
     }
 
-    /// The state from which [`Schedule::resume`] can go on.
+    /// The state from which [`Schedule::resume`] can go on. There is none while it rests on claims that await an audit.
     pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
+        self.auditor.is_done().then(|| self.snapshot())?
+    }
+
+    fn snapshot(&self) -> Option<Checkpoint> {
         let Hunt { tree, query, threshold, .. } = self.hunt.as_ref()?;
         let (horizon, question) = proto::Horizon::to_wire(query.horizon);
         Some(Checkpoint {
@@ -260,7 +294,7 @@ impl Schedule {
     }
 
     pub(crate) fn resume(&mut self, mut checkpoint: Checkpoint) {
-        if let Some(found) = checkpoint.found.take() {
+        if let Some(found) = checkpoint.found.take().filter(|_| !self.is_sequential()) {
             self.deepening.adopt(&*self.problem, found.into());
             (self.is_opening, self.saved) = (false, Some(checkpoint));
         }
@@ -269,7 +303,7 @@ impl Schedule {
     /// Keeps a long search's tree bounded, by starting it again from its own checkpoint.
     fn prune_if_large(&mut self) {
         if self.hunt.as_ref().is_some_and(|hunt| hunt.tree.len() > self.prune_at) {
-            self.saved = self.checkpoint();
+            self.saved = self.snapshot();
             self.hunt = None;
             let tests: Vec<_> = self
                 .tasks
@@ -283,7 +317,7 @@ impl Schedule {
 }
 
 /// The paper's cut: expands level by level until there are about branching factor × threads leaves.
-fn cut_statically(tree: &mut Tree, threads: usize) -> Result<(), Inconsistent> {
+fn cut_statically(tree: &mut Tree, threads: usize) -> Result<(), JobError> {
     let (mut expanded, mut moves) = (1, tree.width(ROOT));
     let mut next = ROOT + 1;
     // One more expansion adds a branching factor's worth, so stop within half of that.

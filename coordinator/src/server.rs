@@ -1,36 +1,41 @@
 //! The coordinator as a gRPC server.
 
 mod access;
+mod connections;
 mod console;
-mod delay;
 mod driver;
 mod files;
 mod jobs;
 mod metrics;
+mod store;
 mod work;
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use plygrid_proto::files_server::FilesServer;
 use plygrid_proto::jobs_server::JobsServer;
+use plygrid_proto::store_server::StoreServer;
 use plygrid_proto::work_server::WorkServer;
 use plygrid_proto::{DESCRIPTORS, Latency, MAX_REQUEST_BYTES, PING_INTERVAL, PING_TIMEOUT, Token};
 use plygrid_store::{Disk, Replica, StoreError};
 use plygrid_time::Clock;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
-use tokio_stream::Stream;
+use tokio_stream::{Stream, StreamExt};
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::Connected;
 use tonic::transport::{Identity, ServerTlsConfig};
 
 use crate::{Cluster, Settings};
 use access::Gate;
+use connections::{HttpListener, PATIENCE};
 pub use console::{Console, Pages};
 use driver::{Command, Driver};
 use files::FileService;
 use jobs::JobService;
+use store::StoreService;
 use work::WorkService;
 
 /// Why a coordinator cannot go on.
@@ -103,6 +108,7 @@ pub struct Server {
     jobs: (JobService, Gate),
     work: (WorkService, Gate),
     console: Console,
+    retention: Option<Duration>,
 }
 
 impl Server {
@@ -116,13 +122,17 @@ impl Server {
                 std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
             };
             grpc = grpc
-                .tls_config(ServerTlsConfig::new().identity(identity))
+                .tls_config(ServerTlsConfig::new().identity(identity).timeout(PATIENCE))
                 .map_err(|error| ServerError::Tls(unusable(error)))?;
         }
         let replica = Arc::new(Replica::open(options.table_bytes, options.disk.as_ref())?);
         let (sender, commands) = mpsc::unbounded_channel();
         let jobs = JobService::resume(&options, sender.clone())?;
-        let driver = Driver::new(Cluster::new(options.settings, replica.clone()), jobs.clone(), options.clock);
+        let driver = Driver::new(
+            Cluster::new(options.settings, replica.clone()).loading_elsewhere(),
+            jobs.clone(),
+            options.clock,
+        );
         let (gate, table_bytes) = (Gate::new(options.client_token, "client"), replica.table().bytes());
         let console = Console {
             jobs: jobs.clone(),
@@ -132,7 +142,12 @@ impl Server {
             disk: options.disk,
         };
         let work = (WorkService::new(sender, replica), Gate::new(options.worker_token, "worker"));
-        Ok(Server { driver, commands, grpc, jobs: (jobs, gate), work, console })
+        Ok(Server { driver, commands, grpc, jobs: (jobs, gate), work, console, retention: None })
+    }
+
+    /// Deletes each job this long after it has ended. By default none is ever deleted.
+    pub fn retaining_jobs_for(self, retention: Option<Duration>) -> Server {
+        Server { retention, ..self }
     }
 
     /// What [`Pages`] may ask of this coordinator once it serves.
@@ -150,15 +165,20 @@ impl Server {
         C: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
     {
         let metrics = metrics::router(self.jobs.0.clone(), self.jobs.1.clone());
+        let (grpc_connections, http_connections) = connections::allowance();
+        let incoming = connections::accept(incoming, grpc_connections, PATIENCE).map(Ok::<_, io::Error>);
+        let expiry = self.jobs.0.clone().expire(self.retention);
         let http = async {
             let Some(Pages { listener, router }) = http else { return std::future::pending().await };
-            axum::serve(listener, router.merge(metrics)).await
+            axum::serve(HttpListener::new(listener, http_connections)?, router.merge(metrics)).await
         };
         let transport = |error: &dyn std::error::Error| ServerError::Transport(error.to_string());
         let (reporter, health) = tonic_health::server::health_reporter();
         reporter.set_serving::<JobsServer<JobService>>().await;
         reporter.set_serving::<WorkServer<WorkService>>().await;
         reporter.set_serving::<FilesServer<FileService>>().await;
+        reporter.set_serving::<StoreServer<StoreService>>().await;
+        let store = StoreServer::with_interceptor(StoreService(self.jobs.0.commands().clone()), self.jobs.1.clone());
         let either_token = self.jobs.1.clone().or(self.work.1.clone());
         let reflection = || {
             tonic_reflection::server::Builder::configure()
@@ -174,12 +194,14 @@ impl Server {
                 JobsServer::new(self.jobs.0).max_decoding_message_size(MAX_REQUEST_BYTES),
                 self.jobs.1,
             ))
+            .add_service(store)
             .add_service(WorkServer::with_interceptor(self.work.0, self.work.1))
             .add_service(FilesServer::with_interceptor(FileService::new(), either_token))
             .serve_with_incoming(incoming);
         tokio::select! {
             served = grpc => served.map_err(|error| transport(&error)),
             served = http => served.map_err(|error| transport(&error)),
+            never = expiry => match never {},
             driven = self.driver.run(self.commands) => Ok(driven?),
         }
     }

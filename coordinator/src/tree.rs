@@ -15,17 +15,14 @@ use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 use plygrid_search::{Child, Entry, Frame, Horizon, Problem, Table};
 
+use crate::error::JobError;
+use crate::loading::Stopwatch;
 use crate::{TaskId, WorkerId};
 use pass::Pass;
 pub(crate) use pass::{Need, Want};
 
 pub(crate) type NodeId = usize;
 pub(crate) const ROOT: NodeId = 0;
-
-/// Something that a worker or the store said cannot be true.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct Inconsistent(pub(crate) String);
 
 pub(crate) struct Node {
     key: Key,
@@ -107,12 +104,26 @@ pub(crate) struct News {
     pub(crate) learned: Vec<Entry>,
     /// Nodes visited, as a measure of the scheduler's own work.
     pub(crate) steps: u64,
+    /// Whether the game has held the scheduler up.
+    pub(crate) is_slow_to_split: bool,
 }
 
+/// What a job's trees grow from.
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub(crate) problem: Arc<dyn Problem>,
+    /// The coordinator's replica, unless the job shares nothing or trusts nothing.
+    pub(crate) table: Option<Arc<Table>>,
+    pub(crate) stopwatch: Stopwatch,
+}
+
+/// Bounds that a worker gave for a node's mover, and that the tree now rests on.
+pub(crate) type Claim = (NodeId, Bounds);
+
 pub(crate) struct Tree {
-    problem: Arc<dyn Problem>,
-    /// The coordinator's replica, unless the job shares nothing.
-    table: Option<Arc<Table>>,
+    source: Source,
+    /// Since the owner last took them.
+    pub(crate) claims: Vec<Claim>,
     horizon: Horizon,
     nodes: Vec<Node>,
     // Both maps are only looked up, never walked, so their order decides nothing.
@@ -130,18 +141,17 @@ pub(crate) struct Tree {
 impl Tree {
     /// A tree of the root and its children, with `first` as the most promising move. `depth` is at least 1.
     pub(crate) fn new(
-        problem: Arc<dyn Problem>,
-        table: Option<Arc<Table>>,
+        source: Source,
         (depth, horizon): (Depth, Horizon),
         mut previous: Option<Box<Tree>>,
         first: Option<MoveIndex>,
-    ) -> Result<Tree, Inconsistent> {
+    ) -> Result<Tree, JobError> {
         if let Some(previous) = &mut previous {
             (previous.previous, previous.passes) = (None, Vec::new());
         }
         let mut tree = Tree {
-            problem,
-            table,
+            source,
+            claims: Vec::new(),
             horizon,
             nodes: vec![Node::root(depth)],
             by_key: HashMap::new(),
@@ -204,32 +214,30 @@ impl Tree {
         if let Some(earlier) = self.earlier(id).filter(|earlier| !earlier.is_leaf()) {
             return earlier.children.iter().map(|&(index, _)| index).collect();
         }
-        let stored = self.table.iter().flat_map(|table| table.get_all(self.nodes[id].key));
+        let stored = self.source.table.iter().flat_map(|table| table.get_all(self.nodes[id].key));
         Vec::from_iter(stored.filter_map(|entry| Some((entry.depth, entry.best?))).max().map(|(_, best)| best))
     }
 
     /// Gives a leaf its children, in the order that served at the depth before.
-    pub(crate) fn expand_from_memory(&mut self, id: NodeId) -> Result<(), Inconsistent> {
+    pub(crate) fn expand_from_memory(&mut self, id: NodeId) -> Result<(), JobError> {
         self.expand(id, &self.remembered_order(id), None)?;
         self.settle()
     }
 
     /// Gives a leaf its children: first those in `order`, then the rest by rank. `kept` is a move that a worker
     /// is searching, with its reduction.
-    fn expand(
-        &mut self,
-        id: NodeId,
-        order: &[MoveIndex],
-        kept: Option<(MoveIndex, Depth)>,
-    ) -> Result<(), Inconsistent> {
+    fn expand(&mut self, id: NodeId, order: &[MoveIndex], kept: Option<(MoveIndex, Depth)>) -> Result<(), JobError> {
         let (depth, path) = (self.nodes[id].depth, self.path(id));
-        let described = self.problem.children(&path, depth, self.horizon);
-        let mut described: Vec<_> = (0..).zip(described.map_err(|error| Inconsistent(error.to_string()))?).collect();
+        let (described, is_slow) =
+            self.source.stopwatch.time(|| self.source.problem.children(&path, depth, self.horizon));
+        self.news.is_slow_to_split |= is_slow && !self.has_depth_limit();
+        let mut described: Vec<_> =
+            (0..).zip(described.map_err(|error| JobError::Failed(error.to_string()))?).collect();
         let places: HashMap<_, _> = order.iter().enumerate().map(|(place, index)| (index, place)).rev().collect();
         described.sort_by_key(|(index, child)| (places.get(index).copied().unwrap_or(usize::MAX), Reverse(child.rank)));
         self.news.steps += 8 * described.len() as u64;
 
-        let reductions = if self.is_selective() { self.problem.reductions(&path, depth) } else { Vec::new() };
+        let reductions = if self.is_selective() { self.source.problem.reductions(&path, depth) } else { Vec::new() };
         for (place, (index, child)) in described.into_iter().enumerate() {
             let usual = reductions.get(place).copied().filter(|_| child.turn_changes && child.ended.is_none());
             let child_id = match kept.filter(|kept| kept.0 == index).map(|kept| kept.1).or(usual) {
@@ -250,7 +258,7 @@ impl Tree {
     }
 
     /// The node for the position after a move from `parent`, which a transposition may have added already.
-    fn find_or_add(&mut self, parent: NodeId, index: MoveIndex, child: &Child) -> Result<NodeId, Inconsistent> {
+    fn find_or_add(&mut self, parent: NodeId, index: MoveIndex, child: &Child) -> Result<NodeId, JobError> {
         let Node { ply, maximises, worker, .. } = self.nodes[parent];
         // A key need not say who moves, if the value for the mover is the same either way.
         let maximises = maximises != child.turn_changes;
@@ -281,9 +289,9 @@ impl Tree {
     }
 
     /// Takes what the coordinator's replica knows of a node. Returns whether that was news.
-    fn consult_store(&mut self, id: NodeId) -> Result<bool, Inconsistent> {
+    fn consult_store(&mut self, id: NodeId) -> Result<bool, JobError> {
         let Node { key, depth, ply, .. } = self.nodes[id];
-        let stored = self.table.as_ref().and_then(|table| match self.is_selective() {
+        let stored = self.source.table.as_ref().and_then(|table| match self.is_selective() {
             true => Some(table.probe_selective(key, depth.max(1)).bounds),
             false => table.get(key, depth).map(|entry| entry.bounds),
         });
@@ -291,20 +299,20 @@ impl Tree {
     }
 
     /// Asks the replica about a leaf that is about to become a task. Returns whether the tree changed.
-    pub(crate) fn refresh(&mut self, id: NodeId) -> Result<bool, Inconsistent> {
+    pub(crate) fn refresh(&mut self, id: NodeId) -> Result<bool, JobError> {
         let changed = self.consult_store(id)?;
         self.settle().map(|()| changed)
     }
 
     /// Adds bounds for the node's own mover. Returns whether they were news.
-    fn tighten(&mut self, id: NodeId, bounds: Bounds) -> Result<bool, Inconsistent> {
+    fn tighten(&mut self, id: NodeId, bounds: Bounds) -> Result<bool, JobError> {
         let (is_selective, node) = (self.is_selective(), &mut self.nodes[id]);
         // Selective bounds disagree routinely. The first word stands, so that no decided pass is ever reopened.
         let (Bounds { lower, upper }, held) = (node.orient(bounds), node.bounds);
         let conceded = Bounds { lower: lower.min(held.upper), upper: upper.max(held.lower) };
         let Some(both) = held.intersect(if is_selective { conceded } else { Bounds { lower, upper } }) else {
             let (held, path) = (node.orient(node.bounds), self.path(id));
-            return Err(Inconsistent(format!(
+            return Err(JobError::Contradiction(format!(
                 "exact results contradict each other at {path:?}: {held:?} and {bounds:?}"
             )));
         };
@@ -316,15 +324,23 @@ impl Tree {
         Ok(changed)
     }
 
+    /// Takes a worker's word for a node.
+    fn believe(&mut self, id: NodeId, bounds: Bounds) -> Result<(), JobError> {
+        if self.tighten(id, bounds)? {
+            self.claims.push((id, bounds));
+        }
+        Ok(())
+    }
+
     /// Takes a finished task's result.
-    pub(crate) fn conclude(&mut self, id: NodeId, threshold: Score, bounds: Bounds) -> Result<(), Inconsistent> {
-        self.tighten(id, bounds)?;
+    pub(crate) fn conclude(&mut self, id: NodeId, threshold: Score, bounds: Bounds) -> Result<(), JobError> {
+        self.believe(id, bounds)?;
         self.set_task(id, threshold, None)
     }
 
     /// Hangs a worker's stack below the node that it was searching. Returns the node that the worker kept, unless
     /// the tree had already given that move another reduction.
-    pub(crate) fn graft(&mut self, mut id: NodeId, frames: Vec<Frame>) -> Result<Option<NodeId>, Inconsistent> {
+    pub(crate) fn graft(&mut self, mut id: NodeId, frames: Vec<Frame>) -> Result<Option<NodeId>, JobError> {
         for frame in frames {
             if self.nodes[id].is_leaf() {
                 let order = Vec::from_iter(frame.moves.iter().map(|&(index, _)| index));
@@ -332,7 +348,7 @@ impl Tree {
             }
             let worker = self.nodes[id].worker;
             for (index, bounds) in frame.moves {
-                self.tighten(self.child(id, index)?, bounds)?;
+                self.believe(self.child(id, index)?, bounds)?;
             }
             let Some(kept) = self.search_below(self.child(id, frame.kept)?, frame.reduction) else { return Ok(None) };
             id = kept;
@@ -341,10 +357,10 @@ impl Tree {
         Ok(Some(id))
     }
 
-    fn child(&self, id: NodeId, index: MoveIndex) -> Result<NodeId, Inconsistent> {
+    fn child(&self, id: NodeId, index: MoveIndex) -> Result<NodeId, JobError> {
         let edge = self.nodes[id].children.iter().find(|edge| edge.0 == index);
         edge.map(|edge| edge.1)
-            .ok_or_else(|| Inconsistent(format!("a worker named move {index}, which does not exist")))
+            .ok_or_else(|| JobError::Failed(format!("a worker named move {index}, which does not exist")))
     }
 
     /// Notes that `worker` spent `nodes` at or below a node.
@@ -382,7 +398,7 @@ impl Tree {
     }
 
     /// Carries every change up, as far as it changes anything.
-    fn settle(&mut self) -> Result<(), Inconsistent> {
+    fn settle(&mut self) -> Result<(), JobError> {
         while let Some((_, id)) = self.dirty.pop() {
             self.back_up(id)?;
             let mut has_changed = false;
@@ -403,7 +419,7 @@ impl Tree {
     }
 
     /// Applies minimax to a node's children, and moves the one that gives its lower bound to the front.
-    fn back_up(&mut self, id: NodeId) -> Result<(), Inconsistent> {
+    fn back_up(&mut self, id: NodeId) -> Result<(), JobError> {
         let node = &self.nodes[id];
         if node.is_leaf() {
             return Ok(());

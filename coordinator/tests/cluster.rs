@@ -5,7 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_coordinator::{Cluster, Event, Output, Settings, Submission};
-use plygrid_proto::{Effort, Finished, Found, FromWorker, Hello, Job, JobSpec, JobState, from_worker, to_worker};
+use plygrid_proto::{
+    Effort, Finished, Found, Frame, FromWorker, Hello, Job, JobSpec, JobState, Node, Split, from_worker, task,
+    to_worker,
+};
 use plygrid_store::Replica;
 
 struct Script {
@@ -13,13 +16,15 @@ struct Script {
     now: Duration,
     /// The tasks that are out: worker and job.
     tasks: BTreeMap<u64, (u64, u64)>,
+    /// What each task that was ever sent is to search.
+    nodes: BTreeMap<u64, Node>,
     ended: BTreeMap<u64, Job>,
 }
 
 impl Script {
     fn new() -> Script {
         let cluster = Cluster::new(Settings::default(), Arc::new(Replica::open(1 << 16, None).unwrap()));
-        Script { cluster, now: Duration::ZERO, tasks: BTreeMap::new(), ended: BTreeMap::new() }
+        Script { cluster, now: Duration::ZERO, tasks: BTreeMap::new(), nodes: BTreeMap::new(), ended: BTreeMap::new() }
     }
 
     fn event(&mut self, event: Event) {
@@ -31,12 +36,18 @@ impl Script {
         for output in outbox {
             match output {
                 Output::Send(worker, message) => match message.body {
-                    Some(to_worker::Body::Task(task)) => drop(self.tasks.insert(task.id, (worker, message.job))),
+                    Some(to_worker::Body::Task(task)) => {
+                        self.tasks.insert(task.id, (worker, message.job));
+                        if let Some(task::Goal::Node(node)) = task.goal {
+                            self.nodes.insert(task.id, node);
+                        }
+                    }
                     Some(to_worker::Body::Cancel(task)) => drop(self.tasks.remove(&task)),
                     Some(to_worker::Body::Close(_)) => self.tasks.retain(|_, held| *held != (worker, message.job)),
                     _ => {}
                 },
                 Output::Ended(id, job) => drop(self.ended.insert(id, *job)),
+                Output::Release(worker) => self.tasks.retain(|_, held| held.0 != worker),
                 _ => {}
             }
         }
@@ -191,4 +202,72 @@ fn an_urgent_job_overtakes_the_queue() {
     let status = script.cluster.status();
     assert_eq!((status.running_jobs, status.queued_jobs), (17, 24));
     assert!(script.cluster.progress(Duration::ZERO).any(|(id, _)| id == 41));
+}
+
+#[test]
+fn a_task_that_kills_each_worker_late_fails_all_the_same() {
+    let mut script = Script::new();
+    script.submit(1, 2, 0);
+    for worker in 1..=4 {
+        assert!(script.ended.is_empty());
+        script.join(worker, 1);
+        script.pass(Duration::from_secs(40), |_| true);
+        script.event(Event::Left(worker));
+    }
+    assert!(script.ended[&1].error.contains("4 workers"));
+}
+
+#[test]
+fn a_task_that_always_stalls_gets_longer_each_time_and_then_fails() {
+    let mut script = Script::new();
+    script.join(1, 1);
+    script.submit(1, 2, 0);
+    script.pass(Duration::from_secs(100), |_| false);
+    assert_eq!((script.task_of(1).0, script.ended.len()), (5, 0));
+    script.pass(Duration::from_secs(30), |_| false);
+    assert!(script.ended[&1].error.contains("stalled 5 times"));
+}
+
+#[test]
+fn a_contradiction_restarts_every_job_and_a_second_one_fails_its_own() {
+    let mut script = Script::new();
+    (1..=2).for_each(|job| script.submit(job, 2, 0));
+    for epoch in 0..2 {
+        // A worker of the old epoch is given nothing.
+        script.event(Event::Joined(10 + epoch, Hello { store_epoch: epoch + 7, ..Hello::of("stale".into(), 2) }));
+        assert!(script.tasks.is_empty() && script.ended.is_empty());
+        script.event(Event::Joined(20 + epoch, Hello { store_epoch: epoch, ..Hello::of("w".into(), 2) }));
+        let body = Some(from_worker::Body::Contradiction("bounds cross".into()));
+        // The second report comes from a worker that has been let go.
+        (0..2).for_each(|_| {
+            script.event(Event::Message(20 + epoch, FromWorker { job: 1, body: body.clone(), ..FromWorker::default() }))
+        });
+        assert_eq!(script.cluster.status().store_epoch, epoch + 1);
+    }
+    assert!(script.ended[&1].error.contains("a worker is giving wrong results"));
+    script.event(Event::Joined(30, Hello { store_epoch: 2, ..Hello::of("w".into(), 1) }));
+    script.finish_opening(2, script.task_of(2), 7);
+    assert!(script.ended[&2].state() == JobState::Done && script.ended[&2].warning.contains("began again"));
+}
+
+#[test]
+fn a_full_audit_checks_a_split_frame_and_all_of_a_fail_soft_bound() {
+    let mut script = Script::new();
+    script.join(1, 1);
+    let spec = JobSpec { position: "start".into(), depth: Some(2), audit: 1.0, ..JobSpec::default() };
+    let job = Job::queued("1".into(), spec.clone(), &*spec.load().unwrap());
+    script.event(Event::Submit(1, Box::new(Submission { job, checkpoint: None })));
+    let (task, _) = script.task_of(1);
+    let tested = script.nodes[&task].path.clone();
+    let open = 30_001;
+    let frame = Frame { moves: vec![0, 1], lower: vec![-900, -open], upper: vec![open; 2], kept: 1, reduction: 0 };
+    let body = Some(from_worker::Body::Split(Split { task, frames: vec![frame], ..Split::default() }));
+    script.event(Event::Message(1, FromWorker { job: 1, body, ..FromWorker::default() }));
+    script.join(2, 1);
+
+    let (&task, audit) = script.nodes.last_key_value().unwrap();
+    assert_eq!((audit.isolated, &audit.path, audit.alpha, audit.beta), (true, &[tested, vec![0]].concat(), -901, -900));
+    let body = Some(from_worker::Body::Finished(Finished { task, lower: -open, upper: -901, ..Finished::default() }));
+    script.event(Event::Message(2, FromWorker { job: 1, body, ..FromWorker::default() }));
+    assert!(script.ended[&1].error.contains("AUDIT FAILED") && script.ended[&1].evaluation.is_none());
 }

@@ -6,6 +6,7 @@
 
 mod calibrate;
 mod echo;
+mod fault_plan;
 mod faults;
 mod host;
 mod profile;
@@ -17,9 +18,11 @@ use plygrid_proto::{Job, JobSpec};
 
 use crate::{Interrupt, LabError};
 pub use calibrate::calibrate;
-pub use faults::{Injected, run_with_faults};
+use fault_plan::FaultPlan;
+pub use fault_plan::Injected;
+pub use faults::run_with_faults;
 pub use profile::Profile;
-use world::World;
+use world::{Scenario, World};
 
 /// Virtual nanoseconds.
 type Nanos = u64;
@@ -52,10 +55,11 @@ pub struct Simulated {
     pub link_seconds: f64,
     /// The real time that the scheduler took, and the time that it was charged, for calibration.
     scheduler_cost: (Duration, Duration),
-    injected: Injected,
 }
 
 /// Runs one job from cold stores. The job's latency is the network's.
 pub fn simulate(spec: &JobSpec, machines: &Machines, interrupt: &Interrupt) -> Result<Simulated, LabError> {
-    World::new(spec, machines, faults::Weather::default())?.run(interrupt)
+    let mut world = World::new(&Scenario::of(spec), machines, FaultPlan::default())?;
+    world.run(interrupt)?;
+    Ok(world.conclude())
 }

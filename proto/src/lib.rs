@@ -9,6 +9,7 @@ mod files;
 mod games;
 mod report;
 mod spec;
+mod store;
 mod tables;
 
 #[allow(missing_docs, clippy::large_enum_variant)]
@@ -28,7 +29,7 @@ pub use generated::*;
 pub use spec::MAX_LATENCY;
 
 /// The version of `work.proto`. A coordinator refuses workers that have another.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 /// The largest request that a client may send.
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;

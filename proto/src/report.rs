@@ -9,7 +9,7 @@ impl Hello {
     /// This build's greeting.
     pub fn of(name: String, threads: usize) -> Hello {
         let (version, evaluators) = (env!("CARGO_PKG_VERSION").into(), plygrid_catalog::evaluators());
-        Hello { protocol: PROTOCOL, version, name, threads: threads as u32, evaluators, engines: Vec::new() }
+        Hello { protocol: PROTOCOL, version, name, threads: threads as u32, evaluators, ..Hello::default() }
     }
 }
 

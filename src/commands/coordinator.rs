@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use plygrid_coordinator::{Server, ServerError, ServerOptions, Settings};
@@ -37,6 +38,9 @@ pub(crate) struct Options {
     /// Refuse a job when this many are queued or running
     #[arg(long, value_name = "N", default_value_t = ServerOptions::MAX_JOBS, env = "PLYGRID_MAX_JOBS")]
     max_jobs: usize,
+    /// Delete each job this long after it has ended, such as 30d [default: never]
+    #[arg(long, value_name = "DURATION", value_parser = options::duration, env = "PLYGRID_RETENTION")]
+    retention: Option<Duration>,
     /// The most to send each second in relaying entries [default: what suits a 10 Gbit/s link]
     #[arg(long, value_name = "SIZE", value_parser = options::size, env = "PLYGRID_RELAY_BANDWIDTH")]
     relay_bandwidth: Option<u64>,
@@ -127,6 +131,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
             ServerError::Tls(_) => Failure::BadInput(error.to_string()),
             _ => Failure::other(error),
         })?;
+        let server = server.retaining_jobs_for(options.retention);
         let http = http.map(|listener| plygrid_dashboard::pages(listener, server.console(), laboratory));
         let page = http_url.as_ref().map(|url| format!(", with the dashboard at {url}")).unwrap_or_default();
         output.print(&json!({ "url": url, "http": http_url }), &format!("listening on {url}{page}"))?;

@@ -8,8 +8,9 @@ use plygrid_store::{Disk, StoreError, offline};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::options;
+use crate::options::{self, ClusterOptions};
 use crate::output::Output;
+use crate::process::runtime;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -31,6 +32,8 @@ enum Action {
         /// The file to write
         file: PathBuf,
     },
+    /// Empty every replica of a running cluster's store; its running jobs begin again
+    Clear(ClusterOptions),
     /// Add the entries of an exported file
     Import {
         /// A file from `store export`
@@ -42,13 +45,21 @@ enum Action {
 }
 
 pub(crate) fn run(Options { action, data }: Options, output: Output) -> Result<(), Failure> {
-    if !matches!(action, Action::Import { .. }) && !data.join("store").is_dir() {
+    if !matches!(action, Action::Import { .. } | Action::Clear(_)) && !data.join("store").is_dir() {
         return Err(Failure::BadInput(format!(
             "{} holds no store; name a coordinator's or a worker's --data",
             data.display()
         )));
     }
     match action {
+        Action::Clear(cluster) => {
+            let status = runtime(1)?.block_on(async { Ok::<_, Failure>(cluster.client()?.clear_store().await?) })?;
+            let text = format!(
+                "the store is empty, in epoch {}; each worker empties its replica as it joins",
+                status.store_epoch
+            );
+            output.print(&json!({ "epoch": status.store_epoch }), &text)
+        }
         Action::Stats => describe(&data, output).map(drop),
         Action::Verify if describe(&data, output)? => Ok(()),
         Action::Verify => {

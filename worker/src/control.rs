@@ -1,11 +1,12 @@
 //! Which task runs on which thread: a pure state machine.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use plygrid_proto::{Entries, JobSpec, Open, Task, ToWorker, to_worker};
+use plygrid_proto::{Entries, FromWorker, JobSpec, Open, Task, ToWorker, from_worker, to_worker};
 use plygrid_search::{History, Problem, Rate};
 use plygrid_store::{Batch, Replica};
 
@@ -17,9 +18,22 @@ pub(crate) struct OpenJob {
     pub(crate) identity: String,
     problem: OnceLock<Result<Arc<dyn Problem>, String>>,
     pub(crate) rates: Mutex<RecentRates>,
+    is_closed: AtomicBool,
 }
 
 impl OpenJob {
+    fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn is_selective(&self) -> bool {
+        self.problem().is_ok_and(|problem| problem.is_selective())
+    }
+
     /// The files that must be fetched before the problem can be loaded.
     pub(crate) fn missing_files(&self) -> Vec<String> {
         let needed = if self.problem.get().is_some() { Vec::new() } else { self.spec.files() };
@@ -107,14 +121,12 @@ pub struct Control {
     queue: VecDeque<Assignment>,
     /// The job and task of each busy thread.
     threads: Vec<Option<(u64, u64)>>,
-    /// Ids only grow, so a task with a smaller one is a repeat.
-    last_task: u64,
 }
 
 impl Control {
     /// A worker with idle threads.
     pub fn new(threads: usize) -> Control {
-        Control { jobs: BTreeMap::new(), queue: VecDeque::new(), threads: vec![None; threads], last_task: 0 }
+        Control { jobs: BTreeMap::new(), queue: VecDeque::new(), threads: vec![None; threads] }
     }
 
     /// Decides what follows from an event.
@@ -124,8 +136,7 @@ impl Control {
             Event::Message(_) => {}
             Event::Free(thread) => self.threads[thread] = None,
             Event::Disconnected => {
-                self.jobs.clear();
-                self.last_task = 0;
+                std::mem::take(&mut self.jobs).values().for_each(|open| open.close());
                 self.stop(|_, _| true, outbox);
             }
         }
@@ -142,14 +153,14 @@ impl Control {
         match body {
             Body::Open(open) => drop(self.jobs.entry(job).or_insert_with(|| open_job(job, open))),
             Body::Close(_) => {
-                self.jobs.remove(&job);
+                self.jobs.remove(&job).inspect(|open| open.close());
                 self.stop(|of, _| of == job, outbox);
             }
-            Body::Task(task) if task.id <= self.last_task => {}
-            Body::Refill(_) => {}
+            // Jobs overtake each other on the way, so the order of the ids says nothing about repeats.
+            Body::Task(task) if self.holds(task.id) => {}
+            Body::Refill(_) | Body::Clear(_) => {}
             Body::Task(task) => {
                 if let Some(open) = self.jobs.get(&job) {
-                    self.last_task = task.id;
                     self.queue.push_back(Assignment { job: open.clone(), task, arrived: now, hurry_grain: None });
                 }
             }
@@ -167,6 +178,15 @@ impl Control {
                 }
             }
         }
+    }
+
+    fn holds(&self, task: u64) -> bool {
+        let running = self.threads.iter().flatten().map(|&(_, task)| task);
+        running.chain(self.queue.iter().map(|queued| queued.task.id)).any(|held| held == task)
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.threads.iter().all(Option::is_none)
     }
 
     fn stop(&mut self, is_meant: impl Fn(u64, u64) -> bool, outbox: &mut Vec<Action>) {
@@ -188,6 +208,7 @@ fn open_job(id: u64, Open { spec, identity }: Open) -> Arc<OpenJob> {
         identity,
         problem: OnceLock::new(),
         rates: Mutex::default(),
+        is_closed: AtomicBool::new(false),
     })
 }
 
@@ -205,4 +226,10 @@ pub fn absorb_entries(message: &mut ToWorker, replica: &Replica) -> usize {
         Batch::try_from(entries).inspect_err(|error| tracing::error!("entries dropped: {error}")).unwrap_or_default();
     replica.absorb(&batch);
     batch.len()
+}
+
+/// What to tell the coordinator after taking in entries for `job`, or 0, if bounds have crossed in the replica.
+pub fn report_contradiction(replica: &Replica, job: u64) -> Option<FromWorker> {
+    let body = from_worker::Body::Contradiction(replica.contradiction()?.to_string());
+    Some(FromWorker { job, body: Some(body), ..FromWorker::default() })
 }

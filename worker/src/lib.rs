@@ -10,7 +10,7 @@ mod link;
 mod runner;
 mod threads;
 
-pub use control::{Action, Assignment, Control, Event, Signal, absorb_entries};
+pub use control::{Action, Assignment, Control, Event, Signal, absorb_entries, report_contradiction};
 pub use courier::{Errand, Receipt};
 pub use link::{Worker, WorkerError};
 pub use runner::{Port, Runner, Signals};

@@ -17,8 +17,8 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Code, Status};
 
 use crate::courier::Courier;
-use crate::threads::Threads;
-use crate::{Event, absorb_entries};
+use crate::threads::{Threads, Uplink};
+use crate::{Event, absorb_entries, report_contradiction};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(1);
@@ -73,7 +73,7 @@ impl Worker {
     /// Works for the coordinator, and dials again whenever the stream ends, until it is drained or refused.
     pub async fn serve(&self, connection: Connection) -> Result<(), WorkerError> {
         self.threads.employ(Courier::new(connection.clone()));
-        let (client, mut retry) = (WorkClient::new(connection), FIRST_RETRY);
+        let (client, mut retry, mut logged) = (WorkClient::new(connection), FIRST_RETRY, None);
         loop {
             let mut was_attached = false;
             let ending = self.attach(client.clone(), &mut was_attached).await;
@@ -81,60 +81,85 @@ impl Worker {
             if *self.is_draining.borrow() {
                 return Ok(());
             }
+            let ending = match ending {
+                Ok(epoch) => {
+                    self.clear(epoch).await;
+                    continue;
+                }
+                Err(ending) => ending,
+            };
             if matches!(ending.code(), Code::FailedPrecondition | Code::InvalidArgument | Code::Unauthenticated) {
                 return Err(WorkerError::Refused(ending.message().into()));
             }
-            if was_attached || retry == FIRST_RETRY {
-                tracing::warn!("no coordinator ({}); trying again until there is one", root_cause(&ending));
+            let cause = root_cause(&ending);
+            if was_attached || logged.as_ref() != Some(&cause) {
+                tracing::warn!("no coordinator ({cause}); trying again until there is one");
             }
+            logged = Some(cause);
             retry = if was_attached { FIRST_RETRY } else { retry };
             tokio::time::sleep(retry).await;
             retry = LONGEST_RETRY.min(2 * retry);
         }
     }
 
-    async fn attach(&self, mut client: WorkClient<Connection>, was_attached: &mut bool) -> Status {
+    async fn clear(&self, epoch: u64) {
+        // A search that is still stopping would write what it has derived from the old entries.
+        self.threads.until_idle().await;
+        let replica = self.replica.clone();
+        let _ = tokio::task::spawn_blocking(move || replica.clear(epoch)).await;
+        tracing::warn!(epoch, "the cluster's store is in another epoch, so this replica was cleared");
+    }
+
+    /// Serves one stream. Returns the epoch in which the replica must begin afresh, or why the stream ended.
+    async fn attach(&self, mut client: WorkClient<Connection>, was_attached: &mut bool) -> Result<u64, Status> {
         let (uplink, outgoing) = mpsc::unbounded_channel();
-        let _ = uplink.send(vec![FromWorker {
-            body: Some(from_worker::Body::Hello(self.hello.clone())),
-            ..FromWorker::default()
-        }]);
-        self.threads.connect(uplink);
+        let hello = Hello { store_epoch: self.replica.epoch(), ..self.hello.clone() };
+        let _ = uplink.send(vec![FromWorker { body: Some(from_worker::Body::Hello(hello)), ..FromWorker::default() }]);
+        report_if_corrupt(&self.replica, 0, &uplink);
+        self.threads.connect(uplink.clone());
         let mut draining = self.is_draining.subscribe();
         let mut incoming = tokio::select! {
             biased;
-            _ = draining.wait_for(|&is_draining| is_draining) => return Status::cancelled("draining"),
-            attached = client.attach(UnboundedReceiverStream::new(outgoing).flat_map(stream::iter)) => match attached {
-                Ok(response) => response.into_inner(),
-                Err(status) => return status,
-            },
+            _ = draining.wait_for(|&is_draining| is_draining) => return Err(Status::cancelled("draining")),
+            attached = client.attach(UnboundedReceiverStream::new(outgoing).flat_map(stream::iter)) => attached?.into_inner(),
         };
         *was_attached = true;
         tracing::info!(name = self.hello.name, threads = self.hello.threads, "attached to the coordinator");
         let mut transfers = JoinSet::new();
-        transfers.spawn(download(client.clone(), self.replica.clone()));
-        loop {
-            match incoming.message().await {
-                Ok(Some(message)) if matches!(message.body, Some(to_worker::Body::Refill(_))) => {
-                    transfers.spawn(upload(client.clone(), self.replica.clone()));
+        transfers.spawn(download(client.clone(), self.replica.clone(), uplink.clone()));
+        while let Some(mut message) = incoming.message().await? {
+            match message.body {
+                Some(to_worker::Body::Refill(_)) => drop(transfers.spawn(upload(client.clone(), self.replica.clone()))),
+                Some(to_worker::Body::Clear(epoch)) => {
+                    transfers.shutdown().await;
+                    return Ok(epoch);
                 }
-                Ok(Some(mut message)) => {
-                    absorb_entries(&mut message, &self.replica);
+                _ => {
+                    if absorb_entries(&mut message, &self.replica) > 0 {
+                        report_if_corrupt(&self.replica, message.job, &uplink);
+                    }
                     self.threads.handle(Event::Message(message));
                 }
-                Ok(None) => return Status::unavailable("the coordinator closed the stream"),
-                Err(status) => return status,
             }
         }
+        Err(Status::unavailable("the coordinator closed the stream"))
+    }
+}
+
+/// Tells the coordinator if the replica cannot be trusted.
+fn report_if_corrupt(replica: &Replica, job: u64, uplink: &Uplink) {
+    if let Some(report) = report_contradiction(replica, job) {
+        let _ = uplink.send(vec![report]);
     }
 }
 
 /// Catches up with the coordinator's replica, beside the search. Failing only costs time.
-async fn download(mut client: WorkClient<Connection>, replica: Arc<Replica>) -> Result<(), Status> {
+async fn download(mut client: WorkClient<Connection>, replica: Arc<Replica>, uplink: Uplink) -> Result<(), Status> {
     let (mut incoming, mut received) = (client.download(DownloadRequest {}).await?.into_inner(), 0);
     while let Some(entries) = incoming.message().await? {
         let batch = Batch::try_from(entries).map_err(|error| Status::data_loss(error.to_string()))?;
         replica.catch_up(&batch);
+        report_if_corrupt(&replica, 0, &uplink);
         received += batch.len();
     }
     tracing::info!(entries = received, "caught up with the coordinator's store");

@@ -95,9 +95,14 @@ impl Runner {
     /// Searches a task to its end, or until it is stopped, and reports.
     pub fn run(&mut self, Assignment { job, task, arrived, hurry_grain }: Assignment, port: &mut impl Port) {
         let _span = tracing::debug_span!("task", job = job.id, task = task.id).entered();
-        let is_isolated = matches!(&task.goal, Some(task::Goal::Node(node)) if node.isolated);
+        let is_isolated = task.goal.as_ref().is_some_and(|goal| match goal {
+            task::Goal::Node(node) => node.isolated,
+            task::Goal::Deepen(deepen) => deepen.isolated,
+        });
         let kept = self.searchers.iter().position(|(kept, _)| Arc::ptr_eq(kept, &job) && !is_isolated);
         let mut searcher = kept.map(|place| self.searchers.remove(place).1);
+        // A solver's searcher holds much memory, and only a selective one has anything to hand on.
+        self.searchers.retain(|(kept, _)| !kept.is_closed() || kept.is_selective());
         self.throttle.allow(f64::from(task.share_per_million) / 1e6);
         let mut host = TaskHost::new(&job, &task, port, &self.replica, &mut self.throttle);
         host.hurry_grain = hurry_grain;
@@ -148,9 +153,8 @@ fn succeed(
     job: &OpenJob,
     kept: &mut [(Arc<OpenJob>, Box<dyn Searcher>)],
 ) -> Box<dyn Searcher> {
-    let is_selective = job.problem().is_ok_and(|problem| problem.is_selective());
     let is_forerunner = |other: &Arc<OpenJob>| other.identity == job.identity && other.spec.salt == job.spec.salt;
-    if let Some(place) = kept.iter().rposition(|(other, _)| is_selective && is_forerunner(other)) {
+    if let Some(place) = kept.iter().rposition(|(other, _)| job.is_selective() && is_forerunner(other)) {
         let mut history = History::default();
         kept[place].1.swap_history(&mut history);
         searcher.swap_history(&mut history.clone());
@@ -228,7 +232,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
     fn deepen_root(
         &mut self,
         problem: &dyn Problem,
-        &proto::Deepen { budget, lane, lanes }: &proto::Deepen,
+        &proto::Deepen { budget, lane, lanes, .. }: &proto::Deepen,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
         self.lane = Lane { number: lane as u16, count: (lanes as u16).max(1) };
@@ -257,6 +261,9 @@ impl<'a, P: Port> TaskHost<'a, P> {
         tracing::debug!(nodes = self.nodes, held_ns, stopped = self.stopped, "task ended");
         let body = match outcome {
             Ok(finished) => finished.map(|finished| Body::Finished(Finished { task, held_ns, ..finished })),
+            Err(error) if matches!(error.downcast_ref(), Some(SearchError::Contradiction(_))) => {
+                Some(Body::Contradiction(error.to_string()))
+            }
             Err(error) => Some(Body::Failed(Failed { task, reason: error.to_string() })),
         };
         self.send(body, None);

@@ -22,7 +22,7 @@ const STACK_BYTES: usize = 16 << 20;
 /// How far a paced search may run ahead of its clock. Less would spend the host on waking up.
 const PACING_QUANTUM: Duration = Duration::from_micros(250);
 
-type Uplink = UnboundedSender<Vec<FromWorker>>;
+pub(crate) type Uplink = UnboundedSender<Vec<FromWorker>>;
 
 #[derive(Default)]
 struct Mail {
@@ -166,6 +166,13 @@ impl Threads {
     pub(crate) fn announce_leaving(&self) {
         let leaving = FromWorker { body: Some(Body::Leaving(Leaving {})), ..FromWorker::default() };
         self.shared.control.lock().1.iter().for_each(|uplink| drop(uplink.send(vec![leaving.clone()])));
+    }
+
+    /// Returns when no thread has a task.
+    pub(crate) async fn until_idle(&self) {
+        while !self.shared.control.lock().0.is_idle() {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
     }
 
     pub(crate) fn handle(&self, event: Event) {

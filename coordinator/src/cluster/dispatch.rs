@@ -5,11 +5,12 @@ use std::time::Duration;
 use plygrid_proto::{Hurry, JobState, StoreMode, to_worker::Body};
 
 use super::listen::share;
-use super::watch::SUSPECT_ATTEMPTS;
+use super::watch::SUSPECT_DEATHS;
 use super::{Cluster, Output};
+use crate::error::{JobError, guarded};
 use crate::job::Job;
 use crate::schedule::Offer;
-use crate::tree::{Inconsistent, Need};
+use crate::tree::Need;
 use crate::{JobId, TaskId, WorkerId};
 
 /// The thread time that a job is reckoned to use for each task that it holds, and the lead that it may build up.
@@ -21,7 +22,7 @@ const SPECULATIVE: Need = 0.4;
 const WORTH_PREEMPTING: Need = 0.5;
 const WORTH_QUEUEING: Need = 0.7;
 
-/// A job has ended, which may make room for another.
+/// A job has ended, which may make room for another, or every job has begun again.
 pub(super) struct JobEnded;
 
 /// The lower, the more a job is owed.
@@ -51,24 +52,27 @@ impl Cluster {
         now: Duration,
         id: JobId,
         outbox: &mut Vec<Output>,
-        step: impl FnOnce(&mut Cluster, &mut Vec<Output>) -> Result<T, Inconsistent>,
+        step: impl FnOnce(&mut Cluster, &mut Vec<Output>) -> Result<T, JobError>,
     ) -> Result<T, JobEnded> {
-        match step(self, outbox) {
-            Ok(outcome) if !self.running[&id].is_over(now) => return Ok(outcome),
+        match guarded(|| Ok((step(self, outbox)?, self.running[&id].is_over(now)))) {
+            Ok((outcome, false)) => return Ok(outcome),
             Ok(_) => self.end(now, id, JobState::Done, String::new(), outbox),
-            Err(fault) => self.end(now, id, JobState::Failed, fault.to_string(), outbox),
+            Err(error) => self.fail(now, id, error, outbox),
         }
         Err(JobEnded)
     }
 
     /// Cancels what a job's latest results made pointless, and shares what its tree has learned.
-    fn advance(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<(), Inconsistent> {
+    fn advance(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<(), JobError> {
         let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
         let news = job.schedule.advance(job.scale(now))?;
         job.note_depth(now);
         self.steps += news.steps;
+        if news.is_slow_to_split {
+            job.note_slow_to_split();
+        }
         if !news.learned.is_empty() && job.spec.store() != StoreMode::Off {
-            share(&self.replica, job, None, &news.learned.into_iter().collect());
+            share(&self.replica, job, None, &news.learned.into_iter().collect())?;
         }
         news.pointless.into_iter().for_each(|task| self.withdraw(id, task, outbox));
         Ok(())
@@ -83,7 +87,7 @@ impl Cluster {
     }
 
     /// Takes a task back so that it can be issued again. The tables keep most of what it had done.
-    fn recall(&mut self, id: JobId, task: TaskId, outbox: &mut Vec<Output>) -> Result<bool, Inconsistent> {
+    fn recall(&mut self, id: JobId, task: TaskId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some(job) = self.running.get_mut(&id).filter(|job| job.schedule.can_recall(task)) else { return Ok(false) };
         job.schedule.lost(task)?;
         self.withdraw(id, task, outbox);
@@ -93,7 +97,7 @@ impl Cluster {
     /// Whether a job's next task may go to a ready worker.
     fn may_use(&self, id: JobId, worker: WorkerId) -> bool {
         let job = &self.running[&id];
-        let is_quarantined = || self.running.values().any(|job| job.schedule.most_attempts() >= SUSPECT_ATTEMPTS);
+        let is_quarantined = || self.running.values().any(|job| job.schedule.most_deaths() >= SUSPECT_DEATHS);
         let is_audited = job.schedule.next_audited() == Some(worker)
             && job.members.keys().any(|&other| other != worker && self.roster.excess(other).is_some());
         job.members.contains_key(&worker)
@@ -102,7 +106,7 @@ impl Cluster {
     }
 
     /// Does the one most useful thing for a job. Returns whether there was one.
-    fn serve(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, Inconsistent> {
+    fn serve(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let is_alone = self.running.len() == 1;
         let Some((excess, worker)) = self.roster.by_load().find(|&(_, worker)| self.may_use(id, worker)) else {
             return Ok(false);
@@ -170,7 +174,7 @@ impl Cluster {
         least_loaded: WorkerId,
         offer: Offer,
         outbox: &mut Vec<Output>,
-    ) -> Result<bool, Inconsistent> {
+    ) -> Result<bool, JobError> {
         let enough = self.roster.excess(least_loaded).unwrap_or(0).max(-1);
         let is_as_free = |&worker: &WorkerId| {
             self.roster.excess(worker).is_some_and(|excess| excess <= enough) && self.may_use(id, worker)
@@ -186,7 +190,7 @@ impl Cluster {
         Ok(true)
     }
 
-    fn hurry_one(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, Inconsistent> {
+    fn hurry_one(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
         let scale = job.scale(now);
         let Some(task) = job.schedule.task_to_hurry(scale, self.roster.idle_threads())? else { return Ok(false) };

@@ -10,8 +10,8 @@ use plygrid_store::{Batch, DURABLE_WORK, Replica};
 
 use super::{Cluster, Output};
 use crate::WorkerId;
+use crate::error::JobError;
 use crate::job::Job;
-use crate::tree::Inconsistent;
 
 impl Cluster {
     pub(super) fn hear(
@@ -20,13 +20,21 @@ impl Cluster {
         worker: WorkerId,
         message: FromWorker,
         outbox: &mut Vec<Output>,
-    ) -> Result<(), Inconsistent> {
+    ) -> Result<(), JobError> {
         let effort = message.effort.unwrap_or_default();
         self.roster.count(worker, effort);
         self.totals.nodes += effort.nodes;
-        if let Some(Body::Leaving(_)) = message.body {
-            self.drain(now, worker, outbox);
-            return Ok(());
+        match (&message.body, self.roster.get(worker)) {
+            // What it sent before it was let go may be from an earlier epoch of the store.
+            (_, None) => return Ok(()),
+            (Some(Body::Contradiction(cause)), Some(member)) => {
+                return Err(JobError::Contradiction(format!("{cause}, on worker {}", member.name)));
+            }
+            (Some(Body::Leaving(_)), _) => {
+                self.drain(now, worker, outbox);
+                return Ok(());
+            }
+            _ => {}
         }
         let Some(job) = self.running.get_mut(&message.job).filter(|job| job.members.contains_key(&worker)) else {
             // It is still at work on a job that has ended, so it may have missed the news.
@@ -51,25 +59,27 @@ impl Cluster {
                 );
                 job.tasks.remove(&result.task);
                 self.roster.release(worker, result.task);
-                job.schedule.finished(worker, result, |worker| self.roster.name(worker))?;
+                job.schedule.finished(worker, &self.roster.name(worker), result)?;
             }
-            Some(Body::Split(split)) if held(split.task).is_some() => job.schedule.split(worker, split)?,
+            Some(Body::Split(split)) if held(split.task).is_some() => {
+                job.schedule.split(worker, &self.roster.name(worker), split)?
+            }
             Some(Body::Found(found)) if held(found.task).is_some() => job.schedule.found(found.into()),
             Some(Body::Failed(failed)) if held(failed.task).is_some() => {
-                return Err(Inconsistent(format!("worker {} failed: {}", self.roster.name(worker), failed.reason)));
+                return Err(JobError::Failed(format!("worker {} failed: {}", self.roster.name(worker), failed.reason)));
             }
             Some(Body::Entries(entries)) => {
                 self.steps += entries.history.len() as u64 / 2;
                 job.relay.pool(&entries.history, job.threads);
                 let batch = verified(entries, job, &mut self.totals);
-                share(&self.replica, job, Some(worker), &batch);
+                share(&self.replica, job, Some(worker), &batch)?;
                 // Other entries come with a result, whose answer is a task.
                 if is_reporting {
                     job.relay_to(worker, outbox);
                 }
             }
             Some(Body::Request(Request { task, entries, key })) => {
-                self.replica.absorb(&verified(entries.unwrap_or_default(), job, &mut self.totals));
+                absorb(&self.replica, &verified(entries.unwrap_or_default(), job, &mut self.totals))?;
                 let read = match key[..] {
                     [high, low] => self.replica.table().get_all(Key { high, low }).collect(),
                     _ => Batch::default(),
@@ -93,10 +103,16 @@ fn verified(entries: Entries, job: &mut Job, totals: &mut Totals) -> Batch {
     batch
 }
 
+fn absorb(replica: &Replica, batch: &Batch) -> Result<(), JobError> {
+    replica.absorb(batch);
+    replica.contradiction().map_or(Ok(()), |crossed| Err(JobError::Contradiction(crossed.to_string())))
+}
+
 /// Keeps the costly entries, which are the only ones that the split tree can meet, and relays them all.
-pub(super) fn share(replica: &Replica, job: &mut Job, source: Option<WorkerId>, batch: &Batch) {
-    replica.absorb(&batch.entries().filter(|entry| entry.work >= DURABLE_WORK).collect());
+pub(super) fn share(replica: &Replica, job: &mut Job, source: Option<WorkerId>, batch: &Batch) -> Result<(), JobError> {
+    absorb(replica, &batch.entries().filter(|entry| entry.work >= DURABLE_WORK).collect())?;
     if job.spec.store() == StoreMode::Replicated {
         job.relay.accept(source, batch);
     }
+    Ok(())
 }

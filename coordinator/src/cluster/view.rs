@@ -26,7 +26,7 @@ impl Cluster {
             version: env!("CARGO_PKG_VERSION"),
             uptime_seconds: now.as_secs_f64(),
             running_jobs: self.running.len(),
-            queued_jobs: self.queued.len(),
+            queued_jobs: self.admission.len(),
             nodes: self.totals.nodes,
             workers: self.roster.members().map(describe).collect(),
             store: StoreView { entries_shared: self.totals.entries_shared, ..StoreView::default() },
@@ -54,11 +54,9 @@ impl Cluster {
             job.set_latency(now, latency);
             changed.push(job.id);
         }
-        for (&(_, id), queued) in &mut self.queued {
-            if let Some(spec) = queued.job.spec.as_mut().filter(|spec| is_free(spec)) {
-                spec.latency = Some(latency);
-                changed.push(id);
-            }
+        for (id, spec) in self.admission.specs().filter(|(_, spec)| is_free(spec)) {
+            spec.latency = Some(latency);
+            changed.push(id);
         }
         changed
     }

@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
-use plygrid_proto::{Close, JobState, to_worker::Body};
+use plygrid_proto::{Close, to_worker::Body};
 
 use super::{Cluster, Output};
-use crate::job::WATCH_INTERVAL;
+use crate::error::{JobError, guarded};
+use crate::job::{Job, WATCH_INTERVAL};
 use crate::roster::Standing;
-use crate::tree::Inconsistent;
 use crate::{JobId, TaskId, WorkerId};
 
 /// A task that has lost this many workers fails its job.
-const MOST_ATTEMPTS: u32 = 4;
+const MOST_DEATHS: u32 = 4;
 /// After this many, no worker runs two jobs at once, so that the blame falls on the right one.
-pub(super) const SUSPECT_ATTEMPTS: u32 = 2;
-/// A worker that dies this long into a task was not killed by it.
-const BLAME_WITHIN: Duration = Duration::from_secs(30);
+pub(super) const SUSPECT_DEATHS: u32 = 2;
+/// A task that has stalled this often fails its job. It is given twice as long each time: two minutes in all.
+const MOST_STALLS: u32 = 5;
 /// How long a stalled worker is given no task.
 const REST: Duration = Duration::from_secs(10);
 
@@ -28,21 +28,20 @@ impl Cluster {
         self.running.values_mut().for_each(|job| job.dismiss(worker));
         for (place, &(id, task)) in member.tasks.iter().enumerate() {
             let Some(job) = self.running.get_mut(&id) else { continue };
-            let is_recent = job.tasks.remove(&task).is_some_and(|held| now.saturating_sub(held.since) < BLAME_WITHIN);
-            let attempts =
-                if was_lost && is_recent && place < member.threads { job.schedule.blame(task, worker) } else { 0 };
+            job.tasks.remove(&task);
+            let deaths = if was_lost && place < member.threads { job.schedule.blame_death(task, worker) } else { 0 };
             self.totals.tasks_reissued += 1;
             let is_only_suspect = member.tasks.iter().all(|held| held.0 == id);
-            let reissued = if attempts >= MOST_ATTEMPTS && is_only_suspect {
-                Err(Inconsistent(format!(
-                    "one task has lost {attempts} workers, the last being {}, so it probably kills them",
+            let reissued = if deaths >= MOST_DEATHS && is_only_suspect {
+                Err(JobError::Failed(format!(
+                    "one task has lost {deaths} workers, the last being {}, so it probably kills them",
                     member.name
                 )))
             } else {
                 job.schedule.lost(task)
             };
-            if let Err(fault) = reissued {
-                self.end(now, id, JobState::Failed, fault.to_string(), outbox);
+            if let Err(error) = reissued {
+                self.fail(now, id, error, outbox);
             }
         }
         self.enlist(outbox);
@@ -75,7 +74,7 @@ impl Cluster {
         self.totals.tasks_reissued += 1;
         match job.schedule.lost(task) {
             Ok(()) => self.withdraw(id, task, outbox),
-            Err(fault) => self.end(now, id, JobState::Failed, fault.to_string(), outbox),
+            Err(error) => self.fail(now, id, error, outbox),
         }
     }
 
@@ -85,32 +84,45 @@ impl Cluster {
             return;
         }
         self.next_watch = now + WATCH_INTERVAL;
+        // One job's task can wait for another's to be cancelled, so each is allowed the longest latency.
+        let in_flight = self.running.values().map(Job::watches_in_flight).max().unwrap_or(0);
         let (mut stalled, mut rested) = (Vec::new(), Vec::new());
         for (worker, member) in self.roster.members() {
             rested.extend(matches!(member.standing, Standing::Resting(until) if until <= now).then_some(worker));
-            let begun = member.tasks.iter().take(member.threads);
-            let has_stalled =
-                |&&(id, task): &&(JobId, TaskId)| self.running.get_mut(&id).is_some_and(|job| job.has_stalled(task));
-            if begun.filter(has_stalled).count() > 0 {
-                stalled.push((worker, member.standing, member.name.clone(), member.tasks.clone()));
-            }
+            let begun = member.tasks.iter().take(member.threads).copied();
+            let has_stalled = |&(id, task): &(JobId, TaskId)| {
+                self.running.get_mut(&id).is_some_and(|job| job.has_stalled(task, in_flight))
+            };
+            let culprits = Vec::from_iter(begun.filter(has_stalled));
+            stalled.extend((!culprits.is_empty()).then_some((worker, culprits)));
         }
         rested.into_iter().for_each(|worker| self.roster.set_standing(worker, Standing::Ready));
-        for (worker, standing, name, tasks) in stalled {
-            tracing::warn!(name, "worker is stalled or very slow; its tasks are reissued");
-            if standing == Standing::Ready && self.roster.ready_workers() > 1 {
-                self.roster.set_standing(worker, Standing::Resting(now + REST));
-            }
-            tasks.into_iter().for_each(|(id, task)| self.reissue(now, id, task, outbox));
-            // Whatever it has missed or is stuck on, it starts every job afresh.
-            for job in self.running.values_mut().filter(|job| job.members.contains_key(&worker)) {
-                job.send(worker, Body::Close(Close {}), outbox);
-                job.open_on(worker, outbox);
+        stalled.into_iter().for_each(|(worker, culprits)| self.relieve(now, worker, culprits, outbox));
+        for job in self.running.values_mut() {
+            let due = guarded(|| Ok(job.checkpoint_if_due(now, self.replica.epoch()))).unwrap_or_default();
+            outbox.extend(due.map(|checkpoint| Output::Checkpoint(job.id, Box::new(checkpoint))));
+        }
+    }
+
+    /// Takes every task from a worker on which `culprits` have stalled.
+    fn relieve(&mut self, now: Duration, worker: WorkerId, culprits: Vec<(JobId, TaskId)>, outbox: &mut Vec<Output>) {
+        let Some(member) = self.roster.get(worker) else { return };
+        let (name, tasks) = (member.name.clone(), member.tasks.clone());
+        tracing::warn!(name, "worker is stalled or very slow; its tasks are reissued");
+        if member.standing == Standing::Ready && self.roster.ready_workers() > 1 {
+            self.roster.set_standing(worker, Standing::Resting(now + REST));
+        }
+        for (id, task) in culprits {
+            if self.running.get_mut(&id).is_some_and(|job| job.schedule.blame_stall(task, now) >= MOST_STALLS) {
+                let cause = format!("one task has stalled {MOST_STALLS} times, the last on worker {name}");
+                self.fail(now, id, JobError::Failed(cause), outbox);
             }
         }
-        for job in self.running.values_mut() {
-            outbox
-                .extend(job.checkpoint_if_due(now).map(|checkpoint| Output::Checkpoint(job.id, Box::new(checkpoint))));
+        tasks.into_iter().for_each(|(id, task)| self.reissue(now, id, task, outbox));
+        // Whatever it has missed or is stuck on, it starts every job afresh.
+        for job in self.running.values_mut().filter(|job| job.members.contains_key(&worker)) {
+            job.send(worker, Body::Close(Close {}), outbox);
+            job.open_on(worker, outbox);
         }
     }
 }

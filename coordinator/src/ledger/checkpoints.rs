@@ -1,9 +1,9 @@
 //! A file for each running job's checkpoint. Losing one only costs time.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::PathBuf;
 
+use plygrid_files::replace_file;
 use plygrid_proto::Checkpoint;
 use plygrid_store::{StoreError, seal, set_aside, unseal};
 use prost::Message;
@@ -21,9 +21,8 @@ impl Ledger {
     /// Replaces a job's checkpoint in one step.
     pub(crate) fn save_checkpoint(&self, id: JobId, checkpoint: &Checkpoint) -> Result<(), StoreError> {
         let Some(path) = self.checkpoint_path(id) else { return Ok(()) };
-        let (fresh, sealed) = (path.with_extension("new"), seal(FORMAT, &checkpoint.encode_to_vec()));
-        let written = File::create(&fresh).and_then(|mut file| file.write_all(&sealed).and_then(|()| file.sync_all()));
-        written.and_then(|()| fs::rename(&fresh, &path)).map_err(StoreError::at(&path))
+        replace_file(&path, |file| file.write_all(&seal(FORMAT, &checkpoint.encode_to_vec())))
+            .map_err(StoreError::at(&path))
     }
 
     pub(crate) fn load_checkpoint(&self, id: JobId) -> Result<Option<Checkpoint>, StoreError> {

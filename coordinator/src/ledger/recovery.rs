@@ -1,116 +1,127 @@
-//! Reading both copies of the ledger, and repairing each from the other.
+//! Reading both copies of the ledger, in either format, and repairing each from the other.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use plygrid_proto::Job;
-use plygrid_store::{StoreError, frame, frames, guarded, open_database, set_aside, sled_error, unseal};
-use prost::Message;
+use plygrid_store::{StoreError, frames, guarded, open_database, set_aside, sled_error, unseal};
 
-use super::{DATABASE, FORMAT, KEYS, LOG, Recovered, decode, insert, key_of};
-use crate::JobId;
+use super::database::{Count, Database, Writer};
+use super::log::{LOG, Log};
+use super::record::{self, FORMAT, id_of};
 
-/// One copy: what could be read of it, and what is wrong with it.
-#[derive(Default)]
-struct Copy {
-    jobs: BTreeMap<JobId, Job>,
-    fault: Option<String>,
-}
+const FOLDER: &str = "jobs";
+const DATABASE: &str = "jobs/db";
+/// In format 1 the folder was a sled database, and had this file.
+const SLED_MARK: &str = "jobs/conf";
+/// Where that database waits while it is migrated.
+const SLED_FOLDER: &str = "jobs-format-1";
 
-impl Copy {
-    /// A job is written twice at most: queued, and then ended.
-    fn add(&mut self, (id, job): (JobId, Job)) {
-        if job.has_ended() || !self.jobs.contains_key(&id) {
-            self.jobs.insert(id, job);
-        }
-    }
+/// What is wrong with a copy.
+type Fault = Option<String>;
 
-    /// Notes damage, and passes any other error on.
-    fn note(&mut self, read: Result<(), StoreError>) -> Result<(), StoreError> {
-        match read {
-            Err(StoreError::Damaged(cause)) => drop(self.fault.get_or_insert(cause)),
-            other => other?,
-        }
-        Ok(())
+/// Turns damage into a fault, and passes any other error on.
+fn fault_of<T>(read: Result<T, StoreError>) -> Result<Result<T, String>, StoreError> {
+    match read {
+        Err(StoreError::Damaged(cause)) => Ok(Err(cause)),
+        other => other.map(Ok),
     }
 }
 
-/// What is wrong with the log, and with the database.
-type Faults = [Option<String>; 2];
-
-/// Every job in either copy.
-fn read_both(data: &Path) -> Result<(BTreeMap<JobId, Job>, Faults), StoreError> {
-    let (mut log, mut database) = (Copy::default(), Copy::default());
-    let bytes = match fs::read(data.join(LOG)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        read => read.map_err(StoreError::at(&data.join(LOG)))?,
-    };
-    for record in frames(&bytes, FORMAT) {
-        let added = record.and_then(decode).map(|job| log.add(job));
-        log.note(added)?;
-    }
-
-    let path = data.join(DATABASE);
-    let read = guarded(|| {
-        let opened = open_database(&path)?;
-        let keys = opened.open_tree(KEYS).map_err(sled_error(&path))?;
-        for value in opened.iter().values() {
-            let (id, job) = decode(unseal(&value.map_err(sled_error(&path))?, FORMAT)?)?;
-            let is_indexed = key_of(&job).map_or(Ok(true), |key| keys.contains_key(key)).map_err(sled_error(&path))?;
-            database.add((id, job));
-            if !is_indexed {
-                return Err(StoreError::Damaged(format!("the key of job {id} is missing")));
-            }
+/// Adds the jobs of a database in format 1.
+fn merge_sled(folder: &Path, tables: &mut Writer) -> Result<Fault, StoreError> {
+    let merged = guarded(|| {
+        for value in open_database(folder)?.iter().values() {
+            let records = record::decode(unseal(&value.map_err(sled_error(folder))?, FORMAT)?)?;
+            records.iter().try_for_each(|record| tables.add(record).map(drop))?;
         }
         Ok(())
     });
-    database.note(read)?;
-
-    let mut all = Copy::default();
-    log.jobs.iter().chain(&database.jobs).for_each(|(&id, job)| all.add((id, job.clone())));
-    let fault = |copy: Copy| {
-        let behind = all
-            .jobs
-            .iter()
-            .filter(|(id, job)| copy.jobs.get(id).is_none_or(|held| held.has_ended() != job.has_ended()))
-            .count();
-        copy.fault.or((behind > 0).then(|| format!("it lacks the latest state of {behind} jobs")))
-    };
-    let faults = [fault(log), fault(database)];
-    Ok((all.jobs, faults))
+    Ok(fault_of(merged)?.err())
 }
 
-pub(super) fn recover(data: &Path) -> Result<(sled::Db, Recovered), StoreError> {
-    let (jobs, [log_fault, database_fault]) = read_both(data)?;
-    let (log, path) = (data.join(LOG), data.join(DATABASE));
-    // The log is whole again before the database is touched, so a crash in between loses nothing.
-    if let Some(cause) = log_fault {
-        let fresh = data.join("jobs.log.new");
-        let bytes: Vec<u8> = jobs.values().flat_map(|job| frame(FORMAT, &job.encode_to_vec())).collect();
-        File::create(&fresh)
-            .and_then(|mut file| file.write_all(&bytes).and_then(|()| file.sync_all()))
-            .map_err(StoreError::at(&fresh))?;
-        if log.exists() {
-            set_aside(data, &log, &cause)?;
+/// The two copies, compared.
+struct Merged {
+    jobs: u64,
+    log_fault: Fault,
+    database_fault: Fault,
+}
+
+/// Adds the log's records to the database.
+fn merge_log(log: &[u8], tables: &mut Writer) -> Result<Merged, StoreError> {
+    let (mut log_fault, mut logged, mut behind) = (None, Count::default(), 0);
+    let (mut unfinished, mut texts) = (BTreeSet::new(), BTreeSet::new());
+    for payload in frames(log, FORMAT) {
+        let records = fault_of(payload.and_then(record::decode))?;
+        for record in records.map_err(|cause| log_fault = Some(cause)).unwrap_or_default() {
+            let is_news = tables.add(&record)?;
+            texts.extend((!record.text.is_empty()).then(|| record::digest_of(&record.text)));
+            let Some(job) = &record.job else { continue };
+            behind += u64::from(is_news);
+            if job.has_ended() {
+                logged.ended += 1;
+                unfinished.remove(&id_of(job)?);
+            } else {
+                unfinished.insert(id_of(job)?);
+            }
         }
-        fs::rename(&fresh, &log).map_err(StoreError::at(&log))?;
-        tracing::warn!(jobs = jobs.len(), "the job log was rebuilt");
     }
-    if let Some(cause) = &database_fault {
-        set_aside(data, &path, cause)?;
+    (logged.jobs, logged.texts) = (logged.ended + unfinished.len() as u64, texts.len() as u64);
+    let all = tables.count()?;
+    let is_log_behind = logged.jobs < all.jobs || logged.ended < all.ended || logged.texts < all.texts;
+    Ok(Merged {
+        jobs: all.jobs,
+        log_fault: log_fault.or(is_log_behind.then(|| "it lacks the latest state of some jobs".into())),
+        // The log is written first, so a crash can leave the database one record behind.
+        database_fault: (behind > 1).then(|| format!("it lacks {behind} records")),
+    })
+}
+
+/// The log's bytes, unless a later release wrote any of them.
+fn read_log(data: &Path) -> Result<Option<memmap2::Mmap>, StoreError> {
+    let log = Log::map(data)?;
+    let too_new =
+        frames(log.as_deref().unwrap_or_default(), FORMAT).find(|read| matches!(read, Err(StoreError::TooNew { .. })));
+    too_new.transpose()?;
+    Ok(log)
+}
+
+pub(super) fn recover(data: &Path) -> Result<Database, StoreError> {
+    let (log, folder, sled) = (read_log(data)?, data.join(FOLDER), data.join(SLED_FOLDER));
+    if data.join(SLED_MARK).exists() {
+        fs::rename(&folder, &sled).map_err(StoreError::at(&folder))?;
     }
-    let database = open_database(&path)?;
-    if database_fault.is_some() {
-        jobs.iter()
-            .try_for_each(|(&id, job)| insert(&database, id, job))
-            .and_then(|()| database.flush())
-            .map_err(StoreError::at(&path))?;
-        tracing::warn!(jobs = jobs.len(), "the job database was rebuilt");
+    let open = || {
+        fs::create_dir_all(&folder).map_err(StoreError::at(&folder))?;
+        Database::open(&data.join(DATABASE))
+    };
+    let mut database = fault_of(open())?.or_else(|cause| set_aside(data, &folder, &cause).and_then(|()| open()))?;
+    let (sled_fault, merged) = database.write(|tables| {
+        let sled_fault = sled.exists().then(|| merge_sled(&sled, tables)).transpose()?;
+        Ok((sled_fault, merge_log(log.as_deref().unwrap_or_default(), tables)?))
+    })?;
+    let had_log = log.is_some();
+    drop(log);
+
+    if let Some(cause) = merged.log_fault.as_ref().filter(|_| had_log) {
+        set_aside(data, &data.join(LOG), cause)?;
     }
-    let last_id = jobs.last_key_value().map_or(0, |(&id, _)| id);
-    Ok((database, Recovered { unfinished: jobs.into_iter().filter(|(_, job)| !job.has_ended()).collect(), last_id }))
+    if merged.log_fault.is_some() || sled_fault.is_some() {
+        database.read(|tables| Log::rewrite(data, tables))?;
+    }
+    match &sled_fault {
+        Some(Some(cause)) => set_aside(data, &sled, cause)?,
+        Some(None) => fs::remove_dir_all(&sled).map_err(StoreError::at(&sled))?,
+        None => {}
+    }
+    let jobs = merged.jobs;
+    match (&sled_fault, merged.log_fault, merged.database_fault) {
+        (Some(_), ..) => tracing::info!(jobs, "the jobs were migrated to format {FORMAT}"),
+        (_, Some(_), _) => tracing::warn!(jobs, "the job log was rebuilt"),
+        (.., Some(_)) => tracing::warn!(jobs, "the job database was rebuilt"),
+        _ => {}
+    }
+    Ok(database)
 }
 
 /// The state of a stopped coordinator's jobs.
@@ -124,11 +135,15 @@ pub struct LedgerCheck {
 
 /// Reads both copies of the jobs in a data folder, and repairs nothing. A worker's folder has none.
 pub fn check_ledger(data: &Path) -> Result<LedgerCheck, StoreError> {
-    let paths = [data.join(LOG), data.join(DATABASE)];
-    if !paths.iter().any(|path| path.exists()) {
-        return Ok(LedgerCheck::default());
-    }
-    let (jobs, faults) = read_both(data)?;
-    let damaged = paths.into_iter().zip(faults).filter_map(|(path, fault)| Some((path, fault?))).collect();
-    Ok(LedgerCheck { jobs: jobs.len(), damaged })
+    let (log, folder, path) = (read_log(data)?, data.join(FOLDER), data.join(DATABASE));
+    let is_sled = data.join(SLED_MARK).exists();
+    let opened = if path.exists() && !is_sled { fault_of(Database::open(&path))? } else { Ok(Database::scratch()) };
+    let unreadable = opened.as_ref().err().cloned();
+    let (sled_fault, merged) = opened.unwrap_or_else(|_| Database::scratch()).rehearse(|tables| {
+        let sled_fault = if is_sled { merge_sled(&folder, tables)? } else { None };
+        Ok((sled_fault, merge_log(log.as_deref().unwrap_or_default(), tables)?))
+    })?;
+    let faults = [(data.join(LOG), merged.log_fault), (folder, unreadable.or(sled_fault).or(merged.database_fault))];
+    let damaged = faults.into_iter().filter_map(|(path, fault)| Some((path, fault?))).collect();
+    Ok(LedgerCheck { jobs: merged.jobs as usize, damaged })
 }

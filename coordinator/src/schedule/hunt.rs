@@ -57,7 +57,8 @@ impl Hunt {
     /// Whether the pass has been decided, or has made a task pointless.
     pub(super) fn has_news(&self) -> bool {
         let bounds = self.tree.node(ROOT).bounds;
-        bounds.lower >= self.threshold || bounds.upper < self.threshold || !self.tree.news.pointless.is_empty()
+        let is_decided = bounds.lower >= self.threshold || bounds.upper < self.threshold;
+        is_decided || !self.tree.news.pointless.is_empty() || self.tree.news.is_slow_to_split
     }
 
     /// The threshold to try after a pass has shown that the value lies in `direction` from `proved`. Steps grow

@@ -1,19 +1,24 @@
 //! Taking in what became of a job's tasks.
 
 use plygrid_game::Bounds;
-use plygrid_proto::{Finished, Node, Scheduler, Split, path_from_wire};
+use plygrid_proto::{Finished, Split, path_from_wire};
 use plygrid_search::{Finding, Horizon, Verdict};
 
-use super::audit::Audit;
 use super::hunt::Hunt;
 use super::tasks::node_task;
 use super::{Purpose, Schedule};
-use crate::tree::Inconsistent;
+use crate::error::JobError;
 use crate::{TaskId, WorkerId};
 
 impl Schedule {
-    /// Takes a depth that the opening task has finished.
+    /// Takes a depth that the opening task has finished, unless that would be taking it on trust.
     pub(crate) fn found(&mut self, finding: Finding) {
+        if !self.auditor.is_on() {
+            self.adopt(finding);
+        }
+    }
+
+    fn adopt(&mut self, finding: Finding) {
         // A reissued opening starts again from the first depth.
         let progress = |finding: &Finding| {
             let confirms = self.problem.is_selective() && finding.verdict() != Verdict::Unknown;
@@ -25,61 +30,62 @@ impl Schedule {
         }
     }
 
-    /// Takes a task's result. One that is late or repeated finds its task gone.
-    pub(crate) fn finished(
-        &mut self,
-        worker: WorkerId,
-        result: Finished,
-        name: impl Fn(WorkerId) -> String,
-    ) -> Result<(), Inconsistent> {
+    fn end_opening(&mut self, finding: Finding) {
+        self.adopt(finding);
+        self.is_opening = false;
+        Vec::from_iter(self.tasks.keys().copied()).into_iter().for_each(|other| self.abandon(other));
+        if self.is_sequential() {
+            self.deepening.stop();
+        }
+    }
+
+    /// Takes a task's result from the worker of that name. One that is late or repeated finds its task gone.
+    pub(crate) fn finished(&mut self, worker: WorkerId, name: &str, result: Finished) -> Result<(), JobError> {
         let bounds = Bounds { lower: result.lower, upper: result.upper };
         match (self.forget(result.task), &mut self.hunt) {
             (Some(Purpose::Audit), _) => {
-                let Some(Audit { node, claimed, by }) = self.auditing.remove(&result.task) else { return Ok(()) };
-                if claimed.intersect(bounds).is_none() {
-                    return Err(Inconsistent(format!(
-                        "AUDIT FAILED at path {:?}, depth {}: worker {} found {claimed:?}, and worker {}, with the store off, {bounds:?}",
-                        node.path,
-                        node.depth,
-                        name(by),
-                        name(worker)
-                    )));
-                }
-                self.auditor.agreed += 1;
+                self.auditor.finished(result, name)?.into_iter().for_each(|found| self.end_opening(found.into()));
             }
             (Some(Purpose::Opening | Purpose::Escort(_)), _) if let Some(found) = result.found => {
-                self.found(found.into());
-                self.is_opening = false;
-                Vec::from_iter(self.tasks.keys().copied()).into_iter().for_each(|other| self.abandon(other));
-                if self.kind == Scheduler::Sequential {
-                    self.deepening.stop();
+                if self.auditor.is_on() && self.is_repeatable {
+                    self.auditor.repeat(found, worker, name);
+                } else {
+                    self.end_opening(found.into());
                 }
             }
             (Some(Purpose::Line), _) => {
                 let Some(line) = self.line.take() else { return Ok(()) };
                 if bounds != Bounds::exactly(line.value) && line.horizon != Horizon::Selective {
-                    return Err(Inconsistent(format!("the best line is worth {bounds:?} and not {}", line.value)));
+                    return Err(JobError::Contradiction(format!(
+                        "the best line is worth {bounds:?} and not {}",
+                        line.value
+                    )));
                 }
                 self.deepening.complete_line([line.above, path_from_wire(&result.line)].concat());
             }
-            (Some(Purpose::Test { node, threshold, descended, .. }), Some(Hunt { tree, query, .. })) => {
+            (Some(Purpose::Test { node, threshold, descended, .. }), Some(Hunt { tree, .. })) => {
                 tree.credit(node, worker, result.nodes);
                 // If a split went missing, these bounds belong to some node further down.
                 let claimed = if descended == result.descended { bounds } else { Bounds::OPEN };
-                self.auditor.consider(|| {
-                    let window = tree.node(node).orient(Bounds { lower: threshold - 1, upper: threshold });
-                    let task = node_task(&tree.path(node), tree.node(node).depth, query.horizon, window);
-                    Audit { node: Node { isolated: true, ..task }, claimed, by: worker }
-                });
                 tree.conclude(node, threshold, claimed)?;
+                self.audit_claims(worker, name);
             }
             _ => {}
         }
         Ok(())
     }
 
+    /// Offers the auditor all that the tree has just taken on a worker's word.
+    fn audit_claims(&mut self, worker: WorkerId, name: &str) {
+        let Some(Hunt { tree, query, .. }) = &mut self.hunt else { return };
+        for (node, claimed) in std::mem::take(&mut tree.claims) {
+            let search = |window| node_task(&tree.path(node), tree.node(node).depth, query.horizon, window);
+            self.auditor.consider(claimed, worker, name, search);
+        }
+    }
+
     /// Takes the frames that a task has given away.
-    pub(crate) fn split(&mut self, worker: WorkerId, split: Split) -> Result<(), Inconsistent> {
+    pub(crate) fn split(&mut self, worker: WorkerId, name: &str, split: Split) -> Result<(), JobError> {
         let (Some(Purpose::Test { node, threshold, descended, is_hurried }), Some(Hunt { tree, .. })) =
             (self.tasks.get_mut(&split.task), &mut self.hunt)
         else {
@@ -92,23 +98,16 @@ impl Schedule {
         self.hurried -= usize::from(std::mem::take(is_hurried));
         tree.credit(*node, worker, split.nodes);
         let kept = tree.graft(*node, split.frames.into_iter().map(Into::into).collect())?;
-        tree.move_task(split.task, *threshold, std::mem::replace(node, kept.unwrap_or(*node)), kept)
-    }
-
-    /// Counts a worker's death against a task's node, and returns how many have died on it.
-    pub(crate) fn blame(&mut self, task: TaskId, worker: WorkerId) -> u32 {
-        let node = match (self.tasks.get(&task), &self.hunt) {
-            (Some(&Purpose::Test { node, .. }), Some(hunt)) => (hunt.tree.path(node), hunt.tree.node(node).depth),
-            _ => (Vec::new(), 0),
-        };
-        let dead = self.attempts.entry(node).or_default();
-        dead.insert(worker);
-        dead.len() as u32
+        let given_away = *node;
+        *node = kept.unwrap_or(given_away);
+        tree.move_task(split.task, *threshold, given_away, kept)?;
+        self.audit_claims(worker, name);
+        Ok(())
     }
 
     /// Reopens a task that its worker will not finish.
-    pub(crate) fn lost(&mut self, task: TaskId) -> Result<(), Inconsistent> {
-        self.auditor.waiting.extend(self.auditing.remove(&task));
+    pub(crate) fn lost(&mut self, task: TaskId) -> Result<(), JobError> {
+        self.auditor.lost(task);
         match (self.forget(task), &mut self.hunt) {
             (Some(Purpose::Test { node, threshold, .. }), Some(hunt)) => hunt.tree.set_task(node, threshold, None),
             _ => Ok(()),

@@ -6,7 +6,8 @@ use plygrid_search::Horizon;
 
 use super::hunt::Hunt;
 use super::{Offer, Purpose, Scale, Schedule};
-use crate::tree::{Inconsistent, ROOT, Want};
+use crate::error::JobError;
+use crate::tree::{ROOT, Want};
 use crate::{TaskId, WorkerId};
 
 /// An audit goes first to a free thread, but never waits in a queue or displaces another job.
@@ -44,12 +45,14 @@ pub(super) fn node_task(path: &[MoveIndex], depth: Depth, horizon: Horizon, wind
 
 impl Schedule {
     /// The most useful task that could start now. `None` may also mean that the tree has news: advance and ask again.
-    pub(crate) fn offer(&mut self, scale: Scale, worker: WorkerId) -> Result<Option<Offer>, Inconsistent> {
+    pub(crate) fn offer(&mut self, scale: Scale, worker: WorkerId) -> Result<Option<Offer>, JobError> {
         if self.next_audited().is_some() {
             return Ok(Some(Offer { need: AUDIT_NEED, worker: None, purpose: Purpose::Audit }));
         }
-        if self.side_task.is_none() && (self.is_opening || self.line.is_some()) {
-            let purpose = if self.is_opening { Purpose::Opening } else { Purpose::Line };
+        // An opening that is being audited has been done.
+        let opens = self.is_opening && self.auditor.is_done();
+        if self.side_task.is_none() && (opens || self.line.is_some()) {
+            let purpose = if opens { Purpose::Opening } else { Purpose::Line };
             return Ok(Some(Offer { need: 1.0, worker: self.line.as_ref().and_then(|line| line.worker), purpose }));
         }
         let adapts = self.kind == Scheduler::Adaptive;
@@ -90,10 +93,12 @@ impl Schedule {
     }
 
     /// Makes a task of an offer.
-    pub(crate) fn start(&mut self, offer: Offer, task: TaskId, scale: Scale) -> Result<Goal, Inconsistent> {
+    pub(crate) fn start(&mut self, offer: Offer, task: TaskId, scale: Scale) -> Result<Goal, JobError> {
         self.tasks.insert(task, offer.purpose);
-        if let Some(audit) = self.auditor.waiting.pop_front_if(|_| offer.purpose == Purpose::Audit) {
-            return Ok(Goal::Node(self.auditing.entry(task).or_insert(audit).node.clone()));
+        if offer.purpose == Purpose::Audit
+            && let Some(goal) = self.auditor.start(task)
+        {
+            return Ok(goal);
         }
         if let (Purpose::Test { node, threshold, .. }, Some(Hunt { tree, query, .. })) = (offer.purpose, &mut self.hunt)
         {
@@ -107,13 +112,19 @@ impl Schedule {
             }));
         }
         if let Purpose::Escort(lane) = offer.purpose {
-            return Ok(Goal::Deepen(proto::Deepen { budget: scale.opening, lane, lanes: lanes(scale) }));
+            return Ok(Goal::Deepen(proto::Deepen {
+                budget: scale.opening,
+                lane,
+                lanes: lanes(scale),
+                isolated: false,
+            }));
         }
         self.side_task = Some(task);
+        let isolated = self.auditor.is_on();
         Ok(match &self.line {
             Some(line) => {
                 let (depth, window) = line.search();
-                Goal::Node(node_task(&line.above, depth, line.horizon, window))
+                Goal::Node(proto::Node { isolated, ..node_task(&line.above, depth, line.horizon, window) })
             }
             None => Goal::Deepen(proto::Deepen {
                 budget: match self.kind {
@@ -123,12 +134,13 @@ impl Schedule {
                 },
                 lane: 0,
                 lanes: if self.kind == Scheduler::Adaptive { lanes(scale) } else { 1 },
+                isolated,
             }),
         })
     }
 
     /// A running task that should give work away, because that work is more needed than any that is open.
-    pub(crate) fn task_to_hurry(&mut self, scale: Scale, idle_threads: usize) -> Result<Option<TaskId>, Inconsistent> {
+    pub(crate) fn task_to_hurry(&mut self, scale: Scale, idle_threads: usize) -> Result<Option<TaskId>, JobError> {
         let may_hurry = self.kind == Scheduler::Adaptive
             && scale.threads > 1
             && self.hurried < 1 + idle_threads + scale.threads / 6;

@@ -5,14 +5,14 @@ use std::io;
 use std::time::Duration;
 
 use plygrid_proto::{ClusterStatus, FromWorker, Hello, Job, Latency, ToWorker, to_worker};
-use plygrid_store::ENTRY_BYTES;
+use plygrid_store::{Batch, ENTRY_BYTES};
 use plygrid_time::{Clock, Timer};
 use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
-use super::delay::{DelayLine, Lane};
 use super::jobs::JobService;
-use crate::{Cluster, Event, JobId, Output, Overview, Submission, TreeView, WorkerId};
+use crate::loading::{Loaded, Stopwatch};
+use crate::{Cluster, DelayLine, Event, InFlight, JobId, Output, Overview, Submission, TreeView, WorkerId};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -26,7 +26,11 @@ pub(super) enum Command {
     Attach(WorkerId, Hello, Downlink),
     Hear(WorkerId, FromWorker),
     Detach(WorkerId),
-    Submit(JobId, Box<Submission>),
+    Submit(JobId, Box<Submission>, Option<Box<Loaded>>),
+    Loaded(JobId, Box<Result<Loaded, String>>),
+    /// Entries that a worker was asked for in this epoch.
+    Refill(u64, Batch),
+    ClearStore(oneshot::Sender<ClusterStatus>),
     Cancel(JobId),
     Status(oneshot::Sender<ClusterStatus>),
     Overview(oneshot::Sender<Overview>),
@@ -52,18 +56,12 @@ pub(super) async fn ask<T>(
     answer.await.map_err(|_| stopping())
 }
 
-#[allow(clippy::large_enum_variant, reason = "most parcels are outbound, and boxing them would cost more")]
-enum Parcel {
-    Inbound(WorkerId, FromWorker),
-    Outbound(WorkerId, ToWorker),
-}
-
 pub(super) struct Driver {
     cluster: Cluster,
     jobs: JobService,
     clock: Clock,
     downlinks: HashMap<WorkerId, Downlink>,
-    delays: DelayLine<Parcel>,
+    delays: DelayLine,
     unfinished: usize,
     next_progress: Duration,
 }
@@ -71,7 +69,7 @@ pub(super) struct Driver {
 impl Driver {
     pub(super) fn new(cluster: Cluster, jobs: JobService, clock: Clock) -> Driver {
         let (downlinks, unfinished) = Default::default();
-        Driver { cluster, jobs, clock, downlinks, delays: DelayLine::new(), unfinished, next_progress: Duration::ZERO }
+        Driver { cluster, jobs, clock, downlinks, delays: DelayLine::new(0), unfinished, next_progress: Duration::ZERO }
     }
 
     pub(super) async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Command>) -> io::Result<()> {
@@ -103,18 +101,25 @@ impl Driver {
                 self.downlinks.insert(worker, downlink);
                 self.handle(Event::Joined(worker, hello));
             }
-            Command::Hear(worker, message) => {
-                let lane = Lane { worker, is_inbound: true, traffic: message.traffic() };
-                self.pass(message.job, lane, Parcel::Inbound(worker, message));
-            }
+            Command::Hear(worker, message) => self.pass(InFlight::Inbound(worker, message)),
             Command::Detach(worker) => {
                 self.downlinks.remove(&worker);
                 self.handle(Event::Left(worker));
             }
-            Command::Submit(id, job) => {
+            Command::Submit(id, job, loaded) => {
                 self.delays.add_job(id, job.job.spec.as_ref().and_then(|spec| spec.latency).unwrap_or_default());
                 self.unfinished += 1;
-                self.handle(Event::Submit(id, job));
+                self.decide(|cluster, now, outbox| {
+                    cluster.submit(now, id, (job, loaded.map(|loaded| *loaded)), outbox)
+                });
+            }
+            Command::Loaded(id, loaded) => self.decide(|cluster, now, outbox| cluster.loaded(now, id, *loaded, outbox)),
+            Command::Refill(epoch, batch) => {
+                self.decide(|cluster, now, outbox| cluster.refill(now, epoch, &batch, outbox))
+            }
+            Command::ClearStore(reply) => {
+                self.decide(Cluster::clear_store);
+                drop(reply.send(self.cluster.status()));
             }
             Command::Cancel(id) => self.handle(Event::Cancel(id)),
             Command::Status(reply) => drop(reply.send(self.cluster.status())),
@@ -127,7 +132,7 @@ impl Driver {
     fn overview(&self) -> Overview {
         let mut delayed: HashMap<WorkerId, usize> = HashMap::new();
         for parcel in self.delays.held() {
-            if let Parcel::Outbound(worker, ToWorker { body: Some(to_worker::Body::Entries(entries)), .. }) = parcel {
+            if let InFlight::Outbound(worker, ToWorker { body: Some(to_worker::Body::Entries(entries)), .. }) = parcel {
                 *delayed.entry(*worker).or_default() += entries.packed.len() / ENTRY_BYTES;
             }
         }
@@ -138,7 +143,7 @@ impl Driver {
         let jobs = self.cluster.set_latency(self.clock.now(), latency);
         let mut held: Vec<_> = jobs.into_iter().flat_map(|id| self.delays.retime(id, latency)).collect();
         // The answers to inbound messages must not overtake what was already on its way out.
-        held.sort_by_key(|parcel| matches!(parcel, Parcel::Inbound(..)));
+        held.sort_by_key(|parcel| matches!(parcel, InFlight::Inbound(..)));
         held.into_iter().for_each(|parcel| self.deliver(parcel));
     }
 
@@ -164,15 +169,22 @@ impl Driver {
     }
 
     fn handle(&mut self, event: Event) {
+        self.decide(|cluster, now, outbox| cluster.handle(now, event, outbox));
+    }
+
+    fn decide(&mut self, decide: impl FnOnce(&mut Cluster, Duration, &mut Vec<Output>)) {
         let mut outbox = Vec::new();
-        self.cluster.handle(self.clock.now(), event, &mut outbox);
+        decide(&mut self.cluster, self.clock.now(), &mut outbox);
         self.clock.settle(PACING_QUANTUM);
+        for (id, submission) in self.cluster.take_loads() {
+            let commands = self.jobs.commands().clone();
+            tokio::task::spawn_blocking(move || {
+                let _ = commands.send(Command::Loaded(id, Box::new(Loaded::of(&submission, Stopwatch::REAL))));
+            });
+        }
         for output in outbox {
             match output {
-                Output::Send(worker, message) => {
-                    let lane = Lane { worker, is_inbound: false, traffic: message.traffic() };
-                    self.pass(message.job, lane, Parcel::Outbound(worker, message));
-                }
+                Output::Send(worker, message) => self.pass(InFlight::Outbound(worker, message)),
                 Output::Release(worker) => drop(self.downlinks.remove(&worker)),
                 Output::Checkpoint(id, checkpoint) => self.jobs.save_checkpoint(id, *checkpoint),
                 Output::Ended(id, job) => {
@@ -184,16 +196,16 @@ impl Driver {
         }
     }
 
-    fn pass(&mut self, job: JobId, lane: Lane, parcel: Parcel) {
-        if let Some(parcel) = self.delays.admit(self.clock.now(), job, lane, parcel) {
+    fn pass(&mut self, parcel: InFlight) {
+        if let Some(parcel) = self.delays.admit(self.clock.now(), parcel) {
             self.deliver(parcel);
         }
     }
 
-    fn deliver(&mut self, parcel: Parcel) {
+    fn deliver(&mut self, parcel: InFlight) {
         let (worker, message) = match parcel {
-            Parcel::Inbound(worker, message) => return self.handle(Event::Message(worker, message)),
-            Parcel::Outbound(worker, message) => (worker, message),
+            InFlight::Inbound(worker, message) => return self.handle(Event::Message(worker, message)),
+            InFlight::Outbound(worker, message) => (worker, message),
         };
         let Some(downlink) = self.downlinks.get(&worker) else { return };
         // Entries only save time, so a worker that falls behind goes without. One that cannot even take its

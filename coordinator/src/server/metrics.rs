@@ -29,7 +29,7 @@ fn render(status: &ClusterStatus) -> String {
     let totals = status.totals.unwrap_or_default();
     let over_workers =
         |figure: fn(&plygrid_proto::WorkerStatus) -> u32| status.workers.iter().map(figure).map(u64::from).sum();
-    let metrics: [(&str, &str, u64); 13] = [
+    let metrics: [(&str, &str, u64); 14] = [
         ("workers", "Workers attached", status.workers.len() as u64),
         ("threads", "Search threads attached", over_workers(|worker| worker.threads)),
         ("tasks_held", "Tasks that workers hold", over_workers(|worker| worker.tasks)),
@@ -43,6 +43,7 @@ fn render(status: &ClusterStatus) -> String {
         ("workers_lost_total", "Workers that left without saying so", totals.workers_lost),
         ("entries_shared_total", "Entries received from workers", totals.entries_shared),
         ("batches_damaged_total", "Batches of entries that failed their checksum", totals.batches_damaged),
+        ("contradictions_total", "Exact results that disagreed, and so cleared the store", totals.contradictions),
     ];
     let line = |(name, help, value): (&str, &str, u64)| {
         let kind = if name.ends_with("_total") { "counter" } else { "gauge" };

@@ -30,15 +30,17 @@ const REFILLERS: u64 = 2;
 pub(super) struct WorkService {
     commands: mpsc::UnboundedSender<Command>,
     replica: Arc<Replica>,
-    needs_refill: bool,
+    /// The epoch in which its replica lost entries, if it did.
+    damaged_in: Option<u64>,
     downloads: Arc<Semaphore>,
     last_worker: AtomicU64,
 }
 
 impl WorkService {
     pub(super) fn new(commands: mpsc::UnboundedSender<Command>, replica: Arc<Replica>) -> WorkService {
-        let (needs_refill, downloads) = (replica.lost_entries(), Arc::new(Semaphore::new(DOWNLOADS)));
-        WorkService { commands, replica, needs_refill, downloads, last_worker: AtomicU64::new(0) }
+        let (damaged_in, downloads) =
+            (replica.lost_entries().then(|| replica.epoch()), Arc::new(Semaphore::new(DOWNLOADS)));
+        WorkService { commands, replica, damaged_in, downloads, last_worker: AtomicU64::new(0) }
     }
 }
 
@@ -87,12 +89,15 @@ impl Work for WorkService {
     }
 
     async fn upload(&self, request: Request<Streaming<Entries>>) -> Result<Response<UploadReply>, Status> {
+        let epoch = self.damaged_in.ok_or_else(|| Status::failed_precondition("no refill was asked for"))?;
         let (mut incoming, mut received) = (request.into_inner(), 0);
         while let Some(entries) = incoming.message().await? {
             let batch = Batch::try_from(entries).map_err(|error| Status::data_loss(error.to_string()))?;
-            self.replica.catch_up(&batch);
             received += batch.len();
+            let _ = self.commands.send(Command::Refill(epoch, batch));
         }
+        // The driver has taken them all when it answers.
+        super::driver::status(&self.commands).await?;
         tracing::info!(entries = received, "store refilled from a worker");
         Ok(Response::new(UploadReply {}))
     }
@@ -111,7 +116,7 @@ impl Work for WorkService {
         let (name, commands) = (hello.name.clone(), self.commands.clone());
         tracing::info!(name, threads = hello.threads, "worker joined");
         let (downlink, outgoing) = mpsc::channel(BACKLOG);
-        if self.needs_refill && worker <= REFILLERS {
+        if self.damaged_in == Some(hello.store_epoch) && worker <= REFILLERS {
             let _ = downlink.try_send(Ok(ToWorker { job: 0, body: Some(to_worker::Body::Refill(Refill {})) }));
         }
         let _ = commands.send(Command::Attach(worker, hello, downlink));

@@ -6,7 +6,8 @@
 
 use plygrid_game::Score;
 
-use super::{Inconsistent, News, Node, NodeId, ROOT, Tree};
+use super::{News, Node, NodeId, ROOT, Tree};
+use crate::error::JobError;
 use crate::{TaskId, WorkerId};
 
 /// No node is ever taken to be surer than this of succeeding or failing.
@@ -213,7 +214,7 @@ impl Tree {
     }
 
     /// Records who searches a node for a pass, or that nobody does.
-    pub(crate) fn set_task(&mut self, id: NodeId, threshold: Score, task: Option<TaskId>) -> Result<(), Inconsistent> {
+    pub(crate) fn set_task(&mut self, id: NodeId, threshold: Score, task: Option<TaskId>) -> Result<(), JobError> {
         if let Some(view) = self.view_mut(id, threshold) {
             (view.task, view.is_hurried) = (task, false);
         }
@@ -228,7 +229,7 @@ impl Tree {
         threshold: Score,
         from: NodeId,
         to: Option<NodeId>,
-    ) -> Result<(), Inconsistent> {
+    ) -> Result<(), JobError> {
         self.set_task(from, threshold, None)?;
         if let Some(to) = to.filter(|&to| self.nodes[to].is_leaf())
             && self.view_mut(to, threshold).is_some_and(|view| view.is_live && view.task.is_none())
@@ -240,7 +241,7 @@ impl Tree {
     }
 
     /// Notes that a node's task has been asked to split, and returns the task.
-    pub(crate) fn hurry(&mut self, id: NodeId, threshold: Score) -> Result<Option<TaskId>, Inconsistent> {
+    pub(crate) fn hurry(&mut self, id: NodeId, threshold: Score) -> Result<Option<TaskId>, JobError> {
         let task = self.view_mut(id, threshold).and_then(|view| {
             view.is_hurried = true;
             view.task

@@ -7,7 +7,8 @@
 use plygrid_game::{Depth, MoveIndex};
 use plygrid_search::Child;
 
-use super::{Inconsistent, Node, NodeId, Tree};
+use super::{Node, NodeId, Tree};
+use crate::error::JobError;
 
 impl Tree {
     /// Adds a fork below `parent` for a move that changes the turn. The caller links it to its parent.
@@ -17,7 +18,7 @@ impl Tree {
         index: MoveIndex,
         child: &Child,
         reduction: Depth,
-    ) -> Result<NodeId, Inconsistent> {
+    ) -> Result<NodeId, JobError> {
         let Node { ply, maximises, worker, .. } = self.nodes[parent];
         let fork = self.nodes.len();
         self.nodes.push(Node {

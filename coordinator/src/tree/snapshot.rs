@@ -4,7 +4,8 @@ use plygrid_game::{MoveIndex, Score};
 use plygrid_proto::{Branch, path_from_wire, path_to_wire};
 use plygrid_search::Frame;
 
-use super::{Inconsistent, NodeId, ROOT, Tree};
+use super::{NodeId, ROOT, Tree};
+use crate::error::JobError;
 
 /// Below a decided node, only branches with at least this part of the work are kept.
 const KEPT_PART: u64 = 2000;
@@ -34,11 +35,12 @@ impl Tree {
         branches
     }
 
-    pub(crate) fn restore(&mut self, branches: Vec<Branch>) -> Result<(), Inconsistent> {
+    pub(crate) fn restore(&mut self, branches: Vec<Branch>) -> Result<(), JobError> {
         for Branch { path, frame } in branches {
             let id = path_from_wire(&path).into_iter().try_fold(ROOT, |id, index| self.child(id, index))?;
             self.graft(id, frame.into_iter().map(Into::into).collect())?;
         }
+        self.claims.clear();
         self.settle()
     }
 }

@@ -46,6 +46,12 @@ impl Tree {
                 shown[place].hidden -= 1;
             }
         }
-        TreeView { depth: shown[0].depth, threshold, size: self.len(), nodes: shown, problem: self.problem.clone() }
+        TreeView {
+            depth: shown[0].depth,
+            threshold,
+            size: self.len(),
+            nodes: shown,
+            problem: self.source.problem.clone(),
+        }
     }
 }

@@ -1,25 +1,47 @@
 //! The simulator's event loop: the coordinator's cores, the links and the workers' turns.
 
-mod mishaps;
+mod faults;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use plygrid_coordinator::{Cluster, Event, Output, Settings, Submission, WorkerId};
-use plygrid_proto::{FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Traffic, from_worker, to_worker};
+use plygrid_coordinator::{Cluster, DelayLine, Event, InFlight, JobId, Output, Settings, Submission, WorkerId};
+use plygrid_proto::{FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker};
 use plygrid_store::{ENTRY_BYTES, Replica};
 use prost::Message;
 
-use super::faults::{Mishap, Weather};
+use super::fault_plan::{Fault, FaultPlan};
 use super::host::{Delivery, WorkerHost};
-use super::{Machines, Nanos, Profile, Simulated};
+use super::{Injected, Machines, Nanos, Profile, Simulated};
 use crate::{Interrupt, LabError};
 
 /// Ethernet, IP, TCP, HTTP/2 and gRPC headers.
 const FRAMING_BYTES: usize = 80;
 const COORDINATOR_TABLE_BYTES: u64 = 16 << 20;
+/// How long a worker whose stream was ended takes to dial again.
+const REDIAL: Nanos = 3_000_000_000;
+
+/// The jobs of a run, and what lies between its processes.
+pub(super) struct Scenario {
+    /// Each with the time of its submission. Their ids count from 1.
+    pub(super) jobs: Vec<(Nanos, JobSpec)>,
+    /// Of each worker. Any that is left out has one.
+    pub(super) threads: Vec<usize>,
+    /// The links' own delay.
+    pub(super) network: Latency,
+    /// Whether the coordinator holds each job's messages in its delay line, as a real one does.
+    pub(super) injects_latency: bool,
+}
+
+impl Scenario {
+    /// One job, whose latency is the network's.
+    pub(super) fn of(spec: &JobSpec) -> Scenario {
+        let network = spec.latency.unwrap_or_default();
+        Scenario { jobs: vec![(0, spec.clone())], threads: Vec::new(), network, injects_latency: false }
+    }
+}
 
 enum Happening {
     /// A write reaches the coordinator's link.
@@ -29,13 +51,13 @@ enum Happening {
     /// A worker has something to do.
     Wakes(usize),
     Tick,
-    Strikes(Mishap),
+    Strikes(Fault),
     /// The coordinator notices that a stream has ended.
     Noticed(WorkerId),
     /// A worker dials again.
     Rejoins(usize),
-    /// A new coordinator takes up the job.
-    Resumes,
+    /// The coordinator takes up a job, for the first time or after a crash.
+    Submits(JobId),
 }
 
 /// Something that serves one request at a time.
@@ -56,8 +78,9 @@ impl Resource {
 
 pub(super) struct World<'a> {
     machines: &'a Machines,
-    submission: Submission,
-    weather: Weather,
+    /// By id from 1, each with the time of its submission.
+    submissions: Vec<(Nanos, Submission)>,
+    plan: FaultPlan,
     /// Each worker's stream, unless that is broken. A stream's id is its worker's index, modulo their number.
     streams: Vec<Option<WorkerId>>,
     streams_made: u64,
@@ -68,6 +91,7 @@ pub(super) struct World<'a> {
     happenings: BTreeMap<u64, Happening>,
     sequence: u64,
     cluster: Cluster,
+    delays: Option<DelayLine>,
     tick_at: Option<Nanos>,
     /// The scheduler's core first. Messages use the others, or the same one if there are none.
     cores: Vec<Resource>,
@@ -76,56 +100,87 @@ pub(super) struct World<'a> {
     workers: Vec<WorkerHost>,
     /// The last arrival by worker, direction and kind of traffic: jitter never reorders a lane.
     lanes: Vec<[[Nanos; 2]; 2]>,
-    ended: Option<(Nanos, Job)>,
+    ended: BTreeMap<JobId, Job>,
+    last_end: Nanos,
     scheduler_cost: (Duration, Duration),
 }
 
-fn new_cluster(machines: &Machines) -> Result<Cluster, LabError> {
-    let replica = Replica::open(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), None).map_err(LabError::failed)?;
-    Ok(Cluster::new(Settings::for_link(machines.profile.link_bits_per_second), Arc::new(replica)))
+pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>, LabError> {
+    let replica = Replica::open(table_bytes, None).map_err(LabError::failed)?;
+    if epoch != replica.epoch() {
+        replica.clear(epoch);
+    }
+    Ok(Arc::new(replica))
+}
+
+fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, LabError> {
+    let replica = empty_replica(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), epoch)?;
+    Ok(Cluster::new(Settings::for_link(machines.profile.link_bits_per_second), replica))
 }
 
 impl<'a> World<'a> {
-    pub(super) fn new(spec: &JobSpec, machines: &'a Machines, weather: Weather) -> Result<World<'a>, LabError> {
-        let problem = spec.load().map_err(LabError::BadInput)?;
+    pub(super) fn new(scenario: &Scenario, machines: &'a Machines, plan: FaultPlan) -> Result<World<'a>, LabError> {
+        let submission = |(id, (at, spec)): (JobId, &(Nanos, JobSpec))| {
+            let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(LabError::BadInput)?);
+            Ok((*at, Submission { job, checkpoint: None }))
+        };
+        let worker = |worker| WorkerHost::new(machines, scenario.threads.get(worker).copied().unwrap_or(1), 0);
         let mut world = World {
             machines,
-            submission: Submission { job: Job::queued("1".into(), spec.clone(), &*problem), checkpoint: None },
-            weather,
+            submissions: (1..).zip(&scenario.jobs).map(submission).collect::<Result<_, LabError>>()?,
+            plan,
             streams: vec![None; machines.workers],
             streams_made: 0,
             profile: &machines.profile,
-            latency: spec.latency.unwrap_or_default(),
+            latency: scenario.network,
             random: fastrand::Rng::with_seed(machines.seed),
             agenda: BinaryHeap::new(),
             happenings: BTreeMap::new(),
             sequence: 0,
-            cluster: new_cluster(machines)?,
+            cluster: new_cluster(machines, 0)?,
+            delays: scenario.injects_latency.then(|| DelayLine::new(machines.seed)),
             tick_at: None,
             cores: vec![Resource::default(); machines.profile.coordinator_cores.max(1)],
             link_in: Resource::default(),
             link_out: Resource::default(),
-            workers: (0..machines.workers).map(|_| WorkerHost::new(machines)).collect::<Result<_, _>>()?,
+            workers: (0..machines.workers).map(worker).collect::<Result<_, _>>()?,
             lanes: vec![Default::default(); machines.workers],
-            ended: None,
+            ended: BTreeMap::new(),
+            last_end: 0,
             scheduler_cost: Default::default(),
         };
         for worker in 0..machines.workers {
             let joined = world.connect(worker);
             world.cluster.handle(Duration::ZERO, joined, &mut Vec::new());
         }
-        world.plan(0, Happening::Resumes);
-        for (at, mishap) in std::mem::take(&mut world.weather.mishaps) {
-            world.plan(at, Happening::Strikes(mishap));
+        world.submit_from(0);
+        for (at, fault) in std::mem::take(&mut world.plan.faults) {
+            world.schedule(at, Happening::Strikes(fault));
         }
         Ok(world)
+    }
+
+    /// Has the coordinator take up the unfinished jobs, none before `earliest`.
+    fn submit_from(&mut self, earliest: Nanos) {
+        let times = Vec::from_iter((1..).zip(&self.submissions).map(|(id, (at, _))| (id, earliest.max(*at))));
+        for (id, at) in times {
+            if !self.ended.contains_key(&id) {
+                self.schedule(at, Happening::Submits(id));
+            }
+        }
+    }
+
+    fn submission(&mut self, id: JobId) -> &mut Submission {
+        &mut self.submissions[id as usize - 1].1
     }
 
     fn connect(&mut self, worker: usize) -> Event {
         self.streams_made += 1;
         let stream = self.streams_made * self.workers.len() as u64 + worker as u64;
         self.streams[worker] = Some(stream);
-        Event::Joined(stream, Hello { name: format!("worker-{}", worker + 1), threads: 1, ..Hello::default() })
+        let (name, host) = (format!("worker-{}", worker + 1), &self.workers[worker]);
+        let (threads, store_epoch) = (host.threads() as u32, host.replica().epoch());
+        Event::Joined(stream, Hello { name, threads, store_epoch, ..Hello::default() })
     }
 
     /// The worker at the far end of a stream that is still whole.
@@ -135,23 +190,21 @@ impl<'a> World<'a> {
 
     fn post(&mut self, at: Nanos, worker: usize, delivery: Delivery) {
         if self.workers[worker].post(at, delivery) {
-            self.plan(at, Happening::Wakes(worker));
+            self.schedule(at, Happening::Wakes(worker));
         }
     }
 
-    fn plan(&mut self, at: Nanos, happening: Happening) {
+    fn schedule(&mut self, at: Nanos, happening: Happening) {
         self.sequence += 1;
         self.agenda.push(Reverse((at, self.sequence)));
         self.happenings.insert(self.sequence, happening);
     }
 
-    pub(super) fn run(mut self, interrupt: &Interrupt) -> Result<Simulated, LabError> {
-        loop {
+    /// Returns when every job has ended.
+    pub(super) fn run(&mut self, interrupt: &Interrupt) -> Result<(), LabError> {
+        while self.ended.len() < self.submissions.len() {
             interrupt.check()?;
-            if let Some((at, job)) = self.ended.take() {
-                return Ok(self.conclude(at, job));
-            }
-            let next = self.agenda.pop().filter(|next| self.weather.allows(next.0.0));
+            let next = self.agenda.pop().filter(|next| self.plan.allows(next.0.0));
             let Reverse((now, number)) = next.ok_or_else(|| LabError::failed("the simulated cluster hangs"))?;
             match self.happenings.remove(&number) {
                 Some(Happening::Arrives(worker, messages)) => {
@@ -159,26 +212,57 @@ impl<'a> World<'a> {
                     let received = self.link_in.serve(now, self.profile.wire_time(bytes));
                     let decoded =
                         self.use_message_core(received, self.profile.coordinator_write_time(messages.len(), bytes));
-                    self.plan(decoded, Happening::Decoded(worker, messages));
+                    self.schedule(decoded, Happening::Decoded(worker, messages));
                 }
                 Some(Happening::Decoded(worker, messages)) => {
-                    self.decide(now, messages.into_iter().map(|message| Event::Message(worker, message)).collect());
+                    let messages = messages.into_iter().map(|message| InFlight::Inbound(worker, message));
+                    let due = Vec::from_iter(messages.filter_map(|message| self.delay(now, message)));
+                    self.deliver(now, due, None)?;
                 }
                 Some(Happening::Wakes(worker)) => self.wake(now, worker),
                 Some(Happening::Tick) if self.tick_at == Some(now) => {
                     self.tick_at = None;
-                    self.decide(now, vec![Event::Tick]);
+                    let release = || self.delays.as_mut()?.release(Duration::from_nanos(now));
+                    let due = std::iter::from_fn(release).collect();
+                    self.deliver(now, due, Some(Event::Tick))?;
                 }
-                Some(Happening::Strikes(mishap)) => self.strike(now, mishap)?,
-                Some(Happening::Noticed(stream)) => self.decide(now, vec![Event::Left(stream)]),
+                Some(Happening::Strikes(fault)) => self.strike(now, fault)?,
+                Some(Happening::Noticed(stream)) => self.decide(now, vec![Event::Left(stream)])?,
                 Some(Happening::Rejoins(worker)) => {
                     let joined = self.connect(worker);
-                    self.decide(now, vec![joined]);
+                    self.decide(now, vec![joined])?;
                 }
-                Some(Happening::Resumes) => self.decide(now, vec![Event::Submit(1, Box::new(self.submission.clone()))]),
+                Some(Happening::Submits(id)) => {
+                    let submission = self.submission(id).clone();
+                    let latency = submission.job.spec.as_ref().and_then(|spec| spec.latency).unwrap_or_default();
+                    self.delays.iter_mut().for_each(|delays| delays.add_job(id, latency));
+                    self.decide(now, vec![Event::Submit(id, Box::new(submission))])?;
+                }
                 Some(Happening::Tick) | None => {}
             }
         }
+        Ok(())
+    }
+
+    /// Hands the message straight back, unless the coordinator holds it.
+    fn delay(&mut self, now: Nanos, message: InFlight) -> Option<InFlight> {
+        match &mut self.delays {
+            Some(delays) => delays.admit(Duration::from_nanos(now), message),
+            None => Some(message),
+        }
+    }
+
+    /// Passes on messages that the coordinator holds no longer, and then handles `last`.
+    fn deliver(&mut self, now: Nanos, messages: Vec<InFlight>, last: Option<Event>) -> Result<(), LabError> {
+        let (mut events, mut outbound) = (Vec::new(), Vec::new());
+        for message in messages {
+            match message {
+                InFlight::Inbound(stream, message) => events.push(Event::Message(stream, message)),
+                other => outbound.push(other),
+            }
+        }
+        self.send(now, now.max(self.cores[0].free_at), outbound);
+        self.decide(now, events.into_iter().chain(last).collect())
     }
 
     fn use_message_core(&mut self, now: Nanos, duration: Nanos) -> Nanos {
@@ -188,7 +272,7 @@ impl<'a> World<'a> {
     }
 
     /// Runs the scheduler on its core, and sends what it says.
-    fn decide(&mut self, now: Nanos, events: Vec<Event>) {
+    fn decide(&mut self, now: Nanos, events: Vec<Event>) -> Result<(), LabError> {
         let mut outbox = Vec::new();
         let mut done = now.max(self.cores[0].free_at);
         for event in events {
@@ -214,24 +298,69 @@ impl<'a> World<'a> {
             self.scheduler_cost.1 += Duration::from_nanos(cost);
             done = self.cores[0].serve(done, cost);
         }
+        self.obey(now, done, outbox)
+    }
 
+    /// Does what the scheduler had decided by `done`.
+    fn obey(&mut self, now: Nanos, done: Nanos, outbox: Vec<Output>) -> Result<(), LabError> {
+        let mut outbound = Vec::new();
+        for output in outbox {
+            match output {
+                Output::Ended(id, job) => {
+                    self.delays.iter_mut().for_each(|delays| delays.remove_job(id));
+                    self.ended.insert(id, *job);
+                    self.last_end = done;
+                }
+                Output::Checkpoint(id, checkpoint) => self.submission(id).checkpoint = Some(*checkpoint),
+                Output::Release(stream) => {
+                    let Some(worker) = self.worker_of(stream) else { continue };
+                    self.streams[worker] = None;
+                    self.post(done, worker, Delivery::StreamEnded);
+                    self.schedule(done + REDIAL, Happening::Rejoins(worker));
+                }
+                Output::Send(stream, ToWorker { body: Some(to_worker::Body::Clear(epoch)), .. }) => {
+                    self.worker_of(stream).map_or(Ok(()), |worker| self.restart(worker, epoch))?;
+                }
+                Output::Send(stream, message) => outbound.extend(self.delay(done, InFlight::Outbound(stream, message))),
+            }
+        }
+        self.send(now, done, outbound);
+
+        let deadlines = [self.cluster.next_deadline(), self.delays.as_ref().and_then(DelayLine::next_deadline)];
+        let deadline = deadlines.into_iter().flatten().min().map(|deadline| (deadline.as_nanos() as Nanos).max(now));
+        if let Some(deadline) = deadline.filter(|&deadline| self.tick_at.is_none_or(|tick| deadline < tick)) {
+            self.tick_at = Some(deadline);
+            self.schedule(deadline, Happening::Tick);
+        }
+        Ok(())
+    }
+
+    /// Stops a worker's threads and empties its replica.
+    fn restart(&mut self, worker: usize, epoch: u64) -> Result<(), LabError> {
+        self.workers[worker] = WorkerHost::new(self.machines, self.workers[worker].threads(), epoch)?;
+        Ok(())
+    }
+
+    /// A calculation has no speed to be judged by, so only the end of its stream shows that it was lost.
+    fn is_calculation(&self, id: JobId) -> bool {
+        let submission = self.submissions.get((id as usize).wrapping_sub(1));
+        submission
+            .and_then(|(_, submission)| submission.job.spec.as_ref())
+            .is_some_and(|spec| spec.calculation.is_some())
+    }
+
+    fn send(&mut self, now: Nanos, done: Nanos, outbound: Vec<InFlight>) {
         // What is ready together for one worker leaves in one write.
         let mut writes: Vec<(usize, Vec<ToWorker>)> = Vec::new();
         let mut places = BTreeMap::new();
-        for output in outbox {
-            match output {
-                Output::Ended(_, job) => self.ended = Some((done, *job)),
-                Output::Checkpoint(_, checkpoint) => self.submission.checkpoint = Some(*checkpoint),
-                Output::Release(_) => {}
-                Output::Send(stream, message) => {
-                    let Some(worker) = self.worker_of(stream) else { continue };
-                    let place = *places.entry((worker, self.lane(message.traffic()))).or_insert(writes.len());
-                    if place == writes.len() {
-                        writes.push((worker, Vec::new()));
-                    }
-                    writes[place].1.push(message);
-                }
+        for message in outbound {
+            let InFlight::Outbound(stream, message) = message else { continue };
+            let Some(worker) = self.worker_of(stream) else { continue };
+            let place = *places.entry((worker, self.lane(message.traffic()))).or_insert(writes.len());
+            if place == writes.len() {
+                writes.push((worker, Vec::new()));
             }
+            writes[place].1.push(message);
         }
         for (worker, mut messages) in writes {
             let bytes = bytes_of(&messages);
@@ -240,18 +369,13 @@ impl<'a> World<'a> {
             let arrives = self.travel(sent, worker, false, messages[0].traffic());
             for message in &mut messages {
                 if let Some(to_worker::Body::Entries(entries)) = &mut message.body {
-                    self.weather.maybe_damage(now, entries);
+                    self.plan.maybe_damage(now, entries);
                 }
             }
-            for (arrives, messages) in self.weather.fates(worker, arrives, messages) {
+            let is_reliable = messages.iter().any(|message| self.is_calculation(message.job));
+            for (arrives, messages) in self.plan.fates(worker, arrives, messages, is_reliable) {
                 self.post(arrives, worker, Delivery::Write(messages));
             }
-        }
-
-        let deadline = self.cluster.next_deadline().map(|deadline| (deadline.as_nanos() as Nanos).max(now));
-        if let Some(deadline) = deadline.filter(|&deadline| self.tick_at.is_none_or(|tick| deadline < tick)) {
-            self.tick_at = Some(deadline);
-            self.plan(deadline, Happening::Tick);
         }
     }
 
@@ -281,25 +405,38 @@ impl<'a> World<'a> {
         let Some(turn) = self.workers[worker].run(now, now + soonest) else { return };
         for (sent, mut messages) in turn.writes {
             let Some(stream) = self.streams[worker] else { break };
-            messages.iter_mut().for_each(|message| self.weather.maybe_alter(now, message));
+            messages.iter_mut().for_each(|message| self.plan.maybe_alter(now, message));
             let (first, second): (Vec<_>, Vec<_>) =
                 messages.into_iter().partition(|message| self.lane(message.traffic()) == 1);
             for messages in [first, second].into_iter().filter(|messages| !messages.is_empty()) {
                 let arrives = self.travel(sent, worker, true, messages[0].traffic());
-                for (arrives, messages) in self.weather.fates(worker, arrives, messages) {
-                    self.plan(arrives, Happening::Arrives(stream, messages));
+                let is_reliable = messages.iter().any(|message| self.is_calculation(message.job));
+                for (arrives, messages) in self.plan.fates(worker, arrives, messages, is_reliable) {
+                    self.schedule(arrives, Happening::Arrives(stream, messages));
                 }
             }
         }
         if let Some(at) = turn.wakes_at {
-            self.plan(at, Happening::Wakes(worker));
+            self.schedule(at, Happening::Wakes(worker));
         }
     }
 
-    fn conclude(self, ended: Nanos, mut job: Job) -> Simulated {
+    /// The counts of the coordinator that is running now.
+    pub(super) fn totals(&self) -> Totals {
+        self.cluster.status().totals.unwrap_or_default()
+    }
+
+    /// The ended jobs, in order, and the faults that struck them.
+    pub(super) fn into_jobs(self) -> (Vec<Job>, Injected) {
+        (self.ended.into_values().collect(), self.plan.injected)
+    }
+
+    /// The first job, and where the run's time went.
+    pub(super) fn conclude(mut self) -> Simulated {
+        let mut job = self.ended.remove(&1).unwrap_or_default();
         let seconds = |nanos: Nanos| nanos as f64 / 1e9;
         if let Some(statistics) = &mut job.statistics {
-            statistics.seconds = seconds(ended);
+            statistics.seconds = seconds(self.last_end);
             statistics.nodes = self.workers.iter().map(|worker| worker.account().nodes).sum();
         }
         Simulated {
@@ -309,7 +446,6 @@ impl<'a> World<'a> {
             scheduler_seconds: seconds(self.cores[0].busy),
             link_seconds: seconds(self.link_out.busy),
             scheduler_cost: self.scheduler_cost,
-            injected: self.weather.injected,
         }
     }
 }

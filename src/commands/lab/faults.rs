@@ -11,7 +11,7 @@ use crate::output::Output;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// How many seeds to run; each stands for a job, a cluster and its faults
+    /// How many seeds to run; each stands for some jobs, a cluster and its faults
     #[arg(long, value_name = "N", default_value_t = 200)]
     seeds: u32,
     /// The first seed

@@ -1,51 +1,85 @@
-//! What each injected mishap does to the simulated cluster.
+//! What each injected fault does to the simulated cluster.
+
+use std::time::Duration;
+
+use plygrid_coordinator::DelayLine;
+use plygrid_game::Bounds;
+use plygrid_search::{Deepening, Entry, Origin};
 
 use super::{Happening, World, new_cluster};
 use crate::LabError;
 use crate::sim::Nanos;
-use crate::sim::faults::{Mishap, SECOND};
-use crate::sim::host::{Delivery, WorkerHost};
+use crate::sim::fault_plan::{Fault, SECOND};
+use crate::sim::host::Delivery;
 
 /// How long unanswered pings take to end a stream.
 const PING_DELAY: Nanos = 4 * SECOND;
 
 impl World<'_> {
-    pub(super) fn strike(&mut self, now: Nanos, mishap: Mishap) -> Result<(), LabError> {
-        match mishap {
-            Mishap::Crash { worker, down_for, is_silent } => {
+    pub(super) fn strike(&mut self, now: Nanos, fault: Fault) -> Result<(), LabError> {
+        match fault {
+            Fault::Crash { worker, down_for, is_silent } => {
                 let Some(stream) = self.streams[worker].take() else { return Ok(()) };
-                self.weather.injected.worker_crashes += 1;
-                self.workers[worker] = WorkerHost::new(self.machines)?;
-                self.plan(now + if is_silent { PING_DELAY } else { 0 }, Happening::Noticed(stream));
-                self.plan(now + down_for, Happening::Rejoins(worker));
+                self.plan.injected.worker_crashes += 1;
+                // It comes back with no disk.
+                self.restart(worker, 0)?;
+                self.schedule(now + if is_silent { PING_DELAY } else { 0 }, Happening::Noticed(stream));
+                self.schedule(now + down_for, Happening::Rejoins(worker));
             }
-            Mishap::Partition { worker, lasts } => {
-                self.weather.injected.partitions += 1;
-                self.weather.cut(worker, now + lasts);
+            Fault::Partition { worker, lasts } => {
+                self.plan.injected.partitions += 1;
+                self.plan.cut(worker, now + lasts);
                 if let Some(stream) = self.streams[worker].take_if(|_| lasts > PING_DELAY) {
                     self.post(now + PING_DELAY, worker, Delivery::StreamEnded);
-                    self.plan(now + PING_DELAY, Happening::Noticed(stream));
-                    self.plan(now + lasts, Happening::Rejoins(worker));
+                    self.schedule(now + PING_DELAY, Happening::Noticed(stream));
+                    self.schedule(now + lasts, Happening::Rejoins(worker));
                 }
             }
-            Mishap::Pace { worker, slowdown } => {
-                self.weather.injected.slowdowns += u64::from(slowdown > 1.0);
+            Fault::Pace { worker, slowdown } => {
+                self.plan.injected.slowdowns += u64::from(slowdown > 1.0);
                 self.workers[worker].set_node_cost(self.profile.node_ns * slowdown);
             }
-            Mishap::CoordinatorCrash { down_for, loses_checkpoint } => {
-                self.weather.injected.coordinator_crashes += 1;
-                self.submission.checkpoint.take_if(|_| loses_checkpoint);
-                self.weather.injected.resumptions += u64::from(self.submission.checkpoint.is_some());
-                self.cluster = new_cluster(self.machines)?;
-                self.happenings.retain(|_, happening| !matches!(happening, Happening::Resumes));
-                self.plan(now + down_for, Happening::Resumes);
+            Fault::CoordinatorCrash { down_for, loses_checkpoint } => {
+                self.plan.injected.coordinator_crashes += 1;
+                let unfinished = (1..).zip(&mut self.submissions).filter(|(id, _)| !self.ended.contains_key(id));
+                for (_, (_, submission)) in unfinished {
+                    submission.checkpoint.take_if(|_| loses_checkpoint);
+                    self.plan.injected.resumptions += u64::from(submission.checkpoint.is_some());
+                }
+                self.cluster = new_cluster(self.machines, self.cluster.status().store_epoch)?;
+                self.delays.iter_mut().for_each(|delays| *delays = DelayLine::new(now));
+                self.happenings.retain(|_, happening| !matches!(happening, Happening::Submits(_)));
+                self.submit_from(now + down_for);
                 for worker in 0..self.workers.len() {
                     if self.streams[worker].take().is_some() {
                         self.post(now, worker, Delivery::StreamEnded);
                         // Whatever was on its way has arrived by then.
-                        self.plan(now + down_for.max(PING_DELAY), Happening::Rejoins(worker));
+                        self.schedule(now + down_for.max(PING_DELAY), Happening::Rejoins(worker));
                     }
                 }
+            }
+            Fault::Clearing => {
+                let (done, mut outbox) = (now.max(self.cores[0].free_at), Vec::new());
+                self.cluster.clear_store(Duration::from_nanos(done), &mut outbox);
+                self.obey(now, done, outbox)?;
+            }
+            Fault::BadEntries { worker } => self.plant_bad_entries(worker)?,
+        }
+        Ok(())
+    }
+
+    /// Gives some nodes two plies into the first job a score that is far from true.
+    fn plant_bad_entries(&mut self, worker: usize) -> Result<(), LabError> {
+        let spec = self.submission(1).job.spec.clone().unwrap_or_default();
+        let problem = spec.load().map_err(LabError::Failed)?;
+        let Some(query) = Deepening::new(&*problem, spec.depth_limit()).query() else { return Ok(()) };
+        let (depth, score) = if problem.has_depths() { (spec.depth() as u8 - 1, 700) } else { (query.depth, 1) };
+        for first in 0..3 {
+            for child in problem.children(&[first], depth, query.horizon).unwrap_or_default() {
+                let bounds = Bounds::exactly(if self.random.bool() { score } else { -score });
+                let entry =
+                    Entry { key: child.key, depth: child.depth, bounds, best: None, work: 31, is_selective: false };
+                let _ = self.workers[worker].replica().table().merge(&entry, Origin::Local);
             }
         }
         Ok(())

@@ -1,0 +1,21 @@
+//! Why a running job cannot go on.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// The text is for the user.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum JobError {
+    /// Exact results disagree, so a worker or the store is wrong.
+    #[error("{0}")]
+    Contradiction(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Runs work that calls a game's code. A panic there fails the job, and not the coordinator.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, JobError>) -> Result<T, JobError> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(JobError::Failed(format!("the job panicked on the coordinator: {}", text.unwrap_or("no message"))))
+    })
+}

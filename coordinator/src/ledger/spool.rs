@@ -1,0 +1,42 @@
+//! Storage for a database that is not kept: memory while it is small, and then a temporary file.
+
+use std::io::{Read, Seek, SeekFrom, Write};
+
+use parking_lot::Mutex;
+use redb::{BackendError, StorageBackend};
+use tempfile::SpooledTempFile;
+
+const MEMORY_BYTES: usize = 8 << 20;
+
+#[derive(Debug)]
+pub(super) struct Spool(Mutex<SpooledTempFile>);
+
+impl Default for Spool {
+    fn default() -> Spool {
+        Spool(Mutex::new(SpooledTempFile::new(MEMORY_BYTES)))
+    }
+}
+
+impl StorageBackend for Spool {
+    fn len(&self) -> Result<u64, BackendError> {
+        Ok(self.0.lock().seek(SeekFrom::End(0))?)
+    }
+
+    fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<(), BackendError> {
+        let mut file = self.0.lock();
+        Ok(file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(bytes))?)
+    }
+
+    fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), BackendError> {
+        let mut file = self.0.lock();
+        Ok(file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes))?)
+    }
+
+    fn set_len(&self, length: u64) -> Result<(), BackendError> {
+        Ok(self.0.lock().set_len(length)?)
+    }
+
+    fn sync_data(&self) -> Result<(), BackendError> {
+        Ok(())
+    }
+}

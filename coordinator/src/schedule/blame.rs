@@ -1,0 +1,53 @@
+//! Counting the workers that die or stall on each node, so that a job which causes that is not retried for ever.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use plygrid_game::{Depth, MoveIndex};
+
+use super::{Purpose, Schedule};
+use crate::{TaskId, WorkerId};
+
+/// A node by its path and depth. Every task that tests no node counts as the root at depth 0.
+pub(super) type Place = (Vec<MoveIndex>, Depth);
+
+#[derive(Default)]
+pub(super) struct Blame {
+    /// One worker may have held the node in several lanes.
+    dead: BTreeSet<WorkerId>,
+    /// The watches at which it had stalled, in however many lanes.
+    stalls: BTreeSet<Duration>,
+}
+
+impl Schedule {
+    fn place(&self, task: TaskId) -> Place {
+        match (self.tasks.get(&task), &self.hunt) {
+            (Some(&Purpose::Test { node, .. }), Some(hunt)) => (hunt.tree.path(node), hunt.tree.node(node).depth),
+            _ => Place::default(),
+        }
+    }
+
+    /// Counts a worker's death against a task's node, and returns how many have died on it.
+    pub(crate) fn blame_death(&mut self, task: TaskId, worker: WorkerId) -> u32 {
+        let dead = &mut self.blame.entry(self.place(task)).or_default().dead;
+        dead.insert(worker);
+        dead.len() as u32
+    }
+
+    /// The same for a stall.
+    pub(crate) fn blame_stall(&mut self, task: TaskId, now: Duration) -> u32 {
+        let stalls = &mut self.blame.entry(self.place(task)).or_default().stalls;
+        stalls.insert(now);
+        stalls.len() as u32
+    }
+
+    /// How often a task's node has stalled before.
+    pub(crate) fn stalls(&self, task: TaskId) -> u32 {
+        self.blame.get(&self.place(task)).map_or(0, |blame| blame.stalls.len() as u32)
+    }
+
+    /// The most workers that have died on any one node.
+    pub(crate) fn most_deaths(&self) -> u32 {
+        self.blame.values().map(|blame| blame.dead.len() as u32).max().unwrap_or(0)
+    }
+}
