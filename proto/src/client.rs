@@ -15,6 +15,39 @@ pub const DEFAULT_PORT: u16 = 7420;
 
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// How a coordinator's refusal says that it will pass. The code does not tell a full queue from a full disk.
+const TRY_AGAIN: &str = "; try again";
+
+/// What the libraries say of a failed connection, and what a user can do about it. No advice holds a time, so that a
+/// lasting fault keeps one text.
+const ADVICE: [(&[&str], &str); 10] = [
+    (
+        &["CaUsedAsEndEntity"],
+        "the coordinator's certificate is an authority's, as a plain `openssl req -x509` makes it; \
+         make it again with -addext basicConstraints=critical,CA:FALSE",
+    ),
+    (
+        &["UnknownIssuer", "BadSignature"],
+        "the coordinator's certificate is not signed by that in --tls-ca; name the certificate itself or its authority's",
+    ),
+    (&["certificate expired"], "the coordinator's certificate has expired; renew it, or correct this machine's clock"),
+    (&["certificate not valid yet"], "the coordinator's certificate is not valid yet; correct the machines' clocks"),
+    (
+        &["UnsupportedCertVersion"],
+        "the coordinator's certificate is of X.509 version 1; make it again with a subjectAltName",
+    ),
+    (
+        &["extended key usage"],
+        "the coordinator's certificate is not for a server; make it again with extendedKeyUsage=serverAuth",
+    ),
+    (&["InvalidContentType"], "it does not speak TLS; use http://, or give the coordinator --tls-cert"),
+    (&["frame with invalid size"], "it does not speak plain gRPC; check the port, or use https:// and --tls-ca"),
+    (&["TLS handshake timeout"], "it took the connection, but left the TLS handshake unanswered; check the port"),
+    (
+        &["keep-alive timed out", "operation timed out"],
+        "it took the connection, but is silent; it is frozen, or no coordinator",
+    ),
+];
 
 /// Why a call failed. The text is for the user.
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +66,18 @@ pub enum ClientError {
     /// The coordinator could not do it.
     #[error("the coordinator refused: {0}")]
     Failed(String),
+}
+
+impl ClientError {
+    /// A refusal that will pass.
+    pub fn busy(cause: &str) -> ClientError {
+        ClientError::Failed(format!("{cause}{TRY_AGAIN} later"))
+    }
+
+    /// Whether it is a refusal that will pass, such as a full queue or a rate limit.
+    pub fn is_busy(&self) -> bool {
+        matches!(self, ClientError::Failed(cause) if cause.contains(TRY_AGAIN))
+    }
 }
 
 /// A channel that adds its credentials to every call.
@@ -58,13 +103,14 @@ pub fn dial(url: &str, credentials: &Credentials) -> Result<Connection, ClientEr
         ("http", Some(_)) => return Err(bad("--tls-ca needs an address that begins with https://")),
         ("https", None) => return Err(bad("https needs --tls-ca, the certificate to trust")),
         ("https", Some(pem)) => {
-            let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem));
+            let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)).timeout(CONNECT_TIMEOUT);
             endpoint
                 .and_then(|endpoint| endpoint.tls_config(tls))
                 .map_err(|error| bad(&format!("cannot set up TLS: {error}")))?
         }
         _ => return Err(malformed()),
     };
+    // The pings also end a connection whose HTTP/2 preface is never answered.
     let endpoint = endpoint
         .connect_timeout(CONNECT_TIMEOUT)
         .http2_keep_alive_interval(PING_INTERVAL)
@@ -72,10 +118,17 @@ pub fn dial(url: &str, credentials: &Credentials) -> Result<Connection, ClientEr
     Ok(InterceptedService::new(endpoint.connect_lazy(), credentials.clone()))
 }
 
-/// The innermost cause of a failed call, which is the one that a user can act on.
+/// The innermost cause of a failed call, which is the one that a user can act on, in words that say how.
 pub fn root_cause(status: &Status) -> String {
     let causes = std::iter::successors(std::error::Error::source(status), |cause| cause.source());
-    causes.last().map_or_else(|| status.message().to_owned(), ToString::to_string)
+    let Some(cause) = causes.last().map(ToString::to_string) else { return status.message().into() };
+    match ADVICE.iter().find(|(signs, _)| signs.iter().any(|sign| cause.contains(sign))) {
+        Some(&(_, advice)) => advice.into(),
+        None if cause.contains("not valid for name") => {
+            format!("{cause}; dial a name that it has, or make it again with this one in its subjectAltName")
+        }
+        None => cause,
+    }
 }
 
 /// The `Jobs` service, with errors that a user can read.
@@ -168,13 +221,15 @@ impl Client {
             });
             match watched.await {
                 Err(ClientError::Unreachable { .. }) if was_seen => progress(None),
+                Err(error) if error.is_busy() => {}
                 ended => return ended,
             }
             tokio::time::sleep(RECONNECT_INTERVAL).await;
         }
     }
 
-    async fn watch(&self, id: &str, mut progress: impl FnMut(&Job)) -> Result<Job, ClientError> {
+    /// The same as [`Client::wait`], but a lost coordinator is an error.
+    pub async fn watch(&self, id: &str, mut progress: impl FnMut(&Job)) -> Result<Job, ClientError> {
         let mut states = self.unwrap(self.jobs.clone().watch(JobId { id: id.into() }).await)?;
         loop {
             match states.message().await {
