@@ -1,6 +1,6 @@
 //! Tokens and certificates, from files and the environment. A token is never an argument, where `ps` would show it.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -33,9 +33,7 @@ impl AccessOptions {
 }
 
 fn read(path: &Path) -> Result<String, Failure> {
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
-    read.map_err(|error| Failure::BadInput(format!("cannot read {}: {error}", path.display())))?;
+    let bytes = plygrid_lab::read_file(path, MAX_FILE_BYTES)?;
     // Both kinds of file are ASCII, so dropping byte-order marks and zero bytes also reads UTF-16.
     let text = [&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff"]
         .iter()

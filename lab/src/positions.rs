@@ -1,13 +1,15 @@
-//! The positions that an experiment runs on.
+//! The positions that a batch or an experiment runs on.
 
-use std::path::Path;
+use std::io::Seek;
+use std::path::{Path, PathBuf};
 
 use plygrid_game::{MoveStyle, Score};
 use plygrid_proto::{JobSpec, Player};
 use plygrid_search::Method;
+use tempfile::SpooledTempFile;
 
 use crate::LabError;
-use crate::text::read_text;
+use crate::text::{self, MAX_FILE_BYTES, cannot_read, read_text};
 
 const RANDOM_PLIES: std::ops::Range<usize> = 10..50;
 /// A game that is solved to its end would be over, or trivial, after so many.
@@ -18,6 +20,8 @@ const CHECK_DEPTH: u8 = 6;
 const LEVEL: Score = 60;
 const TRIES_EACH: usize = 2000;
 const SOLVED_TRIES_EACH: usize = 20;
+/// The copy of a larger file goes to the folder for temporary files.
+const COPY_IN_MEMORY_BYTES: usize = 1 << 20;
 
 /// The job with the text of the rules file that its position names, if it names one.
 pub fn with_rules(spec: JobSpec) -> Result<JobSpec, LabError> {
@@ -25,27 +29,66 @@ pub fn with_rules(spec: JobSpec) -> Result<JobSpec, LabError> {
     Ok(JobSpec { rules: rules.unwrap_or_default(), ..spec })
 }
 
-/// The lines that hold a position, by number. A comment begins with a `#` that follows no other text directly, or
-/// with a tab.
+/// The lines that hold a position, by number.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let positions =
-        text.lines().filter_map(|line| Some(line.trim().split('\t').next()?.split(" #").next()?.trim_end()));
-    (1..).zip(positions).filter(|(_, position)| !position.is_empty() && !position.starts_with('#'))
+    (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, position_in(line)?)))
+}
+
+/// A comment begins with a `#` that follows no other text directly, or with a tab.
+fn position_in(line: &str) -> Option<&str> {
+    let position = line.trim().split('\t').next()?.split(" #").next()?.trim_end();
+    Some(position).filter(|position| !position.is_empty() && !position.starts_with('#'))
+}
+
+/// A file with a position a line. It can be read many times, in memory that does not grow with it.
+#[non_exhaustive]
+pub struct PositionFile {
+    path: PathBuf,
+    /// The file itself may be a pipe, or change during a long batch.
+    copy: SpooledTempFile,
+    template: JobSpec,
+    count: usize,
+}
+
+impl PositionFile {
+    /// Checks each position with the rest of `template`. There is at least one.
+    pub fn open(path: &Path, template: &JobSpec) -> Result<PositionFile, LabError> {
+        let mut copy = SpooledTempFile::new(COPY_IN_MEMORY_BYTES);
+        text::copy_file(path, MAX_FILE_BYTES, &mut copy)?;
+        let (mut file, mut count) = (PositionFile { path: path.into(), copy, template: template.clone(), count: 0 }, 0);
+        for read in file.specs() {
+            let (number, spec) = read?;
+            spec.load().map_err(|cause| bad_line(path, number, &cause))?;
+            count += 1;
+        }
+        if count == 0 {
+            return Err(LabError::BadInput(format!("{} holds no position", path.display())));
+        }
+        Ok(PositionFile { count, ..file })
+    }
+
+    /// The number of positions.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Each position's job, with the number of its line.
+    pub fn specs(&mut self) -> impl Iterator<Item = Result<(usize, JobSpec), LabError>> {
+        let PositionFile { path, copy, template, .. } = self;
+        let lines = copy.rewind().err().map(Err).into_iter().chain(text::read_lines(copy));
+        (1..).zip(lines).filter_map(|(number, line)| {
+            let spec = match line {
+                Ok(line) => with_rules(JobSpec { position: position_in(&line)?.into(), ..template.clone() }),
+                Err(error) => return Some(Err(cannot_read(path, error))),
+            };
+            Some(spec.map(|spec| (number, spec)).map_err(|error| bad_line(path, number, &error.to_string())))
+        })
+    }
 }
 
 /// Reads a position a line, and checks each with the rest of `template`.
 pub fn read_lines(path: &Path, template: &JobSpec) -> Result<Vec<(usize, JobSpec)>, LabError> {
-    let mut specs = Vec::new();
-    for (number, position) in lines(&read_text(path)?) {
-        let spec = with_rules(JobSpec { position: position.into(), ..template.clone() });
-        let spec = spec.map_err(|error| bad_line(path, number, &error.to_string()))?;
-        spec.load().map_err(|cause| bad_line(path, number, &cause))?;
-        specs.push((number, spec));
-    }
-    if specs.is_empty() {
-        return Err(LabError::BadInput(format!("{} holds no position", path.display())));
-    }
-    Ok(specs)
+    PositionFile::open(path, template)?.specs().collect()
 }
 
 pub(crate) fn bad_line(path: &Path, number: usize, cause: &str) -> LabError {

@@ -1,19 +1,22 @@
 //! Files of recorded games. The format is chosen here and nowhere else.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
+use std::rc::Rc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use plygrid_draughts::Variant;
 use plygrid_game::Record;
 use plygrid_pdn::Item;
 
 use crate::LabError;
-use crate::text::printable;
+use crate::text::{cannot_read, decoded, printable};
 
 /// How much of a file is looked at if its name does not give the format.
 const SAMPLE_BYTES: u64 = 64 << 10;
+/// A file may be of any size, but reading stops after this much with no game in it.
+const MAX_GAP_BYTES: usize = 32 << 20;
 
 /// One game of a file.
 pub struct Entry {
@@ -40,6 +43,11 @@ impl Entry {
         }
     }
 
+    /// Whether it is more than noise could spell.
+    fn is_game(&self) -> bool {
+        self.plies > 1 || self.record.tag("Event").or(self.record.tag("FEN")).is_some()
+    }
+
     /// The result, as the file gives it.
     pub fn result(&self) -> Option<&str> {
         self.draughts.as_ref().map_or(self.record.result, |game| game.result.as_deref())
@@ -51,10 +59,20 @@ impl Entry {
     }
 }
 
+/// A source that ends when its allowance is spent.
+struct Rationed<R>(R, Rc<Cell<usize>>);
+
+impl<R: Read> Read for Rationed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let Rationed(source, left) = self;
+        source.take(left.get() as u64).read(buffer).inspect(|length| left.set(left.get() - length))
+    }
+}
+
 /// The games of a file, read as they are asked for. There is at least one. `variant` is for games of draughts that do
 /// not name theirs.
 pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item = Entry> + use<>, LabError> {
-    let bad = |cause: &str| LabError::BadInput(format!("cannot read {}: {cause}", path.display()));
+    let bad = |cause: &str| cannot_read(path, cause);
     let (mut file, mut sample) = (File::open(path).map_err(|error| bad(&error.to_string()))?, Vec::new());
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let is_pdn = match extension.to_str() {
@@ -65,17 +83,34 @@ pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item 
         Some("pgn") => false,
         _ => {
             (&mut file).take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(|error| bad(&error.to_string()))?;
-            seems_draughts(&sample)
+            // The reader of PDN is the quicker to get through a file of nothing.
+            sample.iter().all(|&byte| byte == 0) || seems_draughts(&sample)
         }
     };
-    let source = Cursor::new(sample).chain(file);
+    let left = Rc::new(Cell::new(MAX_GAP_BYTES));
+    let source = Rationed(Cursor::new(sample).chain(file), left.clone());
     let games: Box<dyn Iterator<Item = Entry>> = match is_pdn {
         true => Box::new(plygrid_pdn::read(source, variant).map(Entry::of_draughts)),
         false => Box::new(plygrid_chess::read_pgn(decoded(source)).map(Entry::of_chess)),
     };
+    let gap = format!("it goes on with no game for more than the limit of {} MiB", MAX_GAP_BYTES >> 20);
     let mut games = games.peekable();
-    games.peek().ok_or_else(|| bad("it holds no game"))?;
-    Ok(games)
+    let is_empty = games.peek().is_none();
+    if left.get() == 0 || is_empty {
+        return Err(bad(if left.get() == 0 { &gap } else { "it holds no game" }));
+    }
+    let (mut gap, mut number, mut line) = (Some(gap), 0, 0);
+    Ok(std::iter::from_fn(move || {
+        let Some(entry) = games.next() else {
+            let error = Some(gap.take().filter(|_| left.get() == 0)?);
+            return Some(Entry::of_chess(Record { number: number + 1, line, error, ..Record::default() }));
+        };
+        (number, line) = (entry.record.number, entry.record.line);
+        if entry.is_game() && left.get() > 0 {
+            left.set(MAX_GAP_BYTES);
+        }
+        Some(entry)
+    }))
 }
 
 /// The games of a file that is already in memory, and whose name says nothing.
@@ -84,10 +119,6 @@ pub fn read(bytes: &[u8]) -> Box<dyn Iterator<Item = Entry> + '_> {
         true => Box::new(plygrid_pdn::read(bytes, None).map(Entry::of_draughts)),
         false => Box::new(plygrid_chess::read_pgn(decoded(bytes)).map(Entry::of_chess)),
     }
-}
-
-fn decoded(source: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source)
 }
 
 /// Whether more of the first games make sense as draughts than as chess.

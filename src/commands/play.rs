@@ -2,6 +2,7 @@
 
 mod roles;
 
+use std::io::{BufRead, Read};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +19,7 @@ use crate::options::{self, PositionOptions};
 use crate::output::Output;
 use crate::report::verdict;
 
+const MAX_LINE_BYTES: usize = 1 << 16;
 const HELP: &str = "Type a move, or: moves, hint, undo, quit.";
 const UNFINISHED: &str = "The game was not finished.";
 
@@ -148,8 +150,11 @@ impl Game {
         self.output.converse(&format!("\n{}\nYour move:", diagram.trim_end()))?;
         loop {
             let mut line = Vec::new();
-            let length =
-                std::io::BufRead::read_until(&mut std::io::stdin().lock(), b'\n', &mut line).map_err(Failure::other)?;
+            let mut input = std::io::stdin().lock().take(MAX_LINE_BYTES as u64 + 1);
+            let length = input.read_until(b'\n', &mut line).map_err(Failure::other)?;
+            if length > MAX_LINE_BYTES {
+                return Err(Failure::BadInput(format!("a line is longer than the limit of {MAX_LINE_BYTES} bytes")));
+            }
             let line = String::from_utf8_lossy(&line);
             let text = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
             let reply = match (text.to_ascii_lowercase().as_str(), read(self, text)) {
