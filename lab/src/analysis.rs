@@ -15,8 +15,9 @@ use plygrid_pdn::Game;
 use plygrid_proto::{Appraisal, Job, JobSpec, JobState};
 
 use crate::LabError;
+use crate::journal::Journal;
 use crate::records::{self, Variant};
-use journal::{Entry, Journal};
+use journal::Entry;
 use plan::Run;
 pub use review::Report;
 
@@ -49,6 +50,8 @@ pub struct Analysis {
     runs: Vec<Run>,
     settings: String,
     journal: Journal,
+    /// A failed write is only noted, since the results are still in memory.
+    journal_fault: Option<String>,
 }
 
 impl Analysis {
@@ -69,18 +72,21 @@ impl Analysis {
             if positions > MAX_POSITIONS {
                 return Err(bad(&format!("it has more positions than the limit of {MAX_POSITIONS}; split it")));
             }
-            games.push(entry.draughts.ok_or_else(|| bad("it holds chess games, and not draughts in PDN"))?);
+            // After games of draughts, any other entry says why reading stopped.
+            let cause = entry.record.error.as_deref().filter(|_| !games.is_empty());
+            let cause = cause.unwrap_or("it holds chess games, and not draughts in PDN");
+            games.push(entry.draughts.ok_or_else(|| bad(cause))?);
         }
         let (settings, mut runs) =
             (plan::settings(&games, search)?, plan::runs(&games, search, table_bytes, positions));
-        let (journal, entries) = Journal::open(journal, &plan::digest(&games), &settings, restart)?;
+        let journal = journal::open(journal, &plan::digest(&games), &settings, restart)?;
         let mut found = Vec::from_iter(games.iter().map(|game| vec![None; plan::positions(game).len()]));
-        for Entry { game, first, positions } in entries {
+        for (_, Entry { game, first, positions }) in journal.lines() {
             let places = found.get_mut(game.wrapping_sub(1)).and_then(|places| places.get_mut(first..));
             places.into_iter().flatten().zip(positions).for_each(|(place, one)| *place = Some(one));
         }
         runs.retain(|run| found[run.game][run.places.clone()].contains(&None));
-        Ok(Analysis { failures: vec![None; games.len()], games, found, runs, settings, journal })
+        Ok(Analysis { failures: vec![None; games.len()], games, found, runs, settings, journal, journal_fault: None })
     }
 
     /// The games, good and bad.
@@ -110,7 +116,9 @@ impl Analysis {
         match (job.state(), positions.filter(|positions| positions.len() == places.len())) {
             (JobState::Done, Some(positions)) => {
                 let entry = Entry { game: game + 1, first: places.start, positions };
-                self.journal.add(&entry);
+                if let Err(error) = self.journal.add(&entry) {
+                    self.journal_fault.get_or_insert(error.to_string());
+                }
                 self.found[*game].splice(places.clone(), entry.positions.into_iter().map(Some));
                 return places.len();
             }
@@ -132,7 +140,7 @@ impl Analysis {
 
     /// Why the journal lacks some results, if it does.
     pub fn journal_fault(&self) -> Option<&str> {
-        self.journal.fault()
+        self.journal_fault.as_deref()
     }
 
     /// The reports, once every game has been searched or has failed.

@@ -1,11 +1,13 @@
 //! Ways to run a job that need no deployment, and the experiments built on them.
 
 pub mod analysis;
+pub mod batch;
 pub mod describe;
 pub mod duel;
 mod embedded;
 pub mod games;
 pub mod graph;
+pub mod journal;
 mod lines;
 pub mod play;
 pub mod positions;
@@ -21,6 +23,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};
+use tokio::sync::Notify;
 
 pub use embedded::{Embedded, EmbeddedPlan};
 pub use lines::Lines;
@@ -30,17 +33,19 @@ pub use text::{read_file, read_text};
 
 /// A flag by which one thread asks a long run on another to stop.
 #[derive(Clone, Debug, Default)]
-pub struct Interrupt(Arc<AtomicBool>);
+pub struct Interrupt(Arc<(AtomicBool, Notify)>);
 
 impl Interrupt {
     /// Asks the run to stop.
     pub fn raise(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        let (flag, waiters) = &*self.0;
+        flag.store(true, Ordering::SeqCst);
+        waiters.notify_waiters();
     }
 
     /// Whether it has been asked to.
     pub fn is_raised(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.0.load(Ordering::SeqCst)
     }
 
     /// For [`solve_sequentially`]: break if it has.
@@ -53,8 +58,10 @@ impl Interrupt {
     }
 
     async fn raised(&self) {
-        while !self.is_raised() {
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        // Made before the flag is read, so that no raising falls between the two.
+        let notified = self.0.1.notified();
+        if !self.is_raised() {
+            notified.await;
         }
     }
 }
@@ -93,15 +100,9 @@ fn block_on<T>(future: impl Future<Output = Result<T, LabError>>) -> Result<T, L
     tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(LabError::failed)?.block_on(future)
 }
 
-/// Runs a job on a cluster. An interrupt cancels it.
+/// Runs a job on a cluster. A lost coordinator fails it, since waiting would put the gap into the measurement.
 async fn solve_on(client: &Client, spec: JobSpec, interrupt: &Interrupt) -> Result<Job, LabError> {
-    let (id, lost) = (client.submit(spec).await?.id, tokio::sync::Notify::new());
-    tokio::select! {
-        ended = client.wait(&id, |state| if state.is_none() { lost.notify_one() }) => Ok(ended?),
-        // Waiting for it to return would put the gap into the measurement.
-        () = lost.notified() => Err(LabError::failed("the coordinator was lost during a run")),
-        () = interrupt.raised() => Ok(client.cancel(&id).await?),
-    }
+    batch::Runner::new(client).solve(spec, interrupt, |_| {}).await
 }
 
 /// A finished job's value and figures.

@@ -9,10 +9,10 @@ use plygrid_play::{Thinking, Thought};
 use plygrid_proto::{Client, Credentials, Job, JobSpec, JobState};
 use plygrid_protocols::Limits;
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
-use crate::{Embedded, EmbeddedPlan, LabError};
+use crate::batch::Runner;
+use crate::{Embedded, EmbeddedPlan, Interrupt, LabError};
 
 /// How often a waiting player looks for orders.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -74,7 +74,9 @@ impl Backing {
         while !thinking.is_over(0) {
             let time = thinking.time_left().map_or(lease, |left| left.min(lease));
             let spec = JobSpec { time_us: Some(time.as_micros() as u64), nodes, ..spec.clone() };
-            let Some(job) = self.follow(spec, limits.clock.is_some(), thinking) else {
+            let cancel = Interrupt::default();
+            let Some(job) = self.follow(spec, limits.clock.is_some(), thinking, &cancel) else {
+                cancel.raise();
                 self.is_up.store(self.embedded.is_some(), Ordering::Relaxed);
                 return false;
             };
@@ -88,9 +90,9 @@ impl Backing {
     }
 
     /// Runs one job until it ends or the time is up. Gives nothing if the cluster failed.
-    fn follow(&self, spec: JobSpec, is_on_clock: bool, thinking: &mut Thinking) -> Option<Job> {
-        let ((states, updates), (cancel, cancelled)) = (channel(), oneshot::channel());
-        self.runtime.as_ref()?.spawn(run(self.client.clone(), spec, states, cancelled));
+    fn follow(&self, spec: JobSpec, is_on_clock: bool, thinking: &mut Thinking, cancel: &Interrupt) -> Option<Job> {
+        let (states, updates) = channel();
+        self.runtime.as_ref()?.spawn(run(Runner::new(&self.client), spec, states, cancel.clone()));
         let part = |parts: u32| thinking.time_left().map_or(Duration::MAX, |left| left / parts);
         // An embedded cluster can be slow, but it cannot vanish.
         let (first_wait, silence, grace) = match (&self.embedded, is_on_clock) {
@@ -99,7 +101,7 @@ impl Backing {
             (None, false) => (part(2).clamp(GRACE, SILENCE), SILENCE, GRACE),
             (None, true) => (part(2).min(SILENCE), SILENCE, part(5).min(GRACE)),
         };
-        let (mut cancel, mut deadline, mut counted) = (Some(cancel), Instant::now() + first_wait, None);
+        let (mut deadline, mut counted) = (Instant::now() + first_wait, None);
         loop {
             let wait = thinking
                 .time_left()
@@ -108,7 +110,7 @@ impl Backing {
             match updates.recv_timeout(wait) {
                 Ok(job) => {
                     let nodes = job.statistics.as_ref().map_or(0, |statistics| statistics.nodes);
-                    if cancel.is_some() && counted < Some(nodes) {
+                    if !cancel.is_raised() && counted < Some(nodes) {
                         deadline = Instant::now() + silence;
                     }
                     let was_over = thinking.is_over(nodes.saturating_sub(counted.replace(nodes).unwrap_or(0)));
@@ -123,7 +125,8 @@ impl Backing {
                 Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
                 Err(_) => return None,
             }
-            if thinking.is_over(0) && cancel.take().is_some() {
+            if thinking.is_over(0) && !cancel.is_raised() {
+                cancel.raise();
                 deadline = Instant::now() + grace;
             }
         }
@@ -143,14 +146,8 @@ fn thought(job: &Job) -> Option<Thought> {
     Some(Thought { depth: found.depth, score: found.score, line, workers, ..Thought::default() })
 }
 
-/// Sends each state of a job, and cancels it when the other end of `cancelled` is dropped.
-async fn run(client: Client, spec: JobSpec, states: Sender<Job>, cancelled: oneshot::Receiver<()>) -> Option<()> {
-    let (id, lost) = (client.submit(spec).await.ok()?.id, tokio::sync::Notify::new());
-    let tell = |state: Option<&Job>| state.map_or_else(|| lost.notify_one(), |job| drop(states.send(job.clone())));
-    let ended = tokio::select! {
-        ended = client.wait(&id, tell) => ended,
-        _ = cancelled => client.cancel(&id).await,
-        () = lost.notified() => return None,
-    };
+/// Sends each state of a job. A lost coordinator is not waited for, since the player must move.
+async fn run(runner: Runner, spec: JobSpec, states: Sender<Job>, cancel: Interrupt) -> Option<()> {
+    let ended = runner.solve(spec, &cancel, |job| drop(states.send(job.clone()))).await;
     states.send(ended.ok()?).ok()
 }

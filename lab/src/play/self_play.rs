@@ -1,23 +1,19 @@
 //! A match between two one-thread settings, as a job for each opening.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::ops::ControlFlow;
-use std::pin::pin;
 use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
 use plygrid_play::{Board, Played};
 use plygrid_proto::{Client, Contestant, GamesRequest, Job, JobSpec, JobState};
 use plygrid_protocols::Limits;
 
 use super::{Contest, MatchEvent, Opponent, Settings};
+use crate::batch::{Event, Runner};
 use crate::{Interrupt, LabError};
 
-/// Enough to keep every thread busy while results are taken in order, and few enough to leave room in the queue.
+/// Enough to keep every thread busy between one job and the next, and few enough to leave room in the queue.
 const JOBS_PER_THREAD: usize = 3;
 const MOST_JOBS: usize = 512;
-const CANCEL_TIME: Duration = Duration::from_secs(5);
 
 /// A [`Contest`] that workers can play.
 pub struct SelfPlay<'a> {
@@ -82,31 +78,30 @@ impl<'a> SelfPlay<'a> {
         interrupt: &Interrupt,
         mut report: impl FnMut(MatchEvent) -> ControlFlow<()>,
     ) -> Result<(), LabError> {
-        let threads: usize = client.status().await?.workers.iter().map(|worker| worker.threads as usize).sum();
-        let under_way = &RefCell::new(BTreeSet::new());
-        let run = |(pair, (opening, games))| async move {
-            let id = client.submit(self.spec(&opening, games)).await?.id;
-            under_way.borrow_mut().insert(id.clone());
-            let job = client.wait(&id, |_| {}).await?;
-            under_way.borrow_mut().remove(&id);
-            Ok::<_, LabError>(MatchEvent { pair, games: games_of(job)?, opponent: None })
-        };
+        let runner = Runner::new(client);
+        let workers = runner.call(interrupt, || client.status()).await?.workers;
+        if workers.is_empty() {
+            tracing::warn!("the cluster has no workers; the games will wait for one");
+        }
+        let threads: usize = workers.iter().map(|worker| worker.threads as usize).sum();
         let in_flight = (JOBS_PER_THREAD * threads).clamp(JOBS_PER_THREAD, MOST_JOBS);
-        let mut events = pin!(stream::iter(self.contest.pairings(openings)).map(run).buffered(in_flight));
-        let played = loop {
-            match tokio::select! { event = events.next() => event, () = interrupt.raised() => None } {
-                Some(Ok(event)) => {
-                    if report(event).is_break() {
-                        break Ok(());
-                    }
+        let item = |(pair, (opening, games))| ((pair, None), Some(self.spec(&opening, games)));
+        // An error of `None` ends the match early.
+        let listen = |event: Event<(usize, Option<Job>)>| {
+            match event {
+                Event::Ended((_, ended), job) => *ended = Some(*job),
+                Event::Due((pair, Some(job))) => {
+                    let flow = report(MatchEvent { pair, games: games_of(job)?, opponent: None });
+                    flow.continue_value().ok_or(None)?;
                 }
-                ended => break ended.transpose().map(drop),
+                _ => {}
             }
+            Ok::<_, Option<LabError>>(())
         };
-        let ids = under_way.take();
-        let _ =
-            tokio::time::timeout(CANCEL_TIME, futures_util::future::join_all(ids.iter().map(|id| client.cancel(id))))
-                .await;
-        played
+        let items = self.contest.pairings(openings).map(item);
+        match runner.outlasting_restarts().run(items, in_flight, interrupt, listen).await {
+            Err(Some(error)) if !interrupt.is_raised() => Err(error),
+            _ => Ok(()),
+        }
     }
 }

@@ -1,15 +1,15 @@
 //! Every finished run, appended to a file as it is made, so that a sweep can be resumed.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 
 use plygrid_game::Key;
 use serde::{Deserialize, Serialize};
 
 use super::{Measurement, Sweep, Trial};
 use crate::LabError;
+use crate::journal::Journal;
 
 const FORMAT: u32 = 1;
 
@@ -25,8 +25,7 @@ struct Line {
 }
 
 pub(super) struct Notebook {
-    path: PathBuf,
-    file: File,
+    journal: Journal,
     conditions: String,
     mode: &'static str,
     measurements: BTreeMap<Trial, Measurement>,
@@ -38,13 +37,7 @@ impl Notebook {
         let path = folder.join("runs.jsonl");
         let failed = |error: std::io::Error| LabError::Failed(format!("cannot use {}: {error}", path.display()));
         fs::create_dir_all(folder).map_err(failed)?;
-        let mut file = File::options().create(true).append(true).open(&path).map_err(failed)?;
-        file.try_lock().map_err(|_| LabError::Failed(format!("another sweep is writing to {}", folder.display())))?;
-        let text = String::from_utf8_lossy(&fs::read(&path).map_err(failed)?).into_owned();
-        if !text.is_empty() && !text.ends_with('\n') {
-            // A crash cut the last line short.
-            file.write_all(b"\n").map_err(failed)?;
-        }
+        let journal = Journal::open(&path, &format!("another sweep is writing to {}", folder.display()))?;
 
         let Sweep { mode, template, jitter, latency_on, table_bytes, baseline_table_bytes, .. } = sweep;
         let build = Key::of_bytes(&fs::read(&sweep.program).unwrap_or_default());
@@ -53,9 +46,9 @@ impl Notebook {
             (build, mode, super::measure::pace(sweep), template, jitter, latency_on, table_bytes, baseline_table_bytes)
         );
         let conditions = format!("{:016x}", Key::of_bytes(described.as_bytes()).low);
-        let measurements = read_lines(&text).filter(|line| resume && line.conditions == conditions);
+        let measurements = read_lines(&journal).filter(|line| resume && line.conditions == conditions);
         let measurements = measurements.map(|line| (line.trial, line.measurement)).collect();
-        Ok(Notebook { path, file, conditions, mode: mode.name(), measurements })
+        Ok(Notebook { journal, conditions, mode: mode.name(), measurements })
     }
 
     pub(super) fn get(&self, trial: &Trial) -> Option<&Measurement> {
@@ -69,24 +62,23 @@ impl Notebook {
     pub(super) fn record(&mut self, trial: Trial, measurement: Measurement) -> Result<(), LabError> {
         let line =
             Line { format: FORMAT, conditions: self.conditions.clone(), mode: self.mode.into(), trial, measurement };
-        let text = serde_json::to_string(&line).map_err(LabError::failed)? + "\n";
-        self.file
-            .write_all(text.as_bytes())
-            .map_err(|error| LabError::Failed(format!("cannot write {}: {error}", self.path.display())))?;
+        self.journal.add(&line)?;
         self.measurements.insert(line.trial, line.measurement);
         Ok(())
     }
 }
 
-fn read_lines(text: &str) -> impl Iterator<Item = Line> {
-    text.lines().filter_map(|line| serde_json::from_str::<Line>(line).ok()).filter(|line| line.format == FORMAT)
+fn read_lines(journal: &Journal) -> impl Iterator<Item = Line> {
+    journal.lines::<Line>().map(|(_, line)| line).filter(|line| line.format == FORMAT)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn format_1_still_reads() {
-        let lines: Vec<_> = super::read_lines(include_str!("../../tests/golden/runs-1.jsonl")).collect();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, include_str!("../../tests/golden/runs-1.jsonl")).unwrap();
+        let lines: Vec<_> = super::read_lines(&super::Journal::open(file.path(), "in use").unwrap()).collect();
         assert_eq!(lines.iter().map(|line| line.trial.setting.workers).collect::<Vec<_>>(), [0, 2]);
         assert!(
             lines
