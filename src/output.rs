@@ -1,5 +1,6 @@
 //! Standard output, as text or as one JSON object, and the files that commands write.
 
+use std::borrow::Cow;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 
@@ -35,19 +36,52 @@ impl Output {
     }
 }
 
+/// Whether a terminal would obey a character, reorder the text around it, or hide it. Persian and emoji need the
+/// joiners, U+200C and U+200D.
+fn is_harmful(symbol: char) -> bool {
+    let is_bidi = matches!(symbol, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}');
+    let is_hidden = matches!(symbol, '\u{ad}' | '\u{180e}' | '\u{200b}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}');
+    let is_layout = matches!(symbol, '\u{2028}' | '\u{2029}' | '\u{2060}'..='\u{206f}');
+    is_bidi || is_hidden || is_layout || (symbol.is_control() && symbol != '\n' && symbol != '\t')
+}
+
+/// All output passes through this. The escapes are JSON's own, so a JSON string keeps its value.
+pub(crate) fn harmless(text: &str) -> Cow<'_, str> {
+    let escape = |symbol| if is_harmful(symbol) { format!("\\u{:04x}", u32::from(symbol)) } else { symbol.into() };
+    if text.contains(is_harmful) { text.chars().map(escape).collect() } else { text.into() }
+}
+
 /// A reader that has seen enough, such as `head`, is no failure.
 pub(crate) fn print_text(text: &str) -> Result<(), Failure> {
-    match writeln!(std::io::stdout(), "{text}") {
+    print_if_read(text).map(drop)
+}
+
+/// Prints a line, and returns whether anyone still reads.
+pub(crate) fn print_if_read(text: &str) -> Result<bool, Failure> {
+    match writeln!(std::io::stdout(), "{}", harmless(text)) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::Other(format!("cannot write the output: {error}")))
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 
 /// A line on standard error.
 pub(crate) fn note(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let _ = writeln!(std::io::stderr(), "{}", harmless(line));
+}
+
+/// Standard error for the log, which writes an event at a time.
+pub(crate) struct Log;
+
+impl Write for Log {
+    fn write(&mut self, event: &[u8]) -> std::io::Result<usize> {
+        std::io::stderr().write_all(harmless(&String::from_utf8_lossy(event)).as_bytes()).map(|()| event.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 /// A count with a metric suffix, such as `12.3M`.

@@ -1,6 +1,6 @@
 //! The process around a command: its runtime, its log and its signals.
 
-use std::io::IsTerminal;
+use std::sync::OnceLock;
 
 use clap::{Args, ValueEnum};
 use plygrid_lab::Interrupt;
@@ -9,6 +9,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::failure::Failure;
+use crate::output::Log;
 
 /// As much as a worker's thread has.
 const STACK_BYTES: usize = 16 << 20;
@@ -19,12 +20,16 @@ pub(crate) fn cores() -> usize {
 
 /// A runtime with up to `threads` threads. One thread spares every message a hand-over between threads.
 pub(crate) fn runtime(threads: usize) -> Result<Runtime, Failure> {
-    let mut builder = if threads > 1 { Builder::new_multi_thread() } else { Builder::new_current_thread() };
-    builder
-        .worker_threads(threads.max(1))
-        .enable_all()
-        .build()
-        .map_err(|error| Failure::Other(format!("cannot start: {error}")))
+    if threads > 1 { background_runtime(threads) } else { build(&mut Builder::new_current_thread()) }
+}
+
+/// A runtime whose tasks go on while its caller blocks, as on a pipe that nobody reads.
+pub(crate) fn background_runtime(threads: usize) -> Result<Runtime, Failure> {
+    build(Builder::new_multi_thread().worker_threads(threads.max(1)))
+}
+
+fn build(builder: &mut Builder) -> Result<Runtime, Failure> {
+    builder.enable_all().build().map_err(|error| Failure::Other(format!("cannot start: {error}")))
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -47,9 +52,9 @@ impl LogOptions {
         let level = std::env::var("PLYGRID_LOG").ok().and_then(|named| named.parse().ok()).unwrap_or(level);
         // Libraries stay quiet: at their finer levels they would print request headers, and so tokens.
         let filter = Targets::new().with_target("plygrid", level);
-        let layer = tracing_subscriber::fmt::layer().with_target(false).with_writer(std::io::stderr);
+        let layer = tracing_subscriber::fmt::layer().with_target(false).with_ansi(false).with_writer(|| Log);
         let layer = match self.log_format {
-            LogFormat::Text => layer.with_ansi(std::io::stderr().is_terminal()).boxed(),
+            LogFormat::Text => layer.boxed(),
             LogFormat::Json => layer.json().flatten_event(true).boxed(),
         };
         // A command that runs a second round of jobs keeps its first log.
@@ -57,20 +62,31 @@ impl LogOptions {
     }
 }
 
-/// Runs `work` on a thread of its own, with a flag that Ctrl-C and SIGTERM raise.
-pub(crate) fn interruptibly<T: Send + 'static>(
-    work: impl FnOnce(&Interrupt) -> T + Send + 'static,
-) -> Result<T, Failure> {
-    runtime(1)?.block_on(async {
-        let (mut interrupts, interrupt) = (Interrupts::listen()?, Interrupt::default());
-        let (flag, (done, result)) = (interrupt.clone(), tokio::sync::oneshot::channel());
-        tokio::spawn(async move {
-            interrupts.next().await;
-            flag.raise();
-        });
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        thread.spawn(move || done.send(work(&interrupt)).is_ok()).map_err(Failure::other)?;
-        result.await.map_err(|_| Failure::other("the search thread failed"))
+/// The flag that Ctrl-C and SIGTERM raise from now on. There is one, so that none is lost between a command's stages.
+pub(crate) fn interrupt() -> Result<&'static Interrupt, Failure> {
+    static INTERRUPT: OnceLock<Interrupt> = OnceLock::new();
+    if let Some(interrupt) = INTERRUPT.get() {
+        return Ok(interrupt);
+    }
+    let (runtime, interrupt) = (runtime(1)?, INTERRUPT.get_or_init(Interrupt::default));
+    let mut interrupts = {
+        let _context = runtime.enter();
+        Interrupts::listen()?
+    };
+    let listen = move || {
+        runtime.block_on(interrupts.next());
+        interrupt.raise();
+    };
+    std::thread::Builder::new().spawn(listen).map_err(Failure::other)?;
+    Ok(interrupt)
+}
+
+/// Runs `work` on a thread with room for a search, and gives it that flag.
+pub(crate) fn interruptibly<T: Send>(work: impl FnOnce(&Interrupt) -> T + Send) -> Result<T, Failure> {
+    let (interrupt, thread) = (interrupt()?, std::thread::Builder::new().stack_size(STACK_BYTES));
+    std::thread::scope(|scope| {
+        let thread = thread.spawn_scoped(scope, || work(interrupt)).map_err(Failure::other)?;
+        thread.join().map_err(|_| Failure::other("the search thread failed"))
     })
 }
 

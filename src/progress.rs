@@ -5,6 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use plygrid_proto::Job;
 
+use crate::output::harmless;
 use crate::report::{effort, state_name, verdict};
 
 /// It clears itself when dropped.
@@ -31,9 +32,14 @@ impl Progress {
         self.0.inc(1);
     }
 
+    /// Takes the line away while `print` uses the terminal.
+    pub(crate) fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.0.suspend(print)
+    }
+
     pub(crate) fn say(&self, text: impl FnOnce() -> String) {
         if !self.0.is_hidden() {
-            self.0.set_message(text());
+            self.0.set_message(harmless(&text()).into_owned());
         }
     }
 

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_catalog::NEEDS_ENUMERATION;
 use plygrid_proto::{self as proto, Job, JobSpec};
 
 use crate::failure::Failure;
 use crate::options::{self, LatencyOptions, Scheduler, StoreMode, StoreOptions};
-use crate::output::note;
+use crate::progress::Progress;
+use crate::report::job_json;
 use crate::tables::TableOptions;
-use crate::venue::{Listener, LocalStore, Venue};
+use crate::venue::rows::{Batch, Row};
+use crate::venue::{LocalStore, Venue};
 
 #[derive(Args)]
 pub(crate) struct SearchOptions {
@@ -118,26 +119,46 @@ impl SearchOptions {
         self.venue.run(specs, self.local_store())
     }
 
-    /// Runs jobs whose results go to `listener` as they come.
-    pub(crate) fn run_each(&self, specs: Vec<JobSpec>, listener: Listener) -> Result<(), Failure> {
+    /// Runs jobs whose results go to `take` as they come. It shows the progress.
+    pub(crate) fn run_each(
+        &self,
+        specs: Vec<JobSpec>,
+        mut take: impl FnMut(usize, &Job) + Send,
+    ) -> Result<(), Failure> {
         let specs = if specs.iter().all(|spec| spec.engine.is_empty()) { self.with_tables(specs)? } else { specs };
-        self.venue.run_with(specs, self.local_store(), Some(listener)).map(drop)
+        self.venue.run_each(specs, self.local_store(), &Progress::hidden(), |place, job| {
+            take(place, &job);
+            Ok(())
+        })
     }
 
-    /// The jobs with their endgame tables, which are built first if they must be.
-    pub(crate) fn with_tables(&self, specs: Vec<JobSpec>) -> Result<Vec<JobSpec>, Failure> {
+    /// Builds the endgame tables that the jobs need, and returns what gives a job its tables.
+    fn provide_tables(
+        &self,
+        specs: &mut dyn Iterator<Item = JobSpec>,
+    ) -> Result<impl Fn(JobSpec) -> JobSpec + use<>, Failure> {
         let site = || self.venue.client(self.sharing.data.is_some());
         self.tables.provide(specs, &site, &|specs| self.run_as_given(specs))
     }
 
+    /// The jobs with their endgame tables, which are built first if they must be.
+    pub(crate) fn with_tables(&self, specs: Vec<JobSpec>) -> Result<Vec<JobSpec>, Failure> {
+        let equip = self.provide_tables(&mut specs.iter().cloned())?;
+        Ok(specs.into_iter().map(equip).collect())
+    }
+
     pub(crate) fn run(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-        let (specs, run) = (self.with_tables(specs)?, |specs| self.run_as_given(specs));
-        let mut jobs = run(specs.clone())?;
-        // Whether minimax applies to a game written in GDL is a guess, which the search can refute.
-        for (job, spec) in jobs.iter_mut().zip(specs).filter(|(job, _)| job.error.ends_with(NEEDS_ENUMERATION)) {
-            note(&format!("{}; trying that", job.error));
-            *job = run(vec![JobSpec { enumerate: true, key: String::new(), ..spec }])?.swap_remove(0);
-        }
-        Ok(jobs)
+        self.run_as_given(self.with_tables(specs)?)
+    }
+
+    /// As [`Batch::run`], for searches.
+    pub(crate) fn run_rows(
+        &self,
+        mut batch: Batch,
+        text: impl Fn(&Job) -> String + Sync,
+        take: impl FnMut(Row) -> Result<(), Failure> + Send,
+    ) -> Result<(), Failure> {
+        let equip = self.provide_tables(&mut batch.specs())?;
+        batch.run(&self.venue, self.local_store(), &equip, &|job| (job_json(job), text(job)), take)
     }
 }

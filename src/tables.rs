@@ -10,6 +10,7 @@ use crate::failure::Failure;
 use crate::output::note;
 use crate::process::runtime;
 use crate::report::batch_status;
+use crate::venue::ask;
 
 /// Tables of up to this many pieces take seconds, and so are built unasked.
 pub(crate) const QUICK_PIECES: u32 = 4;
@@ -28,26 +29,29 @@ pub(crate) struct TableOptions {
 }
 
 impl TableOptions {
-    /// Builds the tables that the jobs should have, and tells each job which it may use.
-    pub(crate) fn provide(&self, specs: Vec<JobSpec>, site: Site, run: Run) -> Result<Vec<JobSpec>, Failure> {
-        if self.table_pieces == Some(0) || specs.iter().all(|spec| spec.slice().is_none()) {
-            return Ok(specs);
-        }
-        let to_build = |spec: &JobSpec| {
-            let slice = spec.slice().filter(|_| spec.time_us.is_none())?;
+    /// Builds the tables that the jobs should have. The function that it returns tells a job which it may use.
+    pub(crate) fn provide(
+        &self,
+        specs: &mut dyn Iterator<Item = JobSpec>,
+        site: Site,
+        run: Run,
+    ) -> Result<impl Fn(JobSpec) -> JobSpec + use<>, Failure> {
+        let most = self.table_pieces.unwrap_or(MAX_PIECES);
+        let roots = specs.filter(|_| most > 0).filter_map(|spec| Some((spec.slice()?, spec.time_us.is_some())));
+        let roots = BTreeSet::from_iter(roots);
+        let to_build = |&(slice, is_timed): &(Slice, bool)| {
             let pieces = self.table_pieces.or((slice.pieces() <= QUICK_PIECES).then_some(QUICK_PIECES))?;
-            Some(slice.reachable(pieces))
+            (!is_timed).then(|| slice.reachable(pieces))
         };
-        let wanted = BTreeSet::from_iter(specs.iter().filter_map(to_build).flatten());
-        let mut present = sound(&survey(site, &wanted, false)?);
+        let wanted = BTreeSet::from_iter(roots.iter().filter_map(to_build).flatten());
+        let mut present = if roots.is_empty() { BTreeSet::new() } else { sound(&survey(site, &wanted, false)?) };
         let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
         if !missing.is_empty() {
             note(&format!("building the endgame tables that are missing: {}", missing.len()));
             build(&missing, run, |_, _| {})?;
             present.extend(missing.into_iter().map(Slice::file));
         }
-        let most = self.table_pieces.unwrap_or(MAX_PIECES);
-        Ok(specs.into_iter().map(|spec| spec.with_tables(most, |file| present.contains(file))).collect())
+        Ok(move |spec: JobSpec| if most > 0 { spec.with_tables(most, |file| present.contains(file)) } else { spec })
     }
 }
 
@@ -56,8 +60,11 @@ pub(crate) fn survey(site: Site, wanted: &BTreeSet<Slice>, inspect: bool) -> Res
     let request = FileListRequest { prefix: FILE_PREFIX.into(), inspect };
     runtime(1)?.block_on(async {
         let Some(client) = site()? else { return Ok(request.answer()) };
-        client.supply(wanted.iter().map(|table| table.file()).collect()).await?;
-        Ok(client.files(request).await?)
+        let list = || async {
+            client.supply(wanted.iter().map(|table| table.file()).collect()).await?;
+            client.files(request.clone()).await
+        };
+        ask(&client, list).await
     })
 }
 

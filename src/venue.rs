@@ -1,12 +1,13 @@
 //! Where a command's jobs run: on this thread, on an embedded cluster, or on a running one.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
+pub(crate) mod rows;
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use futures_util::stream::{self, StreamExt, TryStreamExt};
-use plygrid_lab::{Embedded, EmbeddedPlan, solve_sequentially};
-use plygrid_proto::{Client, Job, JobSpec, JobState};
+use plygrid_lab::batch::{Event, Runner};
+use plygrid_lab::{Embedded, EmbeddedPlan, Interrupt};
+use plygrid_proto::{Client, ClientError, Job, JobSpec, JobState};
 use plygrid_store::{Disk, Replica};
 use serde_json::Value;
 use tracing::level_filters::LevelFilter;
@@ -15,7 +16,7 @@ use crate::access::AccessOptions;
 use crate::engines::EngineOptions;
 use crate::failure::Failure;
 use crate::output::note;
-use crate::process::{Interrupts, LogOptions, cores, interruptibly, runtime};
+use crate::process::{LogOptions, background_runtime, cores, interrupt, interruptibly, runtime};
 use crate::progress::Progress;
 
 /// A batch keeps this many jobs at the coordinator, or two a worker, which leaves room in its queue for other users.
@@ -53,19 +54,20 @@ impl LocalStore {
     }
 }
 
-/// Hears of each job as it ends, with its place in the batch, and shows the progress.
-pub(crate) type Listener = Box<dyn FnMut(usize, &Job) + Send>;
-
 impl Venue {
     pub(crate) fn is_sequential(&self) -> bool {
         self.sequential
     }
 
-    /// The coordinator, if one is named. A flag that asks for a local run wins over the environment.
-    pub(crate) fn client(&self, is_local: bool) -> Result<Option<Client>, Failure> {
+    /// The coordinator's address, if one is named. A flag that asks for a local run wins over the environment.
+    fn url(&self, is_local: bool) -> Option<String> {
         let is_local = is_local || self.sequential || self.workers.is_some();
         let from_environment = || std::env::var("PLYGRID_CLUSTER").ok().filter(|url| !url.is_empty() && !is_local);
-        self.cluster.clone().or_else(from_environment).map(|url| self.access.client(&url)).transpose()
+        self.cluster.clone().or_else(from_environment)
+    }
+
+    pub(crate) fn client(&self, is_local: bool) -> Result<Option<Client>, Failure> {
+        self.url(is_local).map(|url| self.access.client(&url)).transpose()
     }
 
     pub(crate) fn names_a_cluster(&self) -> bool {
@@ -74,20 +76,75 @@ impl Venue {
 
     /// Runs the jobs, and returns them in order. An interrupt cancels those under way, and leaves out the rest.
     pub(crate) fn run(&self, specs: Vec<JobSpec>, store: LocalStore) -> Result<Vec<Job>, Failure> {
-        self.run_with(specs, store, None)
+        let (mut jobs, count) = (Vec::new(), specs.len());
+        let ran = self.run_each(specs, store, &Progress::of(count), |place, job| {
+            jobs.resize(jobs.len().max(place + 1), None);
+            jobs[place] = Some(job);
+            Ok(())
+        });
+        let Err(failure) = ran else { return Ok(jobs.into_iter().flatten().collect()) };
+        if jobs.is_empty() {
+            return Err(failure);
+        }
+        // What has finished is still worth printing.
+        let lost = Job { state: JobState::Failed.into(), error: failure.into_cause(), ..Job::default() };
+        jobs.resize(count, None);
+        Ok(jobs.into_iter().map(|job| job.unwrap_or_else(|| lost.clone())).collect())
     }
 
-    pub(crate) fn run_with(
+    /// Runs the jobs, and gives each to `take` as it ends, with its place.
+    pub(crate) fn run_each(
         &self,
         specs: Vec<JobSpec>,
         store: LocalStore,
-        listener: Option<Listener>,
-    ) -> Result<Vec<Job>, Failure> {
+        progress: &Progress,
+        mut take: impl FnMut(usize, Job) -> Result<(), Failure> + Send,
+    ) -> Result<(), Failure> {
         specs.iter().try_for_each(|spec| spec.load().map(drop)).map_err(Failure::BadInput)?;
-        if self.sequential {
-            return alone(specs, store.table_bytes, listener);
+        let is_small = matches!(&specs[..], [spec] if spec.calculation.is_some());
+        interruptibly(|interrupt| {
+            let items = specs.into_iter().map(Some).enumerate();
+            self.stream(items, store, is_small, progress, interrupt, |event| match event {
+                Event::Ended(place, job) => take(*place, *job),
+                _ => Ok(()),
+            })
+        })?
+    }
+
+    /// Runs a batch here. One that `is_small` is not worth embedding a cluster for, unless that is asked.
+    fn stream<T>(
+        &self,
+        items: impl Iterator<Item = (T, Option<JobSpec>)>,
+        store: LocalStore,
+        is_small: bool,
+        progress: &Progress,
+        interrupt: &Interrupt,
+        mut listen: impl FnMut(Event<T>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let listen = |event: Event<T>| {
+            match &event {
+                Event::Progress(job) => progress.follow(Some(job)),
+                Event::Ended(..) => progress.count_job(),
+                _ => {}
+            }
+            listen(event)
+        };
+        let is_local = store.disk.is_some();
+        if self.sequential || (is_small && self.workers.is_none() && self.url(is_local).is_none()) {
+            LogOptions::default().start(LevelFilter::WARN);
+            let table = Replica::open(store.table_bytes, None).map_err(Failure::other)?.table().clone();
+            return runtime(1)?.block_on(Runner::sequential(table).run(items, 1, interrupt, listen));
         }
-        self.with_client(store, async |client| on_cluster(client, specs, listener).await)
+        self.with_client(store, async |client| {
+            let workers = ask(client, || client.status()).await?.workers.len();
+            if workers == 0 {
+                note("the cluster has no workers; the job will wait for one");
+            }
+            // An embedded coordinator never comes back.
+            let runner = Runner::new(client);
+            let runner = if self.url(is_local).is_some() { runner.outlasting_restarts() } else { runner };
+            runner.run(items, JOBS_IN_FLIGHT.max(2 * workers), interrupt, listen).await
+        })
     }
 
     /// Runs `work` with a client of the cluster that is named, or else of an embedded one.
@@ -97,7 +154,7 @@ impl Venue {
         work: impl AsyncFnOnce(&Client) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         LogOptions::default().start(LevelFilter::WARN);
-        runtime(if self.workers.is_some() { cores() / 4 } else { 1 })?.block_on(async {
+        background_runtime(if self.workers.is_some() { cores() / 4 } else { 1 })?.block_on(async {
             if let Some(client) = self.client(store.disk.is_some())? {
                 return work(&client).await;
             }
@@ -117,77 +174,30 @@ impl Venue {
     /// Runs calculations, and gives each one's report or the reason why it has none.
     pub(crate) fn calculate(&self, specs: Vec<JobSpec>) -> Result<Vec<Result<Value, String>>, Failure> {
         let count = specs.len();
-        let is_alone = count == 1 && !self.names_a_cluster() && std::env::var_os("PLYGRID_CLUSTER").is_none();
-        let jobs = match is_alone {
-            true => alone(specs, CALCULATION_TABLE_BYTES, None)?,
-            false => self.run_calculations(specs)?,
-        };
-        let report = |job: Job| match (job.state(), job.evaluation) {
-            (JobState::Done, Some(found)) => serde_json::from_str(&found.report).map_err(|error| error.to_string()),
-            (JobState::Failed, _) => Err(job.error),
-            _ => Err("interrupted".into()),
-        };
-        Ok(jobs.into_iter().map(report).chain(std::iter::repeat(Err("interrupted".into()))).take(count).collect())
+        let reports = self.run_calculations(specs)?.into_iter().map(|job| report_of(&job));
+        Ok(reports.chain(std::iter::repeat(Err("interrupted".into()))).take(count).collect())
     }
 }
 
-fn progress_of(specs: &[JobSpec], listener: Option<&Listener>) -> Progress {
-    if listener.is_some() { Progress::hidden() } else { Progress::of(specs.len()) }
-}
-
-async fn on_cluster(client: &Client, specs: Vec<JobSpec>, listener: Option<Listener>) -> Result<Vec<Job>, Failure> {
-    let workers = client.status().await?.workers.len();
-    if workers == 0 {
-        note("the cluster has no workers; the job will wait for one");
+/// A calculation's report, or the reason why it has none.
+pub(crate) fn report_of(job: &Job) -> Result<Value, String> {
+    match (job.state(), &job.evaluation) {
+        (JobState::Done, Some(found)) => serde_json::from_str(&found.report).map_err(|error| error.to_string()),
+        (JobState::Failed, _) => Err(job.error.clone()),
+        _ => Err("interrupted".into()),
     }
-    let (mut interrupts, progress) = (Interrupts::listen()?, &progress_of(&specs, listener.as_ref()));
-    let listener = &RefCell::new(listener);
-    // The ids of the jobs under way, and whether they are to be cancelled.
-    let state = &RefCell::new((BTreeSet::new(), false));
-    let run = |(place, spec): (usize, JobSpec)| async move {
-        let id = client.submit(spec).await?.id;
-        let is_cancelled = state.borrow().1;
-        state.borrow_mut().0.insert(id.clone());
-        let job =
-            if is_cancelled { client.cancel(&id).await? } else { client.wait(&id, |job| progress.follow(job)).await? };
-        state.borrow_mut().0.remove(&id);
-        progress.count_job();
-        listener.borrow_mut().iter_mut().for_each(|listener| listener(place, &job));
-        Ok::<_, Failure>((place, job))
-    };
-    let wanted = stream::iter(specs.into_iter().enumerate()).take_while(|_| std::future::ready(!state.borrow().1));
-    let cancel = async {
-        interrupts.next().await;
-        state.borrow_mut().1 = true;
-        let under_way = state.borrow().0.clone();
-        for id in under_way {
-            client.cancel(&id).await?;
-        }
-        std::future::pending::<Result<Vec<(usize, Job)>, Failure>>().await
-    };
-    let mut jobs = tokio::select! {
-        jobs = wanted.map(run).buffer_unordered(JOBS_IN_FLIGHT.max(2 * workers)).try_collect() => jobs?,
-        failed = cancel => failed?,
-    };
-    jobs.sort_by_key(|&(place, _)| place);
-    Ok(jobs.into_iter().map(|(_, job)| job).collect())
 }
 
-fn alone(specs: Vec<JobSpec>, table_bytes: u64, mut listener: Option<Listener>) -> Result<Vec<Job>, Failure> {
-    let table = Replica::open(table_bytes, None).map_err(Failure::other)?.table().clone();
-    Ok(interruptibly(move |interrupt| {
-        let progress = progress_of(&specs, listener.as_ref());
-        let solve = |(place, spec): (usize, &JobSpec)| {
-            let watch = |job: &Job| {
-                progress.follow(Some(job));
-                interrupt.flow()
-            };
-            solve_sequentially(spec, table.clone(), watch).inspect(|job| {
-                progress.count_job();
-                listener.iter_mut().for_each(|listener| listener(place, job));
-            })
-        };
-        let wanted = specs.iter().enumerate().take_while(|&(place, _)| place == 0 || !interrupt.is_raised());
-        wanted.map(solve).collect::<Result<_, _>>()
-    })??)
+/// Makes a call that is safe to repeat. A coordinator that has ever answered this command is waited for.
+pub(crate) async fn ask<T, F>(client: &Client, call: impl FnMut() -> F) -> Result<T, Failure>
+where
+    F: Future<Output = Result<T, ClientError>>,
+{
+    static HAS_ANSWERED: AtomicBool = AtomicBool::new(false);
+    LogOptions::default().start(LevelFilter::WARN);
+    let runner = Runner::new(client);
+    let runner = if HAS_ANSWERED.load(Ordering::Relaxed) { runner.outlasting_restarts() } else { runner };
+    let answer = runner.call(interrupt()?, call).await?;
+    HAS_ANSWERED.store(true, Ordering::Relaxed);
+    Ok(answer)
 }

@@ -1,7 +1,6 @@
 //! `plygrid analyze`
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -74,7 +73,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         _ => {}
     }
     let journal = options.out[0].with_added_extension("journal");
-    let analysis = Analysis::open(
+    let mut analysis = Analysis::open(
         file,
         options.variant.variant,
         &search,
@@ -88,9 +87,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         bad.add(game.error.as_ref());
     }
 
-    let shared = Arc::new(Mutex::new(analysis));
-    let searched = search_all(&shared, &options.search);
-    let analysis = shared.lock().unwrap_or_else(PoisonError::into_inner);
+    let searched = search_all(&mut analysis, &options.search);
     analysis.journal_fault().into_iter().for_each(|fault| note(&format!("warning: {fault}")));
     let written = searched.and_then(|()| {
         let (done, all) = analysis.progress();
@@ -107,11 +104,8 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
     analysis.failure().map_or_else(|| bad.status(file), failed)
 }
 
-fn search_all(analysis: &Arc<Mutex<Analysis>>, search: &SearchOptions) -> Result<(), Failure> {
-    let (jobs, (earlier, all)) = {
-        let analysis = analysis.lock().unwrap_or_else(PoisonError::into_inner);
-        (analysis.jobs(), analysis.progress())
-    };
+fn search_all(analysis: &mut Analysis, search: &SearchOptions) -> Result<(), Failure> {
+    let (jobs, (earlier, all)) = (analysis.jobs(), analysis.progress());
     note(&match earlier {
         0 => format!("analysing {all} positions"),
         _ => format!("resuming after {earlier} of {all} positions"),
@@ -121,9 +115,9 @@ fn search_all(analysis: &Arc<Mutex<Analysis>>, search: &SearchOptions) -> Result
     }
     let bar = progress_bar(all - earlier, "positions");
     bar.tick();
-    let (analysis, mut done, mut noted_at) = (analysis.clone(), earlier, Instant::now());
+    let (mut done, mut noted_at) = (earlier, Instant::now());
     let take = move |place, job: &Job| {
-        let searched = analysis.lock().unwrap_or_else(PoisonError::into_inner).take(place, job);
+        let searched = analysis.take(place, job);
         bar.inc(searched as u64);
         done += searched;
         if bar.is_hidden() && noted_at.elapsed() >= NOTE_INTERVAL {
@@ -131,5 +125,5 @@ fn search_all(analysis: &Arc<Mutex<Analysis>>, search: &SearchOptions) -> Result
             noted_at = Instant::now();
         }
     };
-    search.run_each(jobs, Box::new(take))
+    search.run_each(jobs, take)
 }

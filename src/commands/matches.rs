@@ -229,9 +229,6 @@ fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), 
     };
     let played = match self_play {
         Some(jobs) => venue.with_client(LocalStore::for_calculations(), async |client| {
-            if client.status().await?.workers.is_empty() {
-                note("the cluster has no workers; the games will wait for one");
-            }
             Ok(jobs.play(client, openings, interrupt, report).await?)
         }),
         None => {

@@ -13,6 +13,7 @@ use crate::output::{Output, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
 use crate::venue::Venue;
+use crate::venue::rows::{Batch, ResumeOption};
 
 #[derive(Subcommand)]
 pub(crate) enum Action {
@@ -49,6 +50,8 @@ pub(crate) enum Action {
         #[arg(long)]
         record: bool,
         #[command(flatten)]
+        resume: ResumeOption,
+        #[command(flatten)]
         venue: Box<Venue>,
     },
 }
@@ -59,9 +62,9 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
             build(code, heaps.into(), &out.unwrap_or(format!("{code}.oracle").into()), output)
         }
         Action::Query { file, heaps } => query(&read(&file)?, &heaps, output),
-        Action::Verify { file, counters, shares, record, venue } => {
+        Action::Verify { file, counters, shares, record, resume, venue } => {
             let mut oracle = read(&file)?;
-            let verification = verify(&oracle, counters, shares, &venue)?;
+            let verification = verify(&oracle, counters, shares, &resume, &venue)?;
             oracle.record(&verification);
             if record {
                 write_file(&file, oracle.to_string().as_bytes())?;
@@ -128,15 +131,29 @@ fn query(oracle: &Oracle, heaps: &[u64], output: Output) -> Result<(), Failure> 
     print(oracle, json, &text, output)
 }
 
-fn verify(oracle: &Oracle, counters: u32, shares: u32, venue: &Venue) -> Result<Verification, Failure> {
+fn verify(
+    oracle: &Oracle,
+    counters: u32,
+    shares: u32,
+    resume: &ResumeOption,
+    venue: &Venue,
+) -> Result<Verification, Failure> {
     let spec = |share| JobSpec {
         position: oracle.to_string(),
         calculation: Some(Calculation::Oracle(OracleRequest { counters, share, shares })),
         ..JobSpec::default()
     };
-    let reports = venue.calculate((0..shares).map(spec).collect())?.into_iter();
-    let verifications = reports.map(|report| serde_json::from_value(report?).map_err(|error| error.to_string()));
-    Ok(Verification::merge(verifications.collect::<Result<Vec<_>, String>>().map_err(Failure::Other)?))
+    let (batch, mut verifications) = (Batch::of("oracle verify", (0..shares).map(spec).collect(), resume)?, Vec::new());
+    // A share with no report fails the batch.
+    batch.calculate(
+        venue,
+        |_| String::new(),
+        |row| {
+            verifications.push(serde_json::from_value(row.result));
+            Ok(())
+        },
+    )?;
+    Ok(Verification::merge(verifications.into_iter().collect::<Result<Vec<_>, _>>().map_err(Failure::other)?))
 }
 
 fn print_verification(oracle: &Oracle, verification: Verification, output: Output) -> Result<(), Failure> {

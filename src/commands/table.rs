@@ -1,5 +1,6 @@
 //! `plygrid table`
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use clap::Args;
@@ -9,8 +10,9 @@ use serde_json::{Value, json};
 use crate::failure::Failure;
 use crate::options::TurnOptions;
 use crate::output::Output;
-use crate::report::{batch_status, job_json, result_name};
+use crate::report::result_name;
 use crate::searching::SearchOptions;
+use crate::venue::rows::{Batch, ResumeOption};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -22,6 +24,8 @@ pub(crate) struct Options {
     /// The numbers of columns
     #[arg(long, value_name = "A..B", value_parser = sizes, alias = "columns")]
     cols: RangeInclusive<u8>,
+    #[command(flatten)]
+    resume: ResumeOption,
     #[command(flatten)]
     turn: TurnOptions,
     #[command(flatten)]
@@ -47,18 +51,29 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         spec.load().map_err(|cause| Failure::BadInput(format!("{}: {cause}", spec.position)))?;
         Ok::<_, Failure>(spec)
     };
-    let jobs = options.search.run(boards.iter().map(spec).collect::<Result<_, _>>()?)?;
-    let job = |board| boards.iter().position(|&other| other == board).and_then(|place| jobs.get(place));
+    let batch = Batch::of("table", boards.iter().map(spec).collect::<Result<_, _>>()?, &options.resume)?;
+    let mut found = BTreeMap::new();
+    let ran = options.search.run_rows(
+        batch,
+        |job| entry(job).unwrap_or("?".into()),
+        |row| {
+            found.insert(boards[row.place], (row.result, row.text));
+            Ok(())
+        },
+    );
+    if found.is_empty() {
+        return ran;
+    }
 
     let (mut cells, mut lines) = (Vec::new(), vec![Vec::from_iter(options.cols.clone().map(|cols| cols.to_string()))]);
     lines[0].insert(0, "rows\\cols".into());
     for rows in options.rows.clone() {
         let mut line = vec![rows.to_string()];
         for cols in options.cols.clone() {
-            let mut cell = job((rows, cols)).map_or(json!({}), job_json);
+            let (mut cell, text) = found.remove(&(rows, cols)).unwrap_or((json!({}), "?".into()));
             (cell["rows"], cell["cols"]) = (json!(rows), json!(cols));
             cells.push(cell);
-            line.push(job((rows, cols)).and_then(entry).unwrap_or("?".into()));
+            line.push(text);
         }
         lines.push(line);
     }
@@ -67,7 +82,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         format!("{:>9}{}\n", line[0], String::from_iter(line[1..].iter().map(|cell| format!("{cell:>width$}"))))
     };
     output.print(&json!({ "game": game, "cells": Value::from(cells) }), &String::from_iter(lines.iter().map(line)))?;
-    batch_status(&jobs, boards.len())
+    ran
 }
 
 /// A nim value, an outcome class, a score or the first player's result.

@@ -17,13 +17,11 @@ use crate::options;
 use crate::output::{Output, short_count};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::venue::Venue;
+use crate::venue::{LocalStore, Venue, report_of};
 use folder::{Batch, Folder, Summary};
 
 /// Some seconds' work for a worker.
 const BATCH_GAMES: u64 = 250;
-/// Batches are saved after this many, which is what a crash can lose.
-const WAVE: usize = 64;
 /// A fit uses the games of this many generations, the latest included.
 const REMEMBERED: usize = 3;
 const MAX_GAMES: u64 = 10_000_000;
@@ -108,17 +106,15 @@ fn play(batches: &[Batch], folder: &Folder, venue: &Venue) -> Result<(), Failure
         calculation: Some(job_spec::Calculation::SelfPlay(SelfPlayRequest { seed, games, nodes })),
         ..JobSpec::default()
     };
-    for wave in Vec::from_iter(batches.iter().filter(|batch| !folder.has(batch))).chunks(WAVE) {
-        let mut outcome = Ok(());
-        for (batch, report) in wave.iter().zip(venue.calculate(wave.iter().map(spec).collect())?) {
-            match report {
-                Ok(games) => folder.save_games(batch, games)?,
-                Err(cause) => outcome = outcome.and(Err(unfinished(&cause))),
-            }
-        }
-        outcome?;
+    let missing = Vec::from_iter(batches.iter().filter(|batch| !folder.has(batch)));
+    if missing.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let (specs, progress) = (missing.iter().map(spec).collect(), Progress::of(missing.len()));
+    venue.run_each(specs, LocalStore::for_calculations(), &progress, |place, job| {
+        folder.save_games(missing[place], report_of(&job).map_err(|cause| unfinished(&cause))?)
+    })?;
+    if missing.iter().all(|batch| folder.has(batch)) { Ok(()) } else { Err(unfinished("interrupted")) }
 }
 
 fn fit(generation: usize, batches: Vec<Batch>, folder: Folder, seed: u64) -> Result<Summary, Failure> {

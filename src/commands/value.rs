@@ -3,24 +3,25 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_lab::positions;
 use plygrid_proto::{JobSpec, ValueRequest, job_spec::Calculation};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::options;
 use crate::output::{Output, write_file};
-use crate::report::print_reports;
 use crate::venue::Venue;
+use crate::venue::rows::{Batch, ResumeOption};
 
 #[derive(Args)]
 pub(crate) struct Options {
     /// A short game or a sum, such as domineering:3x3 or "tree:^ + nim:1"
-    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    #[arg(required_unless_present = "batch", conflicts_with_all = ["batch", "resume"])]
     position: Option<String>,
     /// Evaluate each line of this file instead
     #[arg(long, value_name = "FILE", conflicts_with = "svg")]
     batch: Option<PathBuf>,
+    #[command(flatten)]
+    resume: ResumeOption,
     /// Draw the thermograph in this file
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
@@ -59,23 +60,16 @@ impl Room {
     }
 }
 
-pub(crate) fn run(Options { position, batch, svg, room }: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, output: Output) -> Result<(), Failure> {
     let spec =
         room.spec(position.unwrap_or_default(), ValueRequest { thermograph: svg.is_some(), ..ValueRequest::default() });
     let field = |report: &Value, name: &str| report[name].as_str().map(String::from);
     if let Some(path) = batch {
-        let specs = Vec::from_iter(positions::read_lines(&path, &spec)?.into_iter().map(|(_, spec)| spec));
-        let inputs = Vec::from_iter(specs.iter().map(|spec| spec.position.clone()));
         let row = |report: &Value| {
             ["value", "temperature", "mean"].map(|name| field(report, name).unwrap_or_default()).join("\t")
         };
-        return print_reports(
-            &inputs,
-            room.venue.calculate(specs)?,
-            "# position\tvalue\ttemperature\tmean",
-            row,
-            output,
-        );
+        let batch = Batch::of_file("value", &path, &spec, &resume)?;
+        return batch.print_reports(&room.venue, "# position\tvalue\ttemperature\tmean", row, output);
     }
     let mut report = room.calculate(spec)?;
     let picture = report.as_object_mut().and_then(|report| report.remove("thermograph"));
