@@ -5,7 +5,6 @@ mod lines;
 use plygrid_lab::describe::result_rows;
 pub(crate) use plygrid_lab::describe::{job_json, outcome_meaning, result_name, state_name, verdict};
 use plygrid_proto::{Job, JobState, Statistics};
-use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::output::{Output, short_count};
@@ -75,25 +74,4 @@ pub(crate) fn batch_status(jobs: &[Job], wanted: usize) -> Result<(), Failure> {
     } else {
         Err(Failure::Other(format!("only {done} of {wanted} jobs were done: {cause}")))
     }
-}
-
-/// Prints a batch of calculations, as tab-separated rows under a header. One without a report fails the command.
-pub(crate) fn print_reports(
-    inputs: &[String],
-    reports: Vec<Result<Value, String>>,
-    header: &str,
-    row: impl Fn(&Value) -> String,
-    output: Output,
-) -> Result<(), Failure> {
-    let (mut results, mut text, mut status) = (Vec::new(), format!("{header}\n"), Ok(()));
-    for (input, report) in inputs.iter().zip(reports) {
-        text += &format!("{input}\t{}\n", report.as_ref().map_or_else(|cause| format!("error: {cause}"), &row));
-        let mut result = report.unwrap_or_else(|cause| {
-            status = Err(Failure::Other(format!("{input} has no result: {cause}")));
-            json!({ "error": cause })
-        });
-        result["input"] = json!(input);
-        results.push(result);
-    }
-    output.print(&json!({ "results": Value::from(results) }), &text).and(status)
 }

@@ -15,8 +15,8 @@ use crate::options;
 use crate::output::{Output, note, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::report::print_reports;
 use crate::venue::Venue;
+use crate::venue::rows::{Batch, ResumeOption};
 
 /// Steps between looks at the clock: some milliseconds' worth.
 const STRIDE: u64 = 20_000_000;
@@ -43,6 +43,8 @@ pub(crate) struct Options {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["workers", "cluster"])]
     checkpoint: Option<PathBuf>,
     #[command(flatten)]
+    resume: ResumeOption,
+    #[command(flatten)]
     venue: Venue,
 }
 
@@ -52,6 +54,9 @@ fn heaps(text: &str) -> Result<usize, String> {
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+    if options.codes.len() == 1 && options.resume.resume.is_some() {
+        return Err(Failure::BadInput("--resume is for several codes; one takes --checkpoint".into()));
+    }
     if let ([code], false) = (&options.codes[..], options.venue.names_a_cluster()) {
         return one(*code, options, output);
     }
@@ -68,14 +73,14 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         calculation: calculation.clone(),
         ..JobSpec::default()
     });
-    let mut reports = options.venue.calculate(specs.collect())?;
-    if reports.len() == 1 {
-        return print(&reports.swap_remove(0).map_err(Failure::Other)?, output);
+    if codes.len() == 1 {
+        return print(&options.venue.calculate(specs.collect())?.swap_remove(0).map_err(Failure::Other)?, output);
     }
     let cell = |value: &Value| if value.is_null() { "-".into() } else { value.to_string() };
     let row =
         |report: &Value| ["period", "preperiod", "largest_value", "heaps"].map(|name| cell(&report[name])).join("\t");
-    print_reports(&codes, reports, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
+    let batch = Batch::of("octal", specs.collect(), &options.resume)?;
+    batch.print_reports(&options.venue, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
 }
 
 fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {

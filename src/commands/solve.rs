@@ -5,28 +5,31 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
-use plygrid_lab::{Lines, positions};
+use plygrid_lab::Lines;
 use plygrid_proto::{Job, JobSpec};
 use plygrid_search::Table;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::failure::Failure;
 use crate::options::{self, PlayOptions};
 use crate::output::{Output, note, short_count, write_file};
 use crate::process::{interruptibly, runtime};
 use crate::progress::Progress;
-use crate::report::{batch_status, job_json, print_job, print_lines, verdict};
+use crate::report::{print_job, print_lines, verdict};
 use crate::searching::SearchOptions;
+use crate::venue::rows::{Batch, ResumeOption, print_rows};
 
 #[derive(Args)]
 #[command(after_help = "With no limit, the search goes on until the result is proved, or until Ctrl-C.")]
 pub(crate) struct Options {
     /// GAME:TEXT, such as draughts:start or domineering:6x6; a sum of those joined by " + "; or a draughts FEN
-    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    #[arg(required_unless_present = "batch", conflicts_with_all = ["batch", "resume"])]
     position: Option<String>,
     /// Solve each line of this file instead
     #[arg(long, value_name = "FILE", conflicts_with_all = ["proof", "detach", "key", "moves"])]
     batch: Option<PathBuf>,
+    #[command(flatten)]
+    resume: ResumeOption,
     #[command(flatten)]
     play: PlayOptions,
     /// In draughts or chess, give the K best moves, each with its score and line
@@ -76,7 +79,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         ..spec
     };
     if let Some(path) = &options.batch {
-        return batch(path, &spec, &options.search, output);
+        return batch(Batch::of_file("solve", path, &spec, &options.resume)?, &options.search, output);
     }
     if let Some(count) = options.lines {
         let (lines, started) = (Lines::of(&spec, options.search.venue.is_sequential())?, Instant::now());
@@ -124,18 +127,13 @@ fn write_proof(job: Job, path: &Path, limit: usize, table_bytes: u64) -> Result<
     Ok(())
 }
 
-fn batch(path: &Path, template: &JobSpec, search: &SearchOptions, output: Output) -> Result<(), Failure> {
-    let (lines, specs): (Vec<_>, Vec<_>) = positions::read_lines(path, template)?.into_iter().unzip();
-    let jobs = search.run(specs.clone())?;
-    let width = specs.iter().map(|spec| spec.position.chars().count()).filter(|&width| width <= 60).max().unwrap_or(0);
-    let (mut results, mut text) = (Vec::new(), String::new());
-    for ((line, spec), job) in lines.iter().zip(&specs).zip(&jobs) {
-        let mut result = job_json(job);
-        (result["line"], result["input"]) = (json!(line), json!(spec.position));
-        results.push(result);
-        let found = job.evaluation.as_ref().filter(|_| job.error.is_empty());
-        text += &format!("{:width$}  {}\n", spec.position, found.map_or(job.error.clone(), verdict));
-    }
-    output.print(&json!({ "results": Value::from(results) }), &text)?;
-    batch_status(&jobs, specs.len())
+fn batch(mut batch: Batch, search: &SearchOptions, output: Output) -> Result<(), Failure> {
+    let width = batch.specs().map(|spec| spec.position.chars().count()).filter(|&width| width <= 60).max().unwrap_or(0);
+    let text = |job: &Job| job.evaluation.as_ref().filter(|_| job.error.is_empty()).map_or(job.error.clone(), verdict);
+    print_rows("", output, |print| {
+        search.run_rows(batch, text, |mut row| {
+            (row.result["line"], row.result["input"]) = (json!(row.line), json!(row.input));
+            print(&row.result, &format!("{:width$}  {}", row.input, row.text))
+        })
+    })
 }

@@ -1,7 +1,7 @@
 //! Inspecting, exporting and importing a replica whose process is not running.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,6 +14,10 @@ use crate::{Batch, Disk, StoreError, frame, frames};
 
 /// Begins an export file. An empty record ends it, so that a file cut short is noticed.
 const EXPORT_HEADER: &[u8] = b"plygrid store export";
+/// Enough to hold the header's record.
+const HEAD_BYTES: u64 = 4096;
+/// An import may be as large as this, or as the cap on the disk.
+const LEAST_IMPORT_LIMIT: u64 = 1 << 30;
 
 /// What a data folder's store holds.
 #[derive(Clone, Debug, Default)]
@@ -75,13 +79,21 @@ pub fn export(data: &Path, file: &Path) -> Result<Inventory, StoreError> {
 
 /// Adds an export's entries to a replica, and counts them. A file with any damage adds nothing.
 pub fn import(disk: &Disk, file: &Path) -> Result<u64, StoreError> {
-    let bytes = fs::read(file).map_err(StoreError::at(file))?;
-    let mut records = frames(&bytes, FORMAT);
-    match records.next() {
+    let (mut source, mut bytes) = (File::open(file).map_err(StoreError::at(file))?, Vec::new());
+    // The header comes first, so that a file of another kind is not read to its end.
+    (&mut source).take(HEAD_BYTES).read_to_end(&mut bytes).map_err(StoreError::at(file))?;
+    match frames(&bytes, FORMAT).next() {
         Some(Ok(EXPORT_HEADER)) => {}
         Some(Err(too_new @ StoreError::TooNew { .. })) => return Err(too_new),
         _ => return Err(StoreError::Damaged("it is not a store export".into())),
     }
+    let limit = disk.cap.max(LEAST_IMPORT_LIMIT);
+    let is_too_large = source.metadata().is_ok_and(|metadata| metadata.len() > limit)
+        || source.take(limit).read_to_end(&mut bytes).map_err(StoreError::at(file))? as u64 == limit;
+    if is_too_large {
+        return Err(StoreError::Damaged(format!("it is larger than the limit of {} MiB; raise --disk", limit >> 20)));
+    }
+    let records = frames(&bytes, FORMAT).skip(1);
     let batches = records.map(|record| Batch::from_bytes(record?.to_vec())).collect::<Result<Vec<_>, _>>()?;
     if !batches.last().is_some_and(Batch::is_empty) {
         return Err(StoreError::Damaged("it is cut short".into()));
