@@ -5,6 +5,7 @@ mod commands;
 mod engines;
 mod failure;
 mod files;
+mod memory;
 mod options;
 mod output;
 mod process;
@@ -17,9 +18,10 @@ mod venue;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use commands::Command;
+use failure::Failure;
 use output::Output;
 
 /// A distributed game-tree search cluster for draughts and combinatorial games.
@@ -34,15 +36,21 @@ struct Cli {
     json: bool,
     #[command(flatten)]
     files: files::FileOptions,
+    #[command(flatten)]
+    memory: memory::MemoryOptions,
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    cli.files.open(cli.command.data_folder());
-    match cli.command.run(Output::new(cli.json)) {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
     }
+}
+
+fn run() -> Result<(), Failure> {
+    let cli = Cli::from_arg_matches(&memory::divide(Cli::command())?).unwrap_or_else(|error| error.exit());
+    cli.files.open(cli.command.data_folder());
+    cli.command.run(Output::new(cli.json))
 }
 
 #[cfg(test)]

@@ -212,7 +212,7 @@ impl LatencyOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Store")]
 pub(crate) struct StoreOptions {
-    /// Memory for the transposition table
+    /// Memory for the transposition table; the default shrinks to fit --memory
     #[arg(long, value_name = "SIZE", value_parser = table_size, default_value = "256MiB", env = "PLYGRID_TABLE")]
     pub(crate) table: u64,
     /// The most disk that a replica may use

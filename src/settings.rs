@@ -62,7 +62,8 @@ fn tables(text: &str) -> Result<u32, String> {
 
 /// Larger endgame tables are used only on request, since reading one can cost a fast game its clock.
 pub(crate) fn defaults() -> Settings {
-    Settings { search: JobSpec { tables: present_tables(QUICK_PIECES), ..JobSpec::default() }, ..Settings::default() }
+    let (search, usual) = (JobSpec { tables: present_tables(QUICK_PIECES), ..JobSpec::default() }, Settings::default());
+    Settings { search, table_bytes: usual.table_bytes.min(plygrid_memory::room() as u64 / 2), ..usual }
 }
 
 /// A key alone turns it on.

@@ -1,12 +1,14 @@
 //! A job that searches a run of one game's positions, the last first, on one thread and with a table of its own.
 //!
-//! Such jobs share nothing, so they scale with the workers, and their results do not depend on who runs them.
+//! Such jobs share nothing, so they scale with the workers, and their results do not depend on who runs them,
+//! unless a worker has too little memory for the table.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_catalog::MAX_MOVES_BYTES;
+use plygrid_memory::Claim;
 use plygrid_search::{Calculated, Deepening, History, Host, Orders, Problem, SearchError, Table, Tally, deepen};
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +71,7 @@ impl JobSpec {
         let base = JobSpec { analysis: None, ..self.clone() };
         base.after(&request, plies).load()?;
         Ok(Calculated::of(format!("{} positions from {}", plies + 1, first.position()), move |host| {
+            let ([table_bytes], _claim) = reserve_tables([table_bytes], host)?;
             let table = Arc::new(Table::new(table_bytes).map_err(|error| SearchError::Failed(error.to_string()))?);
             // A page that is read before it is written faults twice, and the second fault interrupts every other thread.
             table.commit_memory();
@@ -87,6 +90,19 @@ impl JobSpec {
             request.moves.split_whitespace().take(plies).fold(self.moves.clone(), |moves, one| moves + " " + one);
         JobSpec { moves, depth: request.depth, time_us: request.time_us, nodes: request.nodes, ..self.clone() }
     }
+}
+
+/// Waits for the memory of a job's own tables. They shrink alike if they would take more than half the room.
+pub(crate) fn reserve_tables<const N: usize>(
+    mut sizes: [u64; N],
+    host: &mut dyn Host,
+) -> Result<([u64; N], Claim), SearchError> {
+    while sizes.iter().sum::<u64>() > plygrid_memory::room() as u64 / 2 {
+        sizes = sizes.map(|bytes| bytes / 2);
+    }
+    let is_stopped = || host.poll(Tally::default(), &mut History::default()).stop;
+    let claim = Claim::reserve(sizes.iter().sum::<u64>() as usize, is_stopped);
+    Ok((sizes, claim.map_err(|shortage| SearchError::Failed(shortage.to_string()))?.ok_or(SearchError::Stopped)?))
 }
 
 fn search(spec: &JobSpec, table: &Arc<Table>, reporter: &mut Reporter) -> Result<Appraisal, SearchError> {

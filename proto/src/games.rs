@@ -9,6 +9,7 @@ use plygrid_play::{Board, Memory, Player, Reply, Terms, Thinking, play_pair};
 use plygrid_protocols::{Clock, Fault, Limits};
 use plygrid_search::{Calculated, History, Problem, SearchError, Tally};
 
+use crate::analysis::reserve_tables;
 use crate::{Contestant, GamesRequest, JobSpec, MoveNotation};
 
 /// Every thread of a worker may hold two such tables.
@@ -49,9 +50,11 @@ impl JobSpec {
         let (limits, margin) = (players.each_ref().map(Contestant::limits), Duration::from_micros(request.margin_us));
         let terms = Terms { limits, margin, most_moves, adjudicates: request.adjudicate };
         Ok(Calculated::of(format!("games from {}", opening.fen()), move |host| {
+            let (tables, _claim) = reserve_tables(players.each_ref().map(|player| player.table_bytes), host)?;
             let (mut played, mut history) = (Vec::new(), History::default());
             let mut is_stopped = |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop;
-            let (first, second) = (&mut OneThread::new(&players[0])?, &mut OneThread::new(&players[1])?);
+            let (first, second) =
+                (&mut OneThread::new(&players[0], tables[0])?, &mut OneThread::new(&players[1], tables[1])?);
             match play_pair((&opening, games as usize), [first, second], &terms, &mut played, &mut is_stopped) {
                 Ok(()) => Ok(serde_json::json!({ "games": played }).to_string()),
                 Err(Fault::Stopped) => Err(SearchError::Stopped),
@@ -90,8 +93,8 @@ struct OneThread {
 }
 
 impl OneThread {
-    fn new(player: &Contestant) -> Result<OneThread, SearchError> {
-        let memory = Memory::new(player.table_bytes).map_err(SearchError::Failed)?;
+    fn new(player: &Contestant, table_bytes: u64) -> Result<OneThread, SearchError> {
+        let memory = Memory::new(table_bytes).map_err(SearchError::Failed)?;
         let (search, overhead) = (player.search.clone().unwrap_or_default(), Duration::from_micros(player.overhead_us));
         Ok(OneThread { search, memory, overhead })
     }

@@ -1,7 +1,7 @@
 //! `plygrid genus`
 
 use clap::Args;
-use plygrid_heaps::Genus;
+use plygrid_heaps::{Genus, GenusError};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -23,7 +23,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     let heaps = plygrid_catalog::read_heaps(&options.position).map_err(|error| Failure::BadInput(error.to_string()))?;
-    let memory = usize::try_from(options.memory).unwrap_or(usize::MAX);
+    let memory = usize::try_from(options.memory).unwrap_or(usize::MAX).min(plygrid_memory::room());
     let genus = interruptibly(move |interrupt| {
         let progress = Progress::of(1);
         plygrid_heaps::genus(&heaps, memory, |work| {
@@ -31,7 +31,11 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
             interrupt.is_raised()
         })
     })?;
-    let (json, text) = describe(&genus.map_err(Failure::other)?);
+    let explain = |error| match error {
+        GenusError::MemoryLimit(_) => Failure::Other(format!("{error}, which --memory and PLYGRID_MEMORY set")),
+        GenusError::Stopped => Failure::other(error),
+    };
+    let (json, text) = describe(&genus.map_err(explain)?);
     output.print(&json, &text)
 }
 

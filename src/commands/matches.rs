@@ -142,7 +142,7 @@ impl LimitOptions {
 impl Options {
     fn side(&self, pairs: &str, place: &str) -> Result<Settings, Failure> {
         let mut side = Settings {
-            table_bytes: TABLE_BYTES,
+            table_bytes: TABLE_BYTES.min(plygrid_memory::room() as u64 / 4),
             credentials: self.venue.access.credentials()?,
             ..settings::defaults()
         };

@@ -7,6 +7,7 @@ use clap::Args;
 use plygrid_catalog::describe_sequence;
 use plygrid_heaps::{Code, FIRST_HEAPS, MAX_HEAPS, NimSequence};
 use plygrid_lab::Interrupt;
+use plygrid_memory::Claim;
 use plygrid_proto::{JobSpec, OctalRequest, job_spec::Calculation};
 use serde_json::Value;
 
@@ -21,6 +22,8 @@ use crate::venue::rows::{Batch, ResumeOption};
 /// Steps between looks at the clock: some milliseconds' worth.
 const STRIDE: u64 = 20_000_000;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
+/// A value that is printed is held as JSON, and several times as text.
+const BYTES_PER_SHOWN: usize = 128;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -96,7 +99,10 @@ fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {
     if !is_finished {
         note(&format!("interrupted after {} heaps", sequence.values().len()));
     }
-    print(&describe_sequence(&sequence, options.show.map_or(FIRST_HEAPS, |shown| shown as usize)), output)?;
+    let (shown, mut claim) = (options.show.map_or(FIRST_HEAPS, |shown| shown as usize), Claim::default());
+    let known = if sequence.period().is_some() { shown } else { sequence.values().len() };
+    claim.cover(shown.min(known) * BYTES_PER_SHOWN).map_err(Failure::other)?;
+    print(&describe_sequence(&sequence, shown), output)?;
     options.plot.map_or(Ok(()), |path| write_file(&path, sequence.plot_svg().as_bytes()))
 }
 

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use plygrid_draughts::{Learned, Structure, Weights};
+use plygrid_draughts::{Learned, Sample, Structure, Weights};
 use plygrid_game::Key;
+use plygrid_memory::Claim;
 use plygrid_proto::{JobSpec, SelfPlayRequest, job_spec};
 use plygrid_training::Lessons;
 use serde_json::json;
@@ -121,7 +122,12 @@ fn fit(generation: usize, batches: Vec<Batch>, folder: Folder, seed: u64) -> Res
     interruptibly(move |interrupt| {
         let (progress, mut lessons) = (Progress::of(1), Lessons::default());
         progress.say(|| "reading the games".into());
-        batches.iter().try_for_each(|batch| folder.read_games(batch, &mut lessons))?;
+        let mut claim = Claim::default();
+        for batch in &batches {
+            folder.read_games(batch, &mut lessons)?;
+            // The games that are held out take the last quarter, with some to spare.
+            claim.cover(lessons.positions() * size_of::<Sample>() * 5 / 4).map_err(Failure::other)?;
+        }
         let weights = lessons.fit(seed, |done, passes| {
             progress.say(|| format!("fitting the weights: pass {} of {passes}", done + 1));
             interrupt.flow()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_proof::{MAX_PROOF_BYTES, Proof};
+use plygrid_proof::{MAX_PROOF_BYTES, Proof, Refutation};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -29,8 +29,11 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
             return Err(Failure::BadInput(format!("{} is not a proof: {cause}", options.proof.display())));
         }
     };
-    let (checked, claim) =
-        (proof.check(&contest, &situation).map_err(|error| error.to_string()), proof.claim(&contest));
+    let checked = proof.check(&contest, &situation);
+    if let Some(shortage) = checked.as_ref().err().and_then(Refutation::shortage) {
+        return Err(Failure::Other(format!("the proof was not checked: {shortage}")));
+    }
+    let (checked, claim) = (checked.map_err(|error| error.to_string()), proof.claim(&contest));
     let json = json!({
         "valid": checked.is_ok(),
         "position": proof.position,

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
+use plygrid_memory::Claim;
 use plygrid_play::{Board, Listener, Memory, Player, Reply, Thinking, Thought};
 use plygrid_proto::{Credentials, JobSpec};
 use plygrid_protocols::{Fault, Limits};
@@ -72,12 +73,16 @@ pub(super) struct Thinker {
     pub(super) overhead: Duration,
     memory: Memory,
     backing: Option<Backing>,
+    _claim: Claim,
 }
 
 impl Thinker {
     /// Does all that takes time, so that no move has to.
     pub(super) fn new(settings: &Settings) -> Result<Thinker, LabError> {
         let Settings { workers, threads, table_bytes, overhead, .. } = *settings;
+        let mut claim = Claim::lasting();
+        let refuse = |shortage| LabError::Failed(format!("a player's table does not fit: {shortage}"));
+        claim.cover(usize::try_from(table_bytes).unwrap_or(usize::MAX)).map_err(refuse)?;
         let (backing, table_bytes) = match &settings.cluster {
             Some(url) => (Some(Backing::remote(url, &settings.credentials)?), table_bytes),
             None if settings.is_sequential() => (None, table_bytes),
@@ -87,7 +92,7 @@ impl Thinker {
             }
         };
         let memory = Memory::new(table_bytes).map_err(LabError::Failed)?;
-        Ok(Thinker { search: settings.search.clone(), overhead, memory, backing })
+        Ok(Thinker { search: settings.search.clone(), overhead, memory, backing, _claim: claim })
     }
 
     /// Whether its cluster, if it has one, answers and has a worker.

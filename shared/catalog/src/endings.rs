@@ -7,6 +7,7 @@ use plygrid_draughts::{Draughts, DrawRules, Position};
 use plygrid_files::shelf;
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Depth, Game, MoveIndex, MoveStyle, Notation, Score, Side};
+use plygrid_memory::Claim;
 use plygrid_search::{
     Calculate, Calculated, Census, Child, Finding, History, Horizon, Host, Method, Problem, SearchError, Searcher,
     Table,
@@ -78,6 +79,10 @@ pub(crate) fn building(file: &str) -> Result<Arc<dyn Problem>, SetupError> {
     let unknown = || SetupError("the position is not the name of a table, such as endgame-1m1k-0m1k".into());
     let table = Slice::named(file).ok_or_else(unknown)?;
     Ok(Calculated::of(format!("the table {file}"), move |host| {
+        let claim =
+            Claim::reserve(plygrid_tables::bytes_to_build(table), || is_stopped(host, &mut History::default(), 0));
+        let _claim =
+            claim.map_err(|shortage| SearchError::Failed(shortage.to_string()))?.ok_or(SearchError::Stopped)?;
         let parcel = polling(host, |poll| plygrid_tables::build(table, &Tables::on(shelf()), poll))?;
         let slices = plygrid_tables::summary(table, parcel.contents()).map_err(|error| failure(error.into()))?;
         shelf().keep(parcel);

@@ -1,9 +1,10 @@
 //! Games written in GDL. Their rules come with the job, and a process compiles them once.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use plygrid_game::Key;
 use plygrid_gdl::{Description, Machine, ParseError};
+use plygrid_memory::Idle;
 use plygrid_search::Problem;
 use plygrid_solver::GeneralGame;
 
@@ -13,23 +14,28 @@ use crate::{Setup, SetupError, game_name};
 const KEPT: usize = 32;
 
 /// Results that are slow to make, most recently used last.
-struct Kept<T>(Mutex<Vec<(Key, Arc<OnceLock<T>>)>>);
+struct Kept<T, E>(LazyLock<Idle<Vec<(Key, Slot<T, E>)>>>);
 
-static MACHINES: Kept<Result<Arc<Machine>, ParseError>> = Kept(Mutex::new(Vec::new()));
+type Slot<T, E> = Arc<OnceLock<Result<Arc<T>, E>>>;
+
+static MACHINES: Kept<Machine, ParseError> = Kept(LazyLock::new(Idle::default));
 /// A position remembers how it is to be solved, which takes some random games to decide.
-static GAMES: Kept<Result<Arc<GeneralGame>, String>> = Kept(Mutex::new(Vec::new()));
+static GAMES: Kept<GeneralGame, String> = Kept(LazyLock::new(Idle::default));
 
-impl<T: Clone> Kept<T> {
-    fn get(&self, key: Key, make: impl FnOnce() -> T) -> T {
-        let mut slots = self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let slot =
-            slots.iter().position(|(kept, _)| *kept == key).map(|place| slots.remove(place).1).unwrap_or_default();
-        if slots.len() == KEPT {
-            slots.remove(0);
-        }
-        slots.push((key, slot.clone()));
-        drop(slots);
-        slot.get_or_init(make).clone()
+impl<T, E: Clone> Kept<T, E> {
+    fn get(&self, key: Key, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
+        let slot = self.0.with(Vec::new, |slots| {
+            let slot =
+                slots.iter().position(|(kept, _)| *kept == key).map(|place| slots.remove(place).1).unwrap_or_default();
+            if slots.len() == KEPT {
+                slots.remove(0);
+            }
+            slots.push((key, slot.clone()));
+            slot
+        });
+        // An error is not kept, since it may come of a passing shortage of memory.
+        let forget = |_: &E| self.0.with(Vec::new, |slots| slots.retain(|(kept, _)| *kept != key));
+        slot.get_or_init(|| make().map(Arc::new)).clone().inspect_err(forget)
     }
 }
 
@@ -63,10 +69,9 @@ pub(crate) fn load(file: &str, setup: &Setup) -> Result<Arc<dyn Problem>, SetupE
     };
     let description = Description::parse(setup.rules).map_err(bad)?;
     let rules = description.key();
-    let machine = MACHINES.get(rules, || Machine::compile(&description).map(Arc::new)).map_err(bad)?;
+    let machine = MACHINES.get(rules, || Machine::compile(&description)).map_err(bad)?;
     let moves = format!("{} {}", split(setup.position).unwrap_or_default().1, setup.moves);
     let asked = Key::of_bytes(format!("{:?}", (rules, file, &moves, setup.enumerate, setup.salt)).as_bytes());
-    let game = GAMES
-        .get(asked, || GeneralGame::new(file, (machine, rules), &moves, setup.enumerate, setup.salt).map(Arc::new));
+    let game = GAMES.get(asked, || GeneralGame::new(file, (machine, rules), &moves, setup.enumerate, setup.salt));
     Ok(game.map_err(SetupError)?)
 }

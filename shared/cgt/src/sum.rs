@@ -4,15 +4,22 @@ use crate::arena::{LEFT, MAX_HEIGHT, RIGHT};
 use crate::{Simple, Value, Values};
 
 const STEPS_PER_SUM: u64 = 30;
+/// New sums between two looks at the size.
+const STRIDE: usize = 1024;
 
 impl Values {
     /// The value of two games played side by side.
     pub fn add(&mut self, first: Value, second: Value) -> Value {
-        self.add_within(first, second, 2 * MAX_HEIGHT)
+        self.add_while(first, second, &mut |_| true)
+    }
+
+    /// The same, but `fits` is given [`Values::bytes`] now and then. If it refuses, the values have overflowed.
+    pub fn add_while(&mut self, first: Value, second: Value, fits: &mut dyn FnMut(usize) -> bool) -> Value {
+        self.add_within(first, second, 2 * MAX_HEIGHT, fits)
     }
 
     /// `levels` bounds the recursion, which heights do not: each up takes a level.
-    fn add_within(&mut self, first: Value, second: Value, levels: u16) -> Value {
+    fn add_within(&mut self, first: Value, second: Value, levels: u16, fits: &mut dyn FnMut(usize) -> bool) -> Value {
         let (first, second) = if first.0 <= second.0 { (first, second) } else { (second, first) };
         if first == Value::ZERO {
             return second;
@@ -43,7 +50,7 @@ impl Values {
                 let mut options = self.cursor(moved, side);
                 while let Some(option) = self.advance(&mut options) {
                     self.steps += 1;
-                    form[side].push(self.add_within(option, still, levels - 1));
+                    form[side].push(self.add_within(option, still, levels - 1, fits));
                 }
             }
         }
@@ -51,6 +58,6 @@ impl Values {
             if is_number.contains(&true) { self.intern(&mut form) } else { self.construct(&form[LEFT], &form[RIGHT]) };
         self.scratch.give_back(form);
         self.sums.insert((first, second), sum);
-        sum
+        if self.sums.len().is_multiple_of(STRIDE) && !fits(self.bytes()) { self.overflow() } else { sum }
     }
 }

@@ -20,7 +20,7 @@ pub enum Overrun {
     #[error("the rules take too much work in one step")]
     Work,
     /// The step needed too much memory.
-    #[error("the rules derive too many facts in one step")]
+    #[error("the rules derive too many facts in one step, for the limit on a step or for --memory")]
     Facts,
     /// A derived term is too deep or too long.
     #[error("the rules build a term beyond the limits on term depth and size; is a recursion unbounded?")]

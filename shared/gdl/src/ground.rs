@@ -1,5 +1,7 @@
 //! Finds every fact and move that could ever occur, and the rule instances that relate them.
 
+use plygrid_memory::{Claim, Shortage};
+
 use crate::description::Rules;
 use crate::engine::{Budget, Engine, Instances, TableId};
 use crate::error::Overrun;
@@ -11,6 +13,7 @@ use crate::terms::{HOLE, Term, Terms};
 
 /// Vectors double, and building the circuit takes more, so the peak is a few times these bytes.
 const BUDGET: Budget = Budget { work: 150_000_000, bytes: 96 << 20 };
+const PEAK_FACTOR: usize = 3;
 
 /// A game without variables. Its lists of atoms are in the order of their spellings.
 pub(crate) struct Ground {
@@ -30,41 +33,34 @@ pub(crate) struct Ground {
     /// By atom: where its instances start.
     first_instance: Vec<u32>,
     literals: Vec<u32>,
+    /// The engine's estimate when it was done.
+    pub(crate) bytes: usize,
+    _claim: Claim,
+}
+
+/// The atoms that an engine has found, as in [`Ground`], and the answers that matter.
+struct Atoms {
+    facts: Vec<(Term, Option<Term>)>,
+    moves: Vec<Vec<(Term, Term)>>,
+    goals: Vec<Vec<Term>>,
+    terminal: Option<Term>,
+    roots: Vec<Term>,
 }
 
 impl Ground {
-    /// Grounds the keywords, all of the `extra` relations, and whatever those use.
-    pub(crate) fn new(rules: &Rules, extra: &[Symbol]) -> Result<Ground, Overrun> {
+    /// Grounds the keywords, all of the `extra` relations, and whatever those use. Every process meets the same
+    /// overrun, and only some a shortage.
+    pub(crate) fn new(rules: &Rules, extra: &[Symbol]) -> Result<Result<Ground, Overrun>, Shortage> {
         let program = project(&rules.program);
         let mut engine = Engine::new(&program, BUDGET);
         engine.instances = Some(Instances::default());
-        let mut demand = |relation, args: &[Term]| {
-            let question = engine.terms.make(relation, args)?;
-            Ok::<_, Overrun>(engine.demand(&program, question))
+        let Atoms { facts, moves, goals, terminal, roots } = match find_atoms(&mut engine, &program, rules, extra) {
+            Ok(atoms) => atoms,
+            Err(overrun) => return engine.shortage.map_or(Ok(Err(overrun)), Err),
         };
-        let (init, next, terminal) = (demand(INIT, &[HOLE])?, demand(NEXT, &[HOLE])?, demand(TERMINAL, &[])?);
-        let legal: Vec<_> = rules.roles.iter().map(|&role| demand(LEGAL, &[role, HOLE])).collect::<Result<_, _>>()?;
-        let goals: Vec<_> = rules.roles.iter().map(|&role| demand(GOAL, &[role, HOLE])).collect::<Result<_, _>>()?;
-        let mut roots = [&[next, terminal], &legal[..], &goals].concat();
-        for &relation in extra {
-            // An invented relation has no symbol, but any cycle through it also passes through its parent.
-            if let Some(arity) = rules.symbols.arity(relation) {
-                roots.push(demand(relation, &vec![HOLE; arity])?);
-            }
-        }
-        let feeds = [(init, TRUE), (next, TRUE)].into_iter().chain(legal.iter().map(|&table| (table, DOES)));
-        saturate(&mut engine, &program, &feeds.collect::<Vec<_>>())?;
-
-        let mut facts =
-            renamed(&mut engine, next, TRUE)?.into_iter().map(|(fact, next)| (fact, Some(next))).collect::<Vec<_>>();
-        facts.extend(renamed(&mut engine, init, TRUE)?.into_iter().map(|(fact, _)| (fact, None)));
-        facts.sort_by(|left, right| engine.terms.compare(left.0, right.0));
-        facts.dedup_by_key(|fact| fact.0);
-        let moves = legal.iter().map(|&table| renamed(&mut engine, table, DOES)).collect::<Result<_, _>>()?;
-        let goals = goals.iter().map(|&table| engine.answers(table).to_vec()).collect();
-        let terminal = engine.answers(terminal).first().copied();
-        let roots: Vec<Term> = roots.iter().flat_map(|&table| engine.answers(table)).copied().collect();
+        let (bytes, mut claim) = (engine.bytes(), Claim::default());
         let (terms, Instances { heads, literals }) = engine.into_record();
+        claim.cover(PEAK_FACTOR * bytes)?;
 
         let starts = std::iter::once(0).chain(heads.iter().map(|head| head.1));
         let mut instances: Vec<_> = heads.iter().zip(starts).map(|(&(head, end), start)| (head, start, end)).collect();
@@ -73,11 +69,23 @@ impl Ground {
         instances.iter().for_each(|instance| first_instance[instance.0 as usize + 1] += 1);
         (1..first_instance.len()).for_each(|atom| first_instance[atom] += first_instance[atom - 1]);
         let components = Vec::new();
-        let mut ground =
-            Ground { program, terms, facts, moves, goals, terminal, components, instances, first_instance, literals };
+        let mut ground = Ground {
+            program,
+            terms,
+            facts,
+            moves,
+            goals,
+            terminal,
+            components,
+            instances,
+            first_instance,
+            literals,
+            bytes,
+            _claim: claim,
+        };
         let uses = |atom| ground.bodies(atom).flatten().map(|literal| literal / 2);
         ground.components = graph::components(ground.terms.len(), roots, uses);
-        Ok(ground)
+        Ok(Ok(ground))
     }
 
     /// The ways to derive an atom. A literal is twice its atom, plus one if negated.
@@ -100,6 +108,35 @@ impl Ground {
             self.bodies(atom).flatten().filter(|&literal| literal % 2 == 1).any(loops_back)
         })
     }
+}
+
+fn find_atoms(engine: &mut Engine, program: &Program, rules: &Rules, extra: &[Symbol]) -> Result<Atoms, Overrun> {
+    let mut demand = |relation, args: &[Term]| {
+        let question = engine.terms.make(relation, args)?;
+        Ok::<_, Overrun>(engine.demand(program, question))
+    };
+    let (init, next, terminal) = (demand(INIT, &[HOLE])?, demand(NEXT, &[HOLE])?, demand(TERMINAL, &[])?);
+    let legal: Vec<_> = rules.roles.iter().map(|&role| demand(LEGAL, &[role, HOLE])).collect::<Result<_, _>>()?;
+    let goals: Vec<_> = rules.roles.iter().map(|&role| demand(GOAL, &[role, HOLE])).collect::<Result<_, _>>()?;
+    let mut roots = [&[next, terminal], &legal[..], &goals].concat();
+    for &relation in extra {
+        // An invented relation has no symbol, but any cycle through it also passes through its parent.
+        if let Some(arity) = rules.symbols.arity(relation) {
+            roots.push(demand(relation, &vec![HOLE; arity])?);
+        }
+    }
+    let feeds = [(init, TRUE), (next, TRUE)].into_iter().chain(legal.iter().map(|&table| (table, DOES)));
+    saturate(engine, program, &feeds.collect::<Vec<_>>())?;
+
+    let mut facts = renamed(engine, next, TRUE)?.into_iter().map(|(fact, next)| (fact, Some(next))).collect::<Vec<_>>();
+    facts.extend(renamed(engine, init, TRUE)?.into_iter().map(|(fact, _)| (fact, None)));
+    facts.sort_by(|left, right| engine.terms.compare(left.0, right.0));
+    facts.dedup_by_key(|fact| fact.0);
+    let moves = legal.iter().map(|&table| renamed(engine, table, DOES)).collect::<Result<_, _>>()?;
+    let goals = goals.iter().map(|&table| engine.answers(table).to_vec()).collect();
+    let terminal = engine.answers(terminal).first().copied();
+    let roots: Vec<Term> = roots.iter().flat_map(|&table| engine.answers(table)).copied().collect();
+    Ok(Atoms { facts, moves, goals, terminal, roots })
 }
 
 /// Feeds the answers of each table back as atoms of `true` or `does`, until nothing new appears.

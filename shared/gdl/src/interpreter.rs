@@ -11,7 +11,7 @@ use crate::symbols::{DOES, GOAL, INIT, LEGAL, NEXT, Symbol, TERMINAL, TRUE};
 use crate::terms::{Args, HOLE, MAX_DEPTH, Term};
 
 const STEP: Budget = Budget { work: 1_000_000_000, bytes: 256 << 20 };
-/// Terms and static answers pile up from state to state, until they take this much.
+/// Terms and static answers pile up from state to state, until they take this much, or a sixteenth of the room.
 const MAX_KEPT_BYTES: usize = 64 << 20;
 /// Bounds a state or a list of moves.
 const MAX_ANSWER_SYMBOLS: usize = 1 << 22;
@@ -26,6 +26,14 @@ pub(crate) struct Interpreter {
 impl Interpreter {
     pub(crate) fn new(rules: &Arc<Rules>) -> Interpreter {
         Interpreter { rules: rules.clone(), engine: Engine::new(&rules.program, STEP), loaded: None }
+    }
+
+    /// Takes the work of `ask` out of `ration`.
+    pub(crate) fn rationed<T>(&mut self, ration: &mut usize, ask: impl FnOnce(&mut Interpreter) -> T) -> T {
+        self.engine.ration = *ration;
+        let answer = ask(self);
+        *ration = self.engine.ration;
+        answer
     }
 
     pub(crate) fn initial(&mut self) -> Result<State, Overrun> {
@@ -67,14 +75,16 @@ impl Interpreter {
     }
 
     fn restart(&mut self) {
+        let ration = self.engine.ration;
         *self = Interpreter::new(&self.rules);
+        self.engine.ration = ration;
     }
 
     fn load(&mut self, state: &State) -> Result<(), Overrun> {
         if self.loaded.as_ref() == Some(state) {
             return Ok(());
         }
-        if self.engine.bytes() > MAX_KEPT_BYTES {
+        if self.engine.bytes() > MAX_KEPT_BYTES.min(plygrid_memory::room() / 16) {
             self.restart();
         }
         let mut symbols = state.symbols().peekable();

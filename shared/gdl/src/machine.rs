@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use plygrid_memory::{Claim, Shortage};
+
 use crate::circuit::Circuit;
 use crate::description::{Description, Rules};
-use crate::error::ParseError;
+use crate::error::{Overrun, ParseError, Place};
 use crate::ground::Ground;
 use crate::interpreter::Interpreter;
 use crate::reasoner::Reasoner;
@@ -15,24 +17,37 @@ pub struct Machine {
     pub(crate) rules: Arc<Rules>,
     pub(crate) circuit: Option<Arc<Circuit>>,
     roles: Vec<String>,
+    _claim: Claim,
 }
 
 impl Machine {
     /// Grounds the rules to a circuit, or falls back on the interpreter if that would pass a fixed budget.
+    ///
+    /// # Errors
+    /// If this process has no memory to find that out. The two differ in their keys, so a cluster must choose as one.
     pub fn compile(description: &Description) -> Result<Machine, ParseError> {
         let rules = &description.rules;
-        let circuit = Ground::new(rules, &[])
-            .ok()
-            .filter(|ground| !ground.has_paradox())
-            .and_then(|ground| Circuit::new(&ground, &rules.symbols, &Interpreter::new(rules).initial().ok()?));
-        Ok(Machine { circuit: circuit.map(Arc::new), ..Machine::interpreted(description) })
+        let refuse = |shortage: Shortage| Place::START.error(shortage.to_string());
+        let ground = Ground::new(rules, &[]).map_err(refuse)?;
+        let Some(ground) = ground.ok().filter(|ground| !ground.has_paradox()) else {
+            return Ok(Machine::interpreted(description));
+        };
+        let circuit = match Interpreter::new(rules).initial() {
+            Err(overrun @ Overrun::Facts) => return Err(Place::START.error(overrun.to_string())),
+            initial => initial.ok().and_then(|initial| Circuit::new(&ground, &rules.symbols, &initial)),
+        };
+        // A circuit is smaller than the tables that it was made from.
+        let (bytes, mut claim) = (circuit.as_ref().map_or(0, |_| ground.bytes), Claim::lasting());
+        drop(ground);
+        claim.cover(bytes).map_err(refuse)?;
+        Ok(Machine { circuit: circuit.map(Arc::new), _claim: claim, ..Machine::interpreted(description) })
     }
 
     /// Follows the rules without grounding them. It gives the same answers as a circuit, in the same order.
     pub fn interpreted(description: &Description) -> Machine {
         let rules = description.rules.clone();
         let name = |&role| rules.symbols.write(&mut rules.program.terms.spelling(role).into_iter());
-        Machine { roles: rules.roles.iter().filter_map(name).collect(), rules, circuit: None }
+        Machine { roles: rules.roles.iter().filter_map(name).collect(), rules, circuit: None, _claim: Claim::lasting() }
     }
 
     /// Whether the rules were grounded.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use plygrid_memory::Idle;
+
 use crate::circuit::{self, Stepper};
 use crate::error::Overrun;
 use crate::interpreter::Interpreter;
@@ -17,10 +19,11 @@ pub(crate) const MAX_PLAYOUT_PLIES: u32 = 4096;
 pub struct Reasoner {
     machine: Arc<Machine>,
     method: Method,
+    ration: usize,
 }
 
 enum Method {
-    Interpreter(Box<Interpreter>),
+    Interpreter(Idle<Interpreter>),
     Circuit(Stepper),
 }
 
@@ -28,15 +31,26 @@ impl Reasoner {
     pub(crate) fn new(machine: Arc<Machine>) -> Reasoner {
         let method = match &machine.circuit {
             Some(circuit) => Method::Circuit(Stepper::new(circuit.clone())),
-            None => Method::Interpreter(Box::new(Interpreter::new(&machine.rules))),
+            None => Method::Interpreter(Idle::default()),
         };
-        Reasoner { machine, method }
+        Reasoner { machine, method, ration: usize::MAX }
+    }
+
+    /// Allows all later questions this much work together, after which they give [`Overrun::Work`]. The interpreter
+    /// counts its steps, and a circuit the moves that it lists.
+    pub fn ration(&mut self, work: usize) {
+        self.ration = work;
+    }
+
+    /// Whether the ration has been used up.
+    pub fn is_spent(&self) -> bool {
+        self.ration == 0
     }
 
     /// The state in which the game starts.
     pub fn initial(&mut self) -> Result<State, Overrun> {
         match &mut self.method {
-            Method::Interpreter(interpreter) => interpreter.initial(),
+            Method::Interpreter(kept) => interpret(kept, &self.machine, &mut self.ration, Interpreter::initial),
             Method::Circuit(stepper) => Ok(stepper.circuit.initial.clone()),
         }
     }
@@ -44,7 +58,9 @@ impl Reasoner {
     /// Whether the game is over. Moves may still be legal then.
     pub fn is_terminal(&mut self, state: &State) -> Result<bool, Overrun> {
         match &mut self.method {
-            Method::Interpreter(interpreter) => interpreter.is_terminal(state),
+            Method::Interpreter(kept) => {
+                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.is_terminal(state))
+            }
             Method::Circuit(stepper) => stepper.is_terminal(state),
         }
     }
@@ -53,8 +69,13 @@ impl Reasoner {
     pub fn legal(&mut self, state: &State, role: usize, moves: &mut Vec<Move>) -> Result<(), Overrun> {
         self.require(role < self.machine.roles().len())?;
         match &mut self.method {
-            Method::Interpreter(interpreter) => interpreter.legal(state, role, moves),
-            Method::Circuit(stepper) => stepper.legal(state, role, moves),
+            Method::Interpreter(kept) => {
+                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.legal(state, role, moves))
+            }
+            Method::Circuit(_) if self.ration == 0 => Err(Overrun::Work),
+            Method::Circuit(stepper) => {
+                stepper.legal(state, role, moves).map(|()| self.ration = self.ration.saturating_sub(moves.len()))
+            }
         }
     }
 
@@ -62,7 +83,9 @@ impl Reasoner {
     pub fn next(&mut self, state: &State, joint: &[Move]) -> Result<State, Overrun> {
         self.require(joint.len() == self.machine.roles().len())?;
         match &mut self.method {
-            Method::Interpreter(interpreter) => interpreter.next(state, joint),
+            Method::Interpreter(kept) => {
+                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.next(state, joint))
+            }
             Method::Circuit(stepper) => stepper.next(state, joint),
         }
     }
@@ -71,7 +94,9 @@ impl Reasoner {
     pub fn goals(&mut self, state: &State, role: usize) -> Result<Vec<i32>, Overrun> {
         self.require(role < self.machine.roles().len())?;
         let values = match &mut self.method {
-            Method::Interpreter(interpreter) => interpreter.goals(state, role)?,
+            Method::Interpreter(kept) => {
+                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.goals(state, role))?
+            }
             Method::Circuit(stepper) => stepper.goals(state, role)?,
         };
         let mut values: Vec<i32> = values.into_iter().collect::<Option<_>>().ok_or(Overrun::GoalValue)?;
@@ -136,4 +161,13 @@ impl Reasoner {
     fn require(&self, fits: bool) -> Result<(), Overrun> {
         if fits { Ok(()) } else { Err(Overrun::Foreign) }
     }
+}
+
+fn interpret<T>(
+    kept: &Idle<Interpreter>,
+    machine: &Machine,
+    ration: &mut usize,
+    ask: impl FnOnce(&mut Interpreter) -> T,
+) -> T {
+    kept.with(|| Interpreter::new(&machine.rules), |interpreter| interpreter.rationed(ration, ask))
 }

@@ -25,6 +25,11 @@ impl State {
         self.0.iter().fold(Key::of_pair(0, self.0.len() as u64), |key, &word| key.with(word))
     }
 
+    /// The size of its allocation, if it has one.
+    pub fn heap_bytes(&self) -> usize {
+        if self.0.spilled() { (self.0.capacity() + 2) * size_of::<u64>() } else { 0 }
+    }
+
     /// Drops empty words at the end, so that the state with no facts has one form.
     pub(crate) fn of_bits(words: &[u64]) -> State {
         State(SmallVec::from_slice(&words[..words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)]))

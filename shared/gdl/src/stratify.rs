@@ -20,7 +20,8 @@ pub(crate) fn check(rules: &Rules) -> Result<(), ParseError> {
     let mut relations: Vec<_> = suspects.iter().map(|(rule, _)| rule.head.relation).collect();
     relations.sort_unstable();
     relations.dedup();
-    let remark = match Ground::new(rules, &relations).map(|ground| ground.has_paradox()) {
+    let ground = Ground::new(rules, &relations).map_err(|shortage| literal.place.error(shortage.to_string()))?;
+    let remark = match ground.map(|ground| ground.has_paradox()) {
         Ok(false) => return Ok(()),
         Ok(true) | Err(Overrun::Paradox) => "",
         Err(_) => ", and the rules are too large to check fact by fact",

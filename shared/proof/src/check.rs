@@ -2,15 +2,26 @@
 
 use foldhash::HashMap;
 use plygrid_game::{Game, MoveStyle, Notation};
+use plygrid_memory::{Claim, Shortage};
 use plygrid_rulesets::{Contest, Position, Situation, side_name};
 
 use crate::file::take_number;
-use crate::{Guarantee, MAX_POSITIONS, Proof};
+use crate::{Guarantee, MAX_POSITIONS, Proof, bytes_of};
 
 /// Where a proof fails.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Refutation(String);
+#[error("{cause}")]
+pub struct Refutation {
+    cause: String,
+    shortage: Option<Shortage>,
+}
+
+impl Refutation {
+    /// Set if the check ran out of memory, which says nothing against the proof.
+    pub fn shortage(&self) -> Option<Shortage> {
+        self.shortage
+    }
+}
 
 type Move = (usize, Position);
 
@@ -20,6 +31,8 @@ struct Branching {
     untried: std::vec::IntoIter<Move>,
     /// The length of the line that leads here.
     depth: usize,
+    /// The moves of the open positions before it.
+    earlier_moves: usize,
 }
 
 struct Check<'a> {
@@ -30,6 +43,10 @@ struct Check<'a> {
     is_proved: HashMap<Situation, bool>,
     open: Vec<Branching>,
     line: Vec<Move>,
+    /// The moves of all the open positions.
+    moves: usize,
+    shortage: Option<Shortage>,
+    claim: Claim,
 }
 
 impl Proof {
@@ -38,14 +55,16 @@ impl Proof {
     pub fn check(&self, contest: &Contest, situation: &Situation) -> Result<usize, Refutation> {
         let (mut walk, mut positions) = (&self.walk[..], 0);
         for &guarantee in &self.guarantees {
-            let (is_proved, open, line) = Default::default();
-            let (mut check, start) =
-                (Check { contest, guarantee, walk, is_proved, open, line }, guarantee.start(contest, situation));
+            let (is_proved, open, line, moves, shortage, claim) = Default::default();
+            let (mut check, start) = (
+                Check { contest, guarantee, walk, is_proved, open, line, moves, shortage, claim },
+                guarantee.start(contest, situation),
+            );
             check.run(start.clone()).map_err(|cause| check.refutation(start, cause))?;
             (walk, positions) = (check.walk, positions + check.is_proved.len());
         }
         if !walk.trim_ascii().is_empty() {
-            return Err(Refutation("the file goes on after its last strategy".into()));
+            return Err(Refutation { cause: "the file goes on after its last strategy".into(), shortage: None });
         }
         Ok(positions)
     }
@@ -61,6 +80,7 @@ impl Check<'_> {
                 self.line.push(reply);
                 self.follow(next)?;
             } else {
+                self.moves = branching.earlier_moves;
                 self.is_proved.extend(self.open.pop().map(|done| (done.situation, true)));
             }
         }
@@ -101,8 +121,14 @@ impl Check<'_> {
         if answered != moves.len() {
             return Err(format!("it answers {answered} moves where there are {}", moves.len()));
         }
+        let earlier_moves = self.moves;
+        self.moves += moves.capacity();
+        let bytes = bytes_of(self.is_proved.len() + self.open.len(), &situation)
+            + (self.moves + self.line.len()) * size_of::<Move>()
+            + 2 * self.walk.len();
+        self.claim.cover(bytes).map_err(|shortage| self.shortage.insert(shortage).to_string())?;
         self.is_proved.insert(situation.clone(), false);
-        self.open.push(Branching { situation, untried: moves.into_iter(), depth: self.line.len() });
+        self.open.push(Branching { situation, untried: moves.into_iter(), depth: self.line.len(), earlier_moves });
         Ok(())
     }
 
@@ -117,6 +143,7 @@ impl Check<'_> {
             situation = self.contest.play(&situation, played);
         }
         let (player, first) = (side_name(self.guarantee.player), side_name(self.guarantee.first));
-        Refutation(format!("{player}'s strategy for when {first} starts fails {place}: {cause}"))
+        let cause = format!("{player}'s strategy for when {first} starts fails {place}: {cause}");
+        Refutation { cause, shortage: self.shortage }
     }
 }

@@ -17,6 +17,11 @@ pub use write::{Prover, ProverError};
 /// The most positions in one proof. Writing or checking takes about 150 bytes for each.
 pub const MAX_POSITIONS: usize = 50_000_000;
 
+/// The memory of a table of situations while it doubles, if they are all as large as this one.
+fn bytes_of(count: usize, situation: &Situation) -> usize {
+    count * (plygrid_memory::DOUBLING * size_of::<(Situation, bool)>() + size_of_val(&situation.summands[..]) + 16)
+}
+
 /// What one strategy shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guarantee {

@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 use plygrid_game::{Game, Score};
+use plygrid_memory::Claim;
 use plygrid_rulesets::{Contest, Situation};
 
 use crate::file::push_number;
-use crate::{Guarantee, Proof};
+use crate::{Guarantee, Proof, bytes_of};
 
 /// Why no proof was made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,7 +14,7 @@ pub enum ProverError {
     /// It would pass the limit.
     #[error("the proof has more than {0} positions")]
     TooLarge(usize),
-    /// The source of moves gave none.
+    /// The source of moves gave none, or there is no memory to go on.
     #[error("{0}")]
     NoMove(String),
 }
@@ -46,6 +47,7 @@ impl<F: FnMut(&Situation, Score, usize) -> Result<usize, String>> Prover<'_, F> 
             Visit(Situation),
             Finish(Situation),
         }
+        let mut claim = Claim::default();
         let (contest, mut is_finished) = (self.contest, HashMap::<Situation, bool>::default());
         let mut work = vec![Work::Visit(guarantee.start(contest, self.situation))];
         while let Some(next) = work.pop() {
@@ -57,8 +59,11 @@ impl<F: FnMut(&Situation, Score, usize) -> Result<usize, String>> Prover<'_, F> 
                 Work::Visit(situation) if is_finished.contains_key(&situation) => continue,
                 Work::Visit(situation) => situation,
             };
-            let mut children =
-                Vec::from_iter(contest.moves(&situation).into_iter().map(|legal| contest.play(&situation, legal)));
+            let moves = contest.moves(&situation);
+            // The file is made from a copy of the walk.
+            let bytes = bytes_of(is_finished.len() + work.len() + moves.len(), &situation) + 2 * walk.len();
+            claim.cover(bytes).map_err(|shortage| ProverError::NoMove(shortage.to_string()))?;
+            let mut children = Vec::from_iter(moves.into_iter().map(|legal| contest.play(&situation, legal)));
             if children.is_empty() {
                 continue;
             }

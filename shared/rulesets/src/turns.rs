@@ -34,20 +34,20 @@ impl WholeTurns {
         as_integer(position).or_else(|| is_over().then(|| self.0.payoff(position, LEFT)))
     }
 
-    /// Each position at which the turn can end, with the steps of one way there.
-    fn turns(&self, position: &Position, side: Side) -> Vec<Vec<Position>> {
-        let (mut turns, mut seen) = (Vec::new(), foldhash::HashSet::default());
-        let mut pending = vec![vec![*position]];
+    /// Gives `visit` each position at which the turn can end, after the positions of one way there.
+    fn turns(&self, position: &Position, side: Side, mut visit: impl FnMut(&[Position], Position)) {
+        let (mut pending, mut seen) = (vec![vec![*position]], foldhash::HashSet::default());
         while let Some(begun) = pending.pop() {
             let before = begun[begun.len() - 1];
             for after in self.steps(&before, side) {
                 let goes_on = self.0.moves_again(&before, &after) && !self.steps(&after, side).is_empty();
-                if seen.insert((after, goes_on)) {
-                    if goes_on { &mut pending } else { &mut turns }.push([&begun[..], &[after]].concat());
+                match seen.insert((after, goes_on)) {
+                    true if goes_on => pending.push([&begun[..], &[after]].concat()),
+                    true => visit(&begun, after),
+                    false => {}
                 }
             }
         }
-        turns
     }
 }
 
@@ -68,7 +68,7 @@ impl Ruleset for WholeTurns {
         match self.value(position) {
             Some(value) if value != 0 && (value > 0) == (side == LEFT) => options.push(integer(value - value.signum())),
             Some(_) => {}
-            None => options.extend(self.turns(position, side).iter().filter_map(|steps| steps.last())),
+            None => self.turns(position, side, |_, end| options.push(end)),
         }
     }
 
@@ -80,7 +80,12 @@ impl Ruleset for WholeTurns {
         if let Some(value) = as_integer(after) {
             return format!("={value}");
         }
-        let steps = self.turns(before, side).into_iter().find(|steps| steps.last() == Some(after)).unwrap_or_default();
+        let mut steps = Vec::new();
+        self.turns(before, side, |begun, end| {
+            if end == *after {
+                steps = [begun, &[end]].concat();
+            }
+        });
         Vec::from_iter(steps.windows(2).map(|step| self.0.name_move(&step[0], &step[1], side))).join("/")
     }
 

@@ -155,8 +155,8 @@ impl<'a> Agenda<'a> {
     }
 
     fn is_own_negative(&self) -> bool {
-        let key = |side| self.puzzle.sums.lock().key_of(&Start { situation: self.puzzle.situation(side), heap: 0 });
-        key(LEFT) == key(RIGHT)
+        let start = |side| Start { situation: self.puzzle.situation(side), heap: 0 };
+        self.puzzle.with_sums(|sums| sums.key_of(&start(LEFT)) == sums.key_of(&start(RIGHT)))
     }
 
     /// The value for the side that starts, and one or all of the moves that attain it. A loser has none.
@@ -225,6 +225,6 @@ impl<'a> Agenda<'a> {
     }
 
     fn plain_nim_value(&self, situation: Situation) -> Option<u32> {
-        self.puzzle.sums.lock().plain_nim_value(&Start { situation, heap: 0 })
+        self.puzzle.with_sums(|sums| sums.plain_nim_value(&Start { situation, heap: 0 }))
     }
 }

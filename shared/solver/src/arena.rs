@@ -73,6 +73,21 @@ pub(crate) trait Arena: Send {
         Ok(0)
     }
 
-    /// Frees memory, between tasks, when no state is in use.
-    fn tidy(&mut self) {}
+    /// The memory that a state points to.
+    fn bytes_of(_state: &Self::State) -> usize {
+        0
+    }
+
+    /// Whether the cache has grown much since [`Arena::may_keep_cache`].
+    fn has_grown(&self) -> bool {
+        false
+    }
+
+    /// Claims the cache's memory. If that is refused, the cache must be emptied.
+    fn may_keep_cache(&mut self) -> bool {
+        true
+    }
+
+    /// Forgets all but what these states and choices need. Any others become void.
+    fn empty_cache(&mut self, _states: &mut [Self::State], _choices: &mut [(Self::Choice, i32)]) {}
 }

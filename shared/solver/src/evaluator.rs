@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use plygrid_cgt::{Simple, Value, Values};
 use plygrid_game::{Key, Side};
+use plygrid_memory::{Claim, DOUBLING};
 use plygrid_rulesets::{Component, Contest, Kind, LEFT, Position, RIGHT, Ruleset, Sign, Switch};
 use plygrid_search::SearchError;
 
@@ -56,11 +57,64 @@ pub(crate) struct Evaluator {
     switches: HashMap<Value, Switch>,
     /// Options looked at.
     pub(crate) work: u64,
+    /// Set if the values are the job's result, and no cache.
+    limit: Option<Limit>,
+}
+
+/// The memory for a job's values.
+#[derive(Default)]
+struct Limit {
+    most_bytes: usize,
+    /// Once this is set, the values are void.
+    refusal: Option<SearchError>,
+    claim: Claim,
+}
+
+impl Limit {
+    fn allows(&mut self, bytes: usize) -> bool {
+        let most = self.most_bytes >> 20;
+        if bytes > self.most_bytes {
+            let cause = format!("the value needs more than the limit of {most} MiB of memory, which --memory sets");
+            self.refusal = Some(SearchError::Failed(cause));
+        } else if let Err(shortage) = self.claim.cover(DOUBLING * bytes) {
+            self.refusal = Some(crate::out_of_memory(shortage));
+        }
+        self.refusal.is_none()
+    }
 }
 
 impl Evaluator {
+    pub(crate) fn within(most_bytes: usize) -> Evaluator {
+        Evaluator { limit: Some(Limit { most_bytes, ..Limit::default() }), ..Evaluator::default() }
+    }
+
     pub(crate) fn bytes(&self) -> usize {
-        self.values.bytes() + self.known.capacity() * size_of::<(Key, Value)>()
+        self.values.bytes() + self.index_bytes()
+    }
+
+    fn index_bytes(&self) -> usize {
+        self.known.capacity() * size_of::<(Key, Value)>() + self.switches.capacity() * size_of::<(Value, Switch)>()
+    }
+
+    #[inline]
+    pub(crate) fn components(&self) -> usize {
+        self.known.len()
+    }
+
+    /// Fails if the values are void, or too large.
+    pub(crate) fn check(&mut self) -> Result<(), SearchError> {
+        let bytes = self.bytes();
+        let refusal =
+            self.limit.as_mut().and_then(|limit| if limit.allows(bytes) { None } else { limit.refusal.clone() });
+        refusal.or_else(|| self.values.has_overflowed().then(overflow)).map_or(Ok(()), Err)
+    }
+
+    /// One sum can outgrow any limit, so it is watched as it grows.
+    #[inline]
+    pub(crate) fn add(&mut self, first: Value, second: Value) -> Value {
+        let (index_bytes, limit) = (self.index_bytes(), &mut self.limit);
+        self.values
+            .add_while(first, second, &mut |bytes| limit.as_mut().is_none_or(|limit| limit.allows(bytes + index_bytes)))
     }
 
     #[inline]
@@ -128,7 +182,7 @@ impl Evaluator {
                 None => self.of_component(rules, position, position.key(rules.salt), watch)?,
             };
             let value = if *sign == Sign::Minus { self.values.negative(value) } else { value };
-            Ok(self.values.add(sum, value))
+            Ok(self.add(sum, value))
         })
     }
 }

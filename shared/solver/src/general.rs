@@ -15,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use plygrid_game::{Depth, Key, MoveIndex, MoveStyle, Score, Side};
 use plygrid_gdl::{Machine, State};
+use plygrid_memory::Idle;
 use plygrid_search::{
     Answer, Calculate, Child, Finding, Horizon, Host, Problem, Query, Questions, SearchError, Searcher, Seats, Settled,
     Solution, Table, Task,
@@ -28,6 +29,8 @@ use turns::Turns;
 
 /// The most joint moves in the position that is asked about.
 const MAX_JOINT_MOVES: usize = 1 << 20;
+/// A node's children are found on the scheduler's thread, which this holds for a fraction of a second.
+const MOST_WORK_TO_EXPAND: usize = 30_000_000;
 
 /// Rules, and a position that moves lead to.
 #[derive(Clone)]
@@ -170,11 +173,16 @@ impl Problem for GeneralGame {
     }
 
     fn children(&self, path: &[MoveIndex], _: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
-        children(&mut self.turns(), &(), path)
+        let mut turns = self.turns();
+        turns.referee.reasoner.ration(MOST_WORK_TO_EXPAND);
+        let too_slow =
+            || SearchError::Failed(format!("the rules are too slow to share the search, {NEEDS_ENUMERATION}"));
+        children(&mut turns, &(), path)
+            .map_err(|error| if turns.referee.reasoner.is_spent() { too_slow() } else { error })
     }
 
     fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
-        Box::new(Solver::new(self.turns(), table))
+        Box::new(GameSearcher { game: self, table, solver: Idle::default() })
     }
 }
 
@@ -202,8 +210,15 @@ impl Questions for GeneralGame {
     }
 }
 
-impl Searcher for Solver<Turns> {
+struct GameSearcher {
+    game: Arc<GeneralGame>,
+    table: Arc<Table>,
+    solver: Idle<Solver<Turns>>,
+}
+
+impl Searcher for GameSearcher {
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
-        self.search(&(), task, host)
+        let fresh = || Solver::new(self.game.turns(), self.table.clone());
+        self.solver.with(fresh, |solver| solver.search(&(), task, host))
     }
 }

@@ -23,3 +23,7 @@ pub use valuation::Valuation;
 
 /// Changes whenever a stored result or a task's path would come to mean something else.
 pub const VERSION: &str = "solver-1";
+
+fn out_of_memory(shortage: plygrid_memory::Shortage) -> plygrid_search::SearchError {
+    plygrid_search::SearchError::Failed(shortage.to_string())
+}

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Depth, Game, Key, MoveIndex, MoveStyle, Notation, Score, Side, perft};
+use plygrid_memory::Idle;
 use plygrid_rulesets::{Contest, Situation};
 use plygrid_search::{
     Answer, Child, Horizon, Host, Problem, Query, Questions, SearchError, Searcher, Settled, Solution, Table, Task,
@@ -35,7 +35,7 @@ pub struct Puzzle {
     salt: Key,
     pub(crate) outsets: [OnceLock<Outset>; 2],
     /// For the few nodes that are looked at outside a search.
-    pub(crate) sums: Mutex<Sums>,
+    sums: Idle<Sums>,
 }
 
 pub(crate) fn salt(salt: u64) -> Key {
@@ -50,14 +50,11 @@ impl Puzzle {
     pub fn new(contest: Contest, situation: &Situation, request: Request) -> Puzzle {
         let (situation, salt) =
             (contest.with_turn(situation, request.first.unwrap_or(Side::First)), salt(request.salt));
-        Puzzle {
-            sums: Mutex::new(Sums::new(&contest, salt)),
-            contest,
-            situation,
-            request,
-            salt,
-            outsets: Default::default(),
-        }
+        Puzzle { sums: Idle::default(), contest, situation, request, salt, outsets: Default::default() }
+    }
+
+    pub(crate) fn with_sums<T>(&self, work: impl FnOnce(&mut Sums) -> T) -> T {
+        self.sums.with(|| Sums::new(&self.contest, self.salt), work)
     }
 
     fn start(&self, horizon: Horizon) -> Result<Start, SearchError> {
@@ -110,15 +107,15 @@ impl Problem for Puzzle {
         if self.contest.has_payoff() {
             children(&mut Points::new(&self.contest, self.salt), &start, path)
         } else {
-            children(&mut *self.sums.lock(), &start, path)
+            self.with_sums(|sums| children(sums, &start, path))
         }
     }
 
     fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
         if self.contest.has_payoff() {
-            Box::new(PuzzleSearcher { solver: Solver::new(Points::new(&self.contest, self.salt), table), puzzle: self })
+            Box::new(PuzzleSearcher { puzzle: self, arena: Points::new, table, solver: Idle::default() })
         } else {
-            Box::new(PuzzleSearcher { solver: Solver::new(Sums::new(&self.contest, self.salt), table), puzzle: self })
+            Box::new(PuzzleSearcher { puzzle: self, arena: Sums::new, table, solver: Idle::default() })
         }
     }
 }
@@ -137,11 +134,15 @@ impl Questions for Puzzle {
 
 struct PuzzleSearcher<A: Arena> {
     puzzle: Arc<Puzzle>,
-    solver: Solver<A>,
+    arena: fn(&Contest, Key) -> A,
+    table: Arc<Table>,
+    solver: Idle<Solver<A>>,
 }
 
 impl<A: Arena<Start = Start>> Searcher for PuzzleSearcher<A> {
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
-        self.solver.search(&self.puzzle.start(task.horizon)?, task, host)
+        let start = self.puzzle.start(task.horizon)?;
+        let fresh = || Solver::new((self.arena)(&self.puzzle.contest, self.puzzle.salt), self.table.clone());
+        self.solver.with(fresh, |solver| solver.search(&start, task, host))
     }
 }

@@ -1,6 +1,7 @@
 //! Null-window search to the end of the game. It keeps its own stack, because a game may last a million moves.
 
 mod paths;
+mod room;
 mod sharing;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use plygrid_search::{Answer, Host, Orders, SearchError, Table, Tally, Task};
 use crate::arena::{Arena, Step};
 pub(crate) use paths::children;
 use paths::follow;
+use room::Room;
 
 /// A result holds whatever the depth, so all are stored under this one.
 pub(crate) const DEPTH: Depth = 1;
@@ -58,6 +60,7 @@ pub(crate) struct Solver<A: Arena> {
     attempts: Vec<Attempt>,
     ahead: Vec<Step>,
     history: plygrid_search::History,
+    room: Room,
 }
 
 /// One task being searched.
@@ -71,6 +74,8 @@ struct Search<'a, A: Arena> {
     /// The nodes that published entries already stand for.
     covered: u64,
     may_split: bool,
+    /// The length of the task's path.
+    plies: usize,
     /// The open nodes below this height were given away, and those below `announced` are known to be busy.
     given_away: usize,
     announced: usize,
@@ -80,8 +85,8 @@ struct Search<'a, A: Arena> {
 
 impl<A: Arena> Solver<A> {
     pub(crate) fn new(arena: A, table: Arc<Table>) -> Solver<A> {
-        let (stack, choices, attempts, ahead, history) = Default::default();
-        Solver { arena, table, states: vec![A::State::default()], stack, choices, attempts, ahead, history }
+        let (stack, choices, attempts, ahead, history, room) = Default::default();
+        Solver { arena, table, states: vec![A::State::default()], stack, choices, attempts, ahead, history, room }
     }
 
     pub(crate) fn search(&mut self, start: &A::Start, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
@@ -113,6 +118,7 @@ impl<A: Arena> Solver<A> {
             next_poll: 0,
             covered: 0,
             may_split: beta == alpha + 1,
+            plies: path.len(),
             given_away: 0,
             announced: 0,
             best: None,
@@ -200,7 +206,11 @@ impl<A: Arena> Search<'_, A> {
             |(index, &(_, rank)): (u32, &(_, i32))| Attempt { index, rank, upper: INFINITY, turn_changes: true };
         attempts.extend((0..).zip(&choices[first..]).map(untried));
         stack[height].end = choices.len();
-        if arena.looks_ahead(&states[height]) { self.look_ahead(height) } else { Ok(None) }
+        let looks_ahead = arena.looks_ahead(&states[height]);
+        if self.solver.has_grown() {
+            self.solver.make_room()?;
+        }
+        if looks_ahead { self.look_ahead(height) } else { Ok(None) }
     }
 
     /// Solves a state through the nim value of one of its components, where the arena asks for that.

@@ -1,5 +1,6 @@
 //! A sum of short games as an [`Arena`]. A state is always seen from its mover's side, as if that were Left.
 
+mod cache;
 mod state;
 mod verdict;
 
@@ -12,11 +13,10 @@ use plygrid_search::SearchError;
 
 use crate::arena::{Arena, Start, Step, WON};
 use crate::evaluator::{Evaluator, Rules, overflow};
+use cache::Allowance;
 pub(crate) use state::Sum;
 use state::{Part, opposite};
 
-/// The kept values are forgotten between tasks when they fill this much memory.
-const MOST_VALUE_BYTES: usize = 256 << 20;
 /// The rank of a move in a value that gains one free move.
 const FREE_MOVE_RANK: i64 = 256;
 /// Moves in a number, ups or a nimber are tried last.
@@ -43,13 +43,14 @@ pub(crate) struct Sums {
     components: Vec<Component>,
     options: Vec<Position>,
     candidates: Vec<Candidate>,
+    allowance: Allowance,
 }
 
 impl Sums {
     pub(crate) fn new(contest: &Contest, salt: Key) -> Sums {
-        let (evaluator, components, options, candidates) = Default::default();
+        let (evaluator, components, options, candidates, allowance) = Default::default();
         let (rules, salt) = (Rules::all_of(contest), salt.with(contest.is_misere().into()));
-        Sums { contest: contest.clone(), rules, salt, evaluator, components, options, candidates }
+        Sums { contest: contest.clone(), rules, salt, evaluator, components, options, candidates, allowance }
     }
 
     /// Adds a position, whose Left is the sum's mover if `sign` is plus.
@@ -244,9 +245,24 @@ impl Arena for Sums {
         }
     }
 
-    fn tidy(&mut self) {
-        if self.evaluator.bytes() > MOST_VALUE_BYTES {
-            self.evaluator = Evaluator::default();
+    fn bytes_of(sum: &Sum) -> usize {
+        sum.parts.capacity() * size_of::<Part>() + sum.values.capacity() * size_of::<Value>()
+    }
+
+    #[inline]
+    fn has_grown(&self) -> bool {
+        self.allowance.is_outgrown_by(&self.evaluator)
+    }
+
+    fn may_keep_cache(&mut self) -> bool {
+        self.allowance.cover(&self.evaluator)
+    }
+
+    fn empty_cache(&mut self, sums: &mut [Sum], choices: &mut [(Choice, i32)]) {
+        // The mark of an overflow must stay until it has been reported.
+        if !self.evaluator.values.has_overflowed() {
+            self.evaluator = cache::successor(std::mem::take(&mut self.evaluator), sums, choices);
+            self.allowance = Allowance::default();
         }
     }
 }

@@ -7,6 +7,7 @@ use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use plygrid_files::{FileError, Parcel};
 use serde::Serialize;
 
+use crate::allowance::Allowance;
 use crate::board::Placement;
 use crate::index::Index;
 use crate::{Outcome, Slice};
@@ -134,21 +135,27 @@ impl Table {
 
     /// The stored byte of a placement in one of its slices.
     #[inline]
-    pub(crate) fn code(&self, slice: Slice, placement: Placement) -> Result<u8, FileError> {
+    pub(crate) fn code(&self, slice: Slice, placement: Placement, allowance: &Allowance) -> Result<u8, FileError> {
         let half = usize::from(slice != self.slice);
         let place = half * (self.places / 2) + self.indices[half].place(placement);
         match self.blocks[place / BLOCK].get() {
             Some(block) => Ok(block[place % BLOCK]),
-            None => self.inflate(place / BLOCK).map(|block| block[place % BLOCK]),
+            None => self.inflate(place, allowance),
         }
     }
 
+    /// The byte at a place. Without memory to keep its block, every probe inflates that again.
     #[cold]
-    fn inflate(&self, number: usize) -> Result<&[u8], FileError> {
+    fn inflate(&self, place: usize, allowance: &Allowance) -> Result<u8, FileError> {
+        let number = place / BLOCK;
         let packed = self.parcel.contents().get(self.starts[number]..self.starts[number + 1]);
         let block = packed.and_then(|packed| decompress_to_vec_with_limit(packed, BLOCK).ok());
         let block = block.filter(|block| block.len() == BLOCK.min(self.places - number * BLOCK));
         let block = block.ok_or_else(|| damaged(self.slice))?;
-        Ok(self.blocks[number].get_or_init(|| block.into()))
+        let code = block[place % BLOCK];
+        if allowance.add_block(block.len()) {
+            self.blocks[number].get_or_init(|| block.into());
+        }
+        Ok(code)
     }
 }

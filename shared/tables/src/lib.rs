@@ -4,6 +4,7 @@
 //! retrograde analysis, and gives their table as a file. [`Tables`] probes such files, which know no draw rule;
 //! [`Tables::rule`] says what a position is worth under the rules in force.
 
+mod allowance;
 mod board;
 mod file;
 mod index;
@@ -18,7 +19,7 @@ use plygrid_files::FileError;
 pub use file::{Counts, summary};
 pub use outcome::Outcome;
 pub use probe::Tables;
-pub use retrograde::build;
+pub use retrograde::{build, bytes_to_build};
 pub use ruling::Ruling;
 pub use slice::{FILE_PREFIX, Slice, stages};
 

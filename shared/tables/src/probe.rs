@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use parking_lot::Mutex;
 use plygrid_draughts::Position;
 use plygrid_files::{FileError, Shelf};
+use plygrid_memory::Idle;
 
+use crate::allowance::Allowance;
 use crate::board::{KINGS, MEN, Placement};
 use crate::file::Table;
 use crate::{MAX_PIECES, Outcome, Slice, TableError};
@@ -16,12 +18,13 @@ struct Opened {
     tables: Box<[OnceLock<Table>]>,
     /// Held while a file is read, so that threads do not all read it.
     reading: Mutex<()>,
+    allowance: Allowance,
 }
 
 impl Opened {
-    fn on(shelf: &'static Shelf) -> Arc<Opened> {
+    fn on(shelf: &'static Shelf, allowance: Allowance) -> Arc<Opened> {
         let tables = (0..MAX_PIECES.pow(4)).map(|_| OnceLock::new()).collect();
-        Arc::new(Opened { shelf, tables, reading: Mutex::default() })
+        Arc::new(Opened { shelf, tables, reading: Mutex::default(), allowance })
     }
 
     #[cold]
@@ -30,7 +33,9 @@ impl Opened {
         if let Some(open) = slot.get() {
             return Ok(open);
         }
-        let open = Table::open(table, self.shelf.read(&table.file())?)?;
+        let parcel = self.shelf.read(&table.file())?;
+        self.allowance.add_file(&parcel)?;
+        let open = Table::open(table, parcel)?;
         Ok(slot.get_or_init(|| open))
     }
 }
@@ -43,15 +48,17 @@ pub struct Tables {
 }
 
 impl Tables {
-    /// The tables of up to so many pieces on this process's shelf. What one job opens stays open for all.
+    /// The tables of up to so many pieces on this process's shelf. What one job opens stays open for all, while
+    /// there is memory for it.
     pub fn shared(pieces: u32) -> Tables {
-        static OPENED: LazyLock<Arc<Opened>> = LazyLock::new(|| Opened::on(plygrid_files::shelf()));
-        Tables { pieces: pieces.min(MAX_PIECES), opened: OPENED.clone(), fault: OnceLock::new() }
+        static OPENED: LazyLock<Idle<Arc<Opened>>> = LazyLock::new(Idle::default);
+        let opened = OPENED.with(|| Opened::on(plygrid_files::shelf(), Allowance::claimed()), |opened| opened.clone());
+        Tables { pieces: pieces.min(MAX_PIECES), opened, fault: OnceLock::new() }
     }
 
-    /// All the tables on a shelf, whose memory is freed with this.
+    /// All the tables on a shelf, whose memory is the caller's to claim, and is freed with this.
     pub fn on(shelf: &'static Shelf) -> Tables {
-        Tables { pieces: MAX_PIECES, opened: Opened::on(shelf), fault: OnceLock::new() }
+        Tables { pieces: MAX_PIECES, opened: Opened::on(shelf, Allowance::default()), fault: OnceLock::new() }
     }
 
     /// The most pieces in a position that it answers for.
@@ -93,6 +100,10 @@ impl Tables {
         let slice = Slice::of_placement(placement);
         let number = slice.table().0.into_iter().fold(0, |number, count| number * MAX_PIECES + u32::from(count));
         let slot = &self.opened.tables[number as usize];
-        slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?.code(slice, placement)
+        slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?.code(
+            slice,
+            placement,
+            &self.opened.allowance,
+        )
     }
 }

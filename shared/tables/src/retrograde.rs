@@ -19,6 +19,14 @@ const CAPTURE: u8 = 254;
 const HOLE: u8 = 255;
 const POLL_EVERY: usize = 1 << 14;
 
+/// The most memory that [`build`] takes, if it inflates every block of the smaller tables.
+pub fn bytes_to_build(table: Slice) -> usize {
+    let places = |table: Slice| Index::of(table).len() * table.halves().len();
+    let inflated = 2 * places(table) + table.needs().into_iter().map(places).sum::<usize>();
+    // The files take the rest.
+    inflated + inflated / 4
+}
+
 /// Solves a table from those that it [`Slice::needs`]. It takes two bytes of memory for each position.
 pub fn build(table: Slice, smaller: &Tables, poll: Poll) -> Result<Parcel, TableError> {
     let halves = table.halves();

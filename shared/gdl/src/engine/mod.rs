@@ -11,6 +11,8 @@ mod join;
 mod plan;
 mod tables;
 
+use plygrid_memory::{Claim, Shortage};
+
 use crate::error::Overrun;
 use crate::program::{Level, Program};
 use crate::rule::Variables;
@@ -52,6 +54,8 @@ pub(crate) struct Engine {
     /// Present if the engine is relaxed.
     pub(crate) instances: Option<Instances>,
     budget: Budget,
+    /// The work that is left for all questions together.
+    pub(crate) ration: usize,
     work: usize,
     next_audit: usize,
     tables: Tables,
@@ -71,6 +75,9 @@ pub(crate) struct Engine {
     negations: Vec<Term>,
     run: u32,
     frames: usize,
+    /// Set if it was the process that had no room for more facts, and not the budget.
+    pub(crate) shortage: Option<Shortage>,
+    claim: Claim,
 }
 
 impl Engine {
@@ -79,6 +86,7 @@ impl Engine {
             terms: program.terms.clone(),
             instances: None,
             budget,
+            ration: usize::MAX,
             work: 0,
             next_audit: 0,
             tables: Tables::default(),
@@ -94,6 +102,8 @@ impl Engine {
             negations: Vec::new(),
             run: 1,
             frames: 0,
+            shortage: None,
+            claim: Claim::default(),
         }
     }
 
@@ -110,8 +120,9 @@ impl Engine {
     /// Answers a question with a full allowance of work.
     pub(crate) fn ask(&mut self, program: &Program, question: Term) -> Result<Vec<Term>, Overrun> {
         (self.work, self.next_audit) = (0, 0);
-        let table = self.solve(program, question)?;
-        Ok(self.answers(table).to_vec())
+        let table = self.solve(program, question);
+        self.ration = self.ration.saturating_sub(self.work);
+        Ok(self.answers(table?).to_vec())
     }
 
     pub(crate) fn answers(&self, table: TableId) -> &[Term] {
@@ -139,12 +150,14 @@ impl Engine {
     #[cold]
     fn audit(&mut self) -> Result<(), Overrun> {
         self.next_audit = self.work + 4096;
-        if self.work > self.budget.work {
+        if self.work > self.budget.work.min(self.ration) {
             Err(Overrun::Work)
         } else if self.bytes() > self.budget.bytes {
             Err(Overrun::Facts)
         } else {
-            Ok(())
+            // The estimate leaves out the spare room of vectors and hash tables.
+            self.shortage = self.claim.cover(2 * self.bytes()).err();
+            if self.shortage.is_some() { Err(Overrun::Facts) } else { Ok(()) }
         }
     }
 

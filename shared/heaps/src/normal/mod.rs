@@ -6,6 +6,7 @@ mod space;
 mod splits;
 
 pub use checkpoint::CheckpointError;
+use plygrid_memory::Claim;
 
 use crate::period::guy_smith;
 use crate::{Code, Period, nim_values};
@@ -17,6 +18,9 @@ pub const FIRST_HEAPS: usize = 60;
 /// The most heaps a sequence can hold, at about three bytes each.
 pub const MAX_HEAPS: usize = 1_000_000_000;
 
+/// A value, its mirror image or its place among the rare heaps, and its copy in a checkpoint.
+const BYTES_PER_HEAP: usize = 6;
+
 /// Why a sequence cannot be extended. It keeps the values it has.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SequenceError {
@@ -26,8 +30,8 @@ pub enum SequenceError {
     /// This heap's value does not fit in 16 bits.
     #[error("the nim value of heap {0} is above the limit of 65535")]
     ValueTooLarge(usize),
-    /// The system refused the memory for more than this many values.
-    #[error("there is no memory for the values of more than {0} heaps")]
+    /// There is no memory for more than this many values.
+    #[error("there is no memory for the values of more than {0} heaps; see --memory")]
     OutOfMemory(usize),
 }
 
@@ -49,6 +53,7 @@ pub struct NimSequence {
     period: Option<Period>,
     /// How many values the last Guy-Smith test saw.
     tested: usize,
+    claim: Claim,
 }
 
 impl NimSequence {
@@ -60,7 +65,15 @@ impl NimSequence {
 
     fn resume(code: &Code, values: Vec<u16>) -> Self {
         let largest = values.iter().copied().max().unwrap_or(0);
-        NimSequence { code: *code, splits: Splits::new(code, &values), values, largest, period: None, tested: 0 }
+        NimSequence {
+            code: *code,
+            splits: Splits::new(code, &values),
+            values,
+            largest,
+            period: None,
+            tested: 0,
+            claim: Claim::default(),
+        }
     }
 
     /// Works towards the values of heaps `0..heaps`, stopping early once a period is proved. Returns after the heap
@@ -89,6 +102,7 @@ impl NimSequence {
 
     fn push_next(&mut self) -> Result<u64, SequenceError> {
         let heap = self.values.len();
+        self.claim.cover(BYTES_PER_HEAP * heap).map_err(|_| SequenceError::OutOfMemory(heap))?;
         if heap == self.values.capacity() {
             self.values.try_reserve_exact(heap / 2).map_err(|_| SequenceError::OutOfMemory(heap))?;
         }

@@ -1,6 +1,7 @@
 //! What it means to solve each kind of game, worked out on the graph of its states.
 
 use plygrid_game::{MoveIndex, Score};
+use plygrid_memory::Claim;
 use plygrid_search::{Finding, History, Host, SearchError, Tally};
 use serde_json::{Value, json};
 
@@ -10,6 +11,8 @@ use super::{Outset, matrix};
 
 /// Linear programs are solved in floating point, and results are rounded to this many parts.
 const PRECISION: f64 = 1e9;
+/// A linear program holds several sparse copies of its matrix.
+const BYTES_PER_PAYOFF: usize = 160;
 
 /// A game solved under a named concept.
 pub(super) struct Outcome {
@@ -128,12 +131,14 @@ fn induce(concept: &'static str, graph: &Graph, order: &[u32], stage: &Stage) ->
 /// Each state is a matrix game whose entries are the values of the states that follow.
 fn mix(graph: &Graph, order: &[u32], sum: f64, host: &mut dyn Host) -> Result<Outcome, SearchError> {
     let (mut values, mut strategies, mut history) = (vec![0.0; graph.len()], Vec::new(), History::default());
+    let mut claim = Claim::default();
     let failed = |cause| SearchError::Failed(format!("a linear program failed: {cause}"));
     for state in order.iter().map(|&state| state as usize) {
         if let Some(goals) = graph.goals(state) {
             values[state] = f64::from(goals[0]);
             continue;
         }
+        claim.cover(BYTES_PER_PAYOFF * graph.children(state).len()).map_err(crate::out_of_memory)?;
         let rows = graph.children(state).chunks(graph.counts(state)[1]);
         let payoffs = Vec::from_iter(rows.map(|row| Vec::from_iter(row.iter().map(|&child| values[child as usize]))));
         let (value, chances) = matrix::solve(&payoffs).map_err(failed)?;

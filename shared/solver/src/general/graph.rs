@@ -5,6 +5,7 @@ use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 use plygrid_game::{Depth, Score};
 use plygrid_gdl::State;
+use plygrid_memory::{Claim, DOUBLING};
 use plygrid_search::{History, Host, SearchError, Tally};
 
 use super::Outset;
@@ -14,9 +15,11 @@ use super::turns::GOALS;
 /// Together these take about 2 GiB.
 const MOST_STATES: usize = 10_000_000;
 const MOST_EDGES: usize = 200_000_000;
+/// A state's place in the index, in the graph, and in the passes that are made over that.
+const BYTES_PER_STATE: usize = 128;
 /// Joint moves between two calls to the host.
 const POLL_EVERY: u64 = 1024;
-/// Perft merges equal states while a level has fewer than this.
+/// Perft merges equal states while a level has fewer than this, and fits in memory.
 const WIDEST_LEVEL: usize = 1 << 20;
 
 /// States are numbered from 0, the position itself.
@@ -32,6 +35,7 @@ pub(super) struct Graph {
     parents: Vec<u32>,
     /// False if a puzzle's best goal was found before every state was.
     pub(super) is_whole: bool,
+    claim: Claim,
 }
 
 impl Graph {
@@ -39,6 +43,7 @@ impl Graph {
         let mut graph = Graph { roles: referee.roles().len(), starts: vec![0], parents: vec![0], ..Graph::default() };
         let mut states = IndexSet::<State, FixedState>::from_iter([outset.state.clone()]);
         let (mut stage, mut history, mut work) = (Stage::default(), History::default(), Tally::default());
+        let mut bytes = 0;
         while let Some(state) = states.get_index(graph.len()).cloned() {
             let number = graph.len();
             let expanded = referee.fill(&state, &mut stage).and_then(|()| {
@@ -50,6 +55,9 @@ impl Graph {
                     let (child, is_new) = states.insert_full(referee.next(&state, &stage, index)?);
                     graph.edges.push(child as u32);
                     graph.parents.extend(is_new.then_some(number as u32));
+                    let state_bytes = || BYTES_PER_STATE + graph.roles * size_of::<Score>() + states[child].heap_bytes();
+                    bytes += size_of::<u32>() + if is_new { state_bytes() } else { 0 };
+                    graph.claim.cover(bytes)?;
                     let is_too_large = states.len() > MOST_STATES || graph.edges.len() > MOST_EDGES;
                     let limit = || format!("the game has more than {MOST_STATES} states or {MOST_EDGES} joint moves, the limit for its kind");
                     if is_too_large { Err(Fault::Limit(limit())) } else { Ok(()) }
@@ -154,17 +162,23 @@ pub(super) fn perft(outset: &Outset, depth: Depth) -> Result<u64, String> {
 fn count(referee: &mut Referee, level: Level, depth: Depth) -> Result<u64, (Fault, Vec<usize>)> {
     let (mut below, mut total) = (Level::default(), 0u64);
     let too_many = || (Fault::Limit("the count passes 2^64".into()), Vec::new());
-    let mut level = level.into_iter().peekable();
+    let (mut level, mut bytes, mut claim) = (level.into_iter().peekable(), 0, Claim::for_cache());
     while let Some((state, (line, paths))) = level.next() {
         let stage = referee.stage(&state).map_err(|fault| (fault, line.clone()))?;
         let mut more = if depth == 1 { paths.checked_mul(stage.count() as u64).ok_or_else(too_many)? } else { 0 };
         for index in 0..if depth == 1 { 0 } else { stage.count() } {
             let child = referee.next(&state, &stage, index).map_err(|fault| (fault, line.clone()))?;
-            let (_, reaching) = below.entry(child).or_insert_with(|| ([&line[..], &[index]].concat(), 0));
+            let (_, reaching) = below.entry(child).or_insert_with_key(|child| {
+                bytes += DOUBLING * BYTES_PER_STATE + child.heap_bytes() + size_of_val(&line[..]);
+                ([&line[..], &[index]].concat(), 0)
+            });
             *reaching = reaching.checked_add(paths).ok_or_else(too_many)?;
         }
-        if !below.is_empty() && (below.len() >= WIDEST_LEVEL || level.peek().is_none()) {
+        // The deeper levels need room too.
+        let is_full = below.len() >= WIDEST_LEVEL || bytes > plygrid_memory::room() / 4 || !claim.try_cover(bytes);
+        if !below.is_empty() && (is_full || level.peek().is_none()) {
             more = count(referee, std::mem::take(&mut below), depth - 1)?;
+            (bytes, claim) = (0, Claim::for_cache());
         }
         total = total.checked_add(more).ok_or_else(too_many)?;
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use plygrid_game::Score;
 use plygrid_gdl::{Machine, Move, Overrun, Reasoner, State};
+use plygrid_memory::Shortage;
 
 /// Begins the text of every error that is the fault of a game's rules.
 pub const BAD_RULES: &str = "the rules are faulty";
@@ -23,6 +24,12 @@ pub(super) enum Fault {
 impl From<Overrun> for Fault {
     fn from(overrun: Overrun) -> Fault {
         Fault::Limit(overrun.to_string())
+    }
+}
+
+impl From<Shortage> for Fault {
+    fn from(shortage: Shortage) -> Fault {
+        Fault::Limit(shortage.to_string())
     }
 }
 
@@ -68,6 +75,11 @@ impl Stage {
         self.counts.iter().copied().reduce(usize::saturating_mul).unwrap_or(0)
     }
 
+    /// An interpreted move points to about twice its own size.
+    pub(super) fn heap_bytes(&self) -> usize {
+        3 * size_of::<Move>() * self.moves.capacity()
+    }
+
     fn by_role(&self) -> impl Iterator<Item = &[Move]> {
         self.counts.iter().scan(&self.moves[..], |rest, &count| rest.split_off(..count))
     }
@@ -79,7 +91,7 @@ impl Stage {
 
 pub(super) struct Referee {
     machine: Arc<Machine>,
-    reasoner: Reasoner,
+    pub(super) reasoner: Reasoner,
     joint: Vec<Move>,
 }
 

@@ -44,7 +44,7 @@ pub(crate) struct Visit {
 
 pub(crate) struct Turns {
     outset: Outset,
-    referee: Referee,
+    pub(super) referee: Referee,
     sum: Score,
     salt: Key,
 }
@@ -115,5 +115,9 @@ impl Arena for Turns {
 
     fn looks_ahead(&self, visit: &Visit) -> bool {
         visit.stage.count() > 1
+    }
+
+    fn bytes_of(visit: &Visit) -> usize {
+        visit.state.heap_bytes() + visit.stage.heap_bytes() + 2 * size_of::<Trail>()
     }
 }

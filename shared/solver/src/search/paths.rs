@@ -14,7 +14,9 @@ pub(super) fn follow<A: Arena>(
     state: &mut A::State,
 ) -> Result<Option<Step>, SearchError> {
     let (mut next, mut choices, mut step) = (A::State::default(), Vec::new(), None);
-    arena.tidy();
+    if !arena.may_keep_cache() {
+        arena.empty_cache(&mut [], &mut []);
+    }
     arena.start(start, state)?;
     for &index in path {
         choices.clear();

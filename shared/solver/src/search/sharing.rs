@@ -11,6 +11,10 @@ use crate::arena::{Arena, Step};
 
 /// A node here costs several of a draughts search, so the host is asked that much sooner.
 const POLL_DIVISOR: u64 = 2;
+/// The coordinator replays the path to a node that is given away, and keeps all its children. So a node stays with its
+/// search if it is deeper or wider than this.
+const MOST_SHARED_PLIES: usize = 256;
+const MOST_SHARED_MOVES: usize = 2048;
 
 fn entry(step: &Step, bounds: Bounds, nodes: u64) -> Entry {
     let work = (nodes | 1).ilog2().min(31) as u8;
@@ -52,6 +56,7 @@ impl<A: Arena> Search<'_, A> {
         if self.orders.stop {
             return Err(SearchError::Stopped);
         }
+        self.solver.make_room()?;
         self.announce();
         if self.may_split && self.cost_of(self.given_away).is_some_and(|nodes| nodes >= self.orders.split_after) {
             self.split();
@@ -90,7 +95,9 @@ impl<A: Arena> Search<'_, A> {
         let stack = &self.solver.stack;
         let has_work_to_give = |open: &Open| open.current + 1 < open.end;
         let can_be_framed = |&height: &usize| {
-            stack[height + 1].is_child && stack[height].end - stack[height].first < usize::from(MoveIndex::MAX)
+            stack[height + 1].is_child
+                && self.plies + height < MOST_SHARED_PLIES
+                && stack[height].end - stack[height].first <= MOST_SHARED_MOVES
         };
         // Of two nodes in a row, one must have all its moves refuted.
         let mut passed = 0;

@@ -7,7 +7,9 @@
 
 use foldhash::HashMap;
 use plygrid_draughts::{DrawRules, Position};
+use plygrid_files::FileError;
 use plygrid_game::{Game, Key, MAX_DEPTH, MoveIndex};
+use plygrid_memory::Claim;
 
 use super::{Player, Ruling};
 use crate::{Outcome, Poll, TableError};
@@ -22,6 +24,8 @@ const NEVER: u32 = u32::MAX;
 /// After this many rounds the graph also grows by a quarter in each, so that a draw takes few.
 const GUIDED_ROUNDS: usize = 3;
 const POLL_EVERY: usize = 256;
+/// With its moves, its place in the index, and its parents while the graph is solved.
+const BYTES_PER_STATE: usize = 320;
 
 struct State {
     position: Position,
@@ -45,6 +49,7 @@ pub(super) struct Graph<'a> {
     states: Vec<State>,
     ids: HashMap<(Key, u64), StateId>,
     expanded: usize,
+    claim: Claim,
 }
 
 impl<'a> Graph<'a> {
@@ -60,7 +65,16 @@ impl<'a> Graph<'a> {
             }
         }
         let (has_counts, states, ids) = (rules == DrawRules::Fmjd, Vec::new(), HashMap::default());
-        let mut graph = Graph { player, has_counts, twice_seen, nearest_repetition, states, ids, expanded: 0 };
+        let mut graph = Graph {
+            player,
+            has_counts,
+            twice_seen,
+            nearest_repetition,
+            states,
+            ids,
+            expanded: 0,
+            claim: Claim::default(),
+        };
         graph.states =
             vec![State { is_in_doubt: false, ..graph.tip(root, NEVER, false) }, graph.tip(root, plies, true)];
         Ok(graph)
@@ -98,6 +112,11 @@ impl<'a> Graph<'a> {
         let state = &mut self.states[id as usize];
         (state.moves, state.is_in_doubt) = (moves.into(), false);
         self.expanded += 1;
+        self.claim.cover(BYTES_PER_STATE * self.states.len()).map_err(|shortage| FileError::Disk {
+            action: "apply the draw rules to",
+            file: "the tables".into(),
+            cause: shortage.to_string(),
+        })?;
         let stops = self.expanded.is_multiple_of(POLL_EVERY) && poll(POLL_EVERY as u64);
         if stops { Err(TableError::Stopped) } else { Ok(()) }
     }

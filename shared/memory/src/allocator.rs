@@ -1,0 +1,20 @@
+//! Makes glibc give freed memory back. It keeps it by thread, where a job on another thread cannot use it.
+
+/// By default glibc stops unmapping blocks of a size once it has freed one, up to 32 MiB.
+pub(crate) fn unmap_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these take no pointer, and change only where later blocks are placed.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+    }
+}
+
+/// Returns the free pages that lie between small blocks.
+pub(crate) fn trim() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, and touches no block that is in use.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -1,0 +1,65 @@
+//! The values of small components are a cache, which is emptied when it is too large.
+
+use foldhash::HashMap;
+use plygrid_cgt::{Value, Values};
+use plygrid_memory::{Claim, DOUBLING};
+
+use super::{Choice, Sum};
+use crate::evaluator::Evaluator;
+
+/// For one thread, however much memory there is.
+const MOST_BYTES: usize = 256 << 20;
+/// New components between two looks at the size.
+const STRIDE: usize = 1024;
+
+pub(super) struct Allowance {
+    components: usize,
+    claim: Claim,
+}
+
+impl Default for Allowance {
+    fn default() -> Allowance {
+        Allowance { components: STRIDE, claim: Claim::for_cache() }
+    }
+}
+
+impl Allowance {
+    #[inline]
+    pub(super) fn is_outgrown_by(&self, evaluator: &Evaluator) -> bool {
+        evaluator.components() > self.components
+    }
+
+    pub(super) fn cover(&mut self, evaluator: &Evaluator) -> bool {
+        self.components = evaluator.components() + STRIDE;
+        evaluator.bytes() <= MOST_BYTES && self.claim.cover(DOUBLING * evaluator.bytes()).is_ok()
+    }
+}
+
+/// An evaluator that has only the values of these sums and choices, which are renumbered. Keys and the order of moves
+/// follow from fingerprints, so they stay as they were.
+pub(super) fn successor(mut old: Evaluator, sums: &mut [Sum], choices: &mut [(Choice, i32)]) -> Evaluator {
+    let (mut new, mut copies) = (Evaluator::default(), HashMap::default());
+    new.work = old.work;
+    let chosen = choices.iter_mut().filter_map(|(choice, _)| match choice {
+        Choice::Value(_, option) => Some(option),
+        _ => None,
+    });
+    for value in sums.iter_mut().flat_map(|sum| &mut sum.values).chain(chosen) {
+        *value = copy(*value, &mut old.values, &mut new.values, &mut copies);
+    }
+    new
+}
+
+fn copy(value: Value, from: &mut Values, to: &mut Values, copies: &mut HashMap<Value, Value>) -> Value {
+    if let Some(simple) = from.as_simple(value) {
+        return to.simple(simple);
+    }
+    if let Some(&known) = copies.get(&value) {
+        return known;
+    }
+    let mut form = [from.left_options(value).to_vec(), from.right_options(value).to_vec()];
+    for option in form.iter_mut().flatten() {
+        *option = copy(*option, from, to, copies);
+    }
+    *copies.entry(value).or_insert(to.construct(&form[0], &form[1]))
+}

@@ -1,0 +1,185 @@
+//! `--memory` bounds a process: caches shrink with no change to the answers, and what cannot fit fails alone.
+
+// Peaks are read from /proc.
+#![cfg(target_os = "linux")]
+
+mod common;
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use common::{Cluster, Process, eventually, json, plygrid, refused};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const LIMIT: u64 = 64 << 20;
+const SMALL: &str = "--memory 64MiB --table 8MiB";
+const SHORTAGE: &str = "--memory";
+
+/// Fails as soon as a process that is still there has passed the limit.
+#[track_caller]
+fn assert_within_limit(process: &Process) {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.0.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+    assert!(peak.unwrap_or(0u64) << 10 <= LIMIT, "the peak is {peak:?} KiB");
+}
+
+/// Runs a command under the limit, and gives its exit status, its JSON and its standard error.
+#[track_caller]
+fn bounded(arguments: &str) -> (Option<i32>, Value, String) {
+    let mut command = plygrid(&format!("{arguments} --json"));
+    command.env("PLYGRID_MEMORY", "64MiB").env("PLYGRID_TABLE", "8MiB").stderr(Stdio::piped());
+    let mut process = Process::start(&mut command);
+    while process.0.try_wait().unwrap().is_none() {
+        assert_within_limit(&process);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let said = std::io::read_to_string(process.0.stderr.take().unwrap()).unwrap();
+    let (status, printed) = process.finish();
+    (status, printed, said)
+}
+
+#[track_caller]
+fn fits(arguments: &str) -> Value {
+    let (status, printed, said) = bounded(arguments);
+    assert_eq!(status, Some(0), "{said}");
+    printed
+}
+
+#[track_caller]
+fn does_not_fit(arguments: &str) {
+    let (status, _, said) = bounded(arguments);
+    assert!(status == Some(1) && said.contains(SHORTAGE), "{arguments}: {status:?}: {said}");
+}
+
+/// A `gdl:` position, whose file lasts as long as the folder.
+fn rules(folder: &TempDir, text: &str) -> String {
+    let path = folder.path().join("rules.kif");
+    std::fs::write(&path, text).unwrap();
+    format!("gdl:{}", path.display())
+}
+
+fn numbers(count: usize) -> String {
+    (0..count).map(|number| format!("(n {number})")).collect()
+}
+
+#[test]
+fn the_values_of_components_stay_within_the_limit() {
+    fits("solve adjex:6x6 --sequential --nodes 5M");
+    fits("solve hex:6x6 --workers 2 --nodes 5M");
+}
+
+#[test]
+fn answers_survive_an_emptied_cache() {
+    // The table leaves the least room there is. In the sum, values are in use when the cache is emptied.
+    for game in ["adjex:4x5", "hex:3x4+adjex:3x3"] {
+        let solve = format!("solve {game} --sequential --table 20MiB");
+        let (small, large) = (fits(&solve), json(&solve));
+        assert_eq!((&small["outcome"], &small["score"]), (&large["outcome"], &large["score"]), "{game}");
+        assert_eq!(small["best_moves"], large["best_moves"], "{game}");
+        assert_ne!(small["nodes"], large["nodes"], "{game} did not fill its cache");
+    }
+}
+
+#[test]
+fn the_default_table_shrinks_and_a_named_one_must_fit() {
+    let mut command = plygrid("solve draughts:start --exact --nodes 3M --sequential --memory 64MiB");
+    let mut process = Process::start(command.env_remove("PLYGRID_TABLE"));
+    eventually("the search ends", || {
+        assert_within_limit(&process);
+        process.0.try_wait().unwrap().is_some()
+    });
+    assert_eq!(process.finish().0, Some(0));
+    for command in ["solve nim:1", "worker", "coordinator", "serve", "play nim:1"] {
+        refused(plygrid(&format!("{command} --memory 128MiB --table 100MiB")), 2, "does not fit: --memory is 128");
+    }
+    refused(plygrid("solve nim:1 --memory 1MiB"), 2, "at least 64MiB");
+}
+
+#[test]
+fn a_long_game_fails_with_the_reason() {
+    does_not_fit("solve kayles:10000 --misere --sequential");
+    does_not_fit("solve kayles:10000 --misere");
+    does_not_fit("solve tree:1000000+tree:-999999 --misere --sequential");
+}
+
+#[test]
+fn a_calculation_fails_with_the_reason() {
+    does_not_fit("value clobber:4x5");
+    does_not_fit("genus octal/0.77:200");
+    does_not_fit("octal 0.77 --show 10000000");
+}
+
+#[test]
+fn the_flag_of_a_calculation_bounds_that_alone() {
+    assert_eq!(json("value domineering:2x2 --memory 1MiB")["value"], "+-1");
+    refused(plygrid("value clobber:4x5 --memory 1MiB"), 1, "limit of 1 MiB of memory, which --memory sets");
+}
+
+#[test]
+fn a_proof_that_does_not_fit_is_neither_written_nor_refuted() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("proof");
+    let solve = format!("solve domineering:6x6 --sequential --proof {}", path.display());
+    does_not_fit(&solve);
+    assert!(!path.exists());
+    json(&solve);
+    let (status, printed, said) = bounded(&format!("verify {}", path.display()));
+    assert!(status == Some(1) && printed.is_null() && said.contains("not checked"), "{said}");
+}
+
+#[test]
+fn gdl_stays_within_the_limit() {
+    let folder = TempDir::new().unwrap();
+    let switches = "(role r) (<= (legal r (set ?x)) (n ?x)) (<= (next (on ?x)) (does r (set ?x)))
+        (<= (next (on ?x)) (true (on ?x))) (<= terminal (true never)) (goal r 0)";
+    let game = rules(&folder, &(numbers(40) + switches));
+    does_not_fit(&format!("solve {game} --sequential"));
+    assert_eq!(fits(&format!("perft {game} --depth 5"))["leaves"], 40u64.pow(5));
+    let product = "(role r) (<= (legal r (f ?a ?b ?c ?d)) (n ?a) (n ?b) (n ?c) (n ?d))";
+    let (status, _, said) = bounded(&format!("solve {}", rules(&folder, &(numbers(100) + product))));
+    assert!(status == Some(2) && said.contains(SHORTAGE), "{said}");
+}
+
+#[test]
+fn an_endgame_table_that_does_not_fit_is_not_built() {
+    let mut cluster = Cluster::with_workers(0);
+    cluster.add_worker("small", "--memory 64MiB --table 20MiB");
+    cluster.await_workers(1);
+    refused(cluster.command("tables build --pieces 4"), 1, SHORTAGE);
+    assert_within_limit(&cluster.workers[0]);
+}
+
+#[test]
+fn rules_too_slow_for_the_scheduler_are_left_to_enumeration() {
+    let folder = TempDir::new().unwrap();
+    // The counter keeps the game from being grounded, and each of 1,600 moves derives as many facts.
+    let slow = "(role a) (role b) (<= (legal a (pick ?x ?y)) (n ?x) (n ?y)) (legal b wait) (goal a 50) (goal b 50)
+        (init (count 0)) (<= (next (count (s ?x))) (true (count ?x))) (<= terminal (true (count (s 0))))
+        (<= (next (left ?x ?y)) (n ?x) (n ?y) (not (does a (pick ?x ?y))))";
+    let cluster = Cluster::with_workers(1);
+    let job = cluster.submit(&format!("{} --scheduler static", rules(&folder, &(numbers(40) + slow))));
+    refused(cluster.command(&format!("job wait {job}")), 1, "too slow to share the search, so it needs --enumerate");
+}
+
+#[test]
+fn the_tables_of_a_match_shrink() {
+    fits("match --games 2 --workers 2 --depth 2 --max-moves 5 --opponent self:table=1GiB");
+}
+
+#[test]
+fn a_worker_outlives_the_jobs_that_do_not_fit() {
+    let mut cluster = Cluster::stopped();
+    cluster.start_coordinator(plygrid(&format!("coordinator {SMALL}")));
+    let worker = format!("worker --threads 2 --coordinator {} {SMALL}", cluster.url);
+    cluster.workers.push(Process::start(plygrid(&worker).stderr(Stdio::null())));
+    cluster.await_workers(1);
+
+    let endless = cluster.submit("hex:6x6");
+    for job in ["solve kayles:10000 --misere", "value clobber:4x5"] {
+        refused(cluster.command(job), 1, SHORTAGE);
+    }
+    assert_eq!(cluster.json("solve adjex:4x4")["outcome"], json("solve adjex:4x4 --sequential")["outcome"]);
+    assert_eq!(cluster.json(&format!("job show {endless}"))["state"], "running");
+    cluster.workers.iter().chain(&cluster.coordinator).for_each(assert_within_limit);
+}
