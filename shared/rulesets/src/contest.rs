@@ -129,6 +129,10 @@ impl Game for Contest {
         ControlFlow::Continue(())
     }
 
+    fn can_move(&self, Situation { summands, mover }: &Situation) -> bool {
+        summands.iter().any(|(rules, position)| self.rulesets[*rules].has_option(position, *mover))
+    }
+
     fn play(&self, situation: &Situation, (place, mut after): Self::Move) -> Situation {
         let (mut next, (number, before)) = (situation.clone(), situation.summands[place]);
         let rules = &self.rulesets[number];

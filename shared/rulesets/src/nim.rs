@@ -41,6 +41,10 @@ impl Ruleset for Nim {
         true
     }
 
+    fn has_option(&self, position: &Position, _: Side) -> bool {
+        position.extra != 0
+    }
+
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         components.extend((position.extra != 0).then(|| Component::from(*position)));
     }

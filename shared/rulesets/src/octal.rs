@@ -1,7 +1,7 @@
 //! Octal games, such as Kayles: a code says how many counters a move may take, and how many heaps it may leave.
 
 use plygrid_game::Side;
-use plygrid_heaps::{Code, nim_values};
+use plygrid_heaps::{Code, NimSequence, nim_values};
 
 use crate::heaps::{Tables, of_sizes, read_list, sizes};
 use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
@@ -25,6 +25,19 @@ pub fn read_kayles(text: &str) -> Result<Reading, Fault> {
 
 fn read_code(text: &str) -> Result<Code, Fault> {
     text.parse::<Code>().map_err(|error| Fault::at(text, error.to_string()))
+}
+
+/// The nim values of the heaps below `bound`. The plain mex rule takes a second for the largest, so it is a last resort.
+fn table(code: &Code, bound: usize) -> Vec<u32> {
+    let mut sequence = NimSequence::new(code);
+    if sequence.extend(bound, u64::MAX).is_err() {
+        return nim_values(code, bound);
+    }
+    let mut values = Vec::from_iter(sequence.values().iter().copied().map(u32::from));
+    if let Some(found) = sequence.period() {
+        (values.len()..bound).for_each(|heap| values.push(values[heap - found.period]));
+    }
+    values
 }
 
 impl Ruleset for Octal {
@@ -65,6 +78,10 @@ impl Ruleset for Octal {
         (second != 0).then(|| of_sizes(second, 0))
     }
 
+    fn has_option(&self, position: &Position, _: Side) -> bool {
+        self.code.options(sizes(position).0).next().is_some()
+    }
+
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         let (first, second) = sizes(position);
         let live = [first, second].into_iter().filter(|&heap| self.code.options(heap).next().is_some());
@@ -73,7 +90,7 @@ impl Ruleset for Octal {
 
     fn nim_value(&self, component: &Position) -> Option<u32> {
         let (larger, smaller) = sizes(component);
-        let (_, values) = self.values.covering(larger, |bound| nim_values(&self.code, bound));
+        let (_, values) = self.values.covering(larger, |bound| table(&self.code, bound));
         Some(values[larger] ^ values[smaller])
     }
 }

@@ -79,7 +79,7 @@ pub struct Candidate {
 
 /// The rules of a game on one board, with no notion of whose turn it is.
 ///
-/// The first six methods are the rules, and with the next five they are all that checking a proof relies on. The rest
+/// The first six methods are the rules, and with the next six they are all that checking a proof relies on. The rest
 /// only make the solver faster. Each must depend on its arguments alone, because every process of a cluster has to
 /// arrive at the same lists.
 pub trait Ruleset: Send + Sync {
@@ -124,6 +124,13 @@ pub trait Ruleset: Send + Sync {
     /// Left's payoff from a scoring or loopy game in which nobody can move, and `due` would have been next.
     fn payoff(&self, _position: &Position, _due: Side) -> Score {
         0
+    }
+
+    /// Whether `side` has an option. A ruleset that can have thousands should tell without listing them.
+    fn has_option(&self, position: &Position, side: Side) -> bool {
+        let mut options = Vec::new();
+        self.options(position, side, &mut options);
+        !options.is_empty()
     }
 
     /// The part of a scoring game's payoff that is already settled, and a position that is worth just the rest.

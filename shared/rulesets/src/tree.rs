@@ -125,6 +125,13 @@ impl Ruleset for Tree {
         }
     }
 
+    fn has_option(&self, position: &Position, side: Side) -> bool {
+        match unpack(position) {
+            Follower::Node(node) => !self.node_options(node, side).is_empty(),
+            Follower::Simple(simple) => (if side == LEFT { simple } else { -simple }).left_options().next().is_some(),
+        }
+    }
+
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         if unpack(position) != Follower::Simple(Simple::default()) {
             components.push((*position).into());

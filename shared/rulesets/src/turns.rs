@@ -93,6 +93,13 @@ impl Ruleset for WholeTurns {
         as_integer(position).map_or_else(|| self.0.diagram(position), |value| value.to_string())
     }
 
+    fn has_option(&self, position: &Position, side: Side) -> bool {
+        match self.value(position) {
+            Some(value) => value != 0 && (value > 0) == (side == LEFT),
+            None => self.0.has_option(position, side),
+        }
+    }
+
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         components.push(self.value(position).map_or(*position, integer).into());
     }

@@ -8,7 +8,7 @@ use plygrid_search::SearchError;
 pub(crate) const WON: Score = 1;
 
 /// Where a search starts: a situation as the rules have it, with a Nim heap beside it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Start {
     pub(crate) situation: Situation,
     pub(crate) heap: u32,

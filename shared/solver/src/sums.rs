@@ -8,7 +8,7 @@ use std::convert::Infallible;
 
 use plygrid_cgt::{Simple, Value};
 use plygrid_game::{Bounds, Game, Key, Score};
-use plygrid_rulesets::{Candidate, Component, Contest, LEFT, Position, RIGHT, Sign};
+use plygrid_rulesets::{Candidate, Component, Contest, LEFT, Position, RIGHT, Sign, Situation};
 use plygrid_search::SearchError;
 
 use crate::arena::{Arena, Start, Step, WON};
@@ -43,6 +43,8 @@ pub(crate) struct Sums {
     components: Vec<Component>,
     options: Vec<Position>,
     candidates: Vec<Candidate>,
+    /// The last start that was simplified without one summand. Every move in that summand leaves it the same.
+    rest: Option<(Start, Sum)>,
     allowance: Allowance,
 }
 
@@ -50,7 +52,17 @@ impl Sums {
     pub(crate) fn new(contest: &Contest, salt: Key) -> Sums {
         let (evaluator, components, options, candidates, allowance) = Default::default();
         let (rules, salt) = (Rules::all_of(contest), salt.with(contest.is_misere().into()));
-        Sums { contest: contest.clone(), rules, salt, evaluator, components, options, candidates, allowance }
+        Sums {
+            contest: contest.clone(),
+            rules,
+            salt,
+            evaluator,
+            components,
+            options,
+            candidates,
+            rest: None,
+            allowance,
+        }
     }
 
     /// Adds a position, whose Left is the sum's mover if `sign` is plus.
@@ -86,9 +98,29 @@ impl Sums {
     fn simplify(&mut self, Start { situation, heap }: &Start, sum: &mut Sum) {
         sum.clear();
         sum.simple.star = *heap;
+        self.add_summands(sum, situation);
+    }
+
+    fn add_summands(&mut self, sum: &mut Sum, situation: &Situation) {
         for (rules, position) in &situation.summands {
             self.add_position(sum, *rules, position, if situation.mover == LEFT { Sign::Plus } else { Sign::Minus });
         }
+    }
+
+    /// Makes `sum` the simpler form of a start after a legal move.
+    fn simplify_after(&mut self, start: &Start, (place, after): (usize, Position), sum: &mut Sum) {
+        let mut rest = start.clone();
+        let moved = Situation { summands: vec![rest.situation.summands.remove(place)], mover: start.situation.mover };
+        let moved = self.contest.play(&moved, (0, after));
+        rest.situation.mover = moved.mover;
+        match &self.rest {
+            Some((known, simplified)) if *known == rest => sum.clone_from(simplified),
+            _ => {
+                self.simplify(&rest, sum);
+                self.rest = Some((rest, sum.clone()));
+            }
+        }
+        self.add_summands(sum, &moved);
     }
 
     /// The nim value of an impartial start, if it needs no search.
@@ -178,9 +210,7 @@ impl Arena for Sums {
     #[inline]
     fn play(&mut self, sum: &Sum, choice: &Choice, next: &mut Sum) -> Result<Step, SearchError> {
         match (choice, sum.start.as_deref()) {
-            (&Choice::Summand(place, after), Some(Start { situation, heap })) => {
-                self.simplify(&Start { situation: self.contest.play(situation, (place, after)), heap: *heap }, next);
-            }
+            (&Choice::Summand(place, after), Some(start)) => self.simplify_after(start, (place, after), next),
             (&Choice::Heap(heap), Some(Start { situation, .. })) => {
                 self.simplify(
                     &Start { situation: self.contest.with_turn(situation, situation.mover.opponent()), heap },
@@ -262,7 +292,7 @@ impl Arena for Sums {
         // The mark of an overflow must stay until it has been reported.
         if !self.evaluator.values.has_overflowed() {
             self.evaluator = cache::successor(std::mem::take(&mut self.evaluator), sums, choices);
-            self.allowance = Allowance::default();
+            (self.rest, self.allowance) = (None, Allowance::default());
         }
     }
 }
