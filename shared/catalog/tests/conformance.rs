@@ -156,6 +156,19 @@ fn all_samples() -> impl Iterator<Item = &'static (String, usize)> {
 }
 
 #[test]
+fn a_player_can_move_exactly_if_moves_are_listed() {
+    // A scoring game has other rules in a sum.
+    let texts = all_samples().flat_map(|(position, _)| [position.clone(), format!("{position} + nim:0")]);
+    for (contest, start) in texts.filter_map(|text| read_sum(&text, false).ok()) {
+        for mover in [LEFT, RIGHT] {
+            let situation = Situation { mover, ..start.clone() };
+            let has_moves = !contest.moves(&situation).is_empty();
+            assert_eq!(contest.can_move(&situation), has_moves, "{}", contest.write_position(&situation));
+        }
+    }
+}
+
+#[test]
 fn the_solver_equals_minimax() {
     all_samples().for_each(|(position, _)| assert_solved_like_the_twin(position, false));
 }
