@@ -12,9 +12,10 @@ WORKDIR /data
 EXPOSE 7420 7421
 ENTRYPOINT ["plygrid"]
 
-# This stage comes before the compiler's, because the classic builder runs every stage up to its target.
+# The classic builder runs every stage up to its target. So this one comes before the compiler's, and copies a
+# folder, which is there even when the binary is not.
 FROM runtime AS prebuilt
-COPY deploy/prebuilt/plygrid /bin/plygrid
+COPY deploy/prebuilt/ /bin/
 
 FROM rust:1.95-bookworm AS compile
 WORKDIR /source
