@@ -3,6 +3,8 @@
 # PLYGRID_LATENCY   delay on each hop, for jobs that name none (default 0us)
 # PLYGRID_TABLE     each process's table (default 256MiB)
 # PLYGRID_PORT, PLYGRID_HTTP_PORT   the host's loopback ports (default 7420 and 7421)
+#
+# For TLS, add compose.tls.yaml.
 
 x-plygrid: &plygrid
   build:
@@ -38,8 +40,10 @@ services:
 
   worker:
     <<: *plygrid
-    command: [worker, --coordinator=http://coordinator:7420]
+    command: [worker]
     environment:
+      PLYGRID_COORDINATOR: http://coordinator:7420
+      PLYGRID_CLUSTER: http://coordinator:7420
       PLYGRID_TOKEN_FILE: /tokens/worker-token
       PLYGRID_THREADS: ${PLYGRID_THREADS:-1}
       PLYGRID_TABLE: ${PLYGRID_TABLE:-256MiB}
@@ -52,7 +56,7 @@ services:
       - tokens:/tokens:ro
     stop_grace_period: 30s
     healthcheck:
-      test: [CMD, plygrid, status, --cluster=http://coordinator:7420, --expect-local-worker]
+      test: [CMD, plygrid, status, --expect-local-worker]
       interval: 10s
       timeout: 5s
       start_period: 2m

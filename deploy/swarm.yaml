@@ -17,7 +17,7 @@ services:
     secrets: [plygrid-client-token, plygrid-worker-token]
     volumes:
       - coordinator:/data
-    # Swarm cannot publish on loopback alone, so no port is published. Add one together with TLS.
+    # Swarm cannot publish on loopback alone, so no port is published. Add one together with swarm.tls.yaml.
     healthcheck:
       test: [CMD, plygrid, status]
       interval: 5s
@@ -31,8 +31,9 @@ services:
 
   worker:
     image: ${PLYGRID_IMAGE:-plygrid}
-    command: [worker, --coordinator=http://coordinator:7420]
+    command: [worker]
     environment:
+      PLYGRID_COORDINATOR: http://coordinator:7420
       PLYGRID_TOKEN_FILE: /run/secrets/plygrid-worker-token
       PLYGRID_THREADS: ${PLYGRID_THREADS:-1}
       PLYGRID_TABLE: ${PLYGRID_TABLE:-256MiB}

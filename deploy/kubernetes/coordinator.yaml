@@ -40,14 +40,15 @@ spec:
           ports:
             - {name: grpc, containerPort: 7420}
             - {name: metrics, containerPort: 7421}
+          # A kubelet's gRPC probe cannot use TLS. The dashboard's page comes up with gRPC, and needs no token.
           startupProbe:
-            grpc: {port: 7420}
+            httpGet: {path: /, port: 7421}
             periodSeconds: 2
             failureThreshold: 150
           readinessProbe:
-            grpc: {port: 7420}
+            httpGet: {path: /, port: 7421}
           livenessProbe:
-            grpc: {port: 7420}
+            httpGet: {path: /, port: 7421}
             timeoutSeconds: 5
           resources:
             requests: {cpu: "2", memory: 1Gi}

@@ -21,13 +21,15 @@ spec:
       containers:
         - name: worker
           image: plygrid
-          args: [worker, "--coordinator=http://coordinator:7420", --threads=1, --log-format=json]
+          args: [worker, --threads=1, --log-format=json]
           env:
+            - {name: PLYGRID_COORDINATOR, value: "http://coordinator:7420"}
+            - {name: PLYGRID_CLUSTER, value: "http://coordinator:7420"}
             - {name: PLYGRID_TOKEN_FILE, value: /tokens/worker-token}
           # There is no liveness probe: restarting workers would not bring a coordinator back.
           readinessProbe:
             exec:
-              command: [plygrid, status, "--cluster=http://coordinator:7420", --expect-local-worker]
+              command: [plygrid, status, --expect-local-worker]
             timeoutSeconds: 5
           resources:
             requests: {cpu: "1", memory: 512Mi, ephemeral-storage: 1Gi}
