@@ -8,7 +8,7 @@
 #
 # PLYGRID           the binary (default: plygrid on the PATH)
 # PLYGRID_RUN       the run's folder (default: plygrid-JOBID)
-# PLYGRID_ADDRESS   where the coordinator listens (default: the first node's name)
+# PLYGRID_ADDRESS   the first node's name or address, for workers to dial (default: its NodeAddr in Slurm)
 #SBATCH --job-name=plygrid
 #SBATCH --ntasks=4
 #SBATCH --cpus-per-task=1
@@ -21,7 +21,12 @@ mkdir -p "$run"
 export PLYGRID_TOKEN_FILE=$run/token
 : > "$run/address"
 
-"$plygrid" coordinator --listen "${PLYGRID_ADDRESS:-$(hostname)}:0" --data "$run/coordinator" --create-tokens \
+host=${PLYGRID_ADDRESS:-$(scontrol show node "$SLURMD_NODENAME" | grep -oP 'NodeAddr=\K\S+')}
+listen=$host
+# Debian resolves a host's own name to 127.0.1.1, which is not where the other nodes find it.
+if [[ $host != localhost && $host != 127.* && $(getent ahostsv4 "$host") == 127.* ]]; then listen=0.0.0.0; fi
+
+"$plygrid" coordinator --listen "$listen:0" --data "$run/coordinator" --create-tokens \
   > "$run/address" 2>> "$run/coordinator.log" &
 coordinator=$!
 workers=
@@ -30,6 +35,9 @@ until url=$(grep -o 'http[s]*://[^ ,]*' "$run/address"); do
   kill -0 "$coordinator" 2> /dev/null || { tail -n 1 "$run/coordinator.log" >&2; exit 1; }
   sleep 0.2
 done
+# Each node resolves the name for itself.
+url=${url%%://*}://$host:${url##*:}
+echo "listening on $url" > "$run/address"
 
 threads=${SLURM_CPUS_PER_TASK:-1}
 # Neither option lets one worker's death end the others: the coordinator reissues its tasks.
