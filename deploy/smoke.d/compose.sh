@@ -1,4 +1,4 @@
-# Three workers under Compose: a solve, a small sweep, and a solve through which containers fail.
+# Three workers under Compose: a solve, a small sweep, and a solve through which containers fail. Then two, with TLS.
 
 export COMPOSE_PROJECT_NAME=plygrid-smoke-$$ PLYGRID_BUILD_TARGET=prebuilt PLYGRID_TABLE=64MiB
 export PLYGRID_PORT=${PLYGRID_PORT:-17420} PLYGRID_HTTP_PORT=${PLYGRID_HTTP_PORT:-17421}
@@ -40,3 +40,14 @@ eventually has_workers 1
 docker network connect "${COMPOSE_PROJECT_NAME}_default" "${workers[1]}"
 eventually has_workers 2
 "$plygrid" job wait "$job" "${cluster[@]}" --json | expect_sequential_value 18
+
+tear_down
+export COMPOSE_FILE=compose.yaml:compose.tls.yaml PLYGRID_TLS_FOLDER=$scratch/tls
+./make-certificate "$PLYGRID_TLS_FOLDER" && chmod 644 "$PLYGRID_TLS_FOLDER/key.pem"
+compose up --build --detach --scale worker=2
+for container in $(compose ps -q); do eventually is_healthy "$container"; done
+docker cp "$(compose ps -q coordinator):/data/client-token" "$scratch/token"
+! "$plygrid" status "${cluster[@]}" 2> /dev/null || fail "the cluster answers without TLS"
+cluster=(--cluster "https://localhost:$PLYGRID_PORT" --token-file "$scratch/token" --tls-ca "$PLYGRID_TLS_FOLDER/cert.pem")
+eventually has_workers 2
+compose exec -T coordinator plygrid solve "${search[@]}" --depth 15 --json | expect_sequential_value 15

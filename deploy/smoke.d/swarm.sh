@@ -1,4 +1,4 @@
-# The stack, with three workers, on a one-node swarm that exists only for this test.
+# The stack, with three workers, on a one-node swarm that exists only for this test: without TLS, and then with it.
 
 [[ $(docker info --format '{{.Swarm.LocalNodeState}}') == inactive ]] || fail "this engine is already in a swarm"
 export PLYGRID_IMAGE=plygrid-smoke-$$ PLYGRID_TABLE=64MiB PLYGRID_WORKERS=3
@@ -21,3 +21,10 @@ inside() { docker exec "$(containers --filter "name=${stack}_coordinator")" plyg
 has_workers() { inside status --json | jq -e '.workers | length == 3'; }
 eventually has_workers
 inside solve "${search[@]}" --depth 15 --json | expect_sequential_value 15
+
+./make-certificate "$scratch/tls"
+for part in cert key; do docker secret create "plygrid-tls-$part" "$scratch/tls/$part.pem"; done
+docker stack deploy --resolve-image never --compose-file swarm.yaml --compose-file swarm.tls.yaml "$stack"
+has_tls() { inside status --cluster https://localhost:7420 --json | jq -e '.workers | length == 3'; }
+eventually has_tls
+inside solve "${search[@]}" --depth 16 --json | expect_sequential_value 16
