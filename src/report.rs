@@ -24,6 +24,9 @@ fn job_text(job: &Job) -> String {
     if job.state() != JobState::Done {
         row("Job", format!("{} is {}", job.id, state_name(job)));
     }
+    if !job.warning.is_empty() {
+        row("Warning", job.warning.clone());
+    }
     result_rows(job).into_iter().for_each(|(label, text)| row(label, text));
     let Some(statistics) = &job.statistics else { return text };
     row("Search", format!("{}, {} tasks", effort(statistics), statistics.tasks));
@@ -32,7 +35,7 @@ fn job_text(job: &Job) -> String {
         [store.hits, store.remote_hits, store.writes, store.shared].map(|count| short_count(count as f64));
     row("Store", format!("{hits} hits ({remote} remote), {writes} writes ({shared} shared)"));
     if statistics.audits > 0 {
-        row("Audit", format!("{} tasks were repeated with the store off, and agreed", statistics.audits));
+        row("Audit", format!("{} claims were proved again with the store off", statistics.audits));
     }
     if let Some(latency) = statistics.latency {
         row(

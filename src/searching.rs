@@ -72,7 +72,7 @@ struct Sharing {
     /// The fewest nodes worth a task of their own [default: chosen from the round-trip time]
     #[arg(long, value_name = "N", value_parser = options::count)]
     grain: Option<u64>,
-    /// Repeat this share of the tasks on another worker with the store off, such as 5%; disagreement fails the job. Implies --exact
+    /// Prove this share of the results again on another worker with the store off, such as 5%; disagreement fails the job. Implies --exact
     #[arg(long, value_name = "PERCENT", value_parser = options::percentage, conflicts_with = "sequential")]
     audit: Option<f64>,
     /// From 1 to 100: higher leaves the queue first, and gets workers in proportion [default: 10]

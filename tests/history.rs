@@ -85,6 +85,8 @@ fn a_missing_blob_is_set_aside() {
         database.insert([0; 8], vec![7; 1 << 20]).unwrap();
         database.flush().unwrap();
         drop(database);
+        // Once a snapshot names the blob, sled no longer takes its loss for a write that never ended.
+        drop(plygrid_store::open_database(&folder).unwrap());
         let blobs = files_below(&folder.join("blobs"));
         assert!(!blobs.is_empty());
         blobs.into_iter().for_each(|blob| fs::remove_file(blob).unwrap());

@@ -42,6 +42,7 @@ pub fn job_json(job: &Job) -> Value {
         "name": job.name(),
         "state": state_name(job),
         "error": (!job.error.is_empty()).then_some(&job.error),
+        "warning": (!job.warning.is_empty()).then_some(&job.warning),
         "position": job.position,
         "result": result_name(found.map_or(Outcome::Unknown, Evaluation::result)),
         "plies": found.and_then(|found| found.plies),

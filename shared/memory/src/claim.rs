@@ -73,6 +73,7 @@ impl Claim {
 
     #[cold]
     fn grow(&mut self, bytes: usize) -> bool {
+        allocator::unmap_large_blocks();
         // Nothing is dropped for the sake of what can never fit.
         while bytes <= room() {
             if LEDGER.lock().grant(&self.account, bytes) {

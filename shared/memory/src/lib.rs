@@ -28,7 +28,6 @@ pub fn room() -> usize {
 
 /// Sets the [`room`], before any job starts.
 pub fn set_room(bytes: usize) {
-    allocator::unmap_large_blocks();
     ROOM.store(bytes, Relaxed);
 }
 
