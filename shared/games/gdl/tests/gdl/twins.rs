@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use plygrid_gdl::{Description, Machine, Move, Overrun, Reasoner, State};
 
-pub(crate) const QUARRY: &str = include_str!("../../../../examples/gdl/quarry.kif");
-pub(crate) const SMUGGLER: &str = include_str!("../../../../examples/gdl/smuggler.pl");
+pub(crate) const QUARRY: &str = include_str!("../../../../../examples/gdl/quarry.kif");
+pub(crate) const SMUGGLER: &str = include_str!("../../../../../examples/gdl/smuggler.pl");
 
 /// The compiled machine, then the interpreted one.
 pub(crate) fn machines(description: &Description) -> [Arc<Machine>; 2] {
