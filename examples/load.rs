@@ -8,8 +8,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
-use plygrid_lab::{positions, solve_sequentially};
+use plygrid_lab::positions;
 use plygrid_proto::{Client, ClientError, Credentials, JobSpec};
+use plygrid_run::solve_sequentially;
 use plygrid_search::Table;
 use tokio::task::JoinSet;
 

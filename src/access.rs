@@ -33,7 +33,7 @@ impl AccessOptions {
 }
 
 fn read(path: &Path) -> Result<String, Failure> {
-    let bytes = plygrid_lab::read_file(path, MAX_FILE_BYTES)?;
+    let bytes = plygrid_run::read_file(path, MAX_FILE_BYTES)?;
     // Both kinds of file are ASCII, so dropping byte-order marks and zero bytes also reads UTF-16.
     let text = [&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff"]
         .iter()

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use plygrid_lab::LabError;
 use plygrid_proto::ClientError;
+use plygrid_run::RunError;
 
 pub(crate) enum Failure {
     /// Exit status 2.
@@ -37,10 +37,10 @@ impl Failure {
     }
 }
 
-impl From<LabError> for Failure {
-    fn from(error: LabError) -> Failure {
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Failure {
         match error {
-            LabError::BadInput(cause) => Failure::BadInput(cause),
+            RunError::BadInput(cause) => Failure::BadInput(cause),
             other => Failure::other(other),
         }
     }
@@ -48,6 +48,6 @@ impl From<LabError> for Failure {
 
 impl From<ClientError> for Failure {
     fn from(error: ClientError) -> Failure {
-        LabError::from(error).into()
+        RunError::from(error).into()
     }
 }

@@ -88,7 +88,7 @@ impl PlayOptions {
             Notation::Hub => proto::MoveNotation::Hub,
         };
         let spec = JobSpec { position, moves: self.moves, notation: notation.into(), ..self.turn.spec() };
-        let spec = plygrid_lab::positions::with_rules(spec)?;
+        let spec = plygrid_run::positions::with_rules(spec)?;
         if let Some(file) = plygrid_catalog::rules_file(&spec.position) {
             plygrid_catalog::rules_warnings(&spec.rules)
                 .iter()
@@ -260,7 +260,7 @@ fn pace(text: &str) -> Result<f64, String> {
 
 /// Reads a file of weights, and gives the name by which a job can use them at any venue.
 pub(crate) fn weights(path: &std::path::Path) -> Result<String, Failure> {
-    let bytes = plygrid_lab::read_file(path, MAX_WEIGHTS_BYTES)?;
+    let bytes = plygrid_run::read_file(path, MAX_WEIGHTS_BYTES)?;
     let refusal = |cause| Failure::BadInput(format!("cannot use the weights in {}: {cause}", path.display()));
     plygrid_catalog::hold_weights(&bytes).map_err(refusal)
 }

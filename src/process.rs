@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use clap::{Args, ValueEnum};
-use plygrid_lab::Interrupt;
+use plygrid_run::Interrupt;
 use tokio::runtime::{Builder, Runtime};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;

@@ -2,9 +2,9 @@
 
 mod lines;
 
-use plygrid_lab::describe::result_rows;
-pub(crate) use plygrid_lab::describe::{job_json, outcome_meaning, result_name, state_name, verdict};
 use plygrid_proto::{Job, JobState, Statistics};
+use plygrid_run::describe::result_rows;
+pub(crate) use plygrid_run::describe::{job_json, outcome_meaning, result_name, state_name, verdict};
 
 use crate::failure::Failure;
 use crate::output::{Output, short_count};

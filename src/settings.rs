@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_lab::play::Settings;
+use plygrid_player::Settings;
 use plygrid_proto::JobSpec;
 use plygrid_protocols::Clock;
 
@@ -100,7 +100,7 @@ pub(crate) fn apply(settings: &mut Settings, pairs: &str, place: &str) -> Result
 }
 
 fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
-    for (number, line) in (1..).zip(plygrid_lab::read_text(path)?.lines()) {
+    for (number, line) in (1..).zip(plygrid_run::read_text(path)?.lines()) {
         let line = line.split(" #").next().unwrap_or_default().trim();
         if !line.is_empty() && !line.starts_with(['#', ';']) {
             set_pair(settings, line, &format!("{}, line {number}", path.display()))?;

@@ -5,9 +5,9 @@ pub(crate) mod rows;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use plygrid_lab::batch::{Event, Runner};
-use plygrid_lab::{Embedded, EmbeddedPlan, Interrupt};
 use plygrid_proto::{Client, ClientError, Job, JobSpec, JobState};
+use plygrid_run::batch::{Event, Runner};
+use plygrid_run::{Embedded, EmbeddedPlan, Interrupt};
 use plygrid_store::{Disk, Replica};
 use serde_json::Value;
 use tracing::level_filters::LevelFilter;

@@ -30,11 +30,13 @@ fn column(printed: &Value, name: &str) -> Value {
     printed["results"].as_array().unwrap().iter().map(|row| row[name].clone()).collect()
 }
 
+type Filter = Box<dyn FnMut(&[u8]) -> bool + Send>;
+
 /// A way to the coordinator whose first connection loses every answer once the client has sent `marker`.
 fn lossy_url(cluster: &Cluster, marker: &'static str) -> String {
     let (listener, far) = (TcpListener::bind("127.0.0.1:0").unwrap(), cluster.url.replace("http://", ""));
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let pass = |from: &TcpStream, to: &TcpStream, mut is_kept: Box<dyn FnMut(&[u8]) -> bool + Send>| {
+    let pass = |from: &TcpStream, to: &TcpStream, mut is_kept: Filter| {
         let (mut from, mut to, mut bytes) = (from.try_clone().unwrap(), to.try_clone().unwrap(), vec![0; 1 << 16]);
         std::thread::spawn(move || {
             while let Ok(length @ 1..) = from.read(&mut bytes) {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use plygrid_proto::{Client, Credentials, JobSpec};
+use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, RunError, fresh_salt, solve_sequentially};
 use plygrid_search::{Horizon, Table};
 use serde::Serialize;
 
-use crate::{Embedded, EmbeddedPlan, Interrupt, LabError, block_on, fresh_salt, outcome, solve_on, solve_sequentially};
+use crate::{block_on, outcome, solve_on};
 
 /// A game that lasts this long is scored as a draw.
 const MAX_PLIES: usize = 300;
@@ -60,8 +61,8 @@ pub struct DuelResult {
 
 impl Duel {
     /// Plays the match, or as much of it as comes before an interrupt. `progress` is called after each game.
-    pub fn play(&self, interrupt: &Interrupt, progress: impl Fn()) -> Result<DuelResult, LabError> {
-        let table = Arc::new(Table::new(self.table_bytes).map_err(LabError::failed)?);
+    pub fn play(&self, interrupt: &Interrupt, progress: impl Fn()) -> Result<DuelResult, RunError> {
+        let table = Arc::new(Table::new(self.table_bytes).map_err(RunError::failed)?);
         table.commit_memory();
         block_on(async {
             let plan = EmbeddedPlan { workers: self.workers, threads: 1, table_bytes: self.table_bytes, disk: None };
@@ -71,13 +72,13 @@ impl Duel {
             };
             let mut result = DuelResult { workers: client.status().await?.workers.len(), ..DuelResult::default() };
             if result.workers == 0 {
-                return Err(LabError::failed("the cluster has no workers"));
+                return Err(RunError::failed("the cluster has no workers"));
             }
             for game in 0..self.games {
                 let position = self.openings[game / 2 % self.openings.len()].clone();
                 let spec = JobSpec { position, salt: fresh_salt(), ..self.template.clone() };
                 match play_game(spec, game % 2 == 0, &table, &client, &mut result, interrupt).await {
-                    Err(LabError::Interrupted) => break,
+                    Err(RunError::Interrupted) => break,
                     played => played?,
                 }
                 result.games += 1;
@@ -95,11 +96,11 @@ async fn play_game(
     client: &Client,
     result: &mut DuelResult,
     interrupt: &Interrupt,
-) -> Result<(), LabError> {
+) -> Result<(), RunError> {
     for _ in 0..MAX_PLIES {
-        let problem = spec.load().map_err(LabError::BadInput)?;
+        let problem = spec.load().map_err(RunError::BadInput)?;
         if !problem.has_depths() {
-            return Err(LabError::BadInput(format!(
+            return Err(RunError::BadInput(format!(
                 "{} is solved to its end, so there is no play to compare",
                 spec.position
             )));
@@ -127,9 +128,9 @@ async fn play_game(
             player.seconds += statistics.seconds;
             player.mean_depth += (f64::from(found.depth) - player.mean_depth) / player.moves as f64;
             let place = legal.iter().position(|text| Some(text) == found.pv.first());
-            chosen = place.ok_or_else(|| LabError::Failed(format!("no move was found in {}", problem.position())))?;
+            chosen = place.ok_or_else(|| RunError::Failed(format!("no move was found in {}", problem.position())))?;
         }
-        parallel_moves ^= problem.children(&[], 1, Horizon::Evaluate).map_err(LabError::failed)?[chosen].turn_changes;
+        parallel_moves ^= problem.children(&[], 1, Horizon::Evaluate).map_err(RunError::failed)?[chosen].turn_changes;
         spec.moves += &format!(" {}", legal[chosen]);
     }
     result.draws += 1;

@@ -15,8 +15,8 @@ mod world;
 use std::time::Duration;
 
 use plygrid_proto::{Job, JobSpec};
+use plygrid_run::{Interrupt, RunError};
 
-use crate::{Interrupt, LabError};
 pub use calibrate::calibrate;
 use fault_plan::FaultPlan;
 pub use fault_plan::Injected;
@@ -58,7 +58,7 @@ pub struct Simulated {
 }
 
 /// Runs one job from cold stores. The job's latency is the network's.
-pub fn simulate(spec: &JobSpec, machines: &Machines, interrupt: &Interrupt) -> Result<Simulated, LabError> {
+pub fn simulate(spec: &JobSpec, machines: &Machines, interrupt: &Interrupt) -> Result<Simulated, RunError> {
     let mut world = World::new(&Scenario::of(spec), machines, FaultPlan::default())?;
     world.run(interrupt)?;
     Ok(world.conclude())

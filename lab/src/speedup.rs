@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use plygrid_proto::{Credentials, JobSpec, Latency, Scheduler, StoreMode, Traffic};
+use plygrid_run::{Interrupt, RunError};
 use serde::{Deserialize, Serialize};
 
 use crate::sim::Profile;
-use crate::{Interrupt, LabError};
 use notebook::Notebook;
 pub use summary::{Baseline, Fit, Run, Summary};
 
@@ -192,15 +192,15 @@ impl Sweep {
     }
 
     /// Refuses a sweep that could not be finished, before any run starts.
-    fn check(&self) -> Result<(), LabError> {
-        let bad = |cause: String| Err(LabError::BadInput(cause));
+    fn check(&self) -> Result<(), RunError> {
+        let bad = |cause: String| Err(RunError::BadInput(cause));
         let most = if matches!(self.mode, Mode::Real | Mode::Paced) { MAX_STARTED } else { MAX_SIMULATED };
         if let Some(workers) = self.workers.iter().find(|&&workers| workers == 0 || workers > most) {
             return bad(format!("cannot run {workers} workers: {} mode takes 1 to {most}", self.mode.name()));
         }
         for position in &self.positions {
             let problem =
-                JobSpec { position: position.clone(), ..self.template.clone() }.load().map_err(LabError::BadInput)?;
+                JobSpec { position: position.clone(), ..self.template.clone() }.load().map_err(RunError::BadInput)?;
             if plygrid_catalog::rules_file(position) != plygrid_catalog::rules_file(&self.positions[0]) {
                 return bad(format!("{position} and {} do not have the same rules file", self.positions[0]));
             }
@@ -222,7 +222,7 @@ impl Sweep {
         for setting in self.settings() {
             self.spec(&Trial { position: self.positions[0].clone(), repeat: 0, setting })
                 .load()
-                .map_err(LabError::BadInput)?;
+                .map_err(RunError::BadInput)?;
         }
         measure::check_cluster(self)
     }
@@ -250,7 +250,7 @@ impl Sweep {
         resume: bool,
         interrupt: &Interrupt,
         mut progress: impl FnMut(SweepProgress),
-    ) -> Result<Summary, LabError> {
+    ) -> Result<Summary, RunError> {
         self.run_watched(folder, resume, interrupt, |state, _| progress(state))
     }
 
@@ -261,7 +261,7 @@ impl Sweep {
         resume: bool,
         interrupt: &Interrupt,
         mut progress: impl FnMut(SweepProgress, &dyn Fn() -> Option<Summary>),
-    ) -> Result<Summary, LabError> {
+    ) -> Result<Summary, RunError> {
         self.check()?;
         let mut notebook = Notebook::open(folder, self, resume)?;
         // A position's runs stay together, so that a drift in the machine's speed cancels out of its ratios.
@@ -313,7 +313,7 @@ impl Sweep {
             }
         });
         failure.map_or(Ok(()), Err)?;
-        let summary = Summary::of(self, &notebook).ok_or(LabError::Interrupted)?;
+        let summary = Summary::of(self, &notebook).ok_or(RunError::Interrupted)?;
         report::write(folder, self, &summary)?;
         Ok(summary)
     }

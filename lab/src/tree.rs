@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use plygrid_game::Depth;
 use plygrid_proto::JobSpec;
+use plygrid_run::{Interrupt, RunError, solve_sequentially};
 use plygrid_search::{Method, Table};
 use serde::Serialize;
 
-use crate::{Interrupt, LabError, outcome, solve_sequentially};
+use crate::outcome;
 
 const TABLE_BYTES: u64 = 16 << 20;
 
@@ -48,21 +49,21 @@ pub fn measure(
     depth: Depth,
     interrupt: &Interrupt,
     progress: impl Fn(),
-) -> Result<TreeShape, LabError> {
+) -> Result<TreeShape, RunError> {
     let (mut nodes, mut leaves, mut interior, mut moves) = ([0; 4], 0, 0, 0);
     for position in positions {
         let (position, eval, draw_rules) = (position.clone(), eval.into(), "none".into());
         let spec = JobSpec { position, eval, draw_rules, depth: Some(depth.into()), exact: true, ..JobSpec::default() };
-        let problem = crate::positions::with_rules(spec.clone())?.load().map_err(LabError::BadInput)?;
+        let problem = crate::positions::with_rules(spec.clone())?.load().map_err(RunError::BadInput)?;
         let census = |method| {
             let no_depths = || format!("{} is solved to its end, so it has no tree of a given depth", spec.position);
-            problem.census(depth, method).ok_or_else(|| LabError::BadInput(no_depths()))
+            problem.census(depth, method).ok_or_else(|| RunError::BadInput(no_depths()))
         };
         let plain = [census(Method::Minimax)?, census(Method::AlphaBeta)?, census(Method::Ordered)?];
-        let table = Arc::new(Table::new(TABLE_BYTES).map_err(LabError::failed)?);
+        let table = Arc::new(Table::new(TABLE_BYTES).map_err(RunError::failed)?);
         let (found, real) = outcome(solve_sequentially(&spec, table, |_| interrupt.flow())?, interrupt)?;
         if plain[0].leaves != problem.perft(depth) || plain.iter().any(|census| census.score != found.score) {
-            return Err(LabError::Failed(format!(
+            return Err(RunError::Failed(format!(
                 "the methods disagree on {}: {plain:?} and {}",
                 spec.position, found.score
             )));

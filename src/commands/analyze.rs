@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use plygrid_lab::analysis::{Analysis, Report};
+use plygrid_analysis::{Analysis, Report};
 use plygrid_proto::{Job, JobSpec};
 
 use super::lab::progress_bar;

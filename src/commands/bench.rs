@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use clap::Args;
 use plygrid_game::MAX_DEPTH;
-use plygrid_lab::solve_sequentially;
 use plygrid_proto::JobSpec;
+use plygrid_run::solve_sequentially;
 use plygrid_search::Table;
 use serde_json::json;
 

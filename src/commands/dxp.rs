@@ -4,10 +4,10 @@ use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_lab::Interrupt;
-use plygrid_lab::play::{DxpGame, DxpPlayer};
+use plygrid_player::{DxpGame, DxpPlayer};
 use plygrid_protocols::Fault;
 use plygrid_protocols::dxp::{DEFAULT_PORT, Link, Reason, writable_time};
+use plygrid_run::Interrupt;
 use serde_json::json;
 
 use crate::failure::Failure;

@@ -1,6 +1,6 @@
 //! `plygrid games`
 
-use plygrid_lab::games;
+use plygrid_run::games;
 
 use crate::failure::Failure;
 use crate::output::Output;

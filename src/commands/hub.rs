@@ -1,6 +1,6 @@
 //! `plygrid hub`
 
-use plygrid_lab::play::{refuse_hub, serve_hub};
+use plygrid_player::{refuse_hub, serve_hub};
 
 use crate::failure::Failure;
 use crate::settings::PlayerOptions;

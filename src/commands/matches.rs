@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use plygrid_draughts::Variant;
-use plygrid_lab::Interrupt;
-use plygrid_lab::play::{Contest, MatchEvent, Opponent, Scoresheet, SelfPlay, Settings, read_openings};
 use plygrid_play::{Balance, Board, Openings, Sprt, Standing, Terms};
+use plygrid_player::{Contest, MatchEvent, Opponent, Scoresheet, SelfPlay, Settings, read_openings};
 use plygrid_protocols::dxp::writable_time;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_protocols::{Clock, Limits};
+use plygrid_run::Interrupt;
 
 use crate::failure::Failure;
 use crate::output::{Output, note};
@@ -208,7 +208,7 @@ fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), 
     }
     let mut sheet =
         options.pdn.as_ref().map(|path| Scoresheet::open(path, options.variant, &contest.terms)).transpose()?;
-    let named = |pairs: &str| format!("{} {}", plygrid_lab::play::NAME, pairs.trim()).trim_end().to_owned();
+    let named = |pairs: &str| format!("{} {}", plygrid_player::NAME, pairs.trim()).trim_end().to_owned();
     let names = [named(&options.settings), named(options.opponent.split_once(':').map_or("", |(_, pairs)| pairs))];
     let mut summary = Summary { standing: Standing::default(), names, sprt: options.sprt, terms: contest.terms };
     let (progress, mut written) = (Progress::of(contest.games), Ok(()));

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use plygrid_catalog::describe_sequence;
 use plygrid_heaps::{Code, FIRST_HEAPS, MAX_HEAPS, NimSequence};
-use plygrid_lab::Interrupt;
 use plygrid_memory::Claim;
 use plygrid_proto::{JobSpec, OctalRequest, job_spec::Calculation};
+use plygrid_run::Interrupt;
 use serde_json::Value;
 
 use crate::failure::Failure;
@@ -88,7 +88,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 
 fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {
     let mut sequence = match options.checkpoint.as_deref().filter(|path| path.exists()) {
-        Some(path) => NimSequence::from_bytes(&code, &plygrid_lab::read_file(path, 3 * MAX_HEAPS as u64)?)
+        Some(path) => NimSequence::from_bytes(&code, &plygrid_run::read_file(path, 3 * MAX_HEAPS as u64)?)
             .map_err(|error| Failure::BadInput(format!("cannot resume from {}: {error}", path.display())))?,
         None => NimSequence::new(&code),
     };

@@ -75,7 +75,7 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
 }
 
 fn read(path: &Path) -> Result<Oracle, Failure> {
-    plygrid_lab::read_text(path)?.parse().map_err(|error| Failure::BadInput(format!("{}, {error}", path.display())))
+    plygrid_run::read_text(path)?.parse().map_err(|error| Failure::BadInput(format!("{}, {error}", path.display())))
 }
 
 /// Every answer says how far it can be trusted.

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use clap::Args;
 use plygrid_game::Side;
-use plygrid_lab::solve_sequentially;
 use plygrid_proto::{Evaluation, JobSpec};
+use plygrid_run::solve_sequentially;
 use plygrid_search::{Problem, Table};
 use serde_json::json;
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use plygrid_lab::records::{self, Entry, Variant};
+use plygrid_analysis::records::{self, Entry, Variant};
 use serde::Serialize;
 
 use crate::failure::Failure;

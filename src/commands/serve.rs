@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_lab::{Embedded, EmbeddedPlan};
+use plygrid_run::{Embedded, EmbeddedPlan};
 use serde_json::json;
 use tracing::level_filters::LevelFilter;
 

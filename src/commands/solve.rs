@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
-use plygrid_lab::Lines;
+use plygrid_analysis::Lines;
 use plygrid_proto::{Job, JobSpec};
 use plygrid_search::Table;
 use serde_json::json;
@@ -118,7 +118,7 @@ fn write_proof(job: Job, path: &Path, limit: usize, table_bytes: u64) -> Result<
         let progress = Progress::of(1);
         let show =
             |positions| progress.say(|| format!("writing the proof: {} positions", short_count(positions as f64)));
-        plygrid_lab::prove(&job, limit, table, interrupt, show)
+        plygrid_analysis::prove(&job, limit, table, interrupt, show)
     })?;
     let (proof, positions) = proved.map_err(|error| Failure::Other(format!("no proof was written: {error}")))?;
     let bytes = proof.to_bytes();

@@ -17,7 +17,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
-    let bytes = plygrid_lab::read_file(&options.proof, MAX_PROOF_BYTES)?;
+    let bytes = plygrid_run::read_file(&options.proof, MAX_PROOF_BYTES)?;
     let read = Proof::from_bytes(&bytes).map_err(|error| error.to_string()).and_then(|proof| {
         let game = plygrid_catalog::read_sum(&proof.position, proof.is_misere).map_err(|error| error.to_string())?;
         Ok((proof, game))

@@ -4,10 +4,10 @@ mod resume;
 
 use std::path::Path;
 
-use plygrid_lab::LabError;
-use plygrid_lab::batch::Event;
-use plygrid_lab::positions::PositionFile;
 use plygrid_proto::{Job, JobSpec, JobState};
+use plygrid_run::RunError;
+use plygrid_run::batch::Event;
+use plygrid_run::positions::PositionFile;
 use serde_json::{Value, json};
 
 use super::{LocalStore, Venue, report_of};
@@ -39,7 +39,7 @@ enum Source {
 }
 
 impl Source {
-    fn lines(&mut self) -> Box<dyn Iterator<Item = Result<(usize, JobSpec), LabError>> + '_> {
+    fn lines(&mut self) -> Box<dyn Iterator<Item = Result<(usize, JobSpec), RunError>> + '_> {
         match self {
             Source::File(file) => Box::new(file.specs()),
             Source::List(specs) => Box::new((1..).zip(specs.iter().cloned()).map(Ok)),

@@ -69,7 +69,7 @@ fn a_side_can_have_workers_and_an_opponent_can_play_two_games_at_once() {
         plygrid("match --json --games 4 --clock 10m+1s --depth 6 --max-moves 3 --workers 2 --concurrency 2");
     let result = parse(&command.arg(format!("--opponent=hub:{BINARY}")).output().unwrap());
     assert_eq!((&result["draws"], &result["plygrid"]["mean_depth"]), (&json!(4), &json!(6.0)), "{result}");
-    assert_eq!(result["opponent"]["name"], plygrid_lab::play::NAME);
+    assert_eq!(result["opponent"]["name"], plygrid_player::NAME);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use plygrid_coordinator::Console;
-use plygrid_lab::describe::{job_json, result_rows, verdict};
 use plygrid_proto::{Job, JobSpec, ListRequest};
+use plygrid_run::describe::{job_json, result_rows, verdict};
 use serde_json::{Value, json};
 
 use crate::fields::{Fields, number};

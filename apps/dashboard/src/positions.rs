@@ -2,8 +2,8 @@
 
 use axum::body::Body;
 use axum::response::Response;
+use plygrid_analysis::records::{self, Entry, Variant};
 use plygrid_game::{MoveStyle, Side};
-use plygrid_lab::records::{self, Entry, Variant};
 use plygrid_proto::JobSpec;
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ const MAX_FILE_BYTES: usize = 8 << 20;
 const MAX_GAMES: usize = 2000;
 
 pub(crate) async fn games() -> Response {
-    answer(&plygrid_lab::games::to_json())
+    answer(&plygrid_run::games::to_json())
 }
 
 /// A position's own text, which for draughts is a bare FEN, with its game's name before it.

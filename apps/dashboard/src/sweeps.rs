@@ -13,8 +13,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 use plygrid_lab::speedup::{Summary, Sweep};
-use plygrid_lab::{Interrupt, LabError};
 use plygrid_proto::Credentials;
+use plygrid_run::{Interrupt, RunError};
 use serde_json::{Value, json};
 
 use crate::fields::Fields;
@@ -65,7 +65,7 @@ impl Started {
                 standing.summary = Some(summary);
                 ("done", None)
             }
-            Ok(_) | Err(LabError::Interrupted) => ("cancelled", None),
+            Ok(_) | Err(RunError::Interrupted) => ("cancelled", None),
             Err(error) => ("failed", Some(error.to_string())),
         });
     }

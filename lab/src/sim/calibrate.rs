@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::{Bounds, Key};
 use plygrid_proto::{self as proto, FromWorker, JobSpec, Latency, ToWorker, task::Goal, to_worker::Body};
+use plygrid_run::{Interrupt, RunError, solve_sequentially};
 use plygrid_search::{Entry, Tally};
 use plygrid_store::{Batch, Replica};
 use plygrid_worker::{Action, Control, Event, Port, Runner, Signals, absorb_entries};
 
 use super::echo::round_trip;
 use super::{Machines, Profile, simulate};
-use crate::{Interrupt, LabError, outcome, solve_sequentially};
+use crate::outcome;
 
 /// Each cost is the median of this many measurements, taken in turn with the others.
 const ROUNDS: usize = 7;
@@ -27,7 +28,7 @@ const SHARE_PER_MILLION: u32 = 6000;
 type Round = (Profile, [f64; 2]);
 
 /// Times the search on `spec`'s position, and messages on loopback. The cluster's shape stays the default.
-pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize, usize)) -> Result<Profile, LabError> {
+pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize, usize)) -> Result<Profile, RunError> {
     let spec = JobSpec { depth: Some(DEPTH), ..spec.clone() };
     let mut rounds = Vec::new();
     for round in 0..ROUNDS {
@@ -57,8 +58,8 @@ pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize,
     })
 }
 
-fn measure(spec: &JobSpec, interrupt: &Interrupt) -> Result<Round, LabError> {
-    let replica = |bytes| Replica::open(bytes, None).map_err(LabError::failed);
+fn measure(spec: &JobSpec, interrupt: &Interrupt) -> Result<Round, RunError> {
+    let replica = |bytes| Replica::open(bytes, None).map_err(RunError::failed);
     let mut baseline = [0.0; 2];
     for (cost, bytes) in baseline.iter_mut().zip(BASELINE_TABLE_BYTES) {
         let job = solve_sequentially(spec, replica(bytes)?.table().clone(), |_| ControlFlow::Continue(()))?;
@@ -120,8 +121,8 @@ impl Port for Unplugged {
 }
 
 /// The nanoseconds that a worker takes for each of `count` tasks, and the nodes in them all.
-fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>, goal: Goal, count: u64) -> Result<(f64, u64), LabError> {
-    let open = proto::Open { spec: Some(spec.clone()), identity: spec.load().map_err(LabError::BadInput)?.identity() };
+fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>, goal: Goal, count: u64) -> Result<(f64, u64), RunError> {
+    let open = proto::Open { spec: Some(spec.clone()), identity: spec.load().map_err(RunError::BadInput)?.identity() };
     let (mut control, mut runner, mut port, mut actions) =
         (Control::new(1), Runner::new(replica.clone()), Unplugged(0), Vec::new());
     let message = |body| Event::Message(ToWorker { job: 1, body: Some(body) });

@@ -12,13 +12,14 @@ use plygrid_proto::{
     ClusterStatus, DownloadRequest, Effort, Entries, FromWorker, StatusRequest, ToWorker, UploadReply, dial,
     from_worker, to_worker,
 };
+use plygrid_run::RunError;
 use plygrid_time::{keep_to_core, thread_time};
 use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::{ReceiverStream, UnboundedReceiverStream};
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{LabError, block_on};
+use crate::block_on;
 
 const ROUND_TRIPS: u32 = 4000;
 
@@ -69,10 +70,10 @@ pub(super) struct RoundTrip {
 }
 
 /// Bounces bursts of `messages` messages of `bytes` bytes each.
-pub(super) fn round_trip(messages: usize, bytes: usize) -> Result<RoundTrip, LabError> {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").map_err(LabError::failed)?;
-    listener.set_nonblocking(true).map_err(LabError::failed)?;
-    let address = listener.local_addr().map_err(LabError::failed)?.to_string();
+pub(super) fn round_trip(messages: usize, bytes: usize) -> Result<RoundTrip, RunError> {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").map_err(RunError::failed)?;
+    listener.set_nonblocking(true).map_err(RunError::failed)?;
+    let address = listener.local_addr().map_err(RunError::failed)?.to_string();
     let (stop, stopped) = oneshot::channel::<()>();
     let (uplink, outgoing) = mpsc::unbounded_channel();
     let (replied, replies) = std::sync::mpsc::channel();
@@ -82,7 +83,7 @@ pub(super) fn round_trip(messages: usize, bytes: usize) -> Result<RoundTrip, Lab
         let server = scope.spawn(|| {
             keep_to_core(0);
             block_on(async {
-                let listener = tokio::net::TcpListener::from_std(listener).map_err(LabError::failed)?;
+                let listener = tokio::net::TcpListener::from_std(listener).map_err(RunError::failed)?;
                 let server = tonic::transport::Server::builder().add_service(WorkServer::new(Echo));
                 tokio::select! {
                     _ = server.serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true))) => {}
@@ -97,9 +98,9 @@ pub(super) fn round_trip(messages: usize, bytes: usize) -> Result<RoundTrip, Lab
                 let stream = WorkClient::new(dial(&address, &Default::default())?)
                     .attach(UnboundedReceiverStream::new(outgoing).flat_map(stream::iter))
                     .await;
-                let mut incoming = stream.map_err(LabError::failed)?.into_inner();
+                let mut incoming = stream.map_err(RunError::failed)?.into_inner();
                 for count in 1.. {
-                    incoming.message().await.map_err(LabError::failed)?.ok_or(LabError::Interrupted)?;
+                    incoming.message().await.map_err(RunError::failed)?.ok_or(RunError::Interrupted)?;
                     if count % messages == 0 && replied.send(()).is_err() {
                         break;
                     }
@@ -124,7 +125,7 @@ pub(super) fn round_trip(messages: usize, bytes: usize) -> Result<RoundTrip, Lab
                 sending += thread_time() - before;
                 while let Err(cause) = replies.try_recv() {
                     if cause == TryRecvError::Disconnected {
-                        return Err(LabError::failed("cannot send messages over loopback"));
+                        return Err(RunError::failed("cannot send messages over loopback"));
                     }
                     std::thread::yield_now();
                 }
@@ -132,9 +133,9 @@ pub(super) fn round_trip(messages: usize, bytes: usize) -> Result<RoundTrip, Lab
             drop(stop);
             Ok(sending)
         });
-        let failed = |_| LabError::failed("a thread of the message test failed");
+        let failed = |_| RunError::failed("a thread of the message test failed");
         let worker = sender.join().map_err(failed)?? + link.join().map_err(failed)?;
-        Ok::<_, LabError>((server.join().map_err(failed)??, worker))
+        Ok::<_, RunError>((server.join().map_err(failed)??, worker))
     })?;
 
     let each = |total: Duration| total.as_nanos() as f64 / f64::from(ROUND_TRIPS);

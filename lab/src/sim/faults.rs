@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use plygrid_proto::job_spec::Calculation;
 use plygrid_proto::{Evaluation, Job, JobSpec, Latency, OctalRequest, Scheduler, StoreMode, ValueRequest};
+use plygrid_run::{Interrupt, RunError, solve_sequentially};
 use plygrid_search::Table;
 
 use super::fault_plan::{Fault, FaultPlan, HEALS_AT, SECOND};
 use super::world::{Scenario, World};
 use super::{Injected, Machines, Profile};
-use crate::{Interrupt, LabError, outcome, solve_sequentially};
+use crate::outcome;
 
 /// Nodes are made this slow so that a search of a few milliseconds spans timeouts and checkpoints.
 const NODE_NS: f64 = 400_000.0;
@@ -94,8 +95,8 @@ fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> 
     Scenario { jobs, threads, network: Latency::default(), injects_latency: true }
 }
 
-fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), LabError> {
-    let table = Arc::new(Table::new(1 << 20).map_err(LabError::failed)?);
+fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), RunError> {
+    let table = Arc::new(Table::new(1 << 20).map_err(RunError::failed)?);
     let (expected, _) = outcome(solve_sequentially(spec, table, |_| ControlFlow::Continue(()))?, interrupt)?;
     let (found, _) = outcome(job, interrupt)?;
     let value = |found: &Evaluation| {
@@ -108,14 +109,14 @@ fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), LabError
     let is_right = if is_selective { has_finished } else { value(&found) == value(&expected) };
     let wrong =
         || format!("wrong value for {}: {found:?}, where the sequential search has {expected:?}", spec.position);
-    if is_right { Ok(()) } else { Err(LabError::Failed(wrong())) }
+    if is_right { Ok(()) } else { Err(RunError::Failed(wrong())) }
 }
 
 /// Runs the jobs and the faults that `seed` stands for. With `plant`, workers also return wrong results.
 ///
 /// # Errors
 /// If a job fails, hangs or ends with anything but the sequential search's value.
-pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<Injected, LabError> {
+pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<Injected, RunError> {
     let trial = match seed % 8 {
         0 if !plant => Trial::Calm,
         4 if !plant => Trial::BadEntries,
@@ -134,10 +135,10 @@ pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<
     world.run(interrupt)?;
     let totals = world.totals();
     if trial == Trial::Calm && totals.tasks_reissued > 0 {
-        return Err(LabError::Failed(format!("{} tasks were reissued, though nothing failed", totals.tasks_reissued)));
+        return Err(RunError::Failed(format!("{} tasks were reissued, though nothing failed", totals.tasks_reissued)));
     }
     if trial != Trial::BadEntries && !plant && totals.contradictions > 0 {
-        return Err(LabError::failed("results contradicted each other, though none was wrong"));
+        return Err(RunError::failed("results contradicted each other, though none was wrong"));
     }
     let (jobs, injected) = world.into_jobs();
     for ((_, spec), job) in scenario.jobs.iter().zip(jobs) {

@@ -9,13 +9,13 @@ use std::time::Duration;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, Yielder};
 use plygrid_proto::{FromWorker, ToWorker};
+use plygrid_run::RunError;
 use plygrid_search::Tally;
 use plygrid_store::Replica;
 use plygrid_worker::{Action, Assignment, Control, Event, Port, Runner, Signals, absorb_entries, report_contradiction};
 
 use super::world::{bytes_of, empty_replica};
 use super::{Machines, Nanos, Profile};
-use crate::LabError;
 
 /// Only the pages that a search touches are ever backed.
 const STACK_BYTES: usize = 4 << 20;
@@ -219,7 +219,7 @@ pub(super) struct WorkerHost {
 
 impl WorkerHost {
     /// A worker with an empty replica in `epoch`.
-    pub(super) fn new(machines: &Machines, threads: usize, epoch: u64) -> Result<WorkerHost, LabError> {
+    pub(super) fn new(machines: &Machines, threads: usize, epoch: u64) -> Result<WorkerHost, RunError> {
         let replica = empty_replica(machines.table_bytes, epoch)?;
         let machine = Rc::new(RefCell::new(Machine {
             profile: machines.profile.clone(),
@@ -235,9 +235,9 @@ impl WorkerHost {
         let start = |core| {
             let (machine, runner) = (machine.clone(), Runner::new(replica.clone()));
             let search = move |yielder: &_, ()| SimPort { machine: &machine, core, yielder }.search_for_ever(runner);
-            Ok(Coroutine::with_stack(DefaultStack::new(STACK_BYTES).map_err(LabError::failed)?, search))
+            Ok(Coroutine::with_stack(DefaultStack::new(STACK_BYTES).map_err(RunError::failed)?, search))
         };
-        let threads = (0..threads).map(start).collect::<Result<_, LabError>>()?;
+        let threads = (0..threads).map(start).collect::<Result<_, RunError>>()?;
         Ok(WorkerHost { machine, threads, wakes_at: None })
     }
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use plygrid_run::RunError;
+use plygrid_run::text::read_text;
 use serde::{Deserialize, Serialize};
 
 use super::Nanos;
-use crate::LabError;
-use crate::text::read_text;
 
 const FORMAT: u32 = 1;
 
@@ -73,13 +73,13 @@ impl Default for Profile {
 
 impl Profile {
     /// Reads a saved profile. The error is for the user.
-    pub fn read(path: &Path) -> Result<Profile, LabError> {
-        let bad = |cause: String| LabError::BadInput(format!("bad profile {}: {cause}", path.display()));
+    pub fn read(path: &Path) -> Result<Profile, RunError> {
+        let bad = |cause: String| RunError::BadInput(format!("bad profile {}: {cause}", path.display()));
         let profile: Profile = serde_json::from_str(&read_text(path)?).map_err(|error| bad(error.to_string()))?;
         if profile.format != FORMAT {
             return Err(bad(format!("it is in format {}, and this release reads format {FORMAT}", profile.format)));
         }
-        let fields = serde_json::to_value(&profile).map_err(LabError::failed)?;
+        let fields = serde_json::to_value(&profile).map_err(RunError::failed)?;
         for (name, value) in fields.as_object().into_iter().flatten() {
             let range = match name.as_str() {
                 "link_bits_per_second" => 1e3..=1e15,

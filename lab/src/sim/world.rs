@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 
 use plygrid_coordinator::{Cluster, DelayLine, Event, InFlight, JobId, Output, Settings, Submission, WorkerId};
 use plygrid_proto::{FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker};
+use plygrid_run::{Interrupt, RunError};
 use plygrid_store::{ENTRY_BYTES, Replica};
 use prost::Message;
 
 use super::fault_plan::{Fault, FaultPlan};
 use super::host::{Delivery, WorkerHost};
 use super::{Injected, Machines, Nanos, Profile, Simulated};
-use crate::{Interrupt, LabError};
 
 /// Ethernet, IP, TCP, HTTP/2 and gRPC headers.
 const FRAMING_BYTES: usize = 80;
@@ -105,29 +105,29 @@ pub(super) struct World<'a> {
     scheduler_cost: (Duration, Duration),
 }
 
-pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>, LabError> {
-    let replica = Replica::open(table_bytes, None).map_err(LabError::failed)?;
+pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>, RunError> {
+    let replica = Replica::open(table_bytes, None).map_err(RunError::failed)?;
     if epoch != replica.epoch() {
         replica.clear(epoch);
     }
     Ok(Arc::new(replica))
 }
 
-fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, LabError> {
+fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, RunError> {
     let replica = empty_replica(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), epoch)?;
     Ok(Cluster::new(Settings::for_link(machines.profile.link_bits_per_second), replica))
 }
 
 impl<'a> World<'a> {
-    pub(super) fn new(scenario: &Scenario, machines: &'a Machines, plan: FaultPlan) -> Result<World<'a>, LabError> {
+    pub(super) fn new(scenario: &Scenario, machines: &'a Machines, plan: FaultPlan) -> Result<World<'a>, RunError> {
         let submission = |(id, (at, spec)): (JobId, &(Nanos, JobSpec))| {
-            let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(LabError::BadInput)?);
+            let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(RunError::BadInput)?);
             Ok((*at, Submission { job, checkpoint: None }))
         };
         let worker = |worker| WorkerHost::new(machines, scenario.threads.get(worker).copied().unwrap_or(1), 0);
         let mut world = World {
             machines,
-            submissions: (1..).zip(&scenario.jobs).map(submission).collect::<Result<_, LabError>>()?,
+            submissions: (1..).zip(&scenario.jobs).map(submission).collect::<Result<_, RunError>>()?,
             plan,
             streams: vec![None; machines.workers],
             streams_made: 0,
@@ -201,11 +201,11 @@ impl<'a> World<'a> {
     }
 
     /// Returns when every job has ended.
-    pub(super) fn run(&mut self, interrupt: &Interrupt) -> Result<(), LabError> {
+    pub(super) fn run(&mut self, interrupt: &Interrupt) -> Result<(), RunError> {
         while self.ended.len() < self.submissions.len() {
             interrupt.check()?;
             let next = self.agenda.pop().filter(|next| self.plan.allows(next.0.0));
-            let Reverse((now, number)) = next.ok_or_else(|| LabError::failed("the simulated cluster hangs"))?;
+            let Reverse((now, number)) = next.ok_or_else(|| RunError::failed("the simulated cluster hangs"))?;
             match self.happenings.remove(&number) {
                 Some(Happening::Arrives(worker, messages)) => {
                     let bytes = bytes_of(&messages);
@@ -253,7 +253,7 @@ impl<'a> World<'a> {
     }
 
     /// Passes on messages that the coordinator holds no longer, and then handles `last`.
-    fn deliver(&mut self, now: Nanos, messages: Vec<InFlight>, last: Option<Event>) -> Result<(), LabError> {
+    fn deliver(&mut self, now: Nanos, messages: Vec<InFlight>, last: Option<Event>) -> Result<(), RunError> {
         let (mut events, mut outbound) = (Vec::new(), Vec::new());
         for message in messages {
             match message {
@@ -272,7 +272,7 @@ impl<'a> World<'a> {
     }
 
     /// Runs the scheduler on its core, and sends what it says.
-    fn decide(&mut self, now: Nanos, events: Vec<Event>) -> Result<(), LabError> {
+    fn decide(&mut self, now: Nanos, events: Vec<Event>) -> Result<(), RunError> {
         let mut outbox = Vec::new();
         let mut done = now.max(self.cores[0].free_at);
         for event in events {
@@ -302,7 +302,7 @@ impl<'a> World<'a> {
     }
 
     /// Does what the scheduler had decided by `done`.
-    fn obey(&mut self, now: Nanos, done: Nanos, outbox: Vec<Output>) -> Result<(), LabError> {
+    fn obey(&mut self, now: Nanos, done: Nanos, outbox: Vec<Output>) -> Result<(), RunError> {
         let mut outbound = Vec::new();
         for output in outbox {
             match output {
@@ -336,7 +336,7 @@ impl<'a> World<'a> {
     }
 
     /// Stops a worker's threads and empties its replica.
-    fn restart(&mut self, worker: usize, epoch: u64) -> Result<(), LabError> {
+    fn restart(&mut self, worker: usize, epoch: u64) -> Result<(), RunError> {
         self.workers[worker] = WorkerHost::new(self.machines, self.workers[worker].threads(), epoch)?;
         Ok(())
     }

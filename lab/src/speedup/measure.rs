@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use plygrid_proto::{Client, Credentials, Job, JobSpec};
+use plygrid_run::{Interrupt, RunError, fresh_salt, solve_sequentially};
 use plygrid_store::Replica;
 
 use super::processes::Processes;
 use super::{Measurement, Mode, Sweep, Trial};
 use crate::sim::{Machines, Profile, simulate};
-use crate::{Interrupt, LabError, block_on, fresh_salt, outcome, solve_on, solve_sequentially};
+use crate::{block_on, outcome, solve_on};
 
 const REFERENCE_TABLE_BYTES: u64 = 256 << 20;
 /// The most that the tables of one run on this machine may take together.
@@ -20,16 +21,16 @@ const COORDINATOR_CORES: usize = 4;
 /// A paced run is flagged if its workers were denied more than this share of their time.
 const TOLERATED_SLIP: f64 = 0.05;
 
-pub(super) fn check_cluster(sweep: &Sweep) -> Result<(), LabError> {
+pub(super) fn check_cluster(sweep: &Sweep) -> Result<(), RunError> {
     let Mode::Cluster(url, credentials) = &sweep.mode else { return Ok(()) };
     let status = block_on(async { Ok(Client::dial(url, credentials)?.status().await?) })?;
     let (has, needs) = (status.workers.len(), sweep.workers.iter().max().copied().unwrap_or(1));
     if has < needs {
-        return Err(LabError::BadInput(format!("the sweep needs {needs} workers, and the cluster at {url} has {has}")));
+        return Err(RunError::BadInput(format!("the sweep needs {needs} workers, and the cluster at {url} has {has}")));
     }
     if let Some(worker) = status.workers[..needs].iter().find(|worker| worker.threads != 1) {
         let (name, threads) = (&worker.id, worker.threads);
-        return Err(LabError::BadInput(format!(
+        return Err(RunError::BadInput(format!(
             "worker {name} has {threads} threads; a sweep needs workers with --threads 1"
         )));
     }
@@ -43,7 +44,7 @@ pub(super) fn group(
     earlier: &BTreeMap<Trial, Measurement>,
     interrupt: &Interrupt,
     made: impl Fn(&Trial, Measurement),
-) -> Result<(), LabError> {
+) -> Result<(), RunError> {
     let mut baseline = earlier.get(&trials[0]).cloned();
     for trial in trials.iter().filter(|trial| !earlier.contains_key(trial)) {
         interrupt.check()?;
@@ -53,7 +54,7 @@ pub(super) fn group(
         };
         let expected = baseline.get_or_insert_with(|| measurement.clone()).score;
         if sweep.template.exact && measurement.score != expected {
-            return Err(LabError::Failed(format!(
+            return Err(RunError::Failed(format!(
                 "wrong value: {trial:?} gave {}, and the sequential search {expected}",
                 measurement.score
             )));
@@ -63,7 +64,7 @@ pub(super) fn group(
     Ok(())
 }
 
-fn sequential(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, LabError> {
+fn sequential(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
     if let Mode::Cluster(url, credentials) = &sweep.mode {
         return on_cluster(url, credentials, sweep.spec(trial), interrupt);
     }
@@ -71,7 +72,7 @@ fn sequential(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<Mea
     if let Mode::Paced = sweep.mode {
         return on_processes(sweep, sweep.spec(trial), sweep.baseline_table_bytes, interrupt);
     }
-    let table = Replica::open(sweep.baseline_table_bytes, None).map_err(LabError::failed)?.table().clone();
+    let table = Replica::open(sweep.baseline_table_bytes, None).map_err(RunError::failed)?.table().clone();
     let job = solve_sequentially(&sweep.spec(trial), table, |_| interrupt.flow())?;
     let mut measurement =
         Measurement { table_bytes: sweep.baseline_table_bytes, timeline: Vec::new(), ..read(job, interrupt)? };
@@ -87,7 +88,7 @@ fn parallel(
     trial: &Trial,
     baseline: &Measurement,
     interrupt: &Interrupt,
-) -> Result<Measurement, LabError> {
+) -> Result<Measurement, RunError> {
     let (spec, workers) = (sweep.spec(trial), trial.setting.workers);
     let table_bytes = sweep.table_bytes.unwrap_or(REFERENCE_TABLE_BYTES).min(TABLE_BUDGET_BYTES / workers as u64);
     match &sweep.mode {
@@ -116,7 +117,7 @@ fn on_processes(
     spec: JobSpec,
     table_bytes: u64,
     interrupt: &Interrupt,
-) -> Result<Measurement, LabError> {
+) -> Result<Measurement, RunError> {
     block_on(async {
         let processes =
             Processes::start(&sweep.program, spec.max_workers as usize, table_bytes, pace(sweep), interrupt).await?;
@@ -138,7 +139,7 @@ fn simulated(
     profile: &Profile,
     repeat: u32,
     interrupt: &Interrupt,
-) -> Result<Measurement, LabError> {
+) -> Result<Measurement, RunError> {
     // A different salt moves every key, which is all that differs between repeats with no jitter.
     let spec = JobSpec { salt: repeat.into(), ..spec.clone() };
     let run =
@@ -158,11 +159,11 @@ fn on_cluster(
     credentials: &Credentials,
     spec: JobSpec,
     interrupt: &Interrupt,
-) -> Result<Measurement, LabError> {
+) -> Result<Measurement, RunError> {
     let (wanted, spec) = (spec.max_workers as usize, JobSpec { salt: fresh_salt(), ..spec });
     let job = block_on(async { solve_on(&Client::dial(url, credentials)?, spec, interrupt).await })?;
     if job.statistics.as_ref().is_some_and(|statistics| statistics.workers.len() != wanted) {
-        return Err(LabError::Failed(format!(
+        return Err(RunError::Failed(format!(
             "a worker left the cluster during job {}; run the sweep again to resume",
             job.id
         )));
@@ -170,7 +171,7 @@ fn on_cluster(
     read(job, interrupt)
 }
 
-fn read(job: Job, interrupt: &Interrupt) -> Result<Measurement, LabError> {
+fn read(job: Job, interrupt: &Interrupt) -> Result<Measurement, RunError> {
     let (evaluation, statistics) = outcome(job, interrupt)?;
     let store = statistics.store.unwrap_or_default();
     let busy_seconds = statistics.workers.iter().map(|share| share.busy_seconds).sum();

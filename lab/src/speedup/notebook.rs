@@ -5,11 +5,11 @@ use std::fs;
 use std::path::Path;
 
 use plygrid_game::Key;
+use plygrid_run::RunError;
+use plygrid_run::journal::Journal;
 use serde::{Deserialize, Serialize};
 
 use super::{Measurement, Sweep, Trial};
-use crate::LabError;
-use crate::journal::Journal;
 
 const FORMAT: u32 = 1;
 
@@ -33,9 +33,9 @@ pub(super) struct Notebook {
 
 impl Notebook {
     /// Runs made under other conditions, or by another build, stay in the file but are not used.
-    pub(super) fn open(folder: &Path, sweep: &Sweep, resume: bool) -> Result<Notebook, LabError> {
+    pub(super) fn open(folder: &Path, sweep: &Sweep, resume: bool) -> Result<Notebook, RunError> {
         let path = folder.join("runs.jsonl");
-        let failed = |error: std::io::Error| LabError::Failed(format!("cannot use {}: {error}", path.display()));
+        let failed = |error: std::io::Error| RunError::Failed(format!("cannot use {}: {error}", path.display()));
         fs::create_dir_all(folder).map_err(failed)?;
         let journal = Journal::open(&path, &format!("another sweep is writing to {}", folder.display()))?;
 
@@ -59,7 +59,7 @@ impl Notebook {
         self.measurements.clone()
     }
 
-    pub(super) fn record(&mut self, trial: Trial, measurement: Measurement) -> Result<(), LabError> {
+    pub(super) fn record(&mut self, trial: Trial, measurement: Measurement) -> Result<(), RunError> {
         let line =
             Line { format: FORMAT, conditions: self.conditions.clone(), mode: self.mode.into(), trial, measurement };
         self.journal.add(&line)?;

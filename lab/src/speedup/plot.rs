@@ -1,6 +1,6 @@
 //! The report's figures, as SVG that needs no script, font or style sheet.
 
-use crate::text::escape;
+use plygrid_run::text::escape;
 
 /// Okabe and Ito's colours, which readers with any colour vision can tell apart.
 const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];

@@ -6,9 +6,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use plygrid_proto::{Client, Credentials};
+use plygrid_run::{Interrupt, RunError};
 use tempfile::TempDir;
-
-use crate::{Interrupt, LabError};
 
 const COORDINATOR_TABLE_BYTES: u64 = 16 << 20;
 const START_TIMEOUT: Duration = Duration::from_secs(120);
@@ -17,11 +16,11 @@ const START_TIMEOUT: Duration = Duration::from_secs(120);
 struct Started(Child);
 
 impl Started {
-    fn failure(&mut self) -> LabError {
+    fn failure(&mut self) -> RunError {
         let mut said = String::new();
         let _ = self.0.kill();
         let _ = self.0.stderr.take().map(|mut stderr| stderr.read_to_string(&mut said));
-        LabError::Failed(format!(
+        RunError::Failed(format!(
             "a process of the lab's cluster did not start: {}",
             said.lines().last().unwrap_or("it said nothing")
         ))
@@ -49,8 +48,8 @@ impl Processes {
         table_bytes: u64,
         pace: Option<f64>,
         interrupt: &Interrupt,
-    ) -> Result<Processes, LabError> {
-        let folder = TempDir::with_prefix("plygrid-lab-").map_err(LabError::failed)?;
+    ) -> Result<Processes, RunError> {
+        let folder = TempDir::with_prefix("plygrid-lab-").map_err(RunError::failed)?;
         let start = |name: &str, table_bytes: u64, arguments: &[&str]| {
             let mut command = Command::new(program);
             command.args(arguments).arg("--data").arg(folder.path().join(name)).arg(format!("--table={table_bytes}B"));
@@ -66,7 +65,7 @@ impl Processes {
             command
                 .spawn()
                 .map(Started)
-                .map_err(|error| LabError::Failed(format!("cannot start {}: {error}", program.display())))
+                .map_err(|error| RunError::Failed(format!("cannot start {}: {error}", program.display())))
         };
 
         let mut coordinator =

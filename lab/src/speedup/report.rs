@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use plygrid_proto::Traffic;
+use plygrid_run::RunError;
+use plygrid_run::text::escape;
 
 use super::plot::{self, Axis, Series};
 use super::{Mode, Run, Summary, Sweep, depth_name};
-use crate::LabError;
-use crate::text::escape;
 
 /// A timeline with more rows than this cannot be read.
 const TIMELINE_WORKERS: usize = 64;
@@ -24,13 +24,13 @@ struct Figure {
     svg: String,
 }
 
-pub(super) fn write(folder: &Path, sweep: &Sweep, summary: &Summary) -> Result<(), LabError> {
+pub(super) fn write(folder: &Path, sweep: &Sweep, summary: &Summary) -> Result<(), RunError> {
     let save = |name: &str, bytes: &[u8]| {
         let path = folder.join(name);
         std::fs::write(&path, bytes)
-            .map_err(|error| LabError::Failed(format!("cannot write {}: {error}", path.display())))
+            .map_err(|error| RunError::Failed(format!("cannot write {}: {error}", path.display())))
     };
-    save("summary.json", &serde_json::to_vec_pretty(summary).map_err(LabError::failed)?)?;
+    save("summary.json", &serde_json::to_vec_pretty(summary).map_err(RunError::failed)?)?;
     save("runs.csv", &summary.csv()?)?;
     save("fits.csv", &to_csv(&summary.fits)?)?;
     let figures = Report { sweep, summary }.figures();
@@ -40,15 +40,15 @@ pub(super) fn write(folder: &Path, sweep: &Sweep, summary: &Summary) -> Result<(
 
 impl Summary {
     /// The contents of `runs.csv`.
-    pub fn csv(&self) -> Result<Vec<u8>, LabError> {
+    pub fn csv(&self) -> Result<Vec<u8>, RunError> {
         to_csv(&self.runs)
     }
 }
 
-fn to_csv(rows: &[impl serde::Serialize]) -> Result<Vec<u8>, LabError> {
+fn to_csv(rows: &[impl serde::Serialize]) -> Result<Vec<u8>, RunError> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.iter().try_for_each(|row| writer.serialize(row)).map_err(LabError::failed)?;
-    writer.into_inner().map_err(LabError::failed)
+    rows.iter().try_for_each(|row| writer.serialize(row)).map_err(RunError::failed)?;
+    writer.into_inner().map_err(RunError::failed)
 }
 
 fn latency_name(micros: u64) -> String {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_lab::Interrupt;
 use plygrid_lab::sim::calibrate;
 use plygrid_proto::JobSpec;
+use plygrid_run::Interrupt;
 
 use super::{progress_bar, to_json};
 use crate::failure::Failure;
@@ -25,7 +25,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(Options { position, eval, out }: Options, output: Output) -> Result<(), Failure> {
-    let spec = plygrid_lab::positions::with_rules(JobSpec { position, eval, exact: true, ..JobSpec::default() })?;
+    let spec = plygrid_run::positions::with_rules(JobSpec { position, eval, exact: true, ..JobSpec::default() })?;
     let bar = progress_bar(1, "rounds");
     let profile = calibrate(&spec, &Interrupt::default(), |done, rounds| {
         bar.set_length(rounds as u64);

@@ -1,8 +1,8 @@
 //! `plygrid lab faults`
 
 use clap::Args;
-use plygrid_lab::Interrupt;
 use plygrid_lab::sim::{Injected, run_with_faults};
+use plygrid_run::Interrupt;
 use serde_json::json;
 
 use super::{progress_bar, to_json};

@@ -1,7 +1,8 @@
 //! `plygrid lab tree`
 
 use clap::Args;
-use plygrid_lab::{Interrupt, tree};
+use plygrid_lab::tree;
+use plygrid_run::Interrupt;
 
 use super::{PositionSet, progress_bar, to_json};
 use crate::failure::Failure;

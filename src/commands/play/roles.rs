@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use plygrid_lab::solve_sequentially;
+use plygrid_run::solve_sequentially;
 use plygrid_search::Seats;
 use serde_json::Value;
 

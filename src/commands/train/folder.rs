@@ -100,7 +100,7 @@ impl Folder {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Failure> {
-    let bytes = plygrid_lab::read_file(path, MAX_FILE_BYTES)?;
+    let bytes = plygrid_run::read_file(path, MAX_FILE_BYTES)?;
     let Versioned { format } = serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))?;
     if format > FORMAT {
         return Err(refuse(path, &format!("it has format version {format}, and this release reads version {FORMAT}")));

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 
 use clap::Args;
 use plygrid_game::Key;
-use plygrid_lab::journal::Journal;
 use plygrid_proto::{JobSpec, job_spec::Calculation};
+use plygrid_run::journal::Journal;
 use prost::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use plygrid_coordinator::DelayLine;
 use plygrid_game::Bounds;
+use plygrid_run::RunError;
 use plygrid_search::{Deepening, Entry, Origin};
 
 use super::{Happening, World, new_cluster};
-use crate::LabError;
 use crate::sim::Nanos;
 use crate::sim::fault_plan::{Fault, SECOND};
 use crate::sim::host::Delivery;
@@ -16,7 +16,7 @@ use crate::sim::host::Delivery;
 const PING_DELAY: Nanos = 4 * SECOND;
 
 impl World<'_> {
-    pub(super) fn strike(&mut self, now: Nanos, fault: Fault) -> Result<(), LabError> {
+    pub(super) fn strike(&mut self, now: Nanos, fault: Fault) -> Result<(), RunError> {
         match fault {
             Fault::Crash { worker, down_for, is_silent } => {
                 let Some(stream) = self.streams[worker].take() else { return Ok(()) };
@@ -69,9 +69,9 @@ impl World<'_> {
     }
 
     /// Gives some nodes two plies into the first job a score that is far from true.
-    fn plant_bad_entries(&mut self, worker: usize) -> Result<(), LabError> {
+    fn plant_bad_entries(&mut self, worker: usize) -> Result<(), RunError> {
         let spec = self.submission(1).job.spec.clone().unwrap_or_default();
-        let problem = spec.load().map_err(LabError::Failed)?;
+        let problem = spec.load().map_err(RunError::Failed)?;
         let Some(query) = Deepening::new(&*problem, spec.depth_limit()).query() else { return Ok(()) };
         let (depth, score) = if problem.has_depths() { (spec.depth() as u8 - 1, 700) } else { (query.depth, 1) };
         for first in 0..3 {

@@ -1,0 +1,127 @@
+//! A position's best moves, from an ordinary job for each legal one.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use plygrid_game::MoveStyle;
+use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome, Statistics};
+use plygrid_run::RunError;
+
+/// A coordinator runs at least this many jobs at once.
+const JOBS_AT_ONCE: usize = 16;
+
+/// The search of every move of one position.
+pub struct Lines {
+    root: Job,
+    /// As the job spells them.
+    moves: Vec<String>,
+    jobs: Vec<JobSpec>,
+}
+
+impl Lines {
+    /// Shares the limits of `spec` among its moves. `in_turn` says that the jobs will run one after another.
+    pub fn of(spec: &JobSpec, in_turn: bool) -> Result<Lines, RunError> {
+        let problem = JobSpec { engine: String::new(), ..spec.clone() }.load().map_err(RunError::BadInput)?;
+        if !problem.has_depths() || problem.seats().is_some() {
+            return Err(RunError::BadInput(
+                "--lines is for draughts and chess; --all-moves gives every winning move of a combinatorial game"
+                    .into(),
+            ));
+        }
+        let least = if spec.engine.is_empty() { 1 } else { 2 };
+        if spec.depth.is_some_and(|depth| depth < least) {
+            return Err(RunError::BadInput(format!("--lines needs a depth of {least} or more")));
+        }
+        let moves = if problem.ended().is_some() { Vec::new() } else { problem.moves(spec.move_style()) };
+        let rounds = if in_turn { moves.len() } else { moves.len().div_ceil(JOBS_AT_ONCE) };
+        let after = |played: &String| JobSpec {
+            moves: format!("{} {played}", spec.moves),
+            depth: spec.depth.map(|depth| depth - 1),
+            time_us: spec.time_us.map(|time| time.div_ceil(rounds as u64)),
+            nodes: spec.nodes.map(|nodes| nodes.div_ceil(moves.len() as u64)),
+            ..spec.clone()
+        };
+        let jobs = if moves.is_empty() {
+            vec![spec.clone()]
+        } else {
+            problem.moves(MoveStyle::Hub).iter().map(after).collect()
+        };
+        Ok(Lines { root: Job::queued(String::new(), spec.clone(), &*problem), moves, jobs })
+    }
+
+    /// The jobs to run.
+    pub fn jobs(&self) -> Vec<JobSpec> {
+        self.jobs.clone()
+    }
+
+    /// The jobs as one, and each move that has a finished depth, best first. `jobs` are in order, and may stop short.
+    pub fn rank(self, mut jobs: Vec<Job>, elapsed: Duration) -> (Job, Vec<Evaluation>) {
+        if self.moves.is_empty() {
+            return (jobs.pop().unwrap_or(self.root), Vec::new());
+        }
+        let line = |(played, job): (&String, &Job)| Some(before(played, job.evaluation.clone()?, job));
+        let mut lines = Vec::from_iter(self.moves.iter().zip(&jobs).filter_map(line));
+        lines.sort_by_key(|line| Reverse(line.score));
+        let is_all_proved =
+            lines.len() == self.moves.len() && lines.iter().all(|line| line.result() != Outcome::Unknown);
+        let evaluation = lines.first().cloned().map(|best| match best.result() {
+            Outcome::Loss | Outcome::Draw if !is_all_proved => {
+                Evaluation { result: Outcome::Unknown.into(), plies: None, ..best }
+            }
+            _ => best,
+        });
+        let failed = jobs.iter().find(|job| job.state() == JobState::Failed);
+        let is_done = jobs.len() == self.moves.len() && jobs.iter().all(|job| job.state() == JobState::Done);
+        let state = failed.map_or(if is_done { JobState::Done } else { JobState::Cancelled }, Job::state);
+        let job = Job {
+            id: failed.or(jobs.first()).map(|job| job.id.clone()).unwrap_or_default(),
+            state: state.into(),
+            error: failed.map(|job| job.error.clone()).unwrap_or_default(),
+            evaluation,
+            statistics: Some(Statistics { seconds: elapsed.as_secs_f64(), ..total(jobs) }),
+            ..self.root
+        };
+        (job, lines)
+    }
+}
+
+/// The value of a move, from that of the position after it.
+fn before(played: &str, after: Evaluation, job: &Job) -> Evaluation {
+    let result = match after.result() {
+        Outcome::Win => Outcome::Loss,
+        Outcome::Loss => Outcome::Win,
+        other => other,
+    };
+    let score = crate::own_scale(after.score, job);
+    Evaluation {
+        result: result.into(),
+        plies: after.plies.map(|plies| plies + 1),
+        score: crate::one_ply_earlier(score),
+        depth: after.depth + 1,
+        selective: after.selective,
+        pv: [played.to_owned()].into_iter().chain(after.pv).collect(),
+        ..Evaluation::default()
+    }
+}
+
+fn total(jobs: Vec<Job>) -> Statistics {
+    let mut total = Statistics::default();
+    for one in jobs.into_iter().filter_map(|job| job.statistics) {
+        let (store, more) = (total.store.get_or_insert_default(), one.store.unwrap_or_default());
+        (store.hits, store.remote_hits) = (store.hits + more.hits, store.remote_hits + more.remote_hits);
+        (store.writes, store.shared) = (store.writes + more.writes, store.shared + more.shared);
+        (total.nodes, total.tasks, total.audits) =
+            (total.nodes + one.nodes, total.tasks + one.tasks, total.audits + one.audits);
+        (total.messages, total.bytes) = (total.messages + one.messages, total.bytes + one.bytes);
+        for share in one.workers {
+            match total.workers.iter_mut().find(|known| known.id == share.id) {
+                Some(known) => {
+                    (known.tasks, known.nodes) = (known.tasks + share.tasks, known.nodes + share.nodes);
+                    known.busy_seconds += share.busy_seconds;
+                }
+                None => total.workers.push(share),
+            }
+        }
+    }
+    total
+}

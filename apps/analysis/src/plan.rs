@@ -1,0 +1,140 @@
+//! Cutting games into jobs. The cuts depend on the games and the limits, and never on the workers.
+
+use std::ops::Range;
+
+use plygrid_draughts::{Move, Position};
+use plygrid_game::{Game as _, Key, MoveStyle, Notation, Side};
+use plygrid_pdn::{Game, Item};
+use plygrid_proto::{AnalysisRequest, JobSpec};
+use plygrid_run::RunError;
+
+/// A job of about this many nodes costs the coordinator next to nothing, and an interrupt loses little of it.
+const NODES_PER_JOB: u64 = 16 << 20;
+const NODES_PER_MICROSECOND: u64 = 5;
+/// A small file is cut finer, so that it too can keep about this many threads busy.
+const WANTED_JOBS: usize = 256;
+const TABLE_BYTES_PER_NODE: u64 = 8;
+
+/// Positions that follow one another in one game.
+pub(super) struct Run {
+    pub(super) game: usize,
+    pub(super) places: Range<usize>,
+    pub(super) spec: JobSpec,
+}
+
+/// A position of the main line.
+pub(super) struct Step {
+    pub(super) position: Position,
+    /// With its place among the game's items. There is none at the end, or before a new position is set up.
+    pub(super) played: Option<(usize, Move)>,
+}
+
+/// The positions to search. A bad game has none.
+pub(super) fn positions(game: &Game) -> Vec<Step> {
+    let mut steps =
+        Vec::from_iter(game.start.filter(|_| game.error.is_none()).map(|position| Step { position, played: None }));
+    for (place, item, before) in game.main_line() {
+        let Some(last) = steps.last_mut() else { break };
+        let position = match *item {
+            Item::Move(played) => {
+                last.played = Some((place, played));
+                game.rules().play(&before, played)
+            }
+            Item::Setup(position) => position,
+            _ => continue,
+        };
+        steps.push(Step { position, played: None });
+    }
+    steps
+}
+
+/// Everything besides the games that the results depend on, in words. It also checks them.
+pub(super) fn settings(games: &[Game], search: &JobSpec) -> Result<String, RunError> {
+    let mut parts = Vec::from_iter(search.depth.map(|depth| format!("depth {depth}")));
+    parts.extend(search.nodes.map(|nodes| format!("{nodes} nodes")));
+    parts.extend(search.time_limit().map(|time| format!("{time:?}")));
+    let mut variants = Vec::new();
+    for game in games.iter().filter(|game| game.error.is_none()) {
+        if !variants.contains(&game.variant) {
+            variants.push(game.variant);
+            let start = JobSpec { position: game.position_text(&game.rules().start()), ..search.clone() };
+            let identity = start.load().map_err(RunError::BadInput)?.identity();
+            parts.push(if search.engine.is_empty() {
+                identity
+            } else {
+                format!("engine {} {}", search.engine, search.draw_rules).trim().into()
+            });
+        }
+    }
+    parts.dedup();
+    Ok(parts.join("; "))
+}
+
+pub(super) fn runs(games: &[Game], search: &JobSpec, most_table_bytes: u64, positions_in_all: usize) -> Vec<Run> {
+    let limits = [
+        search.nodes,
+        search.time_us.map(|time| time.saturating_mul(NODES_PER_MICROSECOND)),
+        search.depth.map(|depth| 32 << depth.min(40)),
+    ];
+    let nodes = limits.into_iter().flatten().min().unwrap_or(u64::MAX).max(1);
+    let length = ((NODES_PER_JOB / nodes) as usize).min((positions_in_all / WANTED_JOBS).clamp(4, 128));
+    // An engine takes one position at a time.
+    let length = if search.engine.is_empty() { length.max(1) } else { 1 };
+    let table_bytes = nodes.saturating_mul(TABLE_BYTES_PER_NODE).clamp(1 << 20, 1 << 30).min(most_table_bytes);
+
+    let mut runs = Vec::new();
+    for (index, game) in games.iter().enumerate() {
+        let steps = positions(game);
+        let mut first = 0;
+        for line in steps.split_inclusive(|step| step.played.is_none()) {
+            let length = line.len().div_ceil(line.len().div_ceil(length));
+            for start in (0..line.len()).step_by(length) {
+                let (end, origin) = (line.len().min(start + length), origin(game, &line[..=start]));
+                let (position, moves) = (game.position_text(&line[origin].position), spell(game, &line[origin..start]));
+                let mut spec = JobSpec { position, moves, ..search.clone() };
+                if search.engine.is_empty() {
+                    let (depth, time_us, nodes) = (spec.depth.take(), spec.time_us.take(), spec.nodes.take());
+                    spec.analysis = Some(AnalysisRequest {
+                        moves: spell(game, &line[start..end - 1]),
+                        depth,
+                        time_us,
+                        nodes,
+                        table_bytes,
+                    });
+                }
+                runs.push(Run { game: index, places: first + start..first + end, spec });
+            }
+            first += line.len();
+        }
+    }
+    runs
+}
+
+/// How far back the draw rules could look from the last of these positions. No count runs until both sides have kings.
+fn origin(game: &Game, steps: &[Step]) -> usize {
+    /// Beyond every count, and well within the longest list of moves that a job takes.
+    const MOST_PLIES: usize = 1000;
+    let lacks_a_king = |step: &Step| {
+        let pieces = game.rules().contents(&step.position);
+        [Side::First, Side::Second]
+            .into_iter()
+            .any(|side| !pieces.iter().flatten().any(|piece| piece.is_king && piece.side == side))
+    };
+    let earliest = steps.len().saturating_sub(MOST_PLIES);
+    earliest + steps[earliest..].iter().rposition(lacks_a_king).unwrap_or(0)
+}
+
+fn spell(game: &Game, steps: &[Step]) -> String {
+    let spell = |step: &Step| Some(game.rules().write_move(&step.position, step.played?.1, MoveStyle::Hub));
+    Vec::from_iter(steps.iter().filter_map(spell)).join(" ")
+}
+
+/// Names the positions and their order. Tags and comments may change without spoiling a journal.
+pub(super) fn digest(games: &[Game]) -> String {
+    let add = |key: Key, game: &Game| {
+        let key = key.with(Key::of_bytes(game.rules().variant().name().as_bytes()).low);
+        positions(game).iter().fold(key, |key, step| key.with(game.rules().key(&step.position).low))
+    };
+    let Key { high, low } = games.iter().fold(Key::default(), add);
+    format!("{high:016x}{low:016x}")
+}

@@ -1,0 +1,41 @@
+//! Writing out the strategies behind a solved job, in a pass of its own on this thread.
+
+use std::sync::Arc;
+
+use plygrid_proof::{Guarantee, Proof, Prover, ProverError};
+use plygrid_proto::{Job, JobSpec};
+use plygrid_run::{Interrupt, RunError};
+use plygrid_search::Table;
+use plygrid_solver::Strategist;
+
+/// A proof of what a job found, and its number of positions, which `progress` follows and `limit` bounds.
+pub fn prove(
+    job: &Job,
+    limit: usize,
+    table: Arc<Table>,
+    mut interrupt: &Interrupt,
+    progress: impl Fn(usize),
+) -> Result<(Proof, usize), RunError> {
+    let solution =
+        job.evaluation.as_ref().and_then(|found| found.solution.as_ref()).filter(|solution| solution.is_whole);
+    let solution = solution.ok_or_else(|| RunError::failed("the position was not solved"))?;
+    let spec: JobSpec = job.spec.clone().unwrap_or_default();
+    let (contest, situation) = plygrid_catalog::read_situation(&spec.setup()).map_err(RunError::failed)?;
+    let guarantees = solution
+        .prospects
+        .iter()
+        .flat_map(|one| Guarantee::of_score(one.first().into(), one.score, solution.has_points));
+    let mut strategist = Strategist::new(&contest, &situation, table);
+    let choose = |situation: &_, payoff, positions| {
+        progress(positions);
+        let chosen = strategist.choose(situation, payoff, &mut interrupt).map_err(|error| error.to_string())?;
+        chosen.map(usize::from).ok_or_else(|| "the solver has no move where its own result needs one".into())
+    };
+    let position = if spec.moves.trim().is_empty() { spec.position.clone() } else { job.position.clone() };
+    let proved =
+        Prover { contest: &contest, situation: &situation, limit, choose }.prove(position, guarantees.collect());
+    proved.map_err(|error| match error {
+        ProverError::TooLarge(_) => RunError::Failed(format!("{error}; --proof-limit raises that")),
+        ProverError::NoMove(cause) => RunError::Failed(cause),
+    })
+}

@@ -1,0 +1,147 @@
+//! Our player: one thread with a table that lasts, and perhaps a cluster behind it.
+
+use std::time::{Duration, Instant};
+
+use plygrid_game::Side;
+use plygrid_memory::Claim;
+use plygrid_play::{Board, Listener, Memory, Player, Reply, Thinking, Thought};
+use plygrid_proto::{Credentials, JobSpec};
+use plygrid_protocols::{Fault, Limits};
+use plygrid_run::{EmbeddedPlan, RunError, fresh_salt};
+
+use super::backing::Backing;
+
+/// Before a cluster is asked, this thread finds a move to fall back on. It takes some microseconds.
+const SCOUTING_DEPTH: u32 = 4;
+/// An embedded cluster has the table memory, and leaves this much for scouting.
+const SCOUTING_TABLE_BYTES: u64 = 1 << 20;
+
+/// How a player searches.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// All but the position and the limits.
+    pub search: JobSpec,
+    /// Its own limits.
+    pub limits: Limits,
+    /// With more than one worker or thread, it has an embedded cluster.
+    pub workers: usize,
+    /// In each worker.
+    pub threads: usize,
+    /// For all workers together.
+    pub table_bytes: u64,
+    /// Kept back from a clock, for a move's way to its arbiter.
+    pub overhead: Duration,
+    /// A running coordinator to use instead.
+    pub cluster: Option<String>,
+    /// What to show it.
+    pub credentials: Credentials,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        let (search, limits, cluster, credentials) = Default::default();
+        let overhead = Duration::from_millis(30);
+        Settings { search, limits, workers: 1, threads: 1, table_bytes: 64 << 20, overhead, cluster, credentials }
+    }
+}
+
+impl Settings {
+    /// Whether it searches on one thread.
+    pub fn is_sequential(&self) -> bool {
+        self.cluster.is_none() && self.workers * self.threads == 1
+    }
+
+    /// Refuses settings that cannot search this position.
+    pub fn check(&self, board: &Board) -> Result<(), RunError> {
+        self.search.for_move(board, &self.limits).load().map(drop).map_err(RunError::BadInput)
+    }
+
+    /// The limits that someone else gives, tightened by its own.
+    pub(super) fn restrict(&self, given: Limits) -> Limits {
+        let own = self.limits;
+        Limits {
+            depth: given.depth.into_iter().chain(own.depth).min(),
+            nodes: given.nodes.into_iter().chain(own.nodes).min(),
+            move_time: given.move_time.into_iter().chain(own.move_time).min(),
+            clock: given.clock,
+        }
+    }
+}
+
+pub(super) struct Thinker {
+    pub(super) search: JobSpec,
+    pub(super) overhead: Duration,
+    memory: Memory,
+    backing: Option<Backing>,
+    _claim: Claim,
+}
+
+impl Thinker {
+    /// Does all that takes time, so that no move has to.
+    pub(super) fn new(settings: &Settings) -> Result<Thinker, RunError> {
+        let Settings { workers, threads, table_bytes, overhead, .. } = *settings;
+        let mut claim = Claim::lasting();
+        let refuse = |shortage| RunError::Failed(format!("a player's table does not fit: {shortage}"));
+        claim.cover(usize::try_from(table_bytes).unwrap_or(usize::MAX)).map_err(refuse)?;
+        let (backing, table_bytes) = match &settings.cluster {
+            Some(url) => (Some(Backing::remote(url, &settings.credentials)?), table_bytes),
+            None if settings.is_sequential() => (None, table_bytes),
+            None => {
+                let plan = EmbeddedPlan { workers, threads, table_bytes, disk: None };
+                (Some(Backing::embedded(&plan)?), SCOUTING_TABLE_BYTES)
+            }
+        };
+        let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;
+        Ok(Thinker { search: settings.search.clone(), overhead, memory, backing, _claim: claim })
+    }
+
+    /// Whether its cluster, if it has one, answers and has a worker.
+    pub(super) fn is_whole(&self) -> bool {
+        self.backing.as_ref().is_none_or(Backing::is_up)
+    }
+
+    /// Forgets its searches, at no cost.
+    pub(super) fn forget(&mut self) {
+        self.search.salt = fresh_salt();
+        self.memory.forget_ordering();
+    }
+
+    /// Chooses a move in a position that has one. The error is for the user.
+    pub(super) fn think(
+        &mut self,
+        board: &Board,
+        limits: Limits,
+        started: Instant,
+        listener: &mut dyn Listener,
+    ) -> Result<Thought, String> {
+        let spec = self.search.for_move(board, &limits);
+        let (problem, mut thinking) = (spec.load()?, Thinking::new(board, limits, (started, self.overhead), listener));
+        let is_deep = problem.calculation().is_none() && limits.depth.is_none_or(|depth| depth > SCOUTING_DEPTH);
+        if let Some(backing) = self.backing.as_ref().filter(|backing| is_deep && backing.is_up()) {
+            thinking.keeper.steer_coarsely();
+            thinking.search(&problem, &mut self.memory, Some(SCOUTING_DEPTH))?;
+            if backing.consult(&spec, &limits, &mut thinking) {
+                return thinking.conclude();
+            }
+        }
+        thinking.search(&problem, &mut self.memory, limits.depth)?;
+        thinking.conclude()
+    }
+}
+
+impl Player for Thinker {
+    fn begin(&mut self, _: &Board, _: Side, _: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
+        self.forget();
+        Ok(())
+    }
+
+    fn choose(
+        &mut self,
+        board: &Board,
+        limits: &Limits,
+        _: Option<Duration>,
+        mut is_stopped: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Reply, Fault> {
+        self.think(board, *limits, Instant::now(), &mut is_stopped).map(Reply::from).map_err(Fault::Broken)
+    }
+}

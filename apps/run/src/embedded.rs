@@ -1,0 +1,132 @@
+//! A whole cluster in this process. It speaks gRPC like any other, over pipes in memory, and opens no port.
+
+use std::io;
+use std::time::Duration;
+
+use hyper_util::rt::TokioIo;
+use plygrid_coordinator::{Console, Pages, Server, ServerOptions};
+use plygrid_proto::{Client, Connection, Credentials, Latency, Token};
+use plygrid_protocols::hub::EngineCommand;
+use plygrid_store::{Disk, Replica};
+use plygrid_time::Clock;
+use plygrid_worker::Worker;
+use tokio::io::DuplexStream;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::transport::Endpoint;
+
+use crate::RunError;
+
+const PIPE_BYTES: usize = 1 << 20;
+/// The coordinator keeps only costly entries, so this part of the table memory is enough for it.
+const COORDINATOR_PART: u64 = 32;
+
+/// The shape of an embedded cluster.
+#[derive(Clone, Debug)]
+pub struct EmbeddedPlan {
+    /// Workers, each with its own replica.
+    pub workers: usize,
+    /// Search threads in each.
+    pub threads: usize,
+    /// Table memory for all the replicas together.
+    pub table_bytes: u64,
+    /// Where to keep the store and the jobs, with the cap of each replica.
+    pub disk: Option<Disk>,
+}
+
+/// A running embedded cluster.
+pub struct Embedded {
+    client: Client,
+    parts: JoinSet<String>,
+}
+
+impl Embedded {
+    /// Starts the cluster, and returns when every worker has joined.
+    pub async fn start(plan: &EmbeddedPlan) -> Result<Embedded, RunError> {
+        Embedded::start_offering(plan, &[]).await
+    }
+
+    /// The same, with every worker offering these Hub engines.
+    pub async fn start_offering(
+        plan: &EmbeddedPlan,
+        engines: &[(String, EngineCommand)],
+    ) -> Result<Embedded, RunError> {
+        Embedded::start_serving(plan, engines, (None, Latency::default()), |_| None).await
+    }
+
+    /// The same, with the token that clients must show, the latency of jobs that name none, and pages to serve.
+    pub async fn start_serving(
+        plan: &EmbeddedPlan,
+        engines: &[(String, EngineCommand)],
+        (token, latency): (Option<Token>, Latency),
+        pages: impl FnOnce(Console) -> Option<Pages>,
+    ) -> Result<Embedded, RunError> {
+        let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
+        let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
+        let server = Server::open(ServerOptions {
+            disk: disk("coordinator"),
+            client_token: token.clone(),
+            latency,
+            ..ServerOptions::in_memory(coordinator_bytes)
+        });
+        let server = server.map_err(RunError::failed)?;
+        let pages = pages(server.console());
+        let (pipes, incoming) = mpsc::unbounded_channel();
+        let mut parts = JoinSet::new();
+        parts.spawn(async {
+            server
+                .serve(UnboundedReceiverStream::new(incoming), pages)
+                .await
+                .err()
+                .map(|error| error.to_string())
+                .unwrap_or_default()
+        });
+
+        for number in 1..=plan.workers {
+            let name = format!("worker-{number}");
+            let replica =
+                Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
+            let worker = Worker::new(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default());
+            let (worker, channel) = (worker.map_err(RunError::failed)?.offering(engines), connect(pipes.clone(), None));
+            parts.spawn(
+                async move { worker.serve(channel).await.err().map(|error| error.to_string()).unwrap_or_default() },
+            );
+        }
+
+        let client = Client::new(connect(pipes, token), "the embedded cluster");
+        while client.status().await?.workers.len() < plan.workers {
+            if let Some(ended) = parts.try_join_next() {
+                return Err(ended.map_or_else(RunError::failed, RunError::Failed));
+            }
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        Ok(Embedded { client, parts })
+    }
+
+    /// A client of its coordinator.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// Returns only if its coordinator or one of its workers stops.
+    pub async fn failure(&mut self) -> RunError {
+        let ended = self.parts.join_next().await.unwrap_or_else(|| Ok("it has stopped".into()));
+        ended.map_or_else(RunError::failed, RunError::Failed)
+    }
+
+    /// Stops the threads and writes out the stores.
+    pub async fn stop(mut self) {
+        self.parts.shutdown().await;
+    }
+}
+
+fn connect(pipes: mpsc::UnboundedSender<io::Result<DuplexStream>>, token: Option<Token>) -> Connection {
+    let channel = Endpoint::from_static("http://embedded").connect_with_connector_lazy(tower::service_fn(move |_| {
+        let (near, far) = tokio::io::duplex(PIPE_BYTES);
+        std::future::ready(
+            pipes.send(Ok(far)).map(|()| TokioIo::new(near)).map_err(|_| io::Error::other("it has stopped")),
+        )
+    }));
+    Connection::new(channel, Credentials { token, authority: None })
+}

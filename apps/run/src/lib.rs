@@ -1,0 +1,52 @@
+//! Running jobs: on this thread, on a cluster in this process, or on one elsewhere.
+
+pub mod batch;
+pub mod describe;
+mod embedded;
+pub mod games;
+mod interrupt;
+pub mod journal;
+pub mod positions;
+mod sequential;
+pub mod text;
+
+pub use embedded::{Embedded, EmbeddedPlan};
+pub use interrupt::Interrupt;
+pub use sequential::solve_sequentially;
+pub use text::{read_file, read_text};
+
+/// Why a run could not be made. The text is for the user.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    /// The request was wrong.
+    #[error("{0}")]
+    BadInput(String),
+    /// An [`Interrupt`] was raised.
+    #[error("interrupted")]
+    Interrupted,
+    /// Anything else.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl RunError {
+    /// [`RunError::Failed`] with any cause.
+    pub fn failed(cause: impl ToString) -> RunError {
+        RunError::Failed(cause.to_string())
+    }
+}
+
+impl From<plygrid_proto::ClientError> for RunError {
+    fn from(error: plygrid_proto::ClientError) -> RunError {
+        match error {
+            plygrid_proto::ClientError::BadInput(cause) => RunError::BadInput(cause),
+            other => RunError::failed(other),
+        }
+    }
+}
+
+/// A salt that no earlier run has used, so that a run on a warm store starts cold.
+pub fn fresh_salt() -> u64 {
+    let nanoseconds = std::time::UNIX_EPOCH.elapsed().map_or(0, |age| age.as_nanos() as u64);
+    fastrand::u64(..) ^ nanoseconds
+}

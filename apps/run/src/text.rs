@@ -1,0 +1,82 @@
+//! Reading a user's file, however it was saved, and quoting a user's text.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::RunError;
+
+/// Some hundred thousand positions, or the largest oracle.
+pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
+/// Decoding each line alone would cost more than checking its position.
+const BLOCK_BYTES: u64 = 8 << 10;
+/// A pipe or a device may be endless, and that must show before memory runs out.
+const MAX_STREAM_BYTES: u64 = 256 << 20;
+
+/// The file's bytes. One beyond the limit is refused, before it is read if its size is known.
+pub fn read_file(path: &Path, most_bytes: u64) -> Result<Vec<u8>, RunError> {
+    let mut bytes = Vec::new();
+    copy_file(path, most_bytes, &mut bytes).map(|()| bytes)
+}
+
+/// The same, for bytes that need not be in memory.
+pub(crate) fn copy_file(path: &Path, most_bytes: u64, copy: &mut impl Write) -> Result<(), RunError> {
+    let is_capped = most_bytes > MAX_STREAM_BYTES && !path.is_file();
+    let (most_bytes, of) = if is_capped { (MAX_STREAM_BYTES, " on a pipe or a device") } else { (most_bytes, "") };
+    let too_large = || cannot_read(path, format!("it is larger than the limit of {} MiB{of}", most_bytes >> 20));
+    let file = std::fs::File::open(path).map_err(|error| cannot_read(path, error))?;
+    if file.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
+        return Err(too_large());
+    }
+    let length = io::copy(&mut file.take(most_bytes + 1), copy).map_err(|error| cannot_read(path, error))?;
+    if length > most_bytes { Err(too_large()) } else { Ok(()) }
+}
+
+/// The error for a file that cannot be read.
+pub fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> RunError {
+    RunError::BadInput(format!("cannot read {}: {cause}", path.display()))
+}
+
+/// The file as text with `\n` line ends, from UTF-8, UTF-16 with a byte-order mark, or Latin-1.
+pub fn read_text(path: &Path) -> Result<String, RunError> {
+    let mut bytes = Vec::new();
+    decoded(&read_file(path, MAX_FILE_BYTES)?[..]).read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))?;
+    Ok(text_of(bytes))
+}
+
+/// The same text, a line at a time.
+pub(crate) fn read_lines(source: impl Read) -> impl Iterator<Item = io::Result<String>> {
+    let mut source = BufReader::new(decoded(source));
+    let next_block = move || {
+        let mut bytes = Vec::new();
+        let read = (&mut source).take(BLOCK_BYTES).read_to_end(&mut bytes);
+        match read.and_then(|_| source.read_until(b'\n', &mut bytes)) {
+            Ok(_) if bytes.is_empty() => None,
+            Ok(_) => Some(Vec::from_iter(text_of(bytes).lines().map(|line| Ok(line.into())))),
+            Err(error) => Some(vec![Err(error)]),
+        }
+    };
+    std::iter::from_fn(next_block).flatten()
+}
+
+/// Turns UTF-16 into UTF-8, and leaves other bytes as they are.
+pub fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source)
+}
+
+fn text_of(bytes: Vec<u8>) -> String {
+    let text =
+        String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect());
+    text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The text on one line, without the characters that XML forbids or that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+/// Text that stays text in HTML and SVG.
+pub fn escape(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
