@@ -33,13 +33,8 @@ impl AccessOptions {
 }
 
 fn read(path: &Path) -> Result<String, Failure> {
-    let bytes = plygrid_run::read_file(path, MAX_FILE_BYTES)?;
-    // Both kinds of file are ASCII, so dropping byte-order marks and zero bytes also reads UTF-16.
-    let text = [&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff"]
-        .iter()
-        .find_map(|mark| bytes.strip_prefix(*mark))
-        .unwrap_or(&bytes);
-    Ok(text.iter().filter(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect())
+    // Both kinds of file are ASCII, so dropping zero bytes also reads UTF-16 that has no byte-order mark.
+    Ok(plygrid_run::text::read_short_text(path, MAX_FILE_BYTES)?.replace('\0', ""))
 }
 
 pub(crate) fn read_pem(path: &Path) -> Result<Vec<u8>, Failure> {

@@ -100,21 +100,13 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 /// The same, for contents that are written piece by piece.
 pub(crate) fn write_file_with<T>(
     path: &Path,
-    write: impl FnOnce(&mut BufWriter<std::fs::File>) -> std::io::Result<T>,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<T>,
 ) -> Result<T, Failure> {
-    let fresh = path.with_added_extension(format!("{}.part", std::process::id()));
-    let fill = |path: &Path| {
-        let mut file = BufWriter::new(std::fs::File::create(path)?);
-        std::io::Result::Ok((write(&mut file)?, file.into_inner()?))
-    };
-    let is_special = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
-    let written = if is_special {
-        fill(path).map(|(outcome, _)| outcome)
+    let written = if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        let file = std::fs::File::create(path).map(BufWriter::new);
+        file.and_then(|mut file| write(&mut file).and_then(|outcome| file.flush().map(|()| outcome)))
     } else {
-        let replace = |(outcome, file): (T, std::fs::File)| {
-            file.sync_all().and_then(|()| std::fs::rename(&fresh, path)).map(|()| outcome)
-        };
-        fill(&fresh).and_then(replace).inspect_err(|_| drop(std::fs::remove_file(&fresh)))
+        plygrid_files::replace_file(path, write)
     };
     written.map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
 }

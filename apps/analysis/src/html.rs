@@ -1,7 +1,7 @@
 //! One page for the whole file. It has no script and fetches nothing.
 
 use plygrid_pdn::Item;
-use plygrid_run::text::escape;
+use plygrid_svg::escape;
 
 use super::annotate::SHOWN_PLIES;
 use super::drawing;

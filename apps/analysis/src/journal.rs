@@ -5,7 +5,7 @@ use std::path::Path;
 use plygrid_proto::Appraisal;
 use plygrid_run::RunError;
 use plygrid_run::journal::Journal;
-use plygrid_run::text::printable;
+use plygrid_svg::printable;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;

@@ -7,10 +7,12 @@ use std::path::Path;
 use std::rc::Rc;
 
 pub use plygrid_draughts::Variant;
+use plygrid_files::without_utf16;
 use plygrid_game::Record;
 use plygrid_pdn::Item;
 use plygrid_run::RunError;
-use plygrid_run::text::{cannot_read, decoded, printable};
+use plygrid_run::text::cannot_read;
+use plygrid_svg::printable;
 
 /// How much of a file is looked at if its name does not give the format.
 const SAMPLE_BYTES: u64 = 64 << 10;
@@ -90,7 +92,7 @@ pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item 
     let source = Rationed(Cursor::new(sample).chain(file), left.clone());
     let games: Box<dyn Iterator<Item = Entry>> = match is_pdn {
         true => Box::new(plygrid_pdn::read(source, variant).map(Entry::of_draughts)),
-        false => Box::new(plygrid_chess::read_pgn(decoded(source)).map(Entry::of_chess)),
+        false => Box::new(plygrid_chess::read_pgn(without_utf16(source)).map(Entry::of_chess)),
     };
     let gap = format!("it goes on with no game for more than the limit of {} MiB", MAX_GAP_BYTES >> 20);
     let mut games = games.peekable();
@@ -116,7 +118,7 @@ pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item 
 pub fn read(bytes: &[u8]) -> Box<dyn Iterator<Item = Entry> + '_> {
     match seems_draughts(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)]) {
         true => Box::new(plygrid_pdn::read(bytes, None).map(Entry::of_draughts)),
-        false => Box::new(plygrid_chess::read_pgn(decoded(bytes)).map(Entry::of_chess)),
+        false => Box::new(plygrid_chess::read_pgn(without_utf16(bytes)).map(Entry::of_chess)),
     }
 }
 
@@ -126,7 +128,8 @@ fn seems_draughts(sample: &[u8]) -> bool {
     let is_draughts = |game: &plygrid_pdn::Game| {
         game.tag("GameType").is_some() || game.ending().0 > 1 || game.error.is_none() || game.variant.is_none()
     };
-    let as_chess = plygrid_chess::read_pgn(decoded(sample)).take(GAMES).filter(|game| game.error.is_none()).count();
+    let as_chess =
+        plygrid_chess::read_pgn(without_utf16(sample)).take(GAMES).filter(|game| game.error.is_none()).count();
     plygrid_pdn::read(sample, None).take(GAMES).filter(is_draughts).count() > as_chess
 }
 

@@ -262,7 +262,7 @@ impl<'a> Report<'a> {
                 Some(Vec::from_iter(marked).join(", ")).filter(|marks| !marks.is_empty()).unwrap_or("no errors".into())
             };
             let findings = match (&review.error, review.start) {
-                (Some(cause), _) => plygrid_run::text::printable(cause),
+                (Some(cause), _) => plygrid_svg::printable(cause),
                 (_, Some(value)) if review.moves.is_empty() => {
                     format!("{} {}", value.text(), review.start_line.join(" "))
                 }

@@ -1,7 +1,7 @@
 //! A graph in Graphviz's language.
 
 use super::{BEST_COLOUR, FILLS, Graph};
-use plygrid_run::text::printable;
+use plygrid_svg::printable;
 
 /// Text that stays text between quotes, where Graphviz also expands backslashes and HTML's entities.
 fn escape(text: &str) -> String {

@@ -1,9 +1,9 @@
-//! Reading a user's file, however it was saved, and quoting a user's text.
+//! Reading a user's file, however it was saved.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use plygrid_files::{decode_text, without_utf16};
 
 use crate::RunError;
 
@@ -40,43 +40,33 @@ pub fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> RunError {
 
 /// The file as text with `\n` line ends, from UTF-8, UTF-16 with a byte-order mark, or Latin-1.
 pub fn read_text(path: &Path) -> Result<String, RunError> {
+    read_short_text(path, MAX_FILE_BYTES)
+}
+
+/// The same with another limit.
+pub fn read_short_text(path: &Path, most_bytes: u64) -> Result<String, RunError> {
     let mut bytes = Vec::new();
-    decoded(&read_file(path, MAX_FILE_BYTES)?[..]).read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))?;
-    Ok(text_of(bytes))
+    without_utf16(&read_file(path, most_bytes)?[..])
+        .read_to_end(&mut bytes)
+        .map_err(|error| cannot_read(path, error))?;
+    Ok(text_of(&bytes))
 }
 
 /// The same text, a line at a time.
 pub(crate) fn read_lines(source: impl Read) -> impl Iterator<Item = io::Result<String>> {
-    let mut source = BufReader::new(decoded(source));
+    let mut source = BufReader::new(without_utf16(source));
     let next_block = move || {
         let mut bytes = Vec::new();
         let read = (&mut source).take(BLOCK_BYTES).read_to_end(&mut bytes);
         match read.and_then(|_| source.read_until(b'\n', &mut bytes)) {
             Ok(_) if bytes.is_empty() => None,
-            Ok(_) => Some(Vec::from_iter(text_of(bytes).lines().map(|line| Ok(line.into())))),
+            Ok(_) => Some(Vec::from_iter(text_of(&bytes).lines().map(|line| Ok(line.into())))),
             Err(error) => Some(vec![Err(error)]),
         }
     };
     std::iter::from_fn(next_block).flatten()
 }
 
-/// Turns UTF-16 into UTF-8, and leaves other bytes as they are.
-pub fn decoded(source: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source)
-}
-
-fn text_of(bytes: Vec<u8>) -> String {
-    let text =
-        String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect());
-    text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// The text on one line, without the characters that XML forbids or that a terminal would obey.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
-}
-
-/// Text that stays text in HTML and SVG.
-pub fn escape(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+fn text_of(bytes: &[u8]) -> String {
+    decode_text(bytes).replace(['\u{feff}', '\u{1a}'], "")
 }

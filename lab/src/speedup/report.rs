@@ -4,7 +4,7 @@ use std::path::Path;
 
 use plygrid_proto::Traffic;
 use plygrid_run::RunError;
-use plygrid_run::text::escape;
+use plygrid_svg::escape;
 
 use super::plot::{self, Axis, Series};
 use super::{Mode, Run, Summary, Sweep, depth_name};

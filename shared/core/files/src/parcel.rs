@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::FileError;
+use crate::{Checksum, Envelope, FileError, Flaw};
 
 /// The largest file, with its header.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
@@ -29,8 +29,7 @@ pub struct Parcel {
 impl Parcel {
     /// Wraps new contents.
     pub fn new(name: &str, contents: &[u8]) -> Result<Parcel, FileError> {
-        let checksum = checksum(FORMAT, name, contents);
-        Parcel::open(name, [MARK, &FORMAT.to_le_bytes()[..], &checksum.to_le_bytes(), contents].concat())
+        Parcel::open(name, Envelope::new(MARK, Checksum::Leading(&label(name))).wrap(FORMAT, contents))
     }
 
     /// Checks what [`Parcel::as_bytes`] gave.
@@ -44,15 +43,11 @@ impl Parcel {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(FileError::TooLarge(file));
         }
-        let Some((header, contents)) = bytes.split_at_checked(HEADER_BYTES).filter(|_| bytes.starts_with(MARK)) else {
-            return Err(FileError::Damaged { file, cause: "it has no header" });
-        };
-        let [found, expected] = [2, 3].map(|word| u32::from_le_bytes(header.as_chunks().0[word]));
-        if checksum(found, name, contents) != expected {
-            return Err(FileError::Damaged { file, cause: "it fails its checksum" });
-        }
-        if found > FORMAT {
-            return Err(FileError::TooNew { file, found });
+        match Envelope::new(MARK, Checksum::Leading(&label(name))).open(&bytes) {
+            Ok((..=FORMAT, _)) => {}
+            Ok((found, _)) => return Err(FileError::TooNew { file, found }),
+            Err(Flaw::Altered(_)) => return Err(FileError::Damaged { file, cause: "it fails its checksum" }),
+            Err(_) => return Err(FileError::Damaged { file, cause: "it has no header" }),
         }
         Ok(Parcel { name: name.into(), bytes: Arc::new(bytes) })
     }
@@ -73,9 +68,7 @@ impl Parcel {
     }
 }
 
-/// It covers the name, so that one sound file cannot stand in for another.
-fn checksum(format: u32, name: &str, contents: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new_with_initial(format);
-    [name.as_bytes(), &[0], contents].into_iter().for_each(|part| hasher.update(part));
-    hasher.finalize()
+/// The checksum covers the name, so that one sound file cannot stand in for another.
+fn label(name: &str) -> Vec<u8> {
+    [name.as_bytes(), &[0]].concat()
 }

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::io::Read;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use plygrid_draughts::Variant;
 
 use crate::replay::{Attempt, attempt, build};
@@ -26,7 +25,7 @@ const SAMPLE_BYTES: usize = 2 << 20;
 ///
 /// `variant` is for games that have no `GameType`. Without it, they get the one variant that replays most of them.
 pub fn read(source: impl Read, variant: Option<Variant>) -> impl Iterator<Item = Game> {
-    let source = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source);
+    let source = plygrid_files::without_utf16(source);
     let mut sheets = Sheets { source, buffer: Vec::new(), used: 0, line: 1, has_ended: false, failure: None };
     let (mut sample, mut candidates, mut last_named) = (VecDeque::new(), None, None);
     (1..).map_while(move |number| {

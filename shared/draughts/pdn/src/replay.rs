@@ -6,7 +6,6 @@ use plygrid_game::Game as _;
 use crate::game::{Game, Item, rules_of};
 use crate::line::{Line, Player};
 use crate::split::{MAX_WARNINGS, Sheet};
-use crate::tags::decode;
 use crate::tokens::{Kind, Token};
 
 /// The first position and the main line, or the place and cause of a bad FEN.
@@ -101,7 +100,7 @@ fn comment(sheet: &Sheet, token: &Token) -> Item {
         Kind::LineComment => &bytes[1..],
         _ => bytes,
     };
-    Item::Comment(crate::writer::as_comment(&decode(inside)))
+    Item::Comment(crate::writer::as_comment(&plygrid_files::decode_text(inside)))
 }
 
 /// A line that is being turned into items.

@@ -1,6 +1,6 @@
 //! Finding where a game ends, and the faults of grammar within it. No rules are needed for that.
 
-use crate::tags::{self, decode, quote};
+use crate::tags::{self, quote};
 use crate::tokens::{Fault, Kind, Lexer, Token};
 
 const MAX_TAGS: usize = 1000;
@@ -41,7 +41,7 @@ impl Sheet {
     }
 
     pub(crate) fn text(&self, token: &Token) -> String {
-        decode(&self.bytes[token.span()])
+        plygrid_files::decode_text(&self.bytes[token.span()])
     }
 
     /// A tag's value and where it stands.
@@ -153,7 +153,10 @@ impl Splitter<'_> {
             Kind::Tag => (token.start, format!("it has more tags than the limit of {MAX_TAGS}")),
             _ => (
                 token.start,
-                format!("{} is not a tag such as [Event \"Name\"]", quote(&decode(&self.text[token.span()]))),
+                format!(
+                    "{} is not a tag such as [Event \"Name\"]",
+                    quote(&plygrid_files::decode_text(&self.text[token.span()]))
+                ),
             ),
         });
     }
@@ -189,12 +192,13 @@ impl Splitter<'_> {
         let Some(&last) = self.sheet.tokens.last() else { return false };
         let text = &self.text[last.span()];
         match last.kind {
-            Kind::Number(..) => self.warn(last.start, format!("the move number {} has no move", quote(&decode(text)))),
+            Kind::Number(..) => self
+                .warn(last.start, format!("the move number {} has no move", quote(&plygrid_files::decode_text(text)))),
             Kind::Move { .. }
                 if self.sheet.result.is_none()
                     && self.sheet.tag("Result").is_some_and(|tag| tag.0.as_bytes() == text) =>
             {
-                let result = decode(text);
+                let result = plygrid_files::decode_text(text);
                 self.warn(
                     last.start,
                     format!("the result {} looks like a move; only * should end such a game", quote(&result)),
@@ -210,7 +214,7 @@ impl Splitter<'_> {
 
     /// Takes the result, any repetition of it, and the comments on its line or at the end of the file.
     fn finish(&mut self, token: Token) {
-        let text = decode(&self.text[token.span()]);
+        let text = plygrid_files::decode_text(&self.text[token.span()]);
         self.sheet.result = Some(match self.lexer.squares[..] {
             _ if text.contains(['/', '½', '.']) => "1/2-1/2".into(),
             [.., white, black] if text != "*" => format!("{white}-{black}"),

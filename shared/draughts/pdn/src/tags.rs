@@ -1,11 +1,4 @@
-//! Tags, and bytes as text.
-
-/// The text of UTF-8, or else of Latin-1 as Windows extends it, with `\n` line ends.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    let latin = |_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
-    let text = str::from_utf8(bytes).map_or_else(latin, str::to_owned);
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
-}
+//! Tags.
 
 /// The start of a user's text, safe to show in a message.
 pub(crate) fn quote(text: &str) -> String {
@@ -46,7 +39,7 @@ pub(crate) fn read(text: &[u8]) -> (usize, Option<(String, String)>) {
     let tag = |value: &[u8]| {
         text.get(name_start)
             .is_some_and(u8::is_ascii_alphabetic)
-            .then(|| (decode(&text[name_start..name_end]), decode(value)))
+            .then(|| (plygrid_files::decode_text(&text[name_start..name_end]), plygrid_files::decode_text(value)))
     };
     if text.get(value_start) != Some(&b'"') {
         let end = skip(value_start, |byte| !matches!(byte, b']' | b'\n' | b'\r'));

@@ -1,5 +1,7 @@
 //! Drawing a thermograph.
 
+use plygrid_svg::Svg;
+
 use crate::dyadic::ONE;
 use crate::{Dyadic, Thermograph, Value, Values};
 
@@ -26,39 +28,26 @@ impl Values {
         let wall = |corners: &[(Dyadic, Dyadic)]| Vec::from_iter(corners.iter().map(|&(heat, at)| (x(at), y(heat))));
         let (centre, middle) = ((PLOT_LEFT + PLOT_RIGHT) / 2.0, (PLOT_TOP + PLOT_BOTTOM) / 2.0);
 
-        let mut parts = vec![
-            format!(
-                r#"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" viewBox="0 0 {WIDTH} {HEIGHT}""#
-            ),
-            r#" font-family="sans-serif" font-size="13" text-anchor="middle" role="img">"#.into(),
-            format!("<title>{}</title>", escape(title)),
-            r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
-            label(centre, 28.0, r#"font-size="16""#, &shorten(title)),
-            label(
-                centre,
-                52.0,
-                "",
-                &format!("mean {mean}, temperature {temperature}, stops {left_stop} and {right_stop}"),
-            ),
-            label(centre, HEIGHT - 16.0, "", "value (better for Left ← → better for Right)"),
-            label(-middle, 22.0, r#"transform="rotate(-90)""#, "temperature"),
-        ];
+        let style = format!(r#"width="{WIDTH}" height="{HEIGHT}" font-size="13" text-anchor="middle""#);
+        let mut svg = Svg::document(title, (WIDTH, HEIGHT), &style);
+        svg.text((centre, 28.0), r#"font-size="16""#, &shorten(title));
+        let figures = format!("mean {mean}, temperature {temperature}, stops {left_stop} and {right_stop}");
+        svg.text((centre, 52.0), "", &figures);
+        svg.text((centre, HEIGHT - 16.0), "", "value (better for Left ← → better for Right)");
+        svg.text((-middle, 22.0), r#"transform="rotate(-90)""#, "temperature");
         for tick in across.ticks() {
-            parts.push(line(&[(x(tick), PLOT_TOP), (x(tick), PLOT_BOTTOM)], "#e2e2e2", 1.0));
-            parts.push(label(x(tick), PLOT_BOTTOM + 20.0, "", &tick.to_string()));
+            svg.line(&[(x(tick), PLOT_TOP), (x(tick), PLOT_BOTTOM)], "#e2e2e2", 1.0, "");
+            svg.text((x(tick), PLOT_BOTTOM + 20.0), "", &tick.to_string());
         }
         for tick in up.ticks() {
-            parts.push(line(&[(PLOT_LEFT, y(tick)), (PLOT_RIGHT, y(tick))], "#e2e2e2", 1.0));
-            parts.push(label(PLOT_LEFT - 8.0, y(tick) + 4.0, r#"text-anchor="end""#, &tick.to_string()));
+            svg.line(&[(PLOT_LEFT, y(tick)), (PLOT_RIGHT, y(tick))], "#e2e2e2", 1.0, "");
+            svg.text((PLOT_LEFT - 8.0, y(tick) + 4.0), r#"text-anchor="end""#, &tick.to_string());
         }
-        parts.extend([
-            line(&[(PLOT_LEFT, PLOT_TOP), (PLOT_LEFT, PLOT_BOTTOM), (PLOT_RIGHT, PLOT_BOTTOM)], "#555555", 1.0),
-            line(&wall(&left), "#1f5fbf", 2.5),
-            line(&wall(&right), "#c8322b", 2.5),
-            line(&[(x(mean), y(foot)), (x(mean), PLOT_TOP)], "black", 2.5),
-            "</svg>\n".into(),
-        ]);
-        parts.join("\n")
+        svg.line(&[(PLOT_LEFT, PLOT_TOP), (PLOT_LEFT, PLOT_BOTTOM), (PLOT_RIGHT, PLOT_BOTTOM)], "#555555", 1.0, "");
+        svg.line(&wall(&left), "#1f5fbf", 2.5, "");
+        svg.line(&wall(&right), "#c8322b", 2.5, "");
+        svg.line(&[(x(mean), y(foot)), (x(mean), PLOT_TOP)], "black", 2.5, "");
+        svg.finish()
     }
 }
 
@@ -87,21 +76,6 @@ impl Axis {
     }
 }
 
-fn line(points: &[(f64, f64)], colour: &str, width: f64) -> String {
-    let points = Vec::from_iter(points.iter().map(|(x, y)| format!("{x:.1},{y:.1}"))).join(" ");
-    format!(r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="{width}"/>"#)
-}
-
-fn label(x: f64, y: f64, attributes: &str, text: &str) -> String {
-    format!(r#"<text x="{x:.1}" y="{y:.1}" {attributes}>{}</text>"#, escape(text))
-}
-
 fn shorten(title: &str) -> String {
     title.char_indices().nth(LONGEST_TITLE).map_or(title.into(), |(end, _)| format!("{}…", &title[..end]))
-}
-
-/// XML has no way to hold most control characters, so they become spaces.
-fn escape(text: &str) -> String {
-    let is_barred = |symbol: char| symbol.is_control() || matches!(symbol, '\u{fffe}' | '\u{ffff}');
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_barred, " ")
 }

@@ -6,13 +6,14 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
+use plygrid_files::{Checksum, Envelope, Flaw};
 use plygrid_game::Key;
 
 use super::features::{COUNT, VERSION};
 
 const MAGIC: &[u8; 8] = b"PLYGRIDW";
-const HEADER_BYTES: usize = 16;
 const HASH_BYTES: usize = 16;
+const ENVELOPE: Envelope = Envelope::new(MAGIC, Checksum::Trailing(HASH_BYTES, hash));
 
 /// Why a file is not a set of weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,7 +33,7 @@ pub enum WeightsError {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Weights {
     values: Box<[[i16; 2]; COUNT]>,
-    hash: Key,
+    hash: u128,
 }
 
 impl Weights {
@@ -46,46 +47,40 @@ impl Weights {
     }
 
     pub(super) fn new(values: impl Iterator<Item = [i16; 2]>) -> Weights {
-        let mut weights = Weights { values: boxed(values), hash: Key::default() };
-        weights.hash = hash(&weights.body());
+        let mut weights = Weights { values: boxed(values), hash: 0 };
+        weights.hash = stated_hash(&weights.to_bytes());
         weights
     }
 
     /// Reads a file's bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Weights, WeightsError> {
-        let rest = bytes.strip_prefix(MAGIC).ok_or(WeightsError::Foreign)?;
-        let version = u32::from_le_bytes(*rest.first_chunk().ok_or(WeightsError::Damaged)?);
-        let (body, stated) = bytes.split_last_chunk::<HASH_BYTES>().ok_or(WeightsError::Damaged)?;
-        let hash = hash(body);
-        if hash_bytes(hash) != *stated {
-            return Err(WeightsError::Damaged);
-        }
-        if version != VERSION {
-            return Err(WeightsError::Version(version));
-        }
-        let pairs = body.get(HEADER_BYTES..).filter(|pairs| pairs.len() == 4 * COUNT).ok_or(WeightsError::Damaged)?;
+        let pairs = match ENVELOPE.open(bytes) {
+            Ok((VERSION, contents)) => contents.get(size_of::<u32>()..).filter(|pairs| pairs.len() == 4 * COUNT),
+            Ok((version, _)) => return Err(WeightsError::Version(version)),
+            Err(Flaw::Foreign) => return Err(WeightsError::Foreign),
+            Err(_) => None,
+        };
         let read = |&[a, b, c, d]: &[u8; 4]| [i16::from_le_bytes([a, b]), i16::from_le_bytes([c, d])];
-        Ok(Weights { values: boxed(pairs.as_chunks().0.iter().map(read)), hash })
+        Ok(Weights {
+            values: boxed(pairs.ok_or(WeightsError::Damaged)?.as_chunks().0.iter().map(read)),
+            hash: stated_hash(bytes),
+        })
     }
 
     /// The file's bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        [self.body(), hash_bytes(self.hash).into()].concat()
+        let weights = self.values.as_flattened().iter().flat_map(|weight| weight.to_le_bytes());
+        ENVELOPE.wrap(VERSION, &Vec::from_iter((COUNT as u32).to_le_bytes().into_iter().chain(weights)))
     }
 
     /// Names these weights, in 32 hexadecimal digits.
     pub fn hash(&self) -> String {
-        format!("{:016x}{:016x}", self.hash.high, self.hash.low)
+        format!("{:032x}", self.hash)
     }
 
     #[inline(always)]
     pub(super) fn values(&self) -> &[[i16; 2]; COUNT] {
         &self.values
-    }
-
-    fn body(&self) -> Vec<u8> {
-        let header = [&MAGIC[..], &VERSION.to_le_bytes(), &(COUNT as u32).to_le_bytes()].concat();
-        header.into_iter().chain(self.values.as_flattened().iter().flat_map(|weight| weight.to_le_bytes())).collect()
     }
 }
 
@@ -100,13 +95,15 @@ fn boxed(values: impl Iterator<Item = [i16; 2]>) -> Box<[[i16; 2]; COUNT]> {
 }
 
 /// A word at a time, since every process that evaluates pays for this.
-fn hash(bytes: &[u8]) -> Key {
+fn hash(bytes: &[u8]) -> Vec<u8> {
     let (words, rest) = bytes.as_chunks();
-    words.iter().fold(Key::of_bytes(rest).with(words.len() as u64), |key, &word| key.with(u64::from_le_bytes(word)))
+    let start = Key::of_bytes(rest).with(words.len() as u64);
+    let Key { high, low } = words.iter().fold(start, |key, &word| key.with(u64::from_le_bytes(word)));
+    [low.to_le_bytes(), high.to_le_bytes()].concat()
 }
 
-fn hash_bytes(hash: Key) -> [u8; HASH_BYTES] {
-    (u128::from(hash.high) << 64 | u128::from(hash.low)).to_le_bytes()
+fn stated_hash(file: &[u8]) -> u128 {
+    file.last_chunk().copied().map_or(0, u128::from_le_bytes)
 }
 
 #[cfg(test)]
@@ -126,9 +123,7 @@ mod tests {
                 assert_eq!(Weights::from_bytes(altered), Err(WeightsError::Damaged), "byte {place}");
             }
         }
-        let mut later = Weights::shipped().body();
-        later[MAGIC.len()] += 1;
-        later.extend(hash_bytes(hash(&later)));
+        let later = ENVELOPE.wrap(VERSION + 1, ENVELOPE.open(&bytes).unwrap().1);
         assert_eq!(Weights::from_bytes(&later), Err(WeightsError::Version(VERSION + 1)));
     }
 }

@@ -31,10 +31,6 @@ pub(super) struct Tokens<R> {
     line_ends: usize,
 }
 
-fn decode(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect())
-}
-
 fn is_line_end(byte: u8) -> bool {
     byte == b'\n' || byte == b'\r'
 }
@@ -94,12 +90,15 @@ impl<R: Read> Tokens<R> {
     }
 
     fn tag(&mut self) -> Token {
-        let head = decode(self.take_until(|_, byte| byte == b'"' || byte == b']' || is_line_end(byte)));
+        let head =
+            plygrid_files::decode_text(&self.take_until(|_, byte| byte == b'"' || byte == b']' || is_line_end(byte)));
         let name = head[1..].trim();
         let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
         let value = if is_name && self.is_at(b"\"") { self.tag_value() } else { None };
         match value {
-            Some(value) if value.len().max(name.len()) < MAX_TOKEN_BYTES => Token::Tag(name.into(), decode(value)),
+            Some(value) if value.len().max(name.len()) < MAX_TOKEN_BYTES => {
+                Token::Tag(name.into(), plygrid_files::decode_text(&value))
+            }
             Some(_) => Token::BadTag(format!("a tag is longer than the limit of {MAX_TOKEN_BYTES} bytes")),
             None => {
                 self.take_until(|_, byte| is_line_end(byte));
@@ -133,7 +132,7 @@ impl<R: Read> Tokens<R> {
 
     fn word(&mut self) -> Option<Token> {
         let mut is_number = true;
-        let word = decode(self.take_until(|tokens, byte| {
+        let word = plygrid_files::decode_text(&self.take_until(|tokens, byte| {
             let ends = byte <= b' ' || b"{()[;$*,".contains(&byte) || (is_number && byte == b'.');
             is_number &= byte.is_ascii_digit();
             ends || (!byte.is_ascii() && tokens.wide_space().is_some())

@@ -1,9 +1,12 @@
 //! A sequence as bytes. Only the values are kept; everything else follows from them.
 
+use plygrid_files::{Checksum, Envelope, Flaw};
+
 use super::{FIRST_HEAPS, MAX_HEAPS, NimSequence};
 use crate::Code;
 
-const MAGIC: &[u8; 8] = b"PLYOCTAL";
+const ENVELOPE: Envelope =
+    Envelope::new(b"PLYOCTAL", Checksum::Trailing(4, |bytes| crc32fast::hash(bytes).to_le_bytes().into()));
 const VERSION: u32 = 1;
 
 /// Why bytes cannot be resumed from.
@@ -32,15 +35,11 @@ impl NimSequence {
     /// A checkpoint, of about two bytes a heap.
     pub fn to_bytes(&self) -> Vec<u8> {
         let code = self.code.to_string();
-        let mut bytes = Vec::with_capacity(2 * self.values.len() + 64);
-        bytes.extend(MAGIC);
-        bytes.extend(VERSION.to_le_bytes());
-        bytes.push(code.len() as u8);
+        let mut bytes = vec![code.len() as u8];
         bytes.extend(code.bytes());
         bytes.extend((self.values.len() as u64).to_le_bytes());
         bytes.extend(self.values.iter().flat_map(|value| value.to_le_bytes()));
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        bytes
+        ENVELOPE.wrap(VERSION, &bytes)
     }
 
     /// Resumes the game `code` from a checkpoint. A period that the values prove is found again by the next
@@ -48,15 +47,13 @@ impl NimSequence {
     pub fn from_bytes(code: &Code, bytes: &[u8]) -> Result<Self, CheckpointError> {
         use CheckpointError::Damaged;
         const SHORT: CheckpointError = Damaged("it ends early");
-        let rest = bytes.strip_prefix(MAGIC).ok_or(CheckpointError::NotACheckpoint)?;
-        let (version, rest) = rest.split_first_chunk().ok_or(SHORT)?;
-        if *version != VERSION.to_le_bytes() {
-            return Err(CheckpointError::Version(u32::from_le_bytes(*version)));
-        }
-        let (rest, checksum) = rest.split_last_chunk::<4>().ok_or(SHORT)?;
-        if *checksum != crc32fast::hash(&bytes[..bytes.len() - 4]).to_le_bytes() {
-            return Err(Damaged("its checksum does not match"));
-        }
+        let rest = match ENVELOPE.open(bytes) {
+            Ok((VERSION, contents)) => contents,
+            Err(Flaw::Altered(VERSION)) => return Err(Damaged("its checksum does not match")),
+            Ok((version, _)) | Err(Flaw::Altered(version)) => return Err(CheckpointError::Version(version)),
+            Err(Flaw::Foreign) => return Err(CheckpointError::NotACheckpoint),
+            Err(_) => return Err(SHORT),
+        };
         let (&length, rest) = rest.split_first().ok_or(SHORT)?;
         let (found, rest) = rest.split_at_checked(length.into()).ok_or(SHORT)?;
         let found: Code = String::from_utf8_lossy(found).parse().map_err(|_| Damaged("its code is unreadable"))?;

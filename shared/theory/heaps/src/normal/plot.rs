@@ -1,5 +1,7 @@
 //! A scatter plot of nim values.
 
+use plygrid_svg::Svg;
+
 use super::NimSequence;
 
 const WIDTH: usize = 800;
@@ -28,30 +30,26 @@ impl NimSequence {
                 x += run.len();
             }
         }
-        let (verdict, marker) = match self.period {
-            Some(proved) => (
-                format!("period {} from heap {}", proved.period, proved.preperiod),
-                format!(r##"<path d="M{} 0v{HEIGHT}" stroke="#c0392b"/>"##, column(proved.preperiod) * WIDTH / columns),
-            ),
-            None => ("no period proved".into(), String::new()),
-        };
-        let title = format!("Nim values of {}: {verdict}", self.code);
-        let (scale_x, scale_y) = (WIDTH as f64 / columns as f64, HEIGHT as f64 / rows as f64);
-        let (last, largest) = (heaps - 1, self.largest);
-        format!(
-            r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 890 490" font-family="sans-serif" font-size="14">
-<title>{title}</title>
-<rect width="890" height="490" fill="white"/>
-<g transform="translate(70 40)">
-<text y="-14" font-size="16">{title}</text>
-<path transform="scale({scale_x:.4} {scale_y:.4})" stroke="#1f5fa8" stroke-width="0.8" d="{cells}"/>
-<rect width="{WIDTH}" height="{HEIGHT}" fill="none" stroke="#444"/>{marker}
-<g text-anchor="end"><text x="-6" y="12">{largest}</text><text x="-6" y="{HEIGHT}">0</text>
-<text x="-6" y="205">value</text><text x="{WIDTH}" y="420">{last}</text></g>
-<text y="420">0</text><text x="400" y="432" text-anchor="middle">heap</text>
-</g>
-</svg>
-"##
-        )
+        let verdict = self.period.map(|proved| format!("period {} from heap {}", proved.period, proved.preperiod));
+        let title = format!("Nim values of {}: {}", self.code, verdict.as_deref().unwrap_or("no period proved"));
+        let (width, height) = (WIDTH as f64, HEIGHT as f64);
+        let mut svg = Svg::document(&title, (890.0, 490.0), r#"font-size="14""#);
+        svg.nest("g", r#"transform="translate(70 40)""#, |svg| {
+            svg.text((0.0, -14.0), r#"font-size="16""#, &title);
+            let scale = format!("scale({:.4} {:.4})", width / columns as f64, height / rows as f64);
+            svg.element("path", &format!(r##"transform="{scale}" stroke="#1f5fa8" stroke-width="0.8" d="{cells}""##));
+            svg.rect((0.0, 0.0), (width, height), r##"fill="none" stroke="#444""##);
+            if let Some(x) = self.period.map(|proved| (column(proved.preperiod) * WIDTH / columns) as f64) {
+                svg.line(&[(x, 0.0), (x, height)], "#c0392b", 1.0, "");
+            }
+            let end = r#"text-anchor="end""#;
+            svg.text((-6.0, 12.0), end, &self.largest.to_string());
+            svg.text((-6.0, height), end, "0");
+            svg.text((-6.0, 205.0), end, "value");
+            svg.text((0.0, 420.0), "", "0");
+            svg.text((width, 420.0), end, &(heaps - 1).to_string());
+            svg.text((width / 2.0, 432.0), r#"text-anchor="middle""#, "heap");
+        });
+        svg.finish()
     }
 }
