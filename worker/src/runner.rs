@@ -11,7 +11,7 @@ use plygrid_game::{Depth, Key};
 use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
-    Deepening, Entry, Frame, History, Host, Lane, Orders, Problem, SearchError, Searcher, Table, Tally, Task, Trials,
+    Deepening, Entry, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Table, Tally, Task, Trials,
     deepen,
 };
 use plygrid_store::{Batch, Replica, Throttle};
@@ -183,7 +183,7 @@ struct TaskHost<'a, P> {
     split_after: u64,
     hurry_grain: Option<u64>,
     descended: u32,
-    lane: Lane,
+    lane: Helper,
 }
 
 impl<'a, P: Port> TaskHost<'a, P> {
@@ -235,7 +235,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
         &proto::Deepen { budget, lane, lanes, .. }: &proto::Deepen,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
-        self.lane = Lane { number: lane as u16, count: (lanes as u16).max(1) };
+        self.lane = Helper { number: lane as u16, count: (lanes as u16).max(1) };
         let mut deepening = Deepening::new(problem, self.job.spec.depth_limit());
         if deepening.best().is_some() {
             self.stop_after = budget.saturating_mul(OVERRUN);

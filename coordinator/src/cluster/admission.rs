@@ -151,9 +151,9 @@ mod tests {
     use std::sync::Arc;
     use std::sync::atomic::{AtomicU64, Ordering};
 
-    use plygrid_game::{Depth, MoveIndex, MoveStyle, Score, Side};
+    use plygrid_game::{Depth, MoveIndex};
     use plygrid_proto::{Hello, task::Goal, to_worker::Body};
-    use plygrid_search::{Child, Horizon, Problem, SearchError, Searcher, Table};
+    use plygrid_search::{Child, Horizon, Problem, SearchError};
     use plygrid_store::Replica;
 
     use super::*;
@@ -168,29 +168,8 @@ mod tests {
         fn position(&self) -> String {
             String::new()
         }
-        fn diagram(&self) -> String {
-            String::new()
-        }
-        fn mover(&self) -> Side {
-            Side::First
-        }
-        fn moves(&self, _: MoveStyle) -> Vec<String> {
-            Vec::new()
-        }
-        fn spell(&self, _: &[MoveIndex], _: MoveStyle) -> Vec<String> {
-            Vec::new()
-        }
-        fn perft(&self, _: Depth) -> u64 {
-            0
-        }
-        fn ended(&self) -> Option<Score> {
-            None
-        }
         fn children(&self, _: &[MoveIndex], _: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
             panic!("a bug in the rules")
-        }
-        fn searcher(self: Arc<Self>, _: Arc<Table>) -> Box<dyn Searcher> {
-            panic!("a coordinator searches nothing")
         }
     }
 

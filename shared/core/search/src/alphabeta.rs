@@ -1,6 +1,6 @@
 //! Fail-soft principal-variation search. With any table contents, the value is that of plain minimax.
 
-mod lanes;
+mod lazy_smp;
 mod leaves;
 mod polling;
 mod selective;
@@ -10,7 +10,7 @@ use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score, Side,
 
 use crate::ordering::History;
 use crate::table::Probe;
-use crate::{Answer, Entry, Horizon, Host, Orders, Origin, Root, SearchError, Selectivity, Table, Tally, Task};
+use crate::{Answer, Entry, Horizon, Host, HostLink, Root, SearchError, Selectivity, Table, Task};
 
 /// Null-window nodes of less depth are cheaper to search again than to look up.
 const TABLE_DEPTH: Depth = 2;
@@ -66,12 +66,6 @@ struct Open<S> {
     nodes_at_entry: u64,
 }
 
-/// The nodes below a node, and how many of them published entries already stand for.
-struct Cost {
-    nodes: u64,
-    covered: u64,
-}
-
 /// The memory that a thread reuses from task to task, so that the search allocates none.
 pub(crate) struct Scratch<G: Game> {
     pub(crate) trail: Trail<G>,
@@ -99,7 +93,7 @@ pub(crate) struct Search<'a, G: Game, E> {
     game: &'a G,
     evaluation: &'a E,
     table: &'a Table,
-    host: &'a mut dyn Host,
+    link: HostLink<'a>,
     scratch: &'a mut Scratch<G>,
     salt: Key,
     /// The side for which every leaf counts as worse than a draw, when proving one.
@@ -108,18 +102,9 @@ pub(crate) struct Search<'a, G: Game, E> {
     selectivity: Option<Selectivity>,
     /// Whether the search is on the side of its task, making a guess.
     is_aside: bool,
-    /// Whether it is below a move that belongs to another lane.
+    /// Whether it is below a move that belongs to another helper.
     is_visiting: bool,
-    work: Tally,
-    reported: Tally,
-    /// The nodes that published entries already stand for.
-    covered: u64,
-    orders: Orders,
-    next_poll: u64,
     may_split: bool,
-    /// The open nodes below this height were given away, and those below `announced` are known to be busy.
-    given_away: usize,
-    announced: usize,
     /// Set when the search must unwind; scores mean nothing after that.
     ending: Option<Result<Bounds, SearchError>>,
 }
@@ -138,7 +123,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             game: &root.game,
             evaluation: &root.evaluation,
             table,
-            host,
+            link: HostLink::new(host),
             scratch,
             salt: root.salt(task.horizon),
             doomed: match task.horizon {
@@ -149,14 +134,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             selectivity: root.selectivity.filter(|_| task.horizon == Horizon::Selective),
             is_aside: false,
             is_visiting: false,
-            work: Tally { nodes: 1, ..Tally::default() },
-            reported: Tally::default(),
-            covered: 0,
-            orders: Orders::CARRY_ON,
-            next_poll: 0,
             may_split: task.beta == task.alpha + 1,
-            given_away: 0,
-            announced: 0,
             ending: None,
         };
         let node = Node { state: state.clone(), tally: root.evaluation.tally(state), ply: task.path.len() };
@@ -165,7 +143,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             Some(selectivity) => search.select(selectivity, &node, task.depth, task.alpha, task.beta),
             None => search.search_moves(&node, task.depth, task.alpha, task.beta),
         };
-        search.report();
+        search.link.report(table, &mut search.scratch.history);
         let bounds = search.ending.take().unwrap_or(Ok(Bounds::from_search(score, task.alpha, task.beta)))?;
         let is_inside = task.alpha < bounds.lower && bounds.upper < task.beta;
         Ok(Answer { bounds, line: if is_inside { search.scratch.lines[node.ply].clone() } else { Vec::new() } })
@@ -185,7 +163,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         let turn_changes = self.game.turn(&state) != self.game.turn(&node.state);
         let (sign, alpha, beta) = if turn_changes { (-1, -beta, -alpha) } else { (1, alpha, beta) };
         let child = Node { state, tally: sign * tally, ply: node.ply + 1 };
-        self.work.nodes += 1;
+        self.link.work.nodes += 1;
         self.scratch.trail.enter(self.game, &node.state, &child.state);
         let score = search(self, &child, alpha, beta);
         self.scratch.trail.leave(self.game, &child.state);
@@ -208,8 +186,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     }
 
     fn search_moves(&mut self, node: &Node<G::State>, depth: Depth, mut alpha: Score, beta: Score) -> Score {
-        let (entry_alpha, on_line) = (alpha, beta > alpha + 1);
-        if on_line {
+        let (entry_alpha, is_pv) = (alpha, beta > alpha + 1);
+        if is_pv {
             self.scratch.lines[node.ply].clear();
         }
         if let Some(score) = self.score_without_moves(node, depth, alpha, beta) {
@@ -217,13 +195,13 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         }
         let (key, probe) = self.look_up(node, depth);
         // The principal variation is searched even when the table knows its value, so that its line is whole.
-        if let Some(score) = probe.bounds.from_stored(node.ply).answer(alpha, beta).filter(|_| !on_line) {
+        if let Some(score) = probe.bounds.from_stored(node.ply).answer(alpha, beta).filter(|_| !is_pv) {
             self.count_hit(&probe);
             return score;
         }
 
-        let (first, nodes_at_entry) = (self.scratch.candidates.len(), self.work.nodes);
-        let covered_at_entry = self.covered;
+        let (first, nodes_at_entry) = (self.scratch.candidates.len(), self.link.work.nodes);
+        let covered_at_entry = self.link.covered;
         self.list_candidates(node, depth, probe.best, beta);
         let (end, height) = self.open(node, key, depth, first);
 
@@ -238,7 +216,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             self.scratch.stack[height].current = place;
             let below = depth.saturating_sub(1);
             let mut score = INFINITY;
-            if place > first || !on_line {
+            if place > first || !is_pv {
                 score = self.after_move(
                     node,
                     candidate.played,
@@ -247,7 +225,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
                     |search, child, alpha, _| search.search(child, below, alpha, alpha + 1),
                 );
             }
-            if on_line && score > alpha && (score < beta || place == first) && self.ending.is_none() {
+            if is_pv && score > alpha && (score < beta || place == first) && self.ending.is_none() {
                 score = self.after_move(node, candidate.played, (alpha, beta), |search, child, alpha, beta| {
                     search.search_moves(child, below, alpha, beta)
                 });
@@ -269,8 +247,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         if self.ending.is_none() {
             let bounds = Bounds::from_search(best_score, entry_alpha, beta);
             let best = best.map(|place| self.learn_from(node, depth >= HISTORY_DEPTH, first, place));
-            let cost = Cost { nodes: self.work.nodes - nodes_at_entry, covered: self.covered - covered_at_entry };
-            self.record(key, depth, bounds.to_stored(node.ply), best, cost);
+            self.record(key, depth, bounds.to_stored(node.ply), best, (nodes_at_entry, covered_at_entry));
             self.end_if_kept(height, bounds);
         }
         self.close(first, height);
@@ -282,7 +259,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     fn open(&mut self, node: &Node<G::State>, key: Key, depth: Depth, first: usize) -> (usize, usize) {
         let (end, height) = (self.scratch.candidates.len(), self.scratch.stack.len());
         let (state, ply, nodes_at_entry) =
-            (node.state.clone(), (!self.is_aside).then_some(node.ply as u16), self.work.nodes);
+            (node.state.clone(), (!self.is_aside).then_some(node.ply as u16), self.link.work.nodes);
         self.scratch.stack.push(Open {
             state,
             key,
@@ -300,7 +277,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     /// Ends the task if the nodes above this finished one were given away.
     #[inline(always)]
     fn end_if_kept(&mut self, height: usize, bounds: Bounds) {
-        if height == self.given_away && height > 0 {
+        if height == self.link.given_away && height > 0 {
             self.ending.get_or_insert(Ok(bounds));
         }
     }
@@ -309,13 +286,13 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     fn close(&mut self, first: usize, height: usize) {
         self.scratch.candidates.truncate(first);
         self.scratch.stack.pop();
-        self.announced = self.announced.min(height);
+        self.link.closed(height);
     }
 
     /// The score of a node that needs no search: a finished game, a leaf, or a window that no line can reach.
     #[inline(always)]
     fn score_without_moves(&mut self, node: &Node<G::State>, depth: Depth, alpha: Score, beta: Score) -> Option<Score> {
-        if self.work.nodes >= self.next_poll {
+        if self.link.work.nodes >= self.link.next_poll {
             self.poll();
         }
         if let Some(score) = self.score_if_ended(node) {
@@ -341,8 +318,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     #[inline(always)]
     fn look_up(&mut self, node: &Node<G::State>, depth: Depth) -> (Key, Probe) {
         let (key, without_history) = self.keys(&node.state, depth);
-        if depth >= self.orders.fetch_from {
-            self.host.fetch(key);
+        if depth >= self.link.orders.fetch_from {
+            self.link.host.fetch(key);
         }
         let mut probe = self.table.probe(key, depth);
         if let (None, Some(position)) = (probe.best, without_history) {
@@ -353,8 +330,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
 
     #[inline(always)]
     fn count_hit(&mut self, probe: &Probe) {
-        self.work.hits += 1;
-        self.work.remote_hits += u64::from(probe.is_remote);
+        self.link.work.hits += 1;
+        self.link.work.remote_hits += u64::from(probe.is_remote);
     }
 
     /// What the table knows of the position after a move, and whether the turn changes.
@@ -409,7 +386,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         }
     }
 
-    /// Brings the best remaining candidate to `place`. One that another searcher is busy with waits until the end,
+    /// Brings the best remaining candidate to `place`. ABDADA's deferral: one that another searcher is busy with waits until the end,
     /// when its result may have arrived.
     #[inline(always)]
     fn pick_candidate(
@@ -423,7 +400,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         const POSTPONED: i32 = i32::MIN;
         loop {
             let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
-            let may_wait = place > first && depth >= LOOKAHEAD_DEPTH && self.orders.announce_from != u64::MAX;
+            let may_wait = place > first && depth >= LOOKAHEAD_DEPTH && self.link.orders.announce_from != u64::MAX;
             if !may_wait
                 || candidate.rank == POSTPONED
                 || !self.probe_child(&node.state, candidate.played, depth - 1).0.is_busy
@@ -455,28 +432,13 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     }
 
     #[inline(always)]
-    fn record(
-        &mut self,
-        key: Key,
-        depth: Depth,
-        bounds: Bounds,
-        best: Option<MoveIndex>,
-        Cost { nodes, covered }: Cost,
-    ) {
-        if depth == 0 {
-            return;
-        }
-        let (work, is_selective) = ((nodes | 1).ilog2().min(31) as u8, self.selectivity.is_some());
-        let entry = Entry { key, depth, bounds, best, work, is_selective };
-        self.work.writes += 1;
-        if let Err(contradiction) = self.table.merge(&entry, Origin::Local) {
-            self.ending = Some(Err(contradiction.into()));
-        } else if nodes - covered >= self.orders.publish_from
-            || nodes >= self.orders.announce_from
-            || depth >= self.orders.fetch_from
+    fn record(&mut self, key: Key, depth: Depth, bounds: Bounds, best: Option<MoveIndex>, at_entry: (u64, u64)) {
+        let entry = Entry { key, depth, bounds, best, work: 0, is_selective: self.selectivity.is_some() };
+        if depth > 0
+            && let Err(contradiction) =
+                self.link.record(self.table, entry, at_entry, depth >= self.link.orders.fetch_from)
         {
-            self.covered += nodes - covered;
-            self.host.publish(entry);
+            self.ending = Some(Err(contradiction.into()));
         }
     }
 }

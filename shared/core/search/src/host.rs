@@ -57,12 +57,12 @@ pub struct Orders {
     /// Ask again after about this many nodes.
     pub poll_every: u64,
     /// Its place among the searchers that have the same selective task.
-    pub lane: Lane,
+    pub lane: Helper,
 }
 
-/// One of several searchers of the same task, which try moves in different orders so as to help each other.
+/// One of the Lazy SMP searchers of a task, which try moves in different orders so as to help each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lane {
+pub struct Helper {
     /// From 0.
     pub number: u16,
     /// At least 1.
@@ -78,7 +78,7 @@ impl Orders {
         announce_from: u64::MAX,
         fetch_from: Depth::MAX,
         poll_every: 512,
-        lane: Lane { number: 0, count: 1 },
+        lane: Helper { number: 0, count: 1 },
     };
 }
 

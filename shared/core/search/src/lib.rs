@@ -3,25 +3,31 @@
 //! A [`Problem`] is a root position with its game erased. A [`Searcher`] runs one [`Task`] of it at a time and talks
 //! to the outside only through a [`Host`]. [`Deepening`] says which searches a job consists of.
 
+mod alone;
 mod alphabeta;
 mod calculated;
 mod census;
 mod deepening;
 mod host;
+mod link;
 mod ordering;
 mod problem;
 mod questions;
+mod released;
 mod root;
 mod selectivity;
 mod table;
 
+pub use alone::{Step, search_alone};
 pub use calculated::{Calculate, Calculated};
 pub use census::{Census, Method};
 pub use deepening::{Deepening, Finding, Query, Verdict, deepen};
-pub use host::{Alone, Frame, Host, Lane, Orders, Tally};
+pub use host::{Alone, Frame, Helper, Host, Orders, Tally};
+pub use link::HostLink;
 pub use ordering::{History, Rate, Trials};
-pub use problem::{Answer, Child, Horizon, Problem, SearchError, Searcher, Seats, Task};
+pub use problem::{Answer, Cause, Child, Describe, Horizon, Problem, SearchError, Searcher, Seats, Task};
 pub use questions::{Prospect, Questions, Settled, Solution};
+pub use released::*;
 pub use root::Root;
 pub use selectivity::{Selectivity, Technique};
 pub use table::{Contradiction, Entry, Origin, Probe, Table};

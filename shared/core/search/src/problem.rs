@@ -103,7 +103,46 @@ pub struct Seats {
     pub goals: Option<Result<Vec<Score>, String>>,
 }
 
-/// A position to solve, with its rules, evaluation and history.
+/// Why a job failed, as far as that changes what is done next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The user's rules are at fault.
+    BadRules,
+    /// Minimax does not apply after all, so the game must be enumerated.
+    NeedsEnumeration,
+}
+
+/// A position as people see it. No search depends on it.
+pub trait Describe {
+    /// As a picture for a terminal.
+    fn diagram(&self) -> String;
+
+    /// Who moves.
+    fn mover(&self) -> Side;
+
+    /// The legal moves.
+    fn moves(&self, style: MoveStyle) -> Vec<String>;
+
+    /// A line from here as text, as far as it is legal.
+    fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String>;
+
+    /// The number of move sequences of exactly `depth` plies. If the rules break down, the error is for the user.
+    fn perft(&self, depth: Depth) -> Result<u64, String>;
+
+    /// The players, if the game has roles and not two sides.
+    fn seats(&self) -> Option<Seats> {
+        None
+    }
+
+    /// Searches by a plain method, and counts what that visits, if the game has an evaluation.
+    fn census(&self, _depth: Depth, _method: Method) -> Option<Census> {
+        None
+    }
+}
+
+/// What a job works on: a tree to search, or else a [calculation](Problem::calculation). Either may have a
+/// [description](Problem::description), and an implementation supplies only the parts that it has.
 pub trait Problem: Send + Sync {
     /// Names the rules and the evaluation, with its version. Processes must agree on it.
     fn identity(&self) -> String;
@@ -111,28 +150,13 @@ pub trait Problem: Send + Sync {
     /// The root as text that reads back.
     fn position(&self) -> String;
 
-    /// The root as a picture for a terminal.
-    fn diagram(&self) -> String;
-
-    /// Who moves at the root.
-    fn mover(&self) -> Side;
-
-    /// The root's legal moves.
-    fn moves(&self, style: MoveStyle) -> Vec<String>;
-
-    /// A line from the root as text, as far as it is legal.
-    fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String>;
-
-    /// The number of move sequences of exactly `depth` plies from the root.
-    fn perft(&self, depth: Depth) -> u64;
-
-    /// The same, for rules that can break down. The error is for the user.
-    fn checked_perft(&self, depth: Depth) -> Result<u64, String> {
-        Ok(self.perft(depth))
+    /// The root as people see it.
+    fn description(&self) -> Option<&dyn Describe> {
+        None
     }
 
-    /// The root's players, if the game has roles and not two sides.
-    fn seats(&self) -> Option<Seats> {
+    /// The cause of one of its own errors.
+    fn diagnose(&self, _error: &str) -> Option<Cause> {
         None
     }
 
@@ -141,13 +165,10 @@ pub trait Problem: Send + Sync {
         self.questions().is_none() && self.calculation().is_none()
     }
 
-    /// Searches the root by a plain method, and counts what that visits, if the game has an evaluation.
-    fn census(&self, _depth: Depth, _method: Method) -> Option<Census> {
+    /// The root's score if the game is already over.
+    fn ended(&self) -> Option<Score> {
         None
     }
-
-    /// The root's score if the game is already over.
-    fn ended(&self) -> Option<Score>;
 
     /// Whether trying to prove a draw at this depth is worth a search.
     fn may_be_drawn(&self, _depth: Depth) -> bool {
@@ -176,10 +197,62 @@ pub trait Problem: Send + Sync {
     }
 
     /// The children, by move index, of the node that `path` leads to and that is searched to `depth`.
-    fn children(&self, path: &[MoveIndex], depth: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError>;
+    fn children(&self, _path: &[MoveIndex], _depth: Depth, _horizon: Horizon) -> Result<Vec<Child>, SearchError> {
+        Err(SearchError::BadTask)
+    }
 
     /// A searcher for one thread.
-    fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher>;
+    fn searcher(self: Arc<Self>, _table: Arc<Table>) -> Box<dyn Searcher> {
+        Box::new(NoSearch)
+    }
+
+    /// [`Describe::diagram`], or nothing.
+    fn diagram(&self) -> String {
+        self.description().map(Describe::diagram).unwrap_or_default()
+    }
+
+    /// [`Describe::mover`], or the first player.
+    fn mover(&self) -> Side {
+        self.description().map_or(Side::First, Describe::mover)
+    }
+
+    /// [`Describe::moves`], or none.
+    fn moves(&self, style: MoveStyle) -> Vec<String> {
+        self.description().map(|root| root.moves(style)).unwrap_or_default()
+    }
+
+    /// [`Describe::spell`], or nothing.
+    fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String> {
+        self.description().map(|root| root.spell(line, style)).unwrap_or_default()
+    }
+
+    /// [`Describe::perft`], with 0 for an error.
+    fn perft(&self, depth: Depth) -> u64 {
+        self.description().map_or(u64::from(depth == 0), |root| root.perft(depth).unwrap_or(0))
+    }
+
+    /// [`Describe::perft`].
+    fn checked_perft(&self, depth: Depth) -> Result<u64, String> {
+        self.description().map_or_else(|| Ok(self.perft(depth)), |root| root.perft(depth))
+    }
+
+    /// [`Describe::seats`].
+    fn seats(&self) -> Option<Seats> {
+        self.description()?.seats()
+    }
+
+    /// [`Describe::census`].
+    fn census(&self, depth: Depth, method: Method) -> Option<Census> {
+        self.description()?.census(depth, method)
+    }
+}
+
+struct NoSearch;
+
+impl Searcher for NoSearch {
+    fn run(&mut self, _: &Task, _: &mut dyn Host) -> Result<Answer, SearchError> {
+        Err(SearchError::BadTask)
+    }
 }
 
 /// One thread's search of a problem. It keeps its move-ordering statistics from task to task.

@@ -1,4 +1,4 @@
-//! The one implementation of [`Problem`], compiled once for each game and evaluation.
+//! A game that is searched depth by depth as a [`Problem`], compiled once for each game and evaluation.
 
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use plygrid_game::{
 use crate::alphabeta::{Scratch, Search};
 use crate::census::Counter;
 use crate::{
-    Answer, Census, Child, History, Horizon, Host, Method, Problem, SearchError, Searcher, Selectivity, Table, Task,
+    Answer, Census, Child, Describe, History, Horizon, Host, Method, Problem, SearchError, Searcher, Selectivity,
+    Table, Task,
 };
 
 /// A game, an evaluation, a position and the positions before it.
@@ -87,16 +88,7 @@ fn identity<G: Game>(game: &G, evaluation: &impl Evaluation<G>) -> String {
     format!("{} eval={} exact", game.identity(), evaluation.identity())
 }
 
-impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
-    fn identity(&self) -> String {
-        let exact = identity(&self.game, &self.evaluation);
-        self.selectivity.map_or(exact.clone(), |selectivity| format!("{exact}, or {selectivity}"))
-    }
-
-    fn position(&self) -> String {
-        self.game.write_position(&self.state)
-    }
-
+impl<G: Notation, E: Evaluation<G>> Describe for Root<G, E> {
     fn diagram(&self) -> String {
         self.game.diagram(&self.state)
     }
@@ -113,15 +105,30 @@ impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
         spell(&self.game, &self.state, line, style)
     }
 
-    fn perft(&self, depth: Depth) -> u64 {
-        perft(&self.game, &self.state, depth)
-    }
-
     fn census(&self, depth: Depth, method: Method) -> Option<Census> {
         let (history, census) = Default::default();
         Some(
             Counter { game: &self.game, evaluation: &self.evaluation, method, depth, history, census }.run(&self.state),
         )
+    }
+
+    fn perft(&self, depth: Depth) -> Result<u64, String> {
+        Ok(perft(&self.game, &self.state, depth))
+    }
+}
+
+impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
+    fn identity(&self) -> String {
+        let exact = identity(&self.game, &self.evaluation);
+        self.selectivity.map_or(exact.clone(), |selectivity| format!("{exact}, or {selectivity}"))
+    }
+
+    fn position(&self) -> String {
+        self.game.write_position(&self.state)
+    }
+
+    fn description(&self) -> Option<&dyn Describe> {
+        Some(self)
     }
 
     fn ended(&self) -> Option<Score> {

@@ -68,12 +68,12 @@ impl Selectivity {
 
     /// The plies taken off the move at `place` in the order of trying, in a quiet position.
     #[inline]
-    pub(crate) fn reduction(self, depth: Depth, place: usize, on_line: bool) -> Depth {
-        let lateness = place.saturating_sub(if on_line { 2 } else { 0 });
+    pub(crate) fn reduction(self, depth: Depth, place: usize, is_pv: bool) -> Depth {
+        let lateness = place.saturating_sub(if is_pv { 2 } else { 0 });
         if lateness == 0 || depth < 2 || !self.uses(Technique::Reductions) {
             return 0;
         }
-        let plies = 1 + Depth::from(lateness >= 2 && depth >= 6) + Depth::from(lateness >= 4 && !on_line);
+        let plies = 1 + Depth::from(lateness >= 2 && depth >= 6) + Depth::from(lateness >= 4 && !is_pv);
         plies.min(depth - 1)
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle, Score, Side};
 use plygrid_protocols::Limits;
-use plygrid_search::{Deepening, Finding, History, Host, Orders, Problem, SearchError, Table, Tally, deepen};
+use plygrid_search::{History, Host, Orders, Problem, Step, Table, Tally, search_alone};
 
 use crate::{Board, Timekeeper};
 
@@ -156,21 +156,16 @@ impl<'a> Thinking<'a> {
         memory: &mut Memory,
         depth: Option<u32>,
     ) -> Result<(), String> {
-        let mut deepening = Deepening::new(&**problem, depth.map(|depth| depth.clamp(1, MAX_DEPTH.into()) as Depth));
-        let mut searcher = problem.clone().searcher(memory.table.clone());
-        searcher.swap_history(&mut memory.history);
-        let thought = |finding: &Finding| {
-            let line = problem.spell(&finding.line, MoveStyle::Hub);
-            Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() }
-        };
-        let searched = deepen(&**problem, &mut *searcher, &mut deepening, self, |thinking, finding| {
-            thinking.record(thought(finding));
-            if thinking.is_over(0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let limit = depth.map(|depth| depth.clamp(1, MAX_DEPTH.into()) as Depth);
+        let searched = search_alone(problem, (memory.table.clone(), &mut memory.history), limit, POLL_EVERY, |step| {
+            if let Step::Found(finding) = step {
+                let line = problem.spell(&finding.line, MoveStyle::Hub);
+                self.record(Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() });
+            }
+            let nodes = if let Step::Worked(work) = step { work.nodes } else { 0 };
+            if self.is_over(nodes) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        searcher.swap_history(&mut memory.history);
-        // Endgame tables answer with no depths on the way.
-        deepening.best().filter(|_| self.best.is_none()).into_iter().for_each(|finding| self.record(thought(finding)));
-        searched.or_else(|error| if error == SearchError::Stopped { Ok(()) } else { Err(error.to_string()) })
+        searched.map_err(|error| error.to_string())
     }
 
     /// The answer, with the whole search's nodes and time.

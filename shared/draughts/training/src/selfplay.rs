@@ -7,11 +7,12 @@ use fastrand::Rng;
 use plygrid_draughts::{Draughts, Move, Position};
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Game, MoveIndex, Score, Trail};
-use plygrid_search::{Alone, Deepening, History, Host, Problem, SearchError, Table, deepen};
+use plygrid_search::{History, Host, Problem, SearchError, Step, Table, Tally, search_alone};
 use serde::{Deserialize, Serialize};
 
 /// Small enough to stay in the processor's cache.
 const TABLE_BYTES: u64 = 512 << 10;
+const POLL_EVERY: u64 = 1 << 16;
 const RANDOM_PLIES: std::ops::RangeInclusive<usize> = 2..=14;
 /// An opening that leaves a side further ahead than this is played only now and then.
 const FAIR_LEAD: Score = 70;
@@ -52,9 +53,9 @@ impl SelfPlay {
         let mut session = Session { player, table: Arc::new(table), history: History::default(), nodes: self.nodes };
         let (mut random, mut games) = (Rng::with_seed(self.seed), Vec::new());
         while games.len() < self.games as usize {
-            let mut alone = Alone::default();
-            games.extend(session.play_game(&mut random, &mut alone)?);
-            if host.poll(alone.work, &mut History::default()).stop {
+            let mut work = Tally::default();
+            games.extend(session.play_game(&mut random, &mut work)?);
+            if host.poll(work, &mut History::default()).stop {
                 return Err(SearchError::Stopped);
             }
         }
@@ -76,7 +77,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     /// `None` if the opening is dropped.
-    fn play_game(&mut self, random: &mut Rng, alone: &mut Alone) -> Result<Option<PlayedGame>, SearchError> {
+    fn play_game(&mut self, random: &mut Rng, work: &mut Tally) -> Result<Option<PlayedGame>, SearchError> {
         let (game, mut position) = start();
         let (mut record, mut played, mut trail) = (PlayedGame::default(), Vec::new(), Trail::default());
         let random_plies = random.usize(RANDOM_PLIES);
@@ -88,7 +89,7 @@ impl Session<'_> {
             } else if moves.len() == 1 || played.len() < random_plies {
                 (random.usize(..moves.len()) as MoveIndex, None)
             } else {
-                let (place, score) = self.choose(&played, alone)?;
+                let (place, score) = self.choose(&played, work)?;
                 if std::mem::take(&mut must_be_fair) && score.abs() > FAIR_LEAD {
                     return Ok(None);
                 } else if score.abs() >= WINNING_LEAD {
@@ -106,18 +107,21 @@ impl Session<'_> {
         Ok(Some(record))
     }
 
-    fn choose(&mut self, played: &[Move], alone: &mut Alone) -> Result<(MoveIndex, Score), SearchError> {
-        let problem = (self.player)(played);
-        let (mut searcher, mut deepening) =
-            (problem.clone().searcher(self.table.clone()), Deepening::new(&*problem, None));
-        let enough = alone.work.nodes + self.nodes;
-        searcher.swap_history(&mut self.history);
-        deepen(&*problem, &mut *searcher, &mut deepening, alone, |alone, finding| {
-            let is_over = alone.work.nodes >= enough || finding.score.abs() >= DECIDED;
-            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    fn choose(&mut self, played: &[Move], work: &mut Tally) -> Result<(MoveIndex, Score), SearchError> {
+        let (enough, mut best) = (work.nodes + self.nodes, None);
+        search_alone(&(self.player)(played), (self.table.clone(), &mut self.history), None, POLL_EVERY, |step| {
+            match step {
+                Step::Worked(more) => *work += more,
+                Step::Found(finding) => {
+                    best = finding.line.first().map(|&place| (place, finding.score));
+                    if work.nodes >= enough || finding.score.abs() >= DECIDED {
+                        return ControlFlow::Break(());
+                    }
+                }
+                _ => {}
+            }
+            ControlFlow::Continue(())
         })?;
-        searcher.swap_history(&mut self.history);
-        let best = deepening.best().ok_or(SearchError::BadTask)?;
-        Ok((*best.line.first().ok_or(SearchError::BadTask)?, best.score))
+        best.ok_or(SearchError::BadTask)
     }
 }

@@ -6,11 +6,10 @@ use std::time::Duration;
 use plygrid_draughts::{Draughts, DrawRules, Position};
 use plygrid_files::shelf;
 use plygrid_game::score::DECIDED;
-use plygrid_game::{Depth, Game, MoveIndex, MoveStyle, Notation, Score, Side};
+use plygrid_game::{Depth, Game, MoveIndex, Notation};
 use plygrid_memory::Claim;
 use plygrid_search::{
-    Calculate, Calculated, Census, Child, Finding, History, Horizon, Host, Method, Problem, SearchError, Searcher,
-    Table,
+    Calculate, Calculated, Child, Describe, Finding, History, Horizon, Host, Problem, SearchError, Searcher, Table,
 };
 use plygrid_tables::{MAX_PIECES, Outcome, Ruling, Slice, TableError, Tables};
 use serde_json::json;
@@ -140,37 +139,13 @@ impl Problem for Answered {
         self.search.position()
     }
 
-    fn diagram(&self) -> String {
-        self.search.diagram()
-    }
-
-    fn mover(&self) -> Side {
-        self.search.mover()
-    }
-
-    fn moves(&self, style: MoveStyle) -> Vec<String> {
-        self.search.moves(style)
-    }
-
-    fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String> {
-        self.search.spell(line, style)
-    }
-
-    fn perft(&self, depth: Depth) -> u64 {
-        self.search.perft(depth)
+    fn description(&self) -> Option<&dyn Describe> {
+        self.search.description()
     }
 
     /// So a limit waits for the answer, as it would for a first depth.
     fn has_depths(&self) -> bool {
         true
-    }
-
-    fn census(&self, depth: Depth, method: Method) -> Option<Census> {
-        self.search.census(depth, method)
-    }
-
-    fn ended(&self) -> Option<Score> {
-        None
     }
 
     fn calculation(&self) -> Option<&Calculate> {

@@ -1,7 +1,9 @@
 //! Games written in GDL. Their rules come with the job, and a process compiles them once.
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use lru::LruCache;
 use plygrid_game::Key;
 use plygrid_gdl::{Description, Machine, ParseError};
 use plygrid_memory::Idle;
@@ -11,10 +13,10 @@ use plygrid_solver::GeneralGame;
 use crate::{Setup, SetupError, game_name};
 
 /// How many compiled rules, and how many positions, a process keeps.
-const KEPT: usize = 32;
+const KEPT: NonZeroUsize = NonZeroUsize::new(32).unwrap();
 
-/// Results that are slow to make, most recently used last.
-struct Kept<T, E>(LazyLock<Idle<Vec<(Key, Slot<T, E>)>>>);
+/// Results that are slow to make.
+struct Kept<T, E>(LazyLock<Idle<LruCache<Key, Slot<T, E>>>>);
 
 type Slot<T, E> = Arc<OnceLock<Result<Arc<T>, E>>>;
 
@@ -24,17 +26,10 @@ static GAMES: Kept<GeneralGame, String> = Kept(LazyLock::new(Idle::default));
 
 impl<T, E: Clone> Kept<T, E> {
     fn get(&self, key: Key, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
-        let slot = self.0.with(Vec::new, |slots| {
-            let slot =
-                slots.iter().position(|(kept, _)| *kept == key).map(|place| slots.remove(place).1).unwrap_or_default();
-            if slots.len() == KEPT {
-                slots.remove(0);
-            }
-            slots.push((key, slot.clone()));
-            slot
-        });
+        let empty = || LruCache::new(KEPT);
+        let slot = self.0.with(empty, |slots| slots.get_or_insert(key, Slot::default).clone());
         // An error is not kept, since it may come of a passing shortage of memory.
-        let forget = |_: &E| self.0.with(Vec::new, |slots| slots.retain(|(kept, _)| *kept != key));
+        let forget = |_: &E| drop(self.0.with(empty, |slots| slots.pop(&key)));
         slot.get_or_init(|| make().map(Arc::new)).clone().inspect_err(forget)
     }
 }

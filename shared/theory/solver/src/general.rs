@@ -17,8 +17,8 @@ use plygrid_game::{Depth, Key, MoveIndex, MoveStyle, Score, Side};
 use plygrid_gdl::{Machine, State};
 use plygrid_memory::Idle;
 use plygrid_search::{
-    Answer, Calculate, Child, Finding, Horizon, Host, Problem, Query, Questions, SearchError, Searcher, Seats, Settled,
-    Solution, Table, Task,
+    Answer, Calculate, Cause, Child, Describe, Finding, Horizon, Host, Problem, Query, Questions, SearchError,
+    Searcher, Seats, Settled, Solution, Table, Task,
 };
 
 use crate::search::{DEPTH, Solver, children};
@@ -118,16 +118,7 @@ impl Outset {
     }
 }
 
-impl Problem for GeneralGame {
-    fn identity(&self) -> String {
-        format!("gdl {:016x}{:016x} {}", self.key.high, self.key.low, crate::VERSION)
-    }
-
-    fn position(&self) -> String {
-        let played = &self.outset.played;
-        format!("gdl:{}{}{}", self.name, if played.is_empty() { "" } else { ";moves=" }, played.join(" "))
-    }
-
+impl Describe for GeneralGame {
     fn diagram(&self) -> String {
         self.referee.lock().diagram(&self.outset.state)
     }
@@ -145,23 +136,40 @@ impl Problem for GeneralGame {
         self.outset.spell(&mut self.referee.lock(), line.iter().copied().map(usize::from))
     }
 
-    fn perft(&self, depth: Depth) -> u64 {
-        self.checked_perft(depth).unwrap_or(0)
-    }
-
-    fn checked_perft(&self, depth: Depth) -> Result<u64, String> {
-        graph::perft(&self.outset, depth)
-    }
-
-    fn ended(&self) -> Option<Score> {
-        (self.stage.count() == 0).then_some(0)
-    }
-
     fn seats(&self) -> Option<Seats> {
         let mut referee = self.referee.lock();
         let goals = (self.stage.count() == 0)
             .then(|| referee.goals(&self.outset.state).map_err(|fault| fault.after(&self.outset.played)));
         Some(Seats { roles: self.outset.machine.roles().to_vec(), moves: referee.names_by_role(&self.stage), goals })
+    }
+
+    fn perft(&self, depth: Depth) -> Result<u64, String> {
+        graph::perft(&self.outset, depth)
+    }
+}
+
+impl Problem for GeneralGame {
+    fn identity(&self) -> String {
+        format!("gdl {:016x}{:016x} {}", self.key.high, self.key.low, crate::VERSION)
+    }
+
+    fn position(&self) -> String {
+        let played = &self.outset.played;
+        format!("gdl:{}{}{}", self.name, if played.is_empty() { "" } else { ";moves=" }, played.join(" "))
+    }
+
+    fn description(&self) -> Option<&dyn Describe> {
+        Some(self)
+    }
+
+    /// A [`SearchError`] carries only text, so its two public markers stand for the kinds of [`Fault`].
+    fn diagnose(&self, error: &str) -> Option<Cause> {
+        let needs_enumeration = error.ends_with(NEEDS_ENUMERATION).then_some(Cause::NeedsEnumeration);
+        needs_enumeration.or(error.contains(BAD_RULES).then_some(Cause::BadRules))
+    }
+
+    fn ended(&self) -> Option<Score> {
+        (self.stage.count() == 0).then_some(0)
     }
 
     fn questions(&self) -> Option<&dyn Questions> {
@@ -202,7 +210,7 @@ impl Questions for GeneralGame {
         let (&Method::Minimax(sum), Some(Settled { score, best })) = (self.method(), answers.first()) else {
             return Some(Finding::default());
         };
-        let first = f64::from(sum + if self.mover() == Side::First { *score } else { -score }) / 2.0;
+        let first = f64::from(sum + if turns::mover(&self.stage) == Side::First { *score } else { -score }) / 2.0;
         // When every move gets the least there is, none is singled out.
         let outcome =
             Outcome::pure("minimax", vec![first, f64::from(sum) - first], &self.stage, vec![best.unwrap_or(0).into()]);

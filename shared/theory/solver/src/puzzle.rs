@@ -7,7 +7,8 @@ use plygrid_game::{Depth, Game, Key, MoveIndex, MoveStyle, Notation, Score, Side
 use plygrid_memory::Idle;
 use plygrid_rulesets::{Contest, Situation};
 use plygrid_search::{
-    Answer, Child, Horizon, Host, Problem, Query, Questions, SearchError, Searcher, Settled, Solution, Table, Task,
+    Answer, Child, Describe, Horizon, Host, Problem, Query, Questions, SearchError, Searcher, Settled, Solution, Table,
+    Task,
 };
 
 use crate::agenda::{Agenda, Outset, Question};
@@ -63,15 +64,7 @@ impl Puzzle {
     }
 }
 
-impl Problem for Puzzle {
-    fn identity(&self) -> String {
-        format!("{} {}", self.contest.identity(), crate::VERSION)
-    }
-
-    fn position(&self) -> String {
-        self.contest.write_position(&self.situation)
-    }
-
+impl Describe for Puzzle {
     fn diagram(&self) -> String {
         self.contest.diagram(&self.situation)
     }
@@ -89,8 +82,22 @@ impl Problem for Puzzle {
         plygrid_game::spell(&self.contest, &self.situation, line, style)
     }
 
-    fn perft(&self, depth: Depth) -> u64 {
-        perft(&self.contest, &self.situation, depth)
+    fn perft(&self, depth: Depth) -> Result<u64, String> {
+        Ok(perft(&self.contest, &self.situation, depth))
+    }
+}
+
+impl Problem for Puzzle {
+    fn identity(&self) -> String {
+        format!("{} {}", self.contest.identity(), crate::VERSION)
+    }
+
+    fn position(&self) -> String {
+        self.contest.write_position(&self.situation)
+    }
+
+    fn description(&self) -> Option<&dyn Describe> {
+        Some(self)
     }
 
     fn ended(&self) -> Option<Score> {

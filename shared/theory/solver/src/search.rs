@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, MoveIndex, Score};
-use plygrid_search::{Answer, Host, Orders, SearchError, Table, Tally, Task};
+use plygrid_search::{Answer, Host, HostLink, SearchError, Table, Task};
 
 use crate::arena::{Arena, Step};
 pub(crate) use paths::children;
@@ -66,19 +66,10 @@ pub(crate) struct Solver<A: Arena> {
 /// One task being searched.
 struct Search<'a, A: Arena> {
     solver: &'a mut Solver<A>,
-    host: &'a mut dyn Host,
-    orders: Orders,
-    work: Tally,
-    reported: Tally,
-    next_poll: u64,
-    /// The nodes that published entries already stand for.
-    covered: u64,
+    link: HostLink<'a>,
     may_split: bool,
     /// The length of the task's path.
     plies: usize,
-    /// The open nodes below this height were given away, and those below `announced` are known to be busy.
-    given_away: usize,
-    announced: usize,
     /// The move that last succeeded at the bottom of the stack.
     best: Option<MoveIndex>,
 }
@@ -109,20 +100,8 @@ impl<A: Arena> Solver<A> {
         self.choices.clear();
         self.attempts.clear();
         let step = follow(&mut self.arena, start, path, &mut self.states[0])?;
-        let mut search = Search {
-            solver: self,
-            host,
-            orders: Orders::CARRY_ON,
-            work: Tally { nodes: 1, ..Tally::default() },
-            reported: Tally::default(),
-            next_poll: 0,
-            covered: 0,
-            may_split: beta == alpha + 1,
-            plies: path.len(),
-            given_away: 0,
-            announced: 0,
-            best: None,
-        };
+        let (link, may_split) = (HostLink::new(host), beta == alpha + 1);
+        let mut search = Search { solver: self, link, may_split, plies: path.len(), best: None };
         let bounds = search.poll().and_then(|()| search.narrow(step, alpha, beta));
         search.report()?;
         Ok(Answer { bounds: bounds?, line: Vec::from_iter(search.best.filter(|_| path.is_empty())) })
@@ -153,14 +132,14 @@ impl<A: Arena> Search<'_, A> {
         }
         let mut finished = self.open(step, threshold, false)?;
         loop {
-            if self.work.nodes >= self.next_poll && finished.is_none() {
+            if self.link.work.nodes >= self.link.next_poll && finished.is_none() {
                 self.poll()?;
             }
             finished = match finished {
                 None => self.advance()?,
                 Some(bounds) => {
                     let bounds = self.close(bounds)?;
-                    if self.solver.stack.len() == base.max(self.given_away) {
+                    if self.solver.stack.len() == base.max(self.link.given_away) {
                         return Ok(bounds);
                     }
                     self.absorb(bounds)
@@ -178,8 +157,8 @@ impl<A: Arena> Search<'_, A> {
         let probe = self.solver.table.probe(step.key, DEPTH);
         let bounds = shift(probe.bounds, step.banked);
         let answers = bounds.lower >= threshold || bounds.upper < threshold;
-        self.work.hits += u64::from(answers);
-        self.work.remote_hits += u64::from(answers && probe.is_remote);
+        self.link.work.hits += u64::from(answers);
+        self.link.work.remote_hits += u64::from(answers && probe.is_remote);
         (answers.then_some(bounds), probe.is_busy)
     }
 
@@ -190,7 +169,7 @@ impl<A: Arena> Search<'_, A> {
         if self.solver.states.len() < height + 2 {
             self.solver.states.push(A::State::default());
         }
-        let (nodes_at_entry, covered_at_entry) = (self.work.nodes, self.covered);
+        let (nodes_at_entry, covered_at_entry) = (self.link.work.nodes, self.link.covered);
         let open =
             Open { step, threshold, first, current: first, end: first, nodes_at_entry, covered_at_entry, is_child };
         self.solver.stack.push(open);
@@ -219,7 +198,7 @@ impl<A: Arena> Search<'_, A> {
         for heap in 0.. {
             let (state, above) = pair(&mut self.solver.states, height);
             let Some(step) = self.solver.arena.isolate(state, heap, above) else { break };
-            self.work.nodes += 1;
+            self.link.work.nodes += 1;
             if self.test(Some(step), A::RANGE.upper)?.upper < A::RANGE.upper {
                 let (state, above) = pair(&mut self.solver.states, height);
                 let step = self.solver.arena.replace(state, heap, above);
@@ -245,7 +224,7 @@ impl<A: Arena> Search<'_, A> {
                 None => table.prefetch(step.key),
             }
         }
-        self.work.nodes += ahead.len() as u64;
+        self.link.work.nodes += ahead.len() as u64;
         for place in first..first + self.solver.ahead.len() {
             let step = self.solver.ahead[place - first];
             let Solver { stack, attempts, .. } = &mut *self.solver;
@@ -274,9 +253,9 @@ impl<A: Arena> Search<'_, A> {
         let step = arena.play(state, &choices[first + attempts[current].index as usize].0, above)?;
         attempts[current].turn_changes = step.turn_changes;
         let may_wait = current > first && attempts[current].rank != POSTPONED;
-        self.work.nodes += 1;
+        self.link.work.nodes += 1;
         if step.ended.is_none() && self.is_fetched(height) {
-            self.host.fetch(step.key);
+            self.link.host.fetch(step.key);
         }
         match self.recall(&step, threshold_after(&step, threshold)) {
             (Some(bounds), _) => Ok(self.absorb(bounds)),
@@ -311,7 +290,7 @@ impl<A: Arena> Search<'_, A> {
         if let Some(open) = self.solver.stack.pop() {
             self.solver.choices.truncate(open.first);
             self.solver.attempts.truncate(open.first);
-            self.announced = self.announced.min(self.solver.stack.len());
+            self.link.closed(self.solver.stack.len());
             self.record(&open, bounds)?;
         }
         Ok(bounds)

@@ -7,8 +7,8 @@ use std::ops::ControlFlow;
 use plygrid_game::score::{DECIDED, INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, Score};
 
-use super::lanes::usual_place;
-use super::{Cost, FORCED_TABLE_DEPTH, Node, Search, bring_best_forward};
+use super::lazy_smp::usual_place;
+use super::{FORCED_TABLE_DEPTH, Node, Search, bring_best_forward};
 use crate::table::Probe;
 use crate::{SearchError, Selectivity};
 
@@ -109,25 +109,25 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         alpha: Score,
         beta: Score,
     ) -> Score {
-        if self.work.nodes >= self.next_poll {
+        if self.link.work.nodes >= self.link.next_poll {
             self.poll();
         }
         let reachable = Bounds { lower: loss_at(node.ply), upper: -loss_at(node.ply + 1) };
         if let Some(score) = reachable.answer(alpha, beta).or_else(|| self.score_if_known(node)) {
             return score;
         }
-        let (on_line, is_quiet) = (beta > alpha + 1, self.game.is_quiet(&node.state));
+        let (is_pv, is_quiet) = (beta > alpha + 1, self.game.is_quiet(&node.state));
         let key = self.game.key(&node.state).plus(self.salt);
-        let probe = (on_line || is_quiet || depth >= FORCED_TABLE_DEPTH).then(|| self.recall(key, depth));
-        if let Some(probe) = probe.filter(|_| !on_line)
+        let probe = (is_pv || is_quiet || depth >= FORCED_TABLE_DEPTH).then(|| self.recall(key, depth));
+        if let Some(probe) = probe.filter(|_| !is_pv)
             && let Some(score) = probe.bounds.from_stored(node.ply).answer(alpha, beta)
         {
             self.count_hit(&probe);
             return score;
         }
 
-        let (nodes_at_entry, covered_at_entry) = (self.work.nodes, self.covered);
-        let may_guess = is_quiet && !on_line && node.ply > 0 && beta.abs() < DECIDED / 2;
+        let (nodes_at_entry, covered_at_entry) = (self.link.work.nodes, self.link.covered);
+        let may_guess = is_quiet && !is_pv && node.ply > 0 && beta.abs() < DECIDED / 2;
         let futile = match if may_guess { self.forecast(how, node, depth, beta) } else { Forecast::Open } {
             Forecast::Cut(score) => return score,
             Forecast::Futile(score) => Some(score),
@@ -144,8 +144,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             let bounds = Bounds::from_search(score, alpha, beta);
             let best = best.map(|place| self.learn_from(node, true, first, place));
             if probe.is_some() {
-                let cost = Cost { nodes: self.work.nodes - nodes_at_entry, covered: self.covered - covered_at_entry };
-                self.record(key, depth, bounds.to_stored(node.ply), best, cost);
+                self.record(key, depth, bounds.to_stored(node.ply), best, (nodes_at_entry, covered_at_entry));
             }
             self.end_if_kept(height, bounds);
         }
@@ -155,8 +154,8 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
     #[inline(always)]
     fn recall(&mut self, key: Key, depth: Depth) -> Probe {
-        if depth >= self.orders.fetch_from {
-            self.host.fetch(key);
+        if depth >= self.link.orders.fetch_from {
+            self.link.host.fetch(key);
         }
         self.table.probe_selective(key, depth)
     }
@@ -195,20 +194,19 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         mut alpha: Score,
         beta: Score,
     ) -> (Score, Option<usize>) {
-        let (first, end, on_line) =
-            (self.scratch.stack[height].first, self.scratch.stack[height].end, beta > alpha + 1);
+        let (first, end, is_pv) = (self.scratch.stack[height].first, self.scratch.stack[height].end, beta > alpha + 1);
         let below = depth - 1 + how.extension(end - first, node.ply);
         let (mut best_score, mut best) = (-INFINITY, None);
-        let (parts_ways, was_visiting) = (self.parts_ways(depth, on_line), self.is_visiting);
+        let (parts_ways, was_visiting) = (self.parts_ways(depth, is_pv), self.is_visiting);
         for place in first..end {
             if parts_ways && place == first + 1 {
-                self.part_ways(place, end, on_line);
+                self.part_ways(place, end, is_pv);
             }
             let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
             let lateness = if parts_ways && place > first { usual_place(&candidate) } else { place - first };
-            let mut reduction = if is_quiet { how.reduction(depth, lateness, on_line) } else { 0 };
-            if on_line {
-                self.is_visiting = place > first && !self.orders.lane.owns(&candidate);
+            let mut reduction = if is_quiet { how.reduction(depth, lateness, is_pv) } else { 0 };
+            if is_pv {
+                self.is_visiting = place > first && !self.link.orders.lane.owns(&candidate);
             }
             if place == first + 1 && below > reduction {
                 // The first move did not refute, so the others will probably all be needed.

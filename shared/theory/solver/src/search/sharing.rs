@@ -1,13 +1,13 @@
-//! What the search does for its host: store and publish results, report, announce and split.
+//! What the search does for its host: store and publish results, report, mark busy nodes and split.
 
 use std::cmp::Reverse;
 
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, MoveIndex};
-use plygrid_search::{Entry, Frame, Origin, SearchError};
+use plygrid_search::{Entry, Frame, SearchError};
 
 use super::{Attempt, DEPTH, Open, Search, shift};
-use crate::arena::{Arena, Step};
+use crate::arena::Arena;
 
 /// A node here costs several of a draughts search, so the host is asked that much sooner.
 const POLL_DIVISOR: u64 = 2;
@@ -16,82 +16,57 @@ const POLL_DIVISOR: u64 = 2;
 const MOST_SHARED_PLIES: usize = 256;
 const MOST_SHARED_MOVES: usize = 2048;
 
-fn entry(step: &Step, bounds: Bounds, nodes: u64) -> Entry {
-    let work = (nodes | 1).ilog2().min(31) as u8;
-    Entry { key: step.key, depth: DEPTH, bounds: shift(bounds, -step.banked), best: None, work, is_selective: false }
-}
-
 impl<A: Arena> Search<'_, A> {
     /// Whether the children of the open node at `height` wait for a blocking store. Its choices stand in for a depth.
     #[inline(always)]
     pub(super) fn is_fetched(&self, height: usize) -> bool {
-        let is_blocking = self.orders.fetch_from != plygrid_game::Depth::MAX;
+        let is_blocking = self.link.orders.fetch_from != plygrid_game::Depth::MAX;
         is_blocking
-            && self.solver.stack.get(height).is_some_and(|open| open.end - open.first >= self.orders.fetch_from.into())
+            && self
+                .solver
+                .stack
+                .get(height)
+                .is_some_and(|open| open.end - open.first >= self.link.orders.fetch_from.into())
     }
 
     /// Stores the result of a node that has just left the stack.
     #[inline(always)]
     pub(super) fn record(&mut self, open: &Open, bounds: Bounds) -> Result<(), SearchError> {
         let Some(step) = &open.step else { return Ok(()) };
-        let nodes = self.work.nodes - open.nodes_at_entry;
-        let (entry, uncovered) = (entry(step, bounds, nodes), nodes - (self.covered - open.covered_at_entry));
-        self.work.writes += 1;
-        self.solver.table.merge(&entry, Origin::Local)?;
-        if uncovered >= self.orders.publish_from
-            || nodes >= self.orders.announce_from
-            || self.is_fetched(self.solver.stack.len().wrapping_sub(1))
-        {
-            self.covered += uncovered;
-            self.host.publish(entry);
-        }
-        Ok(())
+        let bounds = shift(bounds, -step.banked);
+        let entry = Entry { key: step.key, depth: DEPTH, bounds, best: None, work: 0, is_selective: false };
+        let is_blocking = self.is_fetched(self.solver.stack.len().wrapping_sub(1));
+        Ok(self.link.record(&self.solver.table, entry, (open.nodes_at_entry, open.covered_at_entry), is_blocking)?)
     }
 
     #[cold]
     #[inline(never)]
     pub(super) fn poll(&mut self) -> Result<(), SearchError> {
         self.report()?;
-        self.next_poll = self.work.nodes + self.orders.poll_every / POLL_DIVISOR;
-        if self.orders.stop {
+        self.link.next_poll = self.link.work.nodes + self.link.orders.poll_every / POLL_DIVISOR;
+        if self.link.orders.stop {
             return Err(SearchError::Stopped);
         }
         self.solver.make_room()?;
-        self.announce();
-        if self.may_split && self.cost_of(self.given_away).is_some_and(|nodes| nodes >= self.orders.split_after) {
-            self.split();
+        let stack = &self.solver.stack;
+        let describe = |open: &Open| (open.nodes_at_entry, open.step.map(|step| (step.key, DEPTH)));
+        self.link.mark_busy(&self.solver.table, stack, describe);
+        if self.may_split
+            && stack.get(self.link.given_away).is_some_and(|open| self.link.is_due_to_split(open.nodes_at_entry))
+        {
+            self.link.split(self.frames_to_give());
         }
         Ok(())
     }
 
     pub(super) fn report(&mut self) -> Result<(), SearchError> {
-        self.work.nodes += self.solver.arena.take_work()?;
-        let fresh = self.work - std::mem::replace(&mut self.reported, self.work);
-        self.solver.table.count_writes(fresh.writes);
-        self.orders = self.host.poll(fresh, &mut self.solver.history);
+        self.link.work.nodes += self.solver.arena.take_work()?;
+        self.link.report(&self.solver.table, &mut self.solver.history);
         Ok(())
     }
 
-    /// The nodes spent so far on the open node at `height`.
-    fn cost_of(&self, height: usize) -> Option<u64> {
-        self.solver.stack.get(height).map(|open| self.work.nodes - open.nodes_at_entry)
-    }
-
-    /// Marks costly open nodes as busy, so that other searchers do something else first.
-    fn announce(&mut self) {
-        while let Some(nodes) = self.cost_of(self.announced).filter(|&nodes| nodes >= self.orders.announce_from) {
-            if let Some(step) = &self.solver.stack[self.announced].step {
-                let mark = entry(step, Bounds::OPEN, nodes);
-                // Open bounds contradict nothing.
-                let _ = self.solver.table.merge(&mark, Origin::Local);
-                self.host.publish(mark);
-            }
-            self.announced += 1;
-        }
-    }
-
-    /// Gives away the outermost open nodes, as far as the first that is likely to need its other moves.
-    fn split(&mut self) {
+    /// The outermost open nodes, as far as the first that is likely to need its other moves.
+    fn frames_to_give(&self) -> Vec<Frame> {
         let stack = &self.solver.stack;
         let has_work_to_give = |open: &Open| open.current + 1 < open.end;
         let can_be_framed = |&height: &usize| {
@@ -101,15 +76,11 @@ impl<A: Arena> Search<'_, A> {
         };
         // Of two nodes in a row, one must have all its moves refuted.
         let mut passed = 0;
-        let last = (self.given_away..stack.len() - 1).take_while(can_be_framed).find(|&height| {
+        let last = (self.link.given_away..stack.len() - 1).take_while(can_be_framed).find(|&height| {
             passed += usize::from(has_work_to_give(&stack[height]));
             passed == 2
         });
-        if let Some(last) = last {
-            let frames = stack[self.given_away..=last].iter().map(|open| self.frame(open)).collect();
-            self.given_away = last + 1;
-            self.host.split(frames);
-        }
+        last.map_or(&[][..], |last| &stack[self.link.given_away..=last]).iter().map(|open| self.frame(open)).collect()
     }
 
     fn frame(&self, open: &Open) -> Frame {

@@ -1,0 +1,50 @@
+//! Lazy SMP: sharing a selective search out with no messages, while it is too short for tasks.
+//!
+//! Every searcher deepens the root. On the principal variation each first tries the moves that its [`Helper`] owns, and by
+//! the time that it comes to the others, their results are usually in the table. Where they are not, it tries the
+//! moves below in reverse, to meet their owner half way.
+
+use std::cmp::Reverse;
+
+use plygrid_game::{Depth, Evaluation, Game};
+
+use super::{Candidate, Search};
+use crate::Helper;
+
+/// A shallower result would arrive too late to be of use.
+const LEAST_DEPTH: Depth = 4;
+/// A rank keeps the move's usual place in its low bits.
+const PLACE_BITS: u32 = 16;
+const OWN_RANK: i32 = 4096;
+
+impl Helper {
+    pub(super) fn owns<M>(self, candidate: &Candidate<M>) -> bool {
+        candidate.index % self.count == self.number
+    }
+}
+
+/// The place that a move had in the usual order, which decides its reduction.
+pub(super) fn usual_place<M>(candidate: &Candidate<M>) -> usize {
+    candidate.rank as u16 as usize
+}
+
+impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
+    /// Whether a node's moves after the first are tried in another order than usual.
+    #[inline(always)]
+    pub(super) fn parts_ways(&self, depth: Depth, is_pv: bool) -> bool {
+        self.link.orders.lane.count > 1 && (is_pv || self.is_visiting) && depth >= LEAST_DEPTH
+    }
+
+    /// Ranks the candidates from `second` to `end` in this helper's order.
+    #[inline(never)]
+    pub(super) fn part_ways(&mut self, second: usize, end: usize, is_pv: bool) {
+        let (helper, rest) = (self.link.orders.lane, &mut self.scratch.candidates[second..end]);
+        rest.sort_by_key(|candidate| Reverse(candidate.rank));
+        for (place, candidate) in (1..).zip(rest) {
+            let is_own = (is_pv || helper.count > 2) && helper.owns(candidate);
+            // Its own moves come first, in the usual order, and then the others in reverse.
+            let urgency = if is_own { OWN_RANK - place } else { place };
+            candidate.rank = urgency << PLACE_BITS | place;
+        }
+    }
+}

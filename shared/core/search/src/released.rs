@@ -1,0 +1,3 @@
+//! The first release's names for what has been renamed.
+
+pub use crate::Helper as Lane;
