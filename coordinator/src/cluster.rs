@@ -19,8 +19,11 @@ use plygrid_store::Replica;
 use crate::error::{JobError, guarded};
 use crate::job::Job;
 use crate::roster::Roster;
-use crate::{JobId, TaskId, WorkerId};
+use crate::{JobId, Repertoire, TaskId, WorkerId};
 use admission::Admission;
+
+/// The part of its link that a coordinator spends on entries. The rest keeps tasks from waiting behind them.
+const RELAY_SHARE: f64 = 0.65;
 
 /// What an operator can set.
 #[derive(Clone, Debug)]
@@ -36,9 +39,9 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// What suits a coordinator with this link. The rest of it keeps tasks from waiting behind entries.
+    /// What suits a coordinator with this link.
     pub fn for_link(bits_per_second: f64) -> Settings {
-        Settings { relay_bandwidth: (0.65 * bits_per_second / 8.0) as u64 }
+        Settings { relay_bandwidth: (RELAY_SHARE * bits_per_second / 8.0) as u64 }
     }
 }
 
@@ -84,6 +87,7 @@ pub enum Output {
 /// The jobs, the workers and the coordinator's replica.
 pub struct Cluster {
     settings: Settings,
+    pub(crate) repertoire: Repertoire,
     replica: Arc<Replica>,
     roster: Roster,
     running: BTreeMap<JobId, Job>,
@@ -97,9 +101,10 @@ pub struct Cluster {
 
 impl Cluster {
     /// A cluster with no workers or jobs yet.
-    pub fn new(settings: Settings, replica: Arc<Replica>) -> Cluster {
+    pub fn with(settings: Settings, replica: Arc<Replica>, repertoire: Repertoire) -> Cluster {
         Cluster {
             settings,
+            repertoire,
             replica,
             roster: Roster::default(),
             running: BTreeMap::new(),

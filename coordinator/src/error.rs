@@ -2,14 +2,24 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use plygrid_search::SearchError;
+
 /// The text is for the user.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum JobError {
+#[non_exhaustive]
+pub enum JobError {
     /// Exact results disagree, so a worker or the store is wrong.
     #[error("{0}")]
     Contradiction(String),
+    /// Anything else.
     #[error("{0}")]
     Failed(String),
+}
+
+impl From<SearchError> for JobError {
+    fn from(error: SearchError) -> JobError {
+        JobError::Failed(error.to_string())
+    }
 }
 
 /// Runs work that calls a game's code. A panic there fails the job, and not the coordinator.

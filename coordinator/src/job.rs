@@ -1,53 +1,33 @@
-//! A running job: its workers, its figures, and the sizes and intervals that follow from them.
+//! A running job: its workers, its tasks and its figures.
 
+mod sizes;
 mod view;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_proto::{
     self as proto, Checkpoint, Effort, Evaluation, JobSpec, JobState, Statistics, StoreMode, StoreStatistics, ToWorker,
-    Traffic, WorkerShare, to_worker,
+    WorkerShare, to_worker,
 };
 use plygrid_search::{Problem, Table};
-use plygrid_store::{Batch, DURABLE_WORK, ENTRY_BYTES};
+use plygrid_store::Batch;
 use prost::Message;
 
 use crate::error::guarded;
 use crate::loading::Loaded;
 use crate::relay::Relay;
 use crate::roster::Member;
-use crate::schedule::{Scale, Schedule};
+use crate::schedule::Schedule;
 use crate::{JobId, Output, TaskId, WorkerId};
-
-/// Assumed until the job has measured its own.
-const NOMINAL_NODES_PER_SECOND: f64 = 20e6;
-const NOMINAL_ROUND_TRIP: Duration = Duration::from_micros(100);
-
-/// A task is not split before it has run this long, and the first depths are searched alone for this long.
-const GRAIN_ROUND_TRIPS: u32 = 3;
-const OPENING_ROUND_TRIPS: u32 = 5;
-/// A selective search keeps to lanes for this long, over its threads. They gain more if they share one table.
-const LANE_ROUND_TRIPS: u32 = 60;
-const SHARED_LANE_ROUND_TRIPS: u32 = 300;
-const LARGEST_GRAIN: Duration = Duration::from_millis(200);
-
-/// A report and its answer cost a worker some 40 µs, and the coordinator as much.
-const SHORTEST_BATCHING: Duration = Duration::from_micros(600);
-/// A selective job is often one move of a game, whose few milliseconds cannot pay for many reports.
-const SHORTEST_SELECTIVE_BATCHING: Duration = Duration::from_micros(1200);
-const SHORTEST_LONE_BATCHING: Duration = Duration::from_millis(3);
-const LONGEST_BATCHING: Duration = Duration::from_millis(30);
-const TIME_PER_REPORT: Duration = Duration::from_micros(25);
-/// Entries for each node that a thread searches: the most that it shares, and the most that it is sent.
-const MOST_SHARED: f64 = 0.015;
-const MOST_RECEIVED: f64 = 0.2;
 
 pub(crate) const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// A task has stalled after this many watches in a row at less than this part of the job's usual speed.
 const STALLED_WATCHES: u32 = 4;
 const STALLED_PART: u32 = 20;
+/// A gap of less than this part of a timeline is too short to draw.
+const TIMELINE_STEPS: f32 = 400.0;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(4);
 
 /// A task that a worker holds.
@@ -63,7 +43,7 @@ pub(crate) struct Held {
 pub(crate) struct Job {
     pub(crate) id: JobId,
     pub(crate) span: tracing::Span,
-    record: proto::Job,
+    pub(crate) record: proto::Job,
     pub(crate) spec: JobSpec,
     problem: Arc<dyn Problem>,
     /// What it begins with, now or again.
@@ -76,6 +56,8 @@ pub(crate) struct Job {
     /// The workers on which the job is open, with their threads.
     pub(crate) members: BTreeMap<WorkerId, usize>,
     pub(crate) threads: usize,
+    /// The workers that lack its game.
+    passed_over: BTreeSet<WorkerId>,
     shares: BTreeMap<WorkerId, WorkerShare>,
     totals: Statistics,
     store: StoreStatistics,
@@ -108,6 +90,7 @@ impl Job {
             tasks: BTreeMap::new(),
             members: BTreeMap::new(),
             threads: 0,
+            passed_over: BTreeSet::new(),
             shares: BTreeMap::new(),
             totals: Statistics::default(),
             store: StoreStatistics::default(),
@@ -164,6 +147,13 @@ impl Job {
         let lacks_engine = !self.spec.engine.is_empty() && !member.engines.contains(&self.spec.engine);
         if is_full || lacks_engine || self.members.contains_key(&worker) {
             return;
+        }
+        if let Some(game) = self.loaded.added_games.iter().find(|game| !member.added_games.contains(game)) {
+            let warning = format!("worker {} lacks the game {game}, and is passed over", member.name);
+            if self.passed_over.insert(worker) {
+ self.warn(warning);
+ }
+ return;
         }
         self.members.insert(worker, member.threads);
         self.threads += member.threads;
@@ -309,76 +299,6 @@ impl Job {
         time_up.filter(|_| self.heeds_limits())
     }
 
-    /// One thread's nodes a second, once there have been enough to tell.
-    fn measured_rate(&self) -> Option<f64> {
-        let nodes = self.totals.nodes - self.earlier.1;
-        (nodes > 20_000 && !self.busy.is_zero()).then(|| nodes as f64 / self.busy.as_secs_f64())
-    }
-
-    /// Nodes that one thread searches in `time`.
-    fn nodes_in(&self, time: Duration) -> u64 {
-        (self.measured_rate().unwrap_or(NOMINAL_NODES_PER_SECOND) * time.as_secs_f64()) as u64
-    }
-
-    fn round_trip(&self) -> Duration {
-        let injected = self.spec.latency.map_or(Duration::ZERO, |latency| 2 * latency.delay_for(Traffic::Tasks));
-        self.round_trip.unwrap_or(injected).max(NOMINAL_ROUND_TRIP)
-    }
-
-    pub(crate) fn scale(&self, now: Duration) -> Scale {
-        let elapsed = self.elapsed(now);
-        let chosen = (self.spec.grain != 0).then_some(self.spec.grain);
-        // An older job can afford coarser tasks, which also keeps its tree small.
-        let grain = (self.round_trip() * GRAIN_ROUND_TRIPS).max((elapsed / 2000).min(LARGEST_GRAIN));
-        let lane_round_trips = if self.members.len() > 1 { LANE_ROUND_TRIPS } else { SHARED_LANE_ROUND_TRIPS };
-        let opening = match self.problem.is_selective() {
-            true => self.round_trip() * lane_round_trips / self.threads.max(1) as u32,
-            false => self.round_trip() * OPENING_ROUND_TRIPS,
-        };
-        Scale {
-            threads: self.threads.max(1),
-            grain: chosen.unwrap_or(self.nodes_in(grain).max(1)),
-            opening: chosen.unwrap_or(self.nodes_in(opening)),
-            longest: self.nodes_in((elapsed / 100).clamp(Duration::from_secs(1), CHECKPOINT_INTERVAL)).max(1),
-        }
-    }
-
-    /// How many tasks may wait at a worker, to cover the round trip after each one ends.
-    pub(crate) fn queue_length(&self) -> isize {
-        // A queued task commits a worker early, which pays only when round trips are long.
-        isize::from(self.round_trip() >= Duration::from_millis(1))
-    }
-
-    /// How long results wait to be batched. Stale results cost more the more workers there are, and less as a job
-    /// grows; but the coordinator must have time to answer every report.
-    fn batching(&self, now: Duration) -> Duration {
-        let workers = self.members.len().max(1) as u32;
-        let shortest = match (self.problem.is_selective(), workers) {
-            (false, _) => SHORTEST_BATCHING,
-            (true, 1) => SHORTEST_LONE_BATCHING,
-            (true, _) => SHORTEST_SELECTIVE_BATCHING,
-        };
-        (self.elapsed(now) / (25 * workers)).clamp(shortest, LONGEST_BATCHING).max(TIME_PER_REPORT * workers)
-    }
-
-    /// A task with the job's sharing budget. `bandwidth` is what the coordinator may send, in bytes a second.
-    pub(crate) fn task(&self, now: Duration, id: TaskId, goal: proto::task::Goal, bandwidth: u64) -> proto::Task {
-        let nodes_per_second = self.nodes_in(Duration::from_secs(1)).max(1) as f64;
-        let others = self.members.len().saturating_sub(1) as f64;
-        let per_node = if others == 0.0 || self.schedule.is_sequential() {
-            // With nobody to tell, only what the disk keeps is worth sending.
-            1.0 / f64::from(1u32 << DURABLE_WORK)
-        } else {
-            let by_link = bandwidth as f64 / ENTRY_BYTES as f64 / others / nodes_per_second;
-            // The limits stand for shares of a thread's time, so a solver's slower nodes can afford more entries each.
-            let slowness =
-                if self.problem.has_depths() { 1.0 } else { (NOMINAL_NODES_PER_SECOND / nodes_per_second).max(1.0) };
-            (by_link.min(MOST_RECEIVED * slowness) / self.threads as f64).min(MOST_SHARED * slowness).min(1.0)
-        };
-        let report_every = self.nodes_in(self.batching(now)).max(1);
-        proto::Task { id, goal: Some(goal), share_per_million: (per_node * 1e6).ceil() as u32, report_every }
-    }
-
     /// The job as its user sees it.
     pub(crate) fn report(&self, now: Duration, state: JobState, error: String) -> proto::Job {
         let statistics = Statistics {
@@ -404,7 +324,7 @@ impl Job {
 /// Joins the span to the last one if the gap is too short to draw, which also bounds their number.
 fn add_span(spans: &mut Vec<f32>, start: f32, end: f32) {
     match spans.last_mut() {
-        Some(last) if start - *last < end / 400.0 => *last = end.max(*last),
+        Some(last) if start - *last < end / TIMELINE_STEPS => *last = end.max(*last),
         _ => spans.extend([start, end]),
     }
 }

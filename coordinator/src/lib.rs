@@ -9,7 +9,10 @@ mod error;
 mod job;
 mod ledger;
 mod loading;
+pub mod policy;
 mod relay;
+#[cfg(feature = "catalog")]
+mod released;
 mod roster;
 mod schedule;
 mod server;
@@ -18,7 +21,9 @@ mod views;
 
 pub use cluster::{Cluster, Event, Output, Settings, Submission};
 pub use delay::{DelayLine, InFlight};
+pub use error::JobError;
 pub use ledger::{LedgerCheck, check_ledger};
+pub use loading::Repertoire;
 pub use server::{Console, Pages, Server, ServerError, ServerOptions};
 pub use views::{Overview, TreeView};
 
@@ -26,4 +31,5 @@ pub use views::{Overview, TreeView};
 pub type WorkerId = u64;
 /// Names a job.
 pub type JobId = u64;
-type TaskId = u64;
+/// Names a task. One that is issued again gets a new one.
+pub type TaskId = u64;

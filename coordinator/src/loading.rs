@@ -4,14 +4,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_game::Key;
-use plygrid_proto::{self as proto, Checkpoint, JobSpec};
+use plygrid_proto::{self as proto, Checkpoint, Games, JobSpec};
 use plygrid_search::{Child, Deepening, Problem, SearchError};
 
 use crate::Submission;
 use crate::error::{JobError, guarded};
+use crate::policy::{NewPolicy, Schedulers};
 
 /// Every other job waits while the scheduler lists a position's moves. A game that needs longer is not split.
 const SLOWEST_EXPANSION: Duration = Duration::from_millis(250);
+
+/// The games and the schedulers that a coordinator is handed.
+#[derive(Clone)]
+pub struct Repertoire {
+    pub(crate) games: Arc<dyn Games>,
+    schedulers: Schedulers,
+}
+
+impl Repertoire {
+    /// Jobs may name any of these.
+    pub fn new(games: Arc<dyn Games>, schedulers: Schedulers) -> Repertoire {
+        Repertoire { games, schedulers }
+    }
+}
 
 /// Reads its thread's CPU time. A simulated one stands still.
 #[derive(Clone, Copy)]
@@ -39,42 +54,42 @@ pub(crate) struct Loaded {
     pub(crate) spec: JobSpec,
     pub(crate) problem: Arc<dyn Problem>,
     pub(crate) deepening: Deepening,
+    pub(crate) new_policy: NewPolicy,
+    /// The games that a worker must have beside the built-in ones.
+    pub(crate) added_games: Vec<String>,
     pub(crate) stopwatch: Stopwatch,
     pub(crate) is_slow_to_split: bool,
 }
 
-impl Loaded {
+impl Repertoire {
     /// The error is for the user.
-    pub(crate) fn of(Submission { job, checkpoint }: &Submission, stopwatch: Stopwatch) -> Result<Loaded, String> {
-        let load = || {
-            let (spec, problem) = load(job, checkpoint.as_ref()).map_err(JobError::Failed)?;
-            Ok(Loaded::with(spec, problem, stopwatch))
-        };
-        guarded(load).map_err(|error| error.to_string())
-    }
-
-    pub(crate) fn with(spec: JobSpec, problem: Arc<dyn Problem>, stopwatch: Stopwatch) -> Loaded {
-        let deepening = Deepening::new(&*problem, spec.depth_limit());
-        let first = deepening.query().filter(|_| problem.questions().is_some());
-        let is_slow_to_split =
-            first.is_some_and(|query| stopwatch.time(|| problem.children(&[], query.depth, query.horizon)).1);
-        Loaded { spec, problem, deepening, stopwatch, is_slow_to_split }
+    pub(crate) fn load(&self, Submission { job, checkpoint }: &Submission, stopwatch: Stopwatch) -> Result<Loaded, JobError> {
+        guarded(|| {
+            let (spec, problem) = load(&*self.games, job, checkpoint.as_ref()).map_err(JobError::Failed)?;
+            let new_policy = self.schedulers.get(spec.policy_name()).map_err(JobError::Failed)?;
+            let deepening = Deepening::new(&*problem, spec.depth_limit());
+            let first = deepening.query().filter(|_| problem.questions().is_some());
+            let is_slow_to_split =
+                first.is_some_and(|query| stopwatch.time(|| problem.children(&[], query.depth, query.horizon)).1);
+            let added_games = self.games.added_for(&spec);
+            Ok(Loaded { spec, problem, deepening, new_policy, added_games, stopwatch, is_slow_to_split })
+        })
     }
 }
 
-fn load(job: &proto::Job, checkpoint: Option<&Checkpoint>) -> Result<(JobSpec, Arc<dyn Problem>), String> {
+fn load(games: &dyn Games, job: &proto::Job, checkpoint: Option<&Checkpoint>) -> Result<(JobSpec, Arc<dyn Problem>), String> {
     let mut spec = job.spec.clone().unwrap_or_default();
     if 0.0 < spec.audit && spec.audit < 1.0 {
         // A sample cannot vouch for what earlier jobs have stored.
         spec.salt ^= Key::of_pair(job.submitted_unix_ms, spec.salt).low;
     }
-    let problem = spec.load();
+    let problem = games.load(&spec);
     let fits = |problem: &Arc<dyn Problem>| checkpoint.is_none_or(|saved| saved.identity == problem.identity());
     if checkpoint.is_some() && !problem.as_ref().is_ok_and(fits) {
         // A job that was checkpointed under earlier defaults keeps them.
         let eval = if spec.eval.is_empty() { "structure".into() } else { spec.eval.clone() };
         let earlier = JobSpec { exact: true, eval, ..spec.clone() };
-        if let Some(problem) = earlier.load().ok().filter(fits) {
+        if let Some(problem) = games.load(&earlier).ok().filter(fits) {
             return Ok((earlier, problem));
         }
     }

@@ -20,6 +20,7 @@ pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) threads: usize,
     pub(crate) engines: Vec<String>,
+    pub(crate) added_games: Vec<String>,
     /// In the order sent, which is the order in which the worker starts them.
     pub(crate) tasks: Vec<(JobId, TaskId)>,
     pub(crate) standing: Standing,
@@ -54,6 +55,7 @@ impl Roster {
                 name,
                 threads: hello.threads as usize,
                 engines: hello.engines,
+                added_games: hello.added_games,
                 tasks: Vec::new(),
                 standing: Standing::Leaving,
                 nodes: 0,

@@ -28,7 +28,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::Connected;
 use tonic::transport::{Identity, ServerTlsConfig};
 
-use crate::{Cluster, Settings};
+use crate::{Cluster, Repertoire, Settings};
 use access::Gate;
 use connections::{HttpListener, PATIENCE};
 pub use console::{Console, Pages};
@@ -113,7 +113,7 @@ pub struct Server {
 
 impl Server {
     /// Opens the replica and the jobs.
-    pub fn open(options: ServerOptions) -> Result<Server, ServerError> {
+    pub fn open_with(options: ServerOptions, repertoire: Repertoire) -> Result<Server, ServerError> {
         let mut grpc = tonic::transport::Server::builder()
             .http2_keepalive_interval(Some(PING_INTERVAL))
             .http2_keepalive_timeout(Some(PING_TIMEOUT));
@@ -127,9 +127,10 @@ impl Server {
         }
         let replica = Arc::new(Replica::open(options.table_bytes, options.disk.as_ref())?);
         let (sender, commands) = mpsc::unbounded_channel();
-        let jobs = JobService::resume(&options, sender.clone())?;
-        let driver = Driver::new(
-            Cluster::new(options.settings, replica.clone()).loading_elsewhere(),
+        let jobs = JobService::resume(&options, repertoire.clone(), sender.clone())?;
+        let greeting = repertoire.games.greeting(String::new(), 1);
+ let cluster = Cluster::with(options.settings, replica.clone(), repertoire).loading_elsewhere();
+ let driver = Driver::new(cluster,
             jobs.clone(),
             options.clock,
         );
@@ -141,7 +142,7 @@ impl Server {
             table_bytes,
             disk: options.disk,
         };
-        let work = (WorkService::new(sender, replica), Gate::new(options.worker_token, "worker"));
+        let work = (WorkService::new(sender, replica, greeting), Gate::new(options.worker_token, "worker"));
         Ok(Server { driver, commands, grpc, jobs: (jobs, gate), work, console, retention: None })
     }
 

@@ -9,17 +9,16 @@ mod view;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
-use std::sync::Arc;
 
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
-use plygrid_search::{Child, Entry, Frame, Horizon, Problem, Table};
+use plygrid_search::{Child, Entry, Frame, Horizon};
 
 use crate::error::JobError;
-use crate::loading::Stopwatch;
+use crate::policy::{Context, Progress};
 use crate::{TaskId, WorkerId};
 use pass::Pass;
-pub(crate) use pass::{Need, Want};
+pub(crate) use pass::Want;
 
 pub(crate) type NodeId = usize;
 pub(crate) const ROOT: NodeId = 0;
@@ -95,35 +94,8 @@ impl Node {
     }
 }
 
-/// What the tree's changes ask of its owner.
-#[derive(Default)]
-pub(crate) struct News {
-    /// Tasks that no longer matter.
-    pub(crate) pointless: Vec<TaskId>,
-    /// Results for the store.
-    pub(crate) learned: Vec<Entry>,
-    /// Nodes visited, as a measure of the scheduler's own work.
-    pub(crate) steps: u64,
-    /// Whether the game has held the scheduler up.
-    pub(crate) is_slow_to_split: bool,
-}
-
-/// What a job's trees grow from.
-#[derive(Clone)]
-pub(crate) struct Source {
-    pub(crate) problem: Arc<dyn Problem>,
-    /// The coordinator's replica, unless the job shares nothing or trusts nothing.
-    pub(crate) table: Option<Arc<Table>>,
-    pub(crate) stopwatch: Stopwatch,
-}
-
-/// Bounds that a worker gave for a node's mover, and that the tree now rests on.
-pub(crate) type Claim = (NodeId, Bounds);
-
 pub(crate) struct Tree {
-    source: Source,
-    /// Since the owner last took them.
-    pub(crate) claims: Vec<Claim>,
+    context: Context,
     horizon: Horizon,
     nodes: Vec<Node>,
     // Both maps are only looked up, never walked, so their order decides nothing.
@@ -135,13 +107,13 @@ pub(crate) struct Tree {
 
     /// Deepest first, so that each node is brought up to date once.
     dirty: BinaryHeap<(usize, NodeId)>,
-    pub(crate) news: News,
+    pub(crate) news: Progress,
 }
 
 impl Tree {
     /// A tree of the root and its children, with `first` as the most promising move. `depth` is at least 1.
     pub(crate) fn new(
-        source: Source,
+        context: Context,
         (depth, horizon): (Depth, Horizon),
         mut previous: Option<Box<Tree>>,
         first: Option<MoveIndex>,
@@ -150,8 +122,7 @@ impl Tree {
             (previous.previous, previous.passes) = (None, Vec::new());
         }
         let mut tree = Tree {
-            source,
-            claims: Vec::new(),
+            context,
             horizon,
             nodes: vec![Node::root(depth)],
             by_key: HashMap::new(),
@@ -160,7 +131,7 @@ impl Tree {
             passes: Vec::new(),
 
             dirty: BinaryHeap::new(),
-            news: News::default(),
+            news: Progress::default(),
         };
         let order: Vec<_> = first.into_iter().chain(tree.remembered_order(ROOT)).collect();
         tree.expand(ROOT, &order, None)?;
@@ -214,7 +185,7 @@ impl Tree {
         if let Some(earlier) = self.earlier(id).filter(|earlier| !earlier.is_leaf()) {
             return earlier.children.iter().map(|&(index, _)| index).collect();
         }
-        let stored = self.source.table.iter().flat_map(|table| table.get_all(self.nodes[id].key));
+        let stored = self.context.table.iter().flat_map(|table| table.get_all(self.nodes[id].key));
         Vec::from_iter(stored.filter_map(|entry| Some((entry.depth, entry.best?))).max().map(|(_, best)| best))
     }
 
@@ -229,15 +200,15 @@ impl Tree {
     fn expand(&mut self, id: NodeId, order: &[MoveIndex], kept: Option<(MoveIndex, Depth)>) -> Result<(), JobError> {
         let (depth, path) = (self.nodes[id].depth, self.path(id));
         let (described, is_slow) =
-            self.source.stopwatch.time(|| self.source.problem.children(&path, depth, self.horizon));
+            self.context.stopwatch.time(|| self.context.problem.children(&path, depth, self.horizon));
         self.news.is_slow_to_split |= is_slow && !self.has_depth_limit();
         let mut described: Vec<_> =
-            (0..).zip(described.map_err(|error| JobError::Failed(error.to_string()))?).collect();
+            (0..).zip(described?).collect();
         let places: HashMap<_, _> = order.iter().enumerate().map(|(place, index)| (index, place)).rev().collect();
         described.sort_by_key(|(index, child)| (places.get(index).copied().unwrap_or(usize::MAX), Reverse(child.rank)));
         self.news.steps += 8 * described.len() as u64;
 
-        let reductions = if self.is_selective() { self.source.problem.reductions(&path, depth) } else { Vec::new() };
+        let reductions = if self.is_selective() { self.context.problem.reductions(&path, depth) } else { Vec::new() };
         for (place, (index, child)) in described.into_iter().enumerate() {
             let usual = reductions.get(place).copied().filter(|_| child.turn_changes && child.ended.is_none());
             let child_id = match kept.filter(|kept| kept.0 == index).map(|kept| kept.1).or(usual) {
@@ -291,7 +262,7 @@ impl Tree {
     /// Takes what the coordinator's replica knows of a node. Returns whether that was news.
     fn consult_store(&mut self, id: NodeId) -> Result<bool, JobError> {
         let Node { key, depth, ply, .. } = self.nodes[id];
-        let stored = self.source.table.as_ref().and_then(|table| match self.is_selective() {
+        let stored = self.context.table.as_ref().and_then(|table| match self.is_selective() {
             true => Some(table.probe_selective(key, depth.max(1)).bounds),
             false => table.get(key, depth).map(|entry| entry.bounds),
         });
@@ -324,17 +295,9 @@ impl Tree {
         Ok(changed)
     }
 
-    /// Takes a worker's word for a node.
-    fn believe(&mut self, id: NodeId, bounds: Bounds) -> Result<(), JobError> {
-        if self.tighten(id, bounds)? {
-            self.claims.push((id, bounds));
-        }
-        Ok(())
-    }
-
     /// Takes a finished task's result.
     pub(crate) fn conclude(&mut self, id: NodeId, threshold: Score, bounds: Bounds) -> Result<(), JobError> {
-        self.believe(id, bounds)?;
+        self.tighten(id, bounds)?;
         self.set_task(id, threshold, None)
     }
 
@@ -348,7 +311,7 @@ impl Tree {
             }
             let worker = self.nodes[id].worker;
             for (index, bounds) in frame.moves {
-                self.believe(self.child(id, index)?, bounds)?;
+                self.tighten(self.child(id, index)?, bounds)?;
             }
             let Some(kept) = self.search_below(self.child(id, frame.kept)?, frame.reduction) else { return Ok(None) };
             id = kept;

@@ -7,8 +7,8 @@ use std::time::Duration;
 use plygrid_proto::{self as proto, JobSpec, JobState};
 
 use super::{Cluster, Event, Output, Submission};
-use crate::JobId;
 use crate::error::guarded;
+use crate::{JobError, JobId};
 use crate::job::Job;
 use crate::loading::{Loaded, Stopwatch};
 
@@ -70,7 +70,7 @@ impl Cluster {
         &mut self,
         now: Duration,
         id: JobId,
-        loaded: Result<Loaded, String>,
+        loaded: Result<Loaded, JobError>,
         outbox: &mut Vec<Output>,
     ) {
         if let Some(submission) = self.admission.loading.remove(&id) {
@@ -105,7 +105,7 @@ impl Cluster {
             let loaded = match (self.admission.at_hand.take_if(|at_hand| at_hand.0 == id), &mut self.admission.to_load)
             {
                 (Some((_, loaded)), _) => Ok(loaded),
-                (None, None) => Loaded::of(&submission, Stopwatch::STILL),
+                (None, None) => self.repertoire.load(&submission, Stopwatch::STILL),
                 (None, Some(to_load)) => {
                     to_load.push(id);
                     self.admission.loading.insert(id, submission);
@@ -121,14 +121,15 @@ impl Cluster {
         now: Duration,
         id: JobId,
         Submission { job: record, checkpoint }: Submission,
-        loaded: Result<Loaded, String>,
+        loaded: Result<Loaded, JobError>,
         outbox: &mut Vec<Output>,
     ) {
         let loaded = match loaded {
             Ok(loaded) => loaded,
             Err(error) => {
-                return self.conclude(id, proto::Job { state: JobState::Failed.into(), error, ..record }, outbox);
-            }
+ let failed = proto::Job { state: JobState::Failed.into(), error: error.to_string(), ..record };
+ return self.conclude(id, failed, outbox);
+}
         };
         let served = self.running.values().map(|job| job.served).max().unwrap_or_default();
         let job = self.running.entry(id).or_insert(Job::new(id, record, loaded, self.replica.table(), served));
@@ -157,7 +158,7 @@ mod tests {
     use plygrid_store::Replica;
 
     use super::*;
-    use crate::Settings;
+    use crate::{Repertoire, Settings};
 
     struct Panicking;
 
@@ -201,7 +202,7 @@ mod tests {
     #[test]
     fn a_job_that_is_being_loaded_holds_up_no_other_and_can_be_cancelled() {
         let mut cluster = cluster();
-        let [slow, quick] = [1, 2].map(|id| Loaded::of(&submit(&mut cluster, id, "start"), Stopwatch::STILL).unwrap());
+        let [slow, quick] = [1, 2].map(|id| Repertoire::default().load(&submit(&mut cluster, id, "start"), Stopwatch::STILL).unwrap());
         assert_eq!((cluster.take_loads().len(), cluster.status().running_jobs), (2, 0));
         assert!(!goals(&mut cluster, 2, quick).is_empty());
         cluster.handle(Duration::ZERO, Event::Cancel(1), &mut Vec::new());
@@ -212,10 +213,10 @@ mod tests {
     #[test]
     fn a_panic_in_a_game_fails_its_job_alone() {
         let (mut cluster, mut outbox) = (cluster(), Vec::new());
-        let spec = submit(&mut cluster, 1, "start").job.spec.unwrap();
-        cluster.loaded(Duration::ZERO, 1, Ok(Loaded::with(spec, Arc::new(Panicking), Stopwatch::STILL)), &mut outbox);
+        let loaded = Repertoire::default().load(&submit(&mut cluster, 1, "start"), Stopwatch::STILL).unwrap();
+ cluster.loaded(Duration::ZERO, 1, Ok(Loaded { problem: Arc::new(Panicking), ..loaded }), &mut outbox);
         assert!(matches!(outbox.last(), Some(Output::Ended(1, job)) if job.error.ends_with("a bug in the rules")));
-        let sound = Loaded::of(&submit(&mut cluster, 2, "start"), Stopwatch::STILL).unwrap();
+        let sound = Repertoire::default().load(&submit(&mut cluster, 2, "start"), Stopwatch::STILL).unwrap();
         assert!(!goals(&mut cluster, 2, sound).is_empty());
     }
 
@@ -226,7 +227,7 @@ mod tests {
         for is_slow_at_first in [true, false] {
             let mut cluster = cluster();
             let first = if is_slow_at_first { racing } else { Stopwatch::STILL };
-            let loaded = Loaded::of(&submit(&mut cluster, 1, "clobber:3x4"), first).unwrap();
+            let loaded = Repertoire::default().load(&submit(&mut cluster, 1, "clobber:3x4"), first).unwrap();
             let goals = goals(&mut cluster, 1, Loaded { stopwatch: racing, ..loaded });
             assert!(matches!(goals[..], [Goal::Deepen(proto::Deepen { budget: u64::MAX, .. })]), "{goals:?}");
         }

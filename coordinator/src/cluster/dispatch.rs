@@ -9,18 +9,18 @@ use super::watch::SUSPECT_DEATHS;
 use super::{Cluster, Output};
 use crate::error::{JobError, guarded};
 use crate::job::Job;
-use crate::schedule::Offer;
-use crate::tree::Need;
+use crate::policy::Priority;
+use crate::schedule::Bid;
 use crate::{JobId, TaskId, WorkerId};
 
 /// The thread time that a job is reckoned to use for each task that it holds, and the lead that it may build up.
 const SLICE: Duration = Duration::from_millis(50);
 
-/// Work with less need is a gamble.
-const SPECULATIVE: Need = 0.4;
-/// The need for which a task may displace another job's, and for which it may wait at a busy worker.
-const WORTH_PREEMPTING: Need = 0.5;
-const WORTH_QUEUEING: Need = 0.7;
+/// Work with a lower priority is a gamble.
+const SPECULATIVE: Priority = 0.4;
+/// The priority for which a task may displace another job's, and for which it may wait at a busy worker.
+const WORTH_PREEMPTING: Priority = 0.5;
+const WORTH_QUEUEING: Priority = 0.7;
 
 /// A job has ended, which may make room for another, or every job has begun again.
 pub(super) struct JobEnded;
@@ -74,7 +74,7 @@ impl Cluster {
         if !news.learned.is_empty() && job.spec.store() != StoreMode::Off {
             share(&self.replica, job, None, &news.learned.into_iter().collect())?;
         }
-        news.pointless.into_iter().for_each(|task| self.withdraw(id, task, outbox));
+        news.cancelled.into_iter().for_each(|task| self.withdraw(id, task, outbox));
         Ok(())
     }
 
@@ -112,46 +112,45 @@ impl Cluster {
             return Ok(false);
         };
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
-        let scale = job.scale(now);
-        let has_room = excess < if is_alone { job.queue_length() } else { 0 };
-        let offer = if has_room || !is_alone { job.schedule.offer(scale, worker)? } else { None };
+        let (is_idle, may_queue) = (excess < 0, is_alone && excess < job.queue_length());
+        let bid = if is_idle || may_queue || !is_alone { job.schedule.bid(job.scale(now), worker)? } else { None };
         if job.schedule.has_news() {
             return self.advance(now, id, outbox).map(|()| true);
         }
-        let need = offer.map_or(0.0, |offer| offer.need);
+        let priority = bid.map_or(0.0, |bid| bid.offer.priority);
+        if is_idle && priority < SPECULATIVE && self.steal_waiting(now, id, worker, outbox)? {
+            return Ok(true);
+        }
+        match bid {
+            Some(bid) if is_idle || (may_queue && priority >= WORTH_QUEUEING) => self.assign(now, id, worker, bid, outbox)?,
+            Some(bid) if !is_alone && priority >= WORTH_PREEMPTING && self.preempt(now, id, bid, outbox)? => {}
+            _ => return self.request_split(now, id, outbox),
+        }
+        Ok(true)
+    }
 
-        // A needed task that waits behind a long one is better work for an idle thread than speculation is.
-        if excess < 0
-            && need < SPECULATIVE
-            && let Some((owner, task)) = self.roster.longest_waiting().filter(|waiting| waiting.0 == id)
-            && self.recall(owner, task, outbox)?
-        {
-            let job = self.running.get_mut(&id).expect("recalling a task ends no job");
-            return match job.schedule.offer(scale, worker)?.filter(|_| !job.schedule.has_news()) {
-                Some(offer) => self.assign(now, id, worker, offer, outbox),
-                None => Ok(true),
-            };
+    /// Work stealing: a task that waits behind a long one is better for an idle thread than speculation is.
+    fn steal_waiting(&mut self, now: Duration, id: JobId, idle: WorkerId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
+        let Some((_, task)) = self.roster.longest_waiting().filter(|waiting| waiting.0 == id) else { return Ok(false) };
+        if !self.recall(id, task, outbox)? {
+            return Ok(false);
         }
-        match offer {
-            Some(offer) if excess < 0 || (has_room && need >= WORTH_QUEUEING) => {
-                self.assign(now, id, worker, offer, outbox)
-            }
-            Some(_)
-                if !is_alone
-                    && need >= WORTH_PREEMPTING
-                    && let Some((owner, task)) = self.task_to_preempt(id) =>
-            {
-                let freed = self.running[&owner].tasks[&task].worker;
-                self.recall(owner, task, outbox)?;
-                match offer
-                    .filter(|_| self.roster.excess(freed).is_some_and(|excess| excess < 0) && self.may_use(id, freed))
-                {
-                    Some(offer) => self.assign(now, id, freed, offer, outbox),
-                    None => Ok(true),
-                }
-            }
-            _ => self.hurry_one(now, id, outbox),
+        let job = self.running.get_mut(&id).expect("recalling a task ends no job");
+        if let Some(bid) = job.schedule.bid(job.scale(now), idle)?.filter(|_| !job.schedule.has_news()) {
+            self.assign(now, id, idle, bid, outbox)?;
         }
+        Ok(true)
+    }
+
+    /// Takes a thread from a job that is well ahead, if there is one.
+    fn preempt(&mut self, now: Duration, id: JobId, bid: Bid, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
+        let Some((owner, task)) = self.task_to_preempt(id) else { return Ok(false) };
+        let freed = self.running[&owner].tasks[&task].worker;
+        self.recall(owner, task, outbox)?;
+        if self.roster.excess(freed).is_some_and(|excess| excess < 0) && self.may_use(id, freed) {
+            self.assign(now, id, freed, bid, outbox)?;
+        }
+        Ok(true)
     }
 
     /// The newest task of a job that has had clearly more than this one, on a worker that this one may use.
@@ -172,28 +171,28 @@ impl Cluster {
         now: Duration,
         id: JobId,
         least_loaded: WorkerId,
-        offer: Offer,
+        bid: Bid,
         outbox: &mut Vec<Output>,
-    ) -> Result<bool, JobError> {
+    ) -> Result<(), JobError> {
         let enough = self.roster.excess(least_loaded).unwrap_or(0).max(-1);
         let is_as_free = |&worker: &WorkerId| {
             self.roster.excess(worker).is_some_and(|excess| excess <= enough) && self.may_use(id, worker)
         };
-        let worker = offer.worker.filter(is_as_free).unwrap_or(least_loaded);
-        let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
+        let worker = bid.offer.affinity.filter(is_as_free).unwrap_or(least_loaded);
+        let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
         self.last_task += 1;
-        let goal = job.schedule.start(offer, self.last_task, job.scale(now))?;
+        let goal = job.schedule.start(bid, self.last_task, job.scale(now))?;
         job.note_task(now, worker, self.last_task);
         self.roster.assign(worker, id, self.last_task);
         job.relay_to(worker, outbox);
         job.send(worker, Body::Task(job.task(now, self.last_task, goal, self.settings.relay_bandwidth)), outbox);
-        Ok(true)
+        Ok(())
     }
 
-    fn hurry_one(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
+    fn request_split(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
         let scale = job.scale(now);
-        let Some(task) = job.schedule.task_to_hurry(scale, self.roster.idle_threads())? else { return Ok(false) };
+        let Some(task) = job.schedule.task_to_split(scale, self.roster.idle_threads())? else { return Ok(false) };
         if let Some(held) = job.tasks.get(&task).copied() {
             job.send(held.worker, Body::Hurry(Hurry { task, grain: scale.grain }), outbox);
         }

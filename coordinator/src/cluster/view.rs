@@ -39,7 +39,7 @@ impl Cluster {
             (Standing::Resting(_), _) => "it stalled, and is being rested",
             (Standing::Ready, Some(job)) => job.schedule.why_idle(),
             (Standing::Ready, None) if self.running.is_empty() => "no job is running",
-            (Standing::Ready, None) => "the running jobs are limited to other workers",
+            (Standing::Ready, None) => "the running jobs are limited to other workers, or it lacks their games",
         }
     }
 

@@ -5,26 +5,23 @@ use std::time::Duration;
 
 use plygrid_game::{Depth, MoveIndex};
 
-use super::{Purpose, Schedule};
+use super::Schedule;
 use crate::{TaskId, WorkerId};
 
-/// A node by its path and depth. Every task that tests no node counts as the root at depth 0.
+/// A node by its path and depth. Every task that is not the policy's counts as the root at depth 0.
 pub(super) type Place = (Vec<MoveIndex>, Depth);
 
 #[derive(Default)]
 pub(super) struct Blame {
-    /// One worker may have held the node in several lanes.
+    /// One worker may have held the node as several helpers.
     dead: BTreeSet<WorkerId>,
-    /// The watches at which it had stalled, in however many lanes.
+    /// The watches at which it had stalled, on however many threads.
     stalls: BTreeSet<Duration>,
 }
 
 impl Schedule {
     fn place(&self, task: TaskId) -> Place {
-        match (self.tasks.get(&task), &self.hunt) {
-            (Some(&Purpose::Test { node, .. }), Some(hunt)) => (hunt.tree.path(node), hunt.tree.node(node).depth),
-            _ => Place::default(),
-        }
+        self.tasks.get(&task).map(|issued| (issued.path.clone(), issued.depth)).unwrap_or_default()
     }
 
     /// Counts a worker's death against a task's node, and returns how many have died on it.

@@ -1,17 +1,16 @@
 //! Taking in what became of a job's tasks.
 
-use plygrid_game::Bounds;
+use plygrid_game::{Bounds, Depth, MoveIndex};
 use plygrid_proto::{Finished, Split, path_from_wire};
-use plygrid_search::{Finding, Horizon, Verdict};
+use plygrid_search::{Finding, Frame, Horizon, Verdict};
 
-use super::hunt::Hunt;
 use super::tasks::node_task;
-use super::{Purpose, Schedule};
-use crate::error::JobError;
-use crate::{TaskId, WorkerId};
+use super::{Issued, Line, Purpose, Schedule, Stage};
+use crate::policy::Report;
+use crate::{JobError, TaskId, WorkerId};
 
 impl Schedule {
-    /// Takes a depth that the opening task has finished, unless that would be taking it on trust.
+    /// Takes a shallow iteration that has finished, unless that would be taking it on trust.
     pub(crate) fn found(&mut self, finding: Finding) {
         if !self.auditor.is_on() {
             self.adopt(finding);
@@ -19,97 +18,94 @@ impl Schedule {
     }
 
     fn adopt(&mut self, finding: Finding) {
-        // A reissued opening starts again from the first depth.
+        // A reissued task starts again from the first depth.
         let progress = |finding: &Finding| {
             let confirms = self.problem.is_selective() && finding.verdict() != Verdict::Unknown;
             (confirms, finding.depth, finding.drawn, finding.answers.len())
         };
         let is_news = self.best().is_none_or(|best| progress(&finding) > progress(best));
-        if is_news && self.is_opening {
+        if is_news && self.is_shallow() {
             self.deepening.adopt(&*self.problem, finding);
         }
     }
 
-    fn end_opening(&mut self, finding: Finding) {
+    fn end_shallow_iterations(&mut self, finding: Finding) {
         self.adopt(finding);
-        self.is_opening = false;
-        Vec::from_iter(self.tasks.keys().copied()).into_iter().for_each(|other| self.abandon(other));
-        if self.is_sequential() {
+        self.stage = Stage::Between;
+        self.cancel_all(|_| true);
+        if self.is_sequential {
             self.deepening.stop();
         }
     }
 
     /// Takes a task's result from the worker of that name. One that is late or repeated finds its task gone.
     pub(crate) fn finished(&mut self, worker: WorkerId, name: &str, result: Finished) -> Result<(), JobError> {
-        let bounds = Bounds { lower: result.lower, upper: result.upper };
-        match (self.forget(result.task), &mut self.hunt) {
-            (Some(Purpose::Audit), _) => {
-                self.auditor.finished(result, name)?.into_iter().for_each(|found| self.end_opening(found.into()));
+        let Some(Issued { purpose, path, depth, descended }) = self.forget(result.task) else { return Ok(()) };
+        let (bounds, line) = (Bounds { lower: result.lower, upper: result.upper }, path_from_wire(&result.line));
+        match purpose {
+            Purpose::Audit => {
+                let confirmed = self.auditor.finished(result, name)?;
+                confirmed.into_iter().for_each(|found| self.end_shallow_iterations(found.into()));
             }
-            (Some(Purpose::Opening | Purpose::Escort(_)), _) if let Some(found) = result.found => {
-                if self.auditor.is_on() && self.is_repeatable {
-                    self.auditor.repeat(found, worker, name);
-                } else {
-                    self.end_opening(found.into());
+            Purpose::Shallow | Purpose::Helper(_) => match result.found {
+                Some(found) if self.auditor.is_on() && self.is_repeatable => self.auditor.repeat(found, worker, name),
+                Some(found) => self.end_shallow_iterations(found.into()),
+                None => {}
+            },
+            Purpose::Line => {
+                let Some(Line { above, horizon, rest }) = self.line.take() else { return Ok(()) };
+                if bounds != Bounds::exactly(rest.value) && horizon != Horizon::Selective {
+                    let cause = format!("the best line is worth {bounds:?} and not {}", rest.value);
+                    return Err(JobError::Contradiction(cause));
                 }
+                self.deepening.complete_line([above, line].concat());
             }
-            (Some(Purpose::Line), _) => {
-                let Some(line) = self.line.take() else { return Ok(()) };
-                if bounds != Bounds::exactly(line.value) && line.horizon != Horizon::Selective {
-                    return Err(JobError::Contradiction(format!(
-                        "the best line is worth {bounds:?} and not {}",
-                        line.value
-                    )));
-                }
-                self.deepening.complete_line([line.above, path_from_wire(&result.line)].concat());
-            }
-            (Some(Purpose::Test { node, threshold, descended, .. }), Some(Hunt { tree, .. })) => {
-                tree.credit(node, worker, result.nodes);
+            Purpose::Policy => {
                 // If a split went missing, these bounds belong to some node further down.
-                let claimed = if descended == result.descended { bounds } else { Bounds::OPEN };
-                tree.conclude(node, threshold, claimed)?;
-                self.audit_claims(worker, name);
+                let bounds = if descended == result.descended { bounds } else { Bounds::OPEN };
+                self.audit((worker, name), &path, depth, bounds);
+                self.policy.hear(result.task, Report::Finished { worker, nodes: result.nodes, bounds, line })?;
             }
-            _ => {}
         }
         Ok(())
     }
 
-    /// Offers the auditor all that the tree has just taken on a worker's word.
-    fn audit_claims(&mut self, worker: WorkerId, name: &str) {
-        let Some(Hunt { tree, query, .. }) = &mut self.hunt else { return };
-        for (node, claimed) in std::mem::take(&mut tree.claims) {
-            let search = |window| node_task(&tree.path(node), tree.node(node).depth, query.horizon, window);
-            self.auditor.consider(claimed, worker, name, search);
+    /// Offers the auditor a worker's claim on a node.
+    fn audit(&mut self, (worker, name): (WorkerId, &str), path: &[MoveIndex], depth: Depth, claimed: Bounds) {
+        if let Some(query) = self.splitting().filter(|_| claimed != Bounds::OPEN) {
+            self.auditor.consider(claimed, worker, name, |window| node_task(path, depth, query.horizon, window));
         }
     }
 
     /// Takes the frames that a task has given away.
     pub(crate) fn split(&mut self, worker: WorkerId, name: &str, split: Split) -> Result<(), JobError> {
-        let (Some(Purpose::Test { node, threshold, descended, is_hurried }), Some(Hunt { tree, .. })) =
-            (self.tasks.get_mut(&split.task), &mut self.hunt)
+        let is_next = |issued: &Issued| issued.purpose == Purpose::Policy && issued.descended == split.descended;
+        let Some(Issued { mut path, mut depth, .. }) =
+            self.tasks.get(&split.task).is_some_and(is_next).then(|| self.tasks.remove(&split.task)).flatten()
         else {
             return Ok(());
         };
-        if split.descended != *descended {
-            return Ok(());
+        let frames = Vec::from_iter(split.frames.into_iter().map(Frame::from));
+        for frame in &frames {
+            // Only an exact search is audited, so no move is reduced or extended.
+            depth = depth.saturating_sub(self.problem.has_depths().into());
+            for &(index, claimed) in &frame.moves {
+                path.push(index);
+                self.audit((worker, name), &path, depth, claimed);
+                path.pop();
+            }
+            path.push(frame.kept);
         }
-        *descended += split.frames.len() as u32;
-        self.hurried -= usize::from(std::mem::take(is_hurried));
-        tree.credit(*node, worker, split.nodes);
-        let kept = tree.graft(*node, split.frames.into_iter().map(Into::into).collect())?;
-        let given_away = *node;
-        *node = kept.unwrap_or(given_away);
-        tree.move_task(split.task, *threshold, given_away, kept)?;
-        self.audit_claims(worker, name);
-        Ok(())
+        let descended = split.descended + frames.len() as u32;
+        self.tasks.insert(split.task, Issued { purpose: Purpose::Policy, path, depth, descended });
+        self.policy.hear(split.task, Report::Split { worker, nodes: split.nodes, frames })
     }
 
     /// Reopens a task that its worker will not finish.
     pub(crate) fn lost(&mut self, task: TaskId) -> Result<(), JobError> {
         self.auditor.lost(task);
-        match (self.forget(task), &mut self.hunt) {
-            (Some(Purpose::Test { node, threshold, .. }), Some(hunt)) => hunt.tree.set_task(node, threshold, None),
+        match self.forget(task) {
+            Some(Issued { purpose: Purpose::Policy, .. }) => self.policy.hear(task, Report::Lost),
             _ => Ok(()),
         }
     }

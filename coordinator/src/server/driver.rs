@@ -12,7 +12,7 @@ use tonic::Status;
 
 use super::jobs::JobService;
 use crate::loading::{Loaded, Stopwatch};
-use crate::{Cluster, DelayLine, Event, InFlight, JobId, Output, Overview, Submission, TreeView, WorkerId};
+use crate::{Cluster, DelayLine, Event, InFlight, JobError, JobId, Output, Overview, Submission, TreeView, WorkerId};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -27,7 +27,7 @@ pub(super) enum Command {
     Hear(WorkerId, FromWorker),
     Detach(WorkerId),
     Submit(JobId, Box<Submission>, Option<Box<Loaded>>),
-    Loaded(JobId, Box<Result<Loaded, String>>),
+    Loaded(JobId, Box<Result<Loaded, JobError>>),
     /// Entries that a worker was asked for in this epoch.
     Refill(u64, Batch),
     ClearStore(oneshot::Sender<ClusterStatus>),
@@ -177,9 +177,9 @@ impl Driver {
         decide(&mut self.cluster, self.clock.now(), &mut outbox);
         self.clock.settle(PACING_QUANTUM);
         for (id, submission) in self.cluster.take_loads() {
-            let commands = self.jobs.commands().clone();
+            let (commands, repertoire) = (self.jobs.commands().clone(), self.cluster.repertoire.clone());
             tokio::task::spawn_blocking(move || {
-                let _ = commands.send(Command::Loaded(id, Box::new(Loaded::of(&submission, Stopwatch::REAL))));
+                let _ = commands.send(Command::Loaded(id, Box::new(repertoire.load(&submission, Stopwatch::REAL))));
             });
         }
         for output in outbox {

@@ -23,7 +23,7 @@ use super::driver::{Command, status, stopping};
 use crate::error::{JobError, guarded};
 use crate::ledger::{Ledger, LedgerThread};
 use crate::loading::{Loaded, Stopwatch};
-use crate::{JobId, Submission};
+use crate::{JobId, Repertoire, Submission};
 
 const DEFAULT_PAGE: u32 = 100;
 const MAX_PAGE: u32 = 1000;
@@ -64,8 +64,8 @@ impl Queue {
         let cannot_record =
             |error: StoreError| Status::resource_exhausted(format!("the job cannot be recorded: {error}"));
         if let Some(earlier) = ledger.with_key_of(&job).map_err(cannot_record)? {
-            // The default latency and the tables that exist may have changed since.
-            let as_asked = |job: &Job| job.spec.clone().map(|spec| JobSpec { latency: None, tables: 0, ..spec });
+            // The default latency, the tables that exist and the job's method may have changed since.
+            let as_asked = |job: &Job| job.spec.clone().map(|spec| JobSpec { latency: None, tables: 0, enumerate: false, ..spec });
             if as_asked(&earlier) != as_asked(&job) {
                 let id = earlier.id;
                 return Err(Status::invalid_argument(format!("the key belongs to job {id}, which is different")));
@@ -109,6 +109,7 @@ impl Queue {
 struct Shared {
     ledger: LedgerThread,
     queue: Queue,
+    repertoire: Repertoire,
     /// For jobs that name none.
     latency: Mutex<Latency>,
 }
@@ -124,6 +125,7 @@ impl JobService {
     /// Opens the ledger, and queues its unfinished jobs again.
     pub(super) fn resume(
         options: &ServerOptions,
+        repertoire: Repertoire,
         commands: mpsc::UnboundedSender<Command>,
     ) -> Result<JobService, StoreError> {
         let (ledger, unfinished) = Ledger::open(options.disk.as_ref().map(|disk| disk.folder.as_path()))?;
@@ -132,7 +134,7 @@ impl JobService {
             queue.enqueue(id, Submission { job, checkpoint: ledger.load_checkpoint(id)? }, None);
         }
         let (ledger, latency) = (LedgerThread::start(ledger)?, Mutex::new(options.latency));
-        Ok(JobService(Arc::new(Shared { ledger, queue, latency })))
+        Ok(JobService(Arc::new(Shared { ledger, queue, repertoire, latency })))
     }
 
     pub(super) fn commands(&self) -> &mpsc::UnboundedSender<Command> {
@@ -213,12 +215,12 @@ impl JobService {
 }
 
 /// A new job's record, without its id, and its problem. The error is for the user.
-fn load(spec: JobSpec) -> Result<(Job, Loaded), String> {
+fn load(repertoire: &Repertoire, spec: JobSpec) -> Result<(Job, Loaded), JobError> {
     let job = Job { spec: Some(spec.clone()), submitted_unix_ms: unix_ms(), ..Job::default() };
     let submission = Submission { job, checkpoint: None };
-    let loaded = Loaded::of(&submission, Stopwatch::REAL)?;
-    if let Some(name) = spec.files().into_iter().find(|name| !plygrid_files::shelf().has(name)) {
-        return Err(format!("the job needs the file {name}, which is missing"));
+    let loaded = repertoire.load(&submission, Stopwatch::REAL)?;
+    if let Some(name) = repertoire.games.files(&spec).into_iter().find(|name| !plygrid_files::shelf().has(name)) {
+        return Err(JobError::Failed(format!("the job needs the file {name}, which is missing")));
     }
     let submitted_unix_ms = submission.job.submitted_unix_ms;
     Ok((Job { submitted_unix_ms, ..Job::queued(String::new(), spec, &*loaded.problem) }, loaded))
@@ -235,7 +237,8 @@ impl Jobs for JobService {
             self.cluster_status().await?.check_engine(&spec.engine).map_err(Status::invalid_argument)?;
         }
         // Compiling rules and choosing how to solve them can take seconds.
-        let load = tokio::task::spawn_blocking(move || guarded(|| load(spec).map_err(JobError::Failed)));
+        let repertoire = self.0.repertoire.clone();
+        let load = tokio::task::spawn_blocking(move || guarded(|| load(&repertoire, spec)));
         let loaded = load.await.map_err(|_| stopping())?;
         let (job, loaded) = loaded.map_err(|error| Status::invalid_argument(error.to_string()))?;
         let queue = self.0.queue.clone();

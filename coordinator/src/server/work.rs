@@ -30,6 +30,8 @@ const REFILLERS: u64 = 2;
 pub(super) struct WorkService {
     commands: mpsc::UnboundedSender<Command>,
     replica: Arc<Replica>,
+    /// What a worker of this build would say.
+    greeting: Hello,
     /// The epoch in which its replica lost entries, if it did.
     damaged_in: Option<u64>,
     downloads: Arc<Semaphore>,
@@ -37,15 +39,14 @@ pub(super) struct WorkService {
 }
 
 impl WorkService {
-    pub(super) fn new(commands: mpsc::UnboundedSender<Command>, replica: Arc<Replica>) -> WorkService {
+    pub(super) fn new(commands: mpsc::UnboundedSender<Command>, replica: Arc<Replica>, greeting: Hello) -> WorkService {
         let (damaged_in, downloads) =
             (replica.lost_entries().then(|| replica.epoch()), Arc::new(Semaphore::new(DOWNLOADS)));
-        WorkService { commands, replica, damaged_in, downloads, last_worker: AtomicU64::new(0) }
+        WorkService { commands, replica, greeting, damaged_in, downloads, last_worker: AtomicU64::new(0) }
     }
 }
 
-fn check(hello: &Hello) -> Result<(), Status> {
-    let own = Hello::of(String::new(), 1);
+fn check(hello: &Hello, own: &Hello) -> Result<(), Status> {
     if (hello.protocol, &hello.evaluators) != (own.protocol, &own.evaluators) {
         let describe = |Hello { protocol, version, evaluators, .. }: &Hello| {
             let (version, evaluators) = (version.escape_debug().to_string(), evaluators.escape_debug().to_string());
@@ -54,7 +55,7 @@ fn check(hello: &Hello) -> Result<(), Status> {
         return Err(Status::failed_precondition(format!(
             "the worker is {}; the coordinator is {}",
             describe(hello),
-            describe(&own)
+            describe(own)
         )));
     }
     if !(1..=MAX_THREADS).contains(&hello.threads) {
@@ -111,7 +112,7 @@ impl Work for WorkService {
         let Some(from_worker::Body::Hello(hello)) = incoming.message().await?.and_then(|first| first.body) else {
             return Err(Status::invalid_argument("a worker's stream must begin with Hello"));
         };
-        check(&hello)?;
+        check(&hello, &self.greeting)?;
         let worker = self.last_worker.fetch_add(1, Ordering::Relaxed) + 1;
         let (name, commands) = (hello.name.clone(), self.commands.clone());
         tracing::info!(name, threads = hello.threads, "worker joined");

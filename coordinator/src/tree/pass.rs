@@ -6,7 +6,8 @@
 
 use plygrid_game::Score;
 
-use super::{News, Node, NodeId, ROOT, Tree};
+use crate::policy::{Priority, Progress};
+use super::{Node, NodeId, ROOT, Tree};
 use crate::error::JobError;
 use crate::{TaskId, WorkerId};
 
@@ -14,11 +15,8 @@ use crate::{TaskId, WorkerId};
 const LEAST_DOUBT: f32 = 0.005;
 /// The first move's share of a node's chance, against 1, 1/2, 1/3 and so on for the others.
 const FIRST_MOVE_WEIGHT: f32 = 10.0;
-/// A worker may stay in a part of the tree that it knows for work that has this part of the greatest need.
-const NEARLY_AS_NEEDED: f32 = 0.55;
-
-/// The chance that a search will turn out to have been needed.
-pub(crate) type Need = f32;
+/// A worker may stay in a part of the tree that it knows for work that has this part of the highest priority.
+const NEARLY_AS_URGENT: f32 = 0.55;
 
 /// The two things that can be done for a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +24,7 @@ pub(crate) enum Want {
     /// Give an open leaf to a worker.
     Start,
     /// Ask a running task to give work away.
-    Hurry,
+    Split,
 }
 
 /// A node as one pass sees it.
@@ -37,10 +35,10 @@ struct View {
     is_live: bool,
     /// The chance that its value reaches the threshold.
     reaches: f32,
-    /// By [`Want`]: the greatest need at or below it, if it is itself needed.
-    best: [Need; 2],
+    /// By [`Want`]: the highest priority at or below it, if it is itself needed.
+    best: [Priority; 2],
     task: Option<TaskId>,
-    is_hurried: bool,
+    is_asked_to_split: bool,
 }
 
 pub(super) struct Pass {
@@ -59,7 +57,7 @@ impl Pass {
     }
 
     /// A node's live children, each with the chance that all those before it fail.
-    fn turns<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (NodeId, Need)> + 'a {
+    fn turns<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (NodeId, Priority)> + 'a {
         let live = node.children.iter().map(|edge| edge.1).filter(|&child| self.views[child].is_live);
         live.scan(1.0, move |all_failed, child| {
             let turn = *all_failed;
@@ -68,7 +66,7 @@ impl Pass {
         })
     }
 
-    fn hold(&mut self, nodes: &[Node], id: NodeId, reaches: f32, news: &mut News) {
+    fn hold(&mut self, nodes: &[Node], id: NodeId, reaches: f32, news: &mut Progress) {
         let is_open = !self.is_decided(&nodes[id]);
         let view = &mut self.views[id];
         view.holders += 1;
@@ -80,7 +78,7 @@ impl Pass {
     }
 
     /// Shares a node's chance among its moves so that together they have just that chance: most to the first.
-    fn hold_children(&mut self, nodes: &[Node], id: NodeId, news: &mut News) {
+    fn hold_children(&mut self, nodes: &[Node], id: NodeId, news: &mut Progress) {
         let (node, reaches) = (&nodes[id], self.views[id].reaches);
         let all_fail = if node.maximises { 1.0 - reaches } else { reaches }.clamp(LEAST_DOUBT, 1.0 - LEAST_DOUBT);
         let weight = |place: usize| if place == 0 { FIRST_MOVE_WEIGHT } else { 1.0 / place as f32 };
@@ -93,19 +91,19 @@ impl Pass {
     }
 
     /// Makes room for a node's new children, and holds them if it is live.
-    pub(super) fn adopt_children(&mut self, nodes: &[Node], id: NodeId, news: &mut News) {
+    pub(super) fn adopt_children(&mut self, nodes: &[Node], id: NodeId, news: &mut Progress) {
         self.views.resize(nodes.len(), View::default());
         if self.views[id].is_live {
             self.hold_children(nodes, id, news);
         }
     }
 
-    fn retire(&mut self, nodes: &[Node], id: NodeId, news: &mut News) {
+    fn retire(&mut self, nodes: &[Node], id: NodeId, news: &mut Progress) {
         let view = &mut self.views[id];
         if !std::mem::take(&mut view.is_live) {
             return;
         }
-        news.pointless.extend(view.task.take());
+        news.cancelled.extend(view.task.take());
         news.steps += nodes[id].children.len() as u64;
         for &(_, child) in &nodes[id].children {
             self.views[child].holders -= 1;
@@ -116,7 +114,7 @@ impl Pass {
     }
 
     /// Follows a change in a node or its children. Returns whether its parents must follow too.
-    pub(super) fn update(&mut self, nodes: &[Node], id: NodeId, news: &mut News) -> bool {
+    pub(super) fn update(&mut self, nodes: &[Node], id: NodeId, news: &mut Progress) -> bool {
         let before = self.views[id];
         if self.is_decided(&nodes[id]) {
             self.retire(nodes, id, news);
@@ -131,15 +129,15 @@ impl Pass {
     fn estimate(&mut self, nodes: &[Node], id: NodeId) {
         let (node, mut view) = (&nodes[id], self.views[id]);
         if view.task.is_some() {
-            view.best = [0.0, if view.is_hurried { 0.0 } else { 1.0 }];
+            view.best = [0.0, if view.is_asked_to_split { 0.0 } else { 1.0 }];
         } else if node.is_leaf() {
             view.best = [1.0, 0.0];
         } else {
             let mut all_fail = 1.0;
             view.best = [0.0; 2];
             for (child, turn) in self.turns(node) {
-                let [start, hurry] = self.views[child].best;
-                view.best = [view.best[0].max(turn * start), view.best[1].max(turn * hurry)];
+                let [start, split] = self.views[child].best;
+                view.best = [view.best[0].max(turn * start), view.best[1].max(turn * split)];
                 all_fail *= self.fails(node, child);
             }
             view.reaches = if node.maximises { 1.0 - all_fail } else { all_fail };
@@ -147,16 +145,16 @@ impl Pass {
         self.views[id] = view;
     }
 
-    /// A node whose need is the greatest, or nearly so and in a part of the tree that `worker` knows.
-    fn neediest(&self, nodes: &[Node], want: Want, worker: Option<WorkerId>, news: &mut News) -> NodeId {
+    /// A node whose priority is the highest, or nearly so and in a part of the tree that `worker` knows.
+    fn best_node(&self, nodes: &[Node], want: Want, worker: Option<WorkerId>, news: &mut Progress) -> NodeId {
         let mut id = ROOT;
-        let mut enough = self.views[ROOT].best[want as usize] * NEARLY_AS_NEEDED;
+        let mut enough = self.views[ROOT].best[want as usize] * NEARLY_AS_URGENT;
         while !nodes[id].is_leaf() && self.views[id].task.is_none() {
             news.steps += nodes[id].children.len() as u64;
-            let rank = |(child, turn): (NodeId, Need)| {
-                let need = turn * self.views[child].best[want as usize];
-                let is_worthy = need > 0.0 && need >= enough;
-                ((worker.filter(|_| is_worthy).map_or(0, |worker| nodes[child].familiarity(worker)), need), child, turn)
+            let rank = |(child, turn): (NodeId, Priority)| {
+                let priority = turn * self.views[child].best[want as usize];
+                let is_worthy = priority > 0.0 && priority >= enough;
+                ((worker.filter(|_| is_worthy).map_or(0, |worker| nodes[child].familiarity(worker)), priority), child, turn)
             };
             let best =
                 self.turns(&nodes[id]).map(rank).reduce(|best, other| if other.0 > best.0 { other } else { best });
@@ -201,22 +199,22 @@ impl Tree {
         self.pass(threshold).map_or(0.5, |pass| pass.views[ROOT].reaches)
     }
 
-    /// The greatest need in a pass; 0 if there is nothing to do.
-    pub(crate) fn need(&self, threshold: Score, want: Want) -> Need {
+    /// The highest priority in a pass; 0 if there is nothing to do.
+    pub(crate) fn priority(&self, threshold: Score, want: Want) -> Priority {
         let root = self.pass(threshold).map(|pass| pass.views[ROOT]).filter(|root| root.is_live);
         root.map_or(0.0, |root| root.best[want as usize])
     }
 
-    /// The node that has that need.
-    pub(crate) fn neediest(&mut self, threshold: Score, want: Want, worker: Option<WorkerId>) -> NodeId {
+    /// The node that has that priority.
+    pub(crate) fn best_node(&mut self, threshold: Score, want: Want, worker: Option<WorkerId>) -> NodeId {
         let pass = self.passes.iter().find(|pass| pass.threshold == threshold);
-        pass.map_or(ROOT, |pass| pass.neediest(&self.nodes, want, worker, &mut self.news))
+        pass.map_or(ROOT, |pass| pass.best_node(&self.nodes, want, worker, &mut self.news))
     }
 
     /// Records who searches a node for a pass, or that nobody does.
     pub(crate) fn set_task(&mut self, id: NodeId, threshold: Score, task: Option<TaskId>) -> Result<(), JobError> {
         if let Some(view) = self.view_mut(id, threshold) {
-            (view.task, view.is_hurried) = (task, false);
+            (view.task, view.is_asked_to_split) = (task, false);
         }
         self.mark_dirty(id);
         self.settle()
@@ -236,14 +234,14 @@ impl Tree {
         {
             return self.set_task(to, threshold, Some(task));
         }
-        self.news.pointless.push(task);
+        self.news.cancelled.push(task);
         Ok(())
     }
 
     /// Notes that a node's task has been asked to split, and returns the task.
-    pub(crate) fn hurry(&mut self, id: NodeId, threshold: Score) -> Result<Option<TaskId>, JobError> {
+    pub(crate) fn request_split(&mut self, id: NodeId, threshold: Score) -> Result<Option<TaskId>, JobError> {
         let task = self.view_mut(id, threshold).and_then(|view| {
-            view.is_hurried = true;
+            view.is_asked_to_split = true;
             view.task
         });
         self.mark_dirty(id);

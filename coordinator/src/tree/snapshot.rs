@@ -40,7 +40,6 @@ impl Tree {
             let id = path_from_wire(&path).into_iter().try_fold(ROOT, |id, index| self.child(id, index))?;
             self.graft(id, frame.into_iter().map(Into::into).collect())?;
         }
-        self.claims.clear();
         self.settle()
     }
 }

@@ -51,7 +51,7 @@ impl Tree {
             threshold,
             size: self.len(),
             nodes: shown,
-            problem: self.source.problem.clone(),
+            problem: self.context.problem.clone(),
         }
     }
 }

@@ -1,10 +1,11 @@
-//! Finding the root's value by null-window passes over one tree.
+//! The MTD(f) driver: which null-window passes find the root's value.
 
 use plygrid_game::Score;
 use plygrid_game::score::{DECIDED, INFINITY};
 use plygrid_search::Query;
 
-use crate::tree::{Need, ROOT, Tree, Want};
+use super::Priority;
+use crate::tree::{ROOT, Tree, Want};
 
 /// What a later pass's work counts for, even if that pass is sure to come: its thresholds may yet move.
 const OVERLAP_DISCOUNT: f32 = 0.7;
@@ -19,7 +20,7 @@ fn expected_chance(direction: i32) -> f32 {
 }
 
 /// One query being answered.
-pub(super) struct Hunt {
+pub(super) struct Mtdf {
     pub(super) tree: Tree,
     pub(super) query: Query,
     /// The threshold of the pass whose answer is certainly needed.
@@ -28,11 +29,11 @@ pub(super) struct Hunt {
     streak: i32,
 }
 
-impl Hunt {
-    pub(super) fn new(tree: Tree, query: Query) -> Hunt {
-        let mut hunt = Hunt { tree, query, threshold: query.guess, streak: 0 };
-        hunt.aim(query.guess - query.guess.rem_euclid(hunt.grain(query.guess)));
-        hunt
+impl Mtdf {
+    pub(super) fn new(tree: Tree, query: Query) -> Mtdf {
+        let mut driver = Mtdf { tree, query, threshold: query.guess, streak: 0 };
+        driver.aim(query.guess - query.guess.rem_euclid(driver.grain(query.guess)));
+        driver
     }
 
     /// The query's answer, once the root's bounds give it. Until then, keeps a useful pass under way.
@@ -54,11 +55,11 @@ impl Hunt {
         answer
     }
 
-    /// Whether the pass has been decided, or has made a task pointless.
+    /// Whether the pass has been decided, or has cancelled a task.
     pub(super) fn has_news(&self) -> bool {
         let bounds = self.tree.node(ROOT).bounds;
         let is_decided = bounds.lower >= self.threshold || bounds.upper < self.threshold;
-        is_decided || !self.tree.news.pointless.is_empty() || self.tree.news.is_slow_to_split
+        is_decided || !self.tree.news.cancelled.is_empty() || self.tree.news.is_slow_to_split
     }
 
     /// The threshold to try after a pass has shown that the value lies in `direction` from `proved`. Steps grow
@@ -91,10 +92,10 @@ impl Hunt {
         self.tree.begin_pass(self.threshold, expected_chance(self.streak));
     }
 
-    /// The pass with the greatest need, and that need. With `overlap`, the passes that would come next compete too,
+    /// The pass with the greatest priority, and that priority. With `overlap`, the passes that would come next compete too,
     /// each discounted by the chance that it does not come.
-    pub(super) fn neediest_pass(&mut self, want: Want, overlap: bool) -> (Score, Need) {
-        let mut best = (self.threshold, self.tree.need(self.threshold, want));
+    pub(super) fn best_pass(&mut self, want: Want, overlap: bool) -> (Score, Priority) {
+        let mut best = (self.threshold, self.tree.priority(self.threshold, want));
         let (reaches, (lowest, highest)) = (self.tree.chance(self.threshold), self.useful());
         for (direction, comes_next) in [(1, reaches), (-1, 1.0 - reaches)] {
             let (threshold, weight) = (self.after(direction, self.threshold), comes_next * OVERLAP_DISCOUNT);
@@ -102,8 +103,8 @@ impl Hunt {
                 if want == Want::Start {
                     self.tree.begin_pass(threshold, expected_chance(direction));
                 }
-                let need = weight * self.tree.need(threshold, want);
-                best = if need > best.1 { (threshold, need) } else { best };
+                let priority = weight * self.tree.priority(threshold, want);
+                best = if priority > best.1 { (threshold, priority) } else { best };
             }
         }
         best

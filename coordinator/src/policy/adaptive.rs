@@ -1,0 +1,107 @@
+//! `adaptive`: splits where the work turns out to be, and overlaps the passes.
+//!
+//! Priorities do what Young Brothers Wait does by rule: a younger brother waits for the eldest, unless a thread would
+//! otherwise be idle.
+
+use std::collections::BTreeSet;
+
+use plygrid_game::Score;
+use plygrid_proto::Branch;
+
+use super::passes::{LEAST_PRIORITY, Passes};
+use super::{Context, Iteration, Offer, Policy, Progress, Report, Scale, Subtree};
+use crate::tree::{NodeId, ROOT, Tree, Want};
+use crate::{JobError, TaskId, TreeView, WorkerId};
+
+/// Splitting parts a subtree from the small results that serve it, so open work is preferred unless its priority is
+/// this much lower.
+const SPLIT_DISCOUNT: f32 = 0.35;
+/// A node that took more than one of this many pieces at the depth before is expanded without being tried first.
+const PIECES_PER_THREAD: u64 = 4;
+/// Beside one for each idle thread, a split request may be unanswered for each so many threads.
+const THREADS_PER_SPLIT_REQUEST: usize = 6;
+/// A position has about this many moves to share out among Lazy SMP helpers.
+const MOST_SHALLOW_THREADS: usize = 8;
+
+pub(super) struct Adaptive {
+    passes: Passes,
+    /// The tasks that have been asked to split, and have not yet.
+    asked: BTreeSet<TaskId>,
+}
+
+impl Adaptive {
+    pub(super) fn new(context: Context) -> Adaptive {
+        Adaptive { passes: Passes::new(context), asked: BTreeSet::new() }
+    }
+}
+
+/// What was a large share of the work at the depth before will be so again.
+fn was_large(tree: &Tree, node: NodeId, scale: Scale) -> bool {
+    let piece = tree.earlier(ROOT).map_or(0, |root| root.work) / (scale.threads as u64 * PIECES_PER_THREAD);
+    tree.earlier(node).is_some_and(|earlier| !earlier.is_leaf() && earlier.work >= piece.max(scale.grain))
+}
+
+impl Policy for Adaptive {
+    fn begin(&mut self, iteration: Iteration, _: Scale) -> Result<(), JobError> {
+        self.passes.begin(iteration, |_| Ok(()))
+    }
+
+    fn offer(&mut self, scale: Scale, worker: WorkerId) -> Result<Option<Offer>, JobError> {
+        self.passes.offer(worker, true, |tree, node| tree.node(node).depth > 1 && was_large(tree, node, scale))
+    }
+
+    fn start(&mut self, task: TaskId, scale: Scale) -> Result<Subtree, JobError> {
+        Ok(Subtree { split_after: Some(scale.longest), ..self.passes.start(task)? })
+    }
+
+    fn hear(&mut self, task: TaskId, report: Report) -> Result<(), JobError> {
+        self.asked.remove(&task);
+        self.passes.hear(task, report)
+    }
+
+    fn task_to_split(&mut self, scale: Scale, idle_threads: usize) -> Result<Option<TaskId>, JobError> {
+        let most_asked = 1 + idle_threads + scale.threads / THREADS_PER_SPLIT_REQUEST;
+        if self.asked.len() >= most_asked {
+            self.asked.retain(|&task| self.passes.is_running(task));
+        }
+        let may_ask = scale.threads > 1 && self.asked.len() < most_asked;
+        let Some(driver) = self.passes.driver.as_mut().filter(|_| may_ask) else { return Ok(None) };
+        let (threshold, priority) = driver.best_pass(Want::Split, true);
+        let (_, open_priority) = driver.best_pass(Want::Start, true);
+        if priority * SPLIT_DISCOUNT <= open_priority.max(LEAST_PRIORITY) {
+            return Ok(None);
+        }
+        let node = driver.tree.best_node(threshold, Want::Split, None);
+        let task = driver.tree.request_split(node, threshold)?;
+        self.asked.extend(task);
+        Ok(task)
+    }
+
+    fn shallow_budget(&self, scale: Scale) -> u64 {
+        scale.shallow
+    }
+
+    fn shallow_threads(&self, scale: Scale) -> u32 {
+        scale.threads.min(MOST_SHALLOW_THREADS) as u32
+    }
+
+    fn advance(&mut self) -> Result<Progress, JobError> {
+        self.passes.advance()
+    }
+
+    fn has_news(&self) -> bool {
+        self.passes.has_news()
+    }
+
+    fn save(&self) -> Option<(Score, Vec<Branch>)> {
+        self.passes.save()
+    }
+
+    fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<TreeView> {
+        self.passes.view(holder)
+    }
+
+    fn why_idle(&self) -> &'static str {
+        "waiting for a running task to split or finish"
+    }
+}
