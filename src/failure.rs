@@ -18,8 +18,8 @@ impl Failure {
     }
 
     /// Faulty rules are bad input, however late they show.
-    pub(crate) fn of_job(cause: String) -> Failure {
-        if cause.contains(plygrid_catalog::BAD_RULES) { Failure::BadInput(cause) } else { Failure::Other(cause) }
+    pub(crate) fn of_job(cause: String, is_bad_rules: bool) -> Failure {
+        if is_bad_rules { Failure::BadInput(cause) } else { Failure::Other(cause) }
     }
 
     pub(crate) fn into_cause(self) -> String {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use plygrid_proto::{self as proto, Client, JobSpec, Latency};
 use plygrid_store::{Disk, MIN_DISK_BYTES};
@@ -152,21 +153,13 @@ impl From<StoreMode> for proto::StoreMode {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Scheduler {
-    /// Split where the work turns out to be
-    Adaptive,
-    /// Cut the tree into about branching factor x workers tasks
-    Static,
-}
-
-impl From<Scheduler> for proto::Scheduler {
-    fn from(scheduler: Scheduler) -> proto::Scheduler {
-        match scheduler {
-            Scheduler::Adaptive => proto::Scheduler::Adaptive,
-            Scheduler::Static => proto::Scheduler::Static,
-        }
-    }
+/// Takes the name of a scheduler that is built in or registered.
+pub(crate) fn scheduler() -> impl TypedValueParser<Value = String> {
+    let names = plygrid_run::scheduler_names();
+    let parser = PossibleValuesParser::new(&names);
+    parser.map(move |given| {
+        names.iter().find(|name| name.eq_ignore_ascii_case(&given)).map_or(given, ToString::to_string)
+    })
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -258,7 +251,7 @@ fn pace(text: &str) -> Result<f64, String> {
     text.parse().ok().filter(|fraction| (0.001..=1.0).contains(fraction)).ok_or_else(|| "expected 0.001 to 1".into())
 }
 
-/// Reads a file of weights, and gives the name by which a job can use them at any venue.
+/// Reads a file of weights, and gives the name by which a job can use them at any target.
 pub(crate) fn weights(path: &std::path::Path) -> Result<String, Failure> {
     let bytes = plygrid_run::read_file(path, MAX_WEIGHTS_BYTES)?;
     let refusal = |cause| Failure::BadInput(format!("cannot use the weights in {}: {cause}", path.display()));

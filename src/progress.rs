@@ -45,6 +45,9 @@ impl Progress {
 
     /// Shows a job, or that its coordinator has been lost.
     pub(crate) fn follow(&self, state: Option<&Job>) {
+        if let Some(found) = state.and_then(|job| job.evaluation.as_ref()) {
+            tracing::debug!(depth = found.depth, score = found.score, "best so far");
+        }
         self.say(|| {
             let Some(job) = state else { return "the coordinator is gone; waiting for it to return".into() };
             match (&job.evaluation, &job.statistics) {

@@ -24,9 +24,6 @@ fn job_text(job: &Job) -> String {
     if job.state() != JobState::Done {
         row("Job", format!("{} is {}", job.id, state_name(job)));
     }
-    if !job.warning.is_empty() {
-        row("Warning", job.warning.clone());
-    }
     result_rows(job).into_iter().for_each(|(label, text)| row(label, text));
     let Some(statistics) = &job.statistics else { return text };
     row("Search", format!("{}, {} tasks", effort(statistics), statistics.tasks));
@@ -57,12 +54,18 @@ fn job_text(job: &Job) -> String {
 
 /// Prints a job. A failed job fails the command.
 pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
+    if !job.warning.is_empty() {
+        crate::output::note(&format!("warning: {}", job.warning));
+    }
     output.print(&job_json(job), &job_text(job)).and(job_status(job))
 }
 
 fn job_status(job: &Job) -> Result<(), Failure> {
     if job.state() == JobState::Failed {
-        Err(Failure::of_job(format!("job {} failed: {}", job.id, job.error)))
+        Err(Failure::of_job(
+            format!("job {} failed: {}", job.id, job.error),
+            job.cause() == plygrid_proto::Cause::BadRules,
+        ))
     } else {
         Ok(())
     }

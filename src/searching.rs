@@ -7,12 +7,12 @@ use clap::Args;
 use plygrid_proto::{self as proto, Job, JobSpec};
 
 use crate::failure::Failure;
-use crate::options::{self, LatencyOptions, Scheduler, StoreMode, StoreOptions};
+use crate::options::{self, LatencyOptions, StoreMode, StoreOptions};
 use crate::progress::Progress;
 use crate::report::job_json;
 use crate::tables::TableOptions;
-use crate::venue::rows::{Batch, Row};
-use crate::venue::{LocalStore, Venue};
+use crate::target::rows::{Batch, Row};
+use crate::target::{LocalStore, TargetOptions};
 
 #[derive(Args)]
 pub(crate) struct SearchOptions {
@@ -45,7 +45,7 @@ pub(crate) struct SearchOptions {
     nodes: Option<u64>,
 
     #[command(flatten)]
-    pub(crate) venue: Venue,
+    pub(crate) target: TargetOptions,
     #[command(flatten)]
     sharing: Sharing,
     #[command(flatten)]
@@ -64,8 +64,8 @@ struct Sharing {
     #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value_t = StoreMode::Replicated, env = "PLYGRID_STORE")]
     store: StoreMode,
     /// How the tree is split
-    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value_t = Scheduler::Adaptive, env = "PLYGRID_SCHEDULER")]
-    scheduler: Scheduler,
+    #[arg(long, value_name = "NAME", value_parser = options::scheduler(), ignore_case = true, default_value = "adaptive", env = "PLYGRID_SCHEDULER")]
+    scheduler: String,
     /// With --store blocking, share nodes of this depth or more [default: 9]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     blocking_depth: Option<u32>,
@@ -94,13 +94,12 @@ impl SearchOptions {
             time_us: self.time.map(options::micros),
             nodes: self.nodes,
             store: proto::StoreMode::from(sharing.store).into(),
-            scheduler: proto::Scheduler::from(sharing.scheduler).into(),
             blocking_depth: sharing.blocking_depth.unwrap_or(0),
             grain: sharing.grain.unwrap_or(0),
             audit: sharing.audit.unwrap_or(0.0),
             priority: sharing.priority.unwrap_or(0),
             latency: self.latency.latency()?,
-            ..position
+            ..position.with_scheduler(&sharing.scheduler)
         })
     }
 
@@ -116,7 +115,7 @@ impl SearchOptions {
     }
 
     fn run_as_given(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-        self.venue.run(specs, self.local_store())
+        self.target.run(specs, self.local_store())
     }
 
     /// Runs jobs whose results go to `take` as they come. It shows the progress.
@@ -126,7 +125,7 @@ impl SearchOptions {
         mut take: impl FnMut(usize, &Job) + Send,
     ) -> Result<(), Failure> {
         let specs = if specs.iter().all(|spec| spec.engine.is_empty()) { self.with_tables(specs)? } else { specs };
-        self.venue.run_each(specs, self.local_store(), &Progress::hidden(), |place, job| {
+        self.target.run_each(specs, self.local_store(), &Progress::hidden(), |place, job| {
             take(place, &job);
             Ok(())
         })
@@ -137,7 +136,7 @@ impl SearchOptions {
         &self,
         specs: &mut dyn Iterator<Item = JobSpec>,
     ) -> Result<impl Fn(JobSpec) -> JobSpec + use<>, Failure> {
-        let site = || self.venue.client(self.sharing.data.is_some());
+        let site = || self.target.client(self.sharing.data.is_some());
         self.tables.provide(specs, &site, &|specs| self.run_as_given(specs))
     }
 
@@ -159,6 +158,6 @@ impl SearchOptions {
         take: impl FnMut(Row) -> Result<(), Failure> + Send,
     ) -> Result<(), Failure> {
         let equip = self.provide_tables(&mut batch.specs())?;
-        batch.run(&self.venue, self.local_store(), &equip, &|job| (job_json(job), text(job)), take)
+        batch.run(&self.target, self.local_store(), &equip, &|job| (job_json(job), text(job)), take)
     }
 }

@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use crate::output::note;
 use crate::process::runtime;
 use crate::report::batch_status;
-use crate::venue::ask;
+use crate::target::ask;
 
 /// Tables of up to this many pieces take seconds, and so are built unasked.
 pub(crate) const QUICK_PIECES: u32 = 4;

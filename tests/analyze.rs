@@ -69,11 +69,11 @@ fn each_of_the_best_lines_has_its_minimax_value() {
 fn an_analysis_has_the_searchs_scores_wherever_it_runs() {
     let (folder, cluster) = (club(), Cluster::with_workers(1));
     let analyze =
-        |venue: &str| despite_a_bad_game(within(&folder, &format!("analyze club.pdn --depth 4 {EXACT} {venue}")));
+        |target: &str| despite_a_bad_game(within(&folder, &format!("analyze club.pdn --depth 4 {EXACT} {target}")));
     let report = analyze("--sequential");
     assert!(analyze("--workers 2") == report && analyze(&format!("--cluster {}", cluster.url)) == report);
     let selective =
-        |venue| despite_a_bad_game(within(&folder, &format!("analyze club.pdn --nodes 5k --out s.json {venue}")));
+        |target| despite_a_bad_game(within(&folder, &format!("analyze club.pdn --nodes 5k --out s.json {target}")));
     assert_eq!(selective("--sequential"), selective("--workers 2"));
     let read = |format| fs::read_to_string(folder.path().join(format!("club.analysis.{format}"))).unwrap();
     assert_eq!(serde_json::from_str::<Value>(&read("json")).unwrap(), report);

@@ -5,6 +5,7 @@
 mod common;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use common::*;
@@ -47,29 +48,46 @@ fn a_second_signal_hands_an_endless_task_back() {
 /// <https://github.com/lichess-org/fishnet/issues/74>
 #[test]
 fn one_signal_lets_a_job_finish_and_two_hand_it_back_and_each_counts_once() {
-    let mut cluster = Cluster::with_workers(1);
+    let mut cluster = Cluster::with_workers(0);
+    // Each job is one task for this engine, which answers once the gate is open or it is told to stop.
+    let (gate, engine) = (cluster.path("gate"), cluster.path("engine"));
+    let script = format!(
+        "#!/bin/sh\nwhile read -r command rest; do case $command in \
+        hub) echo wait;; init) echo ready;; ping) echo pong;; stop) kill $!; echo done move=32-28;; \
+        go) (until [ -e {gate:?} ] || [ ! -e {engine:?} ]; do sleep 0.05; done; \
+            echo info depth=3 score=0 pv=32-28; echo done move=32-28) & ;; esac; done"
+    );
+    fs::write(&engine, script).unwrap();
+    fs::set_permissions(&engine, fs::Permissions::from_mode(0o700)).unwrap();
+    let offer = format!("--offer-engine gate={}", engine.display());
+    cluster.add_worker("w0", &offer);
+    cluster.await_workers(1);
     let metric = |cluster: &Cluster, name: &str| -> u64 {
         let (metrics, prefix) = (cluster.metrics(""), format!("plygrid_{name} "));
         metrics.lines().find_map(|line| line.strip_prefix(&prefix)).unwrap().parse().unwrap()
     };
-    // Three jobs of one task each, which last two seconds on any machine.
     fs::write(cluster.path("games.pdn"), "[GameType \"20\"] * ".repeat(3)).unwrap();
-    let mut client = Process::start(cluster.command("analyze games.pdn --time 2s").current_dir(cluster.path("")));
+    let mut client =
+        Process::start(cluster.command("analyze games.pdn --engine gate --depth 3").current_dir(cluster.path("")));
     eventually("the worker has a task", || metric(&cluster, "tasks_held") > 0);
     cluster.workers[0].signal(Signal::INT);
+    eventually("it drains", || cluster.log("w0").contains("finishing the running tasks"));
+    fs::write(&gate, "").unwrap();
     assert_eq!(cluster.workers[0].finish().0, Some(0));
+    fs::remove_file(&gate).unwrap();
     eventually("its job has ended", || metric(&cluster, "jobs_done_total") > 0);
     assert!(metric(&cluster, "jobs_done_total") < 3 && metric(&cluster, "tasks_reissued_total") == 0);
 
     let done = metric(&cluster, "jobs_done_total");
-    cluster.add_worker("w1", "");
+    cluster.add_worker("w1", &offer);
     eventually("the next worker has a task", || metric(&cluster, "tasks_held") > 0);
     cluster.workers[1].signal(Signal::INT);
     eventually("it drains", || cluster.log("w1").contains("finishing the running tasks"));
     cluster.workers[1].signal(Signal::INT);
     assert_eq!((cluster.workers[1].finish().0, metric(&cluster, "jobs_done_total")), (Some(0), done));
 
-    (2..4).for_each(|number| cluster.add_worker(&format!("w{number}"), ""));
+    fs::write(&gate, "").unwrap();
+    (2..4).for_each(|number| cluster.add_worker(&format!("w{number}"), &offer));
     let (status, report) = client.finish();
     assert!(
         status == Some(0) && (0..3).all(|game| report["games"][game]["start"]["depth"].as_u64() > Some(0)),

@@ -85,7 +85,7 @@ impl Rules {
 
     /// The concept and the goals, which must be the same alone and on workers.
     fn solved(&self) -> Value {
-        let [alone, shared] = ["--sequential", "--workers 4"].map(|venue| self.run(&format!("solve {venue}")));
+        let [alone, shared] = ["--sequential", "--workers 4"].map(|target| self.run(&format!("solve {target}")));
         assert_eq!((&alone["concept"], &alone["goals"]), (&shared["concept"], &shared["goals"]));
         json!([alone["concept"], alone["goals"]])
     }

@@ -69,14 +69,14 @@ fn an_interrupted_sweep_resumes() {
 #[test]
 fn real_and_paced_sweeps_run_on_processes() {
     let cluster = Cluster::with_workers(3);
-    for (venue, mode) in [
+    for (target, mode) in [
         ("--mode real".into(), "real"),
         ("--mode paced".into(), "paced"),
         (format!("--cluster {}", cluster.url), "real"),
     ] {
         let summary = json(&sweep(
             &TempDir::new().unwrap(),
-            &format!("{venue} --random 1 --depth 13 --workers 2 --latency 200us --table 8MiB --repeats 2"),
+            &format!("{target} --random 1 --depth 13 --workers 2 --latency 200us --table 8MiB --repeats 2"),
         ));
         let run = &summary["runs"][0];
         assert!(summary["mode"] == mode && number(&run["achieved_latency_us"]) >= 200.0, "{summary}");

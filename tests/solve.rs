@@ -27,22 +27,22 @@ fn values_match_the_reference_however_they_are_searched() {
             .map(|scheduler| format!("--workers 4 --grain 300 --store {store} --scheduler {scheduler}"))
     });
     for row in rows(include_str!("data/values.tsv")) {
-        for venue in clusters.as_flattened().iter().map(String::as_str).chain(["", "--sequential"]) {
+        for target in clusters.as_flattened().iter().map(String::as_str).chain(["", "--sequential"]) {
             let found = json(&format!(
-                "solve {} --eval {} --draw-rules {} --depth {} --exact --notation hub {venue}",
+                "solve {} --eval {} --draw-rules {} --depth {} --exact --notation hub {target}",
                 row[0], row[1], row[2], row[3]
             ));
-            assert_eq!(found["score"].to_string(), row[4], "{row:?} {venue}");
-            assert!(row[5].split(' ').any(|best| found["best_move"] == best), "{row:?} {venue}: {found}");
+            assert_eq!(found["score"].to_string(), row[4], "{row:?} {target}");
+            assert!(row[5].split(' ').any(|best| found["best_move"] == best), "{row:?} {target}: {found}");
         }
     }
 }
 
 #[test]
 fn with_no_limit_a_search_ends_with_a_proof() {
-    for venue in ["--sequential", "--workers 2 --grain 50"] {
+    for target in ["--sequential", "--workers 2 --grain 50"] {
         let verdict = |position: &str| {
-            let found = json(&format!("solve {position} --exact {venue}"));
+            let found = json(&format!("solve {position} --exact {target}"));
             json!([found["result"], found["plies"]])
         };
         assert_eq!(verdict("W:W31,33,37:B19,26"), json!(["win", 3]));
@@ -76,14 +76,17 @@ fn a_stopped_search_reports_its_last_finished_depth() {
         assert_eq!(found["score"], sequential_score(&format!("{MIDDLE} --exact --depth {}", found["depth"])));
         assert!(found["best_move"].is_string() && found["result"] == "unknown");
     };
-    for venue in ["--sequential", "--workers 3"] {
-        check(json(&format!("solve {MIDDLE} --exact --time 100ms {venue}")));
-        let limited = json(&format!("solve {MIDDLE} --exact --nodes 1M {venue}"));
+    for target in ["--sequential", "--workers 3"] {
+        check(json(&format!("solve {MIDDLE} --exact --time 100ms {target}")));
+        let limited = json(&format!("solve {MIDDLE} --exact --nodes 1M {target}"));
         assert!((1_000_000..2_000_000).contains(&limited["nodes"].as_u64().unwrap()), "{limited}");
         check(limited);
 
-        let mut endless = Process::start(&mut plygrid(&format!("solve {MIDDLE} --json {venue}")));
-        std::thread::sleep(std::time::Duration::from_secs(2));
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let mut command = plygrid(&format!("solve {MIDDLE} --exact --json {target}"));
+        let mut endless =
+            Process::start(command.env("PLYGRID_LOG", "plygrid::progress=debug").stderr(log.reopen().unwrap()));
+        eventually("a depth is finished", || std::fs::read_to_string(&log).unwrap().contains("best so far"));
         endless.signal(Signal::INT);
         let (status, found) = endless.finish();
         assert_eq!((status, &found["state"]), (Some(0), &json!("cancelled")));

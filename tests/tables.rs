@@ -44,9 +44,9 @@ fn damage(path: &Path) {
 
 #[test]
 fn solve_builds_only_what_it_needs_and_only_when_it_may() {
-    for venue in ["--sequential", "", "--workers 2 --scheduler static"] {
+    for target in ["--sequential", "", "--workers 2 --scheduler static"] {
         let folder = TempDir::new().unwrap();
-        let solve = |search: &str| local(folder.path(), &format!("solve {search} {venue}"));
+        let solve = |search: &str| local(folder.path(), &format!("solve {search} {target}"));
         for unaided in ["--exact --depth 3", "--time 1s --depth 3", "--table-pieces 0 --depth 3"] {
             assert_eq!(solve(&format!("B:W47:B20 {unaided}"))["result"], "unknown");
         }

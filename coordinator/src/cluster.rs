@@ -216,7 +216,14 @@ impl Cluster {
             let unseen = job.relay.take_for(worker, false);
             job.send_entries(worker, unseen, outbox);
         }
-        self.conclude(id, job.report(now, state, error), outbox);
+        let ended = job.report(now, state, error);
+        match ended.retry() {
+            Some((spec, warning)) => {
+                let job = proto::Job { spec: Some(spec), warning, ..job.record };
+                self.admission.queue(id, Box::new(Submission { job, checkpoint: None }));
+            }
+            None => self.conclude(id, ended, outbox),
+        }
     }
 
     fn conclude(&mut self, id: JobId, job: proto::Job, outbox: &mut Vec<Output>) {

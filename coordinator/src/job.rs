@@ -151,9 +151,9 @@ impl Job {
         if let Some(game) = self.loaded.added_games.iter().find(|game| !member.added_games.contains(game)) {
             let warning = format!("worker {} lacks the game {game}, and is passed over", member.name);
             if self.passed_over.insert(worker) {
- self.warn(warning);
- }
- return;
+                self.warn(warning);
+            }
+            return;
         }
         self.members.insert(worker, member.threads);
         self.threads += member.threads;
@@ -312,6 +312,9 @@ impl Job {
         let job = proto::Job { statistics: Some(statistics), ..self.record.clone() };
         let evaluate = |finding| Evaluation::of(finding, &*self.problem, &self.spec);
         match guarded(|| Ok(self.schedule.best().map(evaluate))) {
+            Ok(evaluation) if state == JobState::Failed => {
+                proto::Job { evaluation, ..job }.failed(error, &*self.problem)
+            }
             Ok(evaluation) => proto::Job { state: state.into(), error, evaluation, ..job },
             Err(panic) if state == JobState::Done => {
                 proto::Job { state: JobState::Failed.into(), error: panic.to_string(), ..job }

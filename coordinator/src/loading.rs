@@ -63,7 +63,11 @@ pub(crate) struct Loaded {
 
 impl Repertoire {
     /// The error is for the user.
-    pub(crate) fn load(&self, Submission { job, checkpoint }: &Submission, stopwatch: Stopwatch) -> Result<Loaded, JobError> {
+    pub(crate) fn load(
+        &self,
+        Submission { job, checkpoint }: &Submission,
+        stopwatch: Stopwatch,
+    ) -> Result<Loaded, JobError> {
         guarded(|| {
             let (spec, problem) = load(&*self.games, job, checkpoint.as_ref()).map_err(JobError::Failed)?;
             let new_policy = self.schedulers.get(spec.policy_name()).map_err(JobError::Failed)?;
@@ -77,7 +81,11 @@ impl Repertoire {
     }
 }
 
-fn load(games: &dyn Games, job: &proto::Job, checkpoint: Option<&Checkpoint>) -> Result<(JobSpec, Arc<dyn Problem>), String> {
+fn load(
+    games: &dyn Games,
+    job: &proto::Job,
+    checkpoint: Option<&Checkpoint>,
+) -> Result<(JobSpec, Arc<dyn Problem>), String> {
     let mut spec = job.spec.clone().unwrap_or_default();
     if 0.0 < spec.audit && spec.audit < 1.0 {
         // A sample cannot vouch for what earlier jobs have stored.

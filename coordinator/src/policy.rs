@@ -229,7 +229,7 @@ pub(crate) type NewPolicy = Arc<dyn Fn(Context) -> Box<dyn Policy> + Send + Sync
 
 /// The policies that jobs can choose from, by name. The default has `adaptive` and `static`.
 #[derive(Clone)]
-pub struct Schedulers(BTreeMap<String, NewPolicy>);
+pub struct Schedulers(BTreeMap<&'static str, NewPolicy>);
 
 impl Default for Schedulers {
     fn default() -> Schedulers {
@@ -242,19 +242,23 @@ impl Default for Schedulers {
 
 impl Schedulers {
     /// Adds a policy, or replaces the one of that name. `new` is called once for each job.
-    pub fn insert<P: Policy + 'static>(&mut self, name: &str, new: impl Fn(Context) -> P + Send + Sync + 'static) {
-        self.0.insert(name.to_ascii_lowercase(), Arc::new(move |context| Box::new(new(context))));
+    pub fn insert<P: Policy + 'static>(
+        &mut self,
+        name: &'static str,
+        new: impl Fn(Context) -> P + Send + Sync + 'static,
+    ) {
+        self.0.insert(name, Arc::new(move |context| Box::new(new(context))));
     }
 
     /// In alphabetical order.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.keys().copied()
     }
 
     /// The error is for the user.
     pub(crate) fn get(&self, name: &str) -> Result<NewPolicy, String> {
         let known = || Vec::from_iter(self.names()).join(", ");
         let unknown = || format!("unknown scheduler {:.40}; choose from {}", name.escape_debug().to_string(), known());
-        self.0.get(&name.to_ascii_lowercase()).cloned().ok_or_else(unknown)
+        self.0.get(name).cloned().ok_or_else(unknown)
     }
 }

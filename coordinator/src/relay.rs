@@ -100,3 +100,6 @@ impl Reader {
         unseen
     }
 }
+
+#[cfg(test)]
+mod tests;

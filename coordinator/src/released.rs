@@ -10,7 +10,7 @@ use crate::{Cluster, Repertoire, Server, ServerError, ServerOptions, Settings};
 
 impl Default for Repertoire {
     fn default() -> Repertoire {
-        Repertoire::new(Arc::new(Catalog), Schedulers::default())
+        Repertoire::new(Arc::new(Catalog::default()), Schedulers::default())
     }
 }
 

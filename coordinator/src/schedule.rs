@@ -157,7 +157,8 @@ impl Schedule {
         let is_for_query = |saved: &mut Checkpoint| {
             (saved.depth, saved.horizon().with_question(saved.question)) == (query.depth.into(), query.horizon)
         };
-        let (guess, saved) = self.saved.take_if(is_for_query).map_or((query.guess, Vec::new()), |saved| (saved.guess, saved.branches));
+        let (guess, saved) =
+            self.saved.take_if(is_for_query).map_or((query.guess, Vec::new()), |saved| (saved.guess, saved.branches));
         let first_move = self.best().and_then(|best| best.line.first().copied());
         self.policy.begin(Iteration { query: Query { guess, ..query }, first_move, saved }, scale)?;
         Ok(Stage::Splitting(query))
@@ -215,7 +216,15 @@ impl Schedule {
         let (horizon, question) = proto::Horizon::to_wire(query.horizon);
         let (guess, branches) = self.policy.save().unwrap_or((query.guess, Vec::new()));
         let found = self.best().map(|best| Found::of(0, best));
-        Some(Checkpoint { found, depth: query.depth.into(), horizon, question, guess, branches, ..Checkpoint::default() })
+        Some(Checkpoint {
+            found,
+            depth: query.depth.into(),
+            horizon,
+            question,
+            guess,
+            branches,
+            ..Checkpoint::default()
+        })
     }
 
     pub(crate) fn resume(&mut self, mut checkpoint: Checkpoint) {

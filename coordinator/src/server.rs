@@ -129,11 +129,8 @@ impl Server {
         let (sender, commands) = mpsc::unbounded_channel();
         let jobs = JobService::resume(&options, repertoire.clone(), sender.clone())?;
         let greeting = repertoire.games.greeting(String::new(), 1);
- let cluster = Cluster::with(options.settings, replica.clone(), repertoire).loading_elsewhere();
- let driver = Driver::new(cluster,
-            jobs.clone(),
-            options.clock,
-        );
+        let cluster = Cluster::with(options.settings, replica.clone(), repertoire).loading_elsewhere();
+        let driver = Driver::new(cluster, jobs.clone(), options.clock);
         let (gate, table_bytes) = (Gate::new(options.client_token, "client"), replica.table().bytes());
         let console = Console {
             jobs: jobs.clone(),

@@ -14,9 +14,9 @@ use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 use plygrid_search::{Child, Entry, Frame, Horizon};
 
+use crate::WorkerId;
 use crate::error::JobError;
 use crate::policy::{Context, Progress};
-use crate::{TaskId, WorkerId};
 use pass::Pass;
 pub(crate) use pass::Want;
 
@@ -202,8 +202,7 @@ impl Tree {
         let (described, is_slow) =
             self.context.stopwatch.time(|| self.context.problem.children(&path, depth, self.horizon));
         self.news.is_slow_to_split |= is_slow && !self.has_depth_limit();
-        let mut described: Vec<_> =
-            (0..).zip(described?).collect();
+        let mut described: Vec<_> = (0..).zip(described?).collect();
         let places: HashMap<_, _> = order.iter().enumerate().map(|(place, index)| (index, place)).rev().collect();
         described.sort_by_key(|(index, child)| (places.get(index).copied().unwrap_or(usize::MAX), Reverse(child.rank)));
         self.news.steps += 8 * described.len() as u64;

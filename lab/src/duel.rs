@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use plygrid_proto::{Client, Credentials, JobSpec};
-use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, RunError, fresh_salt, solve_sequentially};
+use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, RunError, block_on, fresh_salt, solve_sequentially};
 use plygrid_search::{Horizon, Table};
 use serde::Serialize;
 
-use crate::{block_on, outcome, solve_on};
+use crate::{outcome, solve_on};
 
 /// A game that lasts this long is scored as a draw.
 const MAX_PLIES: usize = 300;

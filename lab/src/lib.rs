@@ -14,11 +14,6 @@ use plygrid_run::{RunError, batch};
 #[cfg(feature = "released")]
 pub use released::*;
 
-/// Runs a future to its end on this thread.
-fn block_on<T>(future: impl Future<Output = Result<T, RunError>>) -> Result<T, RunError> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(RunError::failed)?.block_on(future)
-}
-
 /// Runs a job on a cluster. A lost coordinator fails it, since waiting would put the gap into the measurement.
 async fn solve_on(client: &Client, spec: JobSpec, interrupt: &Interrupt) -> Result<Job, RunError> {
     batch::Runner::new(client).solve(spec, interrupt, |_| {}).await

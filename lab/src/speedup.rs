@@ -69,7 +69,7 @@ pub struct Sweep {
     pub depths: Vec<u32>,
     /// Store modes.
     pub stores: Vec<StoreMode>,
-    /// Schedulers.
+    /// The built-in schedulers. Registered ones are in the template's `policy`: use [`Sweep::with_schedulers`].
     pub schedulers: Vec<Scheduler>,
     /// How often each run is made.
     pub repeats: u32,
@@ -89,6 +89,7 @@ pub struct Sweep {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Setting {
     depth: u32,
+    /// A [`Scheduler`], or from -1 downwards the registered ones.
     scheduler: i32,
     store: i32,
     latency_us: u64,
@@ -152,16 +153,57 @@ pub struct SweepProgress {
 }
 
 impl Sweep {
+    /// A simulated sweep of exact searches at one depth, on 2 to 16 workers at 100 µs. Change any field before it runs.
+    pub fn simulated(positions: Vec<String>, depth: u32) -> Sweep {
+        Sweep {
+            mode: Mode::Sim(Profile::default()),
+            positions,
+            template: JobSpec { eval: "placement".into(), exact: true, ..JobSpec::default() },
+            workers: vec![2, 4, 8, 16],
+            latencies_us: vec![100],
+            jitter: 0.0,
+            latency_on: Traffic::Both,
+            depths: vec![depth],
+            stores: vec![StoreMode::Replicated],
+            schedulers: vec![Scheduler::Adaptive],
+            repeats: 1,
+            table_bytes: None,
+            baseline_table_bytes: 64 << 20,
+            with_one_worker: true,
+            program: std::env::current_exe().unwrap_or_default(),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+        }
+    }
+
+    /// The sweep over these schedulers, built in or registered.
+    pub fn with_schedulers<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Sweep {
+        let chosen = names.into_iter().map(|name| JobSpec::default().with_scheduler(name));
+        let (built_in, added): (Vec<_>, Vec<_>) = chosen.partition(|spec| spec.policy.is_empty());
+        self.schedulers = built_in.iter().map(JobSpec::scheduler).collect();
+        self.template.policy = Vec::from_iter(added.into_iter().map(|spec| spec.policy)).join(",");
+        self
+    }
+
+    /// Each scheduler's number in a [`Setting`], and its name if it is a registered one.
+    fn numbered_schedulers(&self) -> impl Iterator<Item = (i32, &str)> {
+        let added = (1..).map(|number: i32| -number).zip(self.template.policy.split_terminator(','));
+        self.schedulers.iter().map(|&scheduler| (scheduler.into(), "")).chain(added)
+    }
+
+    fn policy(&self, setting: Setting) -> &str {
+        self.numbered_schedulers().find(|&(number, _)| number == setting.scheduler).map_or("", |(_, name)| name)
+    }
+
     fn settings(&self) -> Vec<Setting> {
         let mut workers = self.workers.clone();
         workers.extend(self.with_one_worker.then_some(1));
         let mut settings = Vec::new();
         for &depth in &self.depths {
-            for (&scheduler, &store) in
-                self.schedulers.iter().flat_map(|one| self.stores.iter().map(move |store| (one, store)))
+            for (scheduler, &store) in
+                self.numbered_schedulers().flat_map(|(one, _)| self.stores.iter().map(move |store| (one, store)))
             {
                 for &latency_us in &self.latencies_us {
-                    let (scheduler, store) = (scheduler.into(), store.into());
+                    let store = store.into();
                     settings.extend(workers.iter().map(|&workers| Setting {
                         depth,
                         scheduler,
@@ -182,7 +224,8 @@ impl Sweep {
         JobSpec {
             position: position.clone(),
             depth: Some(setting.depth),
-            scheduler: setting.scheduler,
+            scheduler: setting.scheduler.max(0),
+            policy: self.policy(*setting).into(),
             store: setting.store,
             latency: Some(Latency { delay_us: setting.latency_us, jitter_us, on: self.latency_on.into() }),
             max_workers: setting.workers.max(1) as u32,

@@ -1,12 +1,14 @@
 //! The schedulers and the fault handling, under the virtual clock.
 
-use plygrid_lab::Interrupt;
 use plygrid_lab::sim::{Injected, Machines, Profile, Simulated, run_with_faults, simulate};
+use plygrid_lab::speedup::Sweep;
+use plygrid_lab::{Interrupt, positions};
 use plygrid_proto::{JobSpec, Latency, Scheduler, Statistics, StoreMode};
 use plygrid_search::Method;
 
 fn spec(depth: u32) -> JobSpec {
-    JobSpec { position: "draughts:start".into(), eval: "placement".into(), depth: Some(depth), ..JobSpec::default() }
+    let (position, eval) = ("draughts:start".into(), "placement".into());
+    JobSpec { position, eval, exact: true, depth: Some(depth), ..JobSpec::default() }
 }
 
 fn run(spec: &JobSpec, workers: usize) -> Simulated {
@@ -44,6 +46,16 @@ fn workers_speed_a_search_up_and_latency_slows_it_down() {
     let [one, eight, far] =
         [(0, 1), (0, 8), (5000, 8)].map(|(delay, workers)| statistics(&delayed(delay), workers).seconds);
     assert!(eight < one / 2.0 && far > 1.5 * eight, "{one} {eight} {far}");
+}
+
+/// The headline figure's own method, at a depth that a test can afford. The virtual clock makes it repeatable.
+#[test]
+fn exact_speedup_over_the_sequential_search_keeps_its_level() {
+    let sweep = Sweep { workers: vec![2, 8], ..Sweep::simulated(positions::random(4, 9, &spec(0)).unwrap(), 13) };
+    let folder = tempfile::tempdir().unwrap();
+    let summary = sweep.run(folder.path(), false, &Interrupt::default(), |_| ()).unwrap();
+    let speedup = |workers| summary.runs.iter().find(|run| run.workers == workers).unwrap().speedup;
+    assert!((1.5..2.0).contains(&speedup(2)) && (4.0..8.0).contains(&speedup(8)), "{} {}", speedup(2), speedup(8));
 }
 
 #[test]

@@ -172,7 +172,7 @@ impl Client {
         response.map(tonic::Response::into_inner).map_err(|status| self.explain(&status))
     }
 
-    /// Queues a job, after giving the coordinator any of [`JobSpec::files`] that it lacks.
+    /// Queues a job, after giving the coordinator any of the job's files that it lacks.
     pub async fn submit(&self, spec: JobSpec) -> Result<Job, ClientError> {
         let bytes = prost::Message::encoded_len(&spec);
         if bytes > crate::MAX_REQUEST_BYTES {
@@ -181,6 +181,7 @@ impl Client {
                 "the job is {bytes} bytes long, and a cluster takes {limit}; use --sequential"
             )));
         }
+        #[cfg(feature = "catalog")]
         self.supply(spec.files()).await?;
         self.unwrap(self.jobs.clone().submit(spec).await)
     }

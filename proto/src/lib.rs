@@ -1,6 +1,7 @@
 //! plygrid's gRPC interface: the code generated from `plygrid/v1/*.proto`, and its links to the search's own types.
 
-mod analysis;
+#[cfg(feature = "catalog")]
+mod catalog;
 mod client;
 mod convert;
 mod credentials;
@@ -10,7 +11,6 @@ mod games;
 mod report;
 mod spec;
 mod store;
-mod tables;
 
 #[allow(missing_docs, clippy::large_enum_variant)]
 mod generated {
@@ -19,13 +19,17 @@ mod generated {
 
 use std::time::Duration;
 
-pub use analysis::Appraisal;
+#[cfg(feature = "catalog")]
+pub use catalog::Catalog;
 pub use client::{Client, ClientError, Connection, DEFAULT_PORT, dial, root_cause};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
 pub use engines::check_engine_name;
 pub use files::on_shelf;
+pub use games::Games;
 pub use generated::*;
+#[cfg(feature = "catalog")]
+pub use plygrid_play::Appraisal;
 pub use spec::MAX_LATENCY;
 
 /// The version of `work.proto`. A coordinator refuses workers that have another.

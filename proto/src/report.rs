@@ -1,22 +1,31 @@
-//! Describing a job to its user, and a worker to its coordinator.
+//! Describing a job to its user.
 
 use plygrid_game::score::plies_to_end;
 use plygrid_search::{Finding, Problem, Verdict};
 
-use crate::{Evaluation, Hello, Job, JobSpec, JobState, Outcome, PROTOCOL, Player, Prospect, Solution};
-
-impl Hello {
-    /// This build's greeting.
-    pub fn of(name: String, threads: usize) -> Hello {
-        let (version, evaluators) = (env!("CARGO_PKG_VERSION").into(), plygrid_catalog::evaluators());
-        Hello { protocol: PROTOCOL, version, name, threads: threads as u32, evaluators, ..Hello::default() }
-    }
-}
+use crate::{Cause, Evaluation, Job, JobSpec, JobState, Outcome, Player, Prospect, Solution};
 
 impl Job {
     /// A job that has not begun.
     pub fn queued(id: String, spec: JobSpec, problem: &dyn Problem) -> Job {
         Job { id, spec: Some(spec), position: problem.position(), diagram: problem.diagram(), ..Job::default() }
+    }
+
+    /// The job as one that has failed with an error of `problem`.
+    pub fn failed(self, error: String, problem: &dyn Problem) -> Job {
+        let cause = match problem.diagnose(&error) {
+            Some(plygrid_search::Cause::BadRules) => Cause::BadRules,
+            Some(plygrid_search::Cause::NeedsEnumeration) => Cause::NeedsEnumeration,
+            _ => Cause::Other,
+        };
+        Job { state: JobState::Failed.into(), error, cause: cause.into(), ..self }
+    }
+
+    /// What to run in place of a failed job, if anything, and the warning that says so. Whether minimax applies to a
+    /// game is a guess, which the search can refute.
+    pub fn retry(&self) -> Option<(JobSpec, String)> {
+        let spec = self.spec.clone().filter(|spec| self.cause() == Cause::NeedsEnumeration && !spec.enumerate)?;
+        Some((JobSpec { enumerate: true, ..spec }, format!("{}; trying that", self.error)))
     }
 
     /// The label that its user gave it.

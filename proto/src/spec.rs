@@ -1,15 +1,10 @@
 //! Reading a job's specification.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use plygrid_catalog::{Calculation, Setup, TableUse};
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
-use plygrid_search::Problem;
 
-use crate::{
-    JobSpec, Latency, MoveNotation, Player, Scheduler, SelfPlayRequest, StoreMode, Traffic, ValueRequest, job_spec,
-};
+use crate::{JobSpec, Latency, MoveNotation, Player, Scheduler, StoreMode, Traffic};
 
 /// The longest delay that a job may inject.
 pub const MAX_LATENCY: Duration = Duration::from_secs(10);
@@ -19,8 +14,8 @@ const MAX_NAME_BYTES: usize = 200;
 const DEFAULT_BLOCKING_DEPTH: Depth = 9;
 
 impl JobSpec {
-    /// Checks every field, and builds the problem. The error is for the user.
-    pub fn load(&self) -> Result<Arc<dyn Problem>, String> {
+    /// Checks the fields that mean the same in every game. The error is for the user.
+    pub fn check(&self) -> Result<(), String> {
         for depth in [self.depth(), self.blocking_depth] {
             if depth > u32::from(MAX_DEPTH) {
                 return Err(format!("depth {depth} is beyond the limit of {MAX_DEPTH}"));
@@ -42,56 +37,25 @@ impl JobSpec {
             ));
         }
         self.latency.as_ref().map_or(Ok(()), Latency::check)?;
-        if let Some(first) = self.first.filter(|&first| Player::try_from(first).is_err()) {
-            return Err(format!("unknown player {first}"));
-        }
-        if let Some(games) = &self.games {
-            return self.load_games(games);
-        }
-        self.for_engine(self.for_analysis(plygrid_catalog::load(&self.setup()).map_err(|error| error.to_string())?)?)
+        let unknown = self.first.filter(|&first| Player::try_from(first).is_err());
+        unknown.map_or(Ok(()), |first| Err(format!("unknown player {first}")))
     }
 
-    /// The fields that state the problem.
-    pub fn setup(&self) -> Setup<'_> {
-        let JobSpec { position, moves, eval, draw_rules, .. } = self;
-        let first = self.first.map(|_| self.first().into());
-        let calculation = self.calculation.as_ref().map(|calculation| match calculation {
-            job_spec::Calculation::Value(ValueRequest { compared_with, thermograph, memory_bytes }) => {
-                Calculation::Value { compared_with, thermograph: *thermograph, memory_bytes: *memory_bytes }
-            }
-            &job_spec::Calculation::SelfPlay(SelfPlayRequest { seed, games, nodes }) => {
-                Calculation::SelfPlay { seed, games, nodes }
-            }
-            job_spec::Calculation::Octal(octal) => Calculation::Octal { heaps: octal.heaps },
-            job_spec::Calculation::Table(_) => Calculation::Table,
-            job_spec::Calculation::Oracle(oracle) => {
-                Calculation::Oracle { counters: oracle.counters, share: (oracle.share, oracle.shares) }
-            }
-        });
-        let has_limit = self.depth.is_some() || self.time_us.is_some() || self.nodes.is_some();
-        let is_exact = self.exact || self.audit > 0.0;
-        Setup {
-            position,
-            moves,
-            eval,
-            draw_rules,
-            first,
-            calculation,
-            rules: &self.rules,
-            enumerate: self.enumerate,
-            misere: self.misere,
-            all_moves: self.all_moves,
-            salt: self.salt,
-            tables: TableUse { pieces: if is_exact { 0 } else { self.tables }, time_limit: self.time_limit() },
-            selective: has_limit && !is_exact,
-            without: &self.without,
-            weights: &self.weights,
+    /// The name of the scheduling policy. A sequential search never consults its own.
+    pub fn policy_name(&self) -> &str {
+        match self.scheduler() {
+            _ if !self.policy.is_empty() => &self.policy,
+            Scheduler::Adaptive => "adaptive",
+            Scheduler::Static | Scheduler::Sequential => "static",
         }
     }
 
-    /// The files that the job needs. Its client supplies them, and its workers fetch them, from shelf to shelf.
-    pub fn files(&self) -> Vec<String> {
-        self.files_of_players().unwrap_or_else(|| self.setup().files())
+    /// The job with the scheduler of this name, built in or added.
+    pub fn with_scheduler(self, name: &str) -> JobSpec {
+        match Scheduler::from_str_name(&format!("SCHEDULER_{}", name.to_ascii_uppercase())) {
+            Some(built_in) => JobSpec { scheduler: built_in.into(), policy: String::new(), ..self },
+            None => JobSpec { scheduler: Scheduler::default().into(), policy: name.into(), ..self },
+        }
     }
 
     /// The depth limit.

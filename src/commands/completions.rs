@@ -14,6 +14,6 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(options.shell, &mut crate::Cli::command(), "plygrid", &mut script);
+    clap_complete::generate(options.shell, &mut crate::cli::Cli::command(), "plygrid", &mut script);
     print_text(&String::from_utf8_lossy(&script))
 }

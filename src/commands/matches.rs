@@ -19,7 +19,7 @@ use crate::failure::Failure;
 use crate::output::{Output, note};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::venue::{LocalStore, Venue};
+use crate::target::{LocalStore, TargetOptions};
 use crate::{options, settings};
 use summary::Summary;
 
@@ -72,7 +72,7 @@ pub(crate) struct Options {
     #[command(flatten)]
     limits: LimitOptions,
     #[command(flatten)]
-    venue: Venue,
+    target: TargetOptions,
 }
 
 #[derive(Args)]
@@ -143,7 +143,7 @@ impl Options {
     fn side(&self, pairs: &str, place: &str) -> Result<Settings, Failure> {
         let mut side = Settings {
             table_bytes: TABLE_BYTES.min(plygrid_memory::room() as u64 / 4),
-            credentials: self.venue.access.credentials()?,
+            credentials: self.target.access.credentials()?,
             ..settings::defaults()
         };
         settings::apply(&mut side, pairs, place)?;
@@ -179,8 +179,8 @@ impl Options {
         if let Opponent::Ourselves(theirs) = &opponent {
             limits[1] = theirs.limits;
         } else {
-            ours.workers = self.venue.workers.map_or(ours.workers, usize::from);
-            ours.cluster = self.venue.cluster.clone().or(ours.cluster);
+            ours.workers = self.target.workers.map_or(ours.workers, usize::from);
+            ours.cluster = self.target.cluster.clone().or(ours.cluster);
         }
         let terms = self.limits.terms(limits, matches!(opponent, Opponent::Dxp(_)), self.adjudicate)?;
         Ok(Contest { ours, opponent, terms, games: self.games as usize })
@@ -200,9 +200,9 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 }
 
 fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), Failure> {
-    let (contest, openings, venue) = (options.contest()?, options.openings()?, &options.venue);
-    let self_play = SelfPlay::of(&contest).filter(|_| !venue.sequential && options.concurrency.is_none());
-    if self_play.is_none() && matches!(contest.opponent, Opponent::Ourselves(_)) && venue.names_a_cluster() {
+    let (contest, openings, target) = (options.contest()?, options.openings()?, &options.target);
+    let self_play = SelfPlay::of(&contest).filter(|_| !target.sequential && options.concurrency.is_none());
+    if self_play.is_none() && matches!(contest.opponent, Opponent::Ourselves(_)) && target.names_a_cluster() {
         let cause = "--workers and --cluster spread one-thread self-play only, and not with --concurrency";
         return Err(Failure::BadInput(cause.into()));
     }
@@ -228,7 +228,7 @@ fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), 
         if written.is_err() || summary.verdict().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let played = match self_play {
-        Some(jobs) => venue.with_client(LocalStore::for_calculations(), async |client| {
+        Some(jobs) => target.with_client(LocalStore::for_calculations(), async |client| {
             Ok(jobs.play(client, openings, interrupt, report).await?)
         }),
         None => {

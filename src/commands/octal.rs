@@ -16,8 +16,8 @@ use crate::options;
 use crate::output::{Output, note, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::venue::Venue;
-use crate::venue::rows::{Batch, ResumeOption};
+use crate::target::TargetOptions;
+use crate::target::rows::{Batch, ResumeOption};
 
 /// Steps between looks at the clock: some milliseconds' worth.
 const STRIDE: u64 = 20_000_000;
@@ -48,7 +48,7 @@ pub(crate) struct Options {
     #[command(flatten)]
     resume: ResumeOption,
     #[command(flatten)]
-    venue: Venue,
+    target: TargetOptions,
 }
 
 fn heaps(text: &str) -> Result<usize, String> {
@@ -60,7 +60,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     if options.codes.len() == 1 && options.resume.resume.is_some() {
         return Err(Failure::BadInput("--resume is for several codes; one takes --checkpoint".into()));
     }
-    if let ([code], false) = (&options.codes[..], options.venue.names_a_cluster()) {
+    if let ([code], false) = (&options.codes[..], options.target.names_a_cluster()) {
         return one(*code, options, output);
     }
     if options.plot.is_some() || options.checkpoint.is_some() || options.show.is_some() {
@@ -77,13 +77,13 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         ..JobSpec::default()
     });
     if codes.len() == 1 {
-        return print(&options.venue.calculate(specs.collect())?.swap_remove(0).map_err(Failure::Other)?, output);
+        return print(&options.target.calculate(specs.collect())?.swap_remove(0).map_err(Failure::Other)?, output);
     }
     let cell = |value: &Value| if value.is_null() { "-".into() } else { value.to_string() };
     let row =
         |report: &Value| ["period", "preperiod", "largest_value", "heaps"].map(|name| cell(&report[name])).join("\t");
     let batch = Batch::of("octal", specs.collect(), &options.resume)?;
-    batch.print_reports(&options.venue, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
+    batch.print_reports(&options.target, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
 }
 
 fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {

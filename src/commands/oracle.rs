@@ -12,8 +12,8 @@ use crate::failure::Failure;
 use crate::output::{Output, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::venue::Venue;
-use crate::venue::rows::{Batch, ResumeOption};
+use crate::target::TargetOptions;
+use crate::target::rows::{Batch, ResumeOption};
 
 #[derive(Subcommand)]
 pub(crate) enum Action {
@@ -52,7 +52,7 @@ pub(crate) enum Action {
         #[command(flatten)]
         resume: ResumeOption,
         #[command(flatten)]
-        venue: Box<Venue>,
+        target: Box<TargetOptions>,
     },
 }
 
@@ -62,9 +62,9 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
             build(code, heaps.into(), &out.unwrap_or(format!("{code}.oracle").into()), output)
         }
         Action::Query { file, heaps } => query(&read(&file)?, &heaps, output),
-        Action::Verify { file, counters, shares, record, resume, venue } => {
+        Action::Verify { file, counters, shares, record, resume, target } => {
             let mut oracle = read(&file)?;
-            let verification = verify(&oracle, counters, shares, &resume, &venue)?;
+            let verification = verify(&oracle, counters, shares, &resume, &target)?;
             oracle.record(&verification);
             if record {
                 write_file(&file, oracle.to_string().as_bytes())?;
@@ -136,7 +136,7 @@ fn verify(
     counters: u32,
     shares: u32,
     resume: &ResumeOption,
-    venue: &Venue,
+    target: &TargetOptions,
 ) -> Result<Verification, Failure> {
     let spec = |share| JobSpec {
         position: oracle.to_string(),
@@ -146,7 +146,7 @@ fn verify(
     let (batch, mut verifications) = (Batch::of("oracle verify", (0..shares).map(spec).collect(), resume)?, Vec::new());
     // A share with no report fails the batch.
     batch.calculate(
-        venue,
+        target,
         |_| String::new(),
         |row| {
             verifications.push(serde_json::from_value(row.result));

@@ -24,7 +24,10 @@ pub(crate) fn run(Options { position, depth }: Options, output: Output) -> Resul
     // Perft ignores draws, so their counters need not be kept.
     let problem = JobSpec { draw_rules: "none".into(), ..position.spec()? }.load().map_err(Failure::BadInput)?;
     let started = Instant::now();
-    let leaves = problem.checked_perft(depth).map_err(Failure::of_job)?;
+    let failure = |error: String| {
+        Failure::of_job(error.clone(), problem.diagnose(&error) == Some(plygrid_search::Cause::BadRules))
+    };
+    let leaves = problem.checked_perft(depth).map_err(failure)?;
     let seconds = started.elapsed().as_secs_f64();
     let text =
         format!("{leaves} leaves in {seconds:.3} s ({} a second)", short_count(leaves as f64 / seconds.max(1e-6)));

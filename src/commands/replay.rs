@@ -1,7 +1,6 @@
 //! `plygrid replay`
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;

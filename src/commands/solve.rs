@@ -17,7 +17,7 @@ use crate::process::{interruptibly, runtime};
 use crate::progress::Progress;
 use crate::report::{print_job, print_lines, verdict};
 use crate::searching::SearchOptions;
-use crate::venue::rows::{Batch, ResumeOption, print_rows};
+use crate::target::rows::{Batch, ResumeOption, print_rows};
 
 #[derive(Args)]
 #[command(after_help = "With no limit, the search goes on until the result is proved, or until Ctrl-C.")]
@@ -82,7 +82,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         return batch(Batch::of_file("solve", path, &spec, &options.resume)?, &options.search, output);
     }
     if let Some(count) = options.lines {
-        let (lines, started) = (Lines::of(&spec, options.search.venue.is_sequential())?, Instant::now());
+        let (lines, started) = (Lines::of(&spec, options.search.target.is_sequential())?, Instant::now());
         let jobs = options.search.run(lines.jobs())?;
         let (job, best) = lines.rank(jobs, started.elapsed());
         return print_lines(&job, &best[..best.len().min(count.into())], output);
@@ -96,7 +96,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     }
     if options.detach {
         let client = || {
-            options.search.venue.client(false)?.ok_or_else(|| Failure::BadInput("--detach needs --cluster URL".into()))
+            options.search.target.client(false)?.ok_or_else(|| Failure::BadInput("--detach needs --cluster URL".into()))
         };
         runtime(1)?.block_on(async { client() })?;
         let spec = options.search.with_tables(vec![spec])?.swap_remove(0);

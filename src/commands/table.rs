@@ -12,7 +12,7 @@ use crate::options::TurnOptions;
 use crate::output::Output;
 use crate::report::result_name;
 use crate::searching::SearchOptions;
-use crate::venue::rows::{Batch, ResumeOption};
+use crate::target::rows::{Batch, ResumeOption};
 
 #[derive(Args)]
 pub(crate) struct Options {

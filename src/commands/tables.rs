@@ -14,7 +14,7 @@ use crate::access::AccessOptions;
 use crate::failure::Failure;
 use crate::output::{Output, note, short_count};
 use crate::tables::{QUICK_PIECES, build, sound, survey};
-use crate::venue::Venue;
+use crate::target::TargetOptions;
 
 #[derive(Subcommand)]
 pub(crate) enum Action {
@@ -24,7 +24,7 @@ pub(crate) enum Action {
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=i64::from(MAX_PIECES)), default_value_t = QUICK_PIECES)]
         pieces: u32,
         #[command(flatten)]
-        venue: Venue,
+        target: TargetOptions,
     },
     /// List the tables, with the counts of each slice
     List(Place),
@@ -53,7 +53,7 @@ impl Place {
 
 pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     match action {
-        Action::Build { pieces, venue } => build_all(pieces, &venue, output),
+        Action::Build { pieces, target } => build_all(pieces, &target, output),
         Action::List(place) => {
             let inventory = place.inventory()?;
             output.print(&inventory.json(), &(inventory.rows() + &inventory.text()))
@@ -68,8 +68,8 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     }
 }
 
-fn build_all(pieces: u32, venue: &Venue, output: Output) -> Result<(), Failure> {
-    let (started, site) = (Instant::now(), || venue.client(false));
+fn build_all(pieces: u32, target: &TargetOptions, output: Output) -> Result<(), Failure> {
+    let (started, site) = (Instant::now(), || target.client(false));
     let before = Inventory::at(&site)?;
     before.faults().for_each(|fault| note(fault));
     let wanted = BTreeSet::from_iter(Slice::tables(pieces));
@@ -82,7 +82,7 @@ fn build_all(pieces: u32, venue: &Venue, output: Output) -> Result<(), Failure> 
         let names = Vec::from_iter(stage.iter().map(|table| table.file())).join(", ");
         note(&format!("{done} of {} tables are built; next: {names}", missing.len()));
     };
-    build(&missing, &|specs| venue.run_calculations(specs), progress)?;
+    build(&missing, &|specs| target.run_calculations(specs), progress)?;
     if let Some(name) = shelf().unsaved().first().filter(|_| before.is_local) {
         return Err(Failure::Other(format!("the table {name} could not be written; is the disk full?")));
     }

@@ -18,7 +18,7 @@ use crate::options;
 use crate::output::{Output, short_count};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::venue::{LocalStore, Venue, report_of};
+use crate::target::{LocalStore, TargetOptions, report_of};
 use folder::{Batch, Folder, Summary};
 
 /// Some seconds' work for a worker.
@@ -45,7 +45,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "FILE")]
     weights: Option<PathBuf>,
     #[command(flatten)]
-    venue: Venue,
+    target: TargetOptions,
 }
 
 fn games(text: &str) -> Result<u64, String> {
@@ -60,7 +60,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     output.converse("Generation   Games  Positions  Loss: fitted  held out  structure's")?;
     for (generation, &games) in (1..).zip(&options.games) {
         plans.push(plan(options, generation, games, &player));
-        play(&plans[generation - 1], &folder, &options.venue)?;
+        play(&plans[generation - 1], &folder, &options.target)?;
         let batches = plans[generation.saturating_sub(REMEMBERED)..].concat();
         let Summary { positions, loss, structure_loss, .. } = match folder.summary(generation, &batches)? {
             Some(summary) => summary,
@@ -100,7 +100,7 @@ fn plan(options: &Options, generation: usize, games: u64, player: &str) -> Vec<B
 }
 
 /// Plays the batches that the folder lacks.
-fn play(batches: &[Batch], folder: &Folder, venue: &Venue) -> Result<(), Failure> {
+fn play(batches: &[Batch], folder: &Folder, target: &TargetOptions) -> Result<(), Failure> {
     let spec = |&&Batch { seed, games, nodes, ref player, .. }: &&Batch| JobSpec {
         eval: if player.is_empty() { "structure" } else { "learned" }.into(),
         weights: player.clone(),
@@ -112,7 +112,7 @@ fn play(batches: &[Batch], folder: &Folder, venue: &Venue) -> Result<(), Failure
         return Ok(());
     }
     let (specs, progress) = (missing.iter().map(spec).collect(), Progress::of(missing.len()));
-    venue.run_each(specs, LocalStore::for_calculations(), &progress, |place, job| {
+    target.run_each(specs, LocalStore::for_calculations(), &progress, |place, job| {
         folder.save_games(missing[place], report_of(&job).map_err(|cause| unfinished(&cause))?)
     })?;
     if missing.iter().all(|batch| folder.has(batch)) { Ok(()) } else { Err(unfinished("interrupted")) }

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::failure::Failure;
 use crate::options;
 use crate::output::{Output, write_file};
-use crate::venue::Venue;
-use crate::venue::rows::{Batch, ResumeOption};
+use crate::target::TargetOptions;
+use crate::target::rows::{Batch, ResumeOption};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -46,7 +46,7 @@ struct Room {
     #[arg(long, value_name = "SIZE", value_parser = options::table_size, default_value = "2GiB")]
     memory: u64,
     #[command(flatten)]
-    venue: Venue,
+    target: TargetOptions,
 }
 
 impl Room {
@@ -56,7 +56,7 @@ impl Room {
     }
 
     fn calculate(&self, spec: JobSpec) -> Result<Value, Failure> {
-        self.venue.calculate(vec![spec])?.swap_remove(0).map_err(Failure::Other)
+        self.target.calculate(vec![spec])?.swap_remove(0).map_err(Failure::Other)
     }
 }
 
@@ -69,7 +69,7 @@ pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, outpu
             ["value", "temperature", "mean"].map(|name| field(report, name).unwrap_or_default()).join("\t")
         };
         let batch = Batch::of_file("value", &path, &spec, &resume)?;
-        return batch.print_reports(&room.venue, "# position\tvalue\ttemperature\tmean", row, output);
+        return batch.print_reports(&room.target, "# position\tvalue\ttemperature\tmean", row, output);
     }
     let mut report = room.calculate(spec)?;
     let picture = report.as_object_mut().and_then(|report| report.remove("thermograph"));

@@ -1,9 +1,10 @@
 //! `plygrid worker`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
-use plygrid_proto::{MAX_THREADS, dial};
+use plygrid_proto::{Catalog, MAX_THREADS, dial};
 use plygrid_store::Replica;
 use plygrid_worker::Worker;
 use tracing::level_filters::LevelFilter;
@@ -51,8 +52,9 @@ pub(crate) fn run(options: Options) -> Result<(), Failure> {
         let name =
             options.name.unwrap_or_else(|| format!("{}-{}", gethostname::gethostname().display(), std::process::id()));
         let threads = options.threads.map_or(cores().min(MAX_THREADS as usize), |threads| threads as usize);
-        let worker = Worker::new(name, threads, replica, options.pace.clock(threads)).map_err(Failure::other)?;
-        let worker = worker.offering(&options.engines.offered());
+        let games = Arc::new(Catalog::offering(&options.engines.offered()));
+        let worker =
+            Worker::with(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::other)?;
         let interrupted_twice = async {
             interrupts.next().await;
             tracing::info!("finishing the running tasks; a second signal hands them back at once");

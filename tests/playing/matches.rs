@@ -47,9 +47,9 @@ done | "$plygrid" hub
 #[test]
 fn self_play_gives_the_same_games_on_workers_as_in_one_process() {
     let folder = tempfile::tempdir().unwrap();
-    let games = ["--workers 2", "--sequential"].map(|venue| {
-        let path = folder.path().join(&venue[2..5]);
-        let result = parse(&plygrid(&format!("{UNEVEN} --games 6 --json {venue} --pdn")).arg(&path).output().unwrap());
+    let games = ["--workers 2", "--sequential"].map(|target| {
+        let path = folder.path().join(&target[2..5]);
+        let result = parse(&plygrid(&format!("{UNEVEN} --games 6 --json {target} --pdn")).arg(&path).output().unwrap());
         assert!(result["wins"].as_u64() >= Some(5) && result["plygrid"]["seconds"].as_f64() > Some(0.0), "{result}");
         Vec::from_iter(plygrid_pdn::read(std::fs::File::open(path).unwrap(), None).map(|game| game.record().moves))
     });

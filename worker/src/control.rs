@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use plygrid_proto::{Entries, FromWorker, JobSpec, Open, Task, ToWorker, from_worker, to_worker};
+use plygrid_proto::{Entries, FromWorker, Games, JobSpec, Open, Task, ToWorker, from_worker, to_worker};
 use plygrid_search::{History, Problem, Rate};
 use plygrid_store::{Batch, Replica};
 
@@ -14,6 +14,7 @@ use plygrid_store::{Batch, Replica};
 pub(crate) struct OpenJob {
     pub(crate) id: u64,
     pub(crate) spec: JobSpec,
+    pub(crate) games: Arc<dyn Games>,
     /// The rules and the evaluation's version, as the coordinator has them.
     pub(crate) identity: String,
     problem: OnceLock<Result<Arc<dyn Problem>, String>>,
@@ -36,13 +37,13 @@ impl OpenJob {
 
     /// The files that must be fetched before the problem can be loaded.
     pub(crate) fn missing_files(&self) -> Vec<String> {
-        let needed = if self.problem.get().is_some() { Vec::new() } else { self.spec.files() };
+        let needed = if self.problem.get().is_some() { Vec::new() } else { self.games.files(&self.spec) };
         needed.into_iter().filter(|name| !plygrid_files::shelf().has(name)).collect()
     }
 
     /// Loading can take seconds, so the first search thread that needs the problem does it.
     pub(crate) fn problem(&self) -> Result<&Arc<dyn Problem>, String> {
-        let load = || match self.spec.load()? {
+        let load = || match self.games.load(&self.spec)? {
             problem if problem.identity() == self.identity => Ok(problem),
             problem => {
                 Err(format!("the worker has {:?} where the coordinator has {:?}", problem.identity(), self.identity))
@@ -81,8 +82,8 @@ pub struct Assignment {
     pub(crate) job: Arc<OpenJob>,
     pub(crate) task: Task,
     pub(crate) arrived: Duration,
-    /// Set if it was hurried while it waited.
-    pub(crate) hurry_grain: Option<u64>,
+    /// Set if it was asked to split while it waited.
+    pub(crate) split_request: Option<u64>,
 }
 
 /// What happens to a worker.
@@ -117,6 +118,7 @@ pub enum Action {
 
 /// A worker's jobs, queue and threads.
 pub struct Control {
+    pub(crate) games: Arc<dyn Games>,
     jobs: BTreeMap<u64, Arc<OpenJob>>,
     queue: VecDeque<Assignment>,
     /// The job and task of each busy thread.
@@ -125,8 +127,8 @@ pub struct Control {
 
 impl Control {
     /// A worker with idle threads.
-    pub fn new(threads: usize) -> Control {
-        Control { jobs: BTreeMap::new(), queue: VecDeque::new(), threads: vec![None; threads] }
+    pub fn with(threads: usize, games: Arc<dyn Games>) -> Control {
+        Control { games, jobs: BTreeMap::new(), queue: VecDeque::new(), threads: vec![None; threads] }
     }
 
     /// Decides what follows from an event.
@@ -151,7 +153,7 @@ impl Control {
     fn obey(&mut self, now: Duration, job: u64, body: to_worker::Body, outbox: &mut Vec<Action>) {
         use to_worker::Body;
         match body {
-            Body::Open(open) => drop(self.jobs.entry(job).or_insert_with(|| open_job(job, open))),
+            Body::Open(open) => drop(self.jobs.entry(job).or_insert_with(|| open_job(job, open, &self.games))),
             Body::Close(_) => {
                 self.jobs.remove(&job).inspect(|open| open.close());
                 self.stop(|of, _| of == job, outbox);
@@ -161,14 +163,14 @@ impl Control {
             Body::Refill(_) | Body::Clear(_) => {}
             Body::Task(task) => {
                 if let Some(open) = self.jobs.get(&job) {
-                    self.queue.push_back(Assignment { job: open.clone(), task, arrived: now, hurry_grain: None });
+                    self.queue.push_back(Assignment { job: open.clone(), task, arrived: now, split_request: None });
                 }
             }
             Body::Cancel(id) => self.stop(|_, task| task == id, outbox),
             Body::Hurry(hurry) => {
                 self.signal(|_, task| task == hurry.task, Signal::Hurry(hurry.grain), outbox);
                 if let Some(queued) = self.queue.iter_mut().find(|queued| queued.task.id == hurry.task) {
-                    queued.hurry_grain = Some(hurry.grain);
+                    queued.split_request = Some(hurry.grain);
                 }
             }
             Body::Reply(reply) => self.signal(|_, task| task == reply.task, Signal::Replied, outbox),
@@ -201,10 +203,11 @@ impl Control {
     }
 }
 
-fn open_job(id: u64, Open { spec, identity }: Open) -> Arc<OpenJob> {
+fn open_job(id: u64, Open { spec, identity }: Open, games: &Arc<dyn Games>) -> Arc<OpenJob> {
     Arc::new(OpenJob {
         id,
         spec: spec.unwrap_or_default(),
+        games: games.clone(),
         identity,
         problem: OnceLock::new(),
         rates: Mutex::default(),
@@ -233,3 +236,6 @@ pub fn report_contradiction(replica: &Replica, job: u64) -> Option<FromWorker> {
     let body = from_worker::Body::Contradiction(replica.contradiction()?.to_string());
     Some(FromWorker { job, body: Some(body), ..FromWorker::default() })
 }
+
+#[cfg(test)]
+mod tests;

@@ -4,13 +4,14 @@
 //! same code as [`Worker`] does.
 
 mod control;
-mod courier;
-mod engines;
 mod link;
+mod released;
 mod runner;
 mod threads;
+mod transfer;
 
 pub use control::{Action, Assignment, Control, Event, Signal, absorb_entries, report_contradiction};
-pub use courier::{Errand, Receipt};
 pub use link::{Worker, WorkerError};
+pub use released::*;
 pub use runner::{Port, Runner, Signals};
+pub use transfer::{Receipt, Transfer};

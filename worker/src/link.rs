@@ -6,18 +6,18 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{
-    CATCH_UP_BYTES, Connection, DownloadRequest, FromWorker, Hello, from_worker, root_cause, to_worker,
+    CATCH_UP_BYTES, Connection, DownloadRequest, FromWorker, Games, Hello, from_worker, root_cause, to_worker,
 };
-use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Batch, Replica};
 use plygrid_time::Clock;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 
-use crate::courier::Courier;
 use crate::threads::{Threads, Uplink};
+use crate::transfer::FileClient;
 use crate::{Event, absorb_entries, report_contradiction};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
@@ -36,49 +36,49 @@ pub enum WorkerError {
 
 /// A worker with its threads started. Dropping it stops them, and hands its tasks back.
 pub struct Worker {
-    hello: Hello,
-    threads: Threads,
+    name: String,
+    pub(crate) threads: Threads,
     replica: Arc<Replica>,
-    is_draining: watch::Sender<bool>,
+    draining: CancellationToken,
+    #[cfg(feature = "catalog")]
+    pub(crate) offered: Vec<(String, plygrid_protocols::hub::EngineCommand)>,
 }
 
 impl Worker {
-    /// Starts `threads` search threads that share the replica.
-    pub fn new(name: String, threads: usize, replica: Replica, clock: Clock) -> Result<Worker, WorkerError> {
-        let (hello, replica) = (Hello::of(name, threads), Arc::new(replica));
+    /// Starts `threads` search threads that share the replica, for jobs of these games.
+    pub fn with(
+        name: String,
+        threads: usize,
+        replica: Replica,
+        clock: Clock,
+        games: Arc<dyn Games>,
+    ) -> Result<Worker, WorkerError> {
+        let replica = Arc::new(replica);
         Ok(Worker {
-            hello,
-            threads: Threads::spawn(threads, &replica, clock)?,
+            name,
+            threads: Threads::spawn(threads, &replica, clock, games)?,
             replica,
-            is_draining: watch::Sender::new(false),
+            draining: CancellationToken::new(),
+            #[cfg(feature = "catalog")]
+            offered: Vec::new(),
         })
-    }
-
-    /// Lets jobs use these Hub engines by their names. Each search thread starts a process when it needs one.
-    pub fn offering(mut self, engines: &[(String, EngineCommand)]) -> Worker {
-        for (name, command) in engines {
-            self.hello.engines.retain(|earlier| earlier != name);
-            self.hello.engines.push(name.clone());
-            self.threads.engines.offer(name.clone(), command.clone());
-        }
-        self
     }
 
     /// Makes [`Worker::serve`] finish the tasks that it has begun, take no more, and return.
     pub fn drain(&self) {
-        self.is_draining.send_replace(true);
+        self.draining.cancel();
         self.threads.announce_leaving();
     }
 
     /// Works for the coordinator, and dials again whenever the stream ends, until it is drained or refused.
     pub async fn serve(&self, connection: Connection) -> Result<(), WorkerError> {
-        self.threads.employ(Courier::new(connection.clone()));
+        self.threads.move_files_with(FileClient::new(connection.clone()));
         let (client, mut retry, mut logged) = (WorkClient::new(connection), FIRST_RETRY, None);
         loop {
             let mut was_attached = false;
             let ending = self.attach(client.clone(), &mut was_attached).await;
             self.threads.handle(Event::Disconnected);
-            if *self.is_draining.borrow() {
+            if self.draining.is_cancelled() {
                 return Ok(());
             }
             let ending = match ending {
@@ -113,18 +113,20 @@ impl Worker {
     /// Serves one stream. Returns the epoch in which the replica must begin afresh, or why the stream ended.
     async fn attach(&self, mut client: WorkClient<Connection>, was_attached: &mut bool) -> Result<u64, Status> {
         let (uplink, outgoing) = mpsc::unbounded_channel();
-        let hello = Hello { store_epoch: self.replica.epoch(), ..self.hello.clone() };
+        let hello = Hello {
+            store_epoch: self.replica.epoch(),
+            ..self.threads.games().greeting(self.name.clone(), self.threads.count())
+        };
         let _ = uplink.send(vec![FromWorker { body: Some(from_worker::Body::Hello(hello)), ..FromWorker::default() }]);
         report_if_corrupt(&self.replica, 0, &uplink);
         self.threads.connect(uplink.clone());
-        let mut draining = self.is_draining.subscribe();
         let mut incoming = tokio::select! {
             biased;
-            _ = draining.wait_for(|&is_draining| is_draining) => return Err(Status::cancelled("draining")),
+            () = self.draining.cancelled() => return Err(Status::cancelled("draining")),
             attached = client.attach(UnboundedReceiverStream::new(outgoing).flat_map(stream::iter)) => attached?.into_inner(),
         };
         *was_attached = true;
-        tracing::info!(name = self.hello.name, threads = self.hello.threads, "attached to the coordinator");
+        tracing::info!(name = self.name, threads = self.threads.count(), "attached to the coordinator");
         let mut transfers = JoinSet::new();
         transfers.spawn(download(client.clone(), self.replica.clone(), uplink.clone()));
         while let Some(mut message) = incoming.message().await? {

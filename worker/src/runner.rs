@@ -1,12 +1,14 @@
 //! One thread's side of a task: searching it, sharing its results and reporting.
 
-mod errands;
+mod transfers;
 
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use lru::LruCache;
 use plygrid_game::{Depth, Key};
 use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
@@ -17,11 +19,10 @@ use plygrid_search::{
 use plygrid_store::{Batch, Replica, Throttle};
 
 use crate::control::{Assignment, OpenJob, Signal};
-use crate::engines::Engines;
-use crate::{Errand, Receipt};
+use crate::{Receipt, Transfer};
 
 /// Searchers kept, so that jobs that take turns keep their move ordering.
-const KEPT_SEARCHERS: usize = 8;
+const KEPT_SEARCHERS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 /// A node is marked busy when it has cost this many times the sharing threshold.
 const ANNOUNCE_FACTOR: u64 = 10;
 const AUDIT_TABLE_BYTES: u64 = 4 << 20;
@@ -36,7 +37,7 @@ const OVERRUN: u64 = 4;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Signals {
     stop: bool,
-    hurry_grain: Option<u64>,
+    split_request: Option<u64>,
     replied: bool,
 }
 
@@ -45,7 +46,7 @@ impl Signals {
     pub fn raise(&mut self, signal: Signal) {
         match signal {
             Signal::Stop => self.stop = true,
-            Signal::Hurry(grain) => self.hurry_grain = Some(grain),
+            Signal::Hurry(grain) => self.split_request = Some(grain),
             Signal::Replied => self.replied = true,
         }
     }
@@ -72,7 +73,7 @@ pub trait Port {
     /// The worker's clock.
     fn now(&self) -> Duration;
     /// Starts to move files. A simulated worker shares its coordinator's, and so has none to move.
-    fn dispatch(&mut self, _errand: Errand) -> Option<Receipt> {
+    fn dispatch(&mut self, _transfer: Transfer) -> Option<Receipt> {
         None
     }
 }
@@ -80,49 +81,54 @@ pub trait Port {
 /// What one thread keeps from task to task.
 pub struct Runner {
     replica: Arc<Replica>,
-    /// Most recently used last.
-    searchers: Vec<(Arc<OpenJob>, Box<dyn Searcher>)>,
+    searchers: Searchers,
     throttle: Throttle,
-    pub(crate) engines: Arc<Engines>,
 }
+
+/// By job id, each with the opening of that job that it was made for.
+type Searchers = LruCache<u64, (Arc<OpenJob>, Box<dyn Searcher>)>;
 
 impl Runner {
     /// A thread that searches with the replica's table.
     pub fn new(replica: Arc<Replica>) -> Runner {
-        Runner { replica, searchers: Vec::new(), throttle: Throttle::default(), engines: Arc::default() }
+        Runner { replica, searchers: LruCache::new(KEPT_SEARCHERS), throttle: Throttle::default() }
+    }
+
+    /// Takes the job's searcher, if it has one.
+    fn take_searcher(&mut self, job: &Arc<OpenJob>) -> Option<Box<dyn Searcher>> {
+        // A solver's searcher holds much memory, and only a selective one has anything to hand on.
+        let spent = self.searchers.iter().filter(|(_, (kept, _))| kept.is_closed() && !kept.is_selective());
+        for id in Vec::from_iter(spent.map(|(&id, _)| id)) {
+            self.searchers.pop(&id);
+        }
+        self.searchers.peek(&job.id).filter(|(kept, _)| Arc::ptr_eq(kept, job))?;
+        self.searchers.pop(&job.id).map(|(_, searcher)| searcher)
     }
 
     /// Searches a task to its end, or until it is stopped, and reports.
-    pub fn run(&mut self, Assignment { job, task, arrived, hurry_grain }: Assignment, port: &mut impl Port) {
+    pub fn run(&mut self, Assignment { job, task, arrived, split_request }: Assignment, port: &mut impl Port) {
         let _span = tracing::debug_span!("task", job = job.id, task = task.id).entered();
         let is_isolated = task.goal.as_ref().is_some_and(|goal| match goal {
             task::Goal::Node(node) => node.isolated,
             task::Goal::Deepen(deepen) => deepen.isolated,
         });
-        let kept = self.searchers.iter().position(|(kept, _)| Arc::ptr_eq(kept, &job) && !is_isolated);
-        let mut searcher = kept.map(|place| self.searchers.remove(place).1);
-        // A solver's searcher holds much memory, and only a selective one has anything to hand on.
-        self.searchers.retain(|(kept, _)| !kept.is_closed() || kept.is_selective());
+        let mut searcher = if is_isolated { None } else { self.take_searcher(&job) };
         self.throttle.allow(f64::from(task.share_per_million) / 1e6);
         let mut host = TaskHost::new(&job, &task, port, &self.replica, &mut self.throttle);
-        host.hurry_grain = hurry_grain;
+        host.split_request = split_request;
         host.store = if is_isolated { StoreMode::Off } else { host.store };
 
         let search = || -> Result<_, Failure> {
             let table =
                 if is_isolated { Arc::new(Table::new(AUDIT_TABLE_BYTES)?) } else { host.replica.table().clone() };
-            match host.run_errand(Errand::Obtain, job.missing_files()) {
+            match host.transfer(Transfer::Obtain, job.missing_files()) {
                 Err(SearchError::Stopped) => return Ok(None),
                 fetched => fetched?,
             }
             let problem = job.problem()?;
-            let fresh = || succeed(problem.clone().searcher(table), &job, &mut self.searchers);
+            let fresh = || inherit_ordering(problem.clone().searcher(table), &job, &mut self.searchers);
             let searcher = &mut **searcher.get_or_insert_with(fresh);
             let outcome = match &task.goal {
-                Some(task::Goal::Deepen(_)) if !job.spec.engine.is_empty() => {
-                    let found = self.engines.analyse(&job.spec, &mut host);
-                    found.map(|found| Finished { found: Some(Found::of(task.id, &found)), ..Finished::default() })
-                }
                 Some(task::Goal::Node(node)) => host.search_node(node, searcher),
                 Some(task::Goal::Deepen(goal)) => host.deepen_root(&**problem, goal, searcher),
                 None => Err(SearchError::BadTask),
@@ -140,25 +146,22 @@ impl Runner {
         host.conclude(outcome, arrived);
 
         if let Some(searcher) = searcher.filter(|_| is_reusable) {
-            self.searchers.drain(..self.searchers.len().saturating_sub(KEPT_SEARCHERS - 1));
-            self.searchers.push((job, searcher));
+            self.searchers.put(job.id, (job, searcher));
         }
     }
 }
 
 /// Gives a new selective searcher the move ordering of the last job like it, since a game's moves are too short to
 /// learn it again.
-fn succeed(
-    mut searcher: Box<dyn Searcher>,
-    job: &OpenJob,
-    kept: &mut [(Arc<OpenJob>, Box<dyn Searcher>)],
-) -> Box<dyn Searcher> {
+fn inherit_ordering(mut searcher: Box<dyn Searcher>, job: &OpenJob, kept: &mut Searchers) -> Box<dyn Searcher> {
     let is_forerunner = |other: &Arc<OpenJob>| other.identity == job.identity && other.spec.salt == job.spec.salt;
-    if let Some(place) = kept.iter().rposition(|(other, _)| job.is_selective() && is_forerunner(other)) {
+    if let Some((_, (_, forerunner))) =
+        kept.iter_mut().find(|(_, (other, _))| job.is_selective() && is_forerunner(other))
+    {
         let mut history = History::default();
-        kept[place].1.swap_history(&mut history);
+        forerunner.swap_history(&mut history);
         searcher.swap_history(&mut history.clone());
-        kept[place].1.swap_history(&mut history);
+        forerunner.swap_history(&mut history);
     }
     searcher
 }
@@ -181,9 +184,9 @@ struct TaskHost<'a, P> {
     stopped: bool,
     stop_after: u64,
     split_after: u64,
-    hurry_grain: Option<u64>,
+    split_request: Option<u64>,
     descended: u32,
-    lane: Helper,
+    helper: Helper,
 }
 
 impl<'a, P: Port> TaskHost<'a, P> {
@@ -209,9 +212,9 @@ impl<'a, P: Port> TaskHost<'a, P> {
             stopped: false,
             stop_after: u64::MAX,
             split_after: u64::MAX,
-            hurry_grain: None,
+            split_request: None,
             descended: 0,
-            lane: Orders::CARRY_ON.lane,
+            helper: Orders::CARRY_ON.lane,
         }
     }
 
@@ -235,7 +238,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
         &proto::Deepen { budget, lane, lanes, .. }: &proto::Deepen,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
-        self.lane = Helper { number: lane as u16, count: (lanes as u16).max(1) };
+        self.helper = Helper { number: lane as u16, count: (lanes as u16).max(1) };
         let mut deepening = Deepening::new(problem, self.job.spec.depth_limit());
         if deepening.best().is_some() {
             self.stop_after = budget.saturating_mul(OVERRUN);
@@ -250,7 +253,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
         match outcome {
             Err(SearchError::Stopped) if !self.stopped => Ok(finished),
             other => other
-                .and_then(|()| self.run_errand(Errand::Supply, self.job.spec.setup().products()))
+                .and_then(|()| self.transfer(Transfer::Supply, self.job.games.products(&self.job.spec)))
                 .map(|()| finished),
         }
     }
@@ -289,7 +292,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
 
     fn heed(&mut self, signals: Signals) {
         self.stopped |= signals.stop;
-        self.hurry_grain = signals.hurry_grain.or(self.hurry_grain);
+        self.split_request = signals.split_request.or(self.split_request);
     }
 
     fn ask(&mut self, request: Request) {
@@ -321,7 +324,7 @@ impl<P: Port> Host for TaskHost<'_, P> {
             self.send(None, Some(if replicates { history.take_trials() } else { Vec::new() }));
         }
 
-        let split_after = self.split_after.min(self.hurry_grain.unwrap_or(u64::MAX));
+        let split_after = self.split_after.min(self.split_request.unwrap_or(u64::MAX));
         let publish_from = if replicates { self.throttle.threshold() } else { u64::MAX };
         Orders {
             stop: self.stopped || self.nodes >= self.stop_after,
@@ -330,14 +333,14 @@ impl<P: Port> Host for TaskHost<'_, P> {
             announce_from: publish_from.saturating_mul(ANNOUNCE_FACTOR).max(Orders::CARRY_ON.poll_every),
             fetch_from: self.job.spec.blocks_from().filter(|_| self.store == StoreMode::Blocking).unwrap_or(Depth::MAX),
             poll_every: Orders::CARRY_ON.poll_every.min(split_after),
-            lane: self.lane,
+            lane: self.helper,
         }
     }
 
     fn split(&mut self, frames: Vec<Frame>) {
         let (descended, nodes) = (self.descended, std::mem::take(&mut self.nodes));
         self.descended += frames.len() as u32;
-        self.hurry_grain = None;
+        self.split_request = None;
         let frames = frames.into_iter().map(Into::into).collect();
         self.send(Some(Body::Split(Split { task: self.task.id, descended, frames, nodes })), None);
     }

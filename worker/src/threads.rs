@@ -6,15 +6,14 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use plygrid_proto::{FromWorker, Leaving, from_worker::Body};
+use plygrid_proto::{FromWorker, Games, Leaving, from_worker::Body};
 use plygrid_search::Tally;
 use plygrid_store::Replica;
 use plygrid_time::Clock;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::courier::Courier;
-use crate::engines::Engines;
-use crate::{Action, Assignment, Control, Errand, Event, Port, Receipt, Runner, Signal, Signals};
+use crate::transfer::FileClient;
+use crate::{Action, Assignment, Control, Event, Port, Receipt, Runner, Signal, Signals, Transfer};
 
 /// The deepest search uses well under a tenth of this.
 const STACK_BYTES: usize = 16 << 20;
@@ -49,7 +48,7 @@ struct Shared {
     /// Threads drive the control themselves, so a queued task starts without a trip through the runtime.
     control: Mutex<(Control, Option<Uplink>)>,
     mailboxes: Vec<Mailbox>,
-    courier: Mutex<Option<Courier>>,
+    files: Mutex<Option<FileClient>>,
     clock: Clock,
 }
 
@@ -80,7 +79,7 @@ impl Shared {
             let Some((assignment, uplink)) = mail.next.take().filter(|_| !mail.quit) else { return };
             drop(mail);
             self.clock.set_working(true);
-            runner.run(assignment, &mut ThreadPort { mailbox, uplink, courier: &self.courier, clock: &self.clock });
+            runner.run(assignment, &mut ThreadPort { mailbox, uplink, files: &self.files, clock: &self.clock });
             self.clock.set_working(false);
             self.handle(Event::Free(thread));
         }
@@ -90,7 +89,7 @@ impl Shared {
 struct ThreadPort<'a> {
     mailbox: &'a Mailbox,
     uplink: Uplink,
-    courier: &'a Mutex<Option<Courier>>,
+    files: &'a Mutex<Option<FileClient>>,
     clock: &'a Clock,
 }
 
@@ -121,8 +120,8 @@ impl Port for ThreadPort<'_> {
         self.clock.now()
     }
 
-    fn dispatch(&mut self, errand: Errand) -> Option<Receipt> {
-        self.courier.lock().as_ref().map(|courier| courier.send(errand))
+    fn dispatch(&mut self, transfer: Transfer) -> Option<Receipt> {
+        self.files.lock().as_ref().map(|files| files.send(transfer))
     }
 }
 
@@ -130,26 +129,42 @@ impl Port for ThreadPort<'_> {
 pub(crate) struct Threads {
     shared: Arc<Shared>,
     handles: Vec<JoinHandle<()>>,
-    pub(crate) engines: Arc<Engines>,
 }
 
 impl Threads {
-    pub(crate) fn spawn(count: usize, replica: &Arc<Replica>, clock: Clock) -> io::Result<Threads> {
+    pub(crate) fn spawn(
+        count: usize,
+        replica: &Arc<Replica>,
+        clock: Clock,
+        games: Arc<dyn Games>,
+    ) -> io::Result<Threads> {
         let mailboxes = (0..count).map(|_| Mailbox::default()).collect();
         let shared = Arc::new(Shared {
-            control: Mutex::new((Control::new(count), None)),
+            control: Mutex::new((Control::with(count, games), None)),
             mailboxes,
-            courier: Mutex::default(),
+            files: Mutex::default(),
             clock,
         });
-        let mut threads = Threads { shared, handles: Vec::new(), engines: Arc::default() };
+        let mut threads = Threads { shared, handles: Vec::new() };
         for thread in 0..count {
-            let (shared, mut runner) = (threads.shared.clone(), Runner::new(replica.clone()));
-            runner.engines = threads.engines.clone();
+            let (shared, runner) = (threads.shared.clone(), Runner::new(replica.clone()));
             let builder = std::thread::Builder::new().name(format!("search-{thread}")).stack_size(STACK_BYTES);
             threads.handles.push(builder.spawn(move || shared.search_until_quit(thread, runner))?);
         }
         Ok(threads)
+    }
+
+    pub(crate) fn games(&self) -> Arc<dyn Games> {
+        self.shared.control.lock().0.games.clone()
+    }
+
+    #[cfg(feature = "catalog")]
+    pub(crate) fn replace_games(&self, games: Arc<dyn Games>) {
+        self.shared.control.lock().0.games = games;
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.handles.len()
     }
 
     /// Sends the answers to later tasks up this stream.
@@ -157,9 +172,9 @@ impl Threads {
         self.shared.control.lock().1 = Some(uplink);
     }
 
-    /// Moves the files of later tasks through this courier.
-    pub(crate) fn employ(&self, courier: Courier) {
-        *self.shared.courier.lock() = Some(courier);
+    /// Moves the files of later tasks through this client.
+    pub(crate) fn move_files_with(&self, files: FileClient) {
+        *self.shared.files.lock() = Some(files);
     }
 
     /// Tells the coordinator that this worker takes no more tasks.

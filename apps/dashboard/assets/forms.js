@@ -1,5 +1,6 @@
 // Inputs that are named after the API's fields, so that each error can be shown beside its cause.
 
+import { call } from "./api.js";
 import { h } from "./dom.js";
 import { sentence } from "./format.js";
 
@@ -26,10 +27,14 @@ export const options = (choices) =>
 
 export const select = (name, choices, attributes = {}) => h("select", { name, ...attributes }, options(choices));
 
-export const sharingFields = () => [
-  field("Store", select("store", ["replicated", "blocking", "off"])),
-  field("Scheduler", select("scheduler", ["adaptive", "static"])),
-];
+export function sharingFields() {
+  const builtIn = ["adaptive", "static"];
+  const scheduler = select("scheduler", builtIn);
+  const add = ({ schedulers }) => scheduler.append(...options(schedulers.filter((name) => !builtIn.includes(name))));
+  // The page's own calls report a coordinator that does not answer.
+  call("games").then(add, () => {});
+  return [field("Store", select("store", ["replicated", "blocking", "off"])), field("Scheduler", scheduler)];
+}
 
 export const trafficField = () =>
   field("Delayed traffic", select("latency_on", [["both", "all"], ["store", "store only"], ["tasks", "tasks only"]]));

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use axum::body::{Body, Bytes};
 use axum::http::StatusCode;
-use plygrid_proto::{Latency, MAX_LATENCY, MAX_REQUEST_BYTES, Scheduler, StoreMode, Traffic};
+use plygrid_proto::{Latency, MAX_LATENCY, MAX_REQUEST_BYTES, StoreMode, Traffic};
 use serde_json::{Map, Value};
 
 use crate::reply::Refusal;
@@ -15,7 +15,6 @@ pub(crate) const TRAFFIC: &[(&str, Traffic)] =
     &[("both", Traffic::Both), ("store", Traffic::Store), ("tasks", Traffic::Tasks)];
 pub(crate) const STORES: &[(&str, StoreMode)] =
     &[("replicated", StoreMode::Replicated), ("blocking", StoreMode::Blocking), ("off", StoreMode::Off)];
-pub(crate) const SCHEDULERS: &[(&str, Scheduler)] = &[("adaptive", Scheduler::Adaptive), ("static", Scheduler::Static)];
 
 pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
     let cause = format!("the body is larger than the limit of {} MiB, or was cut short", limit >> 20);
@@ -82,6 +81,11 @@ impl Fields {
         let latency = Latency { delay_us: delay_us.unwrap_or(0), jitter_us, on };
         latency.check().map_err(|cause| Refusal::of_field("jitter", cause))?;
         Ok(delay_us.map(|_| latency))
+    }
+
+    pub(crate) fn scheduler(&mut self) -> Result<&'static str, Refusal> {
+        let names = Vec::from_iter(plygrid_run::scheduler_names().into_iter().map(|name| (name, name)));
+        Ok(self.take("scheduler", choice(&names))?.unwrap_or("adaptive"))
     }
 
     /// Refuses any field that is left, since a misspelt limit would otherwise mean no limit.

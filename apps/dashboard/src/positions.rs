@@ -15,7 +15,9 @@ const MAX_FILE_BYTES: usize = 8 << 20;
 const MAX_GAMES: usize = 2000;
 
 pub(crate) async fn games() -> Response {
-    answer(&plygrid_run::games::to_json())
+    let mut offered = plygrid_run::games::to_json();
+    offered["schedulers"] = plygrid_run::scheduler_names().into();
+    answer(&offered)
 }
 
 /// A position's own text, which for draughts is a bare FEN, with its game's name before it.

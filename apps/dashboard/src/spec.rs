@@ -3,7 +3,7 @@
 use plygrid_game::MAX_DEPTH;
 use plygrid_proto::{JobSpec, Player};
 
-use crate::fields::{Fields, SCHEDULERS, STORES, choice, duration, number};
+use crate::fields::{Fields, STORES, choice, duration, number};
 use crate::reply::Refusal;
 
 const PLAYERS: &[(&str, Player)] = &[("left", Player::Left), ("right", Player::Right)];
@@ -27,7 +27,7 @@ pub(crate) fn position(fields: &mut Fields) -> Result<JobSpec, Refusal> {
 }
 
 pub(crate) fn job(fields: &mut Fields) -> Result<JobSpec, Refusal> {
-    let position = position(fields)?;
+    let position = position(fields)?.with_scheduler(fields.scheduler()?);
     Ok(JobSpec {
         name: fields.text("name")?,
         key: fields.text("key")?,
@@ -40,7 +40,6 @@ pub(crate) fn job(fields: &mut Fields) -> Result<JobSpec, Refusal> {
         all_moves: fields.switch("all_moves")?,
         enumerate: fields.switch("enumerate")?,
         store: fields.take("store", choice(STORES))?.unwrap_or_default().into(),
-        scheduler: fields.take("scheduler", choice(SCHEDULERS))?.unwrap_or_default().into(),
         priority: fields.take("priority", number(1..=100))?.unwrap_or(0) as u32,
         latency: fields.latency()?,
         timeline: true,

@@ -18,9 +18,6 @@ pub(super) fn appraise(
     table: &Arc<Table>,
 ) -> Result<(), RunError> {
     let job = solve_sequentially(spec, table.clone(), |_| ControlFlow::Continue(()))?;
-    if job.error.ends_with(plygrid_catalog::NEEDS_ENUMERATION) {
-        return appraise(node, &JobSpec { enumerate: true, ..spec.clone() }, players, table);
-    }
     if !spec.rules.is_empty() && job.error.is_empty() {
         take_goals(node, job.evaluation.unwrap_or_default());
         return Ok(());

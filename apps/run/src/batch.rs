@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use plygrid_catalog::NEEDS_ENUMERATION;
 use plygrid_proto::{Client, ClientError, Job, JobSpec};
 use plygrid_search::Table;
 use tokio::sync::Mutex;
@@ -200,17 +199,7 @@ impl Runner {
         // A search on this thread leaves nobody to pass the interrupt on.
         let (in_flight, stop) = if let Target::Thread(_) = self.target { (1, interrupt) } else { (in_flight, over) };
         let solve = |spec| self.solve(spec, stop, |job| tell(Event::Progress(job)));
-        let start = |place: usize, spec: JobSpec| async move {
-            let ended = match solve(spec.clone()).await {
-                // Whether minimax applies to a game written in GDL is a guess, which the search can refute.
-                Ok(job) if job.error.ends_with(NEEDS_ENUMERATION) => {
-                    tracing::warn!("{}; trying that", job.error);
-                    solve(JobSpec { enumerate: true, key: String::new(), ..spec }).await
-                }
-                ended => ended,
-            };
-            (place, ended)
-        };
+        let start = |place: usize, spec: JobSpec| async move { (place, solve(spec).await) };
         // The items from place `due` on, each with whether it is over.
         let (mut window, mut due, mut running) = (VecDeque::new(), 0, FuturesUnordered::new());
         loop {

@@ -1,11 +1,12 @@
 //! A whole cluster in this process. It speaks gRPC like any other, over pipes in memory, and opens no port.
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hyper_util::rt::TokioIo;
 use plygrid_coordinator::{Console, Pages, Server, ServerOptions};
-use plygrid_proto::{Client, Connection, Credentials, Latency, Token};
+use plygrid_proto::{Catalog, Client, Connection, Credentials, Latency, Token};
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Disk, Replica};
 use plygrid_time::Clock;
@@ -16,7 +17,7 @@ use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::Endpoint;
 
-use crate::RunError;
+use crate::{RunError, repertoire};
 
 const PIPE_BYTES: usize = 1 << 20;
 /// The coordinator keeps only costly entries, so this part of the table memory is enough for it.
@@ -64,12 +65,15 @@ impl Embedded {
     ) -> Result<Embedded, RunError> {
         let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
-        let server = Server::open(ServerOptions {
-            disk: disk("coordinator"),
-            client_token: token.clone(),
-            latency,
-            ..ServerOptions::in_memory(coordinator_bytes)
-        });
+        let server = Server::open_with(
+            ServerOptions {
+                disk: disk("coordinator"),
+                client_token: token.clone(),
+                latency,
+                ..ServerOptions::in_memory(coordinator_bytes)
+            },
+            repertoire(),
+        );
         let server = server.map_err(RunError::failed)?;
         let pages = pages(server.console());
         let (pipes, incoming) = mpsc::unbounded_channel();
@@ -87,8 +91,9 @@ impl Embedded {
             let name = format!("worker-{number}");
             let replica =
                 Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
-            let worker = Worker::new(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default());
-            let (worker, channel) = (worker.map_err(RunError::failed)?.offering(engines), connect(pipes.clone(), None));
+            let games = Arc::new(Catalog::offering(engines));
+            let worker = Worker::with(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
+            let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));
             parts.spawn(
                 async move { worker.serve(channel).await.err().map(|error| error.to_string()).unwrap_or_default() },
             );

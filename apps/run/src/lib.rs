@@ -7,12 +7,16 @@ pub mod games;
 mod interrupt;
 pub mod journal;
 pub mod positions;
+mod repertoire;
 mod sequential;
+mod target;
 pub mod text;
 
 pub use embedded::{Embedded, EmbeddedPlan};
 pub use interrupt::Interrupt;
+pub use repertoire::{register_scheduler, repertoire, scheduler_names};
 pub use sequential::solve_sequentially;
+pub use target::{Target, solve};
 pub use text::{read_file, read_text};
 
 /// Why a run could not be made. The text is for the user.
@@ -49,4 +53,9 @@ impl From<plygrid_proto::ClientError> for RunError {
 pub fn fresh_salt() -> u64 {
     let nanoseconds = std::time::UNIX_EPOCH.elapsed().map_or(0, |age| age.as_nanos() as u64);
     fastrand::u64(..) ^ nanoseconds
+}
+
+/// Runs a future to its end on this thread.
+pub fn block_on<T>(future: impl Future<Output = Result<T, RunError>>) -> Result<T, RunError> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(RunError::failed)?.block_on(future)
 }

@@ -8,9 +8,9 @@ use plygrid_proto::{self as proto, JobSpec, JobState};
 
 use super::{Cluster, Event, Output, Submission};
 use crate::error::guarded;
-use crate::{JobError, JobId};
 use crate::job::Job;
 use crate::loading::{Loaded, Stopwatch};
+use crate::{JobError, JobId};
 
 /// Jobs that run at once, at the least. A larger cluster runs one for each worker.
 const RUNNING_JOBS: usize = 16;
@@ -127,9 +127,9 @@ impl Cluster {
         let loaded = match loaded {
             Ok(loaded) => loaded,
             Err(error) => {
- let failed = proto::Job { state: JobState::Failed.into(), error: error.to_string(), ..record };
- return self.conclude(id, failed, outbox);
-}
+                let failed = proto::Job { state: JobState::Failed.into(), error: error.to_string(), ..record };
+                return self.conclude(id, failed, outbox);
+            }
         };
         let served = self.running.values().map(|job| job.served).max().unwrap_or_default();
         let job = self.running.entry(id).or_insert(Job::new(id, record, loaded, self.replica.table(), served));
@@ -202,7 +202,8 @@ mod tests {
     #[test]
     fn a_job_that_is_being_loaded_holds_up_no_other_and_can_be_cancelled() {
         let mut cluster = cluster();
-        let [slow, quick] = [1, 2].map(|id| Repertoire::default().load(&submit(&mut cluster, id, "start"), Stopwatch::STILL).unwrap());
+        let [slow, quick] =
+            [1, 2].map(|id| Repertoire::default().load(&submit(&mut cluster, id, "start"), Stopwatch::STILL).unwrap());
         assert_eq!((cluster.take_loads().len(), cluster.status().running_jobs), (2, 0));
         assert!(!goals(&mut cluster, 2, quick).is_empty());
         cluster.handle(Duration::ZERO, Event::Cancel(1), &mut Vec::new());
@@ -214,7 +215,7 @@ mod tests {
     fn a_panic_in_a_game_fails_its_job_alone() {
         let (mut cluster, mut outbox) = (cluster(), Vec::new());
         let loaded = Repertoire::default().load(&submit(&mut cluster, 1, "start"), Stopwatch::STILL).unwrap();
- cluster.loaded(Duration::ZERO, 1, Ok(Loaded { problem: Arc::new(Panicking), ..loaded }), &mut outbox);
+        cluster.loaded(Duration::ZERO, 1, Ok(Loaded { problem: Arc::new(Panicking), ..loaded }), &mut outbox);
         assert!(matches!(outbox.last(), Some(Output::Ended(1, job)) if job.error.ends_with("a bug in the rules")));
         let sound = Repertoire::default().load(&submit(&mut cluster, 2, "start"), Stopwatch::STILL).unwrap();
         assert!(!goals(&mut cluster, 2, sound).is_empty());

@@ -122,7 +122,9 @@ impl Cluster {
             return Ok(true);
         }
         match bid {
-            Some(bid) if is_idle || (may_queue && priority >= WORTH_QUEUEING) => self.assign(now, id, worker, bid, outbox)?,
+            Some(bid) if is_idle || (may_queue && priority >= WORTH_QUEUEING) => {
+                self.assign(now, id, worker, bid, outbox)?
+            }
             Some(bid) if !is_alone && priority >= WORTH_PREEMPTING && self.preempt(now, id, bid, outbox)? => {}
             _ => return self.request_split(now, id, outbox),
         }
@@ -130,7 +132,13 @@ impl Cluster {
     }
 
     /// Work stealing: a task that waits behind a long one is better for an idle thread than speculation is.
-    fn steal_waiting(&mut self, now: Duration, id: JobId, idle: WorkerId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
+    fn steal_waiting(
+        &mut self,
+        now: Duration,
+        id: JobId,
+        idle: WorkerId,
+        outbox: &mut Vec<Output>,
+    ) -> Result<bool, JobError> {
         let Some((_, task)) = self.roster.longest_waiting().filter(|waiting| waiting.0 == id) else { return Ok(false) };
         if !self.recall(id, task, outbox)? {
             return Ok(false);

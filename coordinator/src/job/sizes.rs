@@ -61,7 +61,8 @@ impl Job {
         let elapsed = self.elapsed(now);
         let chosen = (self.spec.grain != 0).then_some(self.spec.grain);
         let grain = (self.round_trip() * GRAIN_ROUND_TRIPS).max((elapsed / GRAINS_IN_AGE).min(LARGEST_GRAIN));
-        let helper_round_trips = if self.members.len() > 1 { HELPER_ROUND_TRIPS } else { SHARED_TABLE_HELPER_ROUND_TRIPS };
+        let helper_round_trips =
+            if self.members.len() > 1 { HELPER_ROUND_TRIPS } else { SHARED_TABLE_HELPER_ROUND_TRIPS };
         let shallow = match self.problem.is_selective() {
             true => self.round_trip() * helper_round_trips / self.threads.max(1) as u32,
             false => self.round_trip() * SHALLOW_ROUND_TRIPS,
@@ -70,7 +71,9 @@ impl Job {
             threads: self.threads.max(1),
             grain: chosen.unwrap_or(self.nodes_in(grain).max(1)),
             shallow: chosen.unwrap_or(self.nodes_in(shallow)),
-            longest: self.nodes_in((elapsed / LONGEST_TASKS_IN_AGE).clamp(LEAST_LONGEST_TASK, CHECKPOINT_INTERVAL)).max(1),
+            longest: self
+                .nodes_in((elapsed / LONGEST_TASKS_IN_AGE).clamp(LEAST_LONGEST_TASK, CHECKPOINT_INTERVAL))
+                .max(1),
         }
     }
 
@@ -88,7 +91,9 @@ impl Job {
             (true, 1) => SHORTEST_LONE_BATCHING,
             (true, _) => SHORTEST_SELECTIVE_BATCHING,
         };
-        (self.elapsed(now) / (REPORTS_IN_AGE * workers)).clamp(shortest, LONGEST_BATCHING).max(TIME_PER_REPORT * workers)
+        (self.elapsed(now) / (REPORTS_IN_AGE * workers))
+            .clamp(shortest, LONGEST_BATCHING)
+            .max(TIME_PER_REPORT * workers)
     }
 
     /// A task with the job's sharing budget. `bandwidth` is what the coordinator may send, in bytes a second.

@@ -163,7 +163,8 @@ impl Passes {
     /// Keeps a long search's tree bounded, by starting it again from its own checkpoint.
     fn prune_if_large(&mut self, progress: &mut Progress) -> Result<(), JobError> {
         let is_large = self.driver.as_ref().is_some_and(|driver| driver.tree.len() > self.prune_at);
-        let Some(((guess, saved), iteration)) = is_large.then(|| self.save().zip(self.iteration.take())).flatten() else {
+        let Some(((guess, saved), iteration)) = is_large.then(|| self.save().zip(self.iteration.take())).flatten()
+        else {
             return Ok(());
         };
         self.driver = None;

@@ -93,7 +93,8 @@ impl Schedule {
 
     /// Makes a task of the latest bid.
     pub(crate) fn start(&mut self, Bid { purpose, .. }: Bid, task: TaskId, scale: Scale) -> Result<Goal, JobError> {
-        let (mut issued, isolated) = (Issued { purpose, path: Vec::new(), depth: 0, descended: 0 }, self.auditor.is_on());
+        let (mut issued, isolated) =
+            (Issued { purpose, path: Vec::new(), depth: 0, descended: 0 }, self.auditor.is_on());
         let budget = if self.is_sequential { u64::MAX } else { self.policy.shallow_budget(scale) };
         let deepen = |lane| Goal::Deepen(proto::Deepen { budget, lane, lanes: self.shallow_threads(scale), isolated });
         let goal = match purpose {

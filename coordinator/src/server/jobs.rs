@@ -65,7 +65,8 @@ impl Queue {
             |error: StoreError| Status::resource_exhausted(format!("the job cannot be recorded: {error}"));
         if let Some(earlier) = ledger.with_key_of(&job).map_err(cannot_record)? {
             // The default latency, the tables that exist and the job's method may have changed since.
-            let as_asked = |job: &Job| job.spec.clone().map(|spec| JobSpec { latency: None, tables: 0, enumerate: false, ..spec });
+            let as_asked =
+                |job: &Job| job.spec.clone().map(|spec| JobSpec { latency: None, tables: 0, enumerate: false, ..spec });
             if as_asked(&earlier) != as_asked(&job) {
                 let id = earlier.id;
                 return Err(Status::invalid_argument(format!("the key belongs to job {id}, which is different")));

@@ -6,9 +6,9 @@
 
 use plygrid_game::Score;
 
-use crate::policy::{Priority, Progress};
 use super::{Node, NodeId, ROOT, Tree};
 use crate::error::JobError;
+use crate::policy::{Priority, Progress};
 use crate::{TaskId, WorkerId};
 
 /// No node is ever taken to be surer than this of succeeding or failing.
@@ -154,7 +154,11 @@ impl Pass {
             let rank = |(child, turn): (NodeId, Priority)| {
                 let priority = turn * self.views[child].best[want as usize];
                 let is_worthy = priority > 0.0 && priority >= enough;
-                ((worker.filter(|_| is_worthy).map_or(0, |worker| nodes[child].familiarity(worker)), priority), child, turn)
+                (
+                    (worker.filter(|_| is_worthy).map_or(0, |worker| nodes[child].familiarity(worker)), priority),
+                    child,
+                    turn,
+                )
             };
             let best =
                 self.turns(&nodes[id]).map(rank).reduce(|best, other| if other.0 > best.0 { other } else { best });

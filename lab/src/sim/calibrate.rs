@@ -123,8 +123,12 @@ impl Port for Unplugged {
 /// The nanoseconds that a worker takes for each of `count` tasks, and the nodes in them all.
 fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>, goal: Goal, count: u64) -> Result<(f64, u64), RunError> {
     let open = proto::Open { spec: Some(spec.clone()), identity: spec.load().map_err(RunError::BadInput)?.identity() };
-    let (mut control, mut runner, mut port, mut actions) =
-        (Control::new(1), Runner::new(replica.clone()), Unplugged(0), Vec::new());
+    let (mut control, mut runner, mut port, mut actions) = (
+        Control::with(1, Arc::new(plygrid_proto::Catalog::default())),
+        Runner::new(replica.clone()),
+        Unplugged(0),
+        Vec::new(),
+    );
     let message = |body| Event::Message(ToWorker { job: 1, body: Some(body) });
     control.handle(Duration::ZERO, message(Body::Open(open)), &mut actions);
     let started = Instant::now();

@@ -12,14 +12,12 @@ use plygrid_proto::{
     ClusterStatus, DownloadRequest, Effort, Entries, FromWorker, StatusRequest, ToWorker, UploadReply, dial,
     from_worker, to_worker,
 };
-use plygrid_run::RunError;
+use plygrid_run::{RunError, block_on};
 use plygrid_time::{keep_to_core, thread_time};
 use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::{ReceiverStream, UnboundedReceiverStream};
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
-
-use crate::block_on;
 
 const ROUND_TRIPS: u32 = 4000;
 

@@ -224,7 +224,7 @@ impl WorkerHost {
         let machine = Rc::new(RefCell::new(Machine {
             profile: machines.profile.clone(),
             replica: replica.clone(),
-            control: Control::new(threads),
+            control: Control::with(threads, Arc::new(plygrid_proto::Catalog::default())),
             cores: (0..threads).map(|_| Core::default()).collect(),
             horizon: 0,
             inbox: BTreeMap::new(),

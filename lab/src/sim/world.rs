@@ -115,7 +115,7 @@ pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>
 
 fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, RunError> {
     let replica = empty_replica(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), epoch)?;
-    Ok(Cluster::new(Settings::for_link(machines.profile.link_bits_per_second), replica))
+    Ok(Cluster::with(Settings::for_link(machines.profile.link_bits_per_second), replica, plygrid_run::repertoire()))
 }
 
 impl<'a> World<'a> {
@@ -180,7 +180,10 @@ impl<'a> World<'a> {
         self.streams[worker] = Some(stream);
         let (name, host) = (format!("worker-{}", worker + 1), &self.workers[worker]);
         let (threads, store_epoch) = (host.threads() as u32, host.replica().epoch());
-        Event::Joined(stream, Hello { name, threads, store_epoch, ..Hello::default() })
+        Event::Joined(
+            stream,
+            Hello { name, threads, store_epoch, added_games: plygrid_catalog::added_games(), ..Hello::default() },
+        )
     }
 
     /// The worker at the far end of a stream that is still whole.

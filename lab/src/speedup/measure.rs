@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use plygrid_proto::{Client, Credentials, Job, JobSpec};
-use plygrid_run::{Interrupt, RunError, fresh_salt, solve_sequentially};
+use plygrid_run::{Interrupt, RunError, block_on, fresh_salt, solve_sequentially};
 use plygrid_store::Replica;
 
 use super::processes::Processes;
 use super::{Measurement, Mode, Sweep, Trial};
 use crate::sim::{Machines, Profile, simulate};
-use crate::{block_on, outcome, solve_on};
+use crate::{outcome, solve_on};
 
 const REFERENCE_TABLE_BYTES: u64 = 256 << 20;
 /// The most that the tables of one run on this machine may take together.

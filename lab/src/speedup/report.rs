@@ -81,7 +81,7 @@ impl Report<'_> {
 
     /// `name`, followed by the scheduler and the store where the sweep varies them.
     fn series_name(&self, name: String, scheduler: &str, store: &str) -> String {
-        let varied = [(self.sweep.schedulers.len(), scheduler), (self.sweep.stores.len(), store)];
+        let varied = [(self.sweep.numbered_schedulers().count(), scheduler), (self.sweep.stores.len(), store)];
         varied.iter().filter(|(choices, _)| *choices > 1).fold(name, |name, (_, choice)| format!("{name}, {choice}"))
     }
 

@@ -90,8 +90,10 @@ pub struct Fit {
     pub q_over_one_worker: Option<f64>,
 }
 
-fn names(setting: Setting) -> (&'static str, &'static str) {
+fn names(sweep: &Sweep, setting: Setting) -> (&'static str, &'static str) {
+    let added = plygrid_run::scheduler_names().into_iter().find(|&name| name == sweep.policy(setting));
     let scheduler = match Scheduler::try_from(setting.scheduler).unwrap_or_default() {
+        _ if let Some(name) = added => name,
         Scheduler::Adaptive => "adaptive",
         Scheduler::Static => "static",
         Scheduler::Sequential => "sequential",
@@ -155,7 +157,7 @@ impl Data<'_> {
                 .all(|run| figure(run).is_some())
                 .then(|| self.total(setting, |run| figure(run).unwrap_or(0.0)))
         };
-        let (baseline, (scheduler, store)) = (self.baseline(setting.depth), names(setting));
+        let (baseline, (scheduler, store)) = (self.baseline(setting.depth), names(self.sweep, setting));
         let (nodes, seconds, hits) =
             (total(|run| run.nodes as f64), total(|run| run.seconds), total(|run| run.hits as f64));
         let (capacity, node_ratio) = (seconds * setting.workers as f64, nodes / baseline.nodes as f64);

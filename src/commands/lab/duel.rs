@@ -9,7 +9,7 @@ use plygrid_proto::{self as proto, JobSpec};
 use super::{PositionSet, progress_bar, to_json};
 use crate::access::AccessOptions;
 use crate::failure::Failure;
-use crate::options::{self, LatencyOptions, Scheduler, StoreMode};
+use crate::options::{self, LatencyOptions, StoreMode};
 use crate::output::{Output, note, short_count};
 use crate::process::{cores, interruptibly};
 
@@ -36,8 +36,8 @@ pub(crate) struct Options {
     #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value_t = StoreMode::Replicated)]
     store: StoreMode,
     /// How its tree is split
-    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value_t = Scheduler::Adaptive)]
-    scheduler: Scheduler,
+    #[arg(long, value_name = "NAME", value_parser = options::scheduler(), ignore_case = true, default_value = "adaptive")]
+    scheduler: String,
     /// Each player's table memory
     #[arg(long, value_name = "SIZE", value_parser = options::table_size, default_value = "256MiB")]
     table: u64,
@@ -54,9 +54,8 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         depth: options.depth,
         time_us: options.depth.is_none().then(|| options::micros(options.move_time.unwrap_or(DEFAULT_MOVE_TIME))),
         store: proto::StoreMode::from(options.store).into(),
-        scheduler: proto::Scheduler::from(options.scheduler).into(),
         latency: options.latency.latency()?,
-        ..options.positions.template()
+        ..options.positions.template().with_scheduler(&options.scheduler)
     };
     let workers = options.workers.map_or(cores(), usize::from);
     if workers > cores() {

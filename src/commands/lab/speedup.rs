@@ -12,7 +12,7 @@ use plygrid_proto::JobSpec;
 use super::{PositionSet, progress_bar, to_json};
 use crate::access::AccessOptions;
 use crate::failure::Failure;
-use crate::options::{self, Scheduler, StoreMode, Traffic};
+use crate::options::{self, StoreMode, Traffic};
 use crate::output::{Output, note, short_count};
 use crate::process::{cores, interruptibly};
 
@@ -87,11 +87,11 @@ struct Axes {
         long,
         value_name = "NAME",
         value_delimiter = ',',
-        value_enum,
+        value_parser = options::scheduler(),
         ignore_case = true,
         default_value = "adaptive"
     )]
-    scheduler: Vec<Scheduler>,
+    scheduler: Vec<String>,
     /// With --store blocking, share nodes of this depth or more [default: 9]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     blocking_depth: Option<u32>,
@@ -146,7 +146,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         latency_on: axes.latency_on.into(),
         depths: if has_depths { axes.depth } else { vec![0] },
         stores: axes.store.into_iter().map(Into::into).collect(),
-        schedulers: axes.scheduler.into_iter().map(Into::into).collect(),
+        schedulers: Vec::new(),
         repeats: axes.repeats,
         table_bytes: axes.table,
         baseline_table_bytes: axes.baseline_table,
@@ -154,6 +154,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         program: std::env::current_exe().map_err(Failure::other)?,
         cores: cores(),
     };
+    let sweep = sweep.with_schedulers(axes.scheduler.iter().map(String::as_str));
     let (folder, foreseen) = (options.out.clone(), sweep.warnings());
     let announced = foreseen.clone();
     let summary = interruptibly(move |interrupt| {

@@ -3,10 +3,10 @@
 use plygrid_lab::positions;
 use plygrid_lab::sim::Profile;
 use plygrid_lab::speedup::{Mode, Sweep};
-use plygrid_proto::{JobSpec, Traffic};
+use plygrid_proto::JobSpec;
 
 use super::Laboratory;
-use crate::fields::{Fields, SCHEDULERS, STORES, choice, delay, number};
+use crate::fields::{Fields, STORES, choice, delay, number};
 use crate::reply::Refusal;
 
 const MAX_WORKERS: u64 = 64;
@@ -33,30 +33,24 @@ impl Laboratory {
         let count = fields.take("random", number(1..=MAX_POSITIONS))?.unwrap_or(10) as usize;
         let seed = fields.take("seed", number(0..=u64::MAX))?.unwrap_or(1);
         let store = fields.take("store", choice(STORES))?.unwrap_or_default();
-        let scheduler = fields.take("scheduler", choice(SCHEDULERS))?.unwrap_or_default();
+        let scheduler = fields.scheduler()?;
         let from = Some(fields.text("from")?).filter(|from| !from.is_empty()).unwrap_or("draughts:start".into());
         fields.finish()?;
 
-        let template = JobSpec { eval: "placement".into(), exact: true, ..JobSpec::default() };
-        let start = JobSpec { position: from, ..template.clone() };
+        let start = JobSpec { position: from, ..Sweep::simulated(Vec::new(), depth).template };
         let has_depths = start.load().map_err(|cause| Refusal::of_field("from", cause))?.has_depths();
+        let positions = positions::random(count, seed, &start).map_err(|error| Refusal::of_field("from", error))?;
         Ok(Sweep {
-            positions: positions::random(count, seed, &start).map_err(|error| Refusal::of_field("from", error))?,
-            template,
             workers: workers.into_iter().map(|workers| workers as usize).collect(),
             latencies_us,
-            jitter: 0.0,
-            latency_on: Traffic::Both,
-            depths: vec![if has_depths { depth } else { 0 }],
             stores: vec![store],
-            schedulers: vec![scheduler],
-            repeats: 1,
             table_bytes: matches!(mode, Mode::Real | Mode::Paced).then_some(TABLE_BYTES),
             baseline_table_bytes: TABLE_BYTES,
             with_one_worker: false,
             program: self.program.clone(),
             cores: self.cores,
             mode,
+            ..Sweep::simulated(positions, if has_depths { depth } else { 0 }).with_schedulers([scheduler])
         })
     }
 }

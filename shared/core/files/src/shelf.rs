@@ -83,7 +83,7 @@ impl Shelf {
         opened
     }
 
-    /// Has the file in memory for as long as this process runs. A job that names it can then be run at any venue.
+    /// Has the file in memory for as long as this process runs. A job that names it can then be run at any target.
     pub fn hold(&self, parcel: Parcel) {
         self.held.lock().insert(parcel.name().into(), parcel);
     }

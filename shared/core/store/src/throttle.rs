@@ -2,6 +2,13 @@
 
 /// Nodes between adjustments.
 const WINDOW: u64 = 1 << 15;
+/// An adjustment waits until this many entries were shared or allowed, so that it does not follow noise.
+const FEWEST_ENTRIES: f64 = 32.0;
+/// The most that one window's excess or shortfall counts for.
+const MOST_EXCESS: f64 = 4.0;
+const LEAST_SCALE: f64 = 0.05;
+const MOST_SCALE: f64 = 100.0;
+const LEAST_ALLOWANCE: f64 = 1e-9;
 
 /// Keeps the entries shared per node searched near an allowance, by sharing only the costliest.
 #[derive(Clone, Debug)]
@@ -23,7 +30,7 @@ impl Default for Throttle {
 impl Throttle {
     /// Sets how many entries may be shared per node.
     pub fn allow(&mut self, entries_per_node: f64) {
-        self.allowance = entries_per_node.max(1e-9);
+        self.allowance = entries_per_node.max(LEAST_ALLOWANCE);
     }
 
     /// The nodes that a result must have cost.
@@ -36,9 +43,9 @@ impl Throttle {
         self.nodes += nodes;
         self.entries += entries;
         let allowed = self.nodes as f64 * self.allowance;
-        if self.nodes >= WINDOW && allowed.max(self.entries as f64) >= 32.0 {
-            let excess = (self.entries as f64 / allowed).clamp(0.25, 4.0);
-            self.scale = (self.scale * excess.sqrt()).clamp(0.05, 100.0);
+        if self.nodes >= WINDOW && allowed.max(self.entries as f64) >= FEWEST_ENTRIES {
+            let excess = (self.entries as f64 / allowed).clamp(1.0 / MOST_EXCESS, MOST_EXCESS);
+            self.scale = (self.scale * excess.sqrt()).clamp(LEAST_SCALE, MOST_SCALE);
             (self.nodes, self.entries) = (0, 0);
         }
     }

@@ -1,16 +1,24 @@
-//! Playing whole games of draughts: the clock, the referee, openings and the statistics of a match.
+//! Playing whole games of draughts: the clock, the referee, openings and the statistics of a match. Also what a worker
+//! does for a player: sparring, appraising a game's positions and running outside engines.
 
 mod adjudication;
+mod appraisal;
 mod board;
+mod engines;
 mod openings;
+mod own_tables;
 mod referee;
+mod sparring;
 mod statistics;
 mod thinking;
 mod timekeeper;
 
+pub use appraisal::{Appraisal, appraise};
 pub use board::{Board, hub_variant};
+pub use engines::Engines;
 pub use openings::{Balance, Openings};
 pub use referee::{Effort, Played, Player, Reply, Termination, Terms, play_pair};
+pub use sparring::{Sparrer, spar};
 pub use statistics::{Estimate, Sprt, Standing};
 pub use thinking::{Listener, Memory, Order, Thinking, Thought};
 pub use timekeeper::Timekeeper;

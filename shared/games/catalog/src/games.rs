@@ -1,4 +1,4 @@
-//! The table of combinatorial games.
+//! The list of games.
 
 use plygrid_rulesets::hex::Form;
 use plygrid_rulesets::pushpush::Variant;
@@ -9,13 +9,28 @@ use plygrid_rulesets::{self as rules, Fault, Reading};
 pub struct Listing {
     /// The name before the colon. One that ends in `/CODE` takes any text after its slash.
     pub name: &'static str,
-    /// Impartial, partisan, connection, scoring or loopy.
+    /// Board, general, impartial, partisan, connection, scoring or loopy; or added, for a program's own.
     pub family: &'static str,
     /// The text after the colon.
     pub syntax: &'static str,
     /// A position that is solved at once.
     pub example: &'static str,
-    pub(crate) read: Reader,
+    pub(crate) way: Way,
+}
+
+/// How a game's positions are read.
+#[derive(Clone, Copy)]
+pub(crate) enum Way {
+    /// By a module of its own.
+    Board,
+    Ruleset(Reader),
+    AddedRuleset(fn(&str) -> Result<Reading, String>),
+    AddedGame(&'static crate::added::Load),
+}
+
+/// Every game: those that are built in, and then those that were registered.
+pub fn games() -> impl Iterator<Item = Listing> {
+    BOARD_GAMES.iter().chain(COMBINATORIAL_GAMES).copied().chain(crate::added::all())
 }
 
 /// Takes the text after the name's slash, and that after the colon.
@@ -28,8 +43,21 @@ const fn row(
     example: &'static str,
     read: Reader,
 ) -> Listing {
-    Listing { name, family, syntax, example, read }
+    Listing { name, family, syntax, example, way: Way::Ruleset(read) }
 }
+
+const fn board(name: &'static str, family: &'static str, syntax: &'static str, example: &'static str) -> Listing {
+    Listing { name, family, syntax, example, way: Way::Board }
+}
+
+const BOARD_GAMES: &[Listing] = &[
+    board("draughts", "board", "start, or a FEN", "draughts:W:W31,33,37:B19,26"),
+    board("draughts/english", "board", "start, or a FEN of squares 1 to 32", "draughts/english:B:W18,27:B14"),
+    board("draughts/russian", "board", "start, or a FEN of squares a1 to h8", "draughts/russian:W:Wb6:Bc7,f6"),
+    board("draughts/brazilian", "board", "start, or a FEN of squares a1 to h8", "draughts/brazilian:W:Wc3:Bd4,d6"),
+    board("chess", "board", "start, or a FEN", "chess:kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"),
+    board("gdl", "general", "a file of rules, in KIF or Prolog syntax", "gdl:examples/gdl/quarry.kif"),
+];
 
 const FREE_CELLS: &str = "RxC, or rows of .# joined by |";
 const GRID: &str = "RxC, or rows of .XO# joined by |";
@@ -39,7 +67,7 @@ const HEAPS: &str = "heaps joined by commas";
 const TRIANGLE: &str = "the side, or rows of .XO# that grow by one, joined by |";
 const DISC: &str = "rows of .# joined by |, with a disc D and a goal G";
 
-/// Every combinatorial game.
+/// Every combinatorial game that is built in.
 #[rustfmt::skip]
 pub const COMBINATORIAL_GAMES: &[Listing] = &[
     row("nim", "impartial", HEAPS, "nim:3,4,5", |_, text| rules::nim::read(text)),

@@ -1,5 +1,6 @@
 //! The one table from a game's name to its code. Types are erased here, once per job.
 
+mod added;
 mod calculations;
 mod chess;
 mod draughts;
@@ -16,9 +17,10 @@ use std::sync::Arc;
 use plygrid_game::Side;
 use plygrid_search::Problem;
 
+pub use added::{added_games, register_game, register_ruleset};
 pub use calculations::{Calculation, describe_sequence};
 pub use endings::TableUse;
-pub use games::{COMBINATORIAL_GAMES, Listing};
+pub use games::{COMBINATORIAL_GAMES, Listing, games};
 pub use gdl::{rules_file, rules_warnings};
 pub use learning::hold_weights;
 pub use plygrid_solver::{BAD_RULES, NEEDS_ENUMERATION};
@@ -95,6 +97,10 @@ pub fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
         draughts::load(setup)
     } else if chess::is_named(setup.position) && sums::summands(setup.position).len() == 1 {
         chess::load(setup)
+    } else if let Some(Listing { way: games::Way::AddedGame(load), .. }) = added::find(setup.position)
+        && sums::summands(setup.position).len() == 1
+    {
+        load(setup)
     } else {
         sums::load(setup)
     }

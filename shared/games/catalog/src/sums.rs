@@ -8,7 +8,7 @@ use plygrid_rulesets::{Contest, Fault, LEFT, RIGHT, Situation};
 use plygrid_search::Problem;
 use plygrid_solver::{Puzzle, Request};
 
-use crate::games::{COMBINATORIAL_GAMES, Listing};
+use crate::games::{Listing, Way, games};
 use crate::{MAX_POSITION_BYTES, Setup, SetupError, check_length, chess, is_draughts, play_moves};
 
 /// The most positions and heaps in one sum.
@@ -51,7 +51,12 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
         let (name, text) = summand.split_once(':').unwrap_or((summand, &summand[summand.len()..]));
         let (row, variant) =
             find(name.trim()).ok_or_else(|| explain(unknown(summand, name.trim(), texts.len()), None))?;
-        let reading = (row.read)(variant, text.trim()).map_err(|fault| explain(fault, Some(row.example)))?;
+        let reading = match row.way {
+            Way::Ruleset(read) => read(variant, text.trim()),
+            Way::AddedRuleset(read) => read(text.trim()).map_err(|cause| Fault::at(text, cause)),
+            Way::Board | Way::AddedGame(_) => return Err(explain(unknown(summand, name.trim(), texts.len()), None)),
+        };
+        let reading = reading.map_err(|fault| explain(fault, Some(row.example)))?;
         count += reading.positions.len();
         if count > MAX_SUMMANDS {
             return Err(explain(Fault::at(summand, format!("a sum may have at most {MAX_SUMMANDS} summands")), None));
@@ -109,13 +114,13 @@ fn stands_alone(before: &str, after: &str) -> bool {
 }
 
 /// The row for a name, and the text after the name's slash.
-fn find(name: &str) -> Option<(&'static Listing, &str)> {
+fn find(name: &str) -> Option<(Listing, &str)> {
     let (game, variant) = name.split_once('/').unwrap_or((name, &name[name.len()..]));
-    let is_named = |row: &&Listing| {
+    let is_named = |row: &Listing| {
         row.name.eq_ignore_ascii_case(name)
             || row.name.strip_suffix("/CODE").is_some_and(|row| row.eq_ignore_ascii_case(game))
     };
-    Some((COMBINATORIAL_GAMES.iter().find(is_named)?, variant))
+    Some((games().find(is_named)?, variant))
 }
 
 fn unknown(summand: &str, name: &str, summands: usize) -> Fault {
@@ -133,6 +138,7 @@ fn unknown(summand: &str, name: &str, summands: usize) -> Fault {
             "draughts cannot be in a sum: its kings repeat positions, so it is not a short game".into()
         }
         _ if is_draughts(summand) => "draughts is not a combinatorial game that ends with a last move".into(),
+        _ if find(name).is_some() => format!("{name} is not a combinatorial game that ends with a last move"),
         _ => format!("unknown game {:?}; `plygrid games` lists them", name.chars().take(40).collect::<String>()),
     };
     Fault::at(summand, cause)

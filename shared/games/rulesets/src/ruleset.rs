@@ -37,7 +37,8 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub(crate) fn of(rules: impl Ruleset + 'static, position: Position) -> Reading {
+    /// One position.
+    pub fn of(rules: impl Ruleset + 'static, position: Position) -> Reading {
         Reading { rules: Arc::new(rules), positions: vec![position] }
     }
 }

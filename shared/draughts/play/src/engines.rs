@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use plygrid_game::{Depth, MAX_DEPTH};
-use plygrid_play::{Board, hub_variant};
-use plygrid_proto::JobSpec;
+use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
 use plygrid_protocols::hub::{Engine, EngineCommand, Info};
-use plygrid_protocols::{Fault, Patience};
+use plygrid_protocols::{Fault, Limits, Patience};
 use plygrid_search::{Finding, History, Host, SearchError, Tally};
+
+use crate::{Board, hub_variant};
 
 /// How long past its time limit an engine may go on before it is taken to have hung.
 const GRACE: Duration = Duration::from_secs(5);
@@ -18,26 +18,41 @@ const MOST_NODES: u64 = 1 << 44;
 
 /// Commands by name, and the processes that wait between jobs.
 #[derive(Default)]
-pub(crate) struct Engines {
-    commands: Mutex<BTreeMap<String, EngineCommand>>,
+pub struct Engines {
+    commands: BTreeMap<String, EngineCommand>,
     /// By name and variant.
     idle: Mutex<BTreeMap<(String, &'static str), Vec<Engine>>>,
 }
 
 impl Engines {
-    pub(crate) fn offer(&self, name: String, command: EngineCommand) {
-        self.commands.lock().insert(name, command);
+    /// Of two commands with one name, the later counts.
+    pub fn new(commands: &[(String, EngineCommand)]) -> Engines {
+        Engines { commands: commands.iter().cloned().collect(), idle: Mutex::default() }
     }
 
-    /// Has the job's engine search its position. The finding's report is the best line, as text.
-    pub(crate) fn analyse(&self, spec: &JobSpec, host: &mut dyn Host) -> Result<Finding, SearchError> {
-        let failed = |cause: String| SearchError::Failed(format!("the engine {}: {cause}", spec.engine));
-        let (mut board, mut history) = (spec.board().map_err(failed)?, History::default());
+    /// In alphabetical order.
+    pub fn names(&self) -> Vec<String> {
+        self.commands.keys().cloned().collect()
+    }
+
+    /// Has an engine search a position. The finding's report is the best line, as text.
+    pub fn analyse(
+        &self,
+        name: &str,
+        board: &Board,
+        limits: &Limits,
+        style: MoveStyle,
+        host: &mut dyn Host,
+    ) -> Result<Finding, SearchError> {
+        let absent = || format!("the engine {name} runs only on a worker that offers it, and not with --sequential");
+        let command = self.commands.get_key_value(name).ok_or_else(|| SearchError::Failed(absent()))?;
+        let failed = |cause: String| SearchError::Failed(format!("the engine {name}: {cause}"));
+        let (mut board, mut history) = (board.clone(), History::default());
         let mut is_stopped = || host.poll(Tally::default(), &mut history).stop;
         // A kept process may have died while it waited, so a new one gets a second try.
-        let mut found = self.search(spec, &board, true, &mut is_stopped);
+        let mut found = self.search(command, &board, limits, true, &mut is_stopped);
         if matches!(found, Err(Fault::Broken(_))) {
-            found = self.search(spec, &board, false, &mut is_stopped);
+            found = self.search(command, &board, limits, false, &mut is_stopped);
         }
         let info = found
             .map_err(|fault| if fault == Fault::Stopped { SearchError::Stopped } else { failed(fault.to_string()) })?;
@@ -53,26 +68,25 @@ impl Engines {
         Ok(Finding {
             depth: info.depth.min(MAX_DEPTH.into()) as Depth,
             score: info.score.ok_or_else(|| failed("it gave no score".into()))?,
-            report: board.spell_from(root, spec.move_style()).join(" "),
+            report: board.spell_from(root, style).join(" "),
             ..Finding::default()
         })
     }
 
     fn search(
         &self,
-        spec: &JobSpec,
+        (name, command): (&String, &EngineCommand),
         board: &Board,
+        limits: &Limits,
         reuses: bool,
         is_stopped: &mut dyn FnMut() -> bool,
     ) -> Result<Info, Fault> {
-        let command = self.commands.lock().get(&spec.engine).cloned();
-        let command = command.ok_or_else(|| Fault::Broken("this worker does not offer it".into()))?;
-        let kind = (spec.engine.clone(), hub_variant(board.variant()));
+        let kind = (name.clone(), hub_variant(board.variant()));
         let kept = self.idle.lock().get_mut(&kind).filter(|_| reuses).and_then(Vec::pop);
-        let mut engine = kept.map_or_else(|| Engine::start(&command, kind.1, is_stopped), Ok)?;
+        let mut engine = kept.map_or_else(|| Engine::start(command, kind.1, is_stopped), Ok)?;
         let (position, moves) = board.for_hub();
-        let patience = &mut Patience::new(spec.time_limit().map(|limit| limit.saturating_add(GRACE)), is_stopped);
-        let found = engine.search((&position, &moves), &spec.limits(), true, patience);
+        let patience = &mut Patience::new(limits.move_time.map(|limit| limit.saturating_add(GRACE)), is_stopped);
+        let found = engine.search((&position, &moves), limits, true, patience);
         if engine.is_ready() {
             self.idle.lock().entry(kind).or_default().push(engine);
         }

@@ -7,16 +7,16 @@ use plygrid_proto::{Effort, FromWorker};
 use plygrid_search::{SearchError, Tally};
 
 use super::{Port, TaskHost};
-use crate::Errand;
+use crate::Transfer;
 
 /// How often a waiting task looks for a stop, and tells the coordinator that it is alive.
 const HEARTBEAT: Duration = Duration::from_millis(100);
 
 impl<P: Port> TaskHost<'_, P> {
     /// Returns when the named files have moved.
-    pub(super) fn run_errand(
+    pub(super) fn transfer(
         &mut self,
-        kind: fn(Vec<String>) -> Errand,
+        kind: fn(Vec<String>) -> Transfer,
         names: Vec<String>,
     ) -> Result<(), SearchError> {
         let Some(receipt) = (!names.is_empty()).then(|| self.port.dispatch(kind(names))).flatten() else {

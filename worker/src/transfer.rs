@@ -12,37 +12,37 @@ const RETRY: Duration = Duration::from_secs(1);
 
 /// Files to move, by name.
 #[derive(Clone, Debug)]
-pub enum Errand {
+pub enum Transfer {
     /// From the coordinator.
     Obtain(Vec<String>),
     /// To the coordinator.
     Supply(Vec<String>),
 }
 
-/// Where the end of an errand is announced.
+/// Where the end of a transfer is announced.
 pub type Receipt = mpsc::Receiver<Result<(), ClientError>>;
 
 #[derive(Clone)]
-pub(crate) struct Courier {
+pub(crate) struct FileClient {
     runtime: Handle,
-    /// Errands take turns, so that threads that need the same file fetch it once.
+    /// Transfers take turns, so that threads that need the same file fetch it once.
     client: Arc<Mutex<Client>>,
 }
 
-impl Courier {
-    pub(crate) fn new(connection: Connection) -> Courier {
-        Courier { runtime: Handle::current(), client: Arc::new(Mutex::new(Client::new(connection, "its address"))) }
+impl FileClient {
+    pub(crate) fn new(connection: Connection) -> FileClient {
+        FileClient { runtime: Handle::current(), client: Arc::new(Mutex::new(Client::new(connection, "its address"))) }
     }
 
-    /// An errand outlives a task that is stopped, so that a series of short jobs gets its files in the end.
-    pub(crate) fn send(&self, errand: Errand) -> Receipt {
+    /// A transfer outlives a task that is stopped, so that a series of short jobs gets its files in the end.
+    pub(crate) fn send(&self, transfer: Transfer) -> Receipt {
         let (client, (done, receipt)) = (self.client.clone(), mpsc::channel());
         self.runtime.spawn(async move {
             let client = client.lock().await;
             for attempt in 1.. {
-                let outcome = match errand.clone() {
-                    Errand::Obtain(names) => client.obtain(names).await,
-                    Errand::Supply(names) => client.supply(names).await,
+                let outcome = match transfer.clone() {
+                    Transfer::Obtain(names) => client.obtain(names).await,
+                    Transfer::Supply(names) => client.supply(names).await,
                 };
                 if attempt == ATTEMPTS || !matches!(outcome, Err(ClientError::Unreachable { .. })) {
                     let _ = done.send(outcome);

@@ -10,7 +10,7 @@ use plygrid_run::batch::Event;
 use plygrid_run::positions::PositionFile;
 use serde_json::{Value, json};
 
-use super::{LocalStore, Venue, report_of};
+use super::{LocalStore, TargetOptions, report_of};
 use crate::failure::Failure;
 use crate::output::{Output, print_if_read, print_text};
 use crate::process::interruptibly;
@@ -88,7 +88,7 @@ impl Batch {
     /// text from `describe`. It fails unless all were done.
     pub(crate) fn run(
         self,
-        venue: &Venue,
+        target: &TargetOptions,
         store: LocalStore,
         equip: &(dyn Fn(JobSpec) -> JobSpec + Sync),
         describe: &(dyn Fn(&Job) -> (Value, String) + Sync),
@@ -123,7 +123,7 @@ impl Batch {
         };
         interruptibly(|interrupt| {
             let lines = source.lines().map_while(|read| read.map_err(|error| unread = Err(error)).ok());
-            venue.stream(lines.enumerate().map(item), store, false, &progress, interrupt, listen)
+            target.stream(lines.enumerate().map(item), store, false, &progress, interrupt, listen)
         })??;
         unread?;
         if done == count {
@@ -137,7 +137,7 @@ impl Batch {
     /// The same for calculations, whose results are their reports.
     pub(crate) fn calculate(
         self,
-        venue: &Venue,
+        target: &TargetOptions,
         text: impl Fn(&Value) -> String + Sync,
         take: impl FnMut(Row) -> Result<(), Failure> + Send,
     ) -> Result<(), Failure> {
@@ -145,19 +145,19 @@ impl Batch {
             Ok(report) => (report.clone(), text(&report)),
             Err(cause) => (json!({ "error": cause }), format!("error: {cause}")),
         };
-        self.run(venue, LocalStore::for_calculations(), &|spec| spec, &describe, take)
+        self.run(target, LocalStore::for_calculations(), &|spec| spec, &describe, take)
     }
 
     /// Prints calculations, as tab-separated rows under a header.
     pub(crate) fn print_reports(
         self,
-        venue: &Venue,
+        target: &TargetOptions,
         header: &str,
         text: impl Fn(&Value) -> String + Sync,
         output: Output,
     ) -> Result<(), Failure> {
         print_rows(&format!("{header}\n"), output, |print| {
-            self.calculate(venue, text, |mut row| {
+            self.calculate(target, text, |mut row| {
                 row.result["input"] = json!(row.input);
                 print(&row.result, &format!("{}\t{}", row.input, row.text))
             })

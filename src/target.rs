@@ -26,7 +26,7 @@ const CALCULATION_TABLE_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Where to run")]
-pub(crate) struct Venue {
+pub(crate) struct TargetOptions {
     /// Embed a cluster of N one-thread workers [default: one worker with a thread for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), conflicts_with = "cluster")]
     pub(crate) workers: Option<u16>,
@@ -54,7 +54,7 @@ impl LocalStore {
     }
 }
 
-impl Venue {
+impl TargetOptions {
     pub(crate) fn is_sequential(&self) -> bool {
         self.sequential
     }

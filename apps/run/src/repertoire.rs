@@ -1,0 +1,25 @@
+//! What every cluster that this program starts or simulates is handed.
+
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::RwLock;
+use plygrid_coordinator::Repertoire;
+use plygrid_coordinator::policy::{Context, Policy, Schedulers};
+use plygrid_proto::Catalog;
+
+static SCHEDULERS: LazyLock<RwLock<Schedulers>> = LazyLock::new(RwLock::default);
+
+/// Lets jobs name a scheduling policy. `new` is called once for each job. Only the coordinator needs it.
+pub fn register_scheduler<P: Policy + 'static>(name: &'static str, new: impl Fn(Context) -> P + Send + Sync + 'static) {
+    SCHEDULERS.write().insert(name, new);
+}
+
+/// The schedulers that are built in or registered.
+pub fn scheduler_names() -> Vec<&'static str> {
+    SCHEDULERS.read().names().collect()
+}
+
+/// Those, and the catalog's games.
+pub fn repertoire() -> Repertoire {
+    Repertoire::new(Arc::new(Catalog::default()), SCHEDULERS.read().clone())
+}

@@ -1,0 +1,95 @@
+//! A job that searches a run of one game's positions, the last first, on one thread and with a table of its own.
+//!
+//! Such jobs share nothing, so they scale with the workers, and their results do not depend on who runs them,
+//! unless a worker has too little memory for the table.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
+use plygrid_protocols::Limits;
+use plygrid_search::{History, Host, Problem, SearchError, Step, Table, Tally, Verdict, search_alone};
+use serde::{Deserialize, Serialize};
+
+use crate::own_tables::reserve_tables;
+
+const POLL_EVERY: u64 = 2048;
+/// Each report costs the coordinator time, which it may take from a worker on the same machine.
+const REPORT_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What a search made of one position.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Appraisal {
+    /// For the side to move.
+    pub score: i32,
+    /// The last depth that was finished.
+    pub depth: u32,
+    /// Whether the score is a proved win, loss or draw.
+    pub proved: bool,
+    /// The best line.
+    pub pv: Vec<String>,
+}
+
+/// Searches each position within `limits`, in the order given.
+pub fn appraise(
+    positions: impl Iterator<Item = Result<Arc<dyn Problem>, String>>,
+    (limits, table_bytes): (Limits, u64),
+    style: MoveStyle,
+    host: &mut dyn Host,
+) -> Result<Vec<Appraisal>, SearchError> {
+    let ([table_bytes], _claim) = reserve_tables([table_bytes], host)?;
+    let table = Arc::new(Table::new(table_bytes).map_err(|error| SearchError::Failed(error.to_string()))?);
+    // A page that is read before it is written faults twice, and the second fault interrupts every other thread.
+    table.commit_memory();
+    let mut appraiser =
+        Appraiser { host, table, limits, style, unreported: Tally::default(), reported_at: Instant::now() };
+    let appraisals = positions.map(|problem| appraiser.search(&problem.map_err(SearchError::Failed)?)).collect();
+    appraiser.report();
+    appraisals
+}
+
+struct Appraiser<'a> {
+    /// It is told of the work done, and of nothing else.
+    host: &'a mut dyn Host,
+    table: Arc<Table>,
+    limits: Limits,
+    style: MoveStyle,
+    unreported: Tally,
+    reported_at: Instant,
+}
+
+impl Appraiser<'_> {
+    /// Returns whether to stop.
+    fn report(&mut self) -> bool {
+        self.reported_at = Instant::now();
+        self.host.poll(std::mem::take(&mut self.unreported), &mut History::default()).stop
+    }
+
+    fn search(&mut self, problem: &Arc<dyn Problem>) -> Result<Appraisal, SearchError> {
+        let (Limits { depth, move_time, nodes: most_nodes, .. }, started) = (self.limits, Instant::now());
+        let (mut nodes, mut best, mut is_cancelled) = (0, None, false);
+        let depth = depth.map(|depth| depth.min(MAX_DEPTH.into()) as Depth);
+        search_alone(problem, (self.table.clone(), &mut History::default()), depth, POLL_EVERY, |step| {
+            let Step::Worked(work) = step else {
+                best = if let Step::Found(finding) = step { Some(finding.clone()) } else { best.take() };
+                return ControlFlow::Continue(());
+            };
+            let now = Instant::now();
+            nodes += work.nodes;
+            self.unreported += work;
+            is_cancelled |= now - self.reported_at >= REPORT_INTERVAL && self.report();
+            let is_spent =
+                move_time.is_some_and(|time| now - started >= time) || most_nodes.is_some_and(|most| nodes >= most);
+            // A limit waits for the first depth.
+            if is_cancelled || (is_spent && best.is_some()) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        let best = best.filter(|_| !is_cancelled).ok_or(SearchError::Stopped)?;
+        let (proved, pv) = (best.verdict() != Verdict::Unknown, problem.spell(&best.line, self.style));
+        Ok(Appraisal { score: best.score, depth: best.depth.into(), proved, pv })
+    }
+}

@@ -1,0 +1,70 @@
+//! Games between two of plygrid's own settings, on one thread.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plygrid_game::Side;
+use plygrid_protocols::{Fault, Limits};
+use plygrid_search::{History, Host, Problem, SearchError, Tally};
+
+use crate::own_tables::reserve_tables;
+use crate::{Board, Memory, Played, Player, Reply, Terms, Thinking, play_pair};
+
+/// One side of such games.
+pub trait Sparrer {
+    /// The search for a move in its `game`, counted from 1. The error is for the user.
+    fn search(&self, game: u64, board: &Board, limits: &Limits) -> Result<Arc<dyn Problem>, String>;
+
+    /// The size of its table, and the time that it keeps back from its clock.
+    fn resources(&self) -> (u64, Duration);
+}
+
+/// Plays one game from the opening, or two with the colours exchanged.
+pub fn spar(
+    (opening, games): (&Board, usize),
+    sides: [&dyn Sparrer; 2],
+    terms: &Terms,
+    host: &mut dyn Host,
+) -> Result<Vec<Played>, SearchError> {
+    let (tables, _claim) = reserve_tables(sides.map(|side| side.resources().0), host)?;
+    let player = |place: usize| {
+        Memory::new(tables[place])
+            .map(|memory| OneThread { side: sides[place], memory, game: 0 })
+            .map_err(SearchError::Failed)
+    };
+    let (mut played, mut history) = (Vec::new(), History::default());
+    let mut is_stopped = |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop;
+    match play_pair((opening, games), [&mut player(0)?, &mut player(1)?], terms, &mut played, &mut is_stopped) {
+        Ok(()) => Ok(played),
+        Err(Fault::Stopped) => Err(SearchError::Stopped),
+        Err(fault) => Err(SearchError::Failed(fault.to_string())),
+    }
+}
+
+/// A player with a table of its own, so that neither side profits from the other's searches.
+struct OneThread<'a> {
+    side: &'a dyn Sparrer,
+    memory: Memory,
+    game: u64,
+}
+
+impl Player for OneThread<'_> {
+    fn begin(&mut self, _: &Board, _: Side, _: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
+        self.game += 1;
+        self.memory.forget_ordering();
+        Ok(())
+    }
+
+    fn choose(
+        &mut self,
+        board: &Board,
+        limits: &Limits,
+        _: Option<Duration>,
+        mut is_stopped: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Reply, Fault> {
+        let mut thinking = Thinking::new(board, *limits, (Instant::now(), self.side.resources().1), &mut is_stopped);
+        let problem = self.side.search(self.game, board, limits).map_err(Fault::Broken)?;
+        let searched = thinking.search(&problem, &mut self.memory, limits.depth);
+        searched.and_then(|()| thinking.conclude()).map(Reply::from).map_err(Fault::Broken)
+    }
+}

@@ -1,0 +1,63 @@
+//! The `plygrid` command: parsing and printing only.
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+use crate::commands::Command;
+use crate::failure::Failure;
+use crate::output::Output;
+use crate::{files, memory};
+
+/// A distributed game-tree search cluster for draughts and combinatorial games.
+#[derive(Parser)]
+#[command(name = "plygrid", version, max_term_width = 120)]
+#[command(after_help = "Try: plygrid solve draughts:start --depth 14, or plygrid solve domineering:6x6")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object on standard output
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    #[command(flatten)]
+    files: files::FileOptions,
+    #[command(flatten)]
+    memory: memory::MemoryOptions,
+}
+
+/// Runs the whole command line on this process's arguments, with every game and scheduler that has been registered.
+pub fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn run() -> Result<(), Failure> {
+    let cli = Cli::from_arg_matches(&memory::divide(Cli::command())?).unwrap_or_else(|error| error.exit());
+    cli.files.open(cli.command.data_folder());
+    cli.command.run(Output::new(cli.json))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    fn faults_in_help(command: &clap::Command) -> Vec<String> {
+        let mut faults = Vec::from_iter(command.get_subcommands().flat_map(faults_in_help));
+        let helps = command.get_arguments().map(|argument| (argument.get_id().as_str(), argument.get_help()));
+        for (name, help) in helps.chain([("itself", command.get_about())]) {
+            let help = help.map(ToString::to_string).unwrap_or_default();
+            if !help.starts_with(char::is_uppercase) || help.ends_with('.') {
+                faults.push(format!("{}, {name}: {help:?}", command.get_name()));
+            }
+        }
+        faults
+    }
+
+    #[test]
+    fn every_command_and_flag_has_help_in_one_style() {
+        assert_eq!(faults_in_help(&super::Cli::command()), [""; 0]);
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,70 @@
+//! A distributed game-tree search cluster for draughts and combinatorial games.
+//!
+//! [`solve`] runs a [`JobSpec`] on one thread, on a cluster in this process, or on one elsewhere. An exact value is the
+//! same on each.
+//!
+//! ```
+//! use plygrid::{JobSpec, Outcome, Target};
+//!
+//! let spec = JobSpec { position: "draughts:W:W31,33,37:B19,26".into(), ..JobSpec::default() };
+//! for target in [Target::Sequential, Target::Embedded(2)] {
+//!     let found = plygrid::solve(spec.clone(), &target)?.evaluation.unwrap_or_default();
+//!     assert_eq!((found.result(), found.plies, &*found.pv[0]), (Outcome::Win, Some(3), "33-29"));
+//! }
+//! # Ok::<(), plygrid::Error>(())
+//! ```
+//!
+//! A [`Sweep`] measures speedup against workers and latency, and writes a report.
+//!
+//! ```
+//! use plygrid::{Interrupt, Sweep};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let sweep = Sweep { workers: vec![4], ..Sweep::simulated(vec!["draughts:start".into()], 12) };
+//! let summary = sweep.run(folder.path(), true, &Interrupt::default(), |_| ())?;
+//! assert!(summary.runs.iter().any(|run| run.workers == 4 && run.speedup > 1.0));
+//! # Ok::<(), plygrid::Error>(())
+//! ```
+//!
+//! A program that calls [`register_game`], [`register_ruleset`] or [`register_scheduler`] and then [`main`] has the
+//! whole command line, cluster, dashboard and lab for what it adds. `docs/library.md` in the repository shows how.
+
+mod access;
+mod cli;
+mod commands;
+mod engines;
+mod failure;
+mod files;
+mod memory;
+mod options;
+mod output;
+mod process;
+mod progress;
+mod report;
+mod searching;
+mod settings;
+mod tables;
+mod target;
+
+pub use cli::main;
+pub use plygrid_catalog::{SetupError, register_game, register_ruleset};
+pub use plygrid_lab::speedup::{Mode, Summary, Sweep};
+pub use plygrid_proto::{Credentials, Job, JobSpec, Outcome};
+pub use plygrid_run::{Interrupt, RunError as Error, Target, register_scheduler, solve};
+
+/// What [`register_game`] needs: rules, notation and an evaluation.
+pub mod game {
+    pub use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, MoveStyle, Notation, Score, Side, score};
+}
+
+/// What [`register_ruleset`] needs.
+pub mod ruleset {
+    pub use plygrid_rulesets::{Cells, Component, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+}
+
+/// What [`register_scheduler`] needs.
+pub mod policy {
+    pub use plygrid_coordinator::policy::*;
+    pub use plygrid_coordinator::{JobError, TaskId, WorkerId};
+    pub use plygrid_search::{Child, Frame, Horizon, Problem, Query};
+}

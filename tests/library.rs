@@ -1,0 +1,75 @@
+//! Programs that add a game or a scheduler: the examples, which `cargo test` builds beside the binary.
+
+mod common;
+
+use std::path::Path;
+use std::process::Command;
+
+use common::*;
+use serde_json::{Value, json};
+
+fn example(name: &str, arguments: &str) -> Command {
+    let program =
+        Path::new(BINARY).with_file_name("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(program.exists(), "run cargo build --examples first");
+    let mut command = isolate(Command::new(program));
+    command.args(arguments.split_whitespace());
+    command
+}
+
+fn ask(name: &str, arguments: &str) -> Value {
+    parse(&example(name, arguments).arg("--json").output().unwrap())
+}
+
+#[test]
+fn an_added_game_is_counted_solved_and_measured() {
+    // Seven plies fill one column in seven ways.
+    assert_eq!(ask("connect_four", "perft connect-four: --depth 7")["nodes"], 7_u64.pow(7) - 7);
+    let solve = |target| ask("connect_four", &format!("solve connect-four:4455 --depth 12 {target}"));
+    for found in [solve("--sequential"), solve("--workers 3 --grain 100")] {
+        assert_eq!((&found["result"], &found["plies"]), (&json!("win"), &json!(3)), "{found}");
+    }
+    refused(example("connect_four", "solve connect-four:48"), 2, "move 2");
+
+    let folder = tempfile::tempdir().unwrap();
+    let sweep = "lab speedup --mode sim --from connect-four: --random 2 --depth 12 --workers 4 --latency 0 --out";
+    let summary = ask("connect_four", &format!("{sweep} {}", folder.path().display()));
+    assert!(summary["runs"].as_array().unwrap().iter().any(|run| run["speedup"].as_f64() > Some(1.0)), "{summary}");
+}
+
+#[test]
+fn an_added_ruleset_is_solved_valued_and_summed() {
+    // The previous player wins from 0, 2, 5, 7, 10, 12, 15, 17, 20, 22, 34, ... (OEIS A030193).
+    for (heap, result) in [(22, "loss"), (29, "win"), (34, "loss")] {
+        assert_eq!(ask("subtract_a_square", &format!("solve squares:{heap} --workers 2"))["result"], result);
+    }
+    // The nim values begin 0 1 0 1 2 (OEIS A014586).
+    assert_eq!(ask("subtract_a_square", "solve squares:4+nim:2 --sequential")["result"], "loss");
+    assert_eq!(ask("subtract_a_square", "value squares:4")["value"], "*2");
+}
+
+#[test]
+fn an_added_scheduler_gives_the_sequential_value() {
+    for position in [format!("{MIDDLE} --depth 9"), "W:W31,33,37:B19,26 --depth 9".into(), "hex:3x3".into()] {
+        let found = ask("root_split", &format!("solve {position} --exact --workers 3 --scheduler root"));
+        assert_eq!(found["score"], sequential_score(&format!("{position} --exact")), "{position}");
+    }
+    refused(plygrid("solve start --depth 3 --workers 2 --scheduler root"), 2, "adaptive, static");
+}
+
+#[test]
+fn a_worker_that_lacks_the_game_is_passed_over() {
+    let mut cluster = Cluster::stopped();
+    cluster.start_coordinator(example("connect_four", "coordinator"));
+    cluster.add_worker("plain", "");
+    cluster.await_workers(1);
+    let job = ask("connect_four", &format!("solve connect-four:4455 --depth 8 --detach --cluster {}", cluster.url));
+    let job = job["job"].as_str().unwrap();
+    eventually("it is said", || cluster.log("coordinator").contains("worker plain lacks the game connect-four"));
+
+    let data = cluster.path("able");
+    let able = format!("worker --threads 1 --name able --coordinator {} --data {}", cluster.url, data.display());
+    cluster.workers.push(Process::start(&mut example("connect_four", &able)));
+    let found = cluster.json(&format!("job wait {job}"));
+    assert_eq!((&found["result"], found["workers"].as_array().map(Vec::len)), (&json!("win"), Some(1)), "{found}");
+}
