@@ -37,7 +37,7 @@ enum Purpose {
 /// A task that is out.
 struct Issued {
     purpose: Purpose,
-    /// For a policy's task: the node that it searches now, and the frames that it has given away to get there.
+    /// The node that it searches now, and the frames that it has given away to get there.
     path: Vec<MoveIndex>,
     depth: Depth,
     descended: u32,

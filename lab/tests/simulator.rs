@@ -78,6 +78,11 @@ fn two_hundred_seeds_of_faults_end_with_the_sequential_value() {
 }
 
 #[test]
+fn audits_that_are_lost_together_are_not_one_task_that_always_stalls() {
+    run_with_faults(1044, false, &Interrupt::default()).unwrap();
+}
+
+#[test]
 fn a_planted_wrong_result_is_caught() {
     let errors: Vec<String> = (1..=80)
         .filter_map(|seed| Some(run_with_faults(seed, true, &Interrupt::default()).err()?.to_string()))

@@ -8,7 +8,7 @@ use plygrid_game::{Depth, MoveIndex};
 use super::Schedule;
 use crate::{TaskId, WorkerId};
 
-/// A node by its path and depth. Every task that is not the policy's counts as the root at depth 0.
+/// A node by its path and depth. A task that deepens counts as the root at depth 0.
 pub(super) type Place = (Vec<MoveIndex>, Depth);
 
 #[derive(Default)]

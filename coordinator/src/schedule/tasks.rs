@@ -93,8 +93,7 @@ impl Schedule {
 
     /// Makes a task of the latest bid.
     pub(crate) fn start(&mut self, Bid { purpose, .. }: Bid, task: TaskId, scale: Scale) -> Result<Goal, JobError> {
-        let (mut issued, isolated) =
-            (Issued { purpose, path: Vec::new(), depth: 0, descended: 0 }, self.auditor.is_on());
+        let isolated = self.auditor.is_on();
         let budget = if self.is_sequential { u64::MAX } else { self.policy.shallow_budget(scale) };
         let deepen = |lane| Goal::Deepen(proto::Deepen { budget, lane, lanes: self.shallow_threads(scale), isolated });
         let goal = match purpose {
@@ -105,14 +104,17 @@ impl Schedule {
             Purpose::Policy => {
                 let Subtree { path, depth, window, split_after } = self.policy.start(task, scale)?;
                 let node = self.splitting().map(|query| node_task(&path, depth, query.horizon, window));
-                (issued.path, issued.depth) = (path, depth);
                 node.map(|node| Goal::Node(proto::Node { split_after: split_after.unwrap_or(0), ..node }))
             }
         };
         if let Purpose::Shallow | Purpose::Line = purpose {
             self.side_task = Some(task);
         }
-        self.tasks.insert(task, issued);
+        let (path, depth) = match &goal {
+            Some(Goal::Node(node)) => (proto::path_from_wire(&node.path), node.depth as Depth),
+            _ => Default::default(),
+        };
+        self.tasks.insert(task, Issued { purpose, path, depth, descended: 0 });
         goal.ok_or_else(|| JobError::Failed("a task was started that was no longer on offer".into()))
     }
 
