@@ -68,3 +68,7 @@ pub mod policy {
     pub use plygrid_coordinator::{JobError, TaskId, WorkerId};
     pub use plygrid_search::{Child, Frame, Horizon, Problem, Query};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;
