@@ -76,6 +76,8 @@ pub(crate) struct Schedule {
     /// Whether the job, as one task, would give the same result again.
     is_repeatable: bool,
     blame: BTreeMap<Place, Blame>,
+    /// How often each node has lost its thread to another job.
+    preemptions: BTreeMap<Place, u32>,
     news: Progress,
     /// The leaves of the last tree that gave a value.
     pub(crate) frontier: usize,
@@ -104,6 +106,7 @@ impl Schedule {
             auditor,
             is_repeatable: calculation.is_none() && games.is_none() && analysis.is_none() && engine.is_empty(),
             blame: BTreeMap::new(),
+            preemptions: BTreeMap::new(),
             news: Progress::default(),
             frontier: 0,
         }

@@ -16,6 +16,10 @@ use crate::{JobId, TaskId, WorkerId};
 /// The thread time that a job is reckoned to use for each task that it holds, and the lead that it may build up.
 const SLICE: Duration = Duration::from_millis(50);
 
+/// An audit, or a search whose table is full, loses its work when it is preempted. So that it ends, the lead that it
+/// may build up doubles with each so many times.
+const PREEMPTIONS_PER_DOUBLING: u32 = 4;
+
 /// Work with a lower priority is a gamble.
 const SPECULATIVE: Priority = 0.4;
 /// The priority for which a task may displace another job's, and for which it may wait at a busy worker.
@@ -154,6 +158,7 @@ impl Cluster {
     fn preempt(&mut self, now: Duration, id: JobId, bid: Bid, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some((owner, task)) = self.task_to_preempt(id) else { return Ok(false) };
         let freed = self.running[&owner].tasks[&task].worker;
+        self.running.entry(owner).and_modify(|job| job.schedule.count_preemption(task));
         self.recall(owner, task, outbox)?;
         if self.roster.excess(freed).is_some_and(|excess| excess < 0) && self.may_use(id, freed) {
             self.assign(now, id, freed, bid, outbox)?;
@@ -165,9 +170,11 @@ impl Cluster {
     fn task_to_preempt(&self, id: JobId) -> Option<(JobId, TaskId)> {
         let owed = &self.running[&id];
         let newest = |job: &Job| {
+            let lead =
+                |task| 2 * SLICE * 2u32.saturating_pow(job.schedule.preemptions(task) / PREEMPTIONS_PER_DOUBLING);
+            let is_due = |task| job.schedule.can_recall(task) && claim(job) > claim(owed) + lead(task);
             let mut tasks = job.tasks.iter().rev();
-            let (&task, _) = tasks
-                .find(|(task, held)| owed.members.contains_key(&held.worker) && job.schedule.can_recall(**task))?;
+            let (&task, _) = tasks.find(|(task, held)| owed.members.contains_key(&held.worker) && is_due(**task))?;
             Some((claim(job), job.id, task))
         };
         let ahead = self.running.values().filter(|job| claim(job) > claim(owed) + 2 * SLICE);

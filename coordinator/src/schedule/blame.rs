@@ -1,4 +1,4 @@
-//! Counting the workers that die or stall on each node, so that a job which causes that is not retried for ever.
+//! Counting the deaths, stalls and preemptions at each node, so that none is retried for ever.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -10,6 +10,9 @@ use crate::{TaskId, WorkerId};
 
 /// A node by its path and depth. A task that deepens counts as the root at depth 0.
 pub(super) type Place = (Vec<MoveIndex>, Depth);
+
+/// The counts of preemptions begin again when there are this many.
+const MOST_PREEMPTED: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Blame {
@@ -41,6 +44,18 @@ impl Schedule {
     /// How often a task's node has stalled before.
     pub(crate) fn stalls(&self, task: TaskId) -> u32 {
         self.blame.get(&self.place(task)).map_or(0, |blame| blame.stalls.len() as u32)
+    }
+
+    pub(crate) fn count_preemption(&mut self, task: TaskId) {
+        if self.preemptions.len() >= MOST_PREEMPTED {
+            self.preemptions.clear();
+        }
+        *self.preemptions.entry(self.place(task)).or_default() += 1;
+    }
+
+    /// How often a task's node has been preempted before.
+    pub(crate) fn preemptions(&self, task: TaskId) -> u32 {
+        self.preemptions.get(&self.place(task)).copied().unwrap_or(0)
     }
 
     /// The most workers that have died on any one node.
