@@ -48,7 +48,7 @@ fn a_simulated_sweep_is_consistent_repeatable_and_written_out() {
     let read = |name: &str| fs::read_to_string(folder.path().join("out").join(name)).unwrap();
     assert_eq!(read("runs.csv").lines().count(), 9);
     let page = read("report.html");
-    assert_eq!(page.matches("(simulated)</title><rect").count(), 5);
+    assert_eq!(page.matches("(simulated)</title>\n<rect").count(), 5);
     assert!(!page.contains("NaN") && !page.contains("src=") && !page.contains("href="));
 }
 

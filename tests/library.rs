@@ -24,7 +24,7 @@ fn ask(name: &str, arguments: &str) -> Value {
 #[test]
 fn an_added_game_is_counted_solved_and_measured() {
     // Seven plies fill one column in seven ways.
-    assert_eq!(ask("connect_four", "perft connect-four: --depth 7")["nodes"], 7_u64.pow(7) - 7);
+    assert_eq!(ask("connect_four", "perft connect-four: --depth 7")["leaves"], 7_u64.pow(7) - 7);
     let solve = |target| ask("connect_four", &format!("solve connect-four:4455 --depth 12 {target}"));
     for found in [solve("--sequential"), solve("--workers 3 --grain 100")] {
         assert_eq!((&found["result"], &found["plies"]), (&json!("win"), &json!(3)), "{found}");
@@ -32,7 +32,7 @@ fn an_added_game_is_counted_solved_and_measured() {
     refused(example("connect_four", "solve connect-four:48"), 2, "move 2");
 
     let folder = tempfile::tempdir().unwrap();
-    let sweep = "lab speedup --mode sim --from connect-four: --random 2 --depth 12 --workers 4 --latency 0 --out";
+    let sweep = "lab speedup --mode sim --from connect-four: --random 2 --depth 20 --workers 4 --latency 0 --out";
     let summary = ask("connect_four", &format!("{sweep} {}", folder.path().display()));
     assert!(summary["runs"].as_array().unwrap().iter().any(|run| run["speedup"].as_f64() > Some(1.0)), "{summary}");
 }
@@ -54,7 +54,7 @@ fn an_added_scheduler_gives_the_sequential_value() {
         let found = ask("root_split", &format!("solve {position} --exact --workers 3 --scheduler root"));
         assert_eq!(found["score"], sequential_score(&format!("{position} --exact")), "{position}");
     }
-    refused(plygrid("solve start --depth 3 --workers 2 --scheduler root"), 2, "adaptive, static");
+    refused(plygrid("solve start --depth 3 --workers 2 --scheduler root"), 2, "invalid value 'root'");
 }
 
 #[test]

@@ -151,7 +151,7 @@ fn an_endgame_table_that_does_not_fit_is_not_built() {
 }
 
 #[test]
-fn rules_too_slow_for_the_scheduler_are_left_to_enumeration() {
+fn rules_too_slow_for_the_scheduler_are_left_to_one_thread() {
     let folder = TempDir::new().unwrap();
     // The counter keeps the game from being grounded, and each of 1,600 moves derives as many facts.
     let slow = "(role a) (role b) (<= (legal a (pick ?x ?y)) (n ?x) (n ?y)) (legal b wait) (goal a 50) (goal b 50)
@@ -159,7 +159,8 @@ fn rules_too_slow_for_the_scheduler_are_left_to_enumeration() {
         (<= (next (left ?x ?y)) (n ?x) (n ?y) (not (does a (pick ?x ?y))))";
     let cluster = Cluster::with_workers(1);
     let job = cluster.submit(&format!("{} --scheduler static", rules(&folder, &(numbers(40) + slow))));
-    refused(cluster.command(&format!("job wait {job}")), 1, "too slow to share the search, so it needs --enumerate");
+    let ended = cluster.json(&format!("job wait {job}"));
+    assert!(ended["state"] == "done" && ended["warning"].as_str().unwrap().contains("too slow"), "{ended}");
 }
 
 #[test]

@@ -84,8 +84,7 @@ fn a_stopped_search_reports_its_last_finished_depth() {
 
         let log = tempfile::NamedTempFile::new().unwrap();
         let mut command = plygrid(&format!("solve {MIDDLE} --exact --json {target}"));
-        let mut endless =
-            Process::start(command.env("PLYGRID_LOG", "plygrid::progress=debug").stderr(log.reopen().unwrap()));
+        let mut endless = Process::start(command.env("PLYGRID_LOG", "debug").stderr(log.reopen().unwrap()));
         eventually("a depth is finished", || std::fs::read_to_string(&log).unwrap().contains("best so far"));
         endless.signal(Signal::INT);
         let (status, found) = endless.finish();

@@ -52,7 +52,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "LOW,HIGH", value_parser = sprt, allow_hyphen_values = true)]
     sprt: Option<Sprt>,
     /// The rules: international, english, russian or brazilian
-    #[arg(long, value_name = "NAME", value_parser = variant, default_value = "international")]
+    #[arg(long, value_name = "NAME", value_parser = super::replay::variant, default_value = "international")]
     variant: Variant,
     /// Where games begin: balanced, unbalanced (for fewer draws), or a file with a position on each line
     #[arg(long, value_name = "SET", default_value = "balanced")]
@@ -108,10 +108,6 @@ fn sprt(text: &str) -> Result<Sprt, String> {
     bounds
         .filter(|sprt| sprt.low < sprt.high)
         .ok_or_else(|| "expected two rising differences in Elo, such as 0,15".into())
-}
-
-fn variant(text: &str) -> Result<Variant, String> {
-    Variant::named(text).ok_or_else(|| format!("choose from {}", Variant::ALL.map(Variant::name).join(", ")))
 }
 
 impl LimitOptions {

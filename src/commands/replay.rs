@@ -33,7 +33,7 @@ pub(crate) struct VariantOption {
     pub(crate) variant: Option<Variant>,
 }
 
-fn variant(name: &str) -> Result<Variant, String> {
+pub(super) fn variant(name: &str) -> Result<Variant, String> {
     Variant::named(name).ok_or_else(|| format!("choose from {}", Variant::ALL.map(Variant::name).join(", ")))
 }
 

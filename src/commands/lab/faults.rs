@@ -4,10 +4,12 @@ use clap::Args;
 use plygrid_lab::sim::{Injected, run_with_faults};
 use plygrid_run::Interrupt;
 use serde_json::json;
+use tracing::level_filters::LevelFilter;
 
 use super::{progress_bar, to_json};
 use crate::failure::Failure;
 use crate::output::Output;
+use crate::process::LogOptions;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -23,6 +25,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
+    LogOptions::default().start(LevelFilter::OFF);
     let (mut injected, bar) = (Injected::default(), progress_bar(options.seeds as usize, "seeds"));
     for seed in (u64::from(options.seed)..).take(options.seeds as usize) {
         injected += run_with_faults(seed, options.plant, &Interrupt::default()).map_err(|error| {

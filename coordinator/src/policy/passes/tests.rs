@@ -137,7 +137,7 @@ fn any_order_of_results_splits_and_losses_gives_the_minimax_value() {
 #[test]
 fn pruning_shrinks_the_tree_and_keeps_the_value() {
     let mut counts = Counts::default();
-    (0..100).for_each(|seed| solve(seed, 20, u32::MAX, &mut counts));
+    (0..300).for_each(|seed| solve(seed, 20, u32::MAX, &mut counts));
     assert!(counts.shrunk > 10, "{}", counts.shrunk);
 }
 

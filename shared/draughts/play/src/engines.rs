@@ -19,7 +19,7 @@ const MOST_NODES: u64 = 1 << 44;
 /// Commands by name, and the processes that wait between jobs.
 #[derive(Default)]
 pub struct Engines {
-    commands: BTreeMap<String, EngineCommand>,
+    commands: Vec<(String, EngineCommand)>,
     /// By name and variant.
     idle: Mutex<BTreeMap<(String, &'static str), Vec<Engine>>>,
 }
@@ -27,12 +27,12 @@ pub struct Engines {
 impl Engines {
     /// Of two commands with one name, the later counts.
     pub fn new(commands: &[(String, EngineCommand)]) -> Engines {
-        Engines { commands: commands.iter().cloned().collect(), idle: Mutex::default() }
+        Engines { commands: commands.to_vec(), idle: Mutex::default() }
     }
 
-    /// In alphabetical order.
+    /// In the order of the offers.
     pub fn names(&self) -> Vec<String> {
-        self.commands.keys().cloned().collect()
+        self.commands.iter().map(|(name, _)| name.clone()).collect()
     }
 
     /// Has an engine search a position. The finding's report is the best line, as text.
@@ -45,7 +45,8 @@ impl Engines {
         host: &mut dyn Host,
     ) -> Result<Finding, SearchError> {
         let absent = || format!("the engine {name} runs only on a worker that offers it, and not with --sequential");
-        let command = self.commands.get_key_value(name).ok_or_else(|| SearchError::Failed(absent()))?;
+        let command =
+            self.commands.iter().rfind(|(offered, _)| offered == name).ok_or_else(|| SearchError::Failed(absent()))?;
         let failed = |cause: String| SearchError::Failed(format!("the engine {name}: {cause}"));
         let (mut board, mut history) = (board.clone(), History::default());
         let mut is_stopped = || host.poll(Tally::default(), &mut history).stop;
@@ -75,7 +76,7 @@ impl Engines {
 
     fn search(
         &self,
-        (name, command): (&String, &EngineCommand),
+        (name, command): &(String, EngineCommand),
         board: &Board,
         limits: &Limits,
         reuses: bool,
