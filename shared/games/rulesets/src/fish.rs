@@ -1,6 +1,6 @@
 //! Hey, That's My Fish: penguins are placed on one-fish tiles, then slide and take the tile they leave.
 //!
-//! The fish on each tile belong to the board. A position has the penguins, the free tiles and a [`Tally`] for each side.
+//! The fish on each tile belong to the board. A position has the penguins, the free tiles and a tally for each side.
 
 use plygrid_game::{Score, Side};
 

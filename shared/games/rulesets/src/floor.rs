@@ -7,7 +7,7 @@ const UNIT: i64 = 1 << 10;
 /// The switches that a floor tells apart.
 const MOST_SWITCHES: usize = 8;
 
-/// `mean ± heat` in units of 1 / [`UNIT`], or just the number `mean`.
+/// `mean ± heat` in units of 1 / `UNIT`, or just the number `mean`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Switch {
     pub(crate) mean: i64,

@@ -162,7 +162,7 @@ impl Problem for GeneralGame {
         Some(self)
     }
 
-    /// A [`SearchError`] carries only text, so its two public markers stand for the kinds of [`Fault`].
+    /// A [`SearchError`] carries only text, so its two public markers stand for the kinds of fault.
     fn diagnose(&self, error: &str) -> Option<Cause> {
         let needs_enumeration = error.ends_with(NEEDS_ENUMERATION).then_some(Cause::NeedsEnumeration);
         needs_enumeration.or(error.contains(BAD_RULES).then_some(Cause::BadRules))
