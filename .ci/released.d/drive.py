@@ -227,7 +227,7 @@ def clients(released: Plygrid, today: Plygrid, tree: Path) -> None:
         assert refusal(stub.Get, jobs.JobId(id="999")) == grpc.StatusCode.NOT_FOUND
 
         shelf, name = files_grpc.FilesStub(channel), "endgame-0m1k-0m1k"
-        table = (tree / f"shared/draughts/tables/tests/golden/{name}.plyg").read_bytes()
+        table = (tree / f"shared/tables/tests/golden/{name}.plyg").read_bytes()
         shelf.Put(iter([files.FilePart(name=name, data=table)]), timeout=SECONDS)
         assert [file.name for file in shelf.List(files.FileListRequest(), timeout=SECONDS).files] == [name]
         assert b"".join(part.data for part in shelf.Fetch(files.FetchRequest(name=name), timeout=SECONDS)) == table
