@@ -346,3 +346,25 @@ fn no_text_panics_and_every_refusal_has_a_place() {
         }
     }
 }
+
+/// The split tree merges nodes by key, and a worker names a move by its place.
+#[test]
+fn nodes_with_one_key_list_the_same_moves() {
+    for position in COMBINATORIAL_GAMES.iter().map(|game| game.example).chain(["flume:3x4"]) {
+        let problem = load(&Setup { position, ..Setup::default() }).unwrap();
+        let query = Deepening::new(&*problem, None).query().filter(|_| problem.questions().is_some());
+        let Some(query) = query else { continue };
+        let children = |path: &[_]| problem.children(path, query.depth, query.horizon).unwrap();
+        let (mut lists, mut paths) = (HashMap::new(), std::collections::VecDeque::from([Vec::new()]));
+        while let Some(path) = paths.pop_front().filter(|_| lists.len() < 150) {
+            for (index, child) in (0..).zip(children(&path)).filter(|(_, child)| child.ended.is_none()) {
+                let path = [&path[..], &[index]].concat();
+                let list = Vec::from_iter(children(&path).iter().map(|next| (next.key, next.turn_changes)));
+                match lists.insert(child.key, list.clone()) {
+                    Some(other) => assert_eq!(list, other, "{position} at {path:?}"),
+                    None => paths.push_back(path),
+                }
+            }
+        }
+    }
+}

@@ -17,7 +17,7 @@ pub(crate) struct Start {
 /// What a move leads to.
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
-    /// Equal keys mean equal lists of choices.
+    /// Equal keys mean equal values, but for what is banked.
     pub(crate) key: Key,
     /// The part of the value that the key does not cover, for the new mover.
     pub(crate) banked: Score,
@@ -47,6 +47,12 @@ pub(crate) trait Arena: Send {
 
     fn play(&mut self, state: &Self::State, choice: &Self::Choice, next: &mut Self::State)
     -> Result<Step, SearchError>;
+
+    /// Names the state after a step in the split tree, where equal names must mean equal whole values and equal
+    /// lists of choices. The step's key will do if the state is in a standard form and nothing is banked.
+    fn name(&self, _state: &Self::State, step: &Step) -> Key {
+        if step.banked == 0 { step.key } else { step.key.with(step.banked as u64) }
+    }
 
     /// The value for a mover who has no choice.
     fn stuck(&self, state: &Self::State) -> Score;

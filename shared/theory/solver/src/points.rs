@@ -75,6 +75,11 @@ impl Arena for Points {
         })
     }
 
+    /// Mirror images share a step's key, but list their moves in different orders.
+    fn name(&self, Turn { position, mover }: &Turn, _: &Step) -> Key {
+        position.key(self.rules.salt).with(*mover as u64)
+    }
+
     fn stuck(&self, Turn { position, mover }: &Turn) -> Score {
         for_side(self.rules.ruleset.payoff(position, *mover), *mover)
     }

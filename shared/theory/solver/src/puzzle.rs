@@ -89,7 +89,9 @@ impl Describe for Puzzle {
 
 impl Problem for Puzzle {
     fn identity(&self) -> String {
-        format!("{} {}", self.contest.identity(), crate::VERSION)
+        // A checkpoint of a tree that merged a scoring game's mirror images cannot be trusted.
+        let tree = if self.contest.has_payoff() { " tree-2" } else { "" };
+        format!("{} {}{tree}", self.contest.identity(), crate::VERSION)
     }
 
     fn position(&self) -> String {

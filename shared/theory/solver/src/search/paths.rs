@@ -38,9 +38,9 @@ pub(crate) fn children<A: Arena>(
     arena.list(&state, &mut choices);
     let mut children = Vec::new();
     for (choice, rank) in &choices {
-        let Step { key, banked, turn_changes, ended, promise } = arena.play(&state, choice, &mut next)?;
-        // The split tree holds whole values, banked points included, and must have no cycle.
-        let key = if banked == 0 { key } else { key.with(banked as u64) };
+        let step @ Step { turn_changes, ended, promise, .. } = arena.play(&state, choice, &mut next)?;
+        let key = arena.name(&next, &step);
+        // The split tree must have no cycle.
         let key = if A::MAY_REPEAT { key.with(path.len() as u64) } else { key };
         children.push(Child {
             key,
