@@ -78,13 +78,20 @@ fn two_hundred_seeds_of_faults_end_with_the_sequential_value() {
 }
 
 #[test]
-fn audits_that_are_lost_together_are_not_one_task_that_always_stalls() {
-    run_with_faults(1044, false, &Interrupt::default()).unwrap();
+fn tasks_that_are_lost_together_are_not_one_task_that_always_stalls() {
+    for seed in [1044, 6886] {
+        run_with_faults(seed, false, &Interrupt::default()).unwrap();
+    }
 }
 
 #[test]
 fn jobs_that_lose_their_work_whenever_they_preempt_each_other_still_end() {
     run_with_faults(1234, false, &Interrupt::default()).unwrap();
+}
+
+#[test]
+fn a_scoring_game_resumes_from_its_checkpoint() {
+    run_with_faults(6645, false, &Interrupt::default()).unwrap();
 }
 
 #[test]

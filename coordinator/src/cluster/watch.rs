@@ -113,7 +113,8 @@ impl Cluster {
             self.roster.set_standing(worker, Standing::Resting(now + REST));
         }
         for (id, task) in culprits {
-            if self.running.get_mut(&id).is_some_and(|job| job.schedule.blame_stall(task, now) >= MOST_STALLS) {
+            let blame = |job: &mut Job| Some(job.schedule.blame_stall(task, job.tasks.get(&task)?.since, now));
+            if self.running.get_mut(&id).and_then(blame) >= Some(MOST_STALLS) {
                 let cause = format!("one task has stalled {MOST_STALLS} times, the last on worker {name}");
                 self.fail(now, id, JobError::Failed(cause), outbox);
             }

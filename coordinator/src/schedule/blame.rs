@@ -18,8 +18,8 @@ const MOST_PREEMPTED: usize = 4096;
 pub(super) struct Blame {
     /// One worker may have held the node as several helpers.
     dead: BTreeSet<WorkerId>,
-    /// The watches at which it had stalled, on however many threads.
-    stalls: BTreeSet<Duration>,
+    stalls: u32,
+    last_stall: Duration,
 }
 
 impl Schedule {
@@ -34,16 +34,19 @@ impl Schedule {
         dead.len() as u32
     }
 
-    /// The same for a stall.
-    pub(crate) fn blame_stall(&mut self, task: TaskId, now: Duration) -> u32 {
-        let stalls = &mut self.blame.entry(self.place(task)).or_default().stalls;
-        stalls.insert(now);
-        stalls.len() as u32
+    /// The same for a stall of a task that was issued at `since`. Only a retry counts, and not a task that was
+    /// already out at the stall before.
+    pub(crate) fn blame_stall(&mut self, task: TaskId, since: Duration, now: Duration) -> u32 {
+        let blame = self.blame.entry(self.place(task)).or_default();
+        if since >= blame.last_stall {
+            (blame.stalls, blame.last_stall) = (blame.stalls + 1, now);
+        }
+        blame.stalls
     }
 
     /// How often a task's node has stalled before.
     pub(crate) fn stalls(&self, task: TaskId) -> u32 {
-        self.blame.get(&self.place(task)).map_or(0, |blame| blame.stalls.len() as u32)
+        self.blame.get(&self.place(task)).map_or(0, |blame| blame.stalls)
     }
 
     pub(crate) fn count_preemption(&mut self, task: TaskId) {
