@@ -2,7 +2,7 @@
 //!
 //! sled never gives disk back and does not honour its cache limit, so old entries go by deleting a whole database.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::{Batch, Disk, ENTRY_BYTES, MIN_DISK_BYTES, StoreError, epoch, set_asi
 const GENERATIONS: usize = 4;
 const CAP_PARTS: u64 = 6;
 /// sled's memory grows with an open database, so a large cap means more generations and not larger ones.
-const MAX_GENERATION_BYTES: u64 = 32 << 20;
+const MAX_GENERATION_BYTES: u64 = 8 << 20;
 
 pub(crate) struct Journal {
     data: PathBuf,
@@ -25,6 +25,8 @@ pub(crate) struct Journal {
     most_generations: usize,
     /// Oldest first. The last is the current one, unless it is full.
     numbers: VecDeque<u64>,
+    /// How many further generations each is worth, of those that were written with a larger size.
+    excess: BTreeMap<u64, usize>,
     is_full: bool,
     /// sled refuses everything after a failed write, so it is then dropped and opened again.
     current: Option<Generation>,
@@ -48,6 +50,7 @@ impl Journal {
             generation_bytes,
             most_generations,
             numbers: VecDeque::new(),
+            excess: BTreeMap::new(),
             is_full: false,
             current: None,
             epoch: epoch::read(data)?,
@@ -70,6 +73,8 @@ impl Journal {
             });
             match opened {
                 Ok(generation) => {
+                    let parts = (generation.bytes()? / generation_bytes) as usize;
+                    journal.excess.insert(number, parts.saturating_sub(1));
                     journal.current = Some(generation);
                     journal.numbers.push_back(number);
                 }
@@ -95,7 +100,7 @@ impl Journal {
             self.current = None;
             self.write(&Batch::default())?;
         }
-        while self.numbers.len() > self.most_generations {
+        while self.numbers.len() > self.most_generations.saturating_sub(self.excess.values().sum()).max(1) {
             self.retire_oldest()?;
         }
         Ok(())
@@ -110,6 +115,7 @@ impl Journal {
     pub(crate) fn clear(&mut self, epoch: u64) -> Result<(), StoreError> {
         (self.current, self.epoch) = (None, epoch);
         self.numbers.clear();
+        self.excess.clear();
         for number in generation::list(&self.data)? {
             let path = generation::path(&self.data, number);
             fs::remove_dir_all(&path).map_err(StoreError::at(&path))?;
@@ -141,6 +147,7 @@ impl Journal {
     /// Deletes the oldest generation, after carrying forward its costliest entries that searches still use.
     fn retire_oldest(&mut self) -> Result<(), StoreError> {
         let Some(oldest) = self.numbers.pop_front() else { return Ok(()) };
+        self.excess.remove(&oldest);
         let (path, mut used) = (generation::path(&self.data, oldest), Vec::new());
         let read = Generation::open(&path, |batch| {
             used.extend(batch.entries().filter_map(|entry| self.table.take_if_used(entry.key, entry.depth)));
@@ -203,6 +210,25 @@ mod tests {
         })
         .unwrap();
         (host.0.work.nodes, host.1)
+    }
+
+    #[test]
+    fn a_generation_of_a_larger_size_counts_as_several() {
+        let (folder, table) = (tempfile::tempdir().unwrap(), Arc::new(Table::new(1 << 20).unwrap()));
+        let open = |cap| Journal::open(&Disk { folder: folder.path().into(), cap }, table.clone()).unwrap();
+        let (bounds, best) = (Bounds::exactly(0), None);
+        let entry = |key| Entry { key: Key::of_pair(key, 1), depth: 1, bounds, best, work: 0, is_selective: false };
+        let batch: Batch = (0..4000).map(entry).collect();
+        let mut journal = open(1 << 30);
+        while journal.numbers.len() < 3 {
+            journal.append(&batch).unwrap();
+        }
+        drop(journal);
+
+        // Two full generations are each worth three of the four that this cap allows.
+        let mut journal = open(6 * (MAX_GENERATION_BYTES / 3));
+        journal.append(&batch).unwrap();
+        assert_eq!(journal.numbers, [1, 2]);
     }
 
     #[test]
