@@ -7,7 +7,7 @@ use plygrid_game::Side;
 use crate::hexagons::Hexagons;
 use crate::position::each;
 use crate::text::settings;
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, hex, last_move};
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, hex, last_move, named};
 
 /// Values of positions with at most this many empty cells are computed and kept.
 const SMALL: u32 = 5;
@@ -55,16 +55,10 @@ impl Adjex {
 }
 
 impl Ruleset for Adjex {
-    fn name(&self) -> String {
-        "adjex".into()
-    }
+    named!("adjex", Kind::Partisan);
 
     fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
+        self.0.identity()
     }
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {

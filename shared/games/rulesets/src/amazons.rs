@@ -5,7 +5,7 @@ use plygrid_game::Side;
 use crate::grid::Grid;
 use crate::lines::QUEEN;
 use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
 
 /// Values of components with at most this many cells, pieces included, are computed and kept.
 const SMALL: u32 = 6;
@@ -39,17 +39,8 @@ impl Amazons {
 }
 
 impl Ruleset for Amazons {
-    fn name(&self) -> String {
-        "amazons".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    named!("amazons", Kind::Partisan);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         let (own, other) = position.sides(side);
@@ -61,17 +52,9 @@ impl Ruleset for Amazons {
         }
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
         let slide = self.0.name_slide(before.sides(side).0, after.sides(side).0);
         format!("{slide}/{}", self.0.name(before.cells() ^ after.cells()))
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -8,7 +8,7 @@ use crate::last_move;
 use crate::position::each;
 use crate::text::{number, settings};
 use crate::triangle::{MAX_SIDE, Triangle};
-use crate::{Cells, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Cells, Fault, Kind, Position, Reading, Ruleset, named};
 
 /// Values of positions with at most this many empty circles are computed and kept.
 const SMALL: u32 = 5;
@@ -69,16 +69,10 @@ impl Atropos {
 }
 
 impl Ruleset for Atropos {
-    fn name(&self) -> String {
-        "atropos".into()
-    }
+    named!("atropos", Kind::Impartial);
 
     fn board(&self) -> String {
         format!("side {}", self.0.side())
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
     }
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {

@@ -5,7 +5,7 @@ use plygrid_game::Side;
 use crate::grid::{Direction, Grid, MAX_CELLS};
 use crate::position::{each, first_cells, flood, index};
 use crate::text::number;
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, named};
 
 /// Values of positions with at most this many cells are computed and kept.
 const SMALL: u32 = 20;
@@ -44,16 +44,10 @@ fn read_rows(text: &str) -> Result<(Grid, Cells), Fault> {
 }
 
 impl Ruleset for Chomp {
-    fn name(&self) -> String {
-        "chomp".into()
-    }
+    named!("chomp", Kind::Impartial);
 
     fn board(&self) -> String {
-        self.grid.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
+        self.grid.identity()
     }
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::grid::Grid;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
 
 /// Values of components with at most this many stones are computed and kept.
 const SMALL: u32 = 8;
@@ -35,32 +35,15 @@ pub(crate) fn name_capture(grid: &Grid, before: &Position, after: &Position, sid
 }
 
 impl Ruleset for Clobber {
-    fn name(&self) -> String {
-        "clobber".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    named!("clobber", Kind::Partisan);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         captures(&self.0, position, side, options);
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
         name_capture(&self.0, before, after, side)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -6,7 +6,7 @@ use crate::clobber::{captures, name_capture};
 use crate::domineering::{dominoes, name_domino};
 use crate::grid::{Direction, Grid};
 use crate::position::{flood, regions};
-use crate::{Component, Fault, Kind, LEFT, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, LEFT, Position, Reading, Ruleset, drawn_by, named};
 
 /// Values of components with at most this many cells are computed and kept.
 const SMALL: u32 = 7;
@@ -20,25 +20,12 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 impl Ruleset for Clobbineering {
-    fn name(&self) -> String {
-        "clobbineering".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    named!("clobbineering", Kind::Partisan);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         captures(&self.0, position, side, options);
         dominoes(&self.0, position, if side == LEFT { Direction::Down } else { Direction::Right }, options);
-    }
-
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
     }
 
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
@@ -46,10 +33,6 @@ impl Ruleset for Clobbineering {
             0 => name_capture(&self.0, before, after, side),
             _ => name_domino(&self.0, before, after),
         }
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::graph::Graph;
 use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, drawn_by};
 
 /// Values of components with at most this many vertices are computed and kept.
 const SMALL: u32 = 8;
@@ -86,6 +86,8 @@ impl Colouring {
 }
 
 impl Ruleset for Colouring {
+    drawn_by!(graph);
+
     fn name(&self) -> String {
         match self.rule {
             Rule::Col => "col",
@@ -93,10 +95,6 @@ impl Ruleset for Colouring {
             Rule::Fjords => "fjords",
         }
         .into()
-    }
-
-    fn board(&self) -> String {
-        self.graph.identity()
     }
 
     fn kind(&self) -> Kind {
@@ -110,16 +108,8 @@ impl Ruleset for Colouring {
         }));
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.graph.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         self.graph.name(before.empty ^ after.empty)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.graph.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::domineering::{dominoes, name_domino, pieces, read_free_cells};
 use crate::grid::{Direction, Grid};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
 
 /// Nim values of components with at most this many cells are computed and kept.
 const SMALL: u32 = 12;
@@ -18,33 +18,16 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 impl Ruleset for Cram {
-    fn name(&self) -> String {
-        "cram".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
-    }
+    named!("cram", Kind::Impartial);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         dominoes(&self.0, position, Direction::Down, options);
         dominoes(&self.0, position, Direction::Right, options);
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         name_domino(&self.0, before, after)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

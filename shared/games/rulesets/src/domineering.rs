@@ -7,7 +7,7 @@ use plygrid_game::Side;
 
 use crate::grid::{Direction, Grid};
 use crate::position::{each, regions};
-use crate::{Candidate, Component, Fault, Floor, Kind, LEFT, Position, Reading, Ruleset};
+use crate::{Candidate, Component, Fault, Floor, Kind, LEFT, Position, Reading, Ruleset, drawn_by, named};
 use ranking::Ranking;
 use strips::Strips;
 
@@ -51,32 +51,15 @@ pub(crate) fn pieces<'a>(grid: &'a Grid, position: &Position) -> impl Iterator<I
 }
 
 impl Ruleset for Domineering {
-    fn name(&self) -> String {
-        "domineering".into()
-    }
-
-    fn board(&self) -> String {
-        self.grid.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    named!("domineering", Kind::Partisan);
+    drawn_by!(grid);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         dominoes(&self.grid, position, if side == LEFT { Direction::Down } else { Direction::Right }, options);
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.grid.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         name_domino(&self.grid, before, after)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.grid.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

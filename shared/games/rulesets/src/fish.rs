@@ -9,7 +9,7 @@ use crate::lines::HEXAGON;
 use crate::names::read_set;
 use crate::position::each;
 use crate::text::{number, settings};
-use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, named};
 
 /// How many penguins each side places if the board has none.
 const PENGUINS: usize = 2;
@@ -109,16 +109,10 @@ impl Fish {
 }
 
 impl Ruleset for Fish {
-    fn name(&self) -> String {
-        "fish".into()
-    }
+    named!("fish", Kind::Scoring { has_points: true });
 
     fn board(&self) -> String {
         self.rows(self.grid.all)
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Scoring { has_points: true }
     }
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {

@@ -6,7 +6,7 @@ use plygrid_game::{Score, Side};
 
 use crate::grid::Grid;
 use crate::position::each;
-use crate::{Cells, Fault, Kind, LEFT, Position, Reading, Ruleset};
+use crate::{Cells, Fault, Kind, LEFT, Position, Reading, Ruleset, drawn_by, named};
 
 struct Flume(Grid);
 
@@ -23,32 +23,15 @@ impl Flume {
 }
 
 impl Ruleset for Flume {
-    fn name(&self) -> String {
-        "flume".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Scoring { has_points: true }
-    }
+    named!("flume", Kind::Scoring { has_points: true });
+    drawn_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         options.extend(each(position.empty).map(|cell| position.placing(side, cell)));
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         self.0.name(before.empty ^ after.empty)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn moves_again(&self, before: &Position, after: &Position) -> bool {

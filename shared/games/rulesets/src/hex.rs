@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::hexagons::Hexagons;
 use crate::position::each;
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, drawn_by};
 
 /// Values of positions with at most this many empty cells are computed and kept.
 const SMALL: u32 = 6;
@@ -50,12 +50,10 @@ impl Connection {
 }
 
 impl Ruleset for Connection {
+    drawn_by!(board);
+
     fn name(&self) -> String {
         format!("{}{}", self.game, if self.form == Form::AllSmall { "" } else { "/non-all-small" })
-    }
-
-    fn board(&self) -> String {
-        self.board.size()
     }
 
     fn kind(&self) -> Kind {
@@ -66,16 +64,8 @@ impl Ruleset for Connection {
         options.extend(each(self.legal(position, side)).map(|cell| position.placing(side, cell)));
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.board.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         self.board.name(before.empty ^ after.empty)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.board.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -100,9 +100,9 @@ impl Hexagons {
         }
     }
 
-    pub(crate) fn size(&self) -> String {
+    pub(crate) fn identity(&self) -> String {
         match &self.shape {
-            Shape::Rhombus(grid) => grid.size(),
+            Shape::Rhombus(grid) => grid.identity(),
             Shape::Triangle(triangle) => format!("side {}", triangle.side()),
         }
     }

@@ -5,7 +5,7 @@ use plygrid_game::Side;
 use crate::clobber::name_capture;
 use crate::grid::{Direction, Grid};
 use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, drawn_by, named};
 
 /// Values of components with at most this many stones are computed and kept.
 const SMALL: u32 = 8;
@@ -37,17 +37,8 @@ impl Konane {
 }
 
 impl Ruleset for Konane {
-    fn name(&self) -> String {
-        "konane".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    named!("konane", Kind::Partisan);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         let (own, other) = position.sides(side);
@@ -63,16 +54,8 @@ impl Ruleset for Konane {
         }
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
         name_capture(&self.0, before, after, side)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     /// Stones can cross empty cells, so only blocked ones divide the board.

@@ -7,6 +7,7 @@ mod contest;
 mod floor;
 mod graph;
 mod grid;
+mod heading;
 mod heaps;
 mod hexagons;
 mod last_move;
@@ -44,6 +45,8 @@ pub mod toads;
 pub mod tree;
 pub mod whex;
 pub mod wythoff;
+
+use heading::{drawn_by, named};
 
 pub use contest::{Contest, Situation};
 pub use floor::{Floor, Switch};

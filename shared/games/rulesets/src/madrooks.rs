@@ -6,7 +6,7 @@ use crate::clobber::name_capture;
 use crate::grid::Grid;
 use crate::lines::ROOK;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
 
 /// Values of components with at most this many cells, or just two rooks, are computed and kept.
 const SMALL: u32 = 6;
@@ -20,17 +20,8 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 impl Ruleset for MadRooks {
-    fn name(&self) -> String {
-        "madrooks".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    named!("madrooks", Kind::Partisan);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         let (own, other) = position.sides(side);
@@ -44,20 +35,12 @@ impl Ruleset for MadRooks {
         }
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
         if is_capture(before, after) {
             name_capture(&self.0, before, after, side)
         } else {
             self.0.name_slide(before.sides(side).0, after.sides(side).0)
         }
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -3,7 +3,7 @@
 use plygrid_game::Side;
 
 use crate::heaps::{of_sizes, read_list, sizes};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset, named};
 
 struct Nim;
 
@@ -13,17 +13,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 impl Ruleset for Nim {
-    fn name(&self) -> String {
-        "nim".into()
-    }
-
-    fn board(&self) -> String {
-        "heaps".into()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
-    }
+    named!("nim", Kind::Impartial, on "heaps");
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         options.extend((0..sizes(position).0).map(|rest| of_sizes(rest, 0)));

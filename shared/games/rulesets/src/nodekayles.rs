@@ -6,7 +6,7 @@ use plygrid_game::Side;
 
 use crate::graph::Graph;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
 
 /// Values of components with at most this many vertices are computed and kept.
 const SMALL: u32 = 14;
@@ -22,17 +22,8 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 impl Ruleset for NodeKayles {
-    fn name(&self) -> String {
-        "nodekayles".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.identity()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
-    }
+    named!("nodekayles", Kind::Impartial);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         options.extend(each(position.empty).map(|vertex| Position {
@@ -41,16 +32,8 @@ impl Ruleset for NodeKayles {
         }));
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         self.0.name(before.left ^ after.left)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::graph::Graph;
 use crate::position::{each, flood, regions};
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, Reading, Ruleset, drawn_by};
 
 /// Values of components with at most this many empty points are computed and kept.
 const SMALL: u32 = 4;
@@ -68,12 +68,10 @@ fn shrink_groups(mut strip: Position) -> Position {
 }
 
 impl Ruleset for NoGo {
+    drawn_by!(graph);
+
     fn name(&self) -> String {
         self.name.into()
-    }
-
-    fn board(&self) -> String {
-        self.graph.identity()
     }
 
     fn kind(&self) -> Kind {
@@ -84,16 +82,8 @@ impl Ruleset for NoGo {
         options.extend(each(self.legal(position, side).0).map(|point| position.placing(side, point)));
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.graph.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         self.graph.name(before.empty ^ after.empty)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.graph.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -6,7 +6,7 @@ use plygrid_game::{Score, Side};
 
 use crate::grid::MAX_CELLS;
 use crate::text::{number, settings};
-use crate::{Cells, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Cells, Fault, Kind, Position, Reading, Ruleset, named};
 
 const LONGEST_SLIDE: u64 = 3;
 
@@ -28,17 +28,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 impl Ruleset for OddScoring {
-    fn name(&self) -> String {
-        "oddscoring".into()
-    }
-
-    fn board(&self) -> String {
-        "a strip".into()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Scoring { has_points: false }
-    }
+    named!("oddscoring", Kind::Scoring { has_points: false }, on "a strip");
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         let (own, other) = position.sides(side);

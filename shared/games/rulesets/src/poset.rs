@@ -5,7 +5,7 @@ use plygrid_game::Side;
 use crate::names::{place_of_name, read_set};
 use crate::position::{each, first_cells, index, regions};
 use crate::text::{quote, settings};
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, named};
 
 /// Values of components with at most this many elements are computed and kept.
 const SMALL: u32 = 12;
@@ -68,16 +68,10 @@ impl Poset {
 }
 
 impl Ruleset for Poset {
-    fn name(&self) -> String {
-        "poset".into()
-    }
+    named!("poset", Kind::Impartial);
 
     fn board(&self) -> String {
         self.chains.join(",")
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
     }
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {

@@ -4,7 +4,7 @@
 use plygrid_game::Side;
 
 use crate::text::number;
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset, named};
 
 /// The most of each number. A position has up to about its square in options.
 const MAX_COUNT: usize = 200;
@@ -34,17 +34,7 @@ fn counts(position: &Position) -> [u8; 3] {
 }
 
 impl Ruleset for Rule60 {
-    fn name(&self) -> String {
-        "rule60".into()
-    }
-
-    fn board(&self) -> String {
-        "two heaps".into()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
-    }
+    named!("rule60", Kind::Impartial, on "two heaps");
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         let [tokens, matches, previous] = counts(position);

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::grid::{Direction, Grid};
 use crate::position::{each, flood, regions};
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, drawn_by, named};
 
 /// Values of components with at most this many cells are computed and kept.
 const SMALL: u32 = 9;
@@ -30,17 +30,8 @@ impl Toads {
 }
 
 impl Ruleset for Toads {
-    fn name(&self) -> String {
-        "toads".into()
-    }
-
-    fn board(&self) -> String {
-        self.0.size()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    named!("toads", Kind::Partisan);
+    drawn_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         let (own, other) = position.sides(side);
@@ -54,16 +45,8 @@ impl Ruleset for Toads {
         }
     }
 
-    fn write(&self, position: &Position) -> String {
-        self.0.write(position)
-    }
-
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
         self.0.name_slide(before.sides(side).0, after.sides(side).0)
-    }
-
-    fn diagram(&self, position: &Position) -> String {
-        self.0.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

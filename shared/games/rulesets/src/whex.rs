@@ -8,7 +8,7 @@ use crate::graph::Graph;
 use crate::hexagons::Hexagons;
 use crate::names::read_set;
 use crate::position::{each, flood};
-use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, last_move};
+use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, last_move, named};
 
 enum Whex {
     /// The source is the bottom side, and the sink the top.
@@ -83,19 +83,13 @@ impl Whex {
 }
 
 impl Ruleset for Whex {
-    fn name(&self) -> String {
-        "whex".into()
-    }
+    named!("whex", Kind::Alternating);
 
     fn board(&self) -> String {
         match self {
-            Whex::Hex(board) => board.size(),
+            Whex::Hex(board) => board.identity(),
             Whex::Graph(graph, _) => graph.identity() + &self.write_settings(&Position::default()),
         }
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Alternating
     }
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {

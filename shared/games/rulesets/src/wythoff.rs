@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::heaps::{Tables, of_sizes, sizes};
 use crate::text::number;
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset, named};
 
 const MAX_HEAP: usize = 1000;
 
@@ -44,17 +44,7 @@ fn nim_values(bound: usize) -> Vec<u32> {
 }
 
 impl Ruleset for Wythoff {
-    fn name(&self) -> String {
-        "wythoff".into()
-    }
-
-    fn board(&self) -> String {
-        "two heaps".into()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
-    }
+    named!("wythoff", Kind::Impartial, on "two heaps");
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         let (first, second) = sizes(position);

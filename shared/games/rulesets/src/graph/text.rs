@@ -72,7 +72,7 @@ impl Graph {
 
     /// Tells this graph, with its names, from every other.
     pub(crate) fn identity(&self) -> String {
-        self.as_rows().map(Grid::size).or_else(|| self.text.clone()).unwrap_or_default()
+        self.as_rows().map(Grid::identity).or_else(|| self.text.clone()).unwrap_or_default()
     }
 
     /// The reverse of [`Graph::read`].

@@ -65,7 +65,7 @@ impl Grid {
     }
 
     /// `RxC`.
-    pub(crate) fn size(&self) -> String {
+    pub(crate) fn identity(&self) -> String {
         format!("{}x{}", self.rows, self.columns)
     }
 
