@@ -59,7 +59,7 @@ pub(crate) fn token(file: Option<&Path>, variable: &str) -> Result<Option<Token>
 /// Writes a random token to the file, for its owner's eyes only, unless the file exists.
 pub(crate) fn create_token(path: &Path) -> Result<(), Failure> {
     let mut secret = [0; 24];
-    getrandom::fill(&mut secret).map_err(Failure::other)?;
+    getrandom::fill(&mut secret).map_err(Failure::failed)?;
     let text: String = secret.iter().map(|byte| format!("{byte:02x}")).collect();
     let mut options = std::fs::File::options();
     #[cfg(unix)]
@@ -71,7 +71,7 @@ pub(crate) fn create_token(path: &Path) -> Result<(), Failure> {
         .and_then(|mut file| writeln!(file, "{text}").and_then(|()| file.sync_all()))
     {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-            Err(Failure::Other(format!("cannot write {}: {error}", path.display())))
+            Err(Failure::Failed(format!("cannot write {}: {error}", path.display())))
         }
         _ => Ok(()),
     }

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
-use crate::failure::Failure;
-use crate::output::Output;
+use crate::failure::{Failure, exit_status};
+use crate::output::{Output, note};
 use crate::{files, memory};
 
 /// A distributed game-tree search cluster for draughts and combinatorial games.
@@ -27,10 +27,9 @@ pub(crate) struct Cli {
 
 /// Runs the whole command line on this process's arguments, with every game and scheduler that has been registered.
 pub fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
-    }
+    let Err(failure) = run() else { return ExitCode::SUCCESS };
+    note(&format!("error: {failure}"));
+    exit_status(&failure).into()
 }
 
 fn run() -> Result<(), Failure> {

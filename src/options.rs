@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
-use plygrid_proto::{self as proto, Client, JobSpec, Latency};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use plygrid_proto::{Client, JobSpec, Latency, MoveNotation, Player, StoreMode, Traffic};
 use plygrid_store::{Disk, MIN_DISK_BYTES};
 use plygrid_time::Clock;
 
@@ -76,19 +76,15 @@ pub(crate) struct PlayOptions {
     #[arg(long, default_value = "", hide_default_value = true)]
     moves: String,
     /// How to write the moves of draughts; in chess, pdn gives SAN and hub gives UCI
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Notation::Pdn, env = "PLYGRID_NOTATION")]
-    notation: Notation,
+    #[arg(long, value_parser = choice(NOTATIONS), ignore_case = true, default_value = "pdn", env = "PLYGRID_NOTATION")]
+    notation: MoveNotation,
     #[command(flatten)]
     turn: TurnOptions,
 }
 
 impl PlayOptions {
     pub(crate) fn spec(self, position: String) -> Result<JobSpec, Failure> {
-        let notation = match self.notation {
-            Notation::Pdn => proto::MoveNotation::Standard,
-            Notation::Hub => proto::MoveNotation::Hub,
-        };
-        let spec = JobSpec { position, moves: self.moves, notation: notation.into(), ..self.turn.spec() };
+        let spec = JobSpec { position, moves: self.moves, notation: self.notation.into(), ..self.turn.spec() };
         let spec = plygrid_run::positions::with_rules(spec)?;
         if let Some(file) = plygrid_catalog::rules_file(&spec.position) {
             plygrid_catalog::rules_warnings(&spec.rules)
@@ -102,7 +98,7 @@ impl PlayOptions {
 #[derive(Args)]
 pub(crate) struct TurnOptions {
     /// Who starts a combinatorial game [default: both in turn for an outcome class, and otherwise left]
-    #[arg(long, value_name = "PLAYER", value_enum, ignore_case = true)]
+    #[arg(long, value_name = "PLAYER", value_parser = choice(PLAYERS), ignore_case = true)]
     first: Option<Player>,
     /// In a short game, the player who makes the last move loses
     #[arg(long)]
@@ -111,72 +107,40 @@ pub(crate) struct TurnOptions {
 
 impl TurnOptions {
     pub(crate) fn spec(&self) -> JobSpec {
-        let first = self.first.map(|first| match first {
-            Player::Left => proto::Player::Left.into(),
-            Player::Right => proto::Player::Right.into(),
-        });
-        JobSpec { first, misere: self.misere, ..JobSpec::default() }
+        JobSpec { first: self.first.map(Into::into), misere: self.misere, ..JobSpec::default() }
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Player {
-    Left,
-    Right,
+/// Takes one of some words, each of which has a value and perhaps a line of help.
+pub(crate) fn choice<T: Copy + Send + Sync + 'static>(
+    choices: impl IntoIterator<Item = (&'static str, T, &'static str)>,
+) -> impl TypedValueParser<Value = T> {
+    let choices = Vec::from_iter(choices);
+    let words = choices.iter().map(|&(word, _, help)| match help {
+        "" => PossibleValue::new(word),
+        _ => PossibleValue::new(word).help(help),
+    });
+    let words = PossibleValuesParser::new(words);
+    let value = move |given: String| choices.iter().find(|one| one.0.eq_ignore_ascii_case(&given)).map(|one| one.1);
+    words.try_map(move |given| value(given).ok_or("it is not among the choices"))
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Notation {
-    /// 28x19, with landing squares where that is ambiguous
-    Pdn,
-    /// 28x19x23, with the captured squares
-    Hub,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum StoreMode {
-    /// Costly results reach every replica in batches, and search never waits
-    Replicated,
-    /// Every shared read and write waits for a round trip
-    Blocking,
-    /// Nothing is shared between workers
-    Off,
-}
-
-impl From<StoreMode> for proto::StoreMode {
-    fn from(mode: StoreMode) -> proto::StoreMode {
-        match mode {
-            StoreMode::Replicated => proto::StoreMode::Replicated,
-            StoreMode::Blocking => proto::StoreMode::Blocking,
-            StoreMode::Off => proto::StoreMode::Off,
-        }
-    }
-}
+const PLAYERS: [(&str, Player, &str); 2] = [("left", Player::Left, ""), ("right", Player::Right, "")];
+const NOTATIONS: [(&str, MoveNotation, &str); 2] = [
+    ("pdn", MoveNotation::Standard, "28x19, with landing squares where that is ambiguous"),
+    ("hub", MoveNotation::Hub, "28x19x23, with the captured squares"),
+];
+pub(crate) const STORES: [(&str, StoreMode, &str); 3] = [
+    ("replicated", StoreMode::Replicated, "Costly results reach every replica in batches, and search never waits"),
+    ("blocking", StoreMode::Blocking, "Every shared read and write waits for a round trip"),
+    ("off", StoreMode::Off, "Nothing is shared between workers"),
+];
+pub(crate) const TRAFFIC: [(&str, Traffic, &str); 3] =
+    [("both", Traffic::Both, ""), ("store", Traffic::Store, ""), ("tasks", Traffic::Tasks, "")];
 
 /// Takes the name of a scheduler that is built in or registered.
-pub(crate) fn scheduler() -> impl TypedValueParser<Value = String> {
-    let names = plygrid_run::scheduler_names();
-    let parser = PossibleValuesParser::new(&names);
-    parser.map(move |given| {
-        names.iter().find(|name| name.eq_ignore_ascii_case(&given)).map_or(given, ToString::to_string)
-    })
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Traffic {
-    Both,
-    Store,
-    Tasks,
-}
-
-impl From<Traffic> for proto::Traffic {
-    fn from(traffic: Traffic) -> proto::Traffic {
-        match traffic {
-            Traffic::Both => proto::Traffic::Both,
-            Traffic::Store => proto::Traffic::Store,
-            Traffic::Tasks => proto::Traffic::Tasks,
-        }
-    }
+pub(crate) fn scheduler() -> impl TypedValueParser<Value = &'static str> {
+    choice(plygrid_run::scheduler_names().into_iter().map(|name| (name, name, "")))
 }
 
 #[derive(Args)]
@@ -189,13 +153,13 @@ pub(crate) struct LatencyOptions {
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "latency", env = "PLYGRID_JITTER")]
     jitter: Option<Duration>,
     /// Which traffic is delayed
-    #[arg(long, value_name = "TRAFFIC", value_enum, ignore_case = true, default_value_t = Traffic::Both, env = "PLYGRID_LATENCY_ON")]
+    #[arg(long, value_name = "TRAFFIC", value_parser = choice(TRAFFIC), ignore_case = true, default_value = "both", env = "PLYGRID_LATENCY_ON")]
     latency_on: Traffic,
 }
 
 impl LatencyOptions {
     pub(crate) fn latency(&self) -> Result<Option<Latency>, Failure> {
-        let (jitter_us, on) = (self.jitter.map_or(0, micros), proto::Traffic::from(self.latency_on).into());
+        let (jitter_us, on) = (self.jitter.map_or(0, micros), self.latency_on.into());
         let latency = self.latency.map(|delay| Latency { delay_us: micros(delay), jitter_us, on });
         latency.as_ref().map_or(Ok(()), Latency::check).map_err(Failure::BadInput)?;
         Ok(latency)

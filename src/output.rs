@@ -60,7 +60,7 @@ pub(crate) fn print_text(text: &str) -> Result<(), Failure> {
 pub(crate) fn print_if_read(text: &str) -> Result<bool, Failure> {
     match writeln!(std::io::stdout(), "{}", harmless(text)) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::Other(format!("cannot write the output: {error}")))
+            Err(Failure::Failed(format!("cannot write the output: {error}")))
         }
         written => Ok(written.is_ok()),
     }
@@ -108,5 +108,5 @@ pub(crate) fn write_file_with<T>(
     } else {
         plygrid_files::replace_file(path, write)
     };
-    written.map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
+    written.map_err(|error| Failure::Failed(format!("cannot write {}: {error}", path.display())))
 }

@@ -29,7 +29,7 @@ pub(crate) fn background_runtime(threads: usize) -> Result<Runtime, Failure> {
 }
 
 fn build(builder: &mut Builder) -> Result<Runtime, Failure> {
-    builder.enable_all().build().map_err(|error| Failure::Other(format!("cannot start: {error}")))
+    builder.enable_all().build().map_err(|error| Failure::Failed(format!("cannot start: {error}")))
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -77,7 +77,7 @@ pub(crate) fn interrupt() -> Result<&'static Interrupt, Failure> {
         runtime.block_on(interrupts.next());
         interrupt.raise();
     };
-    std::thread::Builder::new().spawn(listen).map_err(Failure::other)?;
+    std::thread::Builder::new().spawn(listen).map_err(Failure::failed)?;
     Ok(interrupt)
 }
 
@@ -85,8 +85,8 @@ pub(crate) fn interrupt() -> Result<&'static Interrupt, Failure> {
 pub(crate) fn interruptibly<T: Send>(work: impl FnOnce(&Interrupt) -> T + Send) -> Result<T, Failure> {
     let (interrupt, thread) = (interrupt()?, std::thread::Builder::new().stack_size(STACK_BYTES));
     std::thread::scope(|scope| {
-        let thread = thread.spawn_scoped(scope, || work(interrupt)).map_err(Failure::other)?;
-        thread.join().map_err(|_| Failure::other("the search thread failed"))
+        let thread = thread.spawn_scoped(scope, || work(interrupt)).map_err(Failure::failed)?;
+        thread.join().map_err(|_| Failure::failed("the search thread failed"))
     })
 }
 
@@ -100,7 +100,8 @@ pub(crate) struct Interrupts {
 impl Interrupts {
     pub(crate) fn listen() -> Result<Interrupts, Failure> {
         use tokio::signal::unix::{SignalKind, signal};
-        let listen = |kind| signal(kind).map_err(|error| Failure::Other(format!("cannot listen for signals: {error}")));
+        let listen =
+            |kind| signal(kind).map_err(|error| Failure::Failed(format!("cannot listen for signals: {error}")));
         Ok(Interrupts { signals: [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?] })
     }
 

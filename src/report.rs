@@ -6,7 +6,7 @@ use plygrid_proto::{Job, JobState, Statistics};
 use plygrid_run::describe::result_rows;
 pub(crate) use plygrid_run::describe::{job_json, outcome_meaning, result_name, state_name, verdict};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, job_failure};
 use crate::output::{Output, short_count};
 pub(crate) use lines::print_lines;
 
@@ -62,10 +62,7 @@ pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
 
 fn job_status(job: &Job) -> Result<(), Failure> {
     if job.state() == JobState::Failed {
-        Err(Failure::of_job(
-            format!("job {} failed: {}", job.id, job.error),
-            job.cause() == plygrid_proto::Cause::BadRules,
-        ))
+        Err(job_failure(format!("job {} failed: {}", job.id, job.error), job.cause() == plygrid_proto::Cause::BadRules))
     } else {
         Ok(())
     }
@@ -78,6 +75,6 @@ pub(crate) fn batch_status(jobs: &[Job], wanted: usize) -> Result<(), Failure> {
     if done == wanted {
         Ok(())
     } else {
-        Err(Failure::Other(format!("only {done} of {wanted} jobs were done: {cause}")))
+        Err(Failure::Failed(format!("only {done} of {wanted} jobs were done: {cause}")))
     }
 }

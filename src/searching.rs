@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_proto::{self as proto, Job, JobSpec};
+use plygrid_proto::{Job, JobSpec, StoreMode};
 
 use crate::failure::Failure;
-use crate::options::{self, LatencyOptions, StoreMode, StoreOptions};
+use crate::options::{self, LatencyOptions, StoreOptions};
 use crate::progress::Progress;
 use crate::report::job_json;
 use crate::tables::TableOptions;
@@ -61,11 +61,11 @@ struct Sharing {
     #[arg(long, value_name = "DIR", conflicts_with_all = ["cluster", "sequential"])]
     data: Option<PathBuf>,
     /// How workers share results
-    #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value_t = StoreMode::Replicated, env = "PLYGRID_STORE")]
+    #[arg(long, value_name = "MODE", value_parser = options::choice(options::STORES), ignore_case = true, default_value = "replicated", env = "PLYGRID_STORE")]
     store: StoreMode,
     /// How the tree is split
     #[arg(long, value_name = "NAME", value_parser = options::scheduler(), ignore_case = true, default_value = "adaptive", env = "PLYGRID_SCHEDULER")]
-    scheduler: String,
+    scheduler: &'static str,
     /// With --store blocking, share nodes of this depth or more [default: 9]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     blocking_depth: Option<u32>,
@@ -93,13 +93,13 @@ impl SearchOptions {
             depth: self.depth,
             time_us: self.time.map(options::micros),
             nodes: self.nodes,
-            store: proto::StoreMode::from(sharing.store).into(),
+            store: sharing.store.into(),
             blocking_depth: sharing.blocking_depth.unwrap_or(0),
             grain: sharing.grain.unwrap_or(0),
             audit: sharing.audit.unwrap_or(0.0),
             priority: sharing.priority.unwrap_or(0),
             latency: self.latency.latency()?,
-            ..position.with_scheduler(&sharing.scheduler)
+            ..position.with_scheduler(sharing.scheduler)
         })
     }
 

@@ -27,9 +27,10 @@ const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-ti
 
 fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
     let (search, limits, credentials) = (&mut settings.search, &mut settings.limits, &mut settings.credentials);
+    let cause = |failure: Failure| failure.to_string();
     match key.to_ascii_lowercase().as_str() {
         "eval" => search.eval = value.into(),
-        "weights" => search.weights = weights(Path::new(value)).map_err(Failure::into_cause)?,
+        "weights" => search.weights = weights(Path::new(value)).map_err(cause)?,
         "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
         "tables" => search.tables = tables(value)?,
@@ -42,8 +43,8 @@ fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
         "table" => settings.table_bytes = table_size(value)?,
         "overhead" => settings.overhead = duration(value)?,
         "cluster" => settings.cluster = Some(value.to_owned()).filter(|url| !url.is_empty()),
-        "token-file" => credentials.token = access::token(Some(Path::new(value)), "").map_err(Failure::into_cause)?,
-        "tls-ca" => credentials.authority = Some(access::read_pem(Path::new(value)).map_err(Failure::into_cause)?),
+        "token-file" => credentials.token = access::token(Some(Path::new(value)), "").map_err(cause)?,
+        "tls-ca" => credentials.authority = Some(access::read_pem(Path::new(value)).map_err(cause)?),
         _ => return Err(format!("there is no such setting; choose from {KEYS}")),
     }
     Ok(())

@@ -87,7 +87,7 @@ impl TargetOptions {
             return Err(failure);
         }
         // What has finished is still worth printing.
-        let lost = Job { state: JobState::Failed.into(), error: failure.into_cause(), ..Job::default() };
+        let lost = Job { state: JobState::Failed.into(), error: failure.to_string(), ..Job::default() };
         jobs.resize(count, None);
         Ok(jobs.into_iter().map(|job| job.unwrap_or_else(|| lost.clone())).collect())
     }
@@ -132,7 +132,7 @@ impl TargetOptions {
         let is_local = store.disk.is_some();
         if self.sequential || (is_small && self.workers.is_none() && self.url(is_local).is_none()) {
             LogOptions::default().start(LevelFilter::WARN);
-            let table = Replica::open(store.table_bytes, None).map_err(Failure::other)?.table().clone();
+            let table = Replica::open(store.table_bytes, None).map_err(Failure::failed)?.table().clone();
             return runtime(1)?.block_on(Runner::sequential(table).run(items, 1, interrupt, listen));
         }
         self.with_client(store, async |client| {

@@ -93,14 +93,14 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         let (done, all) = analysis.progress();
         let stopped = || format!("interrupted after {done} of {all} positions; run the same command to resume");
         let report = analysis.report(&file.file_name().unwrap_or_default().to_string_lossy());
-        let report = report.ok_or_else(|| Failure::Other(stopped()))?;
+        let report = report.ok_or_else(|| Failure::Failed(stopped()))?;
         options.out.iter().zip(formats).try_for_each(|(out, format)| write_file(out, format(&report).as_bytes()))?;
         let names = Vec::from_iter(options.out.iter().map(|out| out.display().to_string())).join(", ");
         print_text(&if output.is_json() { as_json(&report) } else { format!("{}Wrote {names}.", report.summary()) })
     });
     analysis.close(written.is_ok());
     written?;
-    let failed = |cause| Err(Failure::Other(format!("{cause}; run the same command to try the rest again")));
+    let failed = |cause| Err(Failure::Failed(format!("{cause}; run the same command to try the rest again")));
     analysis.failure().map_or_else(|| bad.status(file), failed)
 }
 

@@ -129,14 +129,14 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let laboratory = laboratory(&options.data, own);
         let server = Server::open_with(server_options, plygrid_run::repertoire()).map_err(|error| match error {
             ServerError::Tls(_) => Failure::BadInput(error.to_string()),
-            _ => Failure::other(error),
+            _ => Failure::failed(error),
         })?;
         let server = server.retaining_jobs_for(options.retention);
         let http = http.map(|listener| plygrid_dashboard::pages(listener, server.console(), laboratory));
         let page = http_url.as_ref().map(|url| format!(", with the dashboard at {url}")).unwrap_or_default();
         output.print(&json!({ "url": url, "http": http_url }), &format!("listening on {url}{page}"))?;
         tokio::select! {
-            served = server.serve(TcpIncoming::from(listener).with_nodelay(Some(true)), http) => served.map_err(Failure::other),
+            served = server.serve(TcpIncoming::from(listener).with_nodelay(Some(true)), http) => served.map_err(Failure::failed),
             () = interrupts.next() => Ok(()),
         }
     })
@@ -159,7 +159,7 @@ pub(super) fn laboratory(data: &Path, cluster: Option<(String, Credentials)>) ->
 pub(super) async fn listen(address: &str, scheme: &str, may_be_public: bool) -> Result<(TcpListener, String), Failure> {
     let failed = |error: std::io::Error| match error.kind() {
         ErrorKind::InvalidInput => Failure::BadInput(format!("cannot listen on {address:?}: write HOST:PORT")),
-        _ => Failure::Other(format!("cannot listen on {address}: {error}")),
+        _ => Failure::Failed(format!("cannot listen on {address}: {error}")),
     };
     let resolved: Vec<_> = tokio::net::lookup_host(address).await.map_err(failed)?.collect();
     if !may_be_public && !resolved.iter().all(|socket| socket.ip().is_loopback()) {

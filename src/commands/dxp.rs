@@ -108,17 +108,17 @@ fn play(options: &Options, interrupt: &Interrupt, games: &mut Vec<DxpGame>) -> R
         )
     };
     if let Some(address) = &options.connect {
-        return session(Link::connect(address).map_err(Failure::other)?).map_err(Failure::Other);
+        return session(Link::connect(address).map_err(Failure::failed)?).map_err(Failure::Failed);
     }
     let address = options.listen.clone().map_or_else(|| address(""), Ok).map_err(Failure::BadInput)?;
-    let cannot_listen = |error| Failure::Other(format!("cannot listen at {address}: {error}"));
+    let cannot_listen = |error| Failure::Failed(format!("cannot listen at {address}: {error}"));
     let listener = TcpListener::bind(&address).map_err(cannot_listen)?;
     listener.set_nonblocking(true).map_err(cannot_listen)?;
     note(&format!("listening at {}", listener.local_addr().map_err(cannot_listen)?));
     while !interrupt.is_raised() {
         let open = |(stream, _): (TcpStream, _)| stream.set_nonblocking(false).and_then(|()| Link::new(stream));
         match listener.accept().and_then(open).map(&mut session) {
-            Ok(played) if options.games.is_some() => return played.map_err(Failure::Other),
+            Ok(played) if options.games.is_some() => return played.map_err(Failure::Failed),
             Ok(played) => played.unwrap_or_else(|cause| note(&cause)),
             Err(_) => std::thread::sleep(ACCEPT_INTERVAL),
         }

@@ -32,8 +32,8 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         })
     })?;
     let explain = |error| match error {
-        GenusError::MemoryLimit(_) => Failure::Other(format!("{error}, which --memory and PLYGRID_MEMORY set")),
-        GenusError::Stopped => Failure::other(error),
+        GenusError::MemoryLimit(_) => Failure::Failed(format!("{error}, which --memory and PLYGRID_MEMORY set")),
+        GenusError::Stopped => Failure::failed(error),
     };
     let (json, text) = describe(&genus.map_err(explain)?);
     output.print(&json, &text)

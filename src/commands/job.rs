@@ -2,12 +2,12 @@
 
 use clap::{Args, Subcommand};
 use plygrid_proto::Job;
+use plygrid_run::block_on;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::options::ClusterOptions;
 use crate::output::Output;
-use crate::process::runtime;
 use crate::progress::Progress;
 use crate::report::{job_json, print_job, state_name, verdict};
 
@@ -28,30 +28,27 @@ enum Action {
         limit: u32,
     },
     /// Show a job as it stands
-    Show {
-        /// The job's id, as `solve --detach` and `job list` print it
-        id: String,
-    },
+    Show(Id),
     /// Wait for a job, and print what `solve` would have; an interrupt leaves it running
-    Wait {
-        /// The job's id, as `solve --detach` and `job list` print it
-        id: String,
-    },
+    Wait(Id),
     /// End a job, which keeps its last finished depth
-    Cancel {
-        /// The job's id, as `solve --detach` and `job list` print it
-        id: String,
-    },
+    Cancel(Id),
+}
+
+#[derive(Args)]
+struct Id {
+    /// The job's id, as `solve --detach` and `job list` print it
+    id: String,
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    runtime(1)?.block_on(async {
+    block_on(async {
         let client = options.cluster.client()?;
         let job = match options.action {
             Action::List { limit } => return print_list(&client.list(limit).await?, output),
-            Action::Show { id } => client.get(&id).await?,
-            Action::Cancel { id } => client.cancel(&id).await?,
-            Action::Wait { id } => {
+            Action::Show(Id { id }) => client.get(&id).await?,
+            Action::Cancel(Id { id }) => client.cancel(&id).await?,
+            Action::Wait(Id { id }) => {
                 let progress = Progress::of(1);
                 client.wait(&id, |state| progress.follow(state)).await?
             }

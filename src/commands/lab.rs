@@ -68,10 +68,10 @@ impl PositionSet {
     fn load(&self) -> Result<Vec<String>, Failure> {
         let template = positions::with_rules(JobSpec { position: self.from.clone(), ..self.template() })?;
         template.load().map_err(Failure::BadInput)?;
-        Ok(match &self.positions {
-            Some(path) => positions::read(path, &template)?,
-            None => positions::random(self.random.into(), self.seed, &template)?,
-        })
+        match &self.positions {
+            Some(path) => positions::read(path, &template),
+            None => positions::random(self.random.into(), self.seed, &template),
+        }
     }
 }
 
@@ -80,8 +80,4 @@ pub(super) fn progress_bar(length: usize, unit: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}, about {{eta}} left"));
     let bar = ProgressBar::new(length as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     bar.with_finish(ProgressFinish::AndClear)
-}
-
-fn to_json(result: &impl serde::Serialize) -> Result<serde_json::Value, Failure> {
-    serde_json::to_value(result).map_err(Failure::other)
 }

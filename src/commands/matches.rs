@@ -225,15 +225,13 @@ fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), 
     };
     let played = match self_play {
         Some(jobs) => target.with_client(LocalStore::for_calculations(), async |client| {
-            Ok(jobs.play(client, openings, interrupt, report).await?)
+            jobs.play(client, openings, interrupt, report).await
         }),
-        None => {
-            contest.play(openings, options.concurrency.unwrap_or(1).into(), interrupt, report).map_err(Failure::from)
-        }
+        None => contest.play(openings, options.concurrency.unwrap_or(1).into(), interrupt, report),
     };
     drop(progress);
     if played.is_ok() || summary.standing.score().is_some() {
         output.print(&summary.json(interrupt.is_raised()), &summary.text())?;
     }
-    played.and(written.map_err(Failure::from))
+    played.and(written)
 }

@@ -77,7 +77,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         ..JobSpec::default()
     });
     if codes.len() == 1 {
-        return print(&options.target.calculate(specs.collect())?.swap_remove(0).map_err(Failure::Other)?, output);
+        return print(&options.target.calculate(specs.collect())?.swap_remove(0).map_err(Failure::Failed)?, output);
     }
     let cell = |value: &Value| if value.is_null() { "-".into() } else { value.to_string() };
     let row =
@@ -101,7 +101,7 @@ fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {
     }
     let (shown, mut claim) = (options.show.map_or(FIRST_HEAPS, |shown| shown as usize), Claim::default());
     let known = if sequence.period().is_some() { shown } else { sequence.values().len() };
-    claim.cover(shown.min(known) * BYTES_PER_SHOWN).map_err(Failure::other)?;
+    claim.cover(shown.min(known) * BYTES_PER_SHOWN).map_err(Failure::failed)?;
     print(&describe_sequence(&sequence, shown), output)?;
     options.plot.map_or(Ok(()), |path| write_file(&path, sequence.plot_svg().as_bytes()))
 }
@@ -125,7 +125,7 @@ fn extend(
             saved = Some(Instant::now());
         }
         if is_last {
-            return step.map(|step| step.finished).map_err(Failure::other);
+            return step.map(|step| step.finished).map_err(Failure::failed);
         }
         let [done, wanted] = [sequence.values().len(), heaps].map(|count| short_count(count as f64));
         progress.say(|| format!("{done} of {wanted} heaps, with values up to {}", sequence.largest_value()));

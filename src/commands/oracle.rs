@@ -153,7 +153,7 @@ fn verify(
             Ok(())
         },
     )?;
-    Ok(Verification::merge(verifications.into_iter().collect::<Result<Vec<_>, _>>().map_err(Failure::other)?))
+    Ok(Verification::merge(verifications.into_iter().collect::<Result<Vec<_>, _>>().map_err(Failure::failed)?))
 }
 
 fn print_verification(oracle: &Oracle, verification: Verification, output: Output) -> Result<(), Failure> {
@@ -162,7 +162,7 @@ fn print_verification(oracle: &Oracle, verification: Verification, output: Outpu
     print(oracle, json, &format!("Checked    {checked} positions of up to {counters} counters\n"), output)?;
     counterexample.map_or(Ok(()), |wrong| {
         let (heaps, claimed, actual) = (list(&wrong.heaps), wrong.claimed, wrong.actual);
-        Err(Failure::Other(format!(
+        Err(Failure::Failed(format!(
             "the first counterexample is {heaps}: the oracle gives {claimed}, and the rules {actual}"
         )))
     })

@@ -7,7 +7,7 @@ use plygrid_game::{Depth, MAX_DEPTH};
 use plygrid_proto::JobSpec;
 use serde_json::json;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, job_failure};
 use crate::options::PositionOptions;
 use crate::output::{Output, short_count};
 
@@ -24,9 +24,8 @@ pub(crate) fn run(Options { position, depth }: Options, output: Output) -> Resul
     // Perft ignores draws, so their counters need not be kept.
     let problem = JobSpec { draw_rules: "none".into(), ..position.spec()? }.load().map_err(Failure::BadInput)?;
     let started = Instant::now();
-    let failure = |error: String| {
-        Failure::of_job(error.clone(), problem.diagnose(&error) == Some(plygrid_search::Cause::BadRules))
-    };
+    let failure =
+        |error: String| job_failure(error.clone(), problem.diagnose(&error) == Some(plygrid_search::Cause::BadRules));
     let leaves = problem.checked_perft(depth).map_err(failure)?;
     let seconds = started.elapsed().as_secs_f64();
     let text =

@@ -65,7 +65,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         start.first.get_or_insert_default();
     }
     let person = if options.second { problem.mover().opponent() } else { problem.mover() };
-    let table = Arc::new(Table::new(options.table).map_err(Failure::other)?);
+    let table = Arc::new(Table::new(options.table).map_err(Failure::failed)?);
     let mut game = Game { start, moves: Vec::new(), person, table, output };
     let (mut json, text) = if roles.is_empty() && options.role.is_none() {
         let names = if is_combinatorial { ["Left (X)", "Right (O)"] } else { ["White", "Black"] };
@@ -97,7 +97,7 @@ impl Game {
     /// The person's result, as a word and as a sentence.
     fn play(&mut self) -> Result<(&'static str, String), Failure> {
         loop {
-            let problem = self.spec().load().map_err(Failure::Other)?;
+            let problem = self.spec().load().map_err(Failure::Failed)?;
             if let Some(score) = problem.ended() {
                 self.output.converse(&format!("\n{}", problem.diagram()))?;
                 let score = if problem.mover() == self.person { score } else { -score };
@@ -134,7 +134,7 @@ impl Game {
     /// The best move, or any if none wins or the time runs out.
     fn think(&self, problem: &dyn Problem) -> Result<(String, Evaluation), Failure> {
         let job = solve_sequentially(&self.spec(), self.table.clone(), |_| ControlFlow::Continue(()))?;
-        let found = job.evaluation.filter(|_| job.error.is_empty()).ok_or(Failure::Other(job.error))?;
+        let found = job.evaluation.filter(|_| job.error.is_empty()).ok_or(Failure::Failed(job.error))?;
         let name = found.pv.first().cloned().or_else(|| problem.moves(self.start.move_style()).into_iter().next());
         Ok((name.unwrap_or_default(), found))
     }
@@ -151,7 +151,7 @@ impl Game {
         loop {
             let mut line = Vec::new();
             let mut input = std::io::stdin().lock().take(MAX_LINE_BYTES as u64 + 1);
-            let length = input.read_until(b'\n', &mut line).map_err(Failure::other)?;
+            let length = input.read_until(b'\n', &mut line).map_err(Failure::failed)?;
             if length > MAX_LINE_BYTES {
                 return Err(Failure::BadInput(format!("a line is longer than the limit of {MAX_LINE_BYTES} bytes")));
             }

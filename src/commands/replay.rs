@@ -76,7 +76,7 @@ pub(crate) fn run(Options { file, variant, out }: &Options, output: Output) -> R
         let mut written = Ok(());
         let listed = list(games, output, |game| {
             written = game.draughts.iter().try_for_each(|game| write!(writer, "{game}"));
-            written.as_ref().copied().map_err(Failure::other)
+            written.as_ref().copied().map_err(Failure::failed)
         });
         written.map(|()| listed)
     });
@@ -141,7 +141,7 @@ fn as_json(game: &Entry) -> Result<String, Failure> {
         error: record.error.as_deref(),
         warnings: warnings(game),
     };
-    serde_json::to_string(&listed).map_err(Failure::other)
+    serde_json::to_string(&listed).map_err(Failure::failed)
 }
 
 fn as_text(game: &Entry) -> String {

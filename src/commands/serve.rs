@@ -52,7 +52,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let mut cluster = Embedded::start_serving(&plan, &[], (token, latency), pages).await?;
         output.print(&json!({ "http": url }), &format!("the dashboard is at {url}; Ctrl-C stops it"))?;
         let ended = tokio::select! {
-            failure = cluster.failure() => Err(failure.into()),
+            failure = cluster.failure() => Err(failure),
             () = interrupts.next() => Ok(()),
         };
         cluster.stop().await;

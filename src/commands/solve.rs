@@ -113,14 +113,14 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 }
 
 fn write_proof(job: Job, path: &Path, limit: usize, table_bytes: u64) -> Result<(), Failure> {
-    let table = Arc::new(Table::new(table_bytes).map_err(Failure::other)?);
+    let table = Arc::new(Table::new(table_bytes).map_err(Failure::failed)?);
     let proved = interruptibly(move |interrupt| {
         let progress = Progress::of(1);
         let show =
             |positions| progress.say(|| format!("writing the proof: {} positions", short_count(positions as f64)));
         plygrid_analysis::prove(&job, limit, table, interrupt, show)
     })?;
-    let (proof, positions) = proved.map_err(|error| Failure::Other(format!("no proof was written: {error}")))?;
+    let (proof, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
     let bytes = proof.to_bytes();
     write_file(path, &bytes)?;
     note(&format!("the proof is {}: {positions} positions in {} bytes", path.display(), bytes.len()));

@@ -2,12 +2,12 @@
 
 use clap::Args;
 use plygrid_proto::WorkerStatus;
+use plygrid_run::block_on;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::options::ClusterOptions;
 use crate::output::{Output, short_count};
-use crate::process::runtime;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -19,13 +19,13 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
-    let status = runtime(1)?.block_on(async {
+    let status = block_on(async {
         let client = options.cluster.client()?;
-        Ok::<_, Failure>(if options.expect_local_worker { client.roster().await } else { client.status().await }?)
+        Ok(if options.expect_local_worker { client.roster().await } else { client.status().await }?)
     })?;
     let prefix = format!("{}-", gethostname::gethostname().display());
     if options.expect_local_worker && !status.workers.iter().any(|worker| worker.id.starts_with(&prefix)) {
-        return Err(Failure::other("no worker on this host is attached"));
+        return Err(Failure::failed("no worker on this host is attached"));
     }
     let (running, queued) = (status.running_jobs, status.queued_jobs);
     let mut text = format!(

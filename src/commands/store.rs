@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use plygrid_coordinator::check_ledger;
+use plygrid_run::block_on;
 use plygrid_store::{Disk, StoreError, offline};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::options::{self, ClusterOptions};
 use crate::output::Output;
-use crate::process::runtime;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -53,7 +53,7 @@ pub(crate) fn run(Options { action, data }: Options, output: Output) -> Result<(
     }
     match action {
         Action::Clear(cluster) => {
-            let status = runtime(1)?.block_on(async { Ok::<_, Failure>(cluster.client()?.clear_store().await?) })?;
+            let status = block_on(async { Ok(cluster.client()?.clear_store().await?) })?;
             let text = format!(
                 "the store is empty, in epoch {}; each worker empties its replica as it joins",
                 status.store_epoch
@@ -63,10 +63,10 @@ pub(crate) fn run(Options { action, data }: Options, output: Output) -> Result<(
         Action::Stats => describe(&data, output).map(drop),
         Action::Verify if describe(&data, output)? => Ok(()),
         Action::Verify => {
-            Err(Failure::Other(format!("{} is damaged; its next start sets the damaged files aside", data.display())))
+            Err(Failure::Failed(format!("{} is damaged; its next start sets the damaged files aside", data.display())))
         }
         Action::Export { file } => {
-            let exported = offline::export(&data, &file).map_err(Failure::other)?;
+            let exported = offline::export(&data, &file).map_err(Failure::failed)?;
             let (entries, skipped) = (exported.entries, exported.damaged.len());
             let text = format!("exported {entries} entries to {}; {skipped} generations were damaged", file.display());
             output.print(&json!({ "entries": entries, "damaged_generations": skipped }), &text)
@@ -76,7 +76,7 @@ pub(crate) fn run(Options { action, data }: Options, output: Output) -> Result<(
                 StoreError::Damaged(cause) => {
                     Failure::BadInput(format!("nothing was imported from {}: {cause}", file.display()))
                 }
-                other => Failure::other(other),
+                other => Failure::failed(other),
             })?;
             output.print(&json!({ "entries": entries }), &format!("imported {entries} entries"))
         }
@@ -86,8 +86,8 @@ pub(crate) fn run(Options { action, data }: Options, output: Output) -> Result<(
 /// Prints what the folder holds, and returns whether all of it is whole.
 fn describe(data: &Path, output: Output) -> Result<bool, Failure> {
     let offline::Inventory { generations, entries, bytes, deepest, mut damaged } =
-        offline::inspect(data).map_err(Failure::other)?;
-    let ledger = check_ledger(data).map_err(Failure::other)?;
+        offline::inspect(data).map_err(Failure::failed)?;
+    let ledger = check_ledger(data).map_err(Failure::failed)?;
     damaged.extend(ledger.damaged);
     let size = bytesize::ByteSize(bytes);
     let mut text = format!(

@@ -62,8 +62,9 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
             let inventory = place.inventory()?;
             output.print(&inventory.json(), &inventory.text())?;
             let fault = inventory.faults().next();
-            fault
-                .map_or(Ok(()), |fault| Err(Failure::Other(format!("{fault}; `plygrid tables build` makes a new one"))))
+            fault.map_or(Ok(()), |fault| {
+                Err(Failure::Failed(format!("{fault}; `plygrid tables build` makes a new one")))
+            })
         }
     }
 }
@@ -76,7 +77,7 @@ fn build_all(pieces: u32, target: &TargetOptions, output: Output) -> Result<(), 
     let present = sound(&survey(&site, &wanted, false)?);
     let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
     if before.is_local && !missing.is_empty() {
-        shelf().check_writable().map_err(|error| Failure::Other(format!("{error}; name a folder with --tables")))?;
+        shelf().check_writable().map_err(|error| Failure::Failed(format!("{error}; name a folder with --tables")))?;
     }
     let progress = |done: usize, stage: &[Slice]| {
         let names = Vec::from_iter(stage.iter().map(|table| table.file())).join(", ");
@@ -84,7 +85,7 @@ fn build_all(pieces: u32, target: &TargetOptions, output: Output) -> Result<(), 
     };
     build(&missing, &|specs| target.run_calculations(specs), progress)?;
     if let Some(name) = shelf().unsaved().first().filter(|_| before.is_local) {
-        return Err(Failure::Other(format!("the table {name} could not be written; is the disk full?")));
+        return Err(Failure::Failed(format!("the table {name} could not be written; is the disk full?")));
     }
     let (inventory, seconds) = (Inventory::at(&site)?, started.elapsed().as_secs_f64());
     let mut json = inventory.json();

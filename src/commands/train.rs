@@ -126,7 +126,7 @@ fn fit(generation: usize, batches: Vec<Batch>, folder: Folder, seed: u64) -> Res
         for batch in &batches {
             folder.read_games(batch, &mut lessons)?;
             // The games that are held out take the last quarter, with some to spare.
-            claim.cover(lessons.positions() * size_of::<Sample>() * 5 / 4).map_err(Failure::other)?;
+            claim.cover(lessons.positions() * size_of::<Sample>() * 5 / 4).map_err(Failure::failed)?;
         }
         let weights = lessons.fit(seed, |done, passes| {
             progress.say(|| format!("fitting the weights: pass {} of {passes}", done + 1));
@@ -144,5 +144,5 @@ fn fit(generation: usize, batches: Vec<Batch>, folder: Folder, seed: u64) -> Res
 }
 
 fn unfinished(cause: &str) -> Failure {
-    Failure::Other(format!("{cause}; the same command goes on from here"))
+    Failure::Failed(format!("{cause}; the same command goes on from here"))
 }

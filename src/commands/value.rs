@@ -56,7 +56,7 @@ impl Room {
     }
 
     fn calculate(&self, spec: JobSpec) -> Result<Value, Failure> {
-        self.target.calculate(vec![spec])?.swap_remove(0).map_err(Failure::Other)
+        self.target.calculate(vec![spec])?.swap_remove(0).map_err(Failure::Failed)
     }
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     };
     let checked = proof.check(&contest, &situation);
     if let Some(shortage) = checked.as_ref().err().and_then(Refutation::shortage) {
-        return Err(Failure::Other(format!("the proof was not checked: {shortage}")));
+        return Err(Failure::Failed(format!("the proof was not checked: {shortage}")));
     }
     let (checked, claim) = (checked.map_err(|error| error.to_string()), proof.claim(&contest));
     let json = json!({
@@ -50,5 +50,5 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         &json,
         &format!("Position   {}{play}\nClaim      {meaning}\nProof      {standing}", proof.position.escape_debug()),
     )?;
-    checked.map(drop).map_err(Failure::Other)
+    checked.map(drop).map_err(Failure::Failed)
 }

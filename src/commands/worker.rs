@@ -48,13 +48,13 @@ pub(crate) fn run(options: Options) -> Result<(), Failure> {
         let (mut interrupts, channel) =
             (Interrupts::listen()?, dial(&options.coordinator, &options.access.credentials()?)?);
         let disk = options.data.map(|folder| options.store.disk(folder));
-        let replica = Replica::open(options.store.table, disk.as_ref()).map_err(Failure::other)?;
+        let replica = Replica::open(options.store.table, disk.as_ref()).map_err(Failure::failed)?;
         let name =
             options.name.unwrap_or_else(|| format!("{}-{}", gethostname::gethostname().display(), std::process::id()));
         let threads = options.threads.map_or(cores().min(MAX_THREADS as usize), |threads| threads as usize);
         let games = Arc::new(Catalog::offering(&options.engines.offered()));
         let worker =
-            Worker::with(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::other)?;
+            Worker::with(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::failed)?;
         let interrupted_twice = async {
             interrupts.next().await;
             tracing::info!("finishing the running tasks; a second signal hands them back at once");
@@ -62,7 +62,7 @@ pub(crate) fn run(options: Options) -> Result<(), Failure> {
             interrupts.next().await;
         };
         tokio::select! {
-            served = worker.serve(channel) => served.map_err(Failure::other),
+            served = worker.serve(channel) => served.map_err(Failure::failed),
             () = interrupted_twice => Ok(()),
         }
     })

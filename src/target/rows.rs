@@ -5,7 +5,6 @@ mod resume;
 use std::path::Path;
 
 use plygrid_proto::{Job, JobSpec, JobState};
-use plygrid_run::RunError;
 use plygrid_run::batch::Event;
 use plygrid_run::positions::PositionFile;
 use serde_json::{Value, json};
@@ -39,7 +38,7 @@ enum Source {
 }
 
 impl Source {
-    fn lines(&mut self) -> Box<dyn Iterator<Item = Result<(usize, JobSpec), RunError>> + '_> {
+    fn lines(&mut self) -> Box<dyn Iterator<Item = Result<(usize, JobSpec), Failure>> + '_> {
         match self {
             Source::File(file) => Box::new(file.specs()),
             Source::List(specs) => Box::new((1..).zip(specs.iter().cloned()).map(Ok)),
@@ -131,7 +130,7 @@ impl Batch {
         }
         let advice = if finished.is_some() { "; run the same command to resume" } else { "" };
         let cause = fault.unwrap_or("interrupted".into());
-        Err(Failure::Other(format!("only {done} of {count} jobs were done: {cause}{advice}")))
+        Err(Failure::Failed(format!("only {done} of {count} jobs were done: {cause}{advice}")))
     }
 
     /// The same for calculations, whose results are their reports.
@@ -183,7 +182,7 @@ pub(crate) fn print_rows(
             (false, true) => text.into(),
         };
         (has_begun, is_read) = (true, print_if_read(&line)?);
-        if is_read { Ok(()) } else { Err(Failure::other("nobody reads the output")) }
+        if is_read { Ok(()) } else { Err(Failure::failed("nobody reads the output")) }
     });
     if has_begun && output.is_json() {
         print_text("]}")?;

@@ -6,10 +6,11 @@ use clap::Args;
 use plygrid_lab::sim::calibrate;
 use plygrid_proto::JobSpec;
 use plygrid_run::Interrupt;
+use serde_json::json;
 
-use super::{progress_bar, to_json};
+use super::progress_bar;
 use crate::failure::Failure;
-use crate::output::Output;
+use crate::output::{Output, write_file};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -32,11 +33,7 @@ pub(crate) fn run(Options { position, eval, out }: Options, output: Output) -> R
         bar.set_position(done as u64);
     })?;
     drop(bar);
-    let text = serde_json::to_string_pretty(&profile).map_err(Failure::other)?;
-    output.print(&to_json(&profile)?, &text)?;
-    let save = |path: PathBuf| {
-        std::fs::write(&path, text + "\n")
-            .map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
-    };
-    out.map_or(Ok(()), save)
+    let text = serde_json::to_string_pretty(&profile).map_err(Failure::failed)?;
+    output.print(&json!(profile), &text)?;
+    out.map_or(Ok(()), |path| write_file(&path, (text + "\n").as_bytes()))
 }

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use clap::Args;
 use plygrid_lab::duel::Duel;
-use plygrid_proto::{self as proto, JobSpec};
+use plygrid_proto::{JobSpec, StoreMode};
+use serde_json::json;
 
-use super::{PositionSet, progress_bar, to_json};
+use super::{PositionSet, progress_bar};
 use crate::access::AccessOptions;
 use crate::failure::Failure;
-use crate::options::{self, LatencyOptions, StoreMode};
+use crate::options::{self, LatencyOptions};
 use crate::output::{Output, note, short_count};
 use crate::process::{cores, interruptibly};
 
@@ -33,11 +34,11 @@ pub(crate) struct Options {
     #[arg(long, value_name = "URL")]
     cluster: Option<String>,
     /// How its workers share results
-    #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value_t = StoreMode::Replicated)]
+    #[arg(long, value_name = "MODE", value_parser = options::choice(options::STORES), ignore_case = true, default_value = "replicated")]
     store: StoreMode,
     /// How its tree is split
     #[arg(long, value_name = "NAME", value_parser = options::scheduler(), ignore_case = true, default_value = "adaptive")]
-    scheduler: String,
+    scheduler: &'static str,
     /// Each player's table memory
     #[arg(long, value_name = "SIZE", value_parser = options::table_size, default_value = "256MiB")]
     table: u64,
@@ -53,9 +54,9 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     let template = JobSpec {
         depth: options.depth,
         time_us: options.depth.is_none().then(|| options::micros(options.move_time.unwrap_or(DEFAULT_MOVE_TIME))),
-        store: proto::StoreMode::from(options.store).into(),
+        store: options.store.into(),
         latency: options.latency.latency()?,
-        ..options.positions.template().with_scheduler(&options.scheduler)
+        ..options.positions.template().with_scheduler(options.scheduler)
     };
     let workers = options.workers.map_or(cores(), usize::from);
     if workers > cores() {
@@ -88,7 +89,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
             player.wins, player.moves, player.mean_depth
         );
     }
-    let mut json = to_json(&result)?;
+    let mut json = json!(result);
     json["mode"] = "real".into();
     output.print(&json, &text)
 }

@@ -6,7 +6,7 @@ use plygrid_run::Interrupt;
 use serde_json::json;
 use tracing::level_filters::LevelFilter;
 
-use super::{progress_bar, to_json};
+use super::progress_bar;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::process::LogOptions;
@@ -30,12 +30,12 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     for seed in (u64::from(options.seed)..).take(options.seeds as usize) {
         injected += run_with_faults(seed, options.plant, &Interrupt::default()).map_err(|error| {
             let plant = if options.plant { " --plant" } else { "" };
-            Failure::Other(format!("{error}; to replay: plygrid lab faults --seed {seed} --seeds 1{plant}"))
+            Failure::Failed(format!("{error}; to replay: plygrid lab faults --seed {seed} --seeds 1{plant}"))
         })?;
         bar.inc(1);
     }
     drop(bar);
-    let injected = to_json(&injected)?;
+    let injected = json!(injected);
     let counts = injected
         .as_object()
         .into_iter()

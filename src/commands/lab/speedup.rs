@@ -7,12 +7,13 @@ use clap::{Args, ValueEnum};
 use plygrid_lab::positions;
 use plygrid_lab::sim::Profile;
 use plygrid_lab::speedup::{Mode, Summary, Sweep, depth_name};
-use plygrid_proto::JobSpec;
+use plygrid_proto::{JobSpec, StoreMode, Traffic};
+use serde_json::json;
 
-use super::{PositionSet, progress_bar, to_json};
+use super::{PositionSet, progress_bar};
 use crate::access::AccessOptions;
 use crate::failure::Failure;
-use crate::options::{self, StoreMode, Traffic};
+use crate::options;
 use crate::output::{Output, note, short_count};
 use crate::process::{cores, interruptibly};
 
@@ -61,7 +62,7 @@ struct Axes {
     #[arg(long, value_name = "DURATION", value_delimiter = ',', default_value = "0us,100us,1ms", value_parser = options::duration)]
     latency: Vec<Duration>,
     /// Which traffic is delayed
-    #[arg(long, value_name = "TRAFFIC", value_enum, ignore_case = true, default_value_t = Traffic::Both)]
+    #[arg(long, value_name = "TRAFFIC", value_parser = options::choice(options::TRAFFIC), ignore_case = true, default_value = "both")]
     latency_on: Traffic,
     /// Vary each delay evenly by up to this share of it, such as 20%
     #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = options::percentage)]
@@ -73,14 +74,7 @@ struct Axes {
     #[arg(long, value_name = "N", value_delimiter = ',', default_value = "11,13", value_parser = |text: &str| text.trim().parse::<u32>())]
     depth: Vec<u32>,
     /// Store modes
-    #[arg(
-        long,
-        value_name = "MODE",
-        value_delimiter = ',',
-        value_enum,
-        ignore_case = true,
-        default_value = "replicated"
-    )]
+    #[arg(long, value_name = "MODE", value_delimiter = ',', value_parser = options::choice(options::STORES), ignore_case = true, default_value = "replicated")]
     store: Vec<StoreMode>,
     /// Schedulers
     #[arg(
@@ -91,7 +85,7 @@ struct Axes {
         ignore_case = true,
         default_value = "adaptive"
     )]
-    scheduler: Vec<String>,
+    scheduler: Vec<&'static str>,
     /// With --store blocking, share nodes of this depth or more [default: 9]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     blocking_depth: Option<u32>,
@@ -143,18 +137,18 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         workers: axes.workers,
         latencies_us: axes.latency.into_iter().map(options::micros).collect(),
         jitter: axes.jitter,
-        latency_on: axes.latency_on.into(),
+        latency_on: axes.latency_on,
         depths: if has_depths { axes.depth } else { vec![0] },
-        stores: axes.store.into_iter().map(Into::into).collect(),
+        stores: axes.store,
         schedulers: Vec::new(),
         repeats: axes.repeats,
         table_bytes: axes.table,
         baseline_table_bytes: axes.baseline_table,
         with_one_worker: !axes.skip_one_worker,
-        program: std::env::current_exe().map_err(Failure::other)?,
+        program: std::env::current_exe().map_err(Failure::failed)?,
         cores: cores(),
     };
-    let sweep = sweep.with_schedulers(axes.scheduler.iter().map(String::as_str));
+    let sweep = sweep.with_schedulers(axes.scheduler);
     let (folder, foreseen) = (options.out.clone(), sweep.warnings());
     let announced = foreseen.clone();
     let summary = interruptibly(move |interrupt| {
@@ -180,10 +174,10 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         .filter(|warning| !foreseen.contains(warning))
         .for_each(|warning| note(&format!("warning: {warning}")));
     output.print(
-        &to_json(&summary)?,
+        &json!(summary),
         &format!("{}\nThe report is {}", text(&summary), options.out.join("report.html").display()),
     )?;
-    if summary.complete { Ok(()) } else { Err(Failure::other("interrupted")) }
+    if summary.complete { Ok(()) } else { Err(Failure::failed("interrupted")) }
 }
 
 fn text(summary: &Summary) -> String {

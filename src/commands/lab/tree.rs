@@ -3,8 +3,9 @@
 use clap::Args;
 use plygrid_lab::tree;
 use plygrid_run::Interrupt;
+use serde_json::json;
 
-use super::{PositionSet, progress_bar, to_json};
+use super::{PositionSet, progress_bar};
 use crate::failure::Failure;
 use crate::output::Output;
 
@@ -36,5 +37,5 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
             row.effective_branching_factor
         );
     }
-    output.print(&to_json(&shape)?, &text)
+    output.print(&json!(shape), &text)
 }

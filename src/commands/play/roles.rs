@@ -15,7 +15,7 @@ impl Game {
         loop {
             let problem = self.spec().load().map_err(Failure::BadInput)?;
             let Some(Seats { roles, moves, goals }) = problem.seats() else {
-                return Err(Failure::other("the game has no roles"));
+                return Err(Failure::failed("the game has no roles"));
             };
             if let Some(goals) = goals.transpose().map_err(Failure::BadInput)? {
                 self.output.converse(&format!("\n{}", problem.diagram()))?;
@@ -43,7 +43,7 @@ impl Game {
             }
             self.moves.push((format!("[{}]", joint.join(" ")), has_choice));
             if self.moves.iter().rev().take_while(|(_, is_persons)| !is_persons).count() > MOST_UNWATCHED_MOVES {
-                return Err(Failure::Other(format!(
+                return Err(Failure::Failed(format!(
                     "the game has gone on for {MOST_UNWATCHED_MOVES} moves without you"
                 )));
             }
@@ -56,7 +56,7 @@ impl Game {
         let report: Value =
             job.evaluation.and_then(|found| serde_json::from_str(&found.report).ok()).unwrap_or_default();
         let draw = |(role, legal): (usize, &Vec<String>)| {
-            let mut left = f64::from(getrandom::u32().map_err(Failure::other)?) / (f64::from(u32::MAX) + 1.0);
+            let mut left = f64::from(getrandom::u32().map_err(Failure::failed)?) / (f64::from(u32::MAX) + 1.0);
             let strategy = report["strategies"].get(role);
             let drawn = legal.iter().find(|&name| {
                 left -= strategy.map_or(1.0 / legal.len() as f64, |chances| chances[name].as_f64().unwrap_or(0.0));

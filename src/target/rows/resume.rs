@@ -87,7 +87,7 @@ impl Finished {
         let (mut index, mut found) = (SpooledTempFile::new(INDEX_IN_MEMORY_BYTES), 0);
         for (offset, entry) in journal.lines::<Entry>().filter(|(_, entry)| entry.place < count) {
             let indexed = index.seek(slot(entry.place)).and_then(|_| index.write_all(&offset.to_le_bytes()));
-            indexed.map_err(|error| Failure::Other(format!("cannot index {}: {error}", path.display())))?;
+            indexed.map_err(|error| Failure::Failed(format!("cannot index {}: {error}", path.display())))?;
             found += 1;
         }
         if found > 0 {
@@ -105,6 +105,6 @@ impl Finished {
     }
 
     pub(super) fn add(&self, row: &Row) -> Result<(), Failure> {
-        Ok(self.journal.add(&serde_json::json!({ "place": row.place, "result": row.result, "text": row.text }))?)
+        self.journal.add(&serde_json::json!({ "place": row.place, "result": row.result, "text": row.text }))
     }
 }
