@@ -8,14 +8,16 @@ use plygrid_proto::{Effort, Hello, WorkerStatus};
 use crate::{JobId, TaskId, WorkerId};
 
 /// Whether a worker may be given tasks.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Standing {
     Ready,
     /// It stalled, and is passed over until this time.
     Resting(Duration),
+    #[default]
     Leaving,
 }
 
+#[derive(Default)]
 pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) threads: usize,
@@ -48,21 +50,9 @@ pub(crate) struct Roster {
 impl Roster {
     pub(crate) fn join(&mut self, worker: WorkerId, hello: Hello) {
         let is_taken = self.members.values().any(|member| member.name == hello.name);
-        let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name };
-        self.members.insert(
-            worker,
-            Member {
-                name,
-                threads: hello.threads as usize,
-                engines: hello.engines,
-                added_games: hello.added_games,
-                tasks: Vec::new(),
-                standing: Standing::Leaving,
-                nodes: 0,
-                hits: 0,
-                remote_hits: 0,
-            },
-        );
+        let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name.clone() };
+        let (threads, Hello { engines, added_games, .. }) = (hello.threads as usize, hello);
+        self.members.insert(worker, Member { name, threads, engines, added_games, ..Member::default() });
         self.set_standing(worker, Standing::Ready);
     }
 

@@ -1,8 +1,8 @@
 //! What goes wrong in a simulated run, and when.
 
 use std::collections::BTreeMap;
-use std::ops::AddAssign;
 
+use derive_more::AddAssign;
 use plygrid_proto::{Entries, FromWorker, from_worker::Body};
 use serde::Serialize;
 
@@ -46,7 +46,7 @@ pub(super) enum Fault {
 }
 
 /// The faults that struck before their jobs ended.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, AddAssign)]
 #[allow(missing_docs)]
 pub struct Injected {
     pub worker_crashes: u64,
@@ -61,21 +61,8 @@ pub struct Injected {
     pub damaged: u64,
 }
 
-impl AddAssign for Injected {
-    fn add_assign(&mut self, more: Injected) {
-        self.worker_crashes += more.worker_crashes;
-        self.coordinator_crashes += more.coordinator_crashes;
-        self.resumptions += more.resumptions;
-        self.partitions += more.partitions;
-        self.slowdowns += more.slowdowns;
-        self.lost += more.lost;
-        self.duplicated += more.duplicated;
-        self.reordered += more.reordered;
-        self.damaged += more.damaged;
-    }
-}
-
 /// What goes wrong in a run. By default nothing does.
+#[derive(Default)]
 pub(super) struct FaultPlan {
     pub(super) faults: Vec<(Nanos, Fault)>,
     pub(super) injected: Injected,
@@ -83,30 +70,15 @@ pub(super) struct FaultPlan {
     /// The chance of each kind of fault, for each write until the cluster heals.
     chance: f64,
     cut_until: BTreeMap<usize, Nanos>,
-    gives_up_at: Nanos,
+    gives_up_at: Option<Nanos>,
     /// A fault that the cluster is not built to survive, which the check must therefore catch.
     tells_lies: bool,
-}
-
-impl Default for FaultPlan {
-    fn default() -> FaultPlan {
-        let (faults, injected, cut_until) = Default::default();
-        FaultPlan {
-            faults,
-            injected,
-            random: fastrand::Rng::with_seed(0),
-            chance: 0.0,
-            cut_until,
-            gives_up_at: Nanos::MAX,
-            tells_lies: false,
-        }
-    }
 }
 
 impl FaultPlan {
     /// Nothing but a limit on the time.
     pub(super) fn calm() -> FaultPlan {
-        FaultPlan { gives_up_at: GIVES_UP_AT, ..FaultPlan::default() }
+        FaultPlan { gives_up_at: Some(GIVES_UP_AT), ..FaultPlan::default() }
     }
 
     pub(super) fn random(mut random: fastrand::Rng, workers: usize, tells_lies: bool) -> FaultPlan {
@@ -133,7 +105,7 @@ impl FaultPlan {
     }
 
     pub(super) fn allows(&self, now: Nanos) -> bool {
-        now < self.gives_up_at
+        self.gives_up_at.is_none_or(|end| now < end)
     }
 
     fn strikes(&mut self, now: Nanos) -> bool {

@@ -2,8 +2,7 @@
 
 mod faults;
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -87,8 +86,8 @@ pub(super) struct World<'a> {
     profile: &'a Profile,
     latency: Latency,
     random: fastrand::Rng,
-    agenda: BinaryHeap<Reverse<(Nanos, u64)>>,
-    happenings: BTreeMap<u64, Happening>,
+    /// By time, and then by the order of scheduling.
+    agenda: BTreeMap<(Nanos, u64), Happening>,
     sequence: u64,
     cluster: Cluster,
     delays: Option<DelayLine>,
@@ -134,8 +133,7 @@ impl<'a> World<'a> {
             profile: &machines.profile,
             latency: scenario.network,
             random: fastrand::Rng::with_seed(machines.seed),
-            agenda: BinaryHeap::new(),
-            happenings: BTreeMap::new(),
+            agenda: BTreeMap::new(),
             sequence: 0,
             cluster: new_cluster(machines, 0)?,
             delays: scenario.injects_latency.then(|| DelayLine::new(machines.seed)),
@@ -199,49 +197,48 @@ impl<'a> World<'a> {
 
     fn schedule(&mut self, at: Nanos, happening: Happening) {
         self.sequence += 1;
-        self.agenda.push(Reverse((at, self.sequence)));
-        self.happenings.insert(self.sequence, happening);
+        self.agenda.insert((at, self.sequence), happening);
     }
 
     /// Returns when every job has ended.
     pub(super) fn run(&mut self, interrupt: &Interrupt) -> Result<(), RunError> {
         while self.ended.len() < self.submissions.len() {
             interrupt.check()?;
-            let next = self.agenda.pop().filter(|next| self.plan.allows(next.0.0));
-            let Reverse((now, number)) = next.ok_or_else(|| RunError::failed("the simulated cluster hangs"))?;
-            match self.happenings.remove(&number) {
-                Some(Happening::Arrives(worker, messages)) => {
+            let next = self.agenda.pop_first().filter(|next| self.plan.allows(next.0.0));
+            let ((now, _), happening) = next.ok_or_else(|| RunError::failed("the simulated cluster hangs"))?;
+            match happening {
+                Happening::Arrives(worker, messages) => {
                     let bytes = bytes_of(&messages);
                     let received = self.link_in.serve(now, self.profile.wire_time(bytes));
                     let decoded =
                         self.use_message_core(received, self.profile.coordinator_write_time(messages.len(), bytes));
                     self.schedule(decoded, Happening::Decoded(worker, messages));
                 }
-                Some(Happening::Decoded(worker, messages)) => {
+                Happening::Decoded(worker, messages) => {
                     let messages = messages.into_iter().map(|message| InFlight::Inbound(worker, message));
                     let due = Vec::from_iter(messages.filter_map(|message| self.delay(now, message)));
                     self.deliver(now, due, None)?;
                 }
-                Some(Happening::Wakes(worker)) => self.wake(now, worker),
-                Some(Happening::Tick) if self.tick_at == Some(now) => {
+                Happening::Wakes(worker) => self.wake(now, worker),
+                Happening::Tick if self.tick_at == Some(now) => {
                     self.tick_at = None;
                     let release = || self.delays.as_mut()?.release(Duration::from_nanos(now));
                     let due = std::iter::from_fn(release).collect();
                     self.deliver(now, due, Some(Event::Tick))?;
                 }
-                Some(Happening::Strikes(fault)) => self.strike(now, fault)?,
-                Some(Happening::Noticed(stream)) => self.decide(now, vec![Event::Left(stream)])?,
-                Some(Happening::Rejoins(worker)) => {
+                Happening::Strikes(fault) => self.strike(now, fault)?,
+                Happening::Noticed(stream) => self.decide(now, vec![Event::Left(stream)])?,
+                Happening::Rejoins(worker) => {
                     let joined = self.connect(worker);
                     self.decide(now, vec![joined])?;
                 }
-                Some(Happening::Submits(id)) => {
+                Happening::Submits(id) => {
                     let submission = self.submission(id).clone();
                     let latency = submission.job.spec.as_ref().and_then(|spec| spec.latency).unwrap_or_default();
                     self.delays.iter_mut().for_each(|delays| delays.add_job(id, latency));
                     self.decide(now, vec![Event::Submit(id, Box::new(submission))])?;
                 }
-                Some(Happening::Tick) | None => {}
+                Happening::Tick => {}
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use plygrid_run::RunError;
 use plygrid_svg::escape;
 
 use super::plot::{self, Axis, Series};
-use super::{Mode, Run, Summary, Sweep, depth_name};
+use super::{Fit, Mode, Run, Summary, Sweep, depth_name};
 
 /// A timeline with more rows than this cannot be read.
 const TIMELINE_WORKERS: usize = 64;
@@ -55,18 +55,49 @@ fn latency_name(micros: u64) -> String {
     if micros >= 1000 { format!("{} ms", micros as f64 / 1e3) } else { format!("{micros} µs") }
 }
 
-fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let row = |tag: &str, cells: Vec<String>| {
-        format!(
-            "<tr>{}</tr>\n",
-            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(cell))).collect::<String>()
-        )
-    };
-    let head = row("th", headings.iter().map(ToString::to_string).collect());
-    format!(
-        "<div class=\"scroll\"><table>{head}{}</table></div>\n",
-        rows.map(|cells| row("td", cells)).collect::<String>()
-    )
+/// A heading, and the text of a row's cell.
+type Column<T> = (&'static str, fn(&T) -> String);
+
+const FIT_COLUMNS: [Column<Fit>; 7] = [
+    ("depth", |fit| fit.depth.to_string()),
+    ("scheduler", |fit| fit.scheduler.into()),
+    ("store", |fit| fit.store.into()),
+    ("latency", |fit| latency_name(fit.latency_us)),
+    ("q", |fit| format!("{:.2}", fit.q)),
+    ("95% interval", |fit| format!("{:.2} to {:.2}", fit.q_low, fit.q_high)),
+    ("q against one worker", |fit| optional(fit.q_over_one_worker)),
+];
+
+const RUN_COLUMNS: [Column<Run>; 14] = [
+    ("depth", |run| run.depth.to_string()),
+    ("scheduler", |run| run.scheduler.into()),
+    ("store", |run| run.store.into()),
+    ("latency", |run| latency_name(run.latency_us)),
+    ("workers", |run| run.workers.to_string()),
+    ("seconds", |run| format!("{:.3}", run.seconds)),
+    ("speedup", |run| format!("{:.2}{}", run.speedup, if run.runs_off_pace > 0 { " (off pace)" } else { "" })),
+    ("over one worker", |run| optional(run.speedup_over_one_worker)),
+    ("nodes ÷ sequential", |run| format!("{:.2}", run.node_ratio)),
+    ("tasks", |run| run.tasks.to_string()),
+    ("hits", |run| format!("{:.1}%", 100.0 * run.hits_per_node)),
+    ("remote", |run| format!("{:.1}%", 100.0 * run.remote_hit_share)),
+    ("shared", |run| format!("{:.3}%", 100.0 * run.shared_per_node)),
+    ("smallest table", |run| mebibytes(run.smallest_table_bytes)),
+];
+
+fn optional(figure: Option<f64>) -> String {
+    figure.map_or("–".into(), |figure| format!("{figure:.2}"))
+}
+
+fn mebibytes(bytes: u64) -> String {
+    if bytes == 0 { "–".into() } else { format!("{} MiB", bytes >> 20) }
+}
+
+fn table<T>(columns: &[Column<T>], rows: &[T]) -> String {
+    let head = String::from_iter(columns.iter().map(|(heading, _)| format!("<th>{heading}</th>")));
+    let cells = |row| String::from_iter(columns.iter().map(|(_, cell)| format!("<td>{}</td>", escape(&cell(row)))));
+    let rows = String::from_iter(rows.iter().map(|row| format!("<tr>{}</tr>\n", cells(row))));
+    format!("<div class=\"scroll\"><table><tr>{head}</tr>\n{rows}</table></div>\n")
 }
 
 struct Report<'a> {
@@ -181,7 +212,7 @@ impl Report<'_> {
         let (fits, latencies) = (&self.summary.fits, self.latencies());
         let ticks =
             latencies.iter().enumerate().map(|(place, &latency)| (place as f64, latency_name(latency))).collect();
-        let line = |fits: &[super::Fit]| Series {
+        let line = |fits: &[Fit]| Series {
             name: self.series_name(depth_name(fits[0].depth), fits[0].scheduler, fits[0].store),
             points: fits.iter().enumerate().map(|(place, fit)| (place as f64, fit.q)).collect(),
             intervals: fits.iter().map(|fit| (fit.q_low, fit.q_high)).collect(),
@@ -291,18 +322,13 @@ impl Report<'_> {
     }
 
     fn page(&self, figures: &[Figure]) -> String {
-        let Summary { runs, fits, .. } = self.summary;
+        let Summary { runs, fits, warnings, positions, .. } = self.summary;
         let mut page = format!(
             "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\
              <title>plygrid speedup ({0})</title><style>{STYLE}</style>\n<h1>Speedup against latency ({0})</h1>\n",
             self.label()
         );
-        page.extend(
-            self.summary
-                .warnings
-                .iter()
-                .map(|warning| format!("<p class=\"warning\">Warning: {}</p>\n", escape(warning))),
-        );
+        page.extend(warnings.iter().map(|warning| format!("<p class=\"warning\">Warning: {}</p>\n", escape(warning))));
         if let Some(best) = runs.iter().max_by(|one, other| one.speedup.total_cmp(&other.speedup)) {
             let (speedup, workers, latency, depth) =
                 (best.speedup, best.workers, latency_name(best.latency_us), depth_name(best.depth));
@@ -311,87 +337,17 @@ impl Report<'_> {
             );
         }
         page += &self.method();
-        page.extend(
-            figures
-                .iter()
-                .map(|figure| format!("<h2>{}</h2>\n<p>{}</p>\n{}", figure.heading, figure.caption, figure.svg)),
-        );
+        for Figure { heading, caption, svg, .. } in figures {
+            page += &format!("<h2>{heading}</h2>\n<p>{caption}</p>\n{svg}");
+        }
 
-        let optional = |figure: Option<f64>| figure.map_or("–".into(), |figure| format!("{figure:.2}"));
-        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-        page += &format!("<h2>Fits ({})</h2>\n", self.label());
-        let fit_row = |fit: &super::Fit| {
-            let setting = [fit.depth.to_string(), fit.scheduler.into(), fit.store.into(), latency_name(fit.latency_us)];
-            [
-                &setting[..],
-                &[
-                    format!("{:.2}", fit.q),
-                    format!("{:.2} to {:.2}", fit.q_low, fit.q_high),
-                    optional(fit.q_over_one_worker),
-                ],
-            ]
-            .concat()
-        };
-        page += &table(
-            &["depth", "scheduler", "store", "latency", "q", "95% interval", "q against one worker"],
-            fits.iter().map(fit_row),
-        );
+        page += &format!("<h2>Fits ({})</h2>\n{}", self.label(), table(&FIT_COLUMNS, fits));
         page += &format!(
             "<h2>Runs ({})</h2>\n<p>Hits are the nodes answered from a table; remote is the share of those that another worker supplied. \
              Shared is the entries sent, per node. A simulated table is cut to four times what its run can fill.</p>\n",
             self.label()
         );
-        let headings = [
-            "depth",
-            "scheduler",
-            "store",
-            "latency",
-            "workers",
-            "seconds",
-            "speedup",
-            "over one worker",
-            "nodes ÷ sequential",
-            "tasks",
-            "hits",
-            "remote",
-            "shared",
-            "smallest table",
-        ];
-        let run_row = |run: &Run| {
-            let setting = [
-                run.depth.to_string(),
-                run.scheduler.into(),
-                run.store.into(),
-                latency_name(run.latency_us),
-                run.workers.to_string(),
-            ];
-            let speedup = format!("{:.2}{}", run.speedup, if run.runs_off_pace > 0 { " (off pace)" } else { "" });
-            let times = [
-                format!("{:.3}", run.seconds),
-                speedup,
-                optional(run.speedup_over_one_worker),
-                format!("{:.2}", run.node_ratio),
-                run.tasks.to_string(),
-            ];
-            let table = if run.smallest_table_bytes == 0 {
-                "–".into()
-            } else {
-                format!("{} MiB", run.smallest_table_bytes >> 20)
-            };
-            [
-                &setting[..],
-                &times,
-                &[
-                    percent(run.hits_per_node),
-                    percent(run.remote_hit_share),
-                    format!("{:.3}%", 100.0 * run.shared_per_node),
-                    table,
-                ],
-            ]
-            .concat()
-        };
-        page += &table(&headings, runs.iter().map(run_row));
-
+        page += &table(&RUN_COLUMNS, runs);
         if let Some(profile) =
             self.summary.profile.as_ref().and_then(|profile| serde_json::to_string_pretty(profile).ok())
         {
@@ -401,9 +357,7 @@ impl Report<'_> {
             );
         }
         page += "<details><summary>The positions</summary><ol>\n";
-        page.extend(
-            self.summary.positions.iter().map(|position| format!("<li><code>{}</code></li>\n", escape(position))),
-        );
+        page.extend(positions.iter().map(|position| format!("<li><code>{}</code></li>\n", escape(position))));
         page + "</ol></details></html>\n"
     }
 }

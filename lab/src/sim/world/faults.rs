@@ -48,7 +48,7 @@ impl World<'_> {
                 }
                 self.cluster = new_cluster(self.machines, self.cluster.status().store_epoch)?;
                 self.delays.iter_mut().for_each(|delays| *delays = DelayLine::new(now));
-                self.happenings.retain(|_, happening| !matches!(happening, Happening::Submits(_)));
+                self.agenda.retain(|_, happening| !matches!(happening, Happening::Submits(_)));
                 self.submit_from(now + down_for);
                 for worker in 0..self.workers.len() {
                     if self.streams[worker].take().is_some() {

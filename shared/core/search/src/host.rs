@@ -1,13 +1,12 @@
 //! The search's only window on the world.
 
-use std::ops::{AddAssign, Sub};
-
+use derive_more::{AddAssign, Sub};
 use plygrid_game::{Bounds, Depth, Key, MoveIndex};
 
 use crate::{Entry, History};
 
 /// Counts of the work done.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, AddAssign, Sub)]
 pub struct Tally {
     /// Positions reached, leaves included.
     pub nodes: u64,
@@ -17,28 +16,6 @@ pub struct Tally {
     pub remote_hits: u64,
     /// Entries written to the table.
     pub writes: u64,
-}
-
-impl AddAssign for Tally {
-    fn add_assign(&mut self, more: Tally) {
-        self.nodes += more.nodes;
-        self.hits += more.hits;
-        self.remote_hits += more.remote_hits;
-        self.writes += more.writes;
-    }
-}
-
-impl Sub for Tally {
-    type Output = Tally;
-
-    fn sub(self, earlier: Tally) -> Tally {
-        Tally {
-            nodes: self.nodes - earlier.nodes,
-            hits: self.hits - earlier.hits,
-            remote_hits: self.remote_hits - earlier.remote_hits,
-            writes: self.writes - earlier.writes,
-        }
-    }
 }
 
 /// What the search is to do until it asks again.
