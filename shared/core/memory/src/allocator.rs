@@ -19,7 +19,7 @@ fn set_thresholds() {
 }
 
 /// Returns the free pages that lie between small blocks.
-pub(crate) fn trim() {
+pub fn trim() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it takes no pointer, and touches no block that is in use.
     unsafe {

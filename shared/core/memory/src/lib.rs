@@ -13,6 +13,7 @@ mod ledger;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub use allocator::trim;
 pub use claim::Claim;
 pub use idle::Idle;
 

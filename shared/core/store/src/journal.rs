@@ -95,13 +95,17 @@ impl Journal {
 
     /// Writes a batch through to the disk.
     pub(crate) fn append(&mut self, batch: &Batch) -> Result<(), StoreError> {
-        self.is_full = self.write(batch)? >= self.generation_bytes;
-        if self.is_full {
-            self.current = None;
+        let has_filled = self.write(batch)? >= self.generation_bytes;
+        if has_filled {
+            (self.is_full, self.current) = (true, None);
             self.write(&Batch::default())?;
         }
         while self.numbers.len() > self.most_generations.saturating_sub(self.excess.values().sum()).max(1) {
             self.retire_oldest()?;
+        }
+        if has_filled {
+            // A closed database leaves holes in the heap that the next one fills only in part.
+            plygrid_memory::trim();
         }
         Ok(())
     }
