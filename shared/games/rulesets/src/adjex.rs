@@ -7,10 +7,7 @@ use plygrid_game::Side;
 use crate::hexagons::Hexagons;
 use crate::position::each;
 use crate::text::settings;
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, hex, last_move, named};
-
-/// Values of positions with at most this many empty cells are computed and kept.
-const SMALL: u32 = 5;
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, hex, last_move};
 
 const SETTINGS: [&str; 2] = ["lastX", "lastO"];
 
@@ -56,6 +53,8 @@ impl Adjex {
 
 impl Ruleset for Adjex {
     named!("adjex", Kind::Partisan);
+    moves_named_by!(0);
+    small_up_to!(5, empty);
 
     fn board(&self) -> String {
         self.0.identity()
@@ -72,10 +71,6 @@ impl Ruleset for Adjex {
         self.0.write(position) + &self.write_settings(position)
     }
 
-    fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
-        self.0.name(before.empty ^ after.empty)
-    }
-
     fn diagram(&self, position: &Position) -> String {
         self.0.diagram(position) + &self.write_settings(position).replace(';', "\n")
     }
@@ -83,10 +78,6 @@ impl Ruleset for Adjex {
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         // Either both players have a move or neither has.
         components.extend((self.legal(position, LEFT) != 0).then(|| Component::from(*position)));
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 
     fn rank(&self, before: &Position, after: &Position, side: Side) -> i32 {

@@ -5,10 +5,7 @@ use plygrid_game::Side;
 use crate::grid::Grid;
 use crate::lines::QUEEN;
 use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
-
-/// Values of components with at most this many cells, pieces included, are computed and kept.
-const SMALL: u32 = 6;
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
 /// The least side that has room for the usual start.
 const MIN_START: usize = 4;
@@ -17,9 +14,8 @@ struct Amazons(Grid);
 
 /// Reads rows of `.XO#`, or `RxC` for four pieces each, placed as on the usual 10x10 board.
 pub fn read(text: &str) -> Result<Reading, Fault> {
-    if Grid::read_size(text)?.is_some_and(|grid| grid.rows.min(grid.columns) < MIN_START) {
-        return Err(Fault::at(text, format!("the usual start needs {MIN_START} rows and columns; write out the rows")));
-    }
+    let is_cramped = Grid::read_size(text)?.is_some_and(|grid| grid.rows.min(grid.columns) < MIN_START);
+    fail_if!(is_cramped, text, "the usual start needs {MIN_START} rows and columns; write out the rows");
     let (grid, position) = Grid::read(text, start)?;
     Ok(Reading::of(Amazons(grid), position))
 }
@@ -27,8 +23,8 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 fn start(grid: &Grid) -> Position {
     let (bottom, last) = (grid.rows - 1, grid.columns - 1);
     let pair = |row, column| grid.cell(row, column) | grid.cell(row, last - column);
-    let (left, right) =
-        (pair(bottom, last / 3) | pair(bottom - bottom / 3, 0), pair(0, last / 3) | pair(bottom / 3, 0));
+    let left = pair(bottom, last / 3) | pair(bottom - bottom / 3, 0);
+    let right = pair(0, last / 3) | pair(bottom / 3, 0);
     Position { left, right, empty: grid.all ^ left ^ right, extra: 0 }
 }
 
@@ -41,6 +37,7 @@ impl Amazons {
 impl Ruleset for Amazons {
     named!("amazons", Kind::Partisan);
     drawn_by!(0);
+    small_up_to!(6, cells());
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         let (own, other) = position.sides(side);
@@ -63,10 +60,6 @@ impl Ruleset for Amazons {
         for region in regions(position.cells(), around).filter(|region| region & steps != 0) {
             components.push(self.0.standard_with_colours(&position.map(|cells| cells & region)));
         }
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.cells().count_ones() <= SMALL
     }
 
     /// The lead in cells that one move reaches, and in those that only a second does.

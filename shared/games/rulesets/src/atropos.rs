@@ -8,7 +8,7 @@ use crate::last_move;
 use crate::position::each;
 use crate::text::{number, settings};
 use crate::triangle::{MAX_SIDE, Triangle};
-use crate::{Cells, Fault, Kind, Position, Reading, Ruleset, named};
+use crate::{Cells, Fault, Kind, Position, Reading, Ruleset};
 
 /// Values of positions with at most this many empty circles are computed and kept.
 const SMALL: u32 = 5;

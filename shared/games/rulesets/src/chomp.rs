@@ -5,10 +5,7 @@ use plygrid_game::Side;
 use crate::grid::{Direction, Grid, MAX_CELLS};
 use crate::position::{each, first_cells, flood, index};
 use crate::text::number;
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, named};
-
-/// Values of positions with at most this many cells are computed and kept.
-const SMALL: u32 = 20;
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
 const POISONED: Cells = 1;
 
@@ -34,9 +31,8 @@ fn read_rows(text: &str) -> Result<(Grid, Cells), Fault> {
     for row in text.split(',') {
         longest = number(row, if rows == 0 { "a row" } else { "a row, being no longer than the last," }, 1..=longest)?;
         columns = longest.max(columns);
-        if (rows + 1) * columns > MAX_CELLS {
-            return Err(Fault::at(row, format!("the rows must fit in a rectangle of at most {MAX_CELLS} cells")));
-        }
+        let area = (rows + 1) * columns;
+        fail_if!(area > MAX_CELLS, row, "the rows must fit in a rectangle of at most {MAX_CELLS} cells");
         cells |= first_cells(longest) << (rows * columns);
         rows += 1;
     }
@@ -45,6 +41,8 @@ fn read_rows(text: &str) -> Result<(Grid, Cells), Fault> {
 
 impl Ruleset for Chomp {
     named!("chomp", Kind::Impartial);
+    moves_named_by!(grid);
+    small_up_to!(20, empty);
 
     fn board(&self) -> String {
         self.grid.identity()
@@ -62,19 +60,11 @@ impl Ruleset for Chomp {
         Vec::from_iter(lengths.filter(|&length| length != 0).map(|length| length.to_string())).join(",")
     }
 
-    fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
-        self.grid.name(before.empty ^ after.empty)
-    }
-
     fn diagram(&self, position: &Position) -> String {
         self.grid.diagram(position)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         components.extend((position.empty != POISONED).then(|| Component::from(*position)));
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 }

@@ -4,10 +4,7 @@ use plygrid_game::Side;
 
 use crate::grid::Grid;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
-
-/// Values of components with at most this many stones are computed and kept.
-const SMALL: u32 = 8;
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 struct Clobber(Grid);
 
@@ -37,6 +34,7 @@ pub(crate) fn name_capture(grid: &Grid, before: &Position, after: &Position, sid
 impl Ruleset for Clobber {
     named!("clobber", Kind::Partisan);
     drawn_by!(0);
+    small_up_to!(8, cells());
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         captures(&self.0, position, side, options);
@@ -60,9 +58,5 @@ impl Ruleset for Clobber {
     fn merit(&self, position: &Position, side: Side) -> i32 {
         let (own, other) = position.sides(side);
         2 * self.0.links(own, own) - 4 * (self.0.links(own, other) + self.0.links(other, own))
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.cells().count_ones() <= SMALL
     }
 }

@@ -6,10 +6,7 @@ use crate::clobber::{captures, name_capture};
 use crate::domineering::{dominoes, name_domino};
 use crate::grid::{Direction, Grid};
 use crate::position::{flood, regions};
-use crate::{Component, Fault, Kind, LEFT, Position, Reading, Ruleset, drawn_by, named};
-
-/// Values of components with at most this many cells are computed and kept.
-const SMALL: u32 = 7;
+use crate::{Component, Fault, Kind, LEFT, Position, Reading, Ruleset};
 
 struct Clobbineering(Grid);
 
@@ -22,6 +19,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 impl Ruleset for Clobbineering {
     named!("clobbineering", Kind::Partisan);
     drawn_by!(0);
+    small_up_to!(7, cells());
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         captures(&self.0, position, side, options);
@@ -42,9 +40,5 @@ impl Ruleset for Clobbineering {
         for region in regions(stones | position.empty, around).filter(|region| !region.is_power_of_two()) {
             components.push(self.0.standard(&position.map(|cells| cells & region)).into());
         }
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.cells().count_ones() <= SMALL
     }
 }

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::graph::Graph;
 use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, drawn_by};
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset};
 
 /// Values of components with at most this many vertices are computed and kept.
 const SMALL: u32 = 8;
@@ -13,7 +13,8 @@ const SMALL: u32 = 8;
 const RIGHTS: u64 = 1;
 
 /// What a vertex's neighbours must be for a player to colour it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display(rename_all = "lowercase")]
 enum Rule {
     /// None of the player's own.
     Col,
@@ -86,30 +87,15 @@ impl Colouring {
 }
 
 impl Ruleset for Colouring {
+    named!(by rule, Kind::Partisan);
     drawn_by!(graph);
-
-    fn name(&self) -> String {
-        match self.rule {
-            Rule::Col => "col",
-            Rule::Snort => "snort",
-            Rule::Fjords => "fjords",
-        }
-        .into()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    moves_named_by!(graph);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         options.extend(each(self.rights(position).sides(side).0).map(|vertex| match position.extra {
             RIGHTS => self.rights_after(position, side, vertex),
             _ => position.placing(side, vertex),
         }));
-    }
-
-    fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
-        self.graph.name(before.empty ^ after.empty)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
@@ -122,8 +108,7 @@ impl Ruleset for Colouring {
 
     fn is_small(&self, component: &Position) -> bool {
         // Every value of Col is a number or a number plus star, and a strip has few shapes.
-        let is_strip = self.graph.grid().is_some_and(|grid| grid.rows == 1 || grid.columns == 1);
-        component.empty.count_ones() <= SMALL || (is_strip && matches!(self.rule, Rule::Col))
+        component.empty.count_ones() <= SMALL || (self.graph.is_strip() && matches!(self.rule, Rule::Col))
     }
 
     /// The gain in the lead in open vertices.

@@ -39,10 +39,8 @@ impl Contest {
             }
             if is_sum && matches!(rules.kind(), Kind::Scoring { .. }) {
                 if positions.iter().any(|position| position.empty.count_ones() > MOST_FREE_CELLS) {
-                    return Err((
-                        place,
-                        format!("{} may have at most {MOST_FREE_CELLS} free cells in a sum", rules.name()),
-                    ));
+                    let reason = format!("{} may have at most {MOST_FREE_CELLS} free cells in a sum", rules.name());
+                    return Err((place, reason));
                 }
                 rules = Arc::new(WholeTurns(rules));
             }
@@ -193,15 +191,12 @@ impl Notation for Contest {
         let moves = self.moves(situation);
         let name = |legal| self.write_move(situation, legal, MoveStyle::Standard);
         let exact = moves.iter().find(|&&legal| name(legal) == text);
-        exact.or_else(|| moves.iter().find(|&&legal| name(legal).eq_ignore_ascii_case(text))).copied().ok_or_else(
-            || {
-                let (side, some) =
-                    (side_name(situation.mover), Vec::from_iter(moves.iter().take(8).copied().map(name)));
-                match moves.len() {
-                    0 => format!("{side} has no move"),
-                    count => format!("it is not among {side}'s {count} moves, such as {}", some.join(" ")),
-                }
-            },
-        )
+        let found = exact.or_else(|| moves.iter().find(|&&legal| name(legal).eq_ignore_ascii_case(text)));
+        let side = side_name(situation.mover);
+        let some = || Vec::from_iter(moves.iter().take(8).copied().map(name)).join(" ");
+        found.copied().ok_or_else(|| match moves.len() {
+            0 => format!("{side} has no move"),
+            count => format!("it is not among {side}'s {count} moves, such as {}", some()),
+        })
     }
 }

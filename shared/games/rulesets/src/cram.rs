@@ -4,10 +4,7 @@ use plygrid_game::Side;
 
 use crate::domineering::{dominoes, name_domino, pieces, read_free_cells};
 use crate::grid::{Direction, Grid};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
-
-/// Nim values of components with at most this many cells are computed and kept.
-const SMALL: u32 = 12;
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 struct Cram(Grid);
 
@@ -20,6 +17,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 impl Ruleset for Cram {
     named!("cram", Kind::Impartial);
     drawn_by!(0);
+    small_up_to!(12, empty);
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         dominoes(&self.0, position, Direction::Down, options);
@@ -37,9 +35,5 @@ impl Ruleset for Cram {
     /// The fewer moves are left, the sooner the search ends.
     fn merit(&self, position: &Position, _: Side) -> i32 {
         -4 * self.0.links(position.empty, position.empty)
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 }

@@ -7,12 +7,9 @@ use plygrid_game::Side;
 
 use crate::grid::{Direction, Grid};
 use crate::position::{each, regions};
-use crate::{Candidate, Component, Fault, Floor, Kind, LEFT, Position, Reading, Ruleset, drawn_by, named};
+use crate::{Candidate, Component, Fault, Floor, Kind, LEFT, Position, Reading, Ruleset};
 use ranking::Ranking;
 use strips::Strips;
-
-/// Values of components with at most this many cells are computed and kept.
-const SMALL: u32 = 8;
 
 struct Domineering {
     grid: Grid,
@@ -53,6 +50,7 @@ pub(crate) fn pieces<'a>(grid: &'a Grid, position: &Position) -> impl Iterator<I
 impl Ruleset for Domineering {
     named!("domineering", Kind::Partisan);
     drawn_by!(grid);
+    small_up_to!(8, empty);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         dominoes(&self.grid, position, if side == LEFT { Direction::Down } else { Direction::Right }, options);
@@ -72,10 +70,6 @@ impl Ruleset for Domineering {
                 None => standard.into(),
             }
         }));
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 
     fn candidates(&self, component: &Position, side: Side, _: &mut Vec<Position>, candidates: &mut Vec<Candidate>) {

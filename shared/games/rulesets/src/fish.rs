@@ -9,7 +9,7 @@ use crate::lines::HEXAGON;
 use crate::names::read_set;
 use crate::position::each;
 use crate::text::{number, settings};
-use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, named};
+use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
 
 /// How many penguins each side places if the board has none.
 const PENGUINS: usize = 2;
@@ -120,9 +120,8 @@ impl Ruleset for Fish {
         if places != 0 && tally.unplaced + Tally::of(position, side.opponent()).unplaced > 0 {
             // Nobody slides while a penguin can still be placed.
             if let Some(unplaced) = tally.unplaced.checked_sub(1) {
-                options.extend(
-                    each(places).map(|tile| Tally { unplaced, ..tally }.put(position.placing(side, tile), side)),
-                );
+                let tally = Tally { unplaced, ..tally };
+                options.extend(each(places).map(|tile| tally.put(position.placing(side, tile), side)));
             }
             return;
         }
@@ -144,9 +143,8 @@ impl Ruleset for Fish {
 
     fn diagram(&self, position: &Position) -> String {
         let (pieces, tiles) = (self.grid.write(position), self.rows(position.empty));
-        let rows = String::from_iter(
-            pieces.chars().zip(tiles.chars()).map(|(piece, tile)| if piece == '.' { tile } else { piece }),
-        );
+        let cells = pieces.chars().zip(tiles.chars());
+        let rows = String::from_iter(cells.map(|(piece, tile)| if piece == '.' { tile } else { piece }));
         self.grid.draw(&rows, 1) + &self.write_settings(position).replace(';', "\n")
     }
 

@@ -6,7 +6,7 @@ use plygrid_game::{Score, Side};
 
 use crate::grid::Grid;
 use crate::position::each;
-use crate::{Cells, Fault, Kind, LEFT, Position, Reading, Ruleset, drawn_by, named};
+use crate::{Cells, Fault, Kind, LEFT, Position, Reading, Ruleset};
 
 struct Flume(Grid);
 
@@ -25,13 +25,10 @@ impl Flume {
 impl Ruleset for Flume {
     named!("flume", Kind::Scoring { has_points: true });
     drawn_by!(0);
+    moves_named_by!(0);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         options.extend(each(position.empty).map(|cell| position.placing(side, cell)));
-    }
-
-    fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
-        self.0.name(before.empty ^ after.empty)
     }
 
     fn moves_again(&self, before: &Position, after: &Position) -> bool {

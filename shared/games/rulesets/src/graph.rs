@@ -49,6 +49,12 @@ impl Graph {
         self.grid.as_ref()
     }
 
+    /// Whether it is a grid of one row or one column.
+    #[inline]
+    pub(crate) fn is_strip(&self) -> bool {
+        self.grid().is_some_and(|grid| grid.rows == 1 || grid.columns == 1)
+    }
+
     /// The vertices that have an edge to one of `cells`.
     #[inline(always)]
     pub(crate) fn around(&self, cells: Cells) -> Cells {

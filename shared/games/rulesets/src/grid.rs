@@ -3,7 +3,7 @@
 mod symmetry;
 mod text;
 
-use crate::position::{Cells, first_cells};
+use crate::position::{Cells, each, first_cells, index};
 
 /// The most cells that a board may have.
 pub(crate) const MAX_CELLS: usize = Cells::BITS as usize;
@@ -57,6 +57,12 @@ impl Grid {
         (row.into(), column.into())
     }
 
+    /// The row and column of each of `cells`.
+    #[inline]
+    pub(crate) fn places(&self, cells: Cells) -> impl Iterator<Item = (usize, usize)> {
+        each(cells).map(|cell| self.place(index(cell)))
+    }
+
     /// Moves every cell one step. Those that would leave the board vanish.
     #[inline(always)]
     pub(crate) fn step(&self, cells: Cells, direction: Direction) -> Cells {
@@ -86,9 +92,7 @@ impl Grid {
 
     /// The cells of the top left one's colour on a checkerboard.
     pub(crate) fn checkerboard(&self) -> Cells {
-        (0..self.places.len())
-            .filter(|&cell| (self.places[cell].0 ^ self.places[cell].1) & 1 == 0)
-            .map(|cell| 1 << cell)
-            .sum()
+        let alike = self.places(self.all).filter(|(row, column)| (row + column) % 2 == 0);
+        alike.map(|(row, column)| self.cell(row, column)).sum()
     }
 }

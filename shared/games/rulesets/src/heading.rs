@@ -1,10 +1,11 @@
 //! The methods of a [`Ruleset`](crate::Ruleset) that say nothing of its rules, for the games in which they are plain.
 
-/// `name` and `kind`, and after `on` a `board` that is always the same.
+/// `name` and `kind`, and after `on` a `board` that is always the same. After `by` comes a field that holds the name.
 macro_rules! named {
-    ($name:literal, $kind:expr $(, on $board:literal)?) => {
+    ($($name:literal)? $(by $field:ident)?, $kind:expr $(, on $board:literal)?) => {
         fn name(&self) -> String {
-            $name.into()
+            $($name.into())?
+            $(self.$field.to_string())?
         }
 
         fn kind(&self) -> $crate::Kind {
@@ -34,4 +35,20 @@ macro_rules! drawn_by {
     };
 }
 
-pub(crate) use {drawn_by, named};
+/// `name_move`, where a move is called after the first cell that it fills on the board in this field.
+macro_rules! moves_named_by {
+    ($field:tt) => {
+        fn name_move(&self, before: &$crate::Position, after: &$crate::Position, _: plygrid_game::Side) -> String {
+            self.$field.name(before.empty ^ after.empty)
+        }
+    };
+}
+
+/// `is_small`: values are computed and kept for components with at most this many of `empty`, or of all `cells()`.
+macro_rules! small_up_to {
+    ($most:literal, $($cells:tt)+) => {
+        fn is_small(&self, component: &$crate::Position) -> bool {
+            component.$($cells)+.count_ones() <= $most
+        }
+    };
+}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::text::number;
-use crate::{Fault, Position, Reading, Ruleset};
+use crate::{Parsed, Position, Reading, Ruleset};
 
 pub(crate) const MAX_HEAP: usize = 10_000;
 
@@ -16,7 +16,7 @@ pub(crate) fn sizes(position: &Position) -> (usize, usize) {
 }
 
 /// Reads sizes joined by commas, each of which is a summand.
-pub(crate) fn read_list(rules: impl Ruleset + 'static, text: &str) -> Result<Reading, Fault> {
+pub(crate) fn read_list(rules: impl Ruleset + 'static, text: &str) -> Parsed<Reading> {
     let heaps = text.split(',').map(|heap| Ok(of_sizes(number(heap, "a heap", 0..=MAX_HEAP)?, 0)));
     Ok(Reading { rules: Arc::new(rules), positions: heaps.collect::<Result<_, _>>()? })
 }

@@ -4,10 +4,7 @@ use plygrid_game::Side;
 
 use crate::hexagons::Hexagons;
 use crate::position::each;
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, drawn_by};
-
-/// Values of positions with at most this many empty cells are computed and kept.
-const SMALL: u32 = 6;
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
 
 /// What a chain does to the rest of the game. Played alone, both forms have the same winner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +16,7 @@ pub enum Form {
 }
 
 struct Connection {
-    game: &'static str,
+    name: &'static str,
     form: Form,
     board: Hexagons,
 }
@@ -27,13 +24,15 @@ struct Connection {
 /// Reads `RxC`, or rows of `.XO#`.
 pub fn read(form: Form, text: &str) -> Result<Reading, Fault> {
     let (board, position) = Hexagons::read_rhombus(text)?;
-    Ok(Reading::of(Connection { game: "hex", form, board }, position))
+    let name = if form == Form::AllSmall { "hex" } else { "hex/non-all-small" };
+    Ok(Reading::of(Connection { name, form, board }, position))
 }
 
 /// Reads the triangle's side, or rows of `.XO#` that grow by one.
 pub fn read_y(form: Form, text: &str) -> Result<Reading, Fault> {
     let (board, position) = Hexagons::read_triangle(text)?;
-    Ok(Reading::of(Connection { game: "y", form, board }, position))
+    let name = if form == Form::AllSmall { "y" } else { "y/non-all-small" };
+    Ok(Reading::of(Connection { name, form, board }, position))
 }
 
 /// Puts a win first, then a block of the opponent's win, then the middle of the board.
@@ -50,32 +49,19 @@ impl Connection {
 }
 
 impl Ruleset for Connection {
+    named!(by name, Kind::Partisan);
     drawn_by!(board);
-
-    fn name(&self) -> String {
-        format!("{}{}", self.game, if self.form == Form::AllSmall { "" } else { "/non-all-small" })
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    moves_named_by!(board);
+    small_up_to!(6, empty);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         options.extend(each(self.legal(position, side)).map(|cell| position.placing(side, cell)));
-    }
-
-    fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
-        self.board.name(before.empty ^ after.empty)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         if self.legal(position, LEFT) != 0 || self.legal(position, RIGHT) != 0 {
             components.push(self.board.standard(position).into());
         }
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 
     fn rank(&self, before: &Position, after: &Position, side: Side) -> i32 {

@@ -7,7 +7,7 @@ use crate::lines::HEXAGON;
 use crate::position::{Cells, flood, index};
 use crate::text::number;
 use crate::triangle::{MAX_SIDE, Triangle};
-use crate::{Fault, LEFT, Position};
+use crate::{LEFT, Parsed, Position};
 
 const SYMBOLS: [char; 4] = ['.', 'X', 'O', '#'];
 
@@ -24,7 +24,7 @@ pub(crate) struct Hexagons {
 
 impl Hexagons {
     /// Reads `RxC` or rows. Left joins the left side to the right, and Right the bottom to the top.
-    pub(crate) fn read_rhombus(text: &str) -> Result<(Hexagons, Position), Fault> {
+    pub(crate) fn read_rhombus(text: &str) -> Parsed<(Hexagons, Position)> {
         let (grid, position) = Grid::read(text, Grid::empty)?;
         let border = |away| grid.all & !grid.step(grid.all, away);
         let borders = [[Direction::Right, Direction::Left], [Direction::Up, Direction::Down]];
@@ -32,7 +32,7 @@ impl Hexagons {
     }
 
     /// Reads a side's length, or rows that grow by one.
-    pub(crate) fn read_triangle(text: &str) -> Result<(Hexagons, Position), Fault> {
+    pub(crate) fn read_triangle(text: &str) -> Parsed<(Hexagons, Position)> {
         let (triangle, [empty, left, right, _]) = if text.starts_with(|first: char| first.is_ascii_digit()) {
             let triangle = Triangle::new(number(text, "the side", 1..=MAX_SIDE)?);
             let sets = [triangle.all, 0, 0, 0];
@@ -132,7 +132,7 @@ impl Hexagons {
         }
     }
 
-    pub(crate) fn read_cell(&self, text: &str) -> Result<Cells, Fault> {
+    pub(crate) fn read_cell(&self, text: &str) -> Parsed<Cells> {
         match &self.shape {
             Shape::Rhombus(grid) => grid.read_cell(text),
             Shape::Triangle(triangle) => triangle.read_cell(text),

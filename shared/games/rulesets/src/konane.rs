@@ -5,7 +5,7 @@ use plygrid_game::Side;
 use crate::clobber::name_capture;
 use crate::grid::{Direction, Grid};
 use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, drawn_by, named};
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
 
 /// Values of components with at most this many stones are computed and kept.
 const SMALL: u32 = 8;

@@ -1,7 +1,7 @@
 //! A last move as a byte of a position's `extra`, for rules that look back.
 
-use crate::Fault;
 use crate::position::{Cells, index};
+use crate::{Parsed, fail_if};
 
 /// One cell, or none, as a byte.
 pub(crate) fn pack(cell: Cells) -> u64 {
@@ -19,16 +19,9 @@ pub(crate) fn write(setting: &str, cell: Cells, name: impl Fn(Cells) -> String) 
 }
 
 /// Reads a setting that names the last move, which must be among `pieces`. `None` is no cell.
-pub(crate) fn read(
-    name: Option<&str>,
-    pieces: Cells,
-    read_one: impl Fn(&str) -> Result<Cells, Fault>,
-) -> Result<Cells, Fault> {
+pub(crate) fn read(name: Option<&str>, pieces: Cells, read_one: impl Fn(&str) -> Parsed<Cells>) -> Parsed<Cells> {
     let Some(name) = name else { return Ok(0) };
     let cell = read_one(name)? & pieces;
-    if cell == 0 {
-        Err(Fault::at(name, format!("{name} holds no piece that this move could have placed")))
-    } else {
-        Ok(cell)
-    }
+    fail_if!(cell == 0, name, "{name} holds no piece that this move could have placed");
+    Ok(cell)
 }

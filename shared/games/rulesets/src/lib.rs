@@ -3,11 +3,13 @@
 //! A [`Ruleset`] gives either side's options and knows nothing of turns. A [`Contest`] adds the turn and the way the
 //! game is won. Each game's `read` takes the text after its name.
 
+#[macro_use]
+mod heading;
+
 mod contest;
 mod floor;
 mod graph;
 mod grid;
-mod heading;
 mod heaps;
 mod hexagons;
 mod last_move;
@@ -46,7 +48,7 @@ pub mod tree;
 pub mod whex;
 pub mod wythoff;
 
-use heading::{drawn_by, named};
+use text::{Parsed, fail_if};
 
 pub use contest::{Contest, Situation};
 pub use floor::{Floor, Switch};

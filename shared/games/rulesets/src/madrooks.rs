@@ -6,7 +6,7 @@ use crate::clobber::name_capture;
 use crate::grid::Grid;
 use crate::lines::ROOK;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 /// Values of components with at most this many cells, or just two rooks, are computed and kept.
 const SMALL: u32 = 6;

@@ -3,7 +3,7 @@
 use plygrid_game::Side;
 
 use crate::heaps::{of_sizes, read_list, sizes};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset, named};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 struct Nim;
 

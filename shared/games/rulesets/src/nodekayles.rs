@@ -6,10 +6,7 @@ use plygrid_game::Side;
 
 use crate::graph::Graph;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset, drawn_by, named};
-
-/// Values of components with at most this many vertices are computed and kept.
-const SMALL: u32 = 14;
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 struct NodeKayles(Graph);
 
@@ -24,6 +21,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 impl Ruleset for NodeKayles {
     named!("nodekayles", Kind::Impartial);
     drawn_by!(0);
+    small_up_to!(14, empty);
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         options.extend(each(position.empty).map(|vertex| Position {
@@ -40,10 +38,6 @@ impl Ruleset for NodeKayles {
         for region in regions(position.empty, |cells| self.0.around(cells)) {
             components.push(self.0.standard(&Position::of_empty(region)).into());
         }
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 
     /// The more that a move deletes, the sooner it is settled.

@@ -4,10 +4,7 @@ use plygrid_game::Side;
 
 use crate::graph::Graph;
 use crate::position::{each, flood, regions};
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, Reading, Ruleset, drawn_by};
-
-/// Values of components with at most this many empty points are computed and kept.
-const SMALL: u32 = 4;
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, Reading, Ruleset};
 
 struct NoGo {
     name: &'static str,
@@ -68,22 +65,13 @@ fn shrink_groups(mut strip: Position) -> Position {
 }
 
 impl Ruleset for NoGo {
+    named!(by name, Kind::Partisan);
     drawn_by!(graph);
-
-    fn name(&self) -> String {
-        self.name.into()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Partisan
-    }
+    moves_named_by!(graph);
+    small_up_to!(4, empty);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         options.extend(each(self.legal(position, side).0).map(|point| position.placing(side, point)));
-    }
-
-    fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
-        self.graph.name(before.empty ^ after.empty)
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
@@ -94,17 +82,9 @@ impl Ruleset for NoGo {
         let (left, right) = self.legal(position, LEFT);
         for region in regions(position.cells(), linked).filter(|region| region & (left | right) != 0) {
             let component = position.map(|cells| cells & region);
-            let is_strip = self.graph.grid().is_some_and(|grid| grid.rows == 1 || grid.columns == 1);
-            components.push(self.graph.standard_with_colours(&if is_strip {
-                shrink_groups(component)
-            } else {
-                component
-            }));
+            let component = if self.graph.is_strip() { shrink_groups(component) } else { component };
+            components.push(self.graph.standard_with_colours(&component));
         }
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 
     /// Taking moves from the opponent matters most, then making points that the opponent can never take.

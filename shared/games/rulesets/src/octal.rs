@@ -41,17 +41,7 @@ fn table(code: &Code, bound: usize) -> Vec<u32> {
 }
 
 impl Ruleset for Octal {
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    fn board(&self) -> String {
-        "heaps".into()
-    }
-
-    fn kind(&self) -> Kind {
-        Kind::Impartial
-    }
+    named!(by name, Kind::Impartial, on "heaps");
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         options.extend(self.code.options(sizes(position).0).map(|(smaller, larger)| of_sizes(larger, smaller)));

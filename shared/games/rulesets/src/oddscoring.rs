@@ -6,7 +6,7 @@ use plygrid_game::{Score, Side};
 
 use crate::grid::MAX_CELLS;
 use crate::text::{number, settings};
-use crate::{Cells, Fault, Kind, Position, Reading, Ruleset, named};
+use crate::{Cells, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
 const LONGEST_SLIDE: u64 = 3;
 
@@ -18,13 +18,10 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
     let cell = number(body, "the marker's cell", 1..=MAX_CELLS)?;
     let [left, right] = scores.map(|score| number(score.unwrap_or("0"), "a score", 0..=MAX_CELLS));
     let (left, right) = (left? % 2, right? % 2);
-    if (cell + left + right) % 2 != 0 {
-        return Err(Fault::at(body, "the cells and the scores must add up to an even number, or there is no winner"));
-    }
-    Ok(Reading::of(
-        OddScoring,
-        Position { left: left as Cells, right: right as Cells, empty: 0, extra: cell as u64 - 1 },
-    ))
+    let is_odd = (cell + left + right) % 2 != 0;
+    fail_if!(is_odd, body, "the cells and the scores must add up to an even number, or there is no winner");
+    let position = Position { left: left as Cells, right: right as Cells, empty: 0, extra: cell as u64 - 1 };
+    Ok(Reading::of(OddScoring, position))
 }
 
 impl Ruleset for OddScoring {

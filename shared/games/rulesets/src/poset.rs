@@ -5,10 +5,7 @@ use plygrid_game::Side;
 use crate::names::{place_of_name, read_set};
 use crate::position::{each, first_cells, index, regions};
 use crate::text::{quote, settings};
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, named};
-
-/// Values of components with at most this many elements are computed and kept.
-const SMALL: u32 = 12;
+use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
 #[derive(Default)]
 struct Poset {
@@ -27,9 +24,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
     for chain in body.split([',', '\n']).filter(|chain| !chain.trim().is_empty()) {
         poset.add_chain(&Vec::from_iter(chain.split('<').map(str::trim)))?;
     }
-    if poset.names.is_empty() {
-        return Err(Fault::at(text, "the poset has no elements"));
-    }
+    fail_if!(poset.names.is_empty(), text, "the poset has no elements");
     let element = |name: &str| {
         let place = poset.names.iter().position(|known| known == name);
         Ok(1 << place.ok_or_else(|| Fault::at(name, format!("{} is not an element", quote(name))))?)
@@ -51,9 +46,7 @@ impl Poset {
             }
             let Some(low) = previous.replace(high) else { continue };
             let (lower, higher) = (self.below[low], self.above[high]);
-            if lower & higher != 0 {
-                return Err(Fault::at(name, format!("{}<{name} closes a cycle", self.names[low])));
-            }
+            fail_if!(lower & higher != 0, name, "{}<{name} closes a cycle", self.names[low]);
             is_new |= self.above[low] >> high & 1 == 0;
             each(lower).for_each(|element| self.above[index(element)] |= higher);
             each(higher).for_each(|element| self.below[index(element)] |= lower);
@@ -69,6 +62,7 @@ impl Poset {
 
 impl Ruleset for Poset {
     named!("poset", Kind::Impartial);
+    small_up_to!(12, empty);
 
     fn board(&self) -> String {
         self.chains.join(",")
@@ -94,9 +88,5 @@ impl Ruleset for Poset {
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         let regions = regions(position.empty, |elements| self.comparable(elements));
         components.extend(regions.map(|region| Component::from(Position::of_empty(region))));
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.empty.count_ones() <= SMALL
     }
 }

@@ -49,9 +49,8 @@ pub fn read(variant: Variant, text: &str) -> Result<Reading, Fault> {
         Some(winner) if disc != 0 => return Err(Fault::at(winner, "a game that has a winner has no disc")),
         Some(winner) => {
             let side = [LEFT, RIGHT].into_iter().find(|&side| side_name(side).eq_ignore_ascii_case(winner));
-            won_by(
-                side.ok_or_else(|| Fault::at(winner, format!("the winner is left or right, not {}", quote(winner))))?,
-            )
+            let cause = || format!("the winner is left or right, not {}", quote(winner));
+            won_by(side.ok_or_else(|| Fault::at(winner, cause()))?)
         }
     };
     Ok(Reading::of(PushPush { variant, floor: grid.all & !walls, grid, goals }, position))
@@ -122,10 +121,8 @@ impl Ruleset for PushPush {
 
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
         let mut named = Direction::ALL.into_iter().zip(["up", "down", "left", "right"]);
-        named
-            .find(|&(direction, _)| self.slide(before, side, direction) == Some(*after))
-            .map_or("", |(_, name)| name)
-            .into()
+        let found = named.find(|&(direction, _)| self.slide(before, side, direction) == Some(*after));
+        found.map_or("", |(_, name)| name).into()
     }
 
     fn diagram(&self, position: &Position) -> String {

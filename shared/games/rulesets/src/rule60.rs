@@ -4,7 +4,7 @@
 use plygrid_game::Side;
 
 use crate::text::number;
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset, named};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 /// The most of each number. A position has up to about its square in options.
 const MAX_COUNT: usize = 200;

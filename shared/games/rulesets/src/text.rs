@@ -24,27 +24,34 @@ impl Fault {
     }
 }
 
+pub(crate) type Parsed<T> = Result<T, Fault>;
+
+/// Returns a [`Fault`] at a slice of the text if the condition holds. The cause is written as for `format!`.
+macro_rules! fail_if {
+    ($condition:expr, $place:expr, $($cause:tt)+) => {
+        if $condition {
+            return Err($crate::Fault::at($place, format!($($cause)+)));
+        }
+    };
+}
+
+pub(crate) use fail_if;
+
 /// The start of a user's text, quoted for a message.
 pub(crate) fn quote(text: &str) -> String {
     format!("{:?}", text.chars().take(24).collect::<String>())
 }
 
 /// A whole number within a range. `what` names it in an error: "a heap".
-pub(crate) fn number(text: &str, what: &str, range: RangeInclusive<usize>) -> Result<usize, Fault> {
-    let text = text.trim();
-    text.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
-        Fault::at(
-            text,
-            format!("{what} must be a whole number from {} to {}, not {}", range.start(), range.end(), quote(text)),
-        )
-    })
+pub(crate) fn number(text: &str, what: &str, range: RangeInclusive<usize>) -> Parsed<usize> {
+    let (text, least, most) = (text.trim(), range.start(), range.end());
+    let number = text.parse().ok().filter(|number| range.contains(number));
+    let cause = || format!("{what} must be a whole number from {least} to {most}, not {}", quote(text));
+    number.ok_or_else(|| Fault::at(text, cause()))
 }
 
 /// Splits `TEXT;name=value;name=value` into the text and the value of each of `names`.
-pub(crate) fn settings<'a, const N: usize>(
-    text: &'a str,
-    names: [&str; N],
-) -> Result<(&'a str, [Option<&'a str>; N]), Fault> {
+pub(crate) fn settings<'a, const N: usize>(text: &'a str, names: [&str; N]) -> Parsed<(&'a str, [Option<&'a str>; N])> {
     let (mut parts, mut values) = (text.split(';').map(str::trim), [None; N]);
     let body = parts.next().unwrap_or(text);
     for part in parts.filter(|part| !part.is_empty()) {
@@ -54,9 +61,7 @@ pub(crate) fn settings<'a, const N: usize>(
         let known = || names.map(|name| format!("{name}=")).join(", ");
         let (place, value) = named
             .ok_or_else(|| Fault::at(part, format!("unknown setting {}; choose from {}", quote(part), known())))?;
-        if values[place].replace(value).is_some() {
-            return Err(Fault::at(part, format!("{} is set twice", names[place])));
-        }
+        fail_if!(values[place].replace(value).is_some(), part, "{} is set twice", names[place]);
     }
     Ok((body, values))
 }

@@ -4,10 +4,7 @@ use plygrid_game::Side;
 
 use crate::grid::{Direction, Grid};
 use crate::position::{each, flood, regions};
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, drawn_by, named};
-
-/// Values of components with at most this many cells are computed and kept.
-const SMALL: u32 = 9;
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
 
 struct Toads(Grid);
 
@@ -32,16 +29,15 @@ impl Toads {
 impl Ruleset for Toads {
     named!("toads", Kind::Partisan);
     drawn_by!(0);
+    small_up_to!(9, cells());
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         let (own, other) = position.sides(side);
         for from in each(self.movers(position, side, position.empty)) {
             let next = self.forward(from, side);
             let to = if next & other == 0 { next } else { self.forward(next, side) };
-            options.push(Position {
-                empty: position.empty ^ from ^ to,
-                ..position.with_sides(side, own ^ from ^ to, other)
-            });
+            let after = position.with_sides(side, own ^ from ^ to, other);
+            options.push(Position { empty: position.empty ^ from ^ to, ..after });
         }
     }
 
@@ -59,10 +55,6 @@ impl Ruleset for Toads {
             let mirrored = plus.map(|cells| cells.reverse_bits() >> (Cells::BITS as usize - width));
             components.push(Component::of_pair(plus, mirrored.with_sides(RIGHT, mirrored.left, mirrored.right)));
         }
-    }
-
-    fn is_small(&self, component: &Position) -> bool {
-        component.cells().count_ones() <= SMALL
     }
 
     fn rank(&self, _: &Position, after: &Position, side: Side) -> i32 {

@@ -3,7 +3,7 @@
 use plygrid_cgt::{Dyadic, Follower, GameTree, Simple};
 use plygrid_game::{Key, Side};
 
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Kind, LEFT, Position, Reading, Ruleset, fail_if};
 
 /// The largest number, and the most ups.
 const MAX_SIZE: i64 = 1_000_000;
@@ -22,14 +22,11 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
     let tree = GameTree::parse(text).map_err(|error| Fault::at(&text[error.offset..], error.cause))?;
     let written = tree.write(tree.root()).map_err(|error| Fault::at(text, error.to_string()))?;
     if let Some(large) = leaves(&tree).find(|leaf| size(*leaf) > MAX_SIZE) {
-        return Err(Fault::at(
-            text,
-            format!("{large} is too large; numbers and ups may be at most {MAX_SIZE} in size"),
-        ));
+        let cause = format!("{large} is too large; numbers and ups may be at most {MAX_SIZE} in size");
+        return Err(Fault::at(text, cause));
     }
-    if tree.nodes().iter().flatten().any(|options| options.len() > MAX_OPTIONS) {
-        return Err(Fault::at(text, format!("a player may have at most {MAX_OPTIONS} options")));
-    }
+    let is_too_wide = tree.nodes().iter().flatten().any(|options| options.len() > MAX_OPTIONS);
+    fail_if!(is_too_wide, text, "a player may have at most {MAX_OPTIONS} options");
     let is_impartial = leaves(&tree).all(is_nimber) && tree.nodes().iter().all(has_equal_sides);
     let (kind, root) = (if is_impartial { Kind::Impartial } else { Kind::Partisan }, pack(tree.root()));
     Ok(Reading::of(Tree { tree, board: Key::of_bytes(written.as_bytes()), kind }, root))

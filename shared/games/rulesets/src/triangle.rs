@@ -1,9 +1,9 @@
 //! Triangles of hexagons. Cells count along the rows from the apex, which is `a1`; row 2 is `a2` and `b2`.
 
-use crate::Fault;
 use crate::grid::Grid;
 use crate::position::{Cells, each, first_cells, index};
 use crate::text::quote;
+use crate::{Fault, Parsed, fail_if};
 
 /// The longest side within 128 cells.
 pub(crate) const MAX_SIDE: usize = 15;
@@ -50,19 +50,12 @@ impl Triangle {
     }
 
     /// Reads rows of `symbols` that grow by one, in either case, and gives the cells that hold each.
-    pub(crate) fn read_symbols<const N: usize>(
-        text: &str,
-        symbols: [char; N],
-    ) -> Result<(Triangle, [Cells; N]), Fault> {
+    pub(crate) fn read_symbols<const N: usize>(text: &str, symbols: [char; N]) -> Parsed<(Triangle, [Cells; N])> {
         let (mut sets, mut side) = ([0; N], 0);
         for row in text.split(['|', '\n']).map(str::trim).filter(|row| !row.is_empty()) {
             let (line, in_row) = Grid::read_symbols(row, symbols)?;
-            if side == MAX_SIDE {
-                return Err(Fault::at(row, format!("the triangle has more than {MAX_SIDE} rows")));
-            }
-            if line.columns != side + 1 {
-                return Err(Fault::at(row, format!("row {0} must have {0} cells, not {1}", side + 1, line.columns)));
-            }
+            fail_if!(side == MAX_SIDE, row, "the triangle has more than {MAX_SIDE} rows");
+            fail_if!(line.columns != side + 1, row, "row {0} must have {0} cells, not {1}", side + 1, line.columns);
             sets = std::array::from_fn(|set| sets[set] | in_row[set] << cells_above(side));
             side += 1;
         }
@@ -92,7 +85,7 @@ impl Triangle {
     }
 
     /// The reverse of [`Triangle::name`].
-    pub(crate) fn read_cell(&self, text: &str) -> Result<Cells, Fault> {
+    pub(crate) fn read_cell(&self, text: &str) -> Parsed<Cells> {
         let named = each(self.all).find(|&cell| self.name(cell).eq_ignore_ascii_case(text));
         named.ok_or_else(|| Fault::at(text, format!("{} is not a cell of the triangle", quote(text))))
     }

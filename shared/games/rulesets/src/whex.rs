@@ -8,7 +8,7 @@ use crate::graph::Graph;
 use crate::hexagons::Hexagons;
 use crate::names::read_set;
 use crate::position::{each, flood};
-use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, last_move, named};
+use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, fail_if, last_move};
 
 enum Whex {
     /// The source is the bottom side, and the sink the top.
@@ -41,9 +41,7 @@ fn read_graph(body: &str, pieces: [Option<&str>; 3], names: [&str; 2]) -> Result
         read_set(Some(name), &mut position.empty, |_| Ok(vertex))
     };
     let [source, sink] = [take(names[0])?, take(names[1])?];
-    if graph.around(source) & sink != 0 {
-        return Err(Fault::at(names[1], "an edge already links the source to the sink"));
-    }
+    fail_if!(graph.around(source) & sink != 0, names[1], "an edge already links the source to the sink");
     Ok((Whex::Graph(graph, [source, sink]), position))
 }
 

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 
 use crate::heaps::{Tables, of_sizes, sizes};
 use crate::text::number;
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset, named};
+use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 const MAX_HEAP: usize = 1000;
 

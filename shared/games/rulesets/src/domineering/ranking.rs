@@ -16,6 +16,9 @@ struct Axis {
     back: Direction,
 }
 
+/// A player's own, and the opponent's.
+type Axes = (Axis, Axis);
+
 const VERTICAL: Axis = Axis { forward: Direction::Down, back: Direction::Up };
 const HORIZONTAL: Axis = Axis { forward: Direction::Right, back: Direction::Left };
 
@@ -32,17 +35,9 @@ impl Ranking {
                 (along.min(places.saturating_sub(along + 2)) as i32, across.min(lines - 1 - across) as i32);
             20 * (across % 2) - 10 * (along % 2) - 2 * across - along
         };
-        let cells = || {
-            each(grid.all)
-                .map(|cell| grid.place(index(cell)))
-                .map(|(row, column)| ((row, grid.rows), (column, grid.columns)))
-        };
-        Ranking {
-            places: [
-                cells().map(|(row, column)| worth(row, column)).collect(),
-                cells().map(|(row, column)| worth(column, row)).collect(),
-            ],
-        }
+        let cells = grid.places(grid.all).map(|(row, column)| ((row, grid.rows), (column, grid.columns)));
+        let (left, right) = cells.map(|(row, column)| (worth(row, column), worth(column, row))).unzip();
+        Ranking { places: [left, right] }
     }
 
     /// Visits each of the side's dominoes, with its rank.
@@ -56,13 +51,7 @@ impl Ranking {
 }
 
 #[inline(always)]
-fn visit_along(
-    grid: &Grid,
-    empty: Cells,
-    (own, other): (Axis, Axis),
-    places: &[i32],
-    mut visit: impl FnMut(Cells, i32),
-) {
+fn visit_along(grid: &Grid, empty: Cells, (own, other): Axes, places: &[i32], mut visit: impl FnMut(Cells, i32)) {
     // The cells with an even number of free cells between them and the end of their run.
     let even_from = |direction| {
         flood(empty & !grid.step(empty, direction), empty, |cells| {
@@ -83,7 +72,7 @@ fn visit_along(
 
 /// The moves that the opponent can never take away.
 #[inline(always)]
-fn safe_moves(grid: &Grid, empty: Cells, (own, other): (Axis, Axis)) -> i32 {
+fn safe_moves(grid: &Grid, empty: Cells, (own, other): Axes) -> i32 {
     let (mut safe, mut count) = (empty & !grid.step(empty, other.forward) & !grid.step(empty, other.back), 0);
     while let Some(cell) = each(safe & grid.step(safe, own.back)).next() {
         (safe, count) = (safe ^ cell ^ grid.step(cell, own.forward), count + 1);

@@ -13,7 +13,7 @@ use plygrid_game::Side;
 
 use super::{dominoes, pieces};
 use crate::grid::{Direction, Grid};
-use crate::position::{Cells, each, first_cells, index, regions};
+use crate::position::{Cells, first_cells, regions};
 use crate::{Floor, LEFT, Position, Switch};
 
 /// Longer strips have too many shapes, and values that are too complicated. Their lines are counted singly.
@@ -40,12 +40,8 @@ impl Strips {
             View { lines: Grid::new(rows, columns), pairs: (0..shapes).map(|_| AtomicU32::new(0)).collect() }
         };
         let views = [view(grid.rows, grid.columns), view(grid.columns, grid.rows)];
-        let transpose = |cells: Cells| {
-            each(cells & grid.all)
-                .map(|cell| grid.place(index(cell)))
-                .map(|(row, column)| views[1].lines.cell(column, row))
-                .sum()
-        };
+        let turned = |(row, column)| views[1].lines.cell(column, row);
+        let transpose = |cells: Cells| grid.places(cells & grid.all).map(turned).sum();
         let byte_table = |byte: usize| std::array::from_fn(|bits| transpose((bits as Cells) << (8 * byte)));
         Strips { transposed: (0..(grid.rows * grid.columns).div_ceil(8)).map(byte_table).collect(), views }
     }
@@ -113,23 +109,14 @@ impl View {
     }
 }
 
+static TWO_ROWS: LazyLock<Grid> = LazyLock::new(|| Grid::new(2, LONGEST));
+
 /// The values of shapes two rows high.
+#[derive(Default)]
 struct Shapes {
-    grid: Grid,
     values: Values,
     known: HashMap<Cells, Value>,
     switches: HashMap<Value, Switch>,
-}
-
-impl Default for Shapes {
-    fn default() -> Shapes {
-        Shapes {
-            grid: Grid::new(2, LONGEST),
-            values: Values::default(),
-            known: HashMap::default(),
-            switches: HashMap::default(),
-        }
-    }
 }
 
 impl Shapes {
@@ -139,7 +126,7 @@ impl Shapes {
     }
 
     fn value(&mut self, position: &Position) -> Value {
-        let pieces = Vec::from_iter(pieces(&self.grid, position).map(|piece| self.grid.standard(&piece)));
+        let pieces = Vec::from_iter(pieces(&TWO_ROWS, position).map(|piece| TWO_ROWS.standard(&piece)));
         pieces.iter().fold(Value::ZERO, |sum, piece| {
             let value = self.known.get(&piece.empty).copied().unwrap_or_else(|| self.construct(piece));
             self.values.add(sum, value)
@@ -149,7 +136,7 @@ impl Shapes {
     fn construct(&mut self, piece: &Position) -> Value {
         let [left, right] = [Direction::Down, Direction::Right].map(|direction| {
             let mut options = Vec::new();
-            dominoes(&self.grid, piece, direction, &mut options);
+            dominoes(&TWO_ROWS, piece, direction, &mut options);
             Vec::from_iter(options.iter().map(|option| self.value(option)))
         });
         let value = self.values.construct(&left, &right);

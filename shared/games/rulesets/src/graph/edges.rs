@@ -2,13 +2,13 @@
 
 use super::Graph;
 use super::text::trim;
-use crate::Fault;
 use crate::grid::MAX_CELLS;
 use crate::names::place_of_name;
 use crate::text::quote;
+use crate::{Parsed, fail_if};
 
 impl Graph {
-    pub(super) fn read_edges(text: &str) -> Result<Graph, Fault> {
+    pub(super) fn read_edges(text: &str) -> Parsed<Graph> {
         let (mut graph, mut kept) = (Graph::numbered(0, String::new()), Vec::new());
         graph.neighbours.resize(MAX_CELLS, 0);
         let lines = text.lines().map(trim).filter(|line| !line.starts_with('#'));
@@ -20,15 +20,11 @@ impl Graph {
                 kept.push(item.to_string());
             }
             for (ends, names) in vertices.windows(2).zip(names.windows(2)) {
-                if ends[0] == ends[1] {
-                    return Err(Fault::at(names[1], format!("an edge cannot join {} to itself", names[1])));
-                }
+                fail_if!(ends[0] == ends[1], names[1], "an edge cannot join {} to itself", names[1]);
                 kept.extend(graph.join(ends[0], ends[1]).then(|| names.join("-")));
             }
         }
-        if graph.names.is_empty() {
-            return Err(Fault::at(text, "the graph has no vertices"));
-        }
+        fail_if!(graph.names.is_empty(), text, "the graph has no vertices");
         graph.neighbours.truncate(graph.names.len());
         let kept = kept.join(",");
         // A lone vertex called `x` would read back as a grid.
@@ -38,15 +34,11 @@ impl Graph {
 }
 
 /// The vertices of `a`, `a b`, `a-b` or a longer path `a-b-c`.
-fn names_in(item: &str) -> Result<Vec<&str>, Fault> {
+fn names_in(item: &str) -> Parsed<Vec<&str>> {
     if item.contains('-') {
         return Ok(item.split('-').map(str::trim).collect());
     }
     let names = Vec::from_iter(item.split_whitespace());
-    match names.get(2) {
-        Some(third) => {
-            Err(Fault::at(third, format!("an edge has two ends and no weight, but {} follows", quote(third))))
-        }
-        None => Ok(names),
-    }
+    fail_if!(names.len() > 2, names[2], "an edge has two ends and no weight, but {} follows", quote(names[2]));
+    Ok(names)
 }

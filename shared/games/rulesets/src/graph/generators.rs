@@ -3,15 +3,15 @@
 use plygrid_game::Key;
 
 use super::Graph;
-use crate::Fault;
 use crate::grid::{Grid, MAX_CELLS};
 use crate::text::{number, quote};
+use crate::{Fault, Parsed, fail_if};
 
 const FORMS: &str = "path(N), cycle(N), grid(ROWS,COLUMNS), complete(N), random(N,CHANCE,SEED) or graph6(CODE)";
 
 impl Graph {
     /// Reads a call, if the text begins with a word and a bracket.
-    pub(super) fn read_generator(text: &str) -> Result<Option<Graph>, Fault> {
+    pub(super) fn read_generator(text: &str) -> Parsed<Option<Graph>> {
         let is_word = |name: &str| name.trim().bytes().all(|byte| byte.is_ascii_alphanumeric());
         let Some((name, rest)) = text.split_once('(').filter(|(name, _)| is_word(name)) else { return Ok(None) };
         let inside = rest.strip_suffix(')').ok_or_else(|| Fault::at(&rest[rest.len()..], "a ) must end the graph"))?;
@@ -57,20 +57,16 @@ fn complete(vertices: usize) -> Graph {
     Graph::of_pairs(vertices, format!("complete({vertices})"), |_, _| true)
 }
 
-fn grid(row_text: &str, column_text: &str) -> Result<Graph, Fault> {
+fn grid(row_text: &str, column_text: &str) -> Parsed<Graph> {
     let rows = number(row_text, "the rows", 1..=MAX_CELLS)?;
     let columns = number(column_text, "the columns", 1..=MAX_CELLS)?;
-    if rows * columns > MAX_CELLS {
-        return Err(Fault::at(
-            row_text,
-            format!("the graph has {} vertices; the limit is {MAX_CELLS}", rows * columns),
-        ));
-    }
+    let vertices = rows * columns;
+    fail_if!(vertices > MAX_CELLS, row_text, "the graph has {vertices} vertices; the limit is {MAX_CELLS}");
     Ok(numbered_grid(rows, columns, format!("grid({rows},{columns})")))
 }
 
 /// Keys never change, so a seed gives the same graph in every release and on every platform.
-fn random(vertices: usize, chance_text: &str, seed_text: &str) -> Result<Graph, Fault> {
+fn random(vertices: usize, chance_text: &str, seed_text: &str) -> Parsed<Graph> {
     let chance = chance_text.parse().ok().filter(|chance| (0.0..=1.0).contains(chance));
     let chance: f64 = chance.ok_or_else(|| {
         Fault::at(chance_text, format!("an edge's chance must be from 0 to 1, not {}", quote(chance_text)))

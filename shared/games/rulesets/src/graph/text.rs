@@ -5,11 +5,11 @@ use crate::grid::Grid;
 use crate::names::read_set;
 use crate::position::{Cells, each};
 use crate::text::{quote, settings};
-use crate::{Fault, Position};
+use crate::{Fault, Parsed, Position};
 
 impl Graph {
     /// Reads a graph in any form, with the settings `X=`, `O=` and `#=`.
-    pub(crate) fn read(text: &str) -> Result<(Graph, Position), Fault> {
+    pub(crate) fn read(text: &str) -> Parsed<(Graph, Position)> {
         let (body, pieces) = Graph::settings(text, ["X", "O", "#"])?;
         Graph::read_with_pieces(body, pieces)
     }
@@ -18,7 +18,7 @@ impl Graph {
     pub(crate) fn settings<'a, const N: usize>(
         text: &'a str,
         names: [&str; N],
-    ) -> Result<(&'a str, [Option<&'a str>; N]), Fault> {
+    ) -> Parsed<(&'a str, [Option<&'a str>; N])> {
         // The last line may be a grid that begins with a blocked cell.
         let is_comment = |line: &str| line.ends_with('\n') && trim(line).starts_with('#');
         let before = |line: &str| line.find(';').filter(|_| !is_comment(line));
@@ -33,7 +33,7 @@ impl Graph {
     }
 
     /// Reads a graph without settings, and lists of Left's, Right's and removed vertices.
-    pub(crate) fn read_with_pieces(text: &str, lists: [Option<&str>; 3]) -> Result<(Graph, Position), Fault> {
+    pub(crate) fn read_with_pieces(text: &str, lists: [Option<&str>; 3]) -> Parsed<(Graph, Position)> {
         let (graph, mut position) = if Graph::is_grid(text) {
             let (grid, position) = Grid::read(text, Grid::empty)?;
             (Graph::of_grid(grid), position)
@@ -57,7 +57,7 @@ impl Graph {
     }
 
     /// The reverse of [`Graph::name`].
-    pub(crate) fn read_vertex(&self, text: &str) -> Result<Cells, Fault> {
+    pub(crate) fn read_vertex(&self, text: &str) -> Parsed<Cells> {
         if let Some(grid) = self.as_rows() {
             return grid.read_cell(text);
         }

@@ -61,21 +61,14 @@ impl Grid {
     pub(crate) fn standard_with_colours(&self, position: &Position) -> Component {
         let images = self.mirror_images(position);
         let least = |[first, second, third, fourth]: [Position; 4]| first.min(second).min(third.min(fourth));
-        Component::of_pair(
-            least(images),
-            least(images.map(|image| Position { left: image.right, right: image.left, ..image })),
-        )
+        let exchanged = images.map(|image| Position { left: image.right, right: image.left, ..image });
+        Component::of_pair(least(images), least(exchanged))
     }
 
     /// The position with its rows as columns, if that fits on the board. It must have a cell.
     pub(crate) fn transposed(&self, position: &Position) -> Option<Position> {
         let (cornered, height, width) = self.to_corner(position);
-        let transpose = |cells| {
-            crate::position::each(cells)
-                .map(|cell| self.place(index(cell)))
-                .map(|(row, column)| self.cell(column, row))
-                .sum()
-        };
+        let transpose = |cells| self.places(cells).map(|(row, column)| self.cell(column, row)).sum();
         (height <= self.columns && width <= self.rows).then(|| cornered.map(transpose))
     }
 }

@@ -3,24 +3,23 @@
 use super::{Grid, MAX_CELLS};
 use crate::position::{Cells, index};
 use crate::text::{number, quote};
-use crate::{Fault, Position};
+use crate::{Fault, Parsed, Position, fail_if};
 
 impl Grid {
     /// Reads `RxC`, if the text begins with a digit and holds an `x`.
-    pub(crate) fn read_size(text: &str) -> Result<Option<Grid>, Fault> {
+    pub(crate) fn read_size(text: &str) -> Parsed<Option<Grid>> {
         let text = text.trim();
         let is_size = text.starts_with(|first: char| first.is_ascii_digit());
         let Some((rows, columns)) = text.split_once(['x', 'X', '×']).filter(|_| is_size) else { return Ok(None) };
-        let (rows, columns) =
-            (number(rows, "the rows", 1..=MAX_CELLS)?, number(columns, "the columns", 1..=MAX_CELLS)?);
-        if rows * columns > MAX_CELLS {
-            return Err(Fault::at(text, format!("the board has {} cells; the limit is {MAX_CELLS}", rows * columns)));
-        }
+        let rows = number(rows, "the rows", 1..=MAX_CELLS)?;
+        let columns = number(columns, "the columns", 1..=MAX_CELLS)?;
+        let cells = rows * columns;
+        fail_if!(cells > MAX_CELLS, text, "the board has {cells} cells; the limit is {MAX_CELLS}");
         Ok(Some(Grid::new(rows, columns)))
     }
 
     /// Reads rows of `symbols`, in either case, and gives the cells that hold each.
-    pub(crate) fn read_symbols<const N: usize>(text: &str, symbols: [char; N]) -> Result<(Grid, [Cells; N]), Fault> {
+    pub(crate) fn read_symbols<const N: usize>(text: &str, symbols: [char; N]) -> Parsed<(Grid, [Cells; N])> {
         let (mut sets, mut cells, mut columns) = ([0; N], 0, None);
         for row in text.split(['|', '\n']).map(str::trim).filter(|row| !row.is_empty()) {
             let first = cells;
@@ -29,23 +28,19 @@ impl Grid {
                     let known = symbols.map(String::from).join(" ");
                     return Err(Fault::at(&row[offset..], format!("a cell is one of {known}, not {symbol:?}")));
                 };
-                if cells == MAX_CELLS {
-                    return Err(Fault::at(&row[offset..], format!("the board has more than {MAX_CELLS} cells")));
-                }
+                fail_if!(cells == MAX_CELLS, &row[offset..], "the board has more than {MAX_CELLS} cells");
                 sets[set] |= 1 << cells;
                 cells += 1;
             }
             let (width, wanted) = (cells - first, *columns.get_or_insert(cells - first));
-            if width != wanted {
-                return Err(Fault::at(row, format!("this row has {width} cells where the first has {wanted}")));
-            }
+            fail_if!(width != wanted, row, "this row has {width} cells where the first has {wanted}");
         }
         let columns = columns.ok_or_else(|| Fault::at(text, "the board has no cells"))?;
         Ok((Grid::new(cells / columns, columns), sets))
     }
 
     /// Reads rows of `.XO#`, or `RxC` for the position that `start` gives.
-    pub(crate) fn read(text: &str, start: impl FnOnce(&Grid) -> Position) -> Result<(Grid, Position), Fault> {
+    pub(crate) fn read(text: &str, start: impl FnOnce(&Grid) -> Position) -> Parsed<(Grid, Position)> {
         if let Some(grid) = Grid::read_size(text)? {
             let position = start(&grid);
             return Ok((grid, position));
@@ -103,7 +98,7 @@ impl Grid {
     }
 
     /// The reverse of [`Grid::name`].
-    pub(crate) fn read_cell(&self, text: &str) -> Result<Cells, Fault> {
+    pub(crate) fn read_cell(&self, text: &str) -> Parsed<Cells> {
         let named = crate::position::each(self.all).find(|&cell| self.name(cell).eq_ignore_ascii_case(text.trim()));
         named.ok_or_else(|| Fault::at(text, format!("{} is not a cell of the board", quote(text))))
     }
