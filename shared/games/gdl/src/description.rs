@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use plygrid_game::Key;
 
-use crate::error::{ParseError, Place};
+use crate::error::{ParseError, Place, fail_if};
 use crate::lower::lower;
 use crate::program::{Level, Program};
 use crate::rule::Pattern;
@@ -65,9 +65,7 @@ fn roles(program: &Program) -> Result<Vec<Term>, ParseError> {
         if !roles.contains(&role) {
             roles.push(role);
         }
-        if roles.len() > MAX_ROLES {
-            return Err(rule.place.error(format!("the game passes the limit of {MAX_ROLES} roles")));
-        }
+        fail_if!(roles.len() > MAX_ROLES, rule.place, "the game passes the limit of {MAX_ROLES} roles");
     }
     if roles.is_empty() { Err(Place::START.error("the rules declare no role")) } else { Ok(roles) }
 }

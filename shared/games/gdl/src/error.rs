@@ -40,7 +40,8 @@ pub enum Overrun {
 }
 
 /// A line and column of the text.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, derive_more::Display)]
+#[display("{line}:{column}")]
 pub(crate) struct Place {
     pub(crate) line: usize,
     pub(crate) column: usize,
@@ -54,8 +55,13 @@ impl Place {
     }
 }
 
-impl std::fmt::Display for Place {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}:{}", self.line, self.column)
-    }
+/// Returns a [`ParseError`] at a [`Place`] if the condition holds. The cause is written as for `format!`.
+macro_rules! fail_if {
+    ($condition:expr, $place:expr, $($cause:tt)+) => {
+        if $condition {
+            return Err($place.error(format!($($cause)+)));
+        }
+    };
 }
+
+pub(crate) use fail_if;

@@ -15,17 +15,11 @@ use crate::terms::{HOLE, Term, Terms};
 const BUDGET: Budget = Budget { work: 150_000_000, bytes: 96 << 20 };
 const PEAK_FACTOR: usize = 3;
 
-/// A game without variables. Its lists of atoms are in the order of their spellings.
+/// A game without variables.
 pub(crate) struct Ground {
     program: Program,
     pub(crate) terms: Terms,
-    /// The atoms of `true`, each with its atom of `next` if that can hold.
-    pub(crate) facts: Vec<(Term, Option<Term>)>,
-    /// By role: the atoms of `does`, each with its atom of `legal`.
-    pub(crate) moves: Vec<Vec<(Term, Term)>>,
-    /// By role.
-    pub(crate) goals: Vec<Vec<Term>>,
-    pub(crate) terminal: Option<Term>,
+    pub(crate) atoms: Atoms,
     /// The atoms that matter, grouped where they depend on each other, each group after those it uses.
     pub(crate) components: Vec<Vec<Term>>,
     /// Each head with the range of its body in `literals`, sorted.
@@ -38,12 +32,16 @@ pub(crate) struct Ground {
     _claim: Claim,
 }
 
-/// The atoms that an engine has found, as in [`Ground`], and the answers that matter.
-struct Atoms {
-    facts: Vec<(Term, Option<Term>)>,
-    moves: Vec<Vec<(Term, Term)>>,
-    goals: Vec<Vec<Term>>,
-    terminal: Option<Term>,
+/// The atoms of the keywords. Each list is in the order of their spellings.
+pub(crate) struct Atoms {
+    /// The atoms of `true`, each with its atom of `next` if that can hold.
+    pub(crate) facts: Vec<(Term, Option<Term>)>,
+    /// By role: the atoms of `does`, each with its atom of `legal`.
+    pub(crate) moves: Vec<Vec<(Term, Term)>>,
+    /// By role.
+    pub(crate) goals: Vec<Vec<Term>>,
+    pub(crate) terminal: Option<Term>,
+    /// The answers that matter, until the components are made from them.
     roots: Vec<Term>,
 }
 
@@ -54,7 +52,7 @@ impl Ground {
         let program = project(&rules.program);
         let mut engine = Engine::new(&program, BUDGET);
         engine.instances = Some(Instances::default());
-        let Atoms { facts, moves, goals, terminal, roots } = match find_atoms(&mut engine, &program, rules, extra) {
+        let mut atoms = match find_atoms(&mut engine, &program, rules, extra) {
             Ok(atoms) => atoms,
             Err(overrun) => return engine.shortage.map_or(Ok(Err(overrun)), Err),
         };
@@ -68,21 +66,9 @@ impl Ground {
         let mut first_instance = vec![0; terms.len() + 1];
         instances.iter().for_each(|instance| first_instance[instance.0 as usize + 1] += 1);
         (1..first_instance.len()).for_each(|atom| first_instance[atom] += first_instance[atom - 1]);
-        let components = Vec::new();
-        let mut ground = Ground {
-            program,
-            terms,
-            facts,
-            moves,
-            goals,
-            terminal,
-            components,
-            instances,
-            first_instance,
-            literals,
-            bytes,
-            _claim: claim,
-        };
+        let (roots, components) = (std::mem::take(&mut atoms.roots), Vec::new());
+        let mut ground =
+            Ground { program, terms, atoms, components, instances, first_instance, literals, bytes, _claim: claim };
         let uses = |atom| ground.bodies(atom).flatten().map(|literal| literal / 2);
         ground.components = graph::components(ground.terms.len(), roots, uses);
         Ok(Ok(ground))

@@ -1,6 +1,6 @@
 //! Turns syntax trees into safe rules.
 
-use crate::error::{ParseError, Place};
+use crate::error::{ParseError, Place, fail_if};
 use crate::formula::Formula;
 use crate::rule::{Atom, Condition, Literal, Pattern, Rule, Variables, members};
 use crate::symbols::{DOES, Symbol, Symbols, TERMINAL, TRUE, keyword_arity};
@@ -22,7 +22,8 @@ pub(crate) struct Lowered {
 }
 
 pub(crate) fn lower(clauses: &[Expr], symbols: &Symbols) -> Result<Lowered, ParseError> {
-    let out = Lowered { rules: Vec::new(), terms: Terms::new(), relation_count: symbols.len(), warnings: Vec::new() };
+    let out =
+        Lowered { rules: Vec::new(), terms: Terms::default(), relation_count: symbols.len(), warnings: Vec::new() };
     let and_is_relation = clauses.iter().any(|clause| split(clause).0.name == "and");
     let mut lowering = Lowering { out, symbols, and_is_relation, variables: Vec::new(), total_size: 0 };
     clauses.iter().try_for_each(|clause| lowering.clause(clause))?;
@@ -49,9 +50,8 @@ impl<'a> Lowering<'a> {
         self.variables.clear();
         let (written_head, body) = split(clause);
         let head = self.atom(written_head)?;
-        if matches!(head.relation, TRUE | DOES) {
-            return Err(written_head.place.error(format!("'{}' cannot be a fact or a head", written_head.name)));
-        }
+        let is_given = matches!(head.relation, TRUE | DOES);
+        fail_if!(is_given, written_head.place, "'{}' cannot be a fact or a head", written_head.name);
         let mut parts = Vec::new();
         for expr in body {
             self.formula(expr, false)?.flatten(&mut parts);
@@ -65,9 +65,7 @@ impl<'a> Lowering<'a> {
 
     /// Replaces each `or` by a new relation, whose rules borrow the literals that make them safe.
     fn name_disjunctions(&mut self, parts: &mut [Formula], place: Place) -> Result<(), ParseError> {
-        if parts.len() > MAX_LITERALS {
-            return Err(too_long(place));
-        }
+        check_length(parts.len(), place)?;
         for at in 0..parts.len() {
             if !matches!(parts[at], Formula::Any(_)) {
                 continue;
@@ -95,15 +93,10 @@ impl<'a> Lowering<'a> {
         let (count, size) = body.expansion();
         self.total_size =
             size.saturating_add(count.saturating_mul(head.pattern.size())).saturating_add(self.total_size);
-        if self.total_size > MAX_TOTAL_SIZE {
-            return Err(
-                place.error(format!("with 'or' expanded, the rules pass the limit of {MAX_TOTAL_SIZE} symbols"))
-            );
-        }
+        let is_too_large = self.total_size > MAX_TOTAL_SIZE;
+        fail_if!(is_too_large, place, "with 'or' expanded, the rules pass the limit of {MAX_TOTAL_SIZE} symbols");
         for body in body.expand() {
-            if body.len() > MAX_LITERALS {
-                return Err(too_long(place));
-            }
+            check_length(body.len(), place)?;
             let bound = body.iter().fold(0, |set, literal| set | literal.binds());
             let needed = body.iter().fold(head.pattern.variables(), |set, literal| set | literal.needs);
             if let Some(Expr { name, place, .. }) = members(needed & !bound).next().map(|at| self.variables[at]) {
@@ -157,9 +150,8 @@ impl<'a> Lowering<'a> {
 
     fn atom(&mut self, expr: &'a Expr) -> Result<Atom, ParseError> {
         let name = expr.name.as_str();
-        if expr.is_variable || matches!(name, "<=" | "not" | "or" | "distinct") {
-            return Err(expr.place.error(format!("expected a relation, not '{name}'")));
-        }
+        let is_connective = matches!(name, "<=" | "not" | "or" | "distinct");
+        fail_if!(expr.is_variable || is_connective, expr.place, "expected a relation, not '{name}'");
         if let Some(arity) = keyword_arity(name).filter(|&arity| arity != expr.args.len()) {
             let (plural, given) = (if arity == 1 { "" } else { "s" }, expr.args.len());
             return Err(expr.place.error(format!("'{name}' takes {arity} argument{plural}, not {given}")));
@@ -185,14 +177,14 @@ impl<'a> Lowering<'a> {
         if let Some(known) = self.variables.iter().position(|known| known.name == expr.name && known.name != "_") {
             return Ok(known);
         }
-        if self.variables.len() == Variables::BITS as usize {
-            return Err(expr.place.error(format!("this rule passes the limit of {} variables", Variables::BITS)));
-        }
+        let most = Variables::BITS as usize;
+        fail_if!(self.variables.len() == most, expr.place, "this rule passes the limit of {most} variables");
         self.variables.push(expr);
         Ok(self.variables.len() - 1)
     }
 }
 
-fn too_long(place: Place) -> ParseError {
-    place.error(format!("this rule passes the limit of {MAX_LITERALS} literals"))
+fn check_length(literals: usize, place: Place) -> Result<(), ParseError> {
+    fail_if!(literals > MAX_LITERALS, place, "this rule passes the limit of {MAX_LITERALS} literals");
+    Ok(())
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use plygrid_memory::Idle;
 
 use crate::circuit::{self, Stepper};
+use crate::description::Rules;
 use crate::error::Overrun;
 use crate::interpreter::Interpreter;
 use crate::machine::Machine;
@@ -23,15 +24,24 @@ pub struct Reasoner {
 }
 
 enum Method {
-    Interpreter(Idle<Interpreter>),
+    Interpreter(Kept),
     Circuit(Stepper),
+}
+
+/// An interpreter, which is made again if it has been dropped for its memory.
+struct Kept(Idle<Interpreter>, Arc<Rules>);
+
+impl Kept {
+    fn ask<T>(&self, ration: &mut usize, ask: impl FnOnce(&mut Interpreter) -> T) -> T {
+        self.0.with(|| Interpreter::new(&self.1), |interpreter| interpreter.rationed(ration, ask))
+    }
 }
 
 impl Reasoner {
     pub(crate) fn new(machine: Arc<Machine>) -> Reasoner {
         let method = match &machine.circuit {
             Some(circuit) => Method::Circuit(Stepper::new(circuit.clone())),
-            None => Method::Interpreter(Idle::default()),
+            None => Method::Interpreter(Kept(Idle::default(), machine.rules.clone())),
         };
         Reasoner { machine, method, ration: usize::MAX }
     }
@@ -50,7 +60,7 @@ impl Reasoner {
     /// The state in which the game starts.
     pub fn initial(&mut self) -> Result<State, Overrun> {
         match &mut self.method {
-            Method::Interpreter(kept) => interpret(kept, &self.machine, &mut self.ration, Interpreter::initial),
+            Method::Interpreter(kept) => kept.ask(&mut self.ration, Interpreter::initial),
             Method::Circuit(stepper) => Ok(stepper.circuit.initial.clone()),
         }
     }
@@ -58,9 +68,7 @@ impl Reasoner {
     /// Whether the game is over. Moves may still be legal then.
     pub fn is_terminal(&mut self, state: &State) -> Result<bool, Overrun> {
         match &mut self.method {
-            Method::Interpreter(kept) => {
-                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.is_terminal(state))
-            }
+            Method::Interpreter(kept) => kept.ask(&mut self.ration, |inner| inner.is_terminal(state)),
             Method::Circuit(stepper) => stepper.is_terminal(state),
         }
     }
@@ -69,9 +77,7 @@ impl Reasoner {
     pub fn legal(&mut self, state: &State, role: usize, moves: &mut Vec<Move>) -> Result<(), Overrun> {
         self.require(role < self.machine.roles().len())?;
         match &mut self.method {
-            Method::Interpreter(kept) => {
-                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.legal(state, role, moves))
-            }
+            Method::Interpreter(kept) => kept.ask(&mut self.ration, |inner| inner.legal(state, role, moves)),
             Method::Circuit(_) if self.ration == 0 => Err(Overrun::Work),
             Method::Circuit(stepper) => {
                 stepper.legal(state, role, moves).map(|()| self.ration = self.ration.saturating_sub(moves.len()))
@@ -83,9 +89,7 @@ impl Reasoner {
     pub fn next(&mut self, state: &State, joint: &[Move]) -> Result<State, Overrun> {
         self.require(joint.len() == self.machine.roles().len())?;
         match &mut self.method {
-            Method::Interpreter(kept) => {
-                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.next(state, joint))
-            }
+            Method::Interpreter(kept) => kept.ask(&mut self.ration, |inner| inner.next(state, joint)),
             Method::Circuit(stepper) => stepper.next(state, joint),
         }
     }
@@ -94,9 +98,7 @@ impl Reasoner {
     pub fn goals(&mut self, state: &State, role: usize) -> Result<Vec<i32>, Overrun> {
         self.require(role < self.machine.roles().len())?;
         let values = match &mut self.method {
-            Method::Interpreter(kept) => {
-                interpret(kept, &self.machine, &mut self.ration, |interpreter| interpreter.goals(state, role))?
-            }
+            Method::Interpreter(kept) => kept.ask(&mut self.ration, |inner| inner.goals(state, role))?,
             Method::Circuit(stepper) => stepper.goals(state, role)?,
         };
         let mut values: Vec<i32> = values.into_iter().collect::<Option<_>>().ok_or(Overrun::GoalValue)?;
@@ -107,22 +109,18 @@ impl Reasoner {
 
     /// The move in KIF, such as `(mark 1 1)` or `noop`.
     pub fn write_move(&self, chosen: &Move) -> String {
+        let circuit = self.machine.circuit.as_ref();
         let spelling: &[_] = match &chosen.0 {
             Action::Spelled(spelling) => spelling,
-            Action::Numbered(number) => {
-                self.machine.circuit.as_ref().map_or(&[], |circuit| circuit.spell_move(*number))
-            }
+            Action::Numbered(number) => circuit.map_or(&[], |circuit| circuit.spell_move(*number)),
         };
         self.machine.rules.symbols.write(&mut spelling.iter().copied()).unwrap_or_default()
     }
 
     /// The true facts in KIF, sorted.
     pub fn write_state(&self, state: &State) -> Vec<String> {
-        let spellings = self
-            .machine
-            .circuit
-            .as_ref()
-            .map_or_else(|| state.symbols().collect(), |circuit| circuit.spell_state(state));
+        let circuit = self.machine.circuit.as_ref();
+        let spellings = circuit.map_or_else(|| state.symbols().collect(), |circuit| circuit.spell_state(state));
         let mut spellings = spellings.into_iter();
         let mut facts: Vec<_> = std::iter::from_fn(|| self.machine.rules.symbols.write(&mut spellings)).collect();
         facts.sort_unstable();
@@ -161,13 +159,4 @@ impl Reasoner {
     fn require(&self, fits: bool) -> Result<(), Overrun> {
         if fits { Ok(()) } else { Err(Overrun::Foreign) }
     }
-}
-
-fn interpret<T>(
-    kept: &Idle<Interpreter>,
-    machine: &Machine,
-    ration: &mut usize,
-    ask: impl FnOnce(&mut Interpreter) -> T,
-) -> T {
-    kept.with(|| Interpreter::new(&machine.rules), |interpreter| interpreter.rationed(ration, ask))
 }

@@ -27,9 +27,8 @@ pub(crate) fn check(rules: &Rules) -> Result<(), ParseError> {
         Err(_) => ", and the rules are too large to check fact by fact",
     };
     let name = rules.symbols.name(rule.head.relation);
-    Err(literal
-        .place
-        .error(format!("negation is not stratified: '{name}' depends on itself through this 'not'{remark}")))
+    let cause = format!("negation is not stratified: '{name}' depends on itself through this 'not'{remark}");
+    Err(literal.place.error(cause))
 }
 
 /// The negations that may lead back to their own rule.

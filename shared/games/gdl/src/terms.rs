@@ -44,12 +44,14 @@ impl Node {
     }
 }
 
-impl Terms {
-    pub(crate) fn new() -> Terms {
+impl Default for Terms {
+    fn default() -> Terms {
         let hole = Node { symbol: 0, first_arg: 0, arity: 0, size: 1, depth: 1, is_ground: false };
         Terms { nodes: vec![hole], args: Vec::new(), index: HashTable::new() }
     }
+}
 
+impl Terms {
     pub(crate) fn len(&self) -> usize {
         self.nodes.len()
     }

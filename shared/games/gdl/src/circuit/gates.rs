@@ -30,11 +30,8 @@ impl Gates {
     pub(super) fn new(fact_count: usize, moves: &[Range<usize>]) -> Gates {
         let gate = |position: usize| (1 + fact_count + position) as u32;
         let list = vec![Gate::default(); gate(moves.last().map_or(0, |last| last.end)) as usize];
-        Gates {
-            list,
-            moves: moves.iter().map(|own| gate(own.start)..gate(own.end)).collect(),
-            known: HashMap::default(),
-        }
+        let moves = moves.iter().map(|own| gate(own.start)..gate(own.end)).collect();
+        Gates { list, moves, known: HashMap::default() }
     }
 
     pub(super) fn push(&mut self, gate: Gate) -> Wire {

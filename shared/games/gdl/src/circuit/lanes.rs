@@ -83,7 +83,7 @@ impl Lanes<'_> {
         let mut changed = 0;
         for node in nodes {
             let read = |&wire: &u32| self.values[wire as usize / 2] ^ u64::from(wire % 2).wrapping_neg();
-            let inputs = self.network.inputs(node).iter().map(read);
+            let inputs = self.network.inputs.of(node).iter().map(read);
             let value = if self.network.needs_all[node] {
                 inputs.fold(!0, |all, input| all & input)
             } else {

@@ -37,23 +37,23 @@ pub(crate) struct Circuit {
 impl Circuit {
     /// `initial` comes from the interpreter. `None` if the game is better left to that.
     pub(crate) fn new(ground: &Ground, symbols: &Symbols, initial: &State) -> Option<Circuit> {
-        let terms = &ground.terms;
-        let (moves, goals) = (ground.moves.concat(), ground.goals.concat());
-        let inputs: Vec<Term> = ground.facts.iter().map(|fact| fact.0).chain(moves.iter().map(|own| own.0)).collect();
-        if ground.facts.len() > MAX_FACTS || inputs.iter().map(|&atom| terms.size(atom)).sum::<usize>() > MAX_SYMBOLS {
+        let Ground { terms, atoms, .. } = ground;
+        let (moves, goals) = (atoms.moves.concat(), atoms.goals.concat());
+        let inputs: Vec<Term> = atoms.facts.iter().map(|fact| fact.0).chain(moves.iter().map(|own| own.0)).collect();
+        if atoms.facts.len() > MAX_FACTS || inputs.iter().map(|&atom| terms.size(atom)).sum::<usize>() > MAX_SYMBOLS {
             return None;
         }
-        let moves_of = ranges(&ground.moves);
-        let mut gates = Gates::new(ground.facts.len(), &moves_of);
+        let moves_of = ranges(&atoms.moves);
+        let mut gates = Gates::new(atoms.facts.len(), &moves_of);
         let wires = wire_up(ground, &inputs, &mut gates);
         let wire = |atom: Option<Term>| atom.map_or(OFF, |atom| wires[atom as usize]);
         let outputs = [
-            vec![wire(ground.terminal)],
+            vec![wire(atoms.terminal)],
             moves.iter().map(|own| wire(Some(own.1))).collect(),
-            ground.facts.iter().map(|fact| wire(fact.1)).collect(),
+            atoms.facts.iter().map(|fact| wire(fact.1)).collect(),
             goals.iter().map(|&goal| wire(Some(goal))).collect(),
         ];
-        let facts: Vec<_> = ground.facts.iter().map(|fact| terms.spelling(terms.args(fact.0)[0])).collect();
+        let facts: Vec<_> = atoms.facts.iter().map(|fact| terms.spelling(terms.args(fact.0)[0])).collect();
         Some(Circuit {
             network: Network::new(&gates.list, facts.len(), moves.len(), &outputs)?,
             initial: to_bits(initial, &facts)?,
@@ -61,7 +61,7 @@ impl Circuit {
             moves: moves.iter().map(|own| terms.spelling(terms.args(own.0)[1])).collect(),
             moves_of,
             goal_values: goals.iter().map(|&goal| symbols.integer(terms.symbol(terms.args(goal)[1]))).collect(),
-            goals_of: ranges(&ground.goals),
+            goals_of: ranges(&atoms.goals),
         })
     }
 

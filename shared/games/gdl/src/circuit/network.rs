@@ -24,21 +24,21 @@ pub(super) struct Network {
     /// Gates that feed each other, never inverted, and take their least fixpoint. Sorted.
     pub(super) loops: Vec<Range<usize>>,
     pub(super) needs_all: Vec<bool>,
-    inputs: Lists,
+    pub(super) inputs: Lists,
     /// Twice the node that reads this one, plus one if it reads it inverted.
-    readers: Lists,
+    pub(super) readers: Lists,
 }
 
 /// A list for each node, end to end.
 #[derive(Debug, Default)]
-struct Lists {
+pub(super) struct Lists {
     bounds: Vec<u32>,
     items: Vec<u32>,
 }
 
 impl Lists {
     #[inline]
-    fn of(&self, node: usize) -> &[u32] {
+    pub(super) fn of(&self, node: usize) -> &[u32] {
         &self.items[self.bounds[node] as usize..self.bounds[node + 1] as usize]
     }
 
@@ -109,15 +109,5 @@ impl Network {
 
     pub(super) fn len(&self) -> usize {
         self.needs_all.len()
-    }
-
-    #[inline]
-    pub(super) fn inputs(&self, node: usize) -> &[Wire] {
-        self.inputs.of(node)
-    }
-
-    #[inline]
-    pub(super) fn readers(&self, node: usize) -> &[Wire] {
-        self.readers.of(node)
     }
 }

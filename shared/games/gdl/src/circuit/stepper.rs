@@ -35,7 +35,7 @@ impl Stepper {
         let network = &circuit.network;
         let words = network.len() / 64;
         let surplus = (0..network.len()).map(|node| {
-            let inputs = network.inputs(node);
+            let inputs = network.inputs.of(node);
             let needed = if network.needs_all[node] { inputs.len() } else { 1 };
             inputs.iter().filter(|&wire| wire % 2 == 1).count() as i32 - needed as i32
         });
@@ -115,7 +115,7 @@ impl Signals {
         self.values[node / 64] ^= 1 << (node % 64);
         let value = u32::from(self.is_on(node));
         let (surplus, stale, looped) = (&mut self.surplus[..], &mut self.stale[..], &self.looped[..]);
-        for &wire in network.readers(node) {
+        for &wire in network.readers.of(node) {
             let reader = wire as usize / 2;
             let before = surplus[reader];
             let after = before + 2 * ((wire ^ value) & 1) as i32 - 1;
@@ -153,7 +153,7 @@ impl Signals {
         while let Some(node) = rising.pop() {
             if !self.is_on(node) {
                 self.flip(network, node);
-                let readers = network.readers(node).iter().map(|&wire| wire as usize / 2);
+                let readers = network.readers.of(node).iter().map(|&wire| wire as usize / 2);
                 rising.extend(readers.filter(|reader| span.contains(reader) && self.surplus[*reader] >= 0));
             }
         }

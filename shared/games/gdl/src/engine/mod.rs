@@ -28,7 +28,7 @@ const MAX_FRAMES: usize = 1500;
 const FRAMES_PER_RUN: usize = 3;
 
 /// Limits counted in steps and estimated bytes, so that they are met at the same point on every machine.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Budget {
     pub(crate) work: usize,
     pub(crate) bytes: usize,
@@ -49,6 +49,7 @@ enum Task {
 }
 
 /// After an error the tables are unfinished, and the engine must be replaced.
+#[derive(Default)]
 pub(crate) struct Engine {
     pub(crate) terms: Terms,
     /// Present if the engine is relaxed.
@@ -82,29 +83,8 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub(crate) fn new(program: &Program, budget: Budget) -> Engine {
-        Engine {
-            terms: program.terms.clone(),
-            instances: None,
-            budget,
-            ration: usize::MAX,
-            work: 0,
-            next_audit: 0,
-            tables: Tables::default(),
-            given: Default::default(),
-            watchers: Default::default(),
-            plans: vec![Vec::new(); program.rules.len()],
-            steps: Vec::new(),
-            tasks: Vec::new(),
-            unfinished: Vec::new(),
-            readers: Vec::new(),
-            saved_bindings: Vec::new(),
-            bindings: Vec::new(),
-            negations: Vec::new(),
-            run: 1,
-            frames: 0,
-            shortage: None,
-            claim: Claim::default(),
-        }
+        let plans = vec![Vec::new(); program.rules.len()];
+        Engine { terms: program.terms.clone(), budget, ration: usize::MAX, plans, run: 1, ..Engine::default() }
     }
 
     /// Replaces the atoms of `true` or `does`, and forgets what was derived at that level.

@@ -1,7 +1,7 @@
 //! The prefix syntax: `(<= (legal ?p noop) (role ?p))`. Case is folded.
 
 use super::{Cursor, Expr, check_name, check_nesting};
-use crate::error::ParseError;
+use crate::error::{ParseError, fail_if};
 
 pub(super) fn read(mut cursor: Cursor) -> Result<Vec<Expr>, ParseError> {
     let mut clauses = Vec::new();
@@ -23,9 +23,7 @@ fn expression(cursor: &mut Cursor, depth: usize) -> Result<Expr, ParseError> {
     check_nesting(depth, opened)?;
     cursor.skip_blank(";");
     let mut list = Expr { place: opened, ..word(cursor)? };
-    if list.is_variable {
-        return Err(opened.error(format!("expected a name after '(', not the variable {}", list.name)));
-    }
+    fail_if!(list.is_variable, opened, "expected a name after '(', not the variable {}", list.name);
     loop {
         cursor.skip_blank(";");
         if cursor.eat(")") {
@@ -57,9 +55,7 @@ fn ends_word(c: char) -> bool {
 fn word(cursor: &mut Cursor) -> Result<Expr, ParseError> {
     let place = cursor.place;
     let name = cursor.take_while(|c| !ends_word(c)).to_lowercase();
-    if name.is_empty() {
-        return Err(place.error("expected a name after '('"));
-    }
+    fail_if!(name.is_empty(), place, "expected a name after '('");
     check_name(&name, place)?;
     Ok(Expr { is_variable: name.starts_with('?'), name, args: Vec::new(), place })
 }

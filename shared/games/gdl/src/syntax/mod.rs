@@ -3,7 +3,7 @@
 mod kif;
 mod prolog;
 
-use crate::error::{ParseError, Place};
+use crate::error::{ParseError, Place, fail_if};
 
 const MAX_BYTES: usize = 768 << 10;
 const MAX_NESTING: usize = 100;
@@ -33,9 +33,7 @@ impl Expr {
 
 /// Reads the facts and rules of a file.
 pub(crate) fn read(text: &str) -> Result<Vec<Expr>, ParseError> {
-    if text.len() > MAX_BYTES {
-        return Err(Place::START.error(format!("the file is larger than the limit of {} KiB", MAX_BYTES >> 10)));
-    }
+    fail_if!(text.len() > MAX_BYTES, Place::START, "the file is larger than the limit of {} KiB", MAX_BYTES >> 10);
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let cursor = Cursor { rest: text, place: Place::START };
     if is_kif(text) { kif::read(cursor) } else { prolog::read(cursor) }
@@ -48,16 +46,12 @@ fn is_kif(text: &str) -> bool {
 }
 
 fn check_nesting(depth: usize, place: Place) -> Result<(), ParseError> {
-    if depth > MAX_NESTING {
-        return Err(place.error(format!("nesting is deeper than the limit of {MAX_NESTING}")));
-    }
+    fail_if!(depth > MAX_NESTING, place, "nesting is deeper than the limit of {MAX_NESTING}");
     Ok(())
 }
 
 fn check_name(name: &str, place: Place) -> Result<(), ParseError> {
-    if name.len() > MAX_NAME_BYTES {
-        return Err(place.error(format!("a name is longer than the limit of {MAX_NAME_BYTES} bytes")));
-    }
+    fail_if!(name.len() > MAX_NAME_BYTES, place, "a name is longer than the limit of {MAX_NAME_BYTES} bytes");
     match name.chars().find(|c| c.is_control()) {
         Some(control) => Err(place.error(format!("unexpected character {control:?}"))),
         None => Ok(()),

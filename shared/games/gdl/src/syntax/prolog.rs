@@ -1,7 +1,9 @@
 //! The infix syntax: `legal(P, noop) :- role(P).` Case matters, and directives are skipped.
 
+use std::fmt::Display;
+
 use super::{Cursor, Expr, check_name, check_nesting};
-use crate::error::{ParseError, Place};
+use crate::error::{ParseError, Place, fail_if};
 
 pub(super) fn read(cursor: Cursor) -> Result<Vec<Expr>, ParseError> {
     let mut reader = Reader { cursor };
@@ -40,13 +42,13 @@ impl Reader<'_> {
         Ok(self.cursor.eat(token))
     }
 
-    fn expected(&self, what: &str, remark: &str) -> ParseError {
+    fn expected(&self, what: &str, remark: impl Display) -> ParseError {
         let found = self.cursor.peek().map_or("the end of the file".to_owned(), |c| format!("{c:?}"));
         self.cursor.place.error(format!("expected {what} before {found}{remark}"))
     }
 
-    fn end_clause(&mut self) -> Result<(), ParseError> {
-        if self.eat(".")? { Ok(()) } else { Err(self.expected("'.'", "")) }
+    fn expect(&mut self, token: &str, what: &str, remark: impl Display) -> Result<(), ParseError> {
+        if self.eat(token)? { Ok(()) } else { Err(self.expected(what, remark)) }
     }
 
     /// Reads `name`, `name(...)` or `name a/1, b/2`, so that a missing full stop cannot swallow a clause.
@@ -56,13 +58,11 @@ impl Reader<'_> {
         if self.cursor.peek() != Some('.') {
             self.separated(",", |reader| reader.term(1).and_then(|name| reader.arity(name)))?;
         }
-        self.end_clause()
+        self.expect(".", "'.'", "")
     }
 
     fn arity(&mut self, name: Expr) -> Result<Expr, ParseError> {
-        if !self.eat("/")? {
-            return Err(self.expected("'/' and an arity", ""));
-        }
+        self.expect("/", "'/' and an arity", "")?;
         self.term(1).map(|_| name)
     }
 
@@ -72,7 +72,7 @@ impl Reader<'_> {
             let place = clause.place;
             clause = Expr::apply("<=", vec![clause, self.body(1)?], place);
         }
-        self.end_clause()?;
+        self.expect(".", "'.'", "")?;
         Ok(clause)
     }
 
@@ -101,9 +101,7 @@ impl Reader<'_> {
         }
         if self.cursor.eat("(") {
             let inner = self.body(depth + 1)?;
-            if !self.eat(")")? {
-                return Err(self.expected("')'", &format!("; the '(' at {place} is never closed")));
-            }
+            self.expect(")", "')'", format_args!("; the '(' at {place} is never closed"))?;
             return Ok(inner);
         }
         let left = self.term(depth)?;
@@ -127,9 +125,7 @@ impl Reader<'_> {
         let takes_goals = matches!(term.name.as_str(), "not" | "or");
         let argument = |reader: &mut Self| if takes_goals { reader.goal(depth + 1) } else { reader.term(depth + 1) };
         term.args = self.separated(",", argument)?;
-        if !self.eat(")")? {
-            return Err(self.expected("')'", &format!("; the '(' after '{}' at {opened} is never closed", term.name)));
-        }
+        self.expect(")", "')'", format_args!("; the '(' after '{}' at {opened} is never closed", term.name))?;
         Ok(term)
     }
 
@@ -138,13 +134,10 @@ impl Reader<'_> {
         let is_variable = self.cursor.peek().is_some_and(|c| c == '_' || c.is_uppercase());
         let name = if self.cursor.eat("'") {
             let name = self.cursor.take_while(|c| !matches!(c, '\'' | '\n' | '\r'));
-            if !self.cursor.eat("'") {
-                return Err(place.error("this quotation mark is never closed"));
-            }
+            fail_if!(!self.cursor.eat("'"), place, "this quotation mark is never closed");
             // Moves and states are written as KIF, where such a name could not be read back.
-            if name.is_empty() || name.contains(|c: char| c.is_whitespace() || "();?".contains(c)) {
-                return Err(place.error("a quoted name must not be empty, or hold white space, brackets, ';' or '?'"));
-            }
+            let is_bad = name.is_empty() || name.contains(|c: char| c.is_whitespace() || "();?".contains(c));
+            fail_if!(is_bad, place, "a quoted name must not be empty, or hold white space, brackets, ';' or '?'");
             name.to_owned()
         } else {
             let negative = self.cursor.rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_numeric));
