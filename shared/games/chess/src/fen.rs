@@ -36,12 +36,8 @@ impl Position {
         };
         let (side, castling, en_passant) = (field(1, "").to_ascii_lowercase(), field(2, "-"), field(3, "-"));
         let (clock, number) = (count("halfmove clock", field(4, "0"))?, count("move number", field(5, "1"))?);
-        let bad_castling = || {
-            format!(
-                "the castling rights {} are not -, or some of KQkq with that king and rook at home",
-                quote(castling)
-            )
-        };
+        let allowed = "-, or some of KQkq with that king and rook at home";
+        let bad_castling = || format!("the castling rights {} are not {allowed}", quote(castling));
         let fen = format!("{} {side} {castling} {en_passant} 0 {}", fields[0], number.max(1));
         let board = Board::from_fen(&fen, false).map_err(|error| match error {
             FenParseError::InvalidSideToMove => format!("the side to move is {}, not w or b", quote(&side)),

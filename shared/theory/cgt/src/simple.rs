@@ -76,11 +76,8 @@ impl fmt::Display for Simple {
 impl Add for Simple {
     type Output = Simple;
     fn add(self, other: Simple) -> Simple {
-        Simple {
-            number: self.number + other.number,
-            ups: self.ups.saturating_add(other.ups),
-            star: self.star ^ other.star,
-        }
+        let ups = self.ups.saturating_add(other.ups);
+        Simple { number: self.number + other.number, ups, star: self.star ^ other.star }
     }
 }
 

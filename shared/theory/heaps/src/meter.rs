@@ -6,7 +6,7 @@ const WORK_BETWEEN_POLLS: u64 = 1 << 16;
 pub(crate) struct Stopped;
 
 pub(crate) struct Meter<'a> {
-    work: u64,
+    pub(crate) work: u64,
     next_poll: u64,
     stop: &'a mut dyn FnMut(u64) -> bool,
 }
@@ -14,10 +14,6 @@ pub(crate) struct Meter<'a> {
 impl<'a> Meter<'a> {
     pub(crate) fn new(stop: &'a mut dyn FnMut(u64) -> bool) -> Self {
         Meter { work: 0, next_poll: 0, stop }
-    }
-
-    pub(crate) fn work(&self) -> u64 {
-        self.work
     }
 
     pub(crate) fn charge(&mut self, work: usize) -> Result<(), Stopped> {

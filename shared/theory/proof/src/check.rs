@@ -56,10 +56,8 @@ impl Proof {
         let (mut walk, mut positions) = (&self.walk[..], 0);
         for &guarantee in &self.guarantees {
             let (is_proved, open, line, moves, shortage, claim) = Default::default();
-            let (mut check, start) = (
-                Check { contest, guarantee, walk, is_proved, open, line, moves, shortage, claim },
-                guarantee.start(contest, situation),
-            );
+            let mut check = Check { contest, guarantee, walk, is_proved, open, line, moves, shortage, claim };
+            let start = contest.with_turn(situation, guarantee.first);
             check.run(start.clone()).map_err(|cause| check.refutation(start, cause))?;
             (walk, positions) = (check.walk, positions + check.is_proved.len());
         }
@@ -95,13 +93,12 @@ impl Check<'_> {
                 let is_met = self.guarantee.is_met_by(self.contest.payoff(&situation));
                 return if is_met { Ok(()) } else { Err("the game ends, and not as claimed".into()) };
             }
-            if !self.guarantee.is_to_move(self.contest, &situation) {
+            if situation.mover != self.guarantee.player {
                 return self.branch(situation, moves);
             }
             let chosen = self.number()?;
-            let chosen = *moves
-                .get(chosen)
-                .ok_or_else(|| format!("it plays move {} of {}", chosen.saturating_add(1), moves.len()))?;
+            let no_such_move = || format!("it plays move {} of {}", chosen.saturating_add(1), moves.len());
+            let chosen = *moves.get(chosen).ok_or_else(no_such_move)?;
             self.line.push(chosen);
             situation = self.contest.play(&situation, chosen);
         }

@@ -7,7 +7,7 @@ mod check;
 mod file;
 mod write;
 
-use plygrid_game::{Game, Score, Side};
+use plygrid_game::{Score, Side};
 use plygrid_rulesets::{Contest, Kind, LEFT, RIGHT, Situation, side_name};
 
 pub use check::Refutation;
@@ -47,14 +47,6 @@ impl Guarantee {
 
     fn allows_endless_play(&self, contest: &Contest) -> bool {
         matches!(contest.kind(), Kind::Loopy { endless } if self.is_met_by(endless))
-    }
-
-    fn start(&self, contest: &Contest, situation: &Situation) -> Situation {
-        contest.with_turn(situation, self.first)
-    }
-
-    fn is_to_move(&self, contest: &Contest, situation: &Situation) -> bool {
-        contest.turn(situation) == self.player
     }
 }
 

@@ -49,7 +49,7 @@ impl<F: FnMut(&Situation, Score, usize) -> Result<usize, String>> Prover<'_, F> 
         }
         let mut claim = Claim::default();
         let (contest, mut is_finished) = (self.contest, HashMap::<Situation, bool>::default());
-        let mut work = vec![Work::Visit(guarantee.start(contest, self.situation))];
+        let mut work = vec![Work::Visit(contest.with_turn(self.situation, guarantee.first))];
         while let Some(next) = work.pop() {
             let situation = match next {
                 Work::Finish(situation) => {
@@ -68,7 +68,7 @@ impl<F: FnMut(&Situation, Score, usize) -> Result<usize, String>> Prover<'_, F> 
                 continue;
             }
             let positions = earlier + is_finished.len();
-            if guarantee.is_to_move(contest, &situation) {
+            if situation.mover == guarantee.player {
                 // A move that joins a finished part of the strategy adds nothing to it.
                 let joins = children.iter().position(|child| is_finished.get(child) == Some(&true));
                 let chosen = joins.map_or_else(|| (self.choose)(&situation, guarantee.payoff, positions), Ok);

@@ -76,10 +76,8 @@ impl Puzzle {
                 Glance { mover: situation.mover, settled }
             };
             let moves = if self.request.lists_all_moves { contest.moves(&start) } else { Vec::new() };
-            Outset {
-                start: glance(&start),
-                after: moves.into_iter().map(|legal| glance(&contest.play(&start, legal))).collect(),
-            }
+            let after = moves.into_iter().map(|legal| glance(&contest.play(&start, legal)));
+            Outset { start: glance(&start), after: after.collect() }
         })
     }
 
@@ -106,12 +104,9 @@ impl Puzzle {
 impl<'a> Agenda<'a> {
     /// The solution as far as it goes, and the next question if it is not whole.
     pub(crate) fn follow(puzzle: &'a Puzzle, answers: &'a [Settled]) -> (Solution, Option<Question>) {
-        let is_whole_class = puzzle.request.first.is_none() && !puzzle.contest.has_payoff();
-        let solution = Solution {
-            has_points: puzzle.contest.has_payoff(),
-            lists_all_moves: puzzle.request.lists_all_moves,
-            ..Solution::default()
-        };
+        let (has_points, lists_all_moves) = (puzzle.contest.has_payoff(), puzzle.request.lists_all_moves);
+        let is_whole_class = puzzle.request.first.is_none() && !has_points;
+        let solution = Solution { has_points, lists_all_moves, ..Solution::default() };
         let mut agenda = Agenda { puzzle, answers: answers.iter(), solution };
         let sides = if is_whole_class { vec![LEFT, RIGHT] } else { vec![puzzle.situation.mover] };
         let next = agenda.work_out(&sides).err();

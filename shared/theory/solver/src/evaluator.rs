@@ -42,9 +42,8 @@ impl Rules {
 }
 
 pub(crate) fn overflow() -> SearchError {
-    SearchError::Failed(
-        "a value is too large: it has a number beyond 2^28 or finer than 2^-32, or over 1,000 levels".into(),
-    )
+    let cause = "a value is too large: it has a number beyond 2^28 or finer than 2^-32, or over 1,000 levels";
+    SearchError::Failed(cause.into())
 }
 
 /// Called before each component is computed. An error gives up.

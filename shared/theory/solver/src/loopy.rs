@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 use plygrid_game::{Game, MoveIndex, Score};
-use plygrid_rulesets::{Contest, Kind, LEFT, Situation};
+use plygrid_rulesets::{Contest, Kind, Situation};
+
+use crate::points::for_side;
 
 /// The payoff of every situation that can be reached, and a move that makes progress towards it.
 pub(crate) struct Retrograde {
@@ -36,13 +38,10 @@ impl Retrograde {
         loop {
             let before = payoffs.clone();
             for (number, situation) in situations.iter().enumerate() {
-                let worth = |child: usize| if situation.mover == LEFT { before[child] } else { -before[child] };
-                let Some((index, &child)) = children[number].iter().enumerate().max_by_key(|&(_, &child)| worth(child))
-                else {
-                    continue;
-                };
-                if best[number].is_none_or(|kept: MoveIndex| worth(children[number][usize::from(kept)]) < worth(child))
-                {
+                let (options, worth) = (&children[number], |child: usize| for_side(before[child], situation.mover));
+                let chosen = options.iter().enumerate().max_by_key(|&(_, &child)| worth(child));
+                let Some((index, &child)) = chosen else { continue };
+                if best[number].is_none_or(|kept: MoveIndex| worth(options[usize::from(kept)]) < worth(child)) {
                     best[number] = Some(index as MoveIndex);
                 }
                 payoffs[number] = before[child];

@@ -52,17 +52,8 @@ impl Sums {
     pub(crate) fn new(contest: &Contest, salt: Key) -> Sums {
         let (evaluator, components, options, candidates, allowance) = Default::default();
         let (rules, salt) = (Rules::all_of(contest), salt.with(contest.is_misere().into()));
-        Sums {
-            contest: contest.clone(),
-            rules,
-            salt,
-            evaluator,
-            components,
-            options,
-            candidates,
-            rest: None,
-            allowance,
-        }
+        let contest = contest.clone();
+        Sums { contest, rules, salt, evaluator, components, options, candidates, rest: None, allowance }
     }
 
     /// Adds a position, whose Left is the sum's mover if `sign` is plus.
@@ -212,10 +203,8 @@ impl Arena for Sums {
         match (choice, sum.start.as_deref()) {
             (&Choice::Summand(place, after), Some(start)) => self.simplify_after(start, (place, after), next),
             (&Choice::Heap(heap), Some(Start { situation, .. })) => {
-                self.simplify(
-                    &Start { situation: self.contest.with_turn(situation, situation.mover.opponent()), heap },
-                    next,
-                );
+                let situation = self.contest.with_turn(situation, situation.mover.opponent());
+                self.simplify(&Start { situation, heap }, next);
             }
             _ => next.become_negative_of(sum, &self.evaluator.values),
         }

@@ -42,9 +42,8 @@ impl Valuation {
         };
         let mut sum = Value::ZERO;
         for (number, position) in &situation.summands {
-            let value = self
-                .evaluator
-                .of_position(&rules[*number], position, &mut Vec::new(), &mut |evaluator| check(evaluator, false))?;
+            let watch = &mut |evaluator: &mut Evaluator| check(evaluator, false);
+            let value = self.evaluator.of_position(&rules[*number], position, &mut Vec::new(), watch)?;
             sum = self.evaluator.add(sum, value);
             check(&mut self.evaluator, true)?;
         }

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{BufReader, Bytes, Read};
 
+use plygrid_files::decode_text;
+
 /// The longest tag or word kept.
 const MAX_TOKEN_BYTES: usize = 4096;
 /// A byte-order mark, as where files were joined, a no-break space in both encodings, and an ellipsis.
@@ -90,14 +92,13 @@ impl<R: Read> Tokens<R> {
     }
 
     fn tag(&mut self) -> Token {
-        let head =
-            plygrid_files::decode_text(&self.take_until(|_, byte| byte == b'"' || byte == b']' || is_line_end(byte)));
+        let head = decode_text(&self.take_until(|_, byte| byte == b'"' || byte == b']' || is_line_end(byte)));
         let name = head[1..].trim();
         let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
         let value = if is_name && self.is_at(b"\"") { self.tag_value() } else { None };
         match value {
             Some(value) if value.len().max(name.len()) < MAX_TOKEN_BYTES => {
-                Token::Tag(name.into(), plygrid_files::decode_text(&value))
+                Token::Tag(name.into(), decode_text(&value))
             }
             Some(_) => Token::BadTag(format!("a tag is longer than the limit of {MAX_TOKEN_BYTES} bytes")),
             None => {
@@ -132,7 +133,7 @@ impl<R: Read> Tokens<R> {
 
     fn word(&mut self) -> Option<Token> {
         let mut is_number = true;
-        let word = plygrid_files::decode_text(&self.take_until(|tokens, byte| {
+        let word = decode_text(&self.take_until(|tokens, byte| {
             let ends = byte <= b' ' || b"{()[;$*,".contains(&byte) || (is_number && byte == b'.');
             is_number &= byte.is_ascii_digit();
             ends || (!byte.is_ascii() && tokens.wide_space().is_some())

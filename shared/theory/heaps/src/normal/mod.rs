@@ -65,15 +65,8 @@ impl NimSequence {
 
     fn resume(code: &Code, values: Vec<u16>) -> Self {
         let largest = values.iter().copied().max().unwrap_or(0);
-        NimSequence {
-            code: *code,
-            splits: Splits::new(code, &values),
-            values,
-            largest,
-            period: None,
-            tested: 0,
-            claim: Claim::default(),
-        }
+        let splits = Splits::new(code, &values);
+        NimSequence { code: *code, splits, values, largest, period: None, tested: 0, claim: Claim::default() }
     }
 
     /// Works towards the values of heaps `0..heaps`, stopping early once a period is proved. Returns after the heap

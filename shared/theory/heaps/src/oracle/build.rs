@@ -74,7 +74,7 @@ impl Oracle {
         let mut analysis = Analysis::new(code, limits.table_entries.clamp(1, MAX_TABLE_ENTRIES));
         let ending = analysis.run(limits.heaps.min(MAX_ORACLE_HEAP), &mut meter);
         let Analysis { mut classes, table, .. } = analysis;
-        let (period, work) = (ending.ok(), meter.work());
+        let (period, work) = (ending.ok(), meter.work);
         classes.truncate(period.map_or(usize::MAX, Period::len));
         let partial_up_to_heap = period.is_none().then_some(classes.len() - 1);
         let standing = Standing { proved: period.is_some(), partial_up_to_heap, ..Standing::default() };
@@ -103,7 +103,7 @@ struct Analysis {
 impl Analysis {
     fn new(code: &Code, max_entries: usize) -> Self {
         let (classes, table) = (vec![Class::default()], Table::of_adders());
-        let genera = table.genera().to_vec();
+        let genera = table.genera.clone();
         Analysis { code: *code, max_entries, classes, genera, symbols: Vec::new(), table, moves: Moves::new() }
     }
 
@@ -152,7 +152,7 @@ impl Analysis {
     fn candidates(&self, heap: usize) -> Vec<Class> {
         let earlier = self.symbols.partition_point(|&(first, _)| first < heap);
         let symbols = [None].into_iter().chain((0..earlier).map(Some));
-        let adders = 0..2 * (self.table.settled() + 2);
+        let adders = 0..2 * (self.table.settled + 2);
         let all = adders.flat_map(|adder| symbols.clone().map(move |symbol| Class { symbol, adder: Adder(adder) }));
         let mut classes: Vec<_> = all.filter(|&class| self.table.genus(0, class) == self.genera[heap]).collect();
         classes.sort_by_key(|class| class.symbol.is_some());
@@ -187,7 +187,7 @@ impl Analysis {
         let shape = Shape::new(guesses, self.max_entries).ok_or(Shortfall::TableLimit(self.max_entries))?;
         let overflow;
         (self.table, overflow) = tabulate(shape, &defining, meter)?;
-        self.symbols.iter_mut().zip(self.table.shape().cycles()).for_each(|((_, guess), &cycle)| *guess = cycle);
+        self.symbols.iter_mut().zip(&self.table.shape.cycles).for_each(|((_, guess), &cycle)| *guess = cycle);
         Ok(overflow)
     }
 
@@ -267,7 +267,7 @@ impl Analysis {
     /// The first heap of some class, and a simpler class that behaves the same in every sum.
     fn redundant_class(&self, meter: &mut Meter) -> Result<Option<(usize, Class)>, Stopped> {
         let first_heaps: BTreeMap<Class, usize> = self.classes.iter().enumerate().rev().map(|(h, &c)| (c, h)).collect();
-        let entries = self.table.shape().len();
+        let entries = self.table.shape.len;
         for (class, heap) in first_heaps {
             for simpler in self.candidates(heap).into_iter().take_while(|&other| other != class) {
                 meter.charge(16 * entries)?;

@@ -86,12 +86,12 @@ impl Oracle {
 
     /// Each symbol's (p, s), from A on: s + p heaps of that symbol behave like s.
     pub fn symbols(&self) -> &[Period] {
-        self.table.shape().cycles()
+        &self.table.shape.cycles
     }
 
     /// The number of entries in the addition table.
     pub fn table_entries(&self) -> usize {
-        self.table.shape().len()
+        self.table.shape.len
     }
 
     /// What each listed heap from 1 on behaves as, such as `:2`, `A` or `B+:1`.

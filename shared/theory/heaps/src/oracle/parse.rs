@@ -111,7 +111,7 @@ fn read_oracle(lines: &mut Lines) -> Result<Oracle, String> {
     let mut classes = vec![Class::default()];
     for heap in 1..heaps {
         let class = lines.optional("heap", |words| match words {
-            [number, class @ ..] if number.parse() == Ok(heap) => read_class(&class.concat(), shape.cycles().len()),
+            [number, class @ ..] if number.parse() == Ok(heap) => read_class(&class.concat(), shape.cycles.len()),
             _ => Err(format!("expected `heap {heap}` and its class")),
         })?;
         classes.push(class.ok_or_else(|| lines.unexpected(&format!("heap {heap}")))?);
@@ -200,7 +200,7 @@ fn read_table(lines: &mut Lines, shape: &Shape) -> Result<Vec<Genus>, String> {
         })?;
         genus.ok_or_else(|| lines.unexpected(&format!("sum {name}")))
     };
-    (0..shape.len()).map(read_entry).collect()
+    (0..shape.len).map(read_entry).collect()
 }
 
 /// Searches for each entry, with every symbol played by its smallest heap.
@@ -209,7 +209,7 @@ fn compute_table(code: &Code, classes: &[Class], shape: &Shape) -> Result<Vec<Ge
         let heap = classes.iter().position(|&class| class == Class::of_symbol(symbol));
         heap.ok_or_else(|| format!("the table is left out, but no heap is {} to compute it from", letter(symbol)))
     };
-    let smallest = (0..shape.cycles().len()).map(smallest_heap).collect::<Result<Vec<_>, _>>()?;
+    let smallest = (0..shape.cycles.len()).map(smallest_heap).collect::<Result<Vec<_>, _>>()?;
     let mut spent = 0;
     let search = |entry| {
         let copies = |(&heap, count)| std::iter::repeat_n(Heap::Octal(*code, heap as u64), count);
@@ -222,5 +222,5 @@ fn compute_table(code: &Code, classes: &[Class], shape: &Shape) -> Result<Vec<Ge
         };
         genus(&heaps, SEARCH_BYTES, stop).map_err(|_| "the table is left out and is too costly to compute".to_string())
     };
-    (0..shape.len()).map(search).collect()
+    (0..shape.len).map(search).collect()
 }

@@ -75,23 +75,23 @@ impl Moves {
         report: &mut dyn FnMut(Fault) -> bool,
     ) -> Result<bool, Shortfall> {
         let most_twos = self.movers.iter().map(|mover| mover.class.adder.twos()).max().unwrap_or(0);
-        let adders = Adders { len: 2 * (table.settled() + most_twos + 2) };
-        let largest = table.genera().iter().flat_map(|genus| genus.gammas(genus.settled() + 2)).max().unwrap_or(0);
+        let adders = Adders { len: 2 * (table.settled + most_twos + 2) };
+        let largest = table.genera.iter().flat_map(|genus| genus.gammas(genus.settled() + 2)).max().unwrap_or(0);
         if adders.len > 64 || largest >= 64 {
             return Err(Shortfall::GenusLimit);
         }
         let mut holds = true;
-        for entry in 0..table.shape().len() {
-            meter.charge(self.steps.len() * 2 * (table.settled() + 2))?;
+        for entry in 0..table.shape.len {
+            meter.charge(self.steps.len() * 2 * (table.settled + 2))?;
             for heap in self.heaps_that_keep_a_value(table, entry) {
                 holds = false;
-                if !report(Fault { heap, counts: table.shape().counts(entry) }) {
+                if !report(Fault { heap, counts: table.shape.counts(entry) }) {
                     return Ok(false);
                 }
             }
         }
         let work = self.size() - self.steps.len();
-        for counts in table.shape().counts_with_rim() {
+        for counts in table.shape.counts_with_rim() {
             meter.charge(work * adders.len)?;
             if let Some(heap) = self.heap_that_misses_a_value(table, &counts, adders) {
                 holds = false;
@@ -108,16 +108,16 @@ impl Moves {
         self.steps.iter().filter_map(move |(&(class, option), &heap)| {
             let ((before, from), (after, to)) = (table.sum(entry, class.into()), table.sum(entry, option));
             let keeps = |k| before.gamma(k + from.twos()) ^ from.ones() == after.gamma(k + to.twos()) ^ to.ones();
-            (0..table.settled() + 2).any(keeps).then_some(heap)
+            (0..table.settled + 2).any(keeps).then_some(heap)
         })
     }
 
     /// Looks for a position with these symbols made only of heaps that all fail to reach one smaller value.
     fn heap_that_misses_a_value(&self, table: &Table, counts: &[usize], adders: Adders) -> Option<usize> {
-        let shape = table.shape();
+        let shape = &table.shape;
         let entry = shape.entry(counts);
-        let with_rest = |mover| Some((mover, shape.entry_without(counts, Mover::symbol(mover))?));
-        let present: Vec<(&Mover, usize)> = self.movers.iter().filter_map(with_rest).collect();
+        let rest = |mover: &Mover| shape.entry_without(counts, mover.class.symbol);
+        let present: Vec<(&Mover, usize)> = self.movers.iter().filter_map(|m| Some((m, rest(m)?))).collect();
         let mut missed: Vec<(&Mover, u64)> = Vec::new();
         let mut missed_by_symbol = vec![0; counts.len()];
         for adder in (0..adders.len).map(Adder) {
@@ -128,7 +128,7 @@ impl Moves {
                 let value = |&option| table.value(rest, adder - mover.class.adder, option);
                 let values = mover.options.iter().map(value).fold(smaller, |left, value| left & !(1 << value));
                 missed.push((mover, values));
-                mover.symbol().into_iter().for_each(|symbol| missed_by_symbol[symbol] |= values);
+                mover.class.symbol.into_iter().for_each(|symbol| missed_by_symbol[symbol] |= values);
             }
             let in_position = missed_by_symbol.iter().zip(counts).filter(|&(_, &count)| count > 0);
             let doubtful = in_position.fold(smaller, |values, (missed, _)| values & missed);
@@ -147,12 +147,6 @@ impl Moves {
     }
 }
 
-impl Mover {
-    fn symbol(&self) -> Option<usize> {
-        self.class.symbol
-    }
-}
-
 /// The adders below `len`, in sets of one bit each. The last four stand for all larger ones too: they are so large
 /// that the gammas alternate even after any one heap is taken out.
 #[derive(Clone, Copy)]
@@ -168,7 +162,7 @@ impl Adders {
             of_symbol.fold(0, |all, class| all | self.shift(sums, class.adder))
         };
         let mut sums = if counts.iter().all(|&count| count == 0) { one_more(1, None) } else { 1 };
-        for (symbol, (&count, cycle)) in counts.iter().zip(table.shape().cycles()).enumerate() {
+        for (symbol, (&count, cycle)) in counts.iter().zip(&table.shape.cycles).enumerate() {
             let more = |sums, heaps| (0..heaps).fold(sums, |sums, _| one_more(sums, Some(symbol)));
             sums = more(sums, count);
             if count > cycle.preperiod {

@@ -75,13 +75,13 @@ impl Oracle {
     }
 
     pub(super) fn genus(&self, tally: &Tally) -> Genus {
-        self.table.genera()[self.table.shape().entry(&tally.counts)].plus(tally.adder)
+        self.table.genera[self.table.shape.entry(&tally.counts)].plus(tally.adder)
     }
 
     /// The table entry and the adder of a position without `heap`, which is one of its heaps.
     pub(super) fn without(&self, tally: &Tally, heap: u64) -> (usize, Adder) {
         let class = self.class(heap);
-        let entry = self.table.shape().entry_without(&tally.counts, class.symbol);
+        let entry = self.table.shape.entry_without(&tally.counts, class.symbol);
         (entry.expect("the heap is in the tally"), tally.adder - class.adder)
     }
 

@@ -63,8 +63,8 @@ impl From<Class> for Remains {
 /// Numbers the sums of symbols. An entry is a mixed-radix number whose digits count the symbols, A's the lowest.
 #[derive(Clone, Debug)]
 pub(super) struct Shape {
-    cycles: Vec<Period>,
-    len: usize,
+    pub(super) cycles: Vec<Period>,
+    pub(super) len: usize,
     /// For each entry and symbol, the entry with one more of that symbol.
     successors: Vec<u32>,
 }
@@ -84,14 +84,6 @@ impl Shape {
             }
         }
         Some(Shape { cycles, len, successors })
-    }
-
-    pub(super) fn cycles(&self) -> &[Period] {
-        &self.cycles
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.len
     }
 
     /// The entry for any numbers of each symbol.
@@ -139,9 +131,10 @@ impl Shape {
 /// The genus of each sum of symbols.
 #[derive(Clone, Debug)]
 pub(super) struct Table {
-    shape: Shape,
-    genera: Vec<Genus>,
-    settled: usize,
+    pub(super) shape: Shape,
+    pub(super) genera: Vec<Genus>,
+    /// The index from which the gammas of every entry alternate.
+    pub(super) settled: usize,
 }
 
 impl Table {
@@ -152,19 +145,6 @@ impl Table {
     /// The table of a game without symbols.
     pub(super) fn of_adders() -> Self {
         Table::new(Shape { cycles: Vec::new(), len: 1, successors: Vec::new() }, vec![Genus::from_options(&[])])
-    }
-
-    pub(super) fn shape(&self) -> &Shape {
-        &self.shape
-    }
-
-    pub(super) fn genera(&self) -> &[Genus] {
-        &self.genera
-    }
-
-    /// The index from which the gammas of every entry alternate.
-    pub(super) fn settled(&self) -> usize {
-        self.settled
     }
 
     /// The genus of an entry plus `remains`, as a genus still to be shifted by an adder.

@@ -18,10 +18,10 @@ pub(super) fn tabulate(
     meter: &mut Meter,
 ) -> Result<(Table, Option<Overflow>), Stopped> {
     let mut overflow = None;
-    let mut genera: Vec<Genus> = Vec::with_capacity(shape.len());
+    let mut genera: Vec<Genus> = Vec::with_capacity(shape.len);
     // A move trades a symbol for earlier ones, so it leads to an entry that is already filled.
     for counts in shape.counts_with_rim() {
-        let on_rim = (0..counts.len()).filter(|&symbol| counts[symbol] == shape.cycles()[symbol].len());
+        let on_rim = (0..counts.len()).filter(|&symbol| counts[symbol] == shape.cycles[symbol].len());
         let on_rim = on_rim.min_by_key(|&symbol| counts[symbol]);
         meter.charge(8)?;
         if on_rim.is_some() && overflow.is_some() {
@@ -57,16 +57,15 @@ pub(super) fn widen(cycle: Period) -> Period {
 
 /// The same table with the least (p, s) for each symbol.
 fn shrink(table: Table, meter: &mut Meter) -> Result<Table, Stopped> {
-    let (shape, genera) = (table.shape(), table.genera());
+    let Table { shape, genera, .. } = &table;
     let mut cycles = Vec::new();
     let mut stride = 1;
-    for &cycle in shape.cycles() {
-        meter.charge(shape.len() * cycle.len())?;
+    for &cycle in &shape.cycles {
+        meter.charge(shape.len * cycle.len())?;
         let alike = |count: usize, period: usize| {
             let later = cycle.reduce((count + period) as u64);
-            genera
-                .chunks(stride * cycle.len())
-                .all(|block| block[count * stride..][..stride] == block[later * stride..][..stride])
+            let mut blocks = genera.chunks(stride * cycle.len());
+            blocks.all(|block| block[count * stride..][..stride] == block[later * stride..][..stride])
         };
         let holds = |&period: &usize| (cycle.preperiod..cycle.len()).all(|count| alike(count, period));
         let period = (1..cycle.period).find(holds).unwrap_or(cycle.period);
@@ -74,7 +73,7 @@ fn shrink(table: Table, meter: &mut Meter) -> Result<Table, Stopped> {
         cycles.push(Period { period, preperiod: last_exception.map_or(0, |count| count + 1) });
         stride *= cycle.len();
     }
-    let Some(small) = Shape::new(cycles, shape.len() - 1) else { return Ok(table) };
-    let genera = (0..small.len()).map(|entry| genera[shape.entry(&small.counts(entry))].clone()).collect();
+    let Some(small) = Shape::new(cycles, shape.len - 1) else { return Ok(table) };
+    let genera = (0..small.len).map(|entry| genera[shape.entry(&small.counts(entry))].clone()).collect();
     Ok(Table::new(small, genera))
 }

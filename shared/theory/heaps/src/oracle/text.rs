@@ -32,8 +32,8 @@ impl fmt::Display for Oracle {
         for (heap, class) in self.classes.iter().enumerate().skip(1) {
             writeln!(f, "heap {heap} {class}")?;
         }
-        for (entry, genus) in self.table.genera().iter().enumerate() {
-            writeln!(f, "sum {} {genus}", sum_name(&self.table.shape().counts(entry)))?;
+        for (entry, genus) in self.table.genera.iter().enumerate() {
+            writeln!(f, "sum {} {genus}", sum_name(&self.table.shape.counts(entry)))?;
         }
         writeln!(f, "end")
     }

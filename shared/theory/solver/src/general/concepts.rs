@@ -1,6 +1,6 @@
 //! What it means to solve each kind of game, worked out on the graph of its states.
 
-use plygrid_game::{MoveIndex, Score};
+use plygrid_game::{MoveIndex, Score, Side};
 use plygrid_memory::Claim;
 use plygrid_search::{Finding, History, Host, SearchError, Tally};
 use serde_json::{Value, json};
@@ -44,15 +44,11 @@ impl Outcome {
         report["goals"] = self.goals.iter().copied().map(number).collect();
         report["strategies"] = strategies.collect();
         if let ("minimax" | "mixed", &[first, second]) = (self.concept, &self.goals[..]) {
-            let lead =
-                if super::turns::mover(stage) == plygrid_game::Side::First { first - second } else { second - first };
-            let lead = (lead * PRECISION).round();
-            report["result"] = json!(if lead > 0.0 {
-                "win"
-            } else if lead < 0.0 {
-                "loss"
-            } else {
-                "draw"
+            let lead = if super::turns::mover(stage) == Side::First { first - second } else { second - first };
+            report["result"] = json!(match (lead * PRECISION).round() {
+                lead if lead > 0.0 => "win",
+                lead if lead < 0.0 => "loss",
+                _ => "draw",
             });
         }
         let line = self.line.iter().map_while(|&index| MoveIndex::try_from(index).ok()).collect();
@@ -121,9 +117,8 @@ fn induce(concept: &'static str, graph: &Graph, order: &[u32], stage: &Stage) ->
         let worth = |end| std::cmp::Reverse(graph.goals(end).map(|goals| goals[role.unwrap_or(0)]));
         choices[state] = endings.min_by_key(|&(_, end)| worth(end)).unwrap_or((0, state));
     }
-    let way = std::iter::successors(Some(0), |&state| {
-        graph.children(state).get(choices[state].0).map(|&child| child as usize)
-    });
+    let next = |&state: &usize| graph.children(state).get(choices[state].0).map(|&child| child as usize);
+    let way = std::iter::successors(Some(0), next);
     let line = way.filter(|&state| graph.goals(state).is_none()).map(|state| choices[state].0).collect();
     Outcome::pure(concept, as_floats(graph.goals(choices[0].1).unwrap_or_default()), stage, line)
 }

@@ -109,9 +109,8 @@ impl Graph {
 
     /// A shortest line of joint moves to a state.
     pub(super) fn line_to(&self, state: usize) -> Vec<usize> {
-        let way = Vec::from_iter(std::iter::successors(Some(state), |&state| {
-            (state > 0).then(|| self.parents[state] as usize)
-        }));
+        let parent = |&state: &usize| (state > 0).then(|| self.parents[state] as usize);
+        let way = Vec::from_iter(std::iter::successors(Some(state), parent));
         way.windows(2).rev().map(|pair| self.move_between(pair[1], pair[0])).collect()
     }
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use plygrid_game::Score;
-use plygrid_gdl::{Machine, Move, Overrun, Reasoner, State};
-use plygrid_memory::Shortage;
+use plygrid_gdl::{Machine, Move, Reasoner, State};
 
 /// Begins the text of every error that is the fault of a game's rules.
 pub const BAD_RULES: &str = "the rules are faulty";
@@ -21,15 +20,10 @@ pub(super) enum Fault {
     Limit(String),
 }
 
-impl From<Overrun> for Fault {
-    fn from(overrun: Overrun) -> Fault {
-        Fault::Limit(overrun.to_string())
-    }
-}
-
-impl From<Shortage> for Fault {
-    fn from(shortage: Shortage) -> Fault {
-        Fault::Limit(shortage.to_string())
+/// An overrun of the reasoner, or a shortage of memory.
+impl<E: std::error::Error> From<E> for Fault {
+    fn from(limit: E) -> Fault {
+        Fault::Limit(limit.to_string())
     }
 }
 
@@ -174,11 +168,8 @@ impl Referee {
         for text in terms(text) {
             let stage = self.stage(&state).map_err(|fault| fault.after(&played))?;
             let index = self.read(&stage, &text).map_err(|cause| {
-                format!(
-                    "cannot play move {}, {:?}: {cause}",
-                    played.len() + 1,
-                    String::from_iter(text.chars().take(80))
-                )
+                let start = String::from_iter(text.chars().take(80));
+                format!("cannot play move {}, {start:?}: {cause}", played.len() + 1)
             })?;
             played.push(self.name(&stage, index));
             state = self.next(&state, &stage, index).map_err(|fault| fault.after(&played))?;
@@ -202,16 +193,12 @@ impl Referee {
         };
         legal.iter().zip(wanted).zip(self.roles()).try_fold(0usize, |index, ((moves, wanted), role)| {
             let some = || moves[..moves.len().min(6)].join(" ");
-            let place = moves
-                .iter()
-                .position(|name| *name == wanted)
-                .or_else(|| moves.iter().position(|name| is_named(name, &wanted)));
+            let exact = moves.iter().position(|name| *name == wanted);
+            let place = exact.or_else(|| moves.iter().position(|name| is_named(name, &wanted)));
             let place =
                 place.ok_or_else(|| format!("it is not among {role}'s {} moves, such as {}", moves.len(), some()))?;
-            index
-                .checked_mul(moves.len())
-                .and_then(|index| index.checked_add(place))
-                .ok_or_else(|| "there are too many joint moves".into())
+            let index = index.checked_mul(moves.len()).and_then(|index| index.checked_add(place));
+            index.ok_or_else(|| "there are too many joint moves".into())
         })
     }
 }

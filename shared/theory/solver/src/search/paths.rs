@@ -42,14 +42,8 @@ pub(crate) fn children<A: Arena>(
         let key = arena.name(&next, &step);
         // The split tree must have no cycle.
         let key = if A::MAY_REPEAT { key.with(path.len() as u64) } else { key };
-        children.push(Child {
-            key,
-            position: key,
-            depth: DEPTH,
-            rank: rank.saturating_add(promise),
-            turn_changes,
-            ended,
-        });
+        let rank = rank.saturating_add(promise);
+        children.push(Child { key, position: key, depth: DEPTH, rank, turn_changes, ended });
     }
     arena.take_work().map(|_| children)
 }

@@ -20,13 +20,9 @@ impl<A: Arena> Search<'_, A> {
     /// Whether the children of the open node at `height` wait for a blocking store. Its choices stand in for a depth.
     #[inline(always)]
     pub(super) fn is_fetched(&self, height: usize) -> bool {
-        let is_blocking = self.link.orders.fetch_from != plygrid_game::Depth::MAX;
-        is_blocking
-            && self
-                .solver
-                .stack
-                .get(height)
-                .is_some_and(|open| open.end - open.first >= self.link.orders.fetch_from.into())
+        let fetch_from = self.link.orders.fetch_from;
+        let is_blocking = fetch_from != plygrid_game::Depth::MAX;
+        is_blocking && self.solver.stack.get(height).is_some_and(|open| open.end - open.first >= fetch_from.into())
     }
 
     /// Stores the result of a node that has just left the stack.
@@ -89,10 +85,7 @@ impl<A: Arena> Search<'_, A> {
         let describe = |attempt: &Attempt| {
             (attempt.index as MoveIndex, Bounds { lower: -INFINITY, upper: attempt.upper }.across(attempt.turn_changes))
         };
-        Frame {
-            reduction: 0,
-            moves: attempts.iter().map(describe).collect(),
-            kept: self.solver.attempts[open.current].index as MoveIndex,
-        }
+        let kept = self.solver.attempts[open.current].index as MoveIndex;
+        Frame { reduction: 0, moves: attempts.iter().map(describe).collect(), kept }
     }
 }

@@ -62,11 +62,8 @@ impl Sums {
             floor.add(self.evaluator.switch_below(infinitesimal));
         }
         for &value in &sum.values {
-            floor.add(self.evaluator.switch_below(if is_for_mover {
-                value
-            } else {
-                self.evaluator.values.negative(value)
-            }));
+            let value = if is_for_mover { value } else { self.evaluator.values.negative(value) };
+            floor.add(self.evaluator.switch_below(value));
         }
         Some(floor)
     }
