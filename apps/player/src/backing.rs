@@ -102,10 +102,8 @@ impl Backing {
         };
         let (mut deadline, mut counted) = (Instant::now() + first_wait, None);
         loop {
-            let wait = thinking
-                .time_left()
-                .filter(|left| !left.is_zero())
-                .map_or(POLL_INTERVAL, |left| left.min(POLL_INTERVAL));
+            let left = thinking.time_left().filter(|left| !left.is_zero());
+            let wait = left.map_or(POLL_INTERVAL, |left| left.min(POLL_INTERVAL));
             match updates.recv_timeout(wait) {
                 Ok(job) => {
                     let nodes = job.statistics.as_ref().map_or(0, |statistics| statistics.nodes);

@@ -4,12 +4,12 @@ use std::ops::ControlFlow;
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Mutex, PoisonError};
 
-use plygrid_play::{Board, Played, Terms, play_pair};
+use plygrid_play::{Board, Played, Player, Poll, Terms, play_pair};
 use plygrid_protocols::Fault;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_run::{Interrupt, RunError};
 
-use super::opponents::{DxpOpponent, HubOpponent, Named};
+use super::opponents::{DxpOpponent, HubOpponent};
 use super::thinker::{Settings, Thinker};
 
 /// As much as a worker's thread has.
@@ -51,9 +51,9 @@ pub struct Contest {
     pub games: usize,
 }
 
-type Pairings<'a> = Mutex<dyn Iterator<Item = (usize, (Board, usize))> + Send + 'a>;
-
-impl Named for Thinker {}
+/// An opening's place in the match, and the opening with its number of games.
+type Pairing = (usize, (Board, usize));
+type Pairings<'a> = Mutex<dyn Iterator<Item = Pairing> + Send + 'a>;
 
 fn thinker(settings: &Settings) -> Result<Thinker, RunError> {
     let absent =
@@ -62,11 +62,7 @@ fn thinker(settings: &Settings) -> Result<Thinker, RunError> {
 }
 
 impl Contest {
-    /// Each opening with its number of games.
-    pub(super) fn pairings<I: Iterator<Item = Board>>(
-        &self,
-        openings: I,
-    ) -> impl Iterator<Item = (usize, (Board, usize))> + use<I> {
+    pub(super) fn pairings<I: Iterator<Item = Board>>(&self, openings: I) -> impl Iterator<Item = Pairing> + use<I> {
         let games = self.games;
         (0..games.div_ceil(2)).zip(openings).map(move |(pair, opening)| (pair, (opening, (games - 2 * pair).min(2))))
     }
@@ -93,32 +89,25 @@ impl Contest {
             drop(events);
             let _ = finished.iter().try_for_each(&mut report);
             is_over.raise();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().map_err(|_| RunError::failed("a game's thread failed"))?)
+            let panicked = |_| RunError::failed("a game's thread failed");
+            threads.into_iter().try_for_each(|thread| thread.join().map_err(panicked)?)
         })
     }
 
-    fn play_lane(
-        &self,
-        lane: usize,
-        pairings: &Pairings,
-        events: &Sender<MatchEvent>,
-        is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<(), RunError> {
+    fn play_lane(&self, lane: usize, due: &Pairings, events: &Sender<MatchEvent>, poll: Poll) -> Result<(), RunError> {
         let mut ours = thinker(&self.ours)?;
-        let mut theirs: Box<dyn Named> = match &self.opponent {
+        let mut theirs: Box<dyn Player> = match &self.opponent {
             Opponent::Ourselves(settings) => Box::new(thinker(settings)?),
-            Opponent::Hub(command) => Box::new(HubOpponent::new(command.clone())),
+            Opponent::Hub(command) => Box::new(HubOpponent { command, engine: None }),
             Opponent::Dxp(addresses) => {
                 let clock = self.terms.limits[1].clock.unwrap_or_default();
                 Box::new(DxpOpponent::new(addresses[lane].clone(), clock))
             }
         };
-        let next = || pairings.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next = || due.lock().unwrap_or_else(PoisonError::into_inner).next();
         while let Some((pair, (opening, count))) = next() {
             let mut games = Vec::new();
-            let played = play_pair((&opening, count), [&mut ours, &mut *theirs], &self.terms, &mut games, is_stopped);
+            let played = play_pair((&opening, count), [&mut ours, &mut *theirs], &self.terms, &mut games, poll);
             let _ = events.send(MatchEvent { pair, games, opponent: theirs.name() });
             match played {
                 Ok(()) => {}

@@ -201,11 +201,8 @@ impl Sitting {
             Message::Move { squares, .. } => {
                 let text = move_text(&squares);
                 self.not_before = Instant::now();
-                let played = if self.board.turn() == self.side {
-                    Err("it is not its turn".into())
-                } else {
-                    self.board.play_text(&text)
-                };
+                let is_our_turn = self.board.turn() == self.side;
+                let played = if is_our_turn { Err("it is not its turn".into()) } else { self.board.play_text(&text) };
                 played.map_err(|cause| {
                     let _ = link.send(&Message::End { reason: Reason::SenderWins, is_last: true });
                     Fault::Broken(format!("it played {text}: {cause}"))

@@ -6,7 +6,7 @@ mod parameters;
 use std::time::{Duration, Instant};
 
 use plygrid_draughts::Variant;
-use plygrid_play::{Board, Order};
+use plygrid_play::Board;
 use plygrid_protocols::Limits;
 use plygrid_protocols::hub::{Level, Line};
 
@@ -103,31 +103,21 @@ impl Engine {
             None => self.last_limits,
         };
         self.last_limits = given;
-        let order = if line.has("ponder") { Order::Ponder } else { Order::Think };
-        let line =
-            self.search(self.settings.restrict(given), order, line.has("analyze"), arrived).unwrap_or_else(|cause| {
-                refuse_hub(&cause);
-                Vec::new()
-            });
+        let found = self.search(self.settings.restrict(given), line, arrived);
+        let line = found.inspect_err(|cause| refuse_hub(cause)).unwrap_or_default();
         let done =
             ["move", "ponder"].into_iter().zip(line).fold(Line::new("done"), |done, (key, text)| done.with(key, text));
         if given.clock.is_some() { console::say(&done) } else { console::conclude(&done) }
     }
 
     /// The best line, which is empty if there is no move.
-    fn search(
-        &mut self,
-        limits: Limits,
-        order: Order,
-        is_analysis: bool,
-        arrived: Instant,
-    ) -> Result<Vec<String>, String> {
+    fn search(&mut self, limits: Limits, go: &Line, arrived: Instant) -> Result<Vec<String>, String> {
         self.start()?;
         let board = self.board.clone().unwrap_or_else(|| self.read_position(&Line::new("pos")))?;
         let Some(thinker) = self.thinker.as_mut().filter(|_| !board.legal_moves().is_empty()) else {
             return Ok(Vec::new());
         };
-        let mut search = Search::new(&mut self.console, order, is_analysis);
+        let mut search = Search::new(&mut self.console, go);
         let thought = thinker.think(&board, limits, arrived, &mut search)?;
         search.finish(&thought);
         Ok(thought.line)

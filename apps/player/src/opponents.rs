@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use plygrid_game::Side;
-use plygrid_play::{Board, Player, Reply, hub_variant};
+use plygrid_play::{Board, Player, Poll, Reply, hub_variant};
 use plygrid_protocols::dxp::{Link, Message, Reason, Request};
 use plygrid_protocols::hub::{Engine, EngineCommand};
 use plygrid_protocols::{Clock, Fault, Limits, Patience};
@@ -15,51 +15,29 @@ use super::dxp::move_text;
 const CONFIRMATION_TIME: Duration = Duration::from_secs(10);
 const PARTING_TIME: Duration = Duration::from_millis(500);
 
-/// A player that tells its name once a game has begun.
-pub(super) trait Named: Player {
-    fn name(&self) -> Option<String> {
-        None
-    }
-}
-
 /// It is started again after a crash or a hang.
-pub(super) struct HubOpponent {
-    command: EngineCommand,
-    engine: Option<Engine>,
+pub(super) struct HubOpponent<'a> {
+    pub(super) command: &'a EngineCommand,
+    pub(super) engine: Option<Engine>,
 }
 
-impl HubOpponent {
-    pub(super) fn new(command: EngineCommand) -> HubOpponent {
-        HubOpponent { command, engine: None }
-    }
-}
-
-impl Named for HubOpponent {
+impl Player for HubOpponent<'_> {
     fn name(&self) -> Option<String> {
         self.engine.as_ref().map(|engine| engine.name().into())
     }
-}
 
-impl Player for HubOpponent {
-    fn begin(&mut self, board: &Board, _: Side, is_stopped: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
-        let is_stopped = &mut || is_stopped(0);
+    fn begin(&mut self, board: &Board, _: Side, poll: Poll) -> Result<(), Fault> {
+        let is_stopped = &mut || poll(0);
         if !self.engine.as_mut().is_some_and(|engine| engine.is_ready() && engine.new_game(is_stopped).is_ok()) {
             self.engine = None;
-            self.engine = Some(Engine::start(&self.command, hub_variant(board.variant()), is_stopped)?);
+            self.engine = Some(Engine::start(self.command, hub_variant(board.variant()), is_stopped)?);
         }
         Ok(())
     }
 
-    fn choose(
-        &mut self,
-        board: &Board,
-        limits: &Limits,
-        allowed: Option<Duration>,
-        is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<Reply, Fault> {
+    fn choose(&mut self, board: &Board, limits: &Limits, time: Option<Duration>, poll: Poll) -> Result<Reply, Fault> {
         let (engine, (position, moves)) = (self.engine.as_mut().ok_or(Fault::Stopped)?, board.for_hub());
-        let info =
-            engine.search((&position, &moves), limits, false, &mut Patience::new(allowed, &mut || is_stopped(0)))?;
+        let info = engine.search((&position, &moves), limits, false, &mut Patience::new(time, &mut || poll(0)))?;
         let text = info.line.into_iter().next().unwrap_or_default();
         Ok(Reply::Move { text, score: info.score, depth: info.depth, nodes: info.nodes })
     }
@@ -117,19 +95,17 @@ impl Drop for DxpOpponent {
     }
 }
 
-impl Named for DxpOpponent {
+impl Player for DxpOpponent {
     fn name(&self) -> Option<String> {
         self.name.clone()
     }
-}
 
-impl Player for DxpOpponent {
-    fn begin(&mut self, board: &Board, side: Side, is_stopped: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
+    fn begin(&mut self, board: &Board, side: Side, poll: Poll) -> Result<(), Fault> {
         let position = (board.fen() != Board::start(board.variant()).fen()).then(|| board.for_hub().0);
         let (time, moves) = (self.clock.left, self.clock.moves.unwrap_or(0));
         let request =
             Request { version: 1, name: NAME.into(), follower_is_white: side == Side::First, time, moves, position };
-        let mut propose = |link: Link| link.propose(&request, &mut || is_stopped(0)).map(|name| (name, link));
+        let mut propose = |link: Link| link.propose(&request, &mut || poll(0)).map(|name| (name, link));
         let accepted = match self.link.take().map(&mut propose) {
             None => Link::connect(&self.address).and_then(propose),
             Some(Err(fault)) if fault.is_hang_up() => Link::connect(&self.address).and_then(propose),
@@ -140,15 +116,9 @@ impl Player for DxpOpponent {
         Ok(())
     }
 
-    fn choose(
-        &mut self,
-        board: &Board,
-        _: &Limits,
-        allowed: Option<Duration>,
-        is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<Reply, Fault> {
-        let (link, is_stopped) = (self.tell_move(board)?, &mut || is_stopped(0));
-        let patience = &mut Patience::new(allowed, is_stopped);
+    fn choose(&mut self, board: &Board, _: &Limits, time: Option<Duration>, poll: Poll) -> Result<Reply, Fault> {
+        let (link, is_stopped) = (self.tell_move(board)?, &mut || poll(0));
+        let patience = &mut Patience::new(time, is_stopped);
         loop {
             match link.receive(patience)? {
                 Message::Move { squares, .. } => {

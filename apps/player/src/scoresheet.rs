@@ -72,9 +72,8 @@ impl Scoresheet {
         let tags = tags.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
         let mut game =
             Game::from_moves(self.variant, tags, &played.opening, &played.moves).map_err(RunError::Failed)?;
-        game.items.extend(
-            (!played.fault.is_empty()).then(|| Item::Comment(format!("The side to move lost: {}", played.fault))),
-        );
+        let fault = (!played.fault.is_empty()).then(|| format!("The side to move lost: {}", played.fault));
+        game.items.extend(fault.map(Item::Comment));
         let written = self.file.write_all(game.to_string().as_bytes());
         written.map_err(|error| RunError::Failed(format!("cannot write {}: {error}", self.path.display())))
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
 use plygrid_memory::Claim;
-use plygrid_play::{Board, Listener, Memory, Player, Reply, Thinking, Thought};
+use plygrid_play::{Board, Listener, Memory, Player, Poll, Reply, Thinking, Thought};
 use plygrid_proto::{Credentials, JobSpec};
 use plygrid_protocols::{Fault, Limits};
 use plygrid_run::{EmbeddedPlan, RunError, fresh_salt};
@@ -130,18 +130,12 @@ impl Thinker {
 }
 
 impl Player for Thinker {
-    fn begin(&mut self, _: &Board, _: Side, _: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
+    fn begin(&mut self, _: &Board, _: Side, _: Poll) -> Result<(), Fault> {
         self.forget();
         Ok(())
     }
 
-    fn choose(
-        &mut self,
-        board: &Board,
-        limits: &Limits,
-        _: Option<Duration>,
-        mut is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<Reply, Fault> {
-        self.think(board, *limits, Instant::now(), &mut is_stopped).map(Reply::from).map_err(Fault::Broken)
+    fn choose(&mut self, board: &Board, limits: &Limits, _: Option<Duration>, mut poll: Poll) -> Result<Reply, Fault> {
+        self.think(board, *limits, Instant::now(), &mut poll).map(Reply::from).map_err(Fault::Broken)
     }
 }

@@ -83,8 +83,9 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(console: &'a mut Console, order: Order, is_analysis: bool) -> Search<'a> {
-        Search { console, order, is_analysis }
+    pub(super) fn new(console: &'a mut Console, go: &Line) -> Search<'a> {
+        let order = if go.has("ponder") { Order::Ponder } else { Order::Think };
+        Search { console, order, is_analysis: go.has("analyze") }
     }
 
     fn hear(&mut self, heard: Option<(Line, Instant)>) {

@@ -60,9 +60,8 @@ impl Engine {
             }
             _ => {}
         }
-        self.thinker.take_if(|_| {
-            (settings.threads, settings.table_bytes) != (self.settings.threads, self.settings.table_bytes)
-        });
+        let is_resized = (settings.threads, settings.table_bytes) != (self.settings.threads, self.settings.table_bytes);
+        self.thinker.take_if(|_| is_resized);
         if let Some(thinker) = &mut self.thinker {
             (thinker.search.eval, thinker.overhead) = (settings.search.eval.clone(), settings.overhead);
         }

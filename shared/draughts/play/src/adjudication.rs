@@ -22,10 +22,8 @@ pub(crate) fn adjudicate(board: &Board, scores: &[Option<Score>]) -> Option<Opti
     };
     let pieces = [Side::First, Side::Second].map(|side| board.count(side));
     for (side, sign) in [(Side::First, 1), (Side::Second, -1)] {
-        let has_enough = pieces[side as usize] >= PIECES_TO_WIN;
-        if agree(2, &|score| sign * score >= FORCED_WIN)
-            || (has_enough && agree(AGREED_PLIES, &|score| sign * score >= WINNING))
-        {
+        let is_ahead = |plies, lead| agree(plies, &|score| sign * score >= lead);
+        if is_ahead(2, FORCED_WIN) || (pieces[side as usize] >= PIECES_TO_WIN && is_ahead(AGREED_PLIES, WINNING)) {
             return Some(Some(side));
         }
     }

@@ -82,11 +82,8 @@ impl Appraiser<'_> {
             let is_spent =
                 move_time.is_some_and(|time| now - started >= time) || most_nodes.is_some_and(|most| nodes >= most);
             // A limit waits for the first depth.
-            if is_cancelled || (is_spent && best.is_some()) {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            let stops = is_cancelled || (is_spent && best.is_some());
+            if stops { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         let best = best.filter(|_| !is_cancelled).ok_or(SearchError::Stopped)?;
         let (proved, pv) = (best.verdict() != Verdict::Unknown, problem.spell(&best.line, self.style));

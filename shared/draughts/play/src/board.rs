@@ -22,25 +22,25 @@ pub struct Board {
     relevant_from: usize,
 }
 
+fn rules_of(variant: Variant) -> Draughts<Variant> {
+    Draughts::of(variant, DrawRules::Fmjd)
+}
+
 impl Board {
-    fn at(
-        variant: Variant,
-        read: impl FnOnce(&Draughts<Variant>) -> Result<Position, String>,
-    ) -> Result<Board, String> {
-        let rules = Draughts::of(variant, DrawRules::Fmjd);
-        Ok(Board { rules, positions: vec![read(&rules)?], moves: Vec::new(), relevant_from: 0 })
+    fn at(variant: Variant, position: Position) -> Board {
+        Board { rules: rules_of(variant), positions: vec![position], moves: Vec::new(), relevant_from: 0 }
     }
 
     /// The usual first position.
     pub fn start(variant: Variant) -> Board {
-        Board::at(variant, |rules| Ok(rules.start())).expect("nothing is read")
+        Board::at(variant, rules_of(variant).start())
     }
 
     /// Reads a job's position, in which a bare FEN is of `variant`. The error is for the user.
     pub fn read(variant: Variant, text: &str) -> Result<Board, String> {
         let (name, rest) = text.split_once(':').unwrap_or((text, "start"));
         let (variant, fen) = Variant::named(name).map_or((variant, text), |named| (named, rest));
-        Board::at(variant, |rules| rules.read_position(fen).map_err(|error| format!("bad position: {error}")))
+        Ok(Board::at(variant, rules_of(variant).read_position(fen).map_err(|error| format!("bad position: {error}"))?))
     }
 
     /// Reads a position as Hub writes it. The error is for the user.
@@ -51,14 +51,11 @@ impl Board {
         };
         let square = |letter| piece(letter).map(Some).or((letter == 'e').then_some(None));
         let mut letters = text.chars();
-        let (Some(turn), Some(contents)) =
-            (letters.next().and_then(piece), letters.map(square).collect::<Option<Vec<_>>>())
-        else {
-            return Err(format!("bad position: expected W or B, and then {} of w, b, W, B or e", variant.squares()));
-        };
-        Board::at(variant, |rules| {
-            rules.position_of(&contents, turn.side).map_err(|cause| format!("bad position: {cause}"))
-        })
+        let expected = || format!("bad position: expected W or B, and then {} of w, b, W, B or e", variant.squares());
+        let turn = letters.next().and_then(piece).ok_or_else(expected)?;
+        let contents: Vec<_> = letters.map(square).collect::<Option<_>>().ok_or_else(expected)?;
+        let position = rules_of(variant).position_of(&contents, turn.side);
+        Ok(Board::at(variant, position.map_err(|cause| format!("bad position: {cause}"))?))
     }
 
     /// Which kind of draughts it is.

@@ -61,10 +61,8 @@ impl Engines {
 
         let root = board.plies();
         if info.line.iter().take(MAX_DEPTH.into()).take_while(|text| board.play_text(text).is_ok()).count() == 0 {
-            return Err(failed(format!(
-                "its move {:.80} is not legal",
-                info.line.first().map_or("(none)", String::as_str)
-            )));
+            let first = info.line.first().map_or("(none)", String::as_str);
+            return Err(failed(format!("its move {first:.80} is not legal")));
         }
         Ok(Finding {
             depth: info.depth.min(MAX_DEPTH.into()) as Depth,

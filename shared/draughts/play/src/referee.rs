@@ -14,13 +14,10 @@ use crate::{Board, Thought};
 #[allow(missing_docs)]
 pub enum Reply {
     /// The score is in Hub's hundredths of a man. Figures that the player does not give are `None` or 0.
-    Move {
-        text: String,
-        score: Option<Score>,
-        depth: u32,
-        nodes: u64,
-    },
+    Move { text: String, score: Option<Score>, depth: u32, nodes: u64 },
+    /// It gives the game up.
     Resign,
+    /// The claim holds only if each side has a king, and otherwise loses.
     ClaimDraw,
 }
 
@@ -31,19 +28,21 @@ impl From<Thought> for Reply {
     }
 }
 
-/// One side of a match. `is_stopped` takes the nodes searched since it was last called.
-pub trait Player {
-    /// Gets ready for a game. A fault here ends the match.
-    fn begin(&mut self, board: &Board, side: Side, is_stopped: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault>;
+/// Takes the nodes searched since its last call, and says whether to stop.
+pub type Poll<'a> = &'a mut dyn FnMut(u64) -> bool;
 
-    /// Moves. An answer that takes longer than `allowed` loses, and need not be waited for.
-    fn choose(
-        &mut self,
-        board: &Board,
-        limits: &Limits,
-        allowed: Option<Duration>,
-        is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<Reply, Fault>;
+/// One side of a match.
+pub trait Player {
+    /// What it calls itself once a game has begun, if it is another program.
+    fn name(&self) -> Option<String> {
+        None
+    }
+
+    /// Gets ready for a game. A fault here ends the match.
+    fn begin(&mut self, board: &Board, side: Side, poll: Poll) -> Result<(), Fault>;
+
+    /// Moves. An answer that takes longer than `time` loses, and need not be waited for.
+    fn choose(&mut self, board: &Board, limits: &Limits, time: Option<Duration>, poll: Poll) -> Result<Reply, Fault>;
 
     /// Hears how the game has ended.
     fn end(&mut self, _board: &Board, _winner: Option<Side>) {}
@@ -160,20 +159,16 @@ impl Referee<'_> {
     }
 
     /// Has a player take its turn, which may end the game.
-    fn turn(
-        &mut self,
-        player: &mut dyn Player,
-        is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<Option<Ending>, Fault> {
+    fn turn(&mut self, player: &mut dyn Player, poll: Poll) -> Result<Option<Ending>, Fault> {
         let (side, mover) = (self.board.turn(), self.player(self.board.turn()));
         let (clock, effort) = (&mut self.clocks[mover], &mut self.efforts[mover]);
         clock.iter_mut().for_each(|clock| clock.left = clock.left.saturating_add(clock.increment));
         let limits = Limits { clock: *clock, ..self.terms.limits[mover] };
         let allowed = limits.longest().map(|longest| longest.saturating_add(self.terms.margin));
         let started = Instant::now();
-        let reply = player.choose(&self.board, &limits, allowed, is_stopped);
+        let reply = player.choose(&self.board, &limits, allowed, poll);
         let used = started.elapsed();
-        if is_stopped(0) {
+        if poll(0) {
             return Err(Fault::Stopped);
         }
         (effort.moves, effort.seconds) = (effort.moves + 1, effort.seconds + used.as_secs_f64());
@@ -199,31 +194,24 @@ impl Referee<'_> {
                     (effort.choices + is_choice, effort.depths + is_choice * u64::from(depth));
                 effort.nodes = effort.nodes.saturating_add(nodes);
                 self.scores.push(score.map(|score| if side == Side::First { score } else { -score }));
+                let illegal = |cause| format!("it played {:?}: {cause}", format!("{text:.80}"));
                 match self.board.play_text(&text) {
                     Ok(()) => Ok(None),
-                    Err(cause) => {
-                        loss(Termination::IllegalMove, format!("it played {:?}: {cause}", format!("{text:.80}")))
-                    }
+                    Err(cause) => loss(Termination::IllegalMove, illegal(cause)),
                 }
             }
         }
     }
 
-    fn play(
-        mut self,
-        players: &mut [&mut dyn Player; 2],
-        is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<Played, Fault> {
+    fn play(mut self, players: &mut [&mut dyn Player; 2], poll: Poll) -> Result<Played, Fault> {
         let opening = self.board.fen();
         // Player 1 may be another program, whose clock runs from the moment that it is ready.
         for (number, player) in players.iter_mut().enumerate() {
-            player.begin(&self.board, if number == self.white { Side::First } else { Side::Second }, is_stopped)?;
+            player.begin(&self.board, if number == self.white { Side::First } else { Side::Second }, poll)?;
         }
         let (winner, termination, fault) = loop {
             let mover = self.player(self.board.turn());
-            if let Some(ending) =
-                self.ending().map_or_else(|| self.turn(players[mover], is_stopped), |ending| Ok(Some(ending)))?
-            {
+            if let Some(ending) = self.ending().map_or_else(|| self.turn(players[mover], poll), |end| Ok(Some(end)))? {
                 break ending;
             }
         };
@@ -240,12 +228,12 @@ pub fn play_pair(
     mut players: [&mut dyn Player; 2],
     terms: &Terms,
     played: &mut Vec<Played>,
-    is_stopped: &mut dyn FnMut(u64) -> bool,
+    poll: Poll,
 ) -> Result<(), Fault> {
     for white in 0..games.min(2) {
         let (board, clocks) = (opening.clone(), terms.limits.map(|limits| limits.clock));
         let referee = Referee { terms, board, white, clocks, scores: Vec::new(), efforts: Default::default() };
-        played.push(referee.play(&mut players, is_stopped)?);
+        played.push(referee.play(&mut players, poll)?);
     }
     Ok(())
 }

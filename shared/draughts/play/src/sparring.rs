@@ -8,7 +8,7 @@ use plygrid_protocols::{Fault, Limits};
 use plygrid_search::{History, Host, Problem, SearchError, Tally};
 
 use crate::own_tables::reserve_tables;
-use crate::{Board, Memory, Played, Player, Reply, Terms, Thinking, play_pair};
+use crate::{Board, Memory, Played, Player, Poll, Reply, Terms, Thinking, play_pair};
 
 /// One side of such games.
 pub trait Sparrer {
@@ -28,9 +28,8 @@ pub fn spar(
 ) -> Result<Vec<Played>, SearchError> {
     let (tables, _claim) = reserve_tables(sides.map(|side| side.resources().0), host)?;
     let player = |place: usize| {
-        Memory::new(tables[place])
-            .map(|memory| OneThread { side: sides[place], memory, game: 0 })
-            .map_err(SearchError::Failed)
+        let memory = Memory::new(tables[place]).map_err(SearchError::Failed);
+        memory.map(|memory| OneThread { side: sides[place], memory, game: 0 })
     };
     let (mut played, mut history) = (Vec::new(), History::default());
     let mut is_stopped = |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop;
@@ -49,20 +48,14 @@ struct OneThread<'a> {
 }
 
 impl Player for OneThread<'_> {
-    fn begin(&mut self, _: &Board, _: Side, _: &mut dyn FnMut(u64) -> bool) -> Result<(), Fault> {
+    fn begin(&mut self, _: &Board, _: Side, _: Poll) -> Result<(), Fault> {
         self.game += 1;
         self.memory.forget_ordering();
         Ok(())
     }
 
-    fn choose(
-        &mut self,
-        board: &Board,
-        limits: &Limits,
-        _: Option<Duration>,
-        mut is_stopped: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<Reply, Fault> {
-        let mut thinking = Thinking::new(board, *limits, (Instant::now(), self.side.resources().1), &mut is_stopped);
+    fn choose(&mut self, board: &Board, limits: &Limits, _: Option<Duration>, mut poll: Poll) -> Result<Reply, Fault> {
+        let mut thinking = Thinking::new(board, *limits, (Instant::now(), self.side.resources().1), &mut poll);
         let problem = self.side.search(self.game, board, limits).map_err(Fault::Broken)?;
         let searched = thinking.search(&problem, &mut self.memory, limits.depth);
         searched.and_then(|()| thinking.conclude()).map(Reply::from).map_err(Fault::Broken)

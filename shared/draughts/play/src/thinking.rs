@@ -133,9 +133,8 @@ impl<'a> Thinking<'a> {
 
     /// Takes a finished depth, unless there is a deeper one.
     pub fn record(&mut self, thought: Thought) {
-        let (Some(first), depth) = (thought.line.first(), self.best.as_ref().map_or(0, |best| best.depth)) else {
-            return;
-        };
+        let Some(first) = thought.line.first() else { return };
+        let depth = self.best.as_ref().map_or(0, |best| best.depth);
         let elapsed = self.started.elapsed();
         if thought.depth > depth {
             self.keeper.finished(thought.depth, first, thought.score);

@@ -73,12 +73,9 @@ impl Link {
         self.send(&Message::Request(request.clone()))?;
         let patience = &mut Patience::new(Some(ACCEPT_TIME), is_stopped);
         loop {
-            match self.receive(patience)? {
-                Message::Accept { name, code: 0 } => return Ok(name),
-                Message::Accept { name, code } => {
-                    return Err(Fault::Broken(format!("{name} declined the game, with code {code}")));
-                }
-                _ => {}
+            if let Message::Accept { name, code } = self.receive(patience)? {
+                let declined = || Fault::Broken(format!("{name} declined the game, with code {code}"));
+                return if code == 0 { Ok(name) } else { Err(declined()) };
             }
         }
     }

@@ -51,32 +51,20 @@ impl Reason {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Message {
+    /// The receiver answers with [`Message::Accept`].
     Request(Request),
     /// The code is 0 for yes, 1 for a wrong version, 2 for not this game, and 3 for no games at all.
-    Accept {
-        name: String,
-        code: u32,
-    },
+    Accept { name: String, code: u32 },
     /// The squares are the start, the end and those captured.
-    Move {
-        seconds: u32,
-        squares: Vec<u32>,
-    },
+    Move { seconds: u32, squares: Vec<u32> },
     /// Sent in place of a move, and confirmed by another.
-    End {
-        reason: Reason,
-        is_last: bool,
-    },
+    End { reason: Reason, is_last: bool },
+    /// Any text, which needs no answer.
     Chat(String),
     /// Asks to go back to this move, counted from 1.
-    TakeBack {
-        number: u32,
-        white_moves: bool,
-    },
+    TakeBack { number: u32, white_moves: bool },
     /// The code is 0 for yes, 1 for not supported, and 2 for no.
-    TakeBackAnswer {
-        code: u32,
-    },
+    TakeBackAnswer { code: u32 },
 }
 
 /// Three characters of minutes. Scan and Moby Dam also read fractions, which are the only way to a fast game.
@@ -112,9 +100,8 @@ impl Display for Message {
         let padded = |name: &str| format!("{:NAME_WIDTH$}", plain(name, NAME_WIDTH));
         match self {
             Message::Request(Request { version, name, follower_is_white, time, moves, position }) => {
-                let start = position
-                    .as_ref()
-                    .map_or("A".into(), |position| format!("B{}", position.replace('b', "z").replace('B', "Z")));
+                let letters = position.as_ref().map(|position| position.replace('b', "z").replace('B', "Z"));
+                let start = letters.map_or("A".into(), |letters| format!("B{letters}"));
                 let (name, colour, time) = (padded(name), colour(*follower_is_white), minutes(*time));
                 write!(formatter, "R{version:02}{name}{colour}{time}{:03}{start}", moves.min(&999))
             }

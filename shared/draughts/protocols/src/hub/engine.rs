@@ -2,7 +2,7 @@
 
 use std::io::{BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::str::FromStr;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
@@ -73,7 +73,6 @@ impl Info {
 /// A running engine. Dropping it ends the process.
 pub struct Engine {
     child: Child,
-    input: Option<ChildStdin>,
     lines: Receiver<Line>,
     name: String,
     is_ready: bool,
@@ -81,11 +80,7 @@ pub struct Engine {
 
 impl Engine {
     /// Starts an engine for a variant, by its Hub name, and waits until it is ready.
-    pub fn start(
-        command: &EngineCommand,
-        variant: &str,
-        is_stopped: &mut dyn FnMut() -> bool,
-    ) -> Result<Engine, Fault> {
+    pub fn start(command: &EngineCommand, variant: &str, is_stopped: &mut dyn FnMut() -> bool) -> Result<Self, Fault> {
         let mut engine = Engine::spawn(command)
             .map_err(|error| Fault::Broken(format!("cannot start {}: {error}", command.program)))?;
         let (patience, mut parameters) = (&mut Patience::new(Some(START_TIME), is_stopped), command.parameters.clone());
@@ -120,8 +115,8 @@ impl Engine {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let (mut child, (sender, lines)) = (command.spawn()?, sync_channel(BACKLOG));
-        let (input, mut output) = (child.stdin.take(), BufReader::new(child.stdout.take().expect("it is piped")));
-        let engine = Engine { child, input, lines, name: program.clone(), is_ready: false };
+        let mut output = BufReader::new(child.stdout.take().expect("it is piped"));
+        let engine = Engine { child, lines, name: program.clone(), is_ready: false };
         std::thread::Builder::new().name("hub-engine".into()).spawn(move || {
             while let Ok(Some(line)) = Line::read(&mut output)
                 && sender.send(line).is_ok()
@@ -192,7 +187,7 @@ impl Engine {
 
     fn send(&mut self, lines: &[Line]) -> Result<(), Fault> {
         let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
-        let written = self.input.as_mut().and_then(|input| input.write_all(text.as_bytes()).ok());
+        let written = self.child.stdin.as_mut().and_then(|input| input.write_all(text.as_bytes()).ok());
         written.ok_or_else(|| Fault::Broken("it has exited".into()))
     }
 
@@ -204,7 +199,7 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         if self.is_ready && self.send(&[Line::new("quit")]).is_ok() {
-            self.input = None;
+            self.child.stdin = None;
             let mut never = || false;
             let patience = &mut Patience::new(Some(OBEY_TIME), &mut never);
             while self.receive(patience).is_ok() {}
