@@ -1,17 +1,16 @@
 //! The games that a program registers as it starts.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 use plygrid_game::{Evaluation, Notation};
 use plygrid_rulesets::Reading;
-use plygrid_search::Problem;
 
 use crate::draughts::{erase, refuse_combinatorial_options};
 use crate::games::{Listing, Way, games};
 use crate::sums::summands;
-use crate::{Calculation, Setup, SetupError, game_name, is_draughts};
+use crate::{Calculation, Loaded, Setup, SetupError, game_name, is_draughts};
 
-pub(crate) type Load = dyn Fn(&Setup) -> Result<Arc<dyn Problem>, SetupError> + Sync;
+pub(crate) type Load = dyn Fn(&Setup) -> Loaded + Sync;
 
 static ADDED: RwLock<Vec<Listing>> = RwLock::new(Vec::new());
 
@@ -28,9 +27,8 @@ fn add(syntax: &'static str, example: &'static str, way: Way) -> Result<(), Setu
     let name = example.split_once(':').map_or("", |(name, _)| name);
     let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-/".contains(&byte));
     if !is_plain || is_draughts(name) {
-        return Err(SetupError(format!(
-            "the example {example:?} must begin with two or more of a-z, 0-9 and -, and a colon"
-        )));
+        let form = "two or more of a-z, 0-9 and -, and a colon";
+        return Err(SetupError(format!("the example {example:?} must begin with {form}")));
     } else if games().any(|game| game.name == name || game.name.strip_suffix("/CODE") == name.split('/').next()) {
         return Err(SetupError(format!("there is already a game called {name}")));
     }

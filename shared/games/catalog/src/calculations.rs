@@ -1,16 +1,15 @@
 //! Jobs that are one calculation and no search, so that a batch of them can be spread over a cluster.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
 use plygrid_cgt::{Value, Values};
 use plygrid_heaps::{Code, MAX_COUNTERS, MAX_HEAPS, NimSequence, Oracle, VerifyError};
 use plygrid_rulesets::{Contest, Situation};
-use plygrid_search::{Calculated, History, Host, Problem, SearchError, Tally};
+use plygrid_search::{Calculated, History, Host, SearchError, Tally};
 use plygrid_solver::Valuation;
 use serde_json::{Value as Json, json};
 
-use crate::{Setup, SetupError, read_situation, read_sum};
+use crate::{Loaded, Setup, SetupError, read_situation, read_sum};
 
 const DEFAULT_VALUE_BYTES: u64 = 2 << 30;
 /// The steps of an octal game between two calls to the host, and those that count as one node.
@@ -54,7 +53,7 @@ pub enum Calculation<'a> {
     Table,
 }
 
-pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Loaded {
     let bad = |cause: &dyn ToString| SetupError(cause.to_string());
     Ok(match calculation {
         Calculation::Table => crate::endings::building(setup.position)?,
@@ -81,11 +80,11 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Result<Arc<dyn Pr
             let heaps = usize::try_from(heaps).ok().filter(|&heaps| heaps <= MAX_HEAPS);
             let heaps = heaps.ok_or_else(|| bad(&format!("the limit is {MAX_HEAPS} heaps")))?;
             Calculated::of(format!("the nim values of {code}"), move |host| {
-                let (mut sequence, mut history) = (NimSequence::new(&code), History::default());
+                let (mut sequence, mut poll) = (NimSequence::new(&code), polling(host));
                 loop {
                     let step =
                         sequence.extend(heaps, OCTAL_STRIDE).map_err(|error| SearchError::Failed(error.to_string()))?;
-                    if is_stopped(host, &mut history, step.work / OCTAL_STEPS_PER_NODE) {
+                    if poll(step.work / OCTAL_STEPS_PER_NODE) {
                         return Err(SearchError::Stopped);
                     }
                     if step.finished {
@@ -102,9 +101,8 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Result<Arc<dyn Pr
             let name =
                 format!("share {} of {} of verifying an oracle for {}", u64::from(share.0) + 1, share.1, oracle.code());
             Calculated::of(name, move |host| {
-                let (mut reported, mut history) = (0, History::default());
-                let stop =
-                    |checked| is_stopped(host, &mut history, checked - std::mem::replace(&mut reported, checked));
+                let (mut reported, mut poll) = (0, polling(host));
+                let stop = |checked| poll(checked - std::mem::replace(&mut reported, checked));
                 match plygrid_heaps::verify(&oracle, counters as usize, share, stop) {
                     Ok(verification) => Ok(json!(verification).to_string()),
                     Err(VerifyError::Stopped) => Err(SearchError::Stopped),
@@ -115,8 +113,10 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Result<Arc<dyn Pr
     })
 }
 
-pub(crate) fn is_stopped(host: &mut dyn Host, history: &mut History, nodes: u64) -> bool {
-    host.poll(Tally { nodes, ..Tally::default() }, history).stop
+/// Tells the host of more nodes, and says whether to stop.
+pub(crate) fn polling(host: &mut dyn Host) -> impl FnMut(u64) -> bool {
+    let mut history = History::default();
+    move |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop
 }
 
 fn short(game: (Contest, Situation)) -> Result<(Contest, Situation), SetupError> {

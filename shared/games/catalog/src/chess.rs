@@ -1,19 +1,16 @@
 //! The chess row.
 
-use std::sync::Arc;
-
 use plygrid_chess::{Chess, DrawRules, Material, Position};
 use plygrid_game::Evaluation;
-use plygrid_search::Problem;
 
 use crate::draughts::{EVALUATIONS, erase, refuse_combinatorial_options, unknown};
-use crate::{Setup, SetupError, game_name};
+use crate::{Loaded, Setup, SetupError, game_name};
 
 pub(crate) fn is_named(position: &str) -> bool {
     game_name(position).eq_ignore_ascii_case("chess")
 }
 
-pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn load(setup: &Setup) -> Loaded {
     refuse_combinatorial_options(setup, "chess")?;
     // The lab and the environment name one evaluation for every game, so each name means material here.
     if !setup.eval.is_empty() && !EVALUATIONS.iter().any(|name| name.eq_ignore_ascii_case(setup.eval)) {

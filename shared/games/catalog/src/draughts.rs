@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use plygrid_draughts::{Draughts, DrawRules, Learned, SquareValues, Structure, Variant, Weights};
 use plygrid_game::{Evaluation, Notation};
-use plygrid_search::{Problem, Root, Selectivity, Technique};
+use plygrid_search::{Root, Selectivity, Technique};
 
 use crate::probing::Probing;
-use crate::{Setup, SetupError, check_length, endings, game_name, learning, play_moves, small_boards};
+use crate::{Loaded, Setup, SetupError, check_length, endings, game_name, learning, play_moves, small_boards};
 
 const MAX_FEN_BYTES: usize = 4096;
 pub(crate) const EVALUATIONS: [&str; 4] = ["material", "placement", "structure", "learned"];
 const NAMES: [&str; 5] =
     ["draughts", "draughts/international", "draughts/english", "draughts/russian", "draughts/brazilian"];
 
-pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn load(setup: &Setup) -> Loaded {
     check_length("position", setup.position, MAX_FEN_BYTES)?;
     refuse_combinatorial_options(setup, "draughts")?;
     let (name, (prefix, text)) =
@@ -48,13 +48,8 @@ pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
 }
 
 pub(crate) fn evaluators() -> [String; 4] {
-    let learned = Learned::new(Weights::shipped()).identity();
-    [
-        SquareValues::material().identity(),
-        SquareValues::placement().identity(),
-        Structure::default().identity(),
-        learned,
-    ]
+    let [material, placement] = [SquareValues::material(), SquareValues::placement()].map(|values| values.identity());
+    [material, placement, Structure::default().identity(), Learned::new(Weights::shipped()).identity()]
 }
 
 pub(crate) fn refuse_combinatorial_options(setup: &Setup, game: &str) -> Result<(), SetupError> {
@@ -78,12 +73,7 @@ pub(crate) fn selectivity(without: &str) -> Result<Selectivity, SetupError> {
 }
 
 /// Plays the setup's moves and erases the types.
-pub(crate) fn erase<G: Notation>(
-    game: G,
-    evaluation: impl Evaluation<G>,
-    state: G::State,
-    setup: &Setup,
-) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn erase<G: Notation>(game: G, evaluation: impl Evaluation<G>, state: G::State, setup: &Setup) -> Loaded {
     if !setup.weights.is_empty() && !evaluation.identity().starts_with("learned") {
         return Err(SetupError("weights are for the learned evaluation of international draughts".into()));
     }

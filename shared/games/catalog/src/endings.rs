@@ -9,13 +9,13 @@ use plygrid_game::score::DECIDED;
 use plygrid_game::{Depth, Game, MoveIndex, Notation};
 use plygrid_memory::Claim;
 use plygrid_search::{
-    Calculate, Calculated, Child, Describe, Finding, History, Horizon, Host, Problem, SearchError, Searcher, Table,
+    Calculate, Calculated, Child, Describe, Finding, Horizon, Host, Problem, SearchError, Searcher, Table,
 };
 use plygrid_tables::{MAX_PIECES, Outcome, Ruling, Slice, TableError, Tables};
 use serde_json::json;
 
-use crate::calculations::is_stopped;
-use crate::{Calculation, Setup, SetupError, game_name, is_draughts, play_moves};
+use crate::calculations::polling;
+use crate::{Calculation, Loaded, Setup, SetupError, game_name, is_draughts, play_moves};
 
 /// The states that may be searched to apply the draw rules to a table's win: some hundred bytes each.
 const MOST_STATES: usize = 2_000_000;
@@ -74,27 +74,18 @@ pub(crate) fn tables(setup: &Setup) -> Result<Option<Arc<Tables>>, SetupError> {
 }
 
 /// The job that builds the table whose file is named.
-pub(crate) fn building(file: &str) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn building(file: &str) -> Loaded {
     let unknown = || SetupError("the position is not the name of a table, such as endgame-1m1k-0m1k".into());
     let table = Slice::named(file).ok_or_else(unknown)?;
     Ok(Calculated::of(format!("the table {file}"), move |host| {
-        let claim =
-            Claim::reserve(plygrid_tables::bytes_to_build(table), || is_stopped(host, &mut History::default(), 0));
+        let claim = Claim::reserve(plygrid_tables::bytes_to_build(table), || polling(host)(0));
         let _claim =
             claim.map_err(|shortage| SearchError::Failed(shortage.to_string()))?.ok_or(SearchError::Stopped)?;
-        let parcel = polling(host, |poll| plygrid_tables::build(table, &Tables::on(shelf()), poll))?;
+        let parcel = plygrid_tables::build(table, &Tables::on(shelf()), &mut polling(host)).map_err(failure)?;
         let slices = plygrid_tables::summary(table, parcel.contents()).map_err(|error| failure(error.into()))?;
         shelf().keep(parcel);
         Ok(json!({ "table": table.file(), "slices": slices }).to_string())
     }))
-}
-
-fn polling<T>(
-    host: &mut dyn Host,
-    work: impl FnOnce(plygrid_tables::Poll) -> Result<T, TableError>,
-) -> Result<T, SearchError> {
-    let mut history = History::default();
-    work(&mut |nodes| is_stopped(host, &mut history, nodes)).map_err(failure)
 }
 
 fn failure(error: TableError) -> SearchError {
@@ -113,8 +104,9 @@ pub(crate) fn answer(
     let Some(game) = game_so_far(setup, rules).filter(is_within) else { return search };
     let affordable = setup.tables.time_limit.map_or(u128::MAX, |limit| limit.as_nanos() / TIME_PER_STATE.as_nanos());
     let most_states = affordable.clamp(LEAST_STATES as u128, MOST_STATES as u128) as usize;
-    let calculate =
-        move |host: &mut dyn Host| polling(host, |poll| tables.rule(rules, &game, most_states, poll)).map(finding);
+    let calculate = move |host: &mut dyn Host| {
+        tables.rule(rules, &game, most_states, &mut polling(host)).map(finding).map_err(failure)
+    };
     Arc::new(Answered { search, calculate: Box::new(calculate) })
 }
 

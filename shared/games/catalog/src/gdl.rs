@@ -7,10 +7,9 @@ use lru::LruCache;
 use plygrid_game::Key;
 use plygrid_gdl::{Description, Machine, ParseError};
 use plygrid_memory::Idle;
-use plygrid_search::Problem;
 use plygrid_solver::GeneralGame;
 
-use crate::{Setup, SetupError, game_name};
+use crate::{Loaded, Setup, SetupError, game_name};
 
 /// How many compiled rules, and how many positions, a process keeps.
 const KEPT: NonZeroUsize = NonZeroUsize::new(32).unwrap();
@@ -52,7 +51,7 @@ pub fn rules_warnings(rules: &str) -> Vec<String> {
     Description::parse(rules).map_or(Vec::new(), |description| description.warnings().to_vec())
 }
 
-pub(crate) fn load(file: &str, setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn load(file: &str, setup: &Setup) -> Loaded {
     if setup.first.is_some() || setup.misere || setup.all_moves {
         return Err(SetupError("--first, --misere and --all-moves do not apply to a game written in GDL".into()));
     }

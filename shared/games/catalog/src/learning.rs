@@ -10,7 +10,7 @@ use plygrid_training::SelfPlay;
 
 use crate::draughts::{selectivity, unknown};
 use crate::probing::Probing;
-use crate::{Setup, SetupError};
+use crate::{Loaded, Setup, SetupError};
 
 /// Keeps a report far below the size limit of a message.
 const MAX_GAMES: u32 = 2000;
@@ -47,7 +47,7 @@ pub(crate) fn evaluation(setup: &Setup) -> Result<Learned, SetupError> {
     Ok(Learned::new(weights))
 }
 
-pub(crate) fn self_play(batch: SelfPlay, setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn self_play(batch: SelfPlay, setup: &Setup) -> Loaded {
     if batch.games > MAX_GAMES || batch.nodes > MAX_NODES {
         return Err(SetupError(format!("the limits of self-play are {MAX_GAMES} games and {MAX_NODES} nodes a move")));
     }
@@ -58,11 +58,7 @@ pub(crate) fn self_play(batch: SelfPlay, setup: &Setup) -> Result<Arc<dyn Proble
     }
 }
 
-fn games_with(
-    evaluation: impl Evaluation<Draughts> + Clone,
-    batch: SelfPlay,
-    setup: &Setup,
-) -> Result<Arc<dyn Problem>, SetupError> {
+fn games_with(evaluation: impl Evaluation<Draughts> + Clone, batch: SelfPlay, setup: &Setup) -> Loaded {
     let (game, selectivity) = (Draughts::default(), selectivity(setup.without)?.heeding_threats());
     let player = move |moves: &[Move]| -> Arc<dyn Problem> {
         let mut root =

@@ -83,6 +83,8 @@ impl Setup<'_> {
 #[error("{0}")]
 pub struct SetupError(String);
 
+type Loaded = Result<Arc<dyn Problem>, SetupError>;
+
 /// Builds the problem that `setup` describes.
 pub fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     check_length("moves", setup.moves, MAX_MOVES_BYTES)?;
@@ -93,13 +95,13 @@ pub fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     if let Some(file) = rules_file(setup.position) {
         return gdl::load(file, setup);
     }
-    if is_draughts(setup.position) && sums::summands(setup.position).len() == 1 {
+    if sums::summands(setup.position).len() > 1 {
+        sums::load(setup)
+    } else if is_draughts(setup.position) {
         draughts::load(setup)
-    } else if chess::is_named(setup.position) && sums::summands(setup.position).len() == 1 {
+    } else if chess::is_named(setup.position) {
         chess::load(setup)
-    } else if let Some(Listing { way: games::Way::AddedGame(load), .. }) = added::find(setup.position)
-        && sums::summands(setup.position).len() == 1
-    {
+    } else if let Some(Listing { way: games::Way::AddedGame(load), .. }) = added::find(setup.position) {
         load(setup)
     } else {
         sums::load(setup)

@@ -1,20 +1,12 @@
 //! The rows of 8x8 draughts.
 
-use std::sync::Arc;
-
 use plygrid_draughts::{Brazilian, Draughts, DrawRules, English, Position, Rules, Russian, SmallBoard, Variant};
 use plygrid_game::Evaluation;
-use plygrid_search::Problem;
 
 use crate::draughts::{erase, unknown};
-use crate::{Setup, SetupError};
+use crate::{Loaded, Setup, SetupError};
 
-pub(crate) fn load(
-    variant: Variant,
-    draws: DrawRules,
-    position: Position,
-    setup: &Setup,
-) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn load(variant: Variant, draws: DrawRules, position: Position, setup: &Setup) -> Loaded {
     match variant {
         Variant::English => erase(Draughts::of(English, draws), evaluation(English, setup)?, position, setup),
         Variant::Russian => erase(Draughts::of(Russian, draws), evaluation(Russian, setup)?, position, setup),

@@ -5,16 +5,15 @@ use std::sync::Arc;
 use plygrid_game::{Game, Notation};
 use plygrid_heaps::Heap;
 use plygrid_rulesets::{Contest, Fault, LEFT, RIGHT, Situation};
-use plygrid_search::Problem;
 use plygrid_solver::{Puzzle, Request};
 
 use crate::games::{Listing, Way, games};
-use crate::{MAX_POSITION_BYTES, Setup, SetupError, check_length, chess, is_draughts, play_moves};
+use crate::{Loaded, MAX_POSITION_BYTES, Setup, SetupError, check_length, chess, is_draughts, play_moves};
 
 /// The most positions and heaps in one sum.
 const MAX_SUMMANDS: usize = 64;
 
-pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
+pub(crate) fn load(setup: &Setup) -> Loaded {
     let (contest, situation) = read_situation(setup)?;
     let most = [LEFT, RIGHT].map(|side| contest.count_moves(&contest.with_turn(&situation, side))).into_iter().max();
     if let Some(count) = most.filter(|&count| count > Puzzle::MAX_MOVES) {
@@ -22,11 +21,8 @@ pub(crate) fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
     }
     // Once moves have been played, it is somebody's turn.
     let first = (setup.first.is_some() || !setup.moves.trim().is_empty()).then_some(situation.mover);
-    Ok(Arc::new(Puzzle::new(
-        contest,
-        &situation,
-        Request { first, lists_all_moves: setup.all_moves, salt: setup.salt },
-    )))
+    let request = Request { first, lists_all_moves: setup.all_moves, salt: setup.salt };
+    Ok(Arc::new(Puzzle::new(contest, &situation, request)))
 }
 
 /// Reads a setup's combinatorial game, and plays its moves.
@@ -72,13 +68,9 @@ pub fn read_heaps(text: &str) -> Result<Vec<Heap>, SetupError> {
     let heap = |(number, position): &(usize, _)| {
         let rules = &contest.rulesets()[*number];
         let (name, size) = (rules.name(), rules.write(position).parse().ok());
-        let code = if name == "kayles" { Some("0.77") } else { name.strip_prefix("octal/") }
-            .and_then(|code| code.parse().ok());
-        let heap = if name == "nim" {
-            size.map(Heap::Nim)
-        } else {
-            code.zip(size).map(|(code, size)| Heap::Octal(code, size))
-        };
+        let code = if name == "kayles" { Some("0.77") } else { name.strip_prefix("octal/") };
+        let octal = || Some(Heap::Octal(code?.parse().ok()?, size?));
+        let heap = if name == "nim" { size.map(Heap::Nim) } else { octal() };
         heap.ok_or_else(|| SetupError(format!("{name} is not a heap game; an example is octal/0.77:5,6 + nim:2")))
     };
     situation.summands.iter().map(heap).collect()
