@@ -41,10 +41,8 @@ fn annotated(review: &Review, settings: &str) -> Game {
             continue;
         };
         let comment = format!("{} {}. {} was best.", score_command(ply.value), judgement.name(), ply.best_line[0]);
-        game.items.splice(
-            comments_end..comments_end,
-            [Item::Comment(comment)].into_iter().chain(variation(&ply.best_moves, ply.best)),
-        );
+        let remarks = [Item::Comment(comment)].into_iter().chain(variation(&ply.best_moves, ply.best));
+        game.items.splice(comments_end..comments_end, remarks);
         if !game.items[ply.item..marks_end].contains(&Item::Nag(judgement.glyph())) {
             game.items.insert(marks_end, Item::Nag(judgement.glyph()));
         }

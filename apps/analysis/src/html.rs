@@ -61,11 +61,10 @@ fn moves(review: &Review) -> String {
         Item::Move(_) => plies.next().map(|ply| {
             let is_second = review.game.move_number(ply.ply - 1).1;
             let text = if is_second && ply.ply > 1 { ply.text.clone() } else { review.label(ply) };
+            let value = ply.value.text();
             match ply.judgement {
-                Some(one) => {
-                    format!("<b class=\"{}\" title=\"{}\">{text}{}</b>", one.name(), ply.value.text(), one.mark())
-                }
-                None => format!("<span title=\"{}\">{text}</span>", ply.value.text()),
+                Some(one) => format!("<b class=\"{}\" title=\"{value}\">{text}{}</b>", one.name(), one.mark()),
+                None => format!("<span title=\"{value}\">{text}</span>"),
             }
         }),
         // Commands such as clock times are not for reading.
@@ -79,14 +78,8 @@ fn moves(review: &Review) -> String {
 
 fn figure(review: &Review, ply: &Ply) -> Option<String> {
     let (judgement, line) = (ply.judgement?, &ply.best_line[..ply.best_line.len().min(SHOWN_PLIES)]);
-    Some(format!(
-        "<figure>{}<figcaption><b class=\"{}\">{}{}</b> {}<br>Best, with {}: {}</figcaption></figure>\n",
-        drawing::board(review, ply),
-        judgement.name(),
-        review.label(ply),
-        judgement.mark(),
-        ply.value.text(),
-        ply.best.text(),
-        Vec::from_iter(line.iter().map(|text| format!("<span>{text}</span>"))).join(" "),
-    ))
+    let played = format!("<b class=\"{}\">{}{}</b>", judgement.name(), review.label(ply), judgement.mark());
+    let line = Vec::from_iter(line.iter().map(|text| format!("<span>{text}</span>"))).join(" ");
+    let caption = format!("{played} {}<br>Best, with {}: {line}", ply.value.text(), ply.best.text());
+    Some(format!("<figure>{}<figcaption>{caption}</figcaption></figure>\n", drawing::board(review, ply)))
 }

@@ -155,7 +155,7 @@ impl Analysis {
             None => Some(review::Review::of(game, &found.iter().map(Option::as_ref).collect::<Option<Vec<_>>>()?)),
         };
         let games = self.games.iter().zip(&self.found).zip(&self.failures).map(review).collect::<Option<_>>()?;
-        Some(Report::new(title, &self.settings, games))
+        Some(Report { format: review::FORMAT, file: title.into(), settings: &self.settings, games })
     }
 
     /// Removes the journal, unless it holds work that a later run could use.

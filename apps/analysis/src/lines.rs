@@ -23,10 +23,8 @@ impl Lines {
     pub fn of(spec: &JobSpec, in_turn: bool) -> Result<Lines, RunError> {
         let problem = JobSpec { engine: String::new(), ..spec.clone() }.load().map_err(RunError::BadInput)?;
         if !problem.has_depths() || problem.seats().is_some() {
-            return Err(RunError::BadInput(
-                "--lines is for draughts and chess; --all-moves gives every winning move of a combinatorial game"
-                    .into(),
-            ));
+            let advice = "--all-moves gives every winning move of a combinatorial game";
+            return Err(RunError::BadInput(format!("--lines is for draughts and chess; {advice}")));
         }
         let least = if spec.engine.is_empty() { 1 } else { 2 };
         if spec.depth.is_some_and(|depth| depth < least) {
@@ -41,11 +39,8 @@ impl Lines {
             nodes: spec.nodes.map(|nodes| nodes.div_ceil(moves.len() as u64)),
             ..spec.clone()
         };
-        let jobs = if moves.is_empty() {
-            vec![spec.clone()]
-        } else {
-            problem.moves(MoveStyle::Hub).iter().map(after).collect()
-        };
+        let one_for_each_move = || problem.moves(MoveStyle::Hub).iter().map(after).collect();
+        let jobs = if moves.is_empty() { vec![spec.clone()] } else { one_for_each_move() };
         Ok(Lines { root: Job::queued(String::new(), spec.clone(), &*problem), moves, jobs })
     }
 

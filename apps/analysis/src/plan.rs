@@ -59,11 +59,8 @@ pub(super) fn settings(games: &[Game], search: &JobSpec) -> Result<String, RunEr
             variants.push(game.variant);
             let start = JobSpec { position: game.position_text(&game.rules().start()), ..search.clone() };
             let identity = start.load().map_err(RunError::BadInput)?.identity();
-            parts.push(if search.engine.is_empty() {
-                identity
-            } else {
-                format!("engine {} {}", search.engine, search.draw_rules).trim().into()
-            });
+            let engine = format!("engine {} {}", search.engine, search.draw_rules);
+            parts.push(if search.engine.is_empty() { identity } else { engine.trim().into() });
         }
     }
     parts.dedup();
@@ -94,13 +91,8 @@ pub(super) fn runs(games: &[Game], search: &JobSpec, most_table_bytes: u64, posi
                 let mut spec = JobSpec { position, moves, ..search.clone() };
                 if search.engine.is_empty() {
                     let (depth, time_us, nodes) = (spec.depth.take(), spec.time_us.take(), spec.nodes.take());
-                    spec.analysis = Some(AnalysisRequest {
-                        moves: spell(game, &line[start..end - 1]),
-                        depth,
-                        time_us,
-                        nodes,
-                        table_bytes,
-                    });
+                    let moves = spell(game, &line[start..end - 1]);
+                    spec.analysis = Some(AnalysisRequest { moves, depth, time_us, nodes, table_bytes });
                 }
                 runs.push(Run { game: index, places: first + start..first + end, spec });
             }
@@ -116,9 +108,8 @@ fn origin(game: &Game, steps: &[Step]) -> usize {
     const MOST_PLIES: usize = 1000;
     let lacks_a_king = |step: &Step| {
         let pieces = game.rules().contents(&step.position);
-        [Side::First, Side::Second]
-            .into_iter()
-            .any(|side| !pieces.iter().flatten().any(|piece| piece.is_king && piece.side == side))
+        let has_king = |side| pieces.iter().flatten().any(|piece| piece.is_king && piece.side == side);
+        !has_king(Side::First) || !has_king(Side::Second)
     };
     let earliest = steps.len().saturating_sub(MOST_PLIES);
     earliest + steps[earliest..].iter().rposition(lacks_a_king).unwrap_or(0)

@@ -37,11 +37,8 @@ impl Entry {
     fn of_draughts(game: plygrid_pdn::Game) -> Entry {
         let (plies, final_fen) = game.ending();
         let (number, line, tags, error) = (game.number, game.line, game.tags.clone(), game.error.clone());
-        Entry {
-            record: Record { number, line, tags, final_fen, error, ..Record::default() },
-            plies,
-            draughts: Some(game),
-        }
+        let record = Record { number, line, tags, final_fen, error, ..Record::default() };
+        Entry { record, plies, draughts: Some(game) }
     }
 
     /// Whether it is more than noise could spell.
@@ -90,12 +87,8 @@ pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item 
     };
     let left = Rc::new(Cell::new(MAX_GAP_BYTES));
     let source = Rationed(Cursor::new(sample).chain(file), left.clone());
-    let games: Box<dyn Iterator<Item = Entry>> = match is_pdn {
-        true => Box::new(plygrid_pdn::read(source, variant).map(Entry::of_draughts)),
-        false => Box::new(plygrid_chess::read_pgn(without_utf16(source)).map(Entry::of_chess)),
-    };
     let gap = format!("it goes on with no game for more than the limit of {} MiB", MAX_GAP_BYTES >> 20);
-    let mut games = games.peekable();
+    let mut games = entries(source, is_pdn, variant).peekable();
     let is_empty = games.peek().is_none();
     if left.get() == 0 || is_empty {
         return Err(bad(if left.get() == 0 { &gap } else { "it holds no game" }));
@@ -116,9 +109,13 @@ pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item 
 
 /// The games of a file that is already in memory, and whose name says nothing.
 pub fn read(bytes: &[u8]) -> Box<dyn Iterator<Item = Entry> + '_> {
-    match seems_draughts(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)]) {
-        true => Box::new(plygrid_pdn::read(bytes, None).map(Entry::of_draughts)),
-        false => Box::new(plygrid_chess::read_pgn(without_utf16(bytes)).map(Entry::of_chess)),
+    entries(bytes, seems_draughts(&bytes[..bytes.len().min(SAMPLE_BYTES as usize)]), None)
+}
+
+fn entries<'a>(source: impl Read + 'a, is_pdn: bool, variant: Option<Variant>) -> Box<dyn Iterator<Item = Entry> + 'a> {
+    match is_pdn {
+        true => Box::new(plygrid_pdn::read(source, variant).map(Entry::of_draughts)),
+        false => Box::new(plygrid_chess::read_pgn(without_utf16(source)).map(Entry::of_chess)),
     }
 }
 

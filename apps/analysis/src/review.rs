@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::{one_ply_earlier, plan};
 
-const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 1;
 
 /// From -1 to 1, how much a lead matters: a first man decides much, and a fourth nothing more.
 pub(super) fn prospects(score: Score) -> f64 {
@@ -30,11 +30,8 @@ impl Judgement {
     /// In a level position, the losses are about 0.3, 0.6 and 0.9 of a man.
     fn of(best: Score, played: Score) -> Option<Judgement> {
         let lost = prospects(best) - prospects(played);
-        Judgement::ALL
-            .into_iter()
-            .zip([0.15, 0.29, 0.42])
-            .rfind(|&(_, least)| lost >= least)
-            .map(|(judgement, _)| judgement)
+        let reached = Judgement::ALL.into_iter().zip([0.15, 0.29, 0.42]).rfind(|&(_, least)| lost >= least);
+        reached.map(|(judgement, _)| judgement)
     }
 
     pub(super) fn name(self) -> &'static str {
@@ -60,11 +57,8 @@ pub(super) struct Value {
 
 impl Value {
     fn of(found: &Appraisal, turn: Side) -> Value {
-        Value {
-            score: if turn == Side::First { found.score } else { -found.score },
-            depth: found.depth,
-            proved: found.proved,
-        }
+        let score = if turn == Side::First { found.score } else { -found.score };
+        Value { score, depth: found.depth, proved: found.proved }
     }
 
     /// In men, or as `#3` and `#-3` for a proved win and loss in that many moves.
@@ -231,6 +225,11 @@ impl<'a> Review<'a> {
         Judgement::ALL.map(|one| self.moves.iter().filter(|ply| ply.side == side && ply.judgement == Some(one)).count())
     }
 
+    pub(super) fn heading(&self) -> String {
+        let record = plygrid_game::Record { tags: self.tags.to_vec(), ..Default::default() };
+        format!("{}. {}", self.number, crate::records::describe(&record, self.result)).trim_end().into()
+    }
+
     /// A move with its number, such as `12... 19-23`.
     pub(super) fn label(&self, ply: &Ply) -> String {
         let (number, is_second) = self.game.move_number(ply.ply - 1);
@@ -241,17 +240,13 @@ impl<'a> Review<'a> {
 /// A finished analysis. It serialises as its JSON.
 #[derive(Serialize)]
 pub struct Report<'a> {
-    format: u32,
+    pub(super) format: u32,
     pub(super) file: String,
     pub(super) settings: &'a str,
     pub(super) games: Vec<Review<'a>>,
 }
 
-impl<'a> Report<'a> {
-    pub(super) fn new(file: &str, settings: &'a str, games: Vec<Review<'a>>) -> Report<'a> {
-        Report { format: FORMAT, file: file.into(), settings, games }
-    }
-
+impl Report<'_> {
     /// A few lines on each game, for a terminal.
     pub fn summary(&self) -> String {
         let mut text = String::new();
@@ -271,12 +266,5 @@ impl<'a> Report<'a> {
             text += &format!("{}\n    {findings}\n", review.heading());
         }
         text
-    }
-}
-
-impl Review<'_> {
-    pub(super) fn heading(&self) -> String {
-        let record = plygrid_game::Record { tags: self.tags.to_vec(), ..Default::default() };
-        format!("{}. {}", self.number, crate::records::describe(&record, self.result)).trim_end().into()
     }
 }

@@ -3,7 +3,7 @@
 use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use plygrid_coordinator::Console;
-use plygrid_proto::{Job, JobSpec, ListRequest};
+use plygrid_proto::{FinishedDepth, Job, JobSpec, ListRequest};
 use plygrid_run::describe::{job_json, result_rows, verdict};
 use serde_json::{Value, json};
 
@@ -57,10 +57,8 @@ pub(crate) async fn progress(State(console): State<Console>, Path(id): Path<Stri
     let tree = console.tree(&job).await?;
     aside(move || {
         let (mut json, statistics) = (captioned(&job), job.statistics.clone().unwrap_or_default());
-        let depths = statistics.depths.iter().map(|finished| {
-            json!({
-                "depth": finished.depth, "score": finished.score, "nodes": finished.nodes, "seconds": finished.seconds,
-            })
+        let depths = statistics.depths.iter().map(|&FinishedDepth { depth, score, nodes, seconds }| {
+            json!({ "depth": depth, "score": score, "nodes": nodes, "seconds": seconds })
         });
         let timeline = statistics.workers.iter().map(|share| json!({ "id": share.id, "spans": share.spans }));
         json["details"] = json!(result_rows(&job));

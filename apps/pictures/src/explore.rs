@@ -17,11 +17,8 @@ fn load(start: &JobSpec, moves: &str) -> Result<Arc<dyn Problem>, RunError> {
 /// What equal positions share.
 fn identity(problem: &dyn Problem) -> (String, Side) {
     // The text of a position in GDL is the moves that lead to it, and its diagram is what is true.
-    let text = if problem.seats().is_some() {
-        problem.diagram()
-    } else {
-        plygrid_chess::without_clocks(&problem.position()).into()
-    };
+    let is_general = problem.seats().is_some();
+    let text = if is_general { problem.diagram() } else { plygrid_chess::without_clocks(&problem.position()).into() };
     (text, problem.mover())
 }
 
@@ -74,10 +71,8 @@ impl Graph {
                 };
                 if to == MAX_NODES {
                     let or_merge = if self.shape == Shape::Tree { ", or try --merge" } else { "" };
-                    return Err(RunError::BadInput(format!(
-                        "depth {depth} has more nodes than the limit of {MAX_NODES}; use --depth {}{or_merge}",
-                        parent.ply
-                    )));
+                    let cause = format!("depth {depth} has more nodes than the limit of {MAX_NODES}");
+                    return Err(RunError::BadInput(format!("{cause}; use --depth {}{or_merge}", parent.ply)));
                 } else if to == self.nodes.len() {
                     self.add_node(&*child, parent.ply + 1, moves);
                 }

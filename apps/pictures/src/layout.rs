@@ -2,7 +2,7 @@
 //!
 //! Each move arrives at a port of its own and is named there, so that names never overlap.
 
-use super::{Edge, Graph, Shape};
+use super::{Edge, Graph, Node, Shape};
 
 /// The advance and line height of a board's monospace text, and generous ones for all other text.
 const BOARD_CHAR: f64 = 6.1;
@@ -106,9 +106,8 @@ impl Graph {
     /// Spreads each ply's nodes over the height of the fullest. Returns the room that the edges need.
     fn place_in_stacks(&self, frames: &mut [Frame]) -> f64 {
         let plies = Vec::from_iter(self.nodes.chunk_by(|one, other| one.ply == other.ply));
-        let heights = Vec::from_iter(
-            plies.iter().map(|nodes| nodes.iter().map(|node| frames[node.id].height + NODE_GAP).sum::<f64>()),
-        );
+        let stacked = |nodes: &[Node]| nodes.iter().map(|node| frames[node.id].height + NODE_GAP).sum::<f64>();
+        let heights = Vec::from_iter(plies.iter().copied().map(stacked));
         let tallest = most(heights.iter().copied());
         for (nodes, height) in plies.into_iter().zip(heights) {
             let (mut top, spare) = (0.0, (tallest - height) / nodes.len() as f64);

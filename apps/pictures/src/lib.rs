@@ -156,7 +156,7 @@ impl Graph {
         for node in graph.nodes.iter_mut().rev() {
             let depth = u32::from(plan.depth) - if is_line { 0 } else { node.ply as u32 };
             let spec = JobSpec { moves: node.moves.clone(), depth: (!is_solved).then_some(depth), ..start.clone() };
-            value::appraise(node, &spec, &graph.players, table)?;
+            node.appraise(&spec, &graph.players, table)?;
             progress(count - node.id, count);
         }
         if is_line {

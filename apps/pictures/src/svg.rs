@@ -9,6 +9,7 @@ const HEADING_HEIGHT: f64 = 76.0;
 const LINE_COLOUR: &str = "#8a8a8a";
 const KEY_WIDTH: f64 = 36.0;
 const ARROW_LENGTH: f64 = 7.0;
+const BOARD_FONT: &str = r#"font-family="monospace" font-size="10" xml:space="preserve""#;
 
 fn rectangle(svg: &mut Svg, corner: Point, size: Point, fill: &str, is_best: bool) {
     svg.rect(corner, size, &format!(r#"rx="4" fill="{fill}" {}"#, stroke(is_best)));
@@ -66,11 +67,7 @@ impl Graph {
         let mut baseline = middle - (board.len() as f64 * BOARD_LINE + TEXT_LINE) / 2.0;
         for line in board {
             baseline += BOARD_LINE;
-            svg.text(
-                (left + PADDING, baseline),
-                r#"font-family="monospace" font-size="10" xml:space="preserve""#,
-                line,
-            );
+            svg.text((left + PADDING, baseline), BOARD_FONT, line);
         }
         let place = (left + layout.node_width / 2.0, baseline + TEXT_LINE - 3.5);
         svg.text(place, r#"text-anchor="middle" font-weight="bold""#, &self.caption(node));
@@ -91,11 +88,8 @@ impl Graph {
         };
         let style = format!("{}{}", stroke(edge.best), if is_back { r#" stroke-dasharray="5 3""# } else { "" });
         svg.element("path", &format!(r#"d="M{start:.1} {start_y:.1} {route} H{base:.1}" fill="none" {style}"#));
-        svg.shape(
-            "polygon",
-            &[(tip, y), (base, y - 3.5), (base, y + 3.5)],
-            &format!(r#"fill="{}""#, colour(edge.best)),
-        );
+        let head = [(tip, y), (base, y - 3.5), (base, y + 3.5)];
+        svg.shape("polygon", &head, &format!(r#"fill="{}""#, colour(edge.best)));
         ((base + outwards * 3.0, y - 3.5), if is_back { r#"text-anchor="start""# } else { r#"text-anchor="end""# })
     }
 }

@@ -108,20 +108,17 @@ pub fn verdict(found: &Evaluation) -> String {
 
 /// What a job has found, as labelled rows. The first is its result.
 pub fn result_rows(job: &Job) -> Vec<(&'static str, String)> {
-    let mut described = Vec::new();
-    let mut row = |label, text: String| described.push((label, text));
     let is_general = job.spec.as_ref().is_some_and(|spec| !spec.rules.is_empty());
     let found = job.evaluation.as_ref().filter(|found| !is_general || !found.report.is_empty());
-    row("Result", found.map_or(if is_general { "not solved" } else { "no depth has finished" }.into(), verdict));
+    let unfinished = if is_general { "not solved" } else { "no depth has finished" };
+    let mut rows = vec![("Result", found.map_or(unfinished.into(), verdict))];
     if let Some(solution) = job.evaluation.as_ref().and_then(|found| found.solution.as_ref()) {
-        solution::rows(solution).for_each(|(label, text)| row(label, text));
+        rows.extend(solution::rows(solution));
     } else if let Some((found, report)) = found.and_then(|found| Some((found, report(found)?))) {
-        let rows = if is_general { general::rows(&report) } else { vec![("Report", found.report.clone())] };
-        let line = (!found.pv.is_empty()).then(|| ("Best line", found.pv.join(" ")));
-        rows.into_iter().chain(line).for_each(|(label, text)| row(label, text));
+        rows.extend(if is_general { general::rows(&report) } else { vec![("Report", found.report.clone())] });
+        rows.extend((!found.pv.is_empty()).then(|| ("Best line", found.pv.join(" "))));
     } else if let Some(found) = job.evaluation.as_ref().filter(|found| !found.pv.is_empty()) {
-        row("Best move", found.pv[0].clone());
-        row("Best line", found.pv.join(" "));
+        rows.extend([("Best move", found.pv[0].clone()), ("Best line", found.pv.join(" "))]);
     }
-    described
+    rows
 }

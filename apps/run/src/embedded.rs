@@ -49,10 +49,7 @@ impl Embedded {
     }
 
     /// The same, with every worker offering these Hub engines.
-    pub async fn start_offering(
-        plan: &EmbeddedPlan,
-        engines: &[(String, EngineCommand)],
-    ) -> Result<Embedded, RunError> {
+    pub async fn start_offering(plan: &EmbeddedPlan, engines: &[(String, EngineCommand)]) -> Result<Self, RunError> {
         Embedded::start_serving(plan, engines, (None, Latency::default()), |_| None).await
     }
 
@@ -65,27 +62,13 @@ impl Embedded {
     ) -> Result<Embedded, RunError> {
         let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
-        let server = Server::open_with(
-            ServerOptions {
-                disk: disk("coordinator"),
-                client_token: token.clone(),
-                latency,
-                ..ServerOptions::in_memory(coordinator_bytes)
-            },
-            repertoire(),
-        );
-        let server = server.map_err(RunError::failed)?;
+        let in_memory = ServerOptions::in_memory(coordinator_bytes);
+        let options = ServerOptions { disk: disk("coordinator"), client_token: token.clone(), latency, ..in_memory };
+        let server = Server::open_with(options, repertoire()).map_err(RunError::failed)?;
         let pages = pages(server.console());
         let (pipes, incoming) = mpsc::unbounded_channel();
         let mut parts = JoinSet::new();
-        parts.spawn(async {
-            server
-                .serve(UnboundedReceiverStream::new(incoming), pages)
-                .await
-                .err()
-                .map(|error| error.to_string())
-                .unwrap_or_default()
-        });
+        parts.spawn(async { cause_of(server.serve(UnboundedReceiverStream::new(incoming), pages).await) });
 
         for number in 1..=plan.workers {
             let name = format!("worker-{number}");
@@ -94,9 +77,7 @@ impl Embedded {
             let games = Arc::new(Catalog::offering(engines));
             let worker = Worker::with(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
             let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));
-            parts.spawn(
-                async move { worker.serve(channel).await.err().map(|error| error.to_string()).unwrap_or_default() },
-            );
+            parts.spawn(async move { cause_of(worker.serve(channel).await) });
         }
 
         let client = Client::new(connect(pipes, token), "the embedded cluster");
@@ -126,12 +107,15 @@ impl Embedded {
     }
 }
 
+fn cause_of<T>(ended: Result<T, impl ToString>) -> String {
+    ended.err().map(|error| error.to_string()).unwrap_or_default()
+}
+
 fn connect(pipes: mpsc::UnboundedSender<io::Result<DuplexStream>>, token: Option<Token>) -> Connection {
     let channel = Endpoint::from_static("http://embedded").connect_with_connector_lazy(tower::service_fn(move |_| {
         let (near, far) = tokio::io::duplex(PIPE_BYTES);
-        std::future::ready(
-            pipes.send(Ok(far)).map(|()| TokioIo::new(near)).map_err(|_| io::Error::other("it has stopped")),
-        )
+        let sent = pipes.send(Ok(far)).map_err(|_| io::Error::other("it has stopped"));
+        std::future::ready(sent.map(|()| TokioIo::new(near)))
     }));
     Connection::new(channel, Credentials { token, authority: None })
 }

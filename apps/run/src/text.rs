@@ -45,10 +45,8 @@ pub fn read_text(path: &Path) -> Result<String, RunError> {
 
 /// The same with another limit.
 pub fn read_short_text(path: &Path, most_bytes: u64) -> Result<String, RunError> {
-    let mut bytes = Vec::new();
-    without_utf16(&read_file(path, most_bytes)?[..])
-        .read_to_end(&mut bytes)
-        .map_err(|error| cannot_read(path, error))?;
+    let (saved, mut bytes) = (read_file(path, most_bytes)?, Vec::new());
+    without_utf16(&saved[..]).read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))?;
     Ok(text_of(&bytes))
 }
 

@@ -16,10 +16,8 @@ fn short(number: &Value) -> String {
 
 /// `None` for the report of anything else.
 pub(super) fn verdict(report: &Value) -> Option<String> {
-    let goals = list(&report["roles"])
-        .iter()
-        .zip(list(&report["goals"]))
-        .map(|(role, goal)| format!("{} {}", text(role), short(goal)));
+    let by_role = list(&report["roles"]).iter().zip(list(&report["goals"]));
+    let goals = by_role.map(|(role, goal)| format!("{} {}", text(role), short(goal)));
     Some(format!("{} ({})", Vec::from_iter(goals).join(", "), report["concept"].as_str()?))
 }
 

@@ -46,11 +46,8 @@ pub(super) fn verdict(solution: &Solution) -> String {
     match (outcome_meaning(&solution.outcome), solution.prospects.first()) {
         (Some(meaning), _) => format!("{}: {meaning}{nim_value}{rest}", solution.outcome),
         (None, Some(prospect)) => {
-            format!(
-                "{} for {} moving first{nim_value}{rest}",
-                result(prospect, solution.has_points),
-                player_name(prospect)
-            )
+            let result = result(prospect, solution.has_points);
+            format!("{result} for {} moving first{nim_value}{rest}", player_name(prospect))
         }
         (None, None) => "not solved".into(),
     }

@@ -28,11 +28,8 @@ impl Batch {
         let is_possible = |Entry { bounds, depth, .. }| {
             depth > 0 && -INFINITY <= bounds.lower && bounds.lower <= bounds.upper && bounds.upper <= INFINITY
         };
-        if batch.0.len().is_multiple_of(ENTRY_BYTES) && batch.entries().all(is_possible) {
-            Ok(batch)
-        } else {
-            Err(StoreError::Damaged("a batch holds an impossible entry".into()))
-        }
+        let is_sound = batch.0.len().is_multiple_of(ENTRY_BYTES) && batch.entries().all(is_possible);
+        if is_sound { Ok(batch) } else { Err(StoreError::Damaged("a batch holds an impossible entry".into())) }
     }
 
     /// The bytes and their checksum, for [`Batch::verified`].
@@ -64,9 +61,8 @@ impl Batch {
             | u64::from(entry.depth) << 48
             | u64::from(entry.work) << 56
             | u64::from(entry.is_selective) << 63;
-        self.0.extend_from_slice(
-            [entry.key.high.to_le_bytes(), entry.key.low.to_le_bytes(), rest.to_le_bytes()].as_flattened(),
-        );
+        let words = [entry.key.high.to_le_bytes(), entry.key.low.to_le_bytes(), rest.to_le_bytes()];
+        self.0.extend_from_slice(words.as_flattened());
     }
 
     /// Adds all of another batch.

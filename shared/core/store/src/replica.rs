@@ -119,9 +119,8 @@ impl Replica {
     /// Takes in entries of another replica's disk, most of which this one may already have.
     pub fn catch_up(&self, batch: &Batch) {
         let is_known = |entry: &Entry| {
-            self.table
-                .get(entry.key, entry.depth)
-                .is_some_and(|held| held.bounds.intersect(entry.bounds) == Some(held.bounds))
+            let held = self.table.get(entry.key, entry.depth);
+            held.is_some_and(|held| held.bounds.intersect(entry.bounds) == Some(held.bounds))
         };
         self.absorb(&batch.entries().filter(|entry| !is_known(entry)).collect());
     }

@@ -128,9 +128,9 @@ impl Player<'_> {
     fn explain(&self, token: &Token, position: &Position) -> String {
         let (text, legal, mut named) = (self.sheet.text(token), self.rules.moves(position), Vec::new());
         self.rules.append_moves_through(position, self.squares(token), &mut named);
-        let spell = |moves: &[Move]| {
-            Vec::from_iter(moves.iter().map(|&one| self.rules.write_move(position, one, MoveStyle::Standard))).join(" ")
-        };
+        let write = |&one: &Move| self.rules.write_move(position, one, MoveStyle::Standard);
+        let spell = |moves: &[Move]| Vec::from_iter(moves.iter().map(write)).join(" ");
+        let variant = self.rules.variant().name();
         let cause = match token.kind {
             Kind::Bad(fault) => return fault.describe(&text),
             Kind::Setup => return self.setup(token).err().unwrap_or_default(),
@@ -138,11 +138,7 @@ impl Player<'_> {
                 format!("it is ambiguous, and no later move settles it; write one of {}", spell(&named))
             }
             _ if legal.is_empty() => "the game is over".into(),
-            _ => format!(
-                "it is not legal in {} draughts; the legal moves are {}",
-                self.rules.variant().name(),
-                spell(&legal)
-            ),
+            _ => format!("it is not legal in {variant} draughts; the legal moves are {}", spell(&legal)),
         };
         format!("cannot play {}: {cause}", quote(&text))
     }

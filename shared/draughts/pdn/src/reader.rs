@@ -96,12 +96,9 @@ fn recognise(
         Vec::from_iter(Variant::ALL.into_iter().zip(scores).filter(|&(_, score)| score == best).map(|(one, _)| one));
     // The many 8x8 games are so alike that each replays a few games of the others.
     if tried >= CLEAR_LEAD && 2 * best.0 < tried && leaders[0] != Variant::International {
-        return Err(format!(
-            "there is no GameType tag, and no supported variant replays most of the file, which may be Czech, Italian or the like; \
-             --variant {} comes nearest, with {} of {tried} games",
-            leaders[0].name(),
-            best.0
-        ));
+        let advice = format!("--variant {} comes nearest, with {} of {tried} games", leaders[0].name(), best.0);
+        let cause = "no supported variant replays most of the file, which may be Czech, Italian or the like";
+        return Err(format!("there is no GameType tag, and {cause}; {advice}"));
     }
     Ok(named.filter(|named| leaders.contains(named)).map_or(leaders, |named| vec![named]))
 }
@@ -114,18 +111,15 @@ fn choose(sheet: &Sheet, candidates: &[Variant]) -> (Option<Variant>, Attempt) {
     }
     let fitting =
         |variants: &[Variant]| Vec::from_iter(variants.iter().copied().filter(|&one| is_whole(&attempt(sheet, one))));
+    let under = |variant| (Some(variant), attempt(sheet, variant));
     match (&fitting(candidates)[..], &fitting(&Variant::ALL)[..]) {
-        (&[only], _) => (Some(only), attempt(sheet, only)),
-        ([], &[only]) if plies(&likeliest) == 0 && plies(&attempt(sheet, only)) > 1 => {
-            (Some(only), attempt(sheet, only))
-        }
+        (&[only], _) => under(only),
+        ([], &[only]) if plies(&likeliest) == 0 && plies(&attempt(sheet, only)) > 1 => under(only),
         ([], _) => (Some(candidates[0]), likeliest),
         (several, _) => {
             let flags = Vec::from_iter(several.iter().map(|one| format!("--variant {}", one.name()))).join(" or ");
-            (
-                None,
-                Err((sheet.start, format!("there is no GameType tag, and several variants replay it; give {flags}"))),
-            )
+            let cause = format!("there is no GameType tag, and several variants replay it; give {flags}");
+            (None, Err((sheet.start, cause)))
         }
     }
 }

@@ -59,10 +59,8 @@ pub(crate) fn build(mut sheet: Sheet, number: usize, variant: Option<Variant>, a
         [sheet.tag("Result").map(|tag| tag.0), sheet.result.as_deref()].map(|one| one.filter(is_known));
     game.result = tagged.or(ending).map(str::to_owned);
     if let Some(ending) = ending.filter(|&ending| tagged.is_some_and(|tagged| meaning(tagged) != meaning(ending))) {
-        warnings.push((
-            sheet.bytes.len() as u32,
-            format!("the result {ending} contradicts the Result tag, and is kept as a comment"),
-        ));
+        let cause = format!("the result {ending} contradicts the Result tag, and is kept as a comment");
+        warnings.push((sheet.bytes.len() as u32, cause));
         game.items.push(Item::Comment(ending.into()));
     }
 
@@ -116,12 +114,9 @@ struct Frame {
 
 fn items(player: &Player, start: Position, line: Line, warnings: &mut Vec<(u32, String)>) -> Vec<Item> {
     let (sheet, tokens) = (player.sheet, &player.sheet.tokens);
-    let frame = |position, line: Line, end| Frame {
-        moves: line.moves.into_iter(),
-        fault: line.fault.map(|fault| fault.0),
-        end,
-        position,
-        before_last: position,
+    let frame = |position, Line { moves, fault }, end| {
+        let fault = fault.map(|(place, _)| place);
+        Frame { moves: moves.into_iter(), fault, end, position, before_last: position }
     };
     let (mut items, mut frames, mut place) =
         (Vec::with_capacity(tokens.len()), vec![frame(start, line, tokens.len())], 0);
@@ -156,13 +151,8 @@ fn items(player: &Player, start: Position, line: Line, warnings: &mut Vec<(u32, 
                     items.push(Item::Close);
                 }
             }
-            Kind::Strength => {
-                let marks = sheet.text(token);
-                match items.last() {
-                    Some(Item::Move(_)) => items.push(Item::Strength(marks)),
-                    _ => items.push(Item::Comment(marks)),
-                }
-            }
+            Kind::Strength if let Some(Item::Move(_)) = items.last() => items.push(Item::Strength(sheet.text(token))),
+            Kind::Strength => items.push(Item::Comment(sheet.text(token))),
             Kind::Nag(glyph) => items.push(Item::Nag(glyph)),
             Kind::Comment | Kind::LineComment | Kind::Text => items.push(comment(sheet, token)),
             _ => {}

@@ -1,5 +1,7 @@
 //! Finding where a game ends, and the faults of grammar within it. No rules are needed for that.
 
+use plygrid_files::decode_text;
+
 use crate::tags::{self, quote};
 use crate::tokens::{Fault, Kind, Lexer, Token};
 
@@ -41,7 +43,7 @@ impl Sheet {
     }
 
     pub(crate) fn text(&self, token: &Token) -> String {
-        plygrid_files::decode_text(&self.bytes[token.span()])
+        decode_text(&self.bytes[token.span()])
     }
 
     /// A tag's value and where it stands.
@@ -149,16 +151,11 @@ impl Splitter<'_> {
             return self.sheet.tag_starts.push(token.start);
         }
         self.sheet.tokens.push(Token { kind: Kind::Text, ..token });
-        self.sheet.fault.get_or_insert_with(|| match token.kind {
-            Kind::Tag => (token.start, format!("it has more tags than the limit of {MAX_TAGS}")),
-            _ => (
-                token.start,
-                format!(
-                    "{} is not a tag such as [Event \"Name\"]",
-                    quote(&plygrid_files::decode_text(&self.text[token.span()]))
-                ),
-            ),
-        });
+        let cause = || match token.kind {
+            Kind::Tag => format!("it has more tags than the limit of {MAX_TAGS}"),
+            _ => format!("{} is not a tag such as [Event \"Name\"]", quote(&decode_text(&self.text[token.span()]))),
+        };
+        self.sheet.fault.get_or_insert_with(|| (token.start, cause()));
     }
 
     fn take(&mut self, mut token: Token) {
@@ -191,20 +188,15 @@ impl Splitter<'_> {
     fn close_moves(&mut self) -> bool {
         let Some(&last) = self.sheet.tokens.last() else { return false };
         let text = &self.text[last.span()];
+        let is_result = || self.sheet.tag("Result").is_some_and(|tag| tag.0.as_bytes() == text);
+        let quoted = || quote(&decode_text(text));
         match last.kind {
-            Kind::Number(..) => self
-                .warn(last.start, format!("the move number {} has no move", quote(&plygrid_files::decode_text(text)))),
-            Kind::Move { .. }
-                if self.sheet.result.is_none()
-                    && self.sheet.tag("Result").is_some_and(|tag| tag.0.as_bytes() == text) =>
-            {
-                let result = plygrid_files::decode_text(text);
-                self.warn(
-                    last.start,
-                    format!("the result {} looks like a move; only * should end such a game", quote(&result)),
-                );
+            Kind::Number(..) => self.warn(last.start, format!("the move number {} has no move", quoted())),
+            Kind::Move { .. } if self.sheet.result.is_none() && is_result() => {
+                let cause = format!("the result {} looks like a move; only * should end such a game", quoted());
+                self.warn(last.start, cause);
                 self.sheet.tokens.pop();
-                self.sheet.result = Some(result);
+                self.sheet.result = Some(decode_text(text));
                 return true;
             }
             _ => {}
@@ -214,7 +206,7 @@ impl Splitter<'_> {
 
     /// Takes the result, any repetition of it, and the comments on its line or at the end of the file.
     fn finish(&mut self, token: Token) {
-        let text = plygrid_files::decode_text(&self.text[token.span()]);
+        let text = decode_text(&self.text[token.span()]);
         self.sheet.result = Some(match self.lexer.squares[..] {
             _ if text.contains(['/', '½', '.']) => "1/2-1/2".into(),
             [.., white, black] if text != "*" => format!("{white}-{black}"),

@@ -1,5 +1,7 @@
 //! Tags.
 
+use plygrid_files::decode_text;
+
 /// The start of a user's text, safe to show in a message.
 pub(crate) fn quote(text: &str) -> String {
     format!("{:?}", String::from_iter(text.chars().take(60)))
@@ -36,11 +38,8 @@ pub(crate) fn read(text: &[u8]) -> (usize, Option<(String, String)>) {
     let name_start = skip_blanks(1);
     let name_end = skip(name_start, is_name);
     let value_start = skip_blanks(name_end);
-    let tag = |value: &[u8]| {
-        text.get(name_start)
-            .is_some_and(u8::is_ascii_alphabetic)
-            .then(|| (plygrid_files::decode_text(&text[name_start..name_end]), plygrid_files::decode_text(value)))
-    };
+    let is_named = text.get(name_start).is_some_and(u8::is_ascii_alphabetic);
+    let tag = |value: &[u8]| is_named.then(|| (decode_text(&text[name_start..name_end]), decode_text(value)));
     if text.get(value_start) != Some(&b'"') {
         let end = skip(value_start, |byte| !matches!(byte, b']' | b'\n' | b'\r'));
         return if is_line_end(end) { (end, None) } else { (end + 1, tag(text[value_start..end].trim_ascii())) };

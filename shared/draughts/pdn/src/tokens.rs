@@ -122,11 +122,8 @@ impl<'a> Lexer<'a> {
         let kind = self.word(first).unwrap_or_else(|| {
             self.at = start + 1;
             self.eat_while(|byte| byte > b' ' && !b"{}()[".contains(&byte));
-            Kind::Bad(if self.text[start..self.at].iter().all(|&byte| byte == b'-') {
-                Fault::Dash
-            } else {
-                Fault::Junk
-            })
+            let is_dash = self.text[start..self.at].iter().all(|&byte| byte == b'-');
+            Kind::Bad(if is_dash { Fault::Dash } else { Fault::Junk })
         });
         self.seen = self.seen.max(self.at);
         Some(Token { kind, start: start as u32, end: self.at as u32 })

@@ -27,9 +27,8 @@ impl Game {
         if let (Some(result), "" | "*" | "?") = (&self.result, self.tag("Result").unwrap_or_default().trim()) {
             set("Result", result.clone());
         }
-        if let Some(variant) =
-            self.variant.filter(|&one| !self.tag("GameType").is_some_and(|tag| game_type::fits(tag, one)))
-        {
+        let is_stated = |variant| self.tag("GameType").is_some_and(|tag| game_type::fits(tag, variant));
+        if let Some(variant) = self.variant.filter(|&variant| !is_stated(variant)) {
             set("GameType", game_type::number(variant).to_string());
         }
         if let Some(start) = self.start.filter(|&start| start != self.rules().start() || self.tag("FEN").is_some()) {
@@ -80,20 +79,16 @@ impl Display for Game {
         for item in &self.items {
             match item {
                 &Item::Move(played) => {
-                    let (is_second, text) = (
-                        self.moves_second(&now.position),
-                        rules.write_move(&now.position, played, MoveStyle::Standard),
-                    );
+                    let is_second = self.moves_second(&now.position);
+                    let text = rules.write_move(&now.position, played, MoveStyle::Standard);
                     page.word(&match (is_second, follows_move) {
                         (false, _) => format!("{}. {text}", now.number),
                         (true, false) => format!("{}... {text}", now.number),
                         (true, true) => text,
                     });
                     before_last = now;
-                    now = Place {
-                        position: rules.play(&now.position, played),
-                        number: now.number + usize::from(is_second),
-                    };
+                    now.position = rules.play(&now.position, played);
+                    now.number += usize::from(is_second);
                 }
                 Item::Strength(marks) => page.attach(marks),
                 Item::Nag(glyph) => page.word(&format!("${glyph}")),

@@ -7,6 +7,10 @@ use plygrid_memory::{Claim, room};
 /// Probes take no lock, so a block cannot be dropped while a job runs. Blocks therefore get only this part of the room.
 const PART_OF_ROOM: usize = 3;
 
+pub(crate) fn no_room(action: &'static str, file: &str, shortage: impl ToString) -> FileError {
+    FileError::Disk { action, file: file.into(), cause: shortage.to_string() }
+}
+
 /// The bytes in use, and their claim. The default allows everything.
 #[derive(Default)]
 pub(crate) struct Allowance(Option<Mutex<(usize, Claim)>>);
@@ -20,11 +24,7 @@ impl Allowance {
         let Some(held) = &self.0 else { return Ok(()) };
         let (used, claim) = &mut *held.lock();
         let wanted = *used + parcel.as_bytes().len();
-        claim.cover(wanted).map_err(|shortage| FileError::Disk {
-            action: "open",
-            file: parcel.name().into(),
-            cause: shortage.to_string(),
-        })?;
+        claim.cover(wanted).map_err(|shortage| no_room("open", parcel.name(), shortage))?;
         *used = wanted;
         Ok(())
     }

@@ -100,10 +100,7 @@ impl Tables {
         let slice = Slice::of_placement(placement);
         let number = slice.table().0.into_iter().fold(0, |number, count| number * MAX_PIECES + u32::from(count));
         let slot = &self.opened.tables[number as usize];
-        slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?.code(
-            slice,
-            placement,
-            &self.opened.allowance,
-        )
+        let table = slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?;
+        table.code(slice, placement, &self.opened.allowance)
     }
 }

@@ -7,11 +7,11 @@
 
 use foldhash::HashMap;
 use plygrid_draughts::{DrawRules, Position};
-use plygrid_files::FileError;
 use plygrid_game::{Game, Key, MAX_DEPTH, MoveIndex};
 use plygrid_memory::Claim;
 
 use super::{Player, Ruling};
+use crate::allowance::no_room;
 use crate::{Outcome, Poll, TableError};
 
 type StateId = u32;
@@ -64,17 +64,9 @@ impl<'a> Graph<'a> {
                 nearest_repetition = nearest_repetition.min(player.tables.outcome(position)?.plies().unwrap_or(NEVER));
             }
         }
-        let (has_counts, states, ids) = (rules == DrawRules::Fmjd, Vec::new(), HashMap::default());
-        let mut graph = Graph {
-            player,
-            has_counts,
-            twice_seen,
-            nearest_repetition,
-            states,
-            ids,
-            expanded: 0,
-            claim: Claim::default(),
-        };
+        let has_counts = rules == DrawRules::Fmjd;
+        let (states, ids, claim) = Default::default();
+        let mut graph = Graph { player, has_counts, twice_seen, nearest_repetition, states, ids, expanded: 0, claim };
         graph.states =
             vec![State { is_in_doubt: false, ..graph.tip(root, NEVER, false) }, graph.tip(root, plies, true)];
         Ok(graph)
@@ -112,11 +104,8 @@ impl<'a> Graph<'a> {
         let state = &mut self.states[id as usize];
         (state.moves, state.is_in_doubt) = (moves.into(), false);
         self.expanded += 1;
-        self.claim.cover(BYTES_PER_STATE * self.states.len()).map_err(|shortage| FileError::Disk {
-            action: "apply the draw rules to",
-            file: "the tables".into(),
-            cause: shortage.to_string(),
-        })?;
+        let covered = self.claim.cover(BYTES_PER_STATE * self.states.len());
+        covered.map_err(|shortage| no_room("apply the draw rules to", "the tables", shortage))?;
         let stops = self.expanded.is_multiple_of(POLL_EVERY) && poll(POLL_EVERY as u64);
         if stops { Err(TableError::Stopped) } else { Ok(()) }
     }
