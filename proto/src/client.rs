@@ -7,6 +7,7 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 use tonic::{Code, Status};
 
 use crate::jobs_client::JobsClient;
+use crate::store_client::StoreClient;
 use crate::work_client::WorkClient;
 use crate::{ClusterStatus, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest};
 
@@ -104,9 +105,8 @@ pub fn dial(url: &str, credentials: &Credentials) -> Result<Connection, ClientEr
         ("https", None) => return Err(bad("https needs --tls-ca, the certificate to trust")),
         ("https", Some(pem)) => {
             let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)).timeout(CONNECT_TIMEOUT);
-            endpoint
-                .and_then(|endpoint| endpoint.tls_config(tls))
-                .map_err(|error| bad(&format!("cannot set up TLS: {error}")))?
+            let secured = endpoint.and_then(|endpoint| endpoint.tls_config(tls));
+            secured.map_err(|error| bad(&format!("cannot set up TLS: {error}")))?
         }
         _ => return Err(malformed()),
     };
@@ -143,12 +143,8 @@ pub struct Client {
 impl Client {
     /// A client on a channel. `address` names it in errors.
     pub fn new(channel: Connection, address: &str) -> Client {
-        Client {
-            connection: channel.clone(),
-            work: WorkClient::new(channel.clone()),
-            jobs: JobsClient::new(channel).max_decoding_message_size(256 << 20),
-            address: address.into(),
-        }
+        let jobs = JobsClient::new(channel.clone()).max_decoding_message_size(256 << 20);
+        Client { jobs, work: WorkClient::new(channel.clone()), connection: channel, address: address.into() }
     }
 
     /// A client of the coordinator at `url`.
@@ -174,12 +170,10 @@ impl Client {
 
     /// Queues a job, after giving the coordinator any of the job's files that it lacks.
     pub async fn submit(&self, spec: JobSpec) -> Result<Job, ClientError> {
-        let bytes = prost::Message::encoded_len(&spec);
-        if bytes > crate::MAX_REQUEST_BYTES {
-            let limit = crate::MAX_REQUEST_BYTES;
-            return Err(ClientError::BadInput(format!(
-                "the job is {bytes} bytes long, and a cluster takes {limit}; use --sequential"
-            )));
+        let (bytes, limit) = (prost::Message::encoded_len(&spec), crate::MAX_REQUEST_BYTES);
+        if bytes > limit {
+            let cause = format!("the job is {bytes} bytes long, and a cluster takes {limit}; use --sequential");
+            return Err(ClientError::BadInput(cause));
         }
         #[cfg(feature = "catalog")]
         self.supply(spec.files()).await?;
@@ -209,6 +203,11 @@ impl Client {
     /// The same as [`Client::status`], for the holder of a worker token.
     pub async fn roster(&self) -> Result<ClusterStatus, ClientError> {
         self.unwrap(self.work.clone().roster(StatusRequest {}).await)
+    }
+
+    /// Empties every replica of the cluster's store. Running jobs begin again.
+    pub async fn clear_store(&self) -> Result<ClusterStatus, ClientError> {
+        self.unwrap(StoreClient::new(self.connection.clone()).clear(crate::ClearRequest {}).await)
     }
 
     /// Waits for a job's end, and shows `progress` each state before it. Once the job has been seen, a lost

@@ -86,19 +86,10 @@ impl From<Frame> for search::Frame {
 impl Found {
     /// A task's finding.
     pub fn of(task: u64, finding: &Finding) -> Found {
-        let Finding { depth, is_selective, score, drawn, line, answers, report } = finding;
-        let answers =
-            answers.iter().map(|answer| Settled { score: answer.score, best: answer.best.map(u32::from) }).collect();
-        Found {
-            task,
-            depth: u32::from(*depth),
-            score: *score,
-            drawn: *drawn,
-            selective: *is_selective,
-            line: path_to_wire(line),
-            answers,
-            report: report.clone(),
-        }
+        let Finding { depth, is_selective: selective, score, drawn, line, answers, report } = finding.clone();
+        let settled = |search::Settled { score, best }| Settled { score, best: best.map(u32::from) };
+        let (line, answers) = (path_to_wire(&line), answers.into_iter().map(settled).collect());
+        Found { task, depth: depth.into(), score, drawn, selective, line, answers, report }
     }
 }
 
@@ -106,15 +97,8 @@ impl From<Found> for Finding {
     fn from(Found { depth, selective: is_selective, score, drawn, line, answers, report, .. }: Found) -> Finding {
         let settled = |Settled { score, best }| search::Settled { score, best: best.map(move_from_wire) };
         let (line, answers) = (path_from_wire(&line), answers.into_iter().map(settled).collect());
-        Finding {
-            depth: Depth::try_from(depth).unwrap_or(Depth::MAX),
-            is_selective,
-            score,
-            drawn,
-            line,
-            answers,
-            report,
-        }
+        let depth = Depth::try_from(depth).unwrap_or(Depth::MAX);
+        Finding { depth, is_selective, score, drawn, line, answers, report }
     }
 }
 

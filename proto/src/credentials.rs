@@ -2,23 +2,19 @@
 
 use std::str::FromStr;
 
+use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::{Request, Status};
 
 /// A bearer token. It prints as a placeholder, so that it cannot reach a log by accident.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, derive_more::Debug, PartialEq, Eq)]
+#[debug("Token(..)")]
 pub struct Token(String);
 
 impl Token {
     /// The secret itself.
     pub fn reveal(&self) -> &str {
         &self.0
-    }
-}
-
-impl std::fmt::Debug for Token {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("Token(..)")
     }
 }
 
@@ -43,11 +39,8 @@ pub struct Credentials {
 
 impl Interceptor for Credentials {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        let header = self
-            .token
-            .as_ref()
-            .and_then(|token| format!("Bearer {}", token.0).parse::<tonic::metadata::AsciiMetadataValue>().ok());
-        if let Some(mut header) = header {
+        let bearer = |token: &Token| format!("Bearer {}", token.0).parse::<AsciiMetadataValue>().ok();
+        if let Some(mut header) = self.token.as_ref().and_then(bearer) {
             header.set_sensitive(true);
             request.metadata_mut().insert("authorization", header);
         }

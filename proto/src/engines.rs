@@ -24,9 +24,8 @@ impl ClusterStatus {
             return Ok(());
         }
         let others = if offered.is_empty() { "none".into() } else { Vec::from_iter(offered).join(", ") };
-        Err(format!(
-            "no worker offers the engine {name} (on offer: {others}); start one with --offer-engine {name}=COMMAND"
-        ))
+        let advice = format!("start one with --offer-engine {name}=COMMAND");
+        Err(format!("no worker offers the engine {name} (on offer: {others}); {advice}"))
     }
 }
 

@@ -10,7 +10,6 @@ mod files;
 mod games;
 mod report;
 mod spec;
-mod store;
 
 #[allow(missing_docs, clippy::large_enum_variant)]
 mod generated {

@@ -71,12 +71,8 @@ impl Evaluation {
     fn of_solution(found: plygrid_search::Solution) -> Evaluation {
         let prospects = Vec::from_iter(found.prospects.into_iter().map(|prospect| {
             let result = [Outcome::Loss, Outcome::Draw, Outcome::Win][(prospect.score.signum() + 1) as usize].into();
-            Prospect {
-                first: Player::from(prospect.first).into(),
-                result,
-                score: prospect.score,
-                moves: prospect.moves,
-            }
+            let first = Player::from(prospect.first).into();
+            Prospect { first, result, score: prospect.score, moves: prospect.moves }
         }));
         let outcome = match &prospects[..] {
             [left, right] => [["P", "R"], ["L", "N"]][usize::from(left.score > 0)][usize::from(right.score > 0)],

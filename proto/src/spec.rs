@@ -30,11 +30,9 @@ impl JobSpec {
         if self.name.len() > MAX_NAME_BYTES || self.name.contains(char::is_control) {
             return Err(format!("a job's name is at most {MAX_NAME_BYTES} bytes of plain text"));
         }
-        if self.priority > 100 || !(0.0..=1.0).contains(&self.audit) {
-            return Err(format!(
-                "the priority ({}) must be 1 to 100, and the audit ({}) 0 to 1",
-                self.priority, self.audit
-            ));
+        let JobSpec { priority, audit, .. } = *self;
+        if priority > 100 || !(0.0..=1.0).contains(&audit) {
+            return Err(format!("the priority ({priority}) must be 1 to 100, and the audit ({audit}) 0 to 1"));
         }
         self.latency.as_ref().map_or(Ok(()), Latency::check)?;
         let unknown = self.first.filter(|&first| Player::try_from(first).is_err());

@@ -26,11 +26,10 @@ pub(crate) fn write(variant: Variant, position: &Position) -> String {
 
 /// `crowns` makes a king of a man on its crowning row, which is otherwise an error.
 pub(crate) fn read(variant: Variant, text: &str, crowns: bool) -> Result<Position, FenError> {
-    let mut reader = Reader::new(variant, text);
+    let mut reader = Reader::new(variant, text, crowns);
     reader.skip_tag();
     let turn = reader.colour().ok_or_else(|| reader.expected("W or B for the side to move"))?;
     let mut lists = [None, None];
-    let mut board = Board { crowns, ..Board::default() };
     while lists.contains(&None) {
         if !reader.eat(':') {
             return Err(reader.expected(if lists == [None, None] { "':'" } else { "',' or ':' and the other colour" }));
@@ -43,35 +42,31 @@ pub(crate) fn read(variant: Variant, text: &str, crowns: bool) -> Result<Positio
         if lists[side as usize].is_some() {
             return Err(FenError { cause: "the same colour is listed twice".into(), column });
         }
-        lists[side as usize] = Some(reader.list(side, &mut board)?);
+        lists[side as usize] = Some(reader.list(side)?);
     }
     reader.finish()?;
     let [white, black] = lists.map(Option::unwrap_or_default);
-    Ok(Position::new(white, black, board.kings, turn))
+    Ok(Position::new(white, black, reader.kings, turn))
 }
 
-#[derive(Default)]
-struct Board {
+struct Reader {
+    variant: Variant,
     crowns: bool,
+    /// The characters still to read, last first, in upper case and with their columns.
+    rest: Vec<(usize, char)>,
+    end: usize,
     occupied: Squares,
     kings: Squares,
 }
 
-/// The characters still to read, last first, in upper case and with their columns.
-struct Reader {
-    variant: Variant,
-    rest: Vec<(usize, char)>,
-    end: usize,
-}
-
 impl Reader {
-    fn new(variant: Variant, text: &str) -> Reader {
+    fn new(variant: Variant, text: &str, crowns: bool) -> Reader {
         // Word processors turn a hyphen into a dash.
         let plain = |c: char| if ('\u{2010}'..='\u{2015}').contains(&c) { '-' } else { c.to_ascii_uppercase() };
         let mut rest: Vec<_> =
             (1..).zip(text.chars().map(plain)).filter(|&(_, c)| !c.is_whitespace() && c != '\u{feff}').collect();
         rest.reverse();
-        Reader { variant, rest, end: text.chars().count() + 1 }
+        Reader { variant, crowns, rest, end: text.chars().count() + 1, occupied: 0, kings: 0 }
     }
 
     fn peek(&self) -> Option<char> {
@@ -129,7 +124,7 @@ impl Reader {
         }
     }
 
-    fn list(&mut self, side: Side, board: &mut Board) -> Result<Squares, FenError> {
+    fn list(&mut self, side: Side) -> Result<Squares, FenError> {
         let mut pieces = 0;
         while self.peek().is_some_and(|c| !matches!(c, ':' | '.' | '"')) {
             let column = self.column();
@@ -143,15 +138,15 @@ impl Reader {
             for number in first..=last {
                 let bit = self.variant.bit_of(number);
                 let (square, name) = (1 << bit, || self.variant.square_name(bit));
-                if board.occupied & square != 0 {
+                if self.occupied & square != 0 {
                     return fault(format!("square {} is used twice", name()));
                 }
                 let is_due = square & self.variant.row_before_crown(side, 0) != 0;
-                if is_due && !is_king && !board.crowns {
+                if is_due && !is_king && !self.crowns {
                     return fault(format!("a man on square {0} would have been crowned: write K{0}", name()));
                 }
-                board.occupied |= square;
-                board.kings |= if is_king || is_due { square } else { 0 };
+                self.occupied |= square;
+                self.kings |= if is_king || is_due { square } else { 0 };
                 pieces |= square;
             }
             self.eat(',');

@@ -112,9 +112,8 @@ impl<V: Rules> Notation for Draughts<V> {
         })?;
         let (legal, mut named) = (self.moves(position), Vec::new());
         self.append_moves_through(position, &squares, &mut named);
-        let spell = |moves: &[Move]| {
-            moves.iter().map(|&one| self.write_move(position, one, MoveStyle::Standard)).collect::<Vec<_>>().join(" ")
-        };
+        let write = |&one: &Move| self.write_move(position, one, MoveStyle::Standard);
+        let spell = |moves: &[Move]| Vec::from_iter(moves.iter().map(write)).join(" ");
         match named[..] {
             [only] => Ok(only),
             [] if legal.is_empty() => Err("the game is over".into()),

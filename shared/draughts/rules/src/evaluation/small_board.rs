@@ -37,18 +37,10 @@ impl<V: Rules> SmallBoard<V> {
     fn new(rules: V, identity: &'static str, has_formation: bool, bonus: impl Fn(Bit) -> Score) -> SmallBoard<V> {
         let variant = rules.variant();
         // Formation adds a bonus for the first king.
-        let king = if !variant.has_long_reach() {
-            130
-        } else if has_formation {
-            250
-        } else {
-            300
-        };
-        SmallBoard {
-            rules,
-            structure: Structure::new(variant, SquareValues::new(variant, identity, king, bonus)),
-            has_formation,
-        }
+        let flying_king = if has_formation { 250 } else { 300 };
+        let king = if variant.has_long_reach() { flying_king } else { 130 };
+        let structure = Structure::new(variant, SquareValues::new(variant, identity, king, bonus));
+        SmallBoard { rules, structure, has_formation }
     }
 }
 

@@ -3,7 +3,6 @@
 //! Little-endian: the magic, the format's version and the number of features as 32-bit words; two 16-bit weights for
 //! each feature; and the 128-bit hash of everything before it.
 
-use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use plygrid_files::{Checksum, Envelope, Flaw};
@@ -30,7 +29,8 @@ pub enum WeightsError {
 }
 
 /// An opening and an ending weight for every feature of the learned evaluation.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, derive_more::Debug, PartialEq, Eq)]
+#[debug("Weights({})", self.hash())]
 pub struct Weights {
     values: Box<[[i16; 2]; COUNT]>,
     hash: u128,
@@ -61,10 +61,8 @@ impl Weights {
             Err(_) => None,
         };
         let read = |&[a, b, c, d]: &[u8; 4]| [i16::from_le_bytes([a, b]), i16::from_le_bytes([c, d])];
-        Ok(Weights {
-            values: boxed(pairs.ok_or(WeightsError::Damaged)?.as_chunks().0.iter().map(read)),
-            hash: stated_hash(bytes),
-        })
+        let values = boxed(pairs.ok_or(WeightsError::Damaged)?.as_chunks().0.iter().map(read));
+        Ok(Weights { values, hash: stated_hash(bytes) })
     }
 
     /// The file's bytes.
@@ -81,12 +79,6 @@ impl Weights {
     #[inline(always)]
     pub(super) fn values(&self) -> &[[i16; 2]; COUNT] {
         &self.values
-    }
-}
-
-impl fmt::Debug for Weights {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "Weights({})", self.hash())
     }
 }
 
