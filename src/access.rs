@@ -64,12 +64,8 @@ pub(crate) fn create_token(path: &Path) -> Result<(), Failure> {
     let mut options = std::fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    match options
-        .write(true)
-        .create_new(true)
-        .open(path)
-        .and_then(|mut file| writeln!(file, "{text}").and_then(|()| file.sync_all()))
-    {
+    let file = options.write(true).create_new(true).open(path);
+    match file.and_then(|mut file| writeln!(file, "{text}").and_then(|()| file.sync_all())) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => {
             Err(Failure::Failed(format!("cannot write {}: {error}", path.display())))
         }

@@ -35,7 +35,7 @@ pub fn main() -> ExitCode {
 fn run() -> Result<(), Failure> {
     let cli = Cli::from_arg_matches(&memory::divide(Cli::command())?).unwrap_or_else(|error| error.exit());
     cli.files.open(cli.command.data_folder());
-    cli.command.run(Output::new(cli.json))
+    cli.command.run(Output { json: cli.json })
 }
 
 #[cfg(test)]

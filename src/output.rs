@@ -10,20 +10,12 @@ use crate::failure::Failure;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
-    json: bool,
+    pub(crate) json: bool,
 }
 
 impl Output {
-    pub(crate) fn new(json: bool) -> Output {
-        Output { json }
-    }
-
     pub(crate) fn print(self, json: &Value, text: &str) -> Result<(), Failure> {
         print_text(&if self.json { json.to_string() } else { text.trim_end().to_owned() })
-    }
-
-    pub(crate) fn is_json(self) -> bool {
-        self.json
     }
 
     /// Text that comes before the result, and so must not mix with JSON.

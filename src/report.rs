@@ -2,7 +2,7 @@
 
 mod lines;
 
-use plygrid_proto::{Job, JobState, Statistics};
+use plygrid_proto::{AchievedLatency, Cause, Job, JobState, Statistics};
 use plygrid_run::describe::result_rows;
 pub(crate) use plygrid_run::describe::{job_json, outcome_meaning, result_name, state_name, verdict};
 
@@ -34,14 +34,8 @@ fn job_text(job: &Job) -> String {
     if statistics.audits > 0 {
         row("Audit", format!("{} claims were proved again with the store off", statistics.audits));
     }
-    if let Some(latency) = statistics.latency {
-        row(
-            "Latency",
-            format!(
-                "{} us asked; {:.0} us median and {:.0} us p99 achieved",
-                latency.requested_us, latency.median_us, latency.p99_us
-            ),
-        );
+    if let Some(AchievedLatency { requested_us, median_us, p99_us, .. }) = statistics.latency {
+        row("Latency", format!("{requested_us} us asked; {median_us:.0} us median and {p99_us:.0} us p99 achieved"));
     }
     if (2..=LISTED_WORKERS).contains(&statistics.workers.len()) {
         for (place, share) in statistics.workers.iter().enumerate() {
@@ -61,11 +55,8 @@ pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
 }
 
 fn job_status(job: &Job) -> Result<(), Failure> {
-    if job.state() == JobState::Failed {
-        Err(job_failure(format!("job {} failed: {}", job.id, job.error), job.cause() == plygrid_proto::Cause::BadRules))
-    } else {
-        Ok(())
-    }
+    let failure = || job_failure(format!("job {} failed: {}", job.id, job.error), job.cause() == Cause::BadRules);
+    if job.state() == JobState::Failed { Err(failure()) } else { Ok(()) }
 }
 
 /// Fails unless all `wanted` jobs of a batch were done.

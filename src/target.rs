@@ -55,10 +55,6 @@ impl LocalStore {
 }
 
 impl TargetOptions {
-    pub(crate) fn is_sequential(&self) -> bool {
-        self.sequential
-    }
-
     /// The coordinator's address, if one is named. A flag that asks for a local run wins over the environment.
     fn url(&self, is_local: bool) -> Option<String> {
         let is_local = is_local || self.sequential || self.workers.is_some();

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
+use itertools::iproduct;
 use plygrid_proto::{Credentials, JobSpec, Latency, Scheduler, StoreMode, Traffic};
 use plygrid_run::{Interrupt, RunError};
 use serde::{Deserialize, Serialize};
@@ -198,21 +199,10 @@ impl Sweep {
         let mut workers = self.workers.clone();
         workers.extend(self.with_one_worker.then_some(1));
         let mut settings = Vec::new();
-        for &depth in &self.depths {
-            for (scheduler, &store) in
-                self.numbered_schedulers().flat_map(|(one, _)| self.stores.iter().map(move |store| (one, store)))
-            {
-                for &latency_us in &self.latencies_us {
-                    let store = store.into();
-                    settings.extend(workers.iter().map(|&workers| Setting {
-                        depth,
-                        scheduler,
-                        store,
-                        latency_us,
-                        workers,
-                    }));
-                }
-            }
+        let schedulers = Vec::from_iter(self.numbered_schedulers().map(|(number, _)| number));
+        let axes = iproduct!(&self.depths, schedulers, &self.stores, &self.latencies_us, workers);
+        for (&depth, scheduler, &store, &latency_us, workers) in axes {
+            settings.push(Setting { depth, scheduler, store: store.into(), latency_us, workers });
         }
         settings.sort();
         settings.dedup();
@@ -273,16 +263,16 @@ impl Sweep {
     /// What a reader of the results should know.
     pub fn warnings(&self) -> Vec<String> {
         let most = self.workers.iter().max().copied().unwrap_or(0);
-        let mut warnings = Vec::new();
-        if matches!(self.mode, Mode::Real) && most > self.cores {
-            let cores = self.cores;
-            warnings.push(format!("{most} workers outnumber this machine's {cores} cores, so their speedup is understated; try --mode paced or sim"));
-        }
-        if matches!(self.mode, Mode::Cluster(..)) && most > self.cores {
-            let cores = self.cores;
-            warnings.push(format!("if the cluster runs on this machine, {most} workers outnumber its {cores} cores, and their speedup is understated"));
-        }
-        warnings
+        let (cores, is_crowded) = (self.cores, most > self.cores);
+        Vec::from_iter(match self.mode {
+            Mode::Real if is_crowded => Some(format!(
+                "{most} workers outnumber this machine's {cores} cores, so their speedup is understated; try --mode paced or sim"
+            )),
+            Mode::Cluster(..) if is_crowded => Some(format!(
+                "if the cluster runs on this machine, {most} workers outnumber its {cores} cores, and their speedup is understated"
+            )),
+            _ => None,
+        })
     }
 
     /// Makes the runs that `folder` does not already hold, and writes the results there. After an interrupt, the
@@ -309,9 +299,7 @@ impl Sweep {
         let mut notebook = Notebook::open(folder, self, resume)?;
         // A position's runs stay together, so that a drift in the machine's speed cancels out of its ratios.
         let mut groups: Vec<Vec<Trial>> = Vec::new();
-        for (position, repeat) in
-            (0..self.repeats).flat_map(|repeat| self.positions.iter().map(move |one| (one, repeat)))
-        {
+        for (repeat, position) in iproduct!(0..self.repeats, &self.positions) {
             for settings in self.settings().chunk_by(|one, other| one.depth == other.depth) {
                 let all = std::iter::once(Setting::baseline(settings[0].depth)).chain(settings.iter().copied());
                 groups.push(all.map(|setting| Trial { position: position.clone(), repeat, setting }).collect());

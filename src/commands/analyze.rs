@@ -96,7 +96,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         let report = report.ok_or_else(|| Failure::Failed(stopped()))?;
         options.out.iter().zip(formats).try_for_each(|(out, format)| write_file(out, format(&report).as_bytes()))?;
         let names = Vec::from_iter(options.out.iter().map(|out| out.display().to_string())).join(", ");
-        print_text(&if output.is_json() { as_json(&report) } else { format!("{}Wrote {names}.", report.summary()) })
+        print_text(&if output.json { as_json(&report) } else { format!("{}Wrote {names}.", report.summary()) })
     });
     analysis.close(written.is_ok());
     written?;

@@ -92,13 +92,13 @@ fn list(
     let (mut count, mut bad, mut noted, mut page) = (0, BadGames::default(), 0, String::new());
     for game in games {
         let before = if count == 0 { "{\"games\":[" } else { "," };
-        page += &if output.is_json() { before.to_owned() + &as_json(&game)? } else { as_text(&game) };
+        page += &if output.json { before.to_owned() + &as_json(&game)? } else { as_text(&game) };
         if page.len() < PAGE_BYTES {
             page.push('\n');
         } else {
             print_text(&std::mem::take(&mut page))?;
         }
-        for warning in warnings(&game).iter().take(if output.is_json() { NOTED_WARNINGS - noted } else { 0 }) {
+        for warning in warnings(&game).iter().take(if output.json { NOTED_WARNINGS - noted } else { 0 }) {
             note(&format!("warning: {warning}"));
             noted += 1;
         }
@@ -106,7 +106,7 @@ fn list(
         bad.add(game.record.error.as_ref());
         count += 1;
     }
-    page += &if output.is_json() { "]}".into() } else { format!("Replayed {} of {count}.", count - bad.count) };
+    page += &if output.json { "]}".into() } else { format!("Replayed {} of {count}.", count - bad.count) };
     print_text(&page)?;
     Ok(bad)
 }

@@ -82,7 +82,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         return batch(Batch::of_file("solve", path, &spec, &options.resume)?, &options.search, output);
     }
     if let Some(count) = options.lines {
-        let (lines, started) = (Lines::of(&spec, options.search.target.is_sequential())?, Instant::now());
+        let (lines, started) = (Lines::of(&spec, options.search.target.sequential)?, Instant::now());
         let jobs = options.search.run(lines.jobs())?;
         let (job, best) = lines.rank(jobs, started.elapsed());
         return print_lines(&job, &best[..best.len().min(count.into())], output);

@@ -175,7 +175,7 @@ pub(crate) fn print_rows(
 ) -> Result<(), Failure> {
     let (mut has_begun, mut is_read) = (false, true);
     let ran = run(&mut |json, text| {
-        let line = match (output.is_json(), has_begun) {
+        let line = match (output.json, has_begun) {
             (true, false) => format!("{{\"results\":[{json}"),
             (true, true) => format!(",{json}"),
             (false, false) => format!("{header}{text}"),
@@ -184,7 +184,7 @@ pub(crate) fn print_rows(
         (has_begun, is_read) = (true, print_if_read(&line)?);
         if is_read { Ok(()) } else { Err(Failure::failed("nobody reads the output")) }
     });
-    if has_begun && output.is_json() {
+    if has_begun && output.json {
         print_text("]}")?;
     }
     if is_read { ran } else { Ok(()) }

@@ -33,10 +33,8 @@ impl Cluster {
             self.totals.tasks_reissued += 1;
             let is_only_suspect = member.tasks.iter().all(|held| held.0 == id);
             let reissued = if deaths >= MOST_DEATHS && is_only_suspect {
-                Err(JobError::Failed(format!(
-                    "one task has lost {deaths} workers, the last being {}, so it probably kills them",
-                    member.name
-                )))
+                let cause = format!("one task has lost {deaths} workers, the last being {}", member.name);
+                Err(JobError::Failed(format!("{cause}, so it probably kills them")))
             } else {
                 job.schedule.lost(task)
             };

@@ -5,13 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use plygrid_game::Score;
-use plygrid_proto::Branch;
-
-use super::passes::{LEAST_PRIORITY, Passes};
-use super::{Context, Iteration, Offer, Policy, Progress, Report, Scale, Subtree};
+use super::passes::{LEAST_PRIORITY, Passes, forward_to_passes};
+use super::{Context, Iteration, Offer, Policy, Report, Scale, Subtree};
 use crate::tree::{NodeId, ROOT, Tree, Want};
-use crate::{JobError, TaskId, TreeView, WorkerId};
+use crate::{JobError, TaskId, WorkerId};
 
 /// Splitting parts a subtree from the small results that serve it, so open work is preferred unless its priority is
 /// this much lower.
@@ -85,21 +82,7 @@ impl Policy for Adaptive {
         scale.threads.min(MOST_SHALLOW_THREADS) as u32
     }
 
-    fn advance(&mut self) -> Result<Progress, JobError> {
-        self.passes.advance()
-    }
-
-    fn has_news(&self) -> bool {
-        self.passes.has_news()
-    }
-
-    fn save(&self) -> Option<(Score, Vec<Branch>)> {
-        self.passes.save()
-    }
-
-    fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<TreeView> {
-        self.passes.view(holder)
-    }
+    forward_to_passes!();
 
     fn why_idle(&self) -> &'static str {
         "waiting for a running task to split or finish"

@@ -16,6 +16,28 @@ const MOST_NODES: usize = 250_000;
 /// Work that is less likely to be needed is not worth its messages.
 pub(super) const LEAST_PRIORITY: Priority = 0.005;
 
+/// The methods of a [`Policy`](super::Policy) that its field `passes` answers alone.
+macro_rules! forward_to_passes {
+    () => {
+        fn advance(&mut self) -> Result<super::Progress, JobError> {
+            self.passes.advance()
+        }
+
+        fn has_news(&self) -> bool {
+            self.passes.driver.as_ref().is_some_and(super::mtdf::Mtdf::has_news)
+        }
+
+        fn save(&self) -> Option<(plygrid_game::Score, Vec<plygrid_proto::Branch>)> {
+            self.passes.save()
+        }
+
+        fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<crate::TreeView> {
+            self.passes.view(holder)
+        }
+    };
+}
+pub(super) use forward_to_passes;
+
 /// A null-window test of one leaf.
 #[derive(Clone, Copy, Default)]
 struct Test {
@@ -128,10 +150,6 @@ impl Passes {
         self.collect_news(&mut progress);
         progress.answer = score.and_then(|score| self.conclude(score));
         Ok(progress)
-    }
-
-    pub(super) fn has_news(&self) -> bool {
-        self.driver.as_ref().is_some_and(Mtdf::has_news)
     }
 
     fn collect_news(&mut self, progress: &mut Progress) {

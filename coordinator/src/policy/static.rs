@@ -1,12 +1,9 @@
 //! `static`: cuts the tree once, into about branching factor × threads leaves, and never splits a task.
 
-use plygrid_game::Score;
-use plygrid_proto::Branch;
-
-use super::passes::Passes;
-use super::{Context, Iteration, Offer, Policy, Progress, Report, Scale, Subtree};
+use super::passes::{Passes, forward_to_passes};
+use super::{Context, Iteration, Offer, Policy, Report, Scale, Subtree};
 use crate::tree::{ROOT, Tree};
-use crate::{JobError, TaskId, TreeView, WorkerId};
+use crate::{JobError, TaskId, WorkerId};
 
 pub(super) struct Static {
     passes: Passes,
@@ -57,21 +54,7 @@ impl Policy for Static {
         self.passes.hear(task, report)
     }
 
-    fn advance(&mut self) -> Result<Progress, JobError> {
-        self.passes.advance()
-    }
-
-    fn has_news(&self) -> bool {
-        self.passes.has_news()
-    }
-
-    fn save(&self) -> Option<(Score, Vec<Branch>)> {
-        self.passes.save()
-    }
-
-    fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<TreeView> {
-        self.passes.view(holder)
-    }
+    forward_to_passes!();
 
     fn why_idle(&self) -> &'static str {
         "the static split has no open task left"

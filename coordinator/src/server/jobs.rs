@@ -243,12 +243,8 @@ impl Jobs for JobService {
         let loaded = load.await.map_err(|_| stopping())?;
         let (job, loaded) = loaded.map_err(|error| Status::invalid_argument(error.to_string()))?;
         let queue = self.0.queue.clone();
-        self.0
-            .ledger
-            .ask(move |ledger| queue.accept(ledger, job, loaded))
-            .await
-            .ok_or_else(stopping)?
-            .map(Response::new)
+        let accepted = self.0.ledger.ask(move |ledger| queue.accept(ledger, job, loaded)).await;
+        accepted.ok_or_else(stopping)?.map(Response::new)
     }
 
     async fn get(&self, request: Request<proto::JobId>) -> Result<Response<Job>, Status> {

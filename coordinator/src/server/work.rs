@@ -47,27 +47,20 @@ impl WorkService {
 }
 
 fn check(hello: &Hello, own: &Hello) -> Result<(), Status> {
+    let describe = |Hello { protocol, version, evaluators, .. }: &Hello| {
+        let (version, evaluators) = (version.escape_debug().to_string(), evaluators.escape_debug().to_string());
+        format!("plygrid {version:.40} with protocol {protocol} and evaluators {evaluators:.400}")
+    };
     if (hello.protocol, &hello.evaluators) != (own.protocol, &own.evaluators) {
-        let describe = |Hello { protocol, version, evaluators, .. }: &Hello| {
-            let (version, evaluators) = (version.escape_debug().to_string(), evaluators.escape_debug().to_string());
-            format!("plygrid {version:.40} with protocol {protocol} and evaluators {evaluators:.400}")
-        };
-        return Err(Status::failed_precondition(format!(
-            "the worker is {}; the coordinator is {}",
-            describe(hello),
-            describe(own)
-        )));
+        let [theirs, ours] = [hello, own].map(describe);
+        return Err(Status::failed_precondition(format!("the worker is {theirs}; the coordinator is {ours}")));
     }
+    let refuse = |cause| Err(Status::invalid_argument(cause));
     if !(1..=MAX_THREADS).contains(&hello.threads) {
-        return Err(Status::invalid_argument(format!(
-            "a worker has 1 to {MAX_THREADS} threads, not {}",
-            hello.threads
-        )));
+        return refuse(format!("a worker has 1 to {MAX_THREADS} threads, not {}", hello.threads));
     }
     if hello.name.len() > MAX_NAME_BYTES || hello.name.contains(char::is_control) {
-        return Err(Status::invalid_argument(format!(
-            "a worker's name is at most {MAX_NAME_BYTES} bytes of plain text"
-        )));
+        return refuse(format!("a worker's name is at most {MAX_NAME_BYTES} bytes of plain text"));
     }
     hello.engines.iter().try_for_each(|name| plygrid_proto::check_engine_name(name)).map_err(Status::invalid_argument)
 }

@@ -1,6 +1,6 @@
 //! From runs to speedups, exponents and losses.
 
-use plygrid_proto::{Scheduler, StoreMode};
+use plygrid_proto::{JobSpec, Scheduler, StoreMode};
 use serde::Serialize;
 
 use super::notebook::Notebook;
@@ -91,19 +91,14 @@ pub struct Fit {
 }
 
 fn names(sweep: &Sweep, setting: Setting) -> (&'static str, &'static str) {
-    let added = plygrid_run::scheduler_names().into_iter().find(|&name| name == sweep.policy(setting));
-    let scheduler = match Scheduler::try_from(setting.scheduler).unwrap_or_default() {
-        _ if let Some(name) = added => name,
-        Scheduler::Adaptive => "adaptive",
-        Scheduler::Static => "static",
-        Scheduler::Sequential => "sequential",
-    };
+    let spec = JobSpec { scheduler: setting.scheduler, policy: sweep.policy(setting).into(), ..JobSpec::default() };
+    let scheduler = plygrid_run::scheduler_names().into_iter().find(|&name| name == spec.policy_name());
     let store = match StoreMode::try_from(setting.store).unwrap_or_default() {
         StoreMode::Replicated => "replicated",
         StoreMode::Blocking => "blocking",
         StoreMode::Off => "off",
     };
-    (scheduler, store)
+    (scheduler.filter(|_| spec.scheduler() != Scheduler::Sequential).unwrap_or("sequential"), store)
 }
 
 /// The least-squares slope of log speedup on log workers, through the origin.

@@ -77,14 +77,7 @@ struct Axes {
     #[arg(long, value_name = "MODE", value_delimiter = ',', value_parser = options::choice(options::STORES), ignore_case = true, default_value = "replicated")]
     store: Vec<StoreMode>,
     /// Schedulers
-    #[arg(
-        long,
-        value_name = "NAME",
-        value_delimiter = ',',
-        value_parser = options::scheduler(),
-        ignore_case = true,
-        default_value = "adaptive"
-    )]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = options::scheduler(), ignore_case = true, default_value = "adaptive")]
     scheduler: Vec<&'static str>,
     /// With --store blocking, share nodes of this depth or more [default: 9]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -168,11 +161,9 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         })
     })??;
 
-    summary
-        .warnings
-        .iter()
-        .filter(|warning| !foreseen.contains(warning))
-        .for_each(|warning| note(&format!("warning: {warning}")));
+    for warning in summary.warnings.iter().filter(|warning| !foreseen.contains(warning)) {
+        note(&format!("warning: {warning}"));
+    }
     output.print(
         &json!(summary),
         &format!("{}\nThe report is {}", text(&summary), options.out.join("report.html").display()),

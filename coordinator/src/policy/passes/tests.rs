@@ -97,7 +97,10 @@ fn solve(seed: u64, most_nodes: usize, restart_one_in: u32, counts: &mut Counts)
             running.extend(matches!(report, Report::Split { .. }).then_some((task, subtree)));
             passes.hear(task, report).unwrap();
         } else {
-            assert!(passes.has_news(), "seed {seed}: nothing runs and nothing is open");
+            assert!(
+                passes.driver.as_ref().is_some_and(Mtdf::has_news),
+                "seed {seed}: nothing runs and nothing is open"
+            );
         }
     }
     panic!("seed {seed} does not end");

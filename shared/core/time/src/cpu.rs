@@ -29,12 +29,8 @@ pub fn keep_to_core(number: usize) {
     if let Ok(allowed) = rustix::thread::sched_getaffinity(None) {
         use rustix::thread::CpuSet;
         let mut one = CpuSet::new();
-        (0..CpuSet::MAX_CPU)
-            .filter(|&core| allowed.is_set(core))
-            .cycle()
-            .nth(number)
-            .into_iter()
-            .for_each(|core| one.set(core));
+        let mut cores = (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core)).cycle();
+        cores.nth(number).into_iter().for_each(|core| one.set(core));
         let _ = rustix::thread::sched_setaffinity(None, &one);
     }
     let _ = number;

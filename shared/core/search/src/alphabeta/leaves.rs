@@ -30,18 +30,8 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         if self.game.is_quiet(&node.state) {
             self.score_if_ended(node).unwrap_or_else(|| self.leaf_score(node))
         } else {
-            self.forced_ply(node, beta)
+            self.last_ply(node, beta)
         }
-    }
-
-    #[inline(never)]
-    fn forced_ply(&mut self, node: &Node<G::State>, beta: Score) -> Score {
-        self.each_move(
-            node,
-            beta,
-            #[inline(always)]
-            |search, child, _, beta| search.quiesce(child, beta),
-        )
     }
 
     #[inline(always)]
