@@ -2,8 +2,8 @@
 
 use std::sync::Once;
 
-/// By default glibc stops unmapping blocks of a size once it has freed one, up to 32 MiB. A process in which no claim
-/// ever grows, such as a coordinator of draughts jobs, keeps that default.
+/// Once glibc has freed a large block, of up to 32 MiB, it stops unmapping those of that size, and keeps twice as much
+/// free at the top of every thread's heap, where no trimming reaches it.
 pub(crate) fn unmap_large_blocks() {
     static DONE: Once = Once::new();
     DONE.call_once(set_thresholds);
@@ -20,6 +20,7 @@ fn set_thresholds() {
 
 /// Returns the free pages that lie between small blocks.
 pub fn trim() {
+    unmap_large_blocks();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it takes no pointer, and touches no block that is in use.
     unsafe {
