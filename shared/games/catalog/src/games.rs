@@ -56,6 +56,12 @@ const BOARD_GAMES: &[Listing] = &[
     board("draughts/russian", "board", "start, or a FEN of squares a1 to h8", "draughts/russian:W:Wb6:Bc7,f6"),
     board("draughts/brazilian", "board", "start, or a FEN of squares a1 to h8", "draughts/brazilian:W:Wc3:Bd4,d6"),
     board("chess", "board", "start, or a FEN", "chess:kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"),
+    board(
+        "synthetic",
+        "board",
+        "any of branching=8,ordering=0.9,transpositions=0,cost=0,height=100,seed=1",
+        "synthetic:branching=4,height=7",
+    ),
     board("gdl", "general", "a file of rules, in KIF or Prolog syntax", "gdl:examples/gdl/quarry.kif"),
 ];
 

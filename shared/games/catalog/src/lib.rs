@@ -11,6 +11,7 @@ mod learning;
 mod probing;
 mod small_boards;
 mod sums;
+mod synthetic;
 
 use std::sync::Arc;
 
@@ -101,6 +102,8 @@ pub fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
         draughts::load(setup)
     } else if chess::is_named(setup.position) {
         chess::load(setup)
+    } else if game_name(setup.position).eq_ignore_ascii_case(synthetic::NAME) {
+        synthetic::load(setup)
     } else if let Some(Listing { way: games::Way::AddedGame(load), .. }) = added::find(setup.position) {
         load(setup)
     } else {
