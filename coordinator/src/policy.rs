@@ -4,9 +4,15 @@
 //! chooses the workers, reissues what is lost and audits the results.
 
 mod adaptive;
+mod aphid;
+mod lazy;
+mod memory;
 mod mtdf;
 mod passes;
+mod pvsplit;
+mod split_points;
 mod r#static;
+mod ybwc;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -87,12 +93,14 @@ pub struct Subtree {
     pub window: Bounds,
     /// With a null window, the task gives away every node that has cost this many nodes.
     pub split_after: Option<u64>,
+    /// Its number among the tasks that search this node at once, as in Lazy SMP. All but 0 vary the order of moves.
+    pub helper: u32,
 }
 
 impl Subtree {
     /// A search that splits only when it is asked to.
     pub fn new(path: Vec<MoveIndex>, depth: Depth, window: Bounds) -> Subtree {
-        Subtree { path, depth, window, split_after: None }
+        Subtree { path, depth, window, split_after: None, helper: 0 }
     }
 }
 
@@ -169,6 +177,7 @@ pub struct Progress {
     pub steps: u64,
     /// Whether the game has held the scheduler up.
     pub(crate) is_slow_to_split: bool,
+    pub(crate) began_iteration: bool,
 }
 
 /// Cuts each iteration of one job into tasks. It must read no clock and depend on no hash order.
@@ -227,7 +236,7 @@ pub trait Policy: Send {
 
 pub(crate) type NewPolicy = Arc<dyn Fn(Context) -> Box<dyn Policy> + Send + Sync>;
 
-/// The policies that jobs can choose from, by name. The default has `adaptive` and `static`.
+/// The policies that jobs can choose from, by name. The default has the built-in ones.
 #[derive(Clone)]
 pub struct Schedulers(BTreeMap<&'static str, NewPolicy>);
 
@@ -236,6 +245,10 @@ impl Default for Schedulers {
         let mut schedulers = Schedulers(BTreeMap::new());
         schedulers.insert("adaptive", adaptive::Adaptive::new);
         schedulers.insert("static", r#static::Static::new);
+        schedulers.insert("pvsplit", pvsplit::PvSplit::new);
+        schedulers.insert("ybwc", ybwc::Ybwc::new);
+        schedulers.insert("aphid", aphid::Aphid::new);
+        schedulers.insert("lazy", lazy::Lazy::new);
         schedulers
     }
 }

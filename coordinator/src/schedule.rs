@@ -164,11 +164,12 @@ impl Schedule {
             self.saved.take_if(is_for_query).map_or((query.guess, Vec::new()), |saved| (saved.guess, saved.branches));
         let first_move = self.best().and_then(|best| best.line.first().copied());
         self.policy.begin(Iteration { query: Query { guess, ..query }, first_move, saved }, scale)?;
+        self.news.began_iteration = true;
         Ok(Stage::Splitting(query))
     }
 
     fn consult_policy(&mut self) -> Result<Option<Answer>, JobError> {
-        let Progress { cancelled, learned, answer, steps, is_slow_to_split } = self.policy.advance()?;
+        let Progress { cancelled, learned, answer, steps, is_slow_to_split, .. } = self.policy.advance()?;
         self.news.steps += steps;
         self.news.is_slow_to_split |= is_slow_to_split;
         self.news.learned.extend(learned);

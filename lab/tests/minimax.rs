@@ -203,7 +203,10 @@ async fn king_endings_equal_minimax_from_cold_and_from_warm_stores() {
         let machines =
             Machines { workers: 1 + seed as usize % 5, table_bytes: 1 << 18, profile: Profile::default(), seed };
         let delayed = JobSpec { latency: Some(Latency { delay_us: 30, jitter_us: 20, on: 0 }), ..case.spec.clone() };
-        check(&mut graph, &case, simulate(&delayed, &machines, &Interrupt::default()).unwrap().job.evaluation);
+        let classic = delayed.clone().with_scheduler(["pvsplit", "ybwc", "aphid", "lazy"][seed as usize % 4]);
+        for spec in [delayed, classic] {
+            check(&mut graph, &case, simulate(&spec, &machines, &Interrupt::default()).unwrap().job.evaluation);
+        }
 
         check(
             &mut graph,

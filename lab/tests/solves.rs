@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plygrid_lab::sim::{Machines, Profile, simulate};
 use plygrid_lab::{Interrupt, solve_sequentially};
-use plygrid_proto::{JobSpec, Latency, Scheduler, Solution, StoreMode};
+use plygrid_proto::{JobSpec, Latency, Solution, StoreMode};
 use plygrid_search::Table;
 
 const GAMES: [(&str, bool); 14] = [
@@ -25,6 +25,9 @@ const GAMES: [(&str, bool); 14] = [
     ("fish:1121|3112;place=1", false),
 ];
 
+const SCHEDULERS: [&str; 10] =
+    ["adaptive", "adaptive", "adaptive", "adaptive", "static", "adaptive", "pvsplit", "ybwc", "aphid", "lazy"];
+
 fn alone(spec: &JobSpec) -> Solution {
     let job = solve_sequentially(spec, Arc::new(Table::new(1 << 22).unwrap()), |_| ControlFlow::Continue(()));
     job.unwrap().evaluation.unwrap().solution.unwrap()
@@ -36,14 +39,13 @@ fn any_split_gives_the_sequential_result_and_a_move_that_attains_it() {
     for (position, misere) in GAMES {
         let spec = JobSpec { position: position.into(), misere, ..JobSpec::default() };
         let expected = alone(&JobSpec { all_moves: true, ..spec.clone() });
-        for seed in 0..6 {
+        for (seed, scheduler) in (0..).zip(SCHEDULERS) {
             let spec = JobSpec {
-                scheduler: if seed == 4 { Scheduler::Static } else { Scheduler::Adaptive }.into(),
                 store: [StoreMode::Replicated, StoreMode::Off, StoreMode::Blocking][seed as usize % 3].into(),
                 latency: Some(Latency { delay_us: 10, jitter_us: 5, on: 0 }),
-                grain: 4 << seed,
+                grain: 4 << (seed % 6),
                 audit: if seed == 5 { 0.2 } else { 0.0 },
-                ..spec.clone()
+                ..spec.clone().with_scheduler(scheduler)
             };
             let profile = Profile { node_ns: 2000.0, ..Profile::default() };
             let machines = Machines { workers: 2 + seed as usize, table_bytes: 1 << 20, profile, seed };

@@ -49,7 +49,7 @@ pub trait Games: Send + Sync {
             evaluators: self.evaluators(),
             engines: self.engines(),
             added_games: self.added(),
-            store_epoch: 0,
+            ..Hello::default()
         }
     }
 }

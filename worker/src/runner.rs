@@ -220,6 +220,8 @@ impl<'a, P: Port> TaskHost<'a, P> {
 
     fn search_node(&mut self, node: &proto::Node, searcher: &mut dyn Searcher) -> Result<Finished, SearchError> {
         self.split_after = if node.split_after == 0 { u64::MAX } else { node.split_after };
+        self.helper.number = node.helper as u16;
+        self.helper.count = self.helper.number.saturating_add(1);
         let task = Task {
             path: &proto::path_from_wire(&node.path),
             depth: Depth::try_from(node.depth).map_err(|_| SearchError::BadTask)?,

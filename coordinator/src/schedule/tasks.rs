@@ -102,9 +102,9 @@ impl Schedule {
             Purpose::Audit => self.auditor.start(task),
             Purpose::Line => self.line.as_ref().map(|line| Goal::Node(proto::Node { isolated, ..line.task() })),
             Purpose::Policy => {
-                let Subtree { path, depth, window, split_after } = self.policy.start(task, scale)?;
+                let Subtree { path, depth, window, split_after, helper } = self.policy.start(task, scale)?;
                 let node = self.splitting().map(|query| node_task(&path, depth, query.horizon, window));
-                node.map(|node| Goal::Node(proto::Node { split_after: split_after.unwrap_or(0), ..node }))
+                node.map(|node| Goal::Node(proto::Node { split_after: split_after.unwrap_or(0), helper, ..node }))
             }
         };
         if let Purpose::Shallow | Purpose::Line = purpose {

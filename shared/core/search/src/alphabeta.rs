@@ -401,10 +401,13 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         loop {
             let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
             let may_wait = place > first && depth >= LOOKAHEAD_DEPTH && self.link.orders.announce_from != u64::MAX;
-            if !may_wait
-                || candidate.rank == POSTPONED
-                || !self.probe_child(&node.state, candidate.played, depth - 1).0.is_busy
-            {
+            if !may_wait || candidate.rank == POSTPONED {
+                return candidate;
+            }
+            if !self.probe_child(&node.state, candidate.played, depth - 1).0.is_busy {
+                if place == first + 1 && self.link.orders.lane.number > 0 {
+                    self.shuffle(place + 1, end);
+                }
                 return candidate;
             }
             self.scratch.candidates[place].rank = POSTPONED;

@@ -3,19 +3,15 @@
 use std::ops::ControlFlow;
 
 use plygrid_game::score::{INFINITY, plies_to_end};
-use plygrid_game::{Depth, MAX_DEPTH, MoveIndex, Score};
+use plygrid_game::{Bounds, Depth, MAX_DEPTH, MoveIndex, Score};
 
-use crate::{Answer, Horizon, Host, Problem, SearchError, Searcher, Settled, Task};
+use crate::{Answer, Aspiration, Horizon, Host, Problem, SearchError, Searcher, Settled, Task};
 
 /// With no depth limit, a proved win is searched at most this much deeper in the hope of a shorter one.
 const SHORTENING_PLIES: u32 = 4;
 
 /// A selective search's win of at most this many plies is put to an exact search at once.
 const PROVABLE_PLIES: u32 = 13;
-
-/// Half the width of the first window tried.
-const ASPIRATION_MARGIN: Score = 2;
-const SELECTIVE_ASPIRATION_MARGIN: Score = 8;
 
 /// The result of a finished depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -214,28 +210,18 @@ pub fn deepen<H: Host>(
     Ok(())
 }
 
-/// Answers a query with windows that start narrow around the guess and widen on the side that fails.
 fn aspire(
     searcher: &mut dyn Searcher,
     query: Query,
     host: &mut dyn Host,
 ) -> Result<(Score, Vec<MoveIndex>), SearchError> {
-    let is_selective = query.horizon == Horizon::Selective;
-    let mut margin = if is_selective { SELECTIVE_ASPIRATION_MARGIN } else { ASPIRATION_MARGIN };
-    let (mut alpha, mut beta) = (query.guess - margin, query.guess + margin);
+    let mut aspiration = Aspiration::new(query);
     loop {
-        (alpha, beta) = (alpha.max(query.alpha), beta.min(query.beta));
+        let Bounds { lower: alpha, upper: beta } = aspiration.window();
         let task = Task { path: &[], depth: query.depth, horizon: query.horizon, alpha, beta };
         let Answer { bounds, line } = searcher.run(&task, host)?;
-        if let Some(score) = bounds.answer(query.alpha, query.beta) {
+        if let Some(score) = aspiration.answer_or_widen(bounds) {
             return Ok((score, line));
         }
-        margin = (2 * margin).min(INFINITY);
-        // A selective search may contradict the bound that it has just given, so its window only ever grows.
-        (alpha, beta) = if bounds.lower >= beta {
-            (if is_selective { alpha } else { bounds.lower - 1 }, bounds.lower + margin)
-        } else {
-            (bounds.upper - margin, if is_selective { beta } else { bounds.upper + 1 })
-        };
     }
 }

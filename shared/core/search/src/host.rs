@@ -33,7 +33,7 @@ pub struct Orders {
     pub fetch_from: Depth,
     /// Ask again after about this many nodes.
     pub poll_every: u64,
-    /// Its place among the searchers that have the same selective task.
+    /// Its place among the searchers that have the same task.
     pub lane: Helper,
 }
 

@@ -5,6 +5,7 @@
 
 mod alone;
 mod alphabeta;
+mod aspiration;
 mod calculated;
 mod census;
 mod deepening;
@@ -19,6 +20,7 @@ mod selectivity;
 mod table;
 
 pub use alone::{Step, search_alone};
+pub use aspiration::Aspiration;
 pub use calculated::{Calculate, Calculated};
 pub use census::{Census, Method};
 pub use deepening::{Deepening, Finding, Query, Verdict, deepen};

@@ -1,6 +1,6 @@
-//! Lazy SMP: sharing a selective search out with no messages, while it is too short for tasks.
+//! Lazy SMP: every searcher has the root, and they share its search out by trying moves in different orders.
 //!
-//! Every searcher deepens the root. On the principal variation each first tries the moves that its [`Helper`] owns, and by
+//! In a selective search, on the principal variation, each first tries the moves that its [`Helper`] owns, and by
 //! the time that it comes to the others, their results are usually in the table. Where they are not, it tries the
 //! moves below in reverse, to meet their owner half way.
 
@@ -33,6 +33,17 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     #[inline(always)]
     pub(super) fn parts_ways(&self, depth: Depth, is_pv: bool) -> bool {
         self.link.orders.lane.count > 1 && (is_pv || self.is_visiting) && depth >= LEAST_DEPTH
+    }
+
+    /// Gives the candidates from `from` to `end` an order of this helper's own, in an exact search. Busy marks cannot
+    /// part searchers that reach a node within one latency of each other.
+    #[inline(never)]
+    pub(super) fn shuffle(&mut self, from: usize, end: usize) {
+        let Some(open) = self.scratch.stack.last() else { return };
+        let seed = open.key.with(self.link.orders.lane.number.into());
+        for candidate in &mut self.scratch.candidates[from..end] {
+            candidate.rank = i32::from(seed.with(candidate.index.into()).high as u16);
+        }
     }
 
     /// Ranks the candidates from `second` to `end` in this helper's order.
