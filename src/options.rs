@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use plygrid_proto::{Client, JobSpec, Latency, MoveNotation, Player, StoreMode, Traffic};
 use plygrid_store::{Disk, MIN_DISK_BYTES};
-use plygrid_time::Clock;
+use plygrid_time::{Clock, Tariff};
 
 use crate::access::AccessOptions;
 use crate::failure::Failure;
@@ -203,11 +203,18 @@ pub(crate) struct PaceOptions {
     /// Run at this fraction of real time, and of the cores; for `lab speedup --mode paced`
     #[arg(long, hide = true, value_parser = pace)]
     pace: Option<f64>,
+    /// With --pace, what each kind of work is charged, in place of the CPU time
+    #[arg(long, hide = true, requires = "pace")]
+    tariff: Option<Tariff>,
 }
 
 impl PaceOptions {
     pub(crate) fn clock(&self, cores: usize) -> Clock {
-        self.pace.map_or_else(Clock::default, |fraction| Clock::paced(fraction, cores))
+        match (self.pace, self.tariff) {
+            (Some(fraction), Some(tariff)) => Clock::paced_by_work(fraction, cores, tariff),
+            (Some(fraction), None) => Clock::paced(fraction, cores),
+            (None, _) => Clock::default(),
+        }
     }
 }
 

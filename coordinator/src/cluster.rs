@@ -210,7 +210,7 @@ impl Cluster {
 
     fn end(&mut self, now: Duration, id: JobId, state: JobState, error: String, outbox: &mut Vec<Output>) {
         let Some(mut job) = self.running.remove(&id) else { return };
-        job.tasks.iter().for_each(|(&task, held)| self.roster.release(held.worker, task));
+        job.abandon_tasks(now).into_iter().for_each(|(task, held)| self.roster.release(held.worker, task));
         for worker in std::mem::take(&mut job.members).into_keys() {
             job.send(worker, to_worker::Body::Close(proto::Close {}), outbox);
             let unseen = job.relay.take_for(worker, false);

@@ -1,6 +1,8 @@
 //! A running job: its workers, its tasks and its figures.
 
+mod critical_path;
 mod sizes;
+mod trace;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +11,7 @@ use std::time::Duration;
 
 use plygrid_proto::{
     self as proto, Checkpoint, Effort, Evaluation, JobSpec, JobState, Statistics, StoreMode, StoreStatistics, ToWorker,
-    WorkerShare, to_worker,
+    TracedTask, WorkerShare, task::Goal, to_worker,
 };
 use plygrid_search::{Problem, Table};
 use plygrid_store::Batch;
@@ -21,6 +23,8 @@ use crate::relay::Relay;
 use crate::roster::Member;
 use crate::schedule::Schedule;
 use crate::{JobId, Output, TaskId, WorkerId};
+use critical_path::CriticalPath;
+use trace::Stretch;
 
 pub(crate) const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// A task has stalled after this many watches in a row at less than this part of the job's usual speed.
@@ -38,6 +42,7 @@ pub(crate) struct Held {
     /// Nodes reported since the last watch, and how many watches in a row have seen too few.
     recent_nodes: u64,
     poor_watches: u32,
+    stretch: Stretch,
 }
 
 pub(crate) struct Job {
@@ -59,6 +64,10 @@ pub(crate) struct Job {
     /// The workers that lack its game.
     passed_over: BTreeSet<WorkerId>,
     shares: BTreeMap<WorkerId, WorkerShare>,
+    /// Each worker's CPU time when it began its first task.
+    cpu_before: BTreeMap<WorkerId, Duration>,
+    critical_path: CriticalPath,
+    trace: Vec<TracedTask>,
     totals: Statistics,
     store: StoreStatistics,
     busy: Duration,
@@ -92,6 +101,9 @@ impl Job {
             threads: 0,
             passed_over: BTreeSet::new(),
             shares: BTreeMap::new(),
+            cpu_before: BTreeMap::new(),
+            critical_path: CriticalPath::default(),
+            trace: Vec::new(),
             totals: Statistics::default(),
             store: StoreStatistics::default(),
             busy: Duration::ZERO,
@@ -157,7 +169,8 @@ impl Job {
         }
         self.members.insert(worker, member.threads);
         self.threads += member.threads;
-        self.shares.insert(worker, WorkerShare { id: member.name.clone(), ..WorkerShare::default() });
+        let (id, threads, table_bytes) = (member.name.clone(), member.threads as u32, member.table_bytes);
+        self.shares.insert(worker, WorkerShare { id, threads, table_bytes, ..WorkerShare::default() });
         self.relay.add_worker(worker);
         self.open_on(worker, outbox);
     }
@@ -235,9 +248,10 @@ impl Job {
         }
     }
 
-    pub(crate) fn note_task(&mut self, now: Duration, worker: WorkerId, task: TaskId) {
+    pub(crate) fn note_task(&mut self, now: Duration, worker: WorkerId, task: TaskId, goal: &Goal) {
         self.started.get_or_insert(now);
-        self.tasks.insert(task, Held { worker, since: now, recent_nodes: 0, poor_watches: 0 });
+        let stretch = self.begin_stretch(now, worker, goal);
+        self.tasks.insert(task, Held { worker, since: now, recent_nodes: 0, poor_watches: 0, stretch });
         self.totals.tasks += 1;
         self.shares.entry(worker).or_default().tasks += 1;
     }
@@ -259,6 +273,11 @@ impl Job {
         share.nodes += effort.nodes;
         share.busy_seconds += busy.as_secs_f64();
         share.slipped_seconds += effort.slipped_ns as f64 / 1e9;
+        if effort.process_cpu_ns > 0 {
+            let cpu = Duration::from_nanos(effort.process_cpu_ns);
+            let before = *self.cpu_before.entry(worker).or_insert(cpu.saturating_sub(busy));
+            share.cpu_seconds = cpu.saturating_sub(before).as_secs_f64();
+        }
         add_span(&mut share.spans, ended.saturating_sub(busy).as_secs_f32(), ended.as_secs_f32());
     }
 
@@ -307,6 +326,8 @@ impl Job {
             frontier: self.schedule.frontier as u64,
             workers: self.shares.values().map(|share| self.reported(share)).collect(),
             store: Some(self.store),
+            critical_path_seconds: self.critical_path.length.as_secs_f64(),
+            trace: if state == JobState::Running { Vec::new() } else { self.trace.clone() },
             ..self.totals.clone()
         };
         let job = proto::Job { statistics: Some(statistics), ..self.record.clone() };

@@ -71,7 +71,7 @@ impl Ledger {
         record::key_of(job).map_or(Ok(None), |key| self.database.read(|tables| tables.job_with_key(key)))
     }
 
-    /// Up to `limit` jobs with ids below `before`, newest first.
+    /// Up to `limit` jobs with ids below `before`, newest first, without their traces.
     pub(crate) fn newest(&mut self, before: JobId, limit: usize) -> Result<Vec<(JobId, Job)>, StoreError> {
         self.database.read(|tables| tables.newest(before, limit))
     }

@@ -21,6 +21,7 @@ pub(crate) enum Standing {
 pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) threads: usize,
+    pub(crate) table_bytes: u64,
     pub(crate) engines: Vec<String>,
     pub(crate) added_games: Vec<String>,
     /// In the order sent, which is the order in which the worker starts them.
@@ -51,8 +52,8 @@ impl Roster {
     pub(crate) fn join(&mut self, worker: WorkerId, hello: Hello) {
         let is_taken = self.members.values().any(|member| member.name == hello.name);
         let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name.clone() };
-        let (threads, Hello { engines, added_games, .. }) = (hello.threads as usize, hello);
-        self.members.insert(worker, Member { name, threads, engines, added_games, ..Member::default() });
+        let (threads, Hello { table_bytes, engines, added_games, .. }) = (hello.threads as usize, hello);
+        self.members.insert(worker, Member { name, threads, table_bytes, engines, added_games, ..Member::default() });
         self.set_standing(worker, Standing::Ready);
     }
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 use plygrid_analysis::Lines;
-use plygrid_proto::{Job, JobSpec};
+use plygrid_proto::{Job, JobSpec, Statistics};
 use plygrid_search::Table;
 use serde_json::json;
 
@@ -50,6 +50,15 @@ pub(crate) struct Options {
     /// Print the job's id and return at once; needs a cluster
     #[arg(long, conflicts_with_all = ["workers", "sequential", "data"])]
     detach: bool,
+    /// Use at most N workers, those that joined first
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), conflicts_with = "sequential")]
+    max_workers: Option<u32>,
+    /// Ignore what the store holds
+    #[arg(long)]
+    cold: bool,
+    /// Write each task, with its path, window and ending, as a trace that Perfetto opens
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["batch", "lines", "detach", "sequential"])]
+    trace: Option<PathBuf>,
     /// A label for the job, in `job list` and the dashboard
     #[arg(long, value_name = "TEXT")]
     name: Option<String>,
@@ -70,11 +79,15 @@ fn proof_limit(text: &str) -> Result<usize, String> {
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let spec = options.search.spec(options.play.spec(options.position.unwrap_or_default())?)?;
+    let key = options.key.unwrap_or_default();
     let spec = JobSpec {
+        max_workers: options.max_workers.unwrap_or(0),
+        salt: if options.cold { plygrid_run::cold_salt(&key) } else { 0 },
+        trace: options.trace.is_some(),
         all_moves: options.all_moves,
         enumerate: options.enumerate,
         name: options.name.unwrap_or_default(),
-        key: options.key.unwrap_or_default(),
+        key,
         engine: options.engine.unwrap_or_default(),
         ..spec
     };
@@ -104,12 +117,23 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         return output.print(&json!({ "job": job.id }), &job.id);
     }
     for job in options.search.run(vec![spec])? {
-        print_job(&job, output)?;
+        // A job that has failed is the one most worth looking into.
+        let printed = print_job(&job, output);
+        options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
+        printed?;
         if let Some(path) = &options.proof {
             write_proof(job, path, options.proof_limit, options.search.table_bytes())?;
         }
     }
     Ok(())
+}
+
+fn write_trace(job: &Job, path: &Path) -> Result<(), Failure> {
+    let Some(Statistics { trace, tasks, .. }) = &job.statistics else { return Ok(()) };
+    if (trace.len() as u64) < *tasks {
+        note(&format!("the trace has {} of the job's {tasks} tasks", trace.len()));
+    }
+    write_file(path, &plygrid_run::trace::to_json([(format!("job {}: {}", job.id, job.position), &trace[..])]))
 }
 
 fn write_proof(job: Job, path: &Path, limit: usize, table_bytes: u64) -> Result<(), Failure> {

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{
     CATCH_UP_BYTES, Connection, DownloadRequest, FromWorker, Games, Hello, from_worker, root_cause, to_worker,
 };
 use plygrid_store::{Batch, Replica};
 use plygrid_time::Clock;
+use prost::Message;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -115,6 +116,7 @@ impl Worker {
         let (uplink, outgoing) = mpsc::unbounded_channel();
         let hello = Hello {
             store_epoch: self.replica.epoch(),
+            table_bytes: self.replica.table().bytes(),
             ..self.threads.games().greeting(self.name.clone(), self.threads.count())
         };
         let _ = uplink.send(vec![FromWorker { body: Some(from_worker::Body::Hello(hello)), ..FromWorker::default() }]);
@@ -129,7 +131,13 @@ impl Worker {
         tracing::info!(name = self.name, threads = self.threads.count(), "attached to the coordinator");
         let mut transfers = JoinSet::new();
         transfers.spawn(download(client.clone(), self.replica.clone(), uplink.clone()));
-        while let Some(mut message) = incoming.message().await? {
+        loop {
+            // A message that needs no waiting for came in the same write as the one before.
+            let ready = incoming.message().now_or_never();
+            let writes = usize::from(ready.is_none());
+            let next = if let Some(next) = ready { next } else { incoming.message().await };
+            let Some(mut message) = next? else { break };
+            self.threads.charge(|done| (done.writes, done.messages, done.bytes) = (writes, 1, message.encoded_len()));
             match message.body {
                 Some(to_worker::Body::Refill(_)) => drop(transfers.spawn(upload(client.clone(), self.replica.clone()))),
                 Some(to_worker::Body::Clear(epoch)) => {
@@ -137,7 +145,8 @@ impl Worker {
                     return Ok(epoch);
                 }
                 _ => {
-                    if absorb_entries(&mut message, &self.replica) > 0 {
+                    if let entries @ 1.. = absorb_entries(&mut message, &self.replica) {
+                        self.threads.charge(|done| done.entries = entries);
                         report_if_corrupt(&self.replica, message.job, &uplink);
                     }
                     self.threads.handle(Event::Message(message));

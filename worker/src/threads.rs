@@ -9,7 +9,8 @@ use parking_lot::{Condvar, Mutex};
 use plygrid_proto::{FromWorker, Games, Leaving, from_worker::Body};
 use plygrid_search::Tally;
 use plygrid_store::Replica;
-use plygrid_time::Clock;
+use plygrid_time::{Clock, Work, process_time};
+use prost::Message;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::transfer::FileClient;
@@ -19,7 +20,7 @@ use crate::{Action, Assignment, Control, Event, Port, Receipt, Runner, Signal, S
 const STACK_BYTES: usize = 16 << 20;
 
 /// How far a paced search may run ahead of its clock. Less would spend the host on waking up.
-const PACING_QUANTUM: Duration = Duration::from_micros(250);
+const PACING_QUANTUM: Duration = Duration::from_micros(60);
 
 pub(crate) type Uplink = UnboundedSender<Vec<FromWorker>>;
 
@@ -94,8 +95,8 @@ struct ThreadPort<'a> {
 }
 
 impl Port for ThreadPort<'_> {
-    fn check_in(&mut self, _work: Tally) -> Signals {
-        self.clock.settle(PACING_QUANTUM);
+    fn check_in(&mut self, work: Tally) -> Signals {
+        self.clock.charge(|done| done.nodes = work.nodes as usize, PACING_QUANTUM);
         self.mailbox.mail.lock().signals.take()
     }
 
@@ -108,9 +109,12 @@ impl Port for ThreadPort<'_> {
     }
 
     fn send(&mut self, mut messages: Vec<FromWorker>) {
-        self.clock.settle(PACING_QUANTUM / 25);
+        let bytes = || messages.iter().map(Message::encoded_len).sum();
+        self.clock
+            .charge(|done| (done.writes, done.messages, done.bytes) = (1, messages.len(), bytes()), PACING_QUANTUM / 6);
         if let Some(effort) = messages.first_mut().and_then(|first| first.effort.as_mut()) {
             effort.slipped_ns = self.clock.take_slip().as_nanos() as u64;
+            effort.process_cpu_ns = process_time().as_nanos() as u64;
         }
         // If the stream has ended, a stop is on its way.
         let _ = self.uplink.send(messages);
@@ -190,8 +194,12 @@ impl Threads {
         }
     }
 
+    /// If paced, pays for what has arrived.
+    pub(crate) fn charge(&self, count: impl FnOnce(&mut Work)) {
+        self.shared.clock.charge(count, PACING_QUANTUM);
+    }
+
     pub(crate) fn handle(&self, event: Event) {
-        self.shared.clock.settle(PACING_QUANTUM);
         self.shared.handle(event);
     }
 }

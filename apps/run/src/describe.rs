@@ -54,6 +54,7 @@ pub fn job_json(job: &Job) -> Value {
         "nodes": statistics.nodes,
         "seconds": statistics.seconds,
         "tasks": statistics.tasks,
+        "critical_path_seconds": (statistics.critical_path_seconds > 0.0).then_some(statistics.critical_path_seconds),
         "frontier": statistics.frontier,
         "audits": statistics.audits,
         "messages": statistics.messages,

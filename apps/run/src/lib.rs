@@ -11,6 +11,7 @@ mod repertoire;
 mod sequential;
 mod target;
 pub mod text;
+pub mod trace;
 
 pub use embedded::{Embedded, EmbeddedPlan};
 pub use interrupt::Interrupt;
@@ -53,6 +54,11 @@ impl From<plygrid_proto::ClientError> for RunError {
 pub fn fresh_salt() -> u64 {
     let nanoseconds = std::time::UNIX_EPOCH.elapsed().map_or(0, |age| age.as_nanos() as u64);
     fastrand::u64(..) ^ nanoseconds
+}
+
+/// The same for a job with a key, which must be the same job when it is submitted again.
+pub fn cold_salt(key: &str) -> u64 {
+    if key.is_empty() { fresh_salt() } else { plygrid_game::Key::of_bytes(key.as_bytes()).low }
 }
 
 /// Runs a future to its end on this thread.

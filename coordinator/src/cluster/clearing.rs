@@ -15,7 +15,7 @@ use crate::JobId;
 impl Cluster {
     /// Empties every replica of the store, and begins the running jobs again.
     pub fn clear_store(&mut self, now: Duration, outbox: &mut Vec<Output>) {
-        self.clear("a client asked for it to be cleared", outbox);
+        self.clear(now, "a client asked for it to be cleared", outbox);
         self.handle(now, Event::Tick, outbox);
     }
 
@@ -43,10 +43,10 @@ impl Cluster {
                 self.end(now, id, JobState::Failed, error, outbox);
             }
         }
-        self.clear(cause, outbox);
+        self.clear(now, cause, outbox);
     }
 
-    fn clear(&mut self, cause: &str, outbox: &mut Vec<Output>) {
+    fn clear(&mut self, now: Duration, cause: &str, outbox: &mut Vec<Output>) {
         self.replica.clear(self.replica.epoch() + 1);
         tracing::warn!(epoch = self.replica.epoch(), "the store is cleared: {cause}");
         for worker in Vec::from_iter(self.roster.members().map(|(worker, _)| worker)) {
@@ -55,7 +55,7 @@ impl Cluster {
             outbox.push(Output::Release(worker));
         }
         for job in self.running.values_mut() {
-            job.tasks.clear();
+            job.abandon_tasks(now);
             job.forget(self.replica.table());
             job.warn(format!("the job began again on an empty store: {cause}"));
         }

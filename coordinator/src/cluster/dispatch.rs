@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plygrid_proto::{Hurry, JobState, StoreMode, to_worker::Body};
+use plygrid_proto::{Hurry, JobState, StoreMode, to_worker::Body, traced_task::Ending};
 
 use super::listen::share;
 use super::watch::SUSPECT_DEATHS;
@@ -72,29 +72,32 @@ impl Cluster {
         let news = job.schedule.advance(job.scale(now))?;
         job.note_depth(now);
         self.steps += news.steps;
+        if news.began_iteration {
+            job.note_iteration();
+        }
         if news.is_slow_to_split {
             job.note_slow_to_split();
         }
         if !news.learned.is_empty() && job.spec.store() != StoreMode::Off {
             share(&self.replica, job, None, &news.learned.into_iter().collect())?;
         }
-        news.cancelled.into_iter().for_each(|task| self.withdraw(id, task, outbox));
+        news.cancelled.into_iter().for_each(|task| self.withdraw(now, id, task, Ending::Cancelled, outbox));
         Ok(())
     }
 
-    pub(super) fn withdraw(&mut self, id: JobId, task: TaskId, outbox: &mut Vec<Output>) {
+    pub(super) fn withdraw(&mut self, now: Duration, id: JobId, task: TaskId, why: Ending, outbox: &mut Vec<Output>) {
         let Some(job) = self.running.get_mut(&id) else { return };
-        if let Some(held) = job.tasks.remove(&task) {
+        if let Some(held) = job.release(now, task, why) {
             self.roster.release(held.worker, task);
             job.send(held.worker, Body::Cancel(task), outbox);
         }
     }
 
     /// Takes a task back so that it can be issued again. The tables keep most of what it had done.
-    fn recall(&mut self, id: JobId, task: TaskId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
+    fn recall(&mut self, now: Duration, id: JobId, task: TaskId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some(job) = self.running.get_mut(&id).filter(|job| job.schedule.can_recall(task)) else { return Ok(false) };
         job.schedule.lost(task)?;
-        self.withdraw(id, task, outbox);
+        self.withdraw(now, id, task, Ending::Recalled, outbox);
         Ok(true)
     }
 
@@ -144,7 +147,7 @@ impl Cluster {
         outbox: &mut Vec<Output>,
     ) -> Result<bool, JobError> {
         let Some((_, task)) = self.roster.longest_waiting().filter(|waiting| waiting.0 == id) else { return Ok(false) };
-        if !self.recall(id, task, outbox)? {
+        if !self.recall(now, id, task, outbox)? {
             return Ok(false);
         }
         let job = self.running.get_mut(&id).expect("recalling a task ends no job");
@@ -159,7 +162,7 @@ impl Cluster {
         let Some((owner, task)) = self.task_to_preempt(id) else { return Ok(false) };
         let freed = self.running[&owner].tasks[&task].worker;
         self.running.entry(owner).and_modify(|job| job.schedule.count_preemption(task));
-        self.recall(owner, task, outbox)?;
+        self.recall(now, owner, task, outbox)?;
         if self.roster.excess(freed).is_some_and(|excess| excess < 0) && self.may_use(id, freed) {
             self.assign(now, id, freed, bid, outbox)?;
         }
@@ -197,7 +200,7 @@ impl Cluster {
         let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
         self.last_task += 1;
         let goal = job.schedule.start(bid, self.last_task, job.scale(now))?;
-        job.note_task(now, worker, self.last_task);
+        job.note_task(now, worker, self.last_task, &goal);
         self.roster.assign(worker, id, self.last_task);
         job.relay_to(worker, outbox);
         job.send(worker, Body::Task(job.task(now, self.last_task, goal, self.settings.relay_bandwidth)), outbox);

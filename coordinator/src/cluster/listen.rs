@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plygrid_game::Key;
+use plygrid_game::{Bounds, Key};
 use plygrid_proto::{
     Close, Entries, FromWorker, Reply, Request, StoreMode, ToWorker, Totals, from_worker::Body, to_worker,
 };
@@ -57,12 +57,14 @@ impl Cluster {
                     held.since,
                     now.saturating_sub(held.since).saturating_sub(Duration::from_nanos(result.held_ns)),
                 );
-                job.tasks.remove(&result.task);
+                job.note_finished(now, result.task, Bounds { lower: result.lower, upper: result.upper });
                 self.roster.release(worker, result.task);
                 job.schedule.finished(worker, &self.roster.name(worker), result)?;
             }
             Some(Body::Split(split)) if held(split.task).is_some() => {
-                job.schedule.split(worker, &self.roster.name(worker), split)?
+                let (task, (above, _)) = (split.task, job.schedule.place(split.task));
+                job.schedule.split(worker, &self.roster.name(worker), split)?;
+                job.note_split(now, task, &above);
             }
             Some(Body::Found(found)) if held(found.task).is_some() => job.schedule.found(found.into()),
             Some(Body::Failed(failed)) if held(failed.task).is_some() => {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plygrid_proto::{Close, to_worker::Body};
+use plygrid_proto::{Close, to_worker::Body, traced_task::Ending};
 
 use super::{Cluster, Output};
 use crate::error::{JobError, guarded};
@@ -28,7 +28,7 @@ impl Cluster {
         self.running.values_mut().for_each(|job| job.dismiss(worker));
         for (place, &(id, task)) in member.tasks.iter().enumerate() {
             let Some(job) = self.running.get_mut(&id) else { continue };
-            job.tasks.remove(&task);
+            job.release(now, task, Ending::Lost);
             let deaths = if was_lost && place < member.threads { job.schedule.blame_death(task, worker) } else { 0 };
             self.totals.tasks_reissued += 1;
             let is_only_suspect = member.tasks.iter().all(|held| held.0 == id);
@@ -71,7 +71,7 @@ impl Cluster {
         let Some(job) = self.running.get_mut(&id) else { return };
         self.totals.tasks_reissued += 1;
         match job.schedule.lost(task) {
-            Ok(()) => self.withdraw(id, task, outbox),
+            Ok(()) => self.withdraw(now, id, task, Ending::Lost, outbox),
             Err(error) => self.fail(now, id, error, outbox),
         }
     }

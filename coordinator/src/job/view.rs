@@ -20,6 +20,11 @@ impl Job {
         }
     }
 
+    /// Notes that no later task can have begun before this.
+    pub(crate) fn note_iteration(&mut self) {
+        self.critical_path.end_iteration();
+    }
+
     /// Busy stretches are always noted, but they are sent and stored only if someone wants them.
     pub(super) fn reported(&self, share: &WorkerShare) -> WorkerShare {
         let spans = if self.spec.timeline { share.spans.clone() } else { Vec::new() };

@@ -163,8 +163,12 @@ impl Reader {
     }
 
     pub(super) fn newest(&self, before: JobId, limit: usize) -> Result<Vec<(JobId, Job)>, StoreError> {
-        let newest = records(&self.jobs, before)?.rev().take(limit);
-        newest.map(|row| row.and_then(|(id, record)| Ok((id, self.whole(record)?)))).collect()
+        let untraced = |(id, record)| {
+            let mut job = self.whole(record)?;
+            job.statistics.iter_mut().for_each(|statistics| statistics.trace = Vec::new());
+            Ok((id, job))
+        };
+        records(&self.jobs, before)?.rev().take(limit).map(|row| row.and_then(untraced)).collect()
     }
 
     pub(super) fn unfinished(&self) -> Result<Vec<(JobId, Job)>, StoreError> {

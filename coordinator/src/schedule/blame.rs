@@ -9,7 +9,7 @@ use super::Schedule;
 use crate::{TaskId, WorkerId};
 
 /// A node by its path and depth. A task that deepens counts as the root at depth 0.
-pub(super) type Place = (Vec<MoveIndex>, Depth);
+pub(crate) type Place = (Vec<MoveIndex>, Depth);
 
 /// The counts of preemptions begin again when there are this many.
 const MOST_PREEMPTED: usize = 4096;
@@ -23,7 +23,7 @@ pub(super) struct Blame {
 }
 
 impl Schedule {
-    fn place(&self, task: TaskId) -> Place {
+    pub(crate) fn place(&self, task: TaskId) -> Place {
         self.tasks.get(&task).map(|issued| (issued.path.clone(), issued.depth)).unwrap_or_default()
     }
 

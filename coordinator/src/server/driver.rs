@@ -1,12 +1,13 @@
 //! Gives the [`Cluster`] its clock, its timer and its streams.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::time::Duration;
 
-use plygrid_proto::{ClusterStatus, FromWorker, Hello, Job, Latency, ToWorker, to_worker};
+use plygrid_proto::{ClusterStatus, FromWorker, Hello, Job, Latency, ToWorker, from_worker, to_worker};
 use plygrid_store::{Batch, ENTRY_BYTES};
-use plygrid_time::{Clock, Timer};
+use plygrid_time::{Clock, Timer, Work};
+use prost::Message;
 use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
@@ -56,6 +57,25 @@ pub(super) async fn ask<T>(
     answer.await.map_err(|_| stopping())
 }
 
+fn count_received(message: &FromWorker, work: &mut Work) {
+    // The first message of each write brings the effort.
+    (work.writes, work.messages, work.bytes) = (message.effort.is_some().into(), 1, message.encoded_len());
+    if let Some(from_worker::Body::Entries(entries)) = &message.body {
+        work.entries = entries.packed.len() / ENTRY_BYTES;
+    }
+}
+
+fn count_decided(steps: u64, outbox: &[Output], work: &mut Work) {
+    let mut workers = HashSet::new();
+    for output in outbox {
+        if let Output::Send(worker, message) = output {
+            workers.insert(worker);
+            (work.messages, work.bytes) = (work.messages + 1, work.bytes + message.encoded_len());
+        }
+    }
+    (work.nodes, work.writes) = (steps as usize, workers.len());
+}
+
 pub(super) struct Driver {
     cluster: Cluster,
     jobs: JobService,
@@ -101,7 +121,10 @@ impl Driver {
                 self.downlinks.insert(worker, downlink);
                 self.handle(Event::Joined(worker, hello));
             }
-            Command::Hear(worker, message) => self.pass(InFlight::Inbound(worker, message)),
+            Command::Hear(worker, message) => {
+                self.clock.charge(|work| count_received(&message, work), PACING_QUANTUM);
+                self.pass(InFlight::Inbound(worker, message));
+            }
             Command::Detach(worker) => {
                 self.downlinks.remove(&worker);
                 self.handle(Event::Left(worker));
@@ -173,9 +196,9 @@ impl Driver {
     }
 
     fn decide(&mut self, decide: impl FnOnce(&mut Cluster, Duration, &mut Vec<Output>)) {
-        let mut outbox = Vec::new();
+        let (mut outbox, steps) = (Vec::new(), self.cluster.steps());
         decide(&mut self.cluster, self.clock.now(), &mut outbox);
-        self.clock.settle(PACING_QUANTUM);
+        self.clock.charge(|work| count_decided(self.cluster.steps() - steps, &outbox, work), PACING_QUANTUM);
         for (id, submission) in self.cluster.take_loads() {
             let (commands, repertoire) = (self.jobs.commands().clone(), self.cluster.repertoire.clone());
             tokio::task::spawn_blocking(move || {

@@ -52,7 +52,7 @@ pub(super) struct Finished {
 /// Stands for the jobs in their order, without the options that cannot change a result.
 fn digest(specs: impl Iterator<Item = JobSpec>) -> String {
     specs.fold(String::new(), |before, mut spec| {
-        spec.priority = 0;
+        (spec.priority, spec.salt, spec.max_workers) = (0, 0, 0);
         if let Some(Calculation::Value(request)) = &mut spec.calculation {
             request.memory_bytes = 0;
         }

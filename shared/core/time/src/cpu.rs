@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// The CPU time of all this process's threads.
-pub(crate) fn process_time() -> Duration {
+pub fn process_time() -> Duration {
     #[cfg(unix)]
     return read(rustix::time::ClockId::ProcessCPUTime);
     #[cfg(not(unix))]

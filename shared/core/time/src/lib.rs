@@ -2,13 +2,15 @@
 
 mod cpu;
 mod pacer;
+mod tariff;
 mod timer;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use cpu::{keep_to_core, thread_time};
+pub use cpu::{keep_to_core, process_time, thread_time};
 use pacer::Pacer;
+pub use tariff::{Tariff, Work};
 pub use timer::Timer;
 
 /// The time since a process began its work.
@@ -31,7 +33,12 @@ impl Default for Clock {
 impl Clock {
     /// A clock that runs at `fraction` of real time, for a process that stands for one with `cores` cores.
     pub fn paced(fraction: f64, cores: usize) -> Clock {
-        Clock { origin: Instant::now(), pacer: Some(Arc::new(Pacer::new(fraction, cores))) }
+        Clock { origin: Instant::now(), pacer: Some(Arc::new(Pacer::new(fraction, cores, None))) }
+    }
+
+    /// The same, where the process pays for the work that it reports, and not for its CPU time.
+    pub fn paced_by_work(fraction: f64, cores: usize, tariff: Tariff) -> Clock {
+        Clock { origin: Instant::now(), pacer: Some(Arc::new(Pacer::new(fraction, cores, Some(tariff)))) }
     }
 
     /// The present.
@@ -48,8 +55,15 @@ impl Clock {
 
     /// If paced, sleeps until the clock has caught up with the CPU time used, to within `slack`.
     pub fn settle(&self, slack: Duration) {
+        self.charge(|_| (), slack);
+    }
+
+    /// The same, after the work that `count` fills in.
+    pub fn charge(&self, count: impl FnOnce(&mut Work), slack: Duration) {
         if let Some(pacer) = &self.pacer {
-            pacer.settle(slack);
+            let mut work = Work::default();
+            count(&mut work);
+            pacer.settle(work, slack);
         }
     }
 

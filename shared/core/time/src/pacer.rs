@@ -1,13 +1,20 @@
 //! Holds a whole process, every thread of it, to a fraction of its cores.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use crate::cpu::{process_time, thread_time};
+use crate::{Tariff, Work};
 
 /// How far, on the paced clock, a working process may fall behind and still make it up.
 const CATCH_UP: Duration = Duration::from_micros(300);
+
+thread_local! {
+    /// When one core of the slower machine would have finished this thread's nodes.
+    static OWN_FREE_AT: Cell<Option<Instant>> = const { Cell::new(None) };
+}
 
 struct Ledger {
     /// The CPU time that has been paid for.
@@ -21,16 +28,17 @@ struct Ledger {
 pub(crate) struct Pacer {
     pub(crate) fraction: f64,
     cores: f64,
+    tariff: Option<Tariff>,
     ledger: Mutex<Ledger>,
 }
 
 impl Pacer {
-    pub(crate) fn new(fraction: f64, cores: usize) -> Pacer {
+    pub(crate) fn new(fraction: f64, cores: usize, tariff: Option<Tariff>) -> Pacer {
         let ledger = Ledger { paid: process_time(), free_at: Instant::now(), working: 0, slip: Duration::ZERO };
-        Pacer { fraction, cores: cores as f64, ledger: Mutex::new(ledger) }
+        Pacer { fraction, cores: cores as f64, tariff, ledger: Mutex::new(ledger) }
     }
 
-    pub(crate) fn settle(&self, slack: Duration) {
+    pub(crate) fn settle(&self, work: Work, slack: Duration) {
         let mut ledger = self.ledger.lock();
         let (now, used) = (Instant::now(), process_time().saturating_sub(ledger.paid));
         ledger.paid += used;
@@ -40,10 +48,19 @@ impl Pacer {
         if ledger.working > 0 {
             ledger.slip += lost.mul_f64(self.fraction);
         }
-        ledger.free_at += lost + used.div_f64(self.fraction * self.cores);
-        let debt = ledger.free_at.saturating_duration_since(now);
+        let price = self.tariff.map_or(used, |tariff| tariff.price(work)).div_f64(self.fraction);
+        ledger.free_at += lost + price.div_f64(self.cores);
+        let mut free_at = ledger.free_at;
+        // One search cannot use the cores of those that are idle.
+        if self.tariff.is_some() && ledger.working > 0 && work.nodes > 0 {
+            let earliest = now.checked_sub(used + credit).unwrap_or(now);
+            let own = OWN_FREE_AT.get().map_or(now, |own| own.max(earliest)) + price;
+            OWN_FREE_AT.set(Some(own));
+            free_at = free_at.max(own);
+        }
         drop(ledger);
 
+        let debt = free_at.saturating_duration_since(now);
         if debt > slack.div_f64(self.fraction) {
             let before = thread_time();
             std::thread::sleep(debt);
@@ -53,7 +70,8 @@ impl Pacer {
     }
 
     pub(crate) fn set_working(&self, is_working: bool) {
-        self.settle(Duration::from_secs(1));
+        self.settle(Work::default(), Duration::from_secs(1));
+        OWN_FREE_AT.set(OWN_FREE_AT.get().filter(|&own| own > Instant::now()));
         let mut ledger = self.ledger.lock();
         ledger.working = if is_working { ledger.working + 1 } else { ledger.working - 1 };
     }
