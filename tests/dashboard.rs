@@ -171,12 +171,28 @@ fn other_sites_cannot_write_and_the_token_guards_all_but_the_page() {
 }
 
 #[test]
+fn a_job_can_be_cold_and_limited_to_some_workers() {
+    let cluster = Cluster::with_workers(2);
+    let api = Api(cluster.http.clone());
+    let [first, warm, cold] = [(1, false), (2, false), (3, true)].map(|(id, cold)| {
+        api.post("jobs", json!({ "position": "start", "depth": 11, "exact": true, "max_workers": 1, "cold": cold }));
+        let job = api.finish(&format!("jobs/{id}"));
+        assert_eq!(job["workers"].as_array().unwrap().len(), 1);
+        job["nodes"].as_u64().unwrap()
+    });
+    assert!(warm < first / 4 && cold > first / 2);
+}
+
+#[test]
 fn a_sweep_gives_the_lab_s_figures() {
     let cluster = Cluster::with_workers(0);
     let api = Api(cluster.http.clone());
-    api.post("sweeps", json!({ "workers": [2, 4], "latency": "0, 100us", "depth": 8, "random": 2 }));
+    api.post(
+        "sweeps",
+        json!({ "workers": [2, 4], "latency": "0, 100us", "depth": [6, 8], "scheduler": "ybwc, static", "random": 2 }),
+    );
     let sweep = api.finish("sweeps/1");
-    let flags = "--workers 2,4 --latency 0us,100us --depth 8 --random 2 --skip-one-worker";
+    let flags = "--workers 2,4 --latency 0us,100us --depth 6,8 --scheduler ybwc,static --random 2 --skip-one-worker";
     let lab = common::json(&format!("lab speedup {flags} --out {}", cluster.path("lab").display()));
     assert_eq!((&sweep["state"], &sweep["summary"]["runs"]), (&json!("done"), &lab["runs"]));
     let csv = api.request("/api/v1/sweeps/1/runs.csv", "", None).2;

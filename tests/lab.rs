@@ -48,7 +48,16 @@ fn a_simulated_sweep_is_consistent_repeatable_and_written_out() {
     let read = |name: &str| fs::read_to_string(folder.path().join("out").join(name)).unwrap();
     assert_eq!(read("runs.csv").lines().count(), 9);
     let page = read("report.html");
-    assert_eq!(page.matches("(simulated)</title>\n<rect").count(), 5);
+    assert_eq!(page.matches("(simulated)</title>\n<rect").count(), 9);
+    let command = "plygrid lab speedup --random 3 --depth 9,11 --workers 2,4 --latency 0us,1ms";
+    assert!(summary["command"] == command && page.contains(command) && page.contains("from seed 1"));
+    // A baseline, and one worker at each latency, beside the four settings.
+    let trials = read("trials.csv");
+    assert_eq!((trials.lines().count(), trials.matches(",sequential,off,").count()), (1 + 3 * 2 * 7, 3 * 2));
+    for run in summary["runs"].as_array().unwrap() {
+        let figures = ["least_speedup", "speedup_low", "speedup", "speedup_high", "greatest_speedup"];
+        assert!(figures.map(|name| number(&run[name])).is_sorted_by(|one, next| *one <= next + 1e-9), "{run}");
+    }
     assert!(!page.contains("NaN") && !page.contains("src=") && !page.contains("href="));
 }
 
@@ -94,12 +103,118 @@ fn real_and_paced_sweeps_run_on_processes() {
 }
 
 #[test]
+fn a_sweep_takes_a_running_cluster_s_threads_and_names_its_jobs() {
+    let cluster = Cluster::with_workers(0);
+    let _worker =
+        Process::start(&mut plygrid(&format!("worker --threads 2 --table 8MiB --coordinator {}", cluster.url)));
+    eventually("it joins", || cluster.json("status")["workers"][0]["threads"] == 2);
+    let arguments = format!("--cluster {} --workers 1 --random 1 --depth 9 --latency 0us", cluster.url);
+    let summary = json(&sweep(&TempDir::new().unwrap(), &arguments));
+    assert!(summary["runs"][0]["cores"] == 2 && summary["baseline"]["table_bytes"] == 8 << 20, "{summary}");
+    assert!(number(&summary["runs"][0]["cpu_seconds"]) > 0.0 && summary["fits"][0]["q_low"].is_null());
+    assert!(cluster.json("job list").to_string().contains("sweep: position 1, depth 9, adaptive, 1 worker, 0 µs"));
+    refused(plygrid(&sweep(&TempDir::new().unwrap(), &format!("{arguments} --threads 4"))), 2, "has 2 threads");
+}
+
+#[test]
+fn simulated_machines_cost_what_they_should() {
+    let run = |arguments: &str| {
+        json(&sweep(
+            &TempDir::new().unwrap(),
+            &format!("--random 2 --depth 12 --skip-one-worker --latency 100us {arguments}"),
+        ))
+    };
+    let figure = |summary: &Value, place: usize, name: &str| number(&summary["runs"][place][name]);
+    let hosts = run("--workers 2,4 --threads 1,4");
+    let logs =
+        [0, 1, 2, 3].map(|place| (figure(&hosts, place, "cores").log2(), figure(&hosts, place, "speedup").log2()));
+    assert_eq!(logs.map(|point| point.0), [1.0, 2.0, 3.0, 4.0]);
+    let q = logs.iter().map(|(cores, speedup)| cores * speedup).sum::<f64>() / 30.0;
+    assert!(hosts["fits"].as_array().unwrap().len() == 1 && (number(&hosts["fits"][0]["q"]) - q).abs() < 1e-9);
+
+    let usual = figure(&hosts, 1, "speedup");
+    for worse in ["--speeds 1,0.25", "--rack-size 1 --rack-latency 3ms", "--bandwidth 2Mbit"] {
+        assert!(figure(&run(&format!("--workers 4 {worse}")), 0, "speedup") < 0.85 * usual, "{worse}");
+    }
+}
+
+#[test]
+fn the_baseline_s_table_grows_with_its_search_and_a_starved_one_is_flagged() {
+    let run = |arguments: &str| {
+        json(&sweep(
+            &TempDir::new().unwrap(),
+            &format!("--random 1 --workers 2 --latency 0us --skip-one-worker {arguments}"),
+        ))
+    };
+    let (sized, starved) = (run("--depth 8,16"), run("--depth 16 --baseline-table 64KiB"));
+    assert!(number(&sized["baselines"][0]["table_bytes"]) < number(&sized["baseline"]["table_bytes"]), "{sized}");
+    assert!(number(&sized["baseline"]["nodes"]) < number(&starved["baseline"]["nodes"]));
+    assert!(sized["warnings"] == serde_json::json!([]) && starved["warnings"].to_string().contains("filled its table"));
+    assert!(run("--depth 4 --from chess:start")["warnings"].to_string().contains("lab calibrate"));
+}
+
+#[test]
+fn a_preset_has_its_own_positions_and_says_how_long_it_takes() {
+    let folder = TempDir::new().unwrap();
+    let output = plygrid(&sweep(&folder, "--preset paper --depth 7 --workers 2 --json")).output().unwrap();
+    let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("takes about 1 min"));
+    let runs = summary["runs"].as_array().unwrap();
+    assert_eq!((summary["positions"].as_array().unwrap().len(), runs.len()), (20, 3));
+    assert!(runs.iter().all(|run| run["scheduler"] == "static" && run["store"] == "blocking" && run["depth"] == 7));
+}
+
+#[test]
+fn a_trace_has_every_task_and_no_two_overlap_on_a_track() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("trace.json");
+    let slices = || {
+        let trace: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        let slices =
+            Vec::from_iter(trace["traceEvents"].as_array().unwrap().iter().filter(|one| one["ph"] == "X").cloned());
+        let mut busy_until = std::collections::HashMap::new();
+        for slice in &slices {
+            let before = busy_until.insert(slice["tid"].to_string(), number(&slice["ts"]) + number(&slice["dur"]));
+            assert!(before.unwrap_or(0.0) <= number(&slice["ts"]), "{slice}");
+            assert!(slice["args"]["path"].is_string() && slice["args"]["ending"].is_string(), "{slice}");
+        }
+        assert!(slices.iter().any(|slice| slice["args"]["ending"] == "failed high" && slice["args"]["beta"].is_i64()));
+        slices.len()
+    };
+    let job = json(&format!("solve start --depth 11 --exact --workers 2 --grain 500 --trace {}", file.display()));
+    assert_eq!(job["tasks"], slices());
+    let arguments = "--random 1 --depth 11 --workers 2,4 --latency 0us --skip-one-worker";
+    json(&sweep(&folder, arguments));
+    // A resumed sweep makes the traced runs again.
+    let runs = json(&sweep(&folder, &format!("{arguments} --trace {}", file.display())))["runs"].clone();
+    assert_eq!(number(&runs[0]["tasks"]) + number(&runs[1]["tasks"]), slices() as f64);
+}
+
+#[test]
+fn a_job_can_be_cold_and_limited_to_some_workers() {
+    let cluster = Cluster::with_workers(2);
+    let solve = |more: &str| cluster.json(&format!("solve start --depth 11 --exact --max-workers 1 {more}"));
+    let [first, warm, cold] = ["", "", "--cold --key once"].map(solve);
+    assert_eq!(first["workers"].as_array().unwrap().len(), 1);
+    assert!(
+        number(&warm["nodes"]) < number(&first["nodes"]) / 4.0
+            && number(&cold["nodes"]) > number(&first["nodes"]) / 2.0
+    );
+    assert_eq!(solve("--cold --key once")["job"], cold["job"]);
+}
+
+#[test]
 fn a_bad_sweep_is_refused_before_any_run() {
     let folder = TempDir::new().unwrap();
     let file = folder.path().join("positions");
     fs::write(&file, format!("# heading\n\n{}W:W51:B1\n", "draughts:start\n".repeat(4))).unwrap();
     for (arguments, cause) in [
         ("--workers 2,0 --random 1".into(), "cannot run 0 workers"),
+        ("--threads 0 --random 1".into(), "cannot have 0 threads"),
+        ("--workers 1024 --threads 1024 --random 1".into(), "the limit is 4096"),
+        ("--bandwidth 100MB".into(), "bits a second"),
+        ("--speeds 1,NaN --random 1".into(), "a speed of NaN"),
+        ("--mode real --speeds 0.5 --random 1".into(), "only the simulator"),
         ("--latency 0us,100".into(), "with its unit"),
         ("--latency 11s --random 1".into(), "beyond the limit"),
         (format!("--positions {}", file.display()), "line 7: bad position: square 51"),

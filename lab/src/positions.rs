@@ -19,6 +19,11 @@ const LEVEL: Score = 60;
 const TRIES_EACH: usize = 2000;
 const SOLVED_TRIES_EACH: usize = 20;
 
+/// The draughts positions of the presets, on which nothing was tuned.
+pub fn shipped() -> Vec<String> {
+    include_str!("positions.txt").lines().filter(|line| !line.starts_with('#')).map(Into::into).collect()
+}
+
 /// Reads a position a line, and checks each with the rest of `template`. No game may be over.
 pub fn read(path: &Path, template: &JobSpec) -> Result<Vec<String>, RunError> {
     let position = |(number, spec): (usize, JobSpec)| {

@@ -5,10 +5,11 @@
 //! cancellations at the moment that a real one would.
 
 mod calibrate;
-mod echo;
+mod calibration;
 mod fault_plan;
 mod faults;
 mod host;
+mod layout;
 mod profile;
 mod world;
 
@@ -18,9 +19,12 @@ use plygrid_proto::{Job, JobSpec};
 use plygrid_run::{Interrupt, RunError};
 
 pub use calibrate::calibrate;
+pub use calibration::Calibration;
+pub(crate) use calibration::WORKER_TABLE_BYTES;
 use fault_plan::FaultPlan;
 pub use fault_plan::Injected;
 pub use faults::run_with_faults;
+pub use layout::Layout;
 pub use profile::Profile;
 use world::{Scenario, World};
 
@@ -30,7 +34,7 @@ type Nanos = u64;
 /// The machines to simulate.
 #[derive(Clone, Debug)]
 pub struct Machines {
-    /// Hosts with one core each.
+    /// Hosts, each of one core unless a sweep gives them more.
     pub workers: usize,
     /// Each worker's table.
     pub table_bytes: u64,
@@ -55,11 +59,27 @@ pub struct Simulated {
     pub link_seconds: f64,
     /// The real time that the scheduler took, and the time that it was charged, for calibration.
     scheduler_cost: (Duration, Duration),
+    /// The time of all the coordinator's cores.
+    coordinator_seconds: f64,
+    /// In both directions.
+    writes: u64,
 }
 
 /// Runs one job from cold stores. The job's latency is the network's.
 pub fn simulate(spec: &JobSpec, machines: &Machines, interrupt: &Interrupt) -> Result<Simulated, RunError> {
-    let mut world = World::new(&Scenario::of(spec), machines, FaultPlan::default())?;
+    simulate_on(spec, machines, 1, &Layout::default(), interrupt)
+}
+
+/// The same, on workers of `threads` cores each.
+pub(crate) fn simulate_on(
+    spec: &JobSpec,
+    machines: &Machines,
+    threads: usize,
+    layout: &Layout,
+    interrupt: &Interrupt,
+) -> Result<Simulated, RunError> {
+    let scenario = Scenario { threads: vec![threads; machines.workers], layout: layout.clone(), ..Scenario::of(spec) };
+    let mut world = World::new(&scenario, machines, FaultPlan::default())?;
     world.run(interrupt)?;
     Ok(world.conclude())
 }

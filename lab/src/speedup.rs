@@ -1,29 +1,30 @@
 //! The speedup experiment: every setting on every position, from cold stores, checked against the sequential value.
 
+pub(crate) mod baseline;
+mod figures;
 mod measure;
 mod notebook;
 mod plot;
 mod processes;
+mod released;
 mod report;
+mod results;
+mod statistics;
+mod study;
 mod summary;
+mod tables;
+mod trial;
+mod warnings;
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::path::PathBuf;
 
-use itertools::iproduct;
-use plygrid_proto::{Credentials, JobSpec, Latency, Scheduler, StoreMode, Traffic};
-use plygrid_run::{Interrupt, RunError};
-use serde::{Deserialize, Serialize};
+use plygrid_proto::{Credentials, JobSpec, Scheduler, StoreMode, Traffic};
 
 use crate::sim::Profile;
-use notebook::Notebook;
-pub use summary::{Baseline, Fit, Run, Summary};
-
-/// The most workers in the simulator, and the most processes that the lab will start.
-const MAX_SIMULATED: usize = 1024;
-const MAX_STARTED: usize = 256;
-const MAX_RUNS: usize = 1_000_000;
+pub use released::{Baseline, Fit, Summary};
+pub use results::{Curve, Results, Run, Sequential};
+pub use study::Study;
+use trial::{Measurement, Setting, Trial};
 
 /// How a run's time is obtained.
 #[derive(Clone, Debug)]
@@ -49,7 +50,7 @@ impl Mode {
     }
 }
 
-/// What to measure.
+/// What to measure. A [`Study`] adds the machines.
 #[derive(Clone, Debug)]
 pub struct Sweep {
     /// How.
@@ -58,7 +59,7 @@ pub struct Sweep {
     pub positions: Vec<String>,
     /// The evaluation, the draw rules, the blocking depth and whether the search is exact.
     pub template: JobSpec,
-    /// Numbers of one-thread workers.
+    /// Numbers of workers.
     pub workers: Vec<usize>,
     /// One-way delays per hop.
     pub latencies_us: Vec<u64>,
@@ -70,13 +71,13 @@ pub struct Sweep {
     pub depths: Vec<u32>,
     /// Store modes.
     pub stores: Vec<StoreMode>,
-    /// The built-in schedulers. Registered ones are in the template's `policy`: use [`Sweep::with_schedulers`].
+    /// `adaptive` and `static`. Any others are in the template's `policy`: use [`Sweep::with_schedulers`].
     pub schedulers: Vec<Scheduler>,
     /// How often each run is made.
     pub repeats: u32,
-    /// Each worker's table. With `None` it is 256 MiB, or in the simulator as much of that as a run can use.
+    /// Each worker's table. With `None` it is 256 MiB for each thread, or in the simulator as much of that as a run can use.
     pub table_bytes: Option<u64>,
-    /// The sequential search's table.
+    /// The sequential search's table. With 0 it is sized for each search.
     pub baseline_table_bytes: u64,
     /// Whether to run one worker too, to report speedup against it.
     pub with_one_worker: bool,
@@ -84,62 +85,6 @@ pub struct Sweep {
     pub program: PathBuf,
     /// This machine's cores.
     pub cores: usize,
-}
-
-/// One way of running a position. No workers means the sequential baseline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Setting {
-    depth: u32,
-    /// A [`Scheduler`], or from -1 downwards the registered ones.
-    scheduler: i32,
-    store: i32,
-    latency_us: u64,
-    workers: usize,
-}
-
-impl Setting {
-    fn baseline(depth: u32) -> Setting {
-        Setting {
-            depth,
-            scheduler: Scheduler::Sequential.into(),
-            store: StoreMode::Off.into(),
-            latency_us: 0,
-            workers: 0,
-        }
-    }
-}
-
-/// One run to be made.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Trial {
-    position: String,
-    repeat: u32,
-    #[serde(flatten)]
-    setting: Setting,
-}
-
-/// What a run measured.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Measurement {
-    score: i32,
-    nodes: u64,
-    seconds: f64,
-    /// Workers' time on tasks and messages, and the part of it known to be searching.
-    busy_seconds: f64,
-    search_seconds: Option<f64>,
-    scheduler_seconds: Option<f64>,
-    link_seconds: Option<f64>,
-    tasks: u64,
-    messages: u64,
-    hits: u64,
-    remote_hits: u64,
-    writes: u64,
-    shared: u64,
-    table_bytes: u64,
-    achieved_latency_us: Option<f64>,
-    lost_pace: bool,
-    /// Each worker's busy stretches, for the first position only.
-    timeline: Vec<Vec<f32>>,
 }
 
 /// How far a sweep has come.
@@ -169,7 +114,7 @@ impl Sweep {
             schedulers: vec![Scheduler::Adaptive],
             repeats: 1,
             table_bytes: None,
-            baseline_table_bytes: 64 << 20,
+            baseline_table_bytes: 0,
             with_one_worker: true,
             program: std::env::current_exe().unwrap_or_default(),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
@@ -185,7 +130,7 @@ impl Sweep {
         self
     }
 
-    /// Each scheduler's number in a [`Setting`], and its name if it is a registered one.
+    /// Each scheduler's number in a [`Setting`], and its name if that number is not a [`Scheduler`].
     fn numbered_schedulers(&self) -> impl Iterator<Item = (i32, &str)> {
         let added = (1..).map(|number: i32| -number).zip(self.template.policy.split_terminator(','));
         self.schedulers.iter().map(|&scheduler| (scheduler.into(), "")).chain(added)
@@ -194,163 +139,20 @@ impl Sweep {
     fn policy(&self, setting: Setting) -> &str {
         self.numbered_schedulers().find(|&(number, _)| number == setting.scheduler).map_or("", |(_, name)| name)
     }
-
-    fn settings(&self) -> Vec<Setting> {
-        let mut workers = self.workers.clone();
-        workers.extend(self.with_one_worker.then_some(1));
-        let mut settings = Vec::new();
-        let schedulers = Vec::from_iter(self.numbered_schedulers().map(|(number, _)| number));
-        let axes = iproduct!(&self.depths, schedulers, &self.stores, &self.latencies_us, workers);
-        for (&depth, scheduler, &store, &latency_us, workers) in axes {
-            settings.push(Setting { depth, scheduler, store: store.into(), latency_us, workers });
-        }
-        settings.sort();
-        settings.dedup();
-        settings
-    }
-
-    fn spec(&self, Trial { position, repeat, setting }: &Trial) -> JobSpec {
-        let jitter_us = (setting.latency_us as f64 * self.jitter) as u64;
-        JobSpec {
-            position: position.clone(),
-            depth: Some(setting.depth),
-            scheduler: setting.scheduler.max(0),
-            policy: self.policy(*setting).into(),
-            store: setting.store,
-            latency: Some(Latency { delay_us: setting.latency_us, jitter_us, on: self.latency_on.into() }),
-            max_workers: setting.workers.max(1) as u32,
-            timeline: *position == self.positions[0] && *repeat == 0,
-            ..self.template.clone()
-        }
-    }
-
-    /// Refuses a sweep that could not be finished, before any run starts.
-    fn check(&self) -> Result<(), RunError> {
-        let bad = |cause: String| Err(RunError::BadInput(cause));
-        let most = if matches!(self.mode, Mode::Real | Mode::Paced) { MAX_STARTED } else { MAX_SIMULATED };
-        if let Some(workers) = self.workers.iter().find(|&&workers| workers == 0 || workers > most) {
-            return bad(format!("cannot run {workers} workers: {} mode takes 1 to {most}", self.mode.name()));
-        }
-        for position in &self.positions {
-            let problem =
-                JobSpec { position: position.clone(), ..self.template.clone() }.load().map_err(RunError::BadInput)?;
-            if plygrid_catalog::rules_file(position) != plygrid_catalog::rules_file(&self.positions[0]) {
-                return bad(format!("{position} and {} do not have the same rules file", self.positions[0]));
-            }
-            match (!problem.has_depths(), &self.depths[..]) {
-                (true, [0]) => {}
-                (true, _) => {
-                    return bad(format!("{position} is solved to its end, and cannot share a sweep with depths"));
-                }
-                (false, depths) if depths.contains(&0) => {
-                    return bad(format!("a depth of 0 leaves nothing to measure in {position}"));
-                }
-                (false, _) => {}
-            }
-        }
-        let runs = self.settings().len() * self.positions.len() * self.repeats as usize;
-        if !(1..=MAX_RUNS).contains(&runs) {
-            return bad(format!("the sweep has {runs} runs, and must have 1 to {MAX_RUNS}"));
-        }
-        for setting in self.settings() {
-            self.spec(&Trial { position: self.positions[0].clone(), repeat: 0, setting })
-                .load()
-                .map_err(RunError::BadInput)?;
-        }
-        measure::check_cluster(self)
-    }
-
-    /// What a reader of the results should know.
-    pub fn warnings(&self) -> Vec<String> {
-        let most = self.workers.iter().max().copied().unwrap_or(0);
-        let (cores, is_crowded) = (self.cores, most > self.cores);
-        Vec::from_iter(match self.mode {
-            Mode::Real if is_crowded => Some(format!(
-                "{most} workers outnumber this machine's {cores} cores, so their speedup is understated; try --mode paced or sim"
-            )),
-            Mode::Cluster(..) if is_crowded => Some(format!(
-                "if the cluster runs on this machine, {most} workers outnumber its {cores} cores, and their speedup is understated"
-            )),
-            _ => None,
-        })
-    }
-
-    /// Makes the runs that `folder` does not already hold, and writes the results there. After an interrupt, the
-    /// summary covers the positions that were finished.
-    pub fn run(
-        &self,
-        folder: &Path,
-        resume: bool,
-        interrupt: &Interrupt,
-        mut progress: impl FnMut(SweepProgress),
-    ) -> Result<Summary, RunError> {
-        self.run_watched(folder, resume, interrupt, |state, _| progress(state))
-    }
-
-    /// The same, where `progress` can also ask for a summary of the positions finished so far.
-    pub fn run_watched(
-        &self,
-        folder: &Path,
-        resume: bool,
-        interrupt: &Interrupt,
-        mut progress: impl FnMut(SweepProgress, &dyn Fn() -> Option<Summary>),
-    ) -> Result<Summary, RunError> {
-        self.check()?;
-        let mut notebook = Notebook::open(folder, self, resume)?;
-        // A position's runs stay together, so that a drift in the machine's speed cancels out of its ratios.
-        let mut groups: Vec<Vec<Trial>> = Vec::new();
-        for (repeat, position) in iproduct!(0..self.repeats, &self.positions) {
-            for settings in self.settings().chunk_by(|one, other| one.depth == other.depth) {
-                let all = std::iter::once(Setting::baseline(settings[0].depth)).chain(settings.iter().copied());
-                groups.push(all.map(|setting| Trial { position: position.clone(), repeat, setting }).collect());
-            }
-        }
-        let total = groups.iter().flatten().count();
-        let reused = groups.iter().flatten().filter(|trial| notebook.get(trial).is_some()).count();
-        let mut state = SweepProgress { reused, made: 0, total };
-        progress(state, &|| Summary::of(self, &notebook));
-
-        let (earlier, next, (sender, results)) = (notebook.measurements(), AtomicUsize::new(0), mpsc::channel());
-        // Simulated runs do not disturb each other.
-        let threads = if matches!(self.mode, Mode::Sim(_)) { self.cores.min(8) } else { 1 };
-        let mut failure = None;
-        std::thread::scope(|scope| {
-            for sender in vec![sender; threads] {
-                let (groups, next, earlier) = (&groups, &next, &earlier);
-                scope.spawn(move || {
-                    while let Some(group) = groups.get(next.fetch_add(1, Ordering::Relaxed)) {
-                        let done = measure::group(self, group, earlier, interrupt, |trial, found| {
-                            drop(sender.send(Ok((trial.clone(), found))))
-                        });
-                        if let Err(error) = done {
-                            return drop(sender.send(Err(error)));
-                        }
-                    }
-                });
-            }
-            for result in results {
-                match result.and_then(|(trial, measurement)| notebook.record(trial, measurement)) {
-                    Ok(()) => {
-                        state.made += 1;
-                        progress(state, &|| Summary::of(self, &notebook));
-                    }
-                    // Ctrl-C also reaches the lab's own processes, whose failure is then no news.
-                    Err(_) if interrupt.is_raised() => {}
-                    Err(error) => {
-                        failure = Some(error);
-                        interrupt.raise();
-                    }
-                }
-            }
-        });
-        failure.map_or(Ok(()), Err)?;
-        let summary = Summary::of(self, &notebook).ok_or(RunError::Interrupted)?;
-        report::write(folder, self, &summary)?;
-        Ok(summary)
-    }
 }
 
 /// `depth 16`, or what stands for it in a sweep of games that are solved to their end.
 pub fn depth_name(depth: u32) -> String {
     if depth == 0 { "full depth".into() } else { format!("depth {depth}") }
+}
+
+/// `100 µs` or `1.5 ms`.
+pub fn latency_name(micros: u64) -> String {
+    if micros >= 1000 { format!("{} ms", micros as f64 / 1e3) } else { format!("{micros} µs") }
+}
+
+/// `100 Mbit/s` or `10 Gbit/s`.
+pub fn bandwidth_name(bits_per_second: u64) -> String {
+    let (unit, name) = if bits_per_second >= 1_000_000_000 { (1e9, "G") } else { (1e6, "M") };
+    format!("{} {name}bit/s", bits_per_second as f64 / unit)
 }

@@ -27,13 +27,15 @@ export const options = (choices) =>
 
 export const select = (name, choices, attributes = {}) => h("select", { name, ...attributes }, options(choices));
 
+export const storeField = () => field("Store", select("store", ["replicated", "blocking", "off"]));
+
 export function sharingFields() {
   const builtIn = ["adaptive", "static"];
   const scheduler = select("scheduler", builtIn);
   const add = ({ schedulers }) => scheduler.append(...options(schedulers.filter((name) => !builtIn.includes(name))));
   // The page's own calls report a coordinator that does not answer.
   call("games").then(add, () => {});
-  return [field("Store", select("store", ["replicated", "blocking", "off"])), field("Scheduler", scheduler)];
+  return [storeField(), field("Scheduler", scheduler)];
 }
 
 export const trafficField = () =>

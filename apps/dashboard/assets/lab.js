@@ -4,7 +4,7 @@ import { call, notify, poll, request } from "./api.js";
 import { chart } from "./chart.js";
 import { badge, button, canvas, card, empty, fill, h, legend, table } from "./dom.js";
 import { micros, plural, sentence } from "./format.js";
-import { actions, field, form, input, options, select, sharingFields, values } from "./forms.js";
+import { actions, field, form, input, options, select, storeField, values } from "./forms.js";
 
 export const title = "Lab";
 
@@ -16,49 +16,67 @@ const MODES = {
   cluster: "Real: this cluster's workers",
 };
 const label = ({ mode }) => (mode === "sim" ? "simulated" : mode);
-const bySetting = ({ runs }) => [...Map.groupBy(runs, (run) => run.latency_us).values()];
+const settingOf = (run) => [run.scheduler, run.depth ? `depth ${run.depth}` : "to the end", micros(run.latency_us)];
+const bySetting = ({ runs }) => [...Map.groupBy(runs, (run) => settingOf(run).join()).values()];
+
+// A line's latency, after its scheduler and depth if the sweep has several.
+function lineName({ runs }, run) {
+  const varies = (part, place) => place === 2 || runs.some((other) => settingOf(other)[place] !== part);
+  return settingOf(run).filter(varies).join(", ");
+}
+
+// There are eight colours, and later lines are dashed.
+const lineKind = (place) => `s${place % 8}${place < 8 ? "" : " again"}`;
 
 function curves({ summary }, width) {
   const powers = (low, high) => {
     const first = Math.floor(Math.log2(low));
     return Array.from({ length: Math.max(Math.ceil(Math.log2(high)) - first, 1) + 1 }, (_, place) => 2 ** (first + place));
   };
-  const [most, speedups] = [Math.max(...summary.runs.map((run) => run.workers)), summary.runs.map((run) => run.speedup)];
-  const point = (run) => [run.workers, run.speedup,
-    `${plural(run.workers, "worker")} at ${micros(run.latency_us)}: ${run.speedup.toFixed(2)} (${label(run)})`];
+  const [most, speedups] = [Math.max(...summary.runs.map((run) => run.cores)), summary.runs.map((run) => run.speedup)];
+  const point = (run) => [run.cores, run.speedup,
+    `${plural(run.workers, "worker")}, ${lineName(summary, run)}: ${run.speedup.toFixed(2)} (${label(run)})`];
   return chart({
     width, height: 320, label: `Speedup against workers, ${label(summary)}`,
-    x: { ticks: powers(1, most), scale: Math.log2, format: String, label: "workers" },
+    x: { ticks: powers(1, most), scale: Math.log2, format: String, label: summary.runs.some((run) => run.threads > 1) ? "cores" : "workers" },
     y: {
       ticks: powers(Math.min(1, ...speedups), Math.max(most, ...speedups)), scale: Math.log2,
       format: (tick) => (tick < 1 ? `1/${1 / tick}` : `${tick}×`),
     },
     series: [
       { kind: "ideal", points: [[1, 1], [most, most]] },
-      ...bySetting(summary).map((runs, place) => ({ kind: `s${place}`, points: runs.map(point) })),
+      ...bySetting(summary).map((runs, place) => ({ kind: lineKind(place), points: runs.map(point) })),
     ],
   });
 }
 
 function numbers({ summary }) {
   const rows = bySetting(summary);
-  const exponent = ([{ latency_us }]) => {
-    const fit = summary.fits.find((fit) => fit.latency_us === latency_us);
-    return fit ? [fit.q.toFixed(2), h("small", { class: "optional" }, ` (${fit.q_low.toFixed(2)} to ${fit.q_high.toFixed(2)})`)] : "–";
+  const exponent = ([run]) => {
+    const fit = summary.fits.find((fit) => settingOf(fit).join() === settingOf(run).join());
+    const interval = fit?.q_low != null && ` (${fit.q_low.toFixed(2)} to ${fit.q_high.toFixed(2)})`;
+    return fit ? [fit.q.toFixed(2), interval && h("small", { class: "optional" }, interval)] : "–";
   };
-  const { depth, scheduler, store } = summary.runs[0];
+  const [depths, schedulers] = ["depth", "scheduler"].map((name) => [...new Set(summary.runs.map((run) => run[name]))].join(", "));
   return [
-    legend([...rows.map(([run], place) => [`s${place}`, micros(run.latency_us)]), ["ideal", "ideal"]]),
+    legend([...rows.map(([run], place) => [lineKind(place), lineName(summary, run)]), ["ideal", "ideal"]]),
     h("div", { class: "scrolls" }, table([
-      ["Latency", ([run]) => micros(run.latency_us)],
-      ...rows[0].map(({ workers }, place) => [`p = ${workers}`, (runs) => runs[place].speedup.toFixed(2), "number"]),
+      ["Setting", ([run]) => lineName(summary, run)],
+      ...rows[0].map(({ cores }, place) => [`p = ${cores}`, (runs) => runs[place].speedup.toFixed(2), "number"]),
       ["q", exponent, "number"],
     ], rows)),
     h("p", { class: "caption" }, `${sentence(label(summary))} speedup over the sequential search, on `,
-      `${plural(summary.positions.length, "position")} ${depth ? `at depth ${depth}` : "solved to the end"}, with the `,
-      `${scheduler} scheduler and the store ${store}. Speedup is about p to the power q, with a 95% interval.`),
+      `${plural(summary.positions.length, "position")} ${depths === "0" ? "solved to the end" : `at depth ${depths}`}, `,
+      `scheduled by ${schedulers}, with the store ${summary.runs[0].store}. Speedup is about p to the power q, with a 95% interval.`),
     summary.warnings.map((warning) => h("p", { class: "warning" }, sentence(warning))),
   ];
+}
+
+function schedulersField() {
+  const names = h("span", {});
+  // The page's own calls report a coordinator that does not answer.
+  call("games").then(({ schedulers }) => fill(names, `Any of ${schedulers.join(", ")}`), () => {});
+  return field("Schedulers", input("scheduler", { value: "adaptive" }), names);
 }
 
 async function download(id) {
@@ -104,10 +122,10 @@ export function show(signal, wanted) {
         field("Workers", input("workers", { value: "2, 4, 8, 16" })),
         field("Latencies", input("latency", { value: "0, 100us, 1ms" }))),
       h("div", { class: "row" },
-        field("Depth", input("depth", { value: 11, inputmode: "numeric" })),
+        field("Depths", input("depth", { value: "11" })),
         field("Positions", input("random", { value: 10, inputmode: "numeric" }))),
       field("Reached by random play from", input("from", { value: "draughts:start" })),
-      h("div", { class: "row" }, sharingFields()),
+      h("div", { class: "row" }, storeField(), schedulersField()),
       actions(h("button", { class: "primary" }, "Start sweep"))), earlier),
     card("Speedup", status, figure, details)));
 }

@@ -24,6 +24,12 @@ pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal
 /// The fields that have not been read yet. Null and empty text count as absent.
 pub(crate) struct Fields(Map<String, Value>);
 
+impl std::fmt::Display for Fields {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        Value::Object(self.0.clone()).fmt(formatter)
+    }
+}
+
 impl Fields {
     pub(crate) async fn of_body(body: Body) -> Result<Fields, Refusal> {
         let bytes = read_body(body, MAX_REQUEST_BYTES).await?;
@@ -84,8 +90,7 @@ impl Fields {
     }
 
     pub(crate) fn scheduler(&mut self) -> Result<&'static str, Refusal> {
-        let names = Vec::from_iter(plygrid_run::scheduler_names().into_iter().map(|name| (name, name)));
-        Ok(self.take("scheduler", choice(&names))?.unwrap_or("adaptive"))
+        Ok(self.take("scheduler", scheduler)?.unwrap_or("adaptive"))
     }
 
     /// Refuses any field that is left, since a misspelt limit would otherwise mean no limit.
@@ -109,6 +114,10 @@ pub(crate) fn choice<T: Copy>(choices: &[(&str, T)]) -> impl Fn(&Value) -> Resul
         let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(given)).map(|&(_, chosen)| chosen);
         chosen.ok_or_else(|| format!("choose from {}", Vec::from_iter(choices.iter().map(|one| one.0)).join(", ")))
     }
+}
+
+pub(crate) fn scheduler(value: &Value) -> Result<&'static str, String> {
+    choice(&Vec::from_iter(plygrid_run::scheduler_names().into_iter().map(|name| (name, name))))(value)
 }
 
 /// In microseconds.

@@ -28,9 +28,12 @@ pub(crate) fn position(fields: &mut Fields) -> Result<JobSpec, Refusal> {
 
 pub(crate) fn job(fields: &mut Fields) -> Result<JobSpec, Refusal> {
     let position = position(fields)?.with_scheduler(fields.scheduler()?);
+    let key = fields.text("key")?;
     Ok(JobSpec {
         name: fields.text("name")?,
-        key: fields.text("key")?,
+        salt: if fields.switch("cold")? { plygrid_run::cold_salt(&key) } else { 0 },
+        key,
+        max_workers: fields.take("max_workers", number(1..=u32::MAX.into()))?.unwrap_or(0) as u32,
         eval: fields.text("eval")?,
         draw_rules: fields.text("draw_rules")?,
         depth: fields.take("depth", number(0..=MAX_DEPTH.into()))?.map(|depth| depth as u32),

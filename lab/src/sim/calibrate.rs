@@ -1,164 +1,141 @@
-//! Measures a [`Profile`] by timing this binary's own code.
+//! Measures a [`Calibration`] by timing this binary's own code.
+//!
+//! A write costs more in the middle of a search, whose data has displaced its own, than in a loop. So its cost is raised
+//! until the simulator spends on messages what a real cluster of two workers did.
 
-use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+mod echo;
+mod rig;
+mod steps;
 
-use plygrid_game::{Bounds, Key};
-use plygrid_proto::{self as proto, FromWorker, JobSpec, Latency, ToWorker, task::Goal, to_worker::Body};
+use plygrid_proto::{Evaluation, JobSpec, Statistics};
 use plygrid_run::{Interrupt, RunError, solve_sequentially};
-use plygrid_search::{Entry, Tally};
-use plygrid_store::{Batch, Replica};
-use plygrid_worker::{Action, Control, Event, Port, Runner, Signals, absorb_entries};
+use plygrid_store::Replica;
+use serde_json::{Value, json};
 
-use super::echo::round_trip;
-use super::{Machines, Profile, simulate};
+use super::calibration::{BASELINE_TABLE_BYTES, WORKER_TABLE_BYTES};
+use super::{Calibration, Machines, Profile, simulate};
 use crate::outcome;
+use crate::speedup::baseline::table_sizes;
+use rig::{Rig, Usage};
 
 /// Each cost is the median of this many measurements, taken in turn with the others.
 const ROUNDS: usize = 7;
-const DEPTH: u32 = 14;
-const WORKER_TABLE_BYTES: u64 = 256 << 20;
-/// The baseline gets whichever serves it best.
-const BASELINE_TABLE_BYTES: [u64; 2] = [64 << 20, 256 << 20];
-/// About what each of 16 workers shares.
-const SHARE_PER_MILLION: u32 = 6000;
+/// The search that is timed is one ply deeper than this allows.
+const PROBE_US: u64 = 400_000;
+/// Reports are most frequent early in a search, as they are throughout on a large cluster. So messages are timed in
+/// this many searches that together are as long as one.
+const SHORT_SEARCHES: u64 = 10;
 
-/// One measurement of everything, and of the baseline with each of its tables.
-type Round = (Profile, [f64; 2]);
-
-/// Times the search on `spec`'s position, and messages on loopback. The cluster's shape stays the default.
+/// [`Calibration::measure`], for its costs alone.
 pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize, usize)) -> Result<Profile, RunError> {
-    let spec = JobSpec { depth: Some(DEPTH), ..spec.clone() };
-    let mut rounds = Vec::new();
-    for round in 0..ROUNDS {
-        progress(round, ROUNDS);
-        rounds.push(measure(&spec, interrupt)?);
-    }
-    let median = |cost: &dyn Fn(&Round) -> f64| {
-        let mut costs: Vec<f64> = rounds.iter().map(cost).collect();
-        costs.sort_by(f64::total_cmp);
-        (costs[ROUNDS / 2].max(0.0) * 100.0).round() / 100.0
-    };
-    Ok(Profile {
-        baseline_node_ns: median(&|round| round.1[0]).min(median(&|round| round.1[1])),
-        node_ns: median(&|round| round.0.node_ns),
-        task_ns: median(&|round| round.0.task_ns),
-        worker_write_ns: median(&|round| round.0.worker_write_ns),
-        coordinator_write_ns: median(&|round| round.0.coordinator_write_ns),
-        message_ns: median(&|round| round.0.message_ns),
-        byte_ns: median(&|round| round.0.byte_ns),
-        entry_ns: median(&|round| round.0.entry_ns),
-        event_ns: median(&|round| round.0.event_ns),
-        step_ns: median(&|round| round.0.step_ns),
-        relay_entry_ns: median(&|round| round.0.relay_entry_ns),
-        relay_byte_ns: median(&|round| round.0.relay_byte_ns),
-        hop_ns: median(&|round| round.0.hop_ns),
-        ..Profile::default()
-    })
+    Calibration::measure(spec, interrupt, progress).map(|calibration| calibration.profile)
 }
 
-fn measure(spec: &JobSpec, interrupt: &Interrupt) -> Result<Round, RunError> {
-    let replica = |bytes| Replica::open(bytes, None).map_err(RunError::failed);
-    let mut baseline = [0.0; 2];
-    for (cost, bytes) in baseline.iter_mut().zip(BASELINE_TABLE_BYTES) {
-        let job = solve_sequentially(spec, replica(bytes)?.table().clone(), |_| ControlFlow::Continue(()))?;
-        let (_, statistics) = outcome(job, interrupt)?;
-        *cost = statistics.seconds * 1e9 / statistics.nodes as f64;
-    }
-    let replica = Arc::new(replica(WORKER_TABLE_BYTES)?);
-    let (time, nodes) =
-        time_tasks(spec, &replica, Goal::Deepen(proto::Deepen { budget: u64::MAX, ..Default::default() }), 1)?;
-    let leaf = Goal::Node(proto::Node { path: vec![0; 6], alpha: 0, beta: 1, ..proto::Node::default() });
-
-    let (single, burst, large) = (round_trip(1, 24)?, round_trip(9, 24)?, round_trip(1, 24 + 8192)?);
-    let per_end =
-        |more: &super::echo::RoundTrip| (more.worker + more.coordinator - single.worker - single.coordinator) / 4.0;
-
-    // The scheduler's costs keep their proportions, and are scaled to the time that it really takes in a run.
-    let known = Profile::default();
-    let machines = Machines { workers: 16, table_bytes: 4 << 20, profile: known.clone(), seed: 0 };
-    let latency = Some(Latency { delay_us: 100, ..Latency::default() });
-    let (taken, charged) = simulate(&JobSpec { latency, ..spec.clone() }, &machines, interrupt)?.scheduler_cost;
-    let scale = taken.div_duration_f64(charged);
-
-    let profile = Profile {
-        node_ns: time / nodes as f64,
-        task_ns: time_tasks(spec, &replica, leaf, 10_000)?.0,
-        worker_write_ns: single.worker / 2.0,
-        coordinator_write_ns: single.coordinator / 2.0,
-        message_ns: per_end(&burst) / 8.0,
-        byte_ns: per_end(&large) / 8192.0,
-        entry_ns: time_entries(&replica),
-        event_ns: known.event_ns * scale,
-        step_ns: known.step_ns * scale,
-        relay_entry_ns: known.relay_entry_ns * scale,
-        relay_byte_ns: known.relay_byte_ns * scale,
-        hop_ns: (single.wall - single.worker - single.coordinator) / 2.0,
-        ..known
-    };
-    Ok((profile, baseline))
+/// One measurement of everything.
+struct Round {
+    /// Its `node_ns` is that of two busy cores.
+    profile: Profile,
+    /// A node of the sequential search: with each size of table, and with a twin on another core.
+    by_table: Vec<f64>,
+    in_company: f64,
+    /// The coordinator's CPU time over the searches'.
+    coordinator_share: f64,
 }
 
-/// A thread with nobody to talk to.
-struct Unplugged(u64);
-
-impl Port for Unplugged {
-    fn check_in(&mut self, work: Tally) -> Signals {
-        self.0 += work.nodes;
-        Signals::default()
-    }
-
-    fn wait(&mut self) -> Signals {
-        Signals::default()
-    }
-
-    fn send(&mut self, _: Vec<FromWorker>) {}
-
-    fn now(&self) -> Duration {
-        Duration::ZERO
-    }
+fn rounded(figure: f64) -> f64 {
+    (figure * 1000.0).round() / 1000.0
 }
 
-/// The nanoseconds that a worker takes for each of `count` tasks, and the nodes in them all.
-fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>, goal: Goal, count: u64) -> Result<(f64, u64), RunError> {
-    let open = proto::Open { spec: Some(spec.clone()), identity: spec.load().map_err(RunError::BadInput)?.identity() };
-    let (mut control, mut runner, mut port, mut actions) = (
-        Control::with(1, Arc::new(plygrid_proto::Catalog::default())),
-        Runner::new(replica.clone()),
-        Unplugged(0),
-        Vec::new(),
-    );
-    let message = |body| Event::Message(ToWorker { job: 1, body: Some(body) });
-    control.handle(Duration::ZERO, message(Body::Open(open)), &mut actions);
-    let started = Instant::now();
-    for id in 1..=count {
-        let task =
-            proto::Task { id, goal: Some(goal.clone()), share_per_million: SHARE_PER_MILLION, report_every: 5000 };
-        control.handle(Duration::ZERO, message(Body::Task(task)), &mut actions);
-        if let Some(Action::Start(_, assignment)) = actions.pop() {
-            runner.run(assignment, &mut port);
+fn median(figures: impl Iterator<Item = f64>) -> f64 {
+    let mut figures = Vec::from_iter(figures);
+    figures.sort_by(f64::total_cmp);
+    rounded(figures[figures.len() / 2])
+}
+
+/// The differences between tables are smaller than a machine's noise, which only ever adds time. So each has its least
+/// time, and none costs less than a smaller one.
+fn table_factors(sizes: &[u64], rounds: &[Round]) -> Vec<(u64, f64)> {
+    let least =
+        |place: usize| rounds.iter().flat_map(|round| &round.by_table[place..]).copied().fold(f64::MAX, f64::min);
+    let usual = least(sizes.partition_point(|&bytes| bytes < BASELINE_TABLE_BYTES).min(sizes.len() - 1));
+    sizes.iter().enumerate().map(|(place, &bytes)| (bytes, rounded(least(place) / usual))).collect()
+}
+
+impl Calibration {
+    /// Times searches of `spec`'s position, alone and on two workers. The cluster's shape stays the default.
+    pub fn measure(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize, usize)) -> Result<Self, RunError> {
+        if cfg!(not(unix)) {
+            return Err(RunError::failed("calibration needs each thread's CPU time, which this system does not give"));
         }
-        control.handle(Duration::ZERO, Event::Free(0), &mut actions);
+        let depth = match spec.load().map_err(RunError::BadInput)?.has_depths() {
+            true => Some(alone(&JobSpec { time_us: Some(PROBE_US), ..spec.clone() }, BASELINE_TABLE_BYTES, interrupt)?),
+            false => None,
+        };
+        let spec = JobSpec { depth: depth.map(|(found, _)| found.depth + 1), ..spec.clone() };
+        let sizes = Vec::from_iter(table_sizes(plygrid_memory::room() as u64));
+        let mut rounds = Vec::new();
+        for round in 0..ROUNDS {
+            progress(round, ROUNDS);
+            rounds.push(measure_round(&spec, &sizes, interrupt)?);
+        }
+
+        let mut profile = json!(Profile::default());
+        let costs = profile.as_object_mut().into_iter().flatten().filter(|(name, _)| name.ends_with("_ns"));
+        for (name, cost) in costs {
+            *cost = Value::from(median(rounds.iter().filter_map(|round| json!(round.profile)[name].as_f64())));
+        }
+        let profile: Profile = serde_json::from_value(profile).map_err(RunError::failed)?;
+        let (game, table_factors) =
+            (Some(spec.load().map_err(RunError::BadInput)?.identity()), table_factors(&sizes, &rounds));
+        let mut calibration = Calibration { profile, game, table_factors, crowding: 1.0 };
+
+        // A worker's own overhead is what it takes beyond a sequential search that is as crowded.
+        let overhead = median(rounds.iter().map(|round| round.profile.node_ns / round.in_company)).max(1.0);
+        let (alone, crowded) =
+            (overhead * calibration.baseline_node_ns(WORKER_TABLE_BYTES), calibration.profile.node_ns);
+        let has_spare_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > rig::WORKERS);
+        let stolen = if has_spare_core { 0.0 } else { median(rounds.iter().map(|round| round.coordinator_share)) };
+        (calibration.profile.node_ns, calibration.crowding) =
+            (rounded(alone), rounded(((1.0 + stolen) * crowded / alone).max(1.0)));
+        Ok(calibration)
     }
-    Ok((started.elapsed().as_nanos() as f64 / count as f64, port.0))
 }
 
-/// The nanoseconds that checking and applying one entry takes.
-fn time_entries(replica: &Replica) -> f64 {
-    let mut random = fastrand::Rng::with_seed(0);
-    let mut entry = || Entry {
-        key: Key::of_pair(random.u64(..), 0),
-        depth: 5,
-        bounds: Bounds::exactly(0),
-        best: None,
-        work: 8,
-        is_selective: false,
+fn alone(spec: &JobSpec, table_bytes: u64, interrupt: &Interrupt) -> Result<(Evaluation, Statistics), RunError> {
+    let table = Replica::open(table_bytes, None).map_err(RunError::failed)?.table().clone();
+    outcome(solve_sequentially(spec, table, |_| interrupt.flow())?, interrupt)
+}
+
+fn measure_round(spec: &JobSpec, sizes: &[u64], interrupt: &Interrupt) -> Result<Round, RunError> {
+    let node_ns = |bytes| alone(spec, bytes, interrupt).map(|(_, run)| 1e9 * run.seconds / run.nodes as f64);
+    let by_table: Vec<f64> = sizes.iter().map(|&bytes| node_ns(bytes)).collect::<Result<_, _>>()?;
+    let (_, baseline) = alone(spec, BASELINE_TABLE_BYTES, interrupt)?;
+    let baseline_node_ns = 1e9 * baseline.seconds / baseline.nodes as f64;
+    let in_company = std::thread::scope(|scope| {
+        let twin = scope.spawn(|| node_ns(WORKER_TABLE_BYTES));
+        let own = node_ns(WORKER_TABLE_BYTES)?;
+        Ok::<_, RunError>(own.midpoint(twin.join().map_err(|_| RunError::failed("a search thread failed"))??))
+    })?;
+
+    let rig = Rig::start()?;
+    let short = JobSpec { nodes: Some(1 + baseline.nodes / SHORT_SEARCHES), ..spec.clone() };
+    let mut real = Usage::default();
+    for _ in 0..SHORT_SEARCHES {
+        real += rig.run(&short, interrupt)?;
+    }
+    // It comes last, so that its nodes do not pay for opening the journals.
+    let long = rig.run(spec, interrupt)?;
+    drop(rig);
+
+    let known = Profile { baseline_node_ns, node_ns: 1e9 * long.search / long.nodes, ..Profile::default() };
+    let mut profile = steps::measure(&short, known, interrupt)?;
+    let machines = Machines { workers: rig::WORKERS, table_bytes: 16 << 20, profile: profile.clone(), seed: 0 };
+    let simulated = simulate(&short, &machines, interrupt)?;
+    let messages = simulated.job.statistics.map_or(0.0, |statistics| statistics.messages as f64);
+    let unexplained = |real_seconds: f64, charged_seconds: f64| {
+        1e9 * (real_seconds * messages / real.messages - charged_seconds).max(0.0) / simulated.writes as f64
     };
-    let mut message =
-        || ToWorker { job: 1, body: Some(Body::Entries((0..256).map(|_| entry()).collect::<Batch>().into())) };
-    let messages: Vec<_> = (0..2000).map(|_| message()).collect();
-    let started = Instant::now();
-    let entries: usize = messages.into_iter().map(|mut message| absorb_entries(&mut message, replica)).sum();
-    started.elapsed().as_nanos() as f64 / entries as f64
+    profile.worker_write_ns += unexplained(real.links, simulated.message_seconds);
+    profile.coordinator_write_ns += unexplained(real.coordinator, simulated.coordinator_seconds);
+    Ok(Round { profile, by_table, in_company, coordinator_share: long.coordinator / long.search })
 }

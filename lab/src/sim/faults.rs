@@ -10,11 +10,29 @@ use plygrid_search::Table;
 
 use super::fault_plan::{Fault, FaultPlan, HEALS_AT, SECOND};
 use super::world::{Scenario, World};
-use super::{Injected, Machines, Profile};
+use super::{Injected, Layout, Machines, Profile};
 use crate::outcome;
 
-/// Nodes are made this slow so that a search of a few milliseconds spans timeouts and checkpoints.
-const NODE_NS: f64 = 400_000.0;
+/// Nodes are so slow that a search of a few milliseconds spans timeouts and checkpoints. The costs are fixed, so that a
+/// seed means the same run after a new calibration.
+const COSTS: Profile = Profile {
+    format: 1,
+    baseline_node_ns: 55.95,
+    node_ns: 400_000.0,
+    task_ns: 497.35,
+    worker_write_ns: 18228.75,
+    coordinator_write_ns: 19670.33,
+    message_ns: 364.88,
+    byte_ns: 0.28,
+    entry_ns: 24.0,
+    event_ns: 976.06,
+    step_ns: 13.01,
+    relay_entry_ns: 13.01,
+    relay_byte_ns: 0.24,
+    hop_ns: 4800.29,
+    coordinator_cores: 4,
+    link_bits_per_second: 10e9,
+};
 
 /// Men, races, tactics and endings in which the draw rules bite, each with the least depth used.
 const POSITIONS: [(&str, u32); 6] = [
@@ -29,6 +47,8 @@ const POSITIONS: [(&str, u32); 6] = [
 /// A quarter of the searches solve one of these instead.
 const GAMES: [&str; 5] = ["clobber:3x6", "cram:4x6", "nogo:2x6", "domineering:7x7", "flume:3x4"];
 const VALUES: [&str; 3] = ["nim:1,2", "domineering:2x3", "toads:XX..O"];
+
+const CLASSIC_SCHEDULERS: [&str; 4] = ["pvsplit", "ybwc", "aphid", "lazy"];
 
 /// What a seed tests.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,7 +112,7 @@ fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> 
     let burst = random.u64(..HEALS_AT / 2);
     jobs.extend((0..random.usize(..=6)).map(|_| (burst, random_calculation(random))));
     let threads = (0..workers).map(|_| [1, 1, 2, 3][random.usize(..4)]).collect();
-    Scenario { jobs, threads, network: Latency::default(), injects_latency: true }
+    Scenario { jobs, threads, layout: Layout::default(), network: Latency::default(), injects_latency: true }
 }
 
 fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), RunError> {
@@ -123,9 +143,13 @@ pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<
         _ => Trial::Faults,
     };
     let mut random = fastrand::Rng::with_seed(seed);
-    let profile = Profile { node_ns: NODE_NS, ..Profile::default() };
+    let profile = COSTS;
     let machines = Machines { workers: random.usize(1..=6), table_bytes: 1 << random.u32(14..19), profile, seed };
-    let scenario = random_scenario(&mut random, machines.workers, trial);
+    let mut scenario = random_scenario(&mut random, machines.workers, trial);
+    // A third of the seeds, of every trial, give their long search a classic scheduler.
+    if let Some(&name) = CLASSIC_SCHEDULERS.get(seed as usize / 8 % 4).filter(|_| seed % 3 == 2 && !plant) {
+        scenario.jobs[0].1.policy = name.into();
+    }
     let bad_entries = (random.u64(..SECOND), Fault::BadEntries { worker: random.usize(..machines.workers) });
     let mut plan =
         if trial == Trial::Calm { FaultPlan::calm() } else { FaultPlan::random(random, machines.workers, plant) };

@@ -219,10 +219,10 @@ pub(super) struct WorkerHost {
 
 impl WorkerHost {
     /// A worker with an empty replica in `epoch`.
-    pub(super) fn new(machines: &Machines, threads: usize, epoch: u64) -> Result<WorkerHost, RunError> {
+    pub(super) fn new(machines: &Machines, threads: usize, speed: f64, epoch: u64) -> Result<WorkerHost, RunError> {
         let replica = empty_replica(machines.table_bytes, epoch)?;
         let machine = Rc::new(RefCell::new(Machine {
-            profile: machines.profile.clone(),
+            profile: machines.profile.with_workers_at(speed),
             replica: replica.clone(),
             control: Control::with(threads, Arc::new(plygrid_proto::Catalog::default())),
             cores: (0..threads).map(|_| Core::default()).collect(),

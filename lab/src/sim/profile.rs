@@ -3,22 +3,20 @@
 use std::path::Path;
 
 use plygrid_run::RunError;
-use plygrid_run::text::read_text;
+use plygrid_time::Tariff;
 use serde::{Deserialize, Serialize};
 
-use super::Nanos;
-
-const FORMAT: u32 = 1;
+use super::{Calibration, Nanos};
 
 /// The costs of a machine, in nanoseconds of one core, and the shape of the cluster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
-    /// The version of this format.
+    /// The version of the format that has just these fields.
     pub format: u32,
-    /// One node of the sequential search.
+    /// One node of the sequential search, with a table of 64 MiB.
     pub baseline_node_ns: f64,
-    /// One node of a worker's search.
+    /// One node of a worker's search, with a table of 256 MiB.
     pub node_ns: f64,
     /// Beginning and ending a task on a worker.
     pub task_ns: f64,
@@ -50,36 +48,19 @@ pub struct Profile {
 
 impl Default for Profile {
     fn default() -> Profile {
-        Profile {
-            format: FORMAT,
-            baseline_node_ns: 55.95,
-            node_ns: 60.27,
-            task_ns: 497.35,
-            worker_write_ns: 18228.75,
-            coordinator_write_ns: 19670.33,
-            message_ns: 364.88,
-            byte_ns: 0.28,
-            entry_ns: 24.0,
-            event_ns: 976.06,
-            step_ns: 13.01,
-            relay_entry_ns: 13.01,
-            relay_byte_ns: 0.24,
-            hop_ns: 4800.29,
-            coordinator_cores: 4,
-            link_bits_per_second: 10e9,
-        }
+        Calibration::default().profile
     }
 }
 
 impl Profile {
     /// Reads a saved profile. The error is for the user.
     pub fn read(path: &Path) -> Result<Profile, RunError> {
-        let bad = |cause: String| RunError::BadInput(format!("bad profile {}: {cause}", path.display()));
-        let profile: Profile = serde_json::from_str(&read_text(path)?).map_err(|error| bad(error.to_string()))?;
-        if profile.format != FORMAT {
-            return Err(bad(format!("it is in format {}, and this release reads format {FORMAT}", profile.format)));
-        }
-        let fields = serde_json::to_value(&profile).map_err(RunError::failed)?;
+        Calibration::read(path).map(|calibration| calibration.profile)
+    }
+
+    /// The error is for the user.
+    pub(super) fn check(&self) -> Result<(), String> {
+        let fields = serde_json::to_value(self).map_err(|error| error.to_string())?;
         for (name, value) in fields.as_object().into_iter().flatten() {
             let range = match name.as_str() {
                 "link_bits_per_second" => 1e3..=1e15,
@@ -88,10 +69,32 @@ impl Profile {
                 _ => 0.0..=1e9,
             };
             if !value.as_f64().is_some_and(|number| range.contains(&number)) {
-                return Err(bad(format!("{name} is {value}, outside {} to {}", range.start(), range.end())));
+                return Err(format!("{name} is {value}, outside {} to {}", range.start(), range.end()));
             }
         }
-        Ok(profile)
+        Ok(())
+    }
+
+    /// The costs of a worker whose cores are `speed` times as fast.
+    pub(super) fn with_workers_at(&self, speed: f64) -> Profile {
+        Profile {
+            node_ns: self.node_ns / speed,
+            task_ns: self.task_ns / speed,
+            worker_write_ns: self.worker_write_ns / speed,
+            message_ns: self.message_ns / speed,
+            byte_ns: self.byte_ns / speed,
+            entry_ns: self.entry_ns / speed,
+            ..*self
+        }
+    }
+
+    pub(crate) fn worker_tariff(&self) -> Tariff {
+        Tariff::new(self.node_ns, self.worker_write_ns, self.message_ns, self.byte_ns, self.entry_ns)
+    }
+
+    pub(crate) fn coordinator_tariff(&self) -> Tariff {
+        let (message, byte) = (self.message_ns + self.event_ns, self.byte_ns + self.relay_byte_ns);
+        Tariff::new(self.step_ns, self.coordinator_write_ns, message, byte, self.relay_entry_ns)
     }
 
     pub(super) fn wire_time(&self, bytes: usize) -> Nanos {

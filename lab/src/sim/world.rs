@@ -14,7 +14,7 @@ use prost::Message;
 
 use super::fault_plan::{Fault, FaultPlan};
 use super::host::{Delivery, WorkerHost};
-use super::{Injected, Machines, Nanos, Profile, Simulated};
+use super::{Injected, Layout, Machines, Nanos, Profile, Simulated};
 
 /// Ethernet, IP, TCP, HTTP/2 and gRPC headers.
 const FRAMING_BYTES: usize = 80;
@@ -28,6 +28,7 @@ pub(super) struct Scenario {
     pub(super) jobs: Vec<(Nanos, JobSpec)>,
     /// Of each worker. Any that is left out has one.
     pub(super) threads: Vec<usize>,
+    pub(super) layout: Layout,
     /// The links' own delay.
     pub(super) network: Latency,
     /// Whether the coordinator holds each job's messages in its delay line, as a real one does.
@@ -38,7 +39,8 @@ impl Scenario {
     /// One job, whose latency is the network's.
     pub(super) fn of(spec: &JobSpec) -> Scenario {
         let network = spec.latency.unwrap_or_default();
-        Scenario { jobs: vec![(0, spec.clone())], threads: Vec::new(), network, injects_latency: false }
+        let (threads, layout) = Default::default();
+        Scenario { jobs: vec![(0, spec.clone())], threads, layout, network, injects_latency: false }
     }
 }
 
@@ -84,6 +86,7 @@ pub(super) struct World<'a> {
     streams: Vec<Option<WorkerId>>,
     streams_made: u64,
     profile: &'a Profile,
+    layout: Layout,
     latency: Latency,
     random: fastrand::Rng,
     /// By time, and then by the order of scheduling.
@@ -102,6 +105,7 @@ pub(super) struct World<'a> {
     ended: BTreeMap<JobId, Job>,
     last_end: Nanos,
     scheduler_cost: (Duration, Duration),
+    writes: u64,
 }
 
 pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>, RunError> {
@@ -123,7 +127,10 @@ impl<'a> World<'a> {
             let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(RunError::BadInput)?);
             Ok((*at, Submission { job, checkpoint: None }))
         };
-        let worker = |worker| WorkerHost::new(machines, scenario.threads.get(worker).copied().unwrap_or(1), 0);
+        let worker = |worker| {
+            let threads = scenario.threads.get(worker).copied().unwrap_or(1);
+            WorkerHost::new(machines, threads, scenario.layout.speed(worker), 0)
+        };
         let mut world = World {
             machines,
             submissions: (1..).zip(&scenario.jobs).map(submission).collect::<Result<_, RunError>>()?,
@@ -131,6 +138,7 @@ impl<'a> World<'a> {
             streams: vec![None; machines.workers],
             streams_made: 0,
             profile: &machines.profile,
+            layout: scenario.layout.clone(),
             latency: scenario.network,
             random: fastrand::Rng::with_seed(machines.seed),
             agenda: BTreeMap::new(),
@@ -146,6 +154,7 @@ impl<'a> World<'a> {
             ended: BTreeMap::new(),
             last_end: 0,
             scheduler_cost: Default::default(),
+            writes: 0,
         };
         for worker in 0..machines.workers {
             let joined = world.connect(worker);
@@ -266,6 +275,7 @@ impl<'a> World<'a> {
     }
 
     fn use_message_core(&mut self, now: Nanos, duration: Nanos) -> Nanos {
+        self.writes += 1;
         let first = usize::from(self.cores.len() > 1);
         let core = self.cores[first..].iter_mut().min_by_key(|core| core.free_at);
         core.map_or(now, |core| core.serve(now, duration))
@@ -337,7 +347,8 @@ impl<'a> World<'a> {
 
     /// Stops a worker's threads and empties its replica.
     fn restart(&mut self, worker: usize, epoch: u64) -> Result<(), RunError> {
-        self.workers[worker] = WorkerHost::new(self.machines, self.workers[worker].threads(), epoch)?;
+        self.workers[worker] =
+            WorkerHost::new(self.machines, self.workers[worker].threads(), self.layout.speed(worker), epoch)?;
         Ok(())
     }
 
@@ -392,7 +403,7 @@ impl<'a> World<'a> {
         }
         let lane = self.lane(traffic);
         let last = &mut self.lanes[worker][usize::from(is_inbound)][lane];
-        *last = (sent + delay + self.profile.hop_ns as Nanos).max(*last);
+        *last = (sent + delay + self.profile.hop_ns as Nanos + self.layout.distance(worker)).max(*last);
         *last
     }
 
@@ -446,6 +457,8 @@ impl<'a> World<'a> {
             scheduler_seconds: seconds(self.cores[0].busy),
             link_seconds: seconds(self.link_out.busy),
             scheduler_cost: self.scheduler_cost,
+            writes: self.writes,
+            coordinator_seconds: seconds(self.cores.iter().map(|core| core.busy).sum()),
         }
     }
 }

@@ -3,35 +3,34 @@
 use std::collections::BTreeMap;
 
 use plygrid_proto::{Client, Credentials, Job, JobSpec};
-use plygrid_run::{Interrupt, RunError, block_on, fresh_salt, solve_sequentially};
-use plygrid_store::Replica;
+use plygrid_run::{Interrupt, RunError, block_on, fresh_salt};
 
-use super::processes::Processes;
-use super::{Measurement, Mode, Sweep, Trial};
-use crate::sim::{Machines, Profile, simulate};
+use super::processes::{Pace, Plan, Processes};
+use super::{Measurement, Mode, Setting, Study, Trial, baseline};
+use crate::sim::{Machines, Profile, WORKER_TABLE_BYTES, simulate_on};
 use crate::{outcome, solve_on};
 
-const REFERENCE_TABLE_BYTES: u64 = 256 << 20;
 /// The most that the tables of one run on this machine may take together.
 const TABLE_BUDGET_BYTES: u64 = 4 << 30;
-/// The share of the host's cores that paced processes may ask for together.
-const PACED_LOAD: f64 = 0.6;
+/// The share of the host's cores that paced processes are charged for together. With cold caches they use more.
+const PACED_LOAD: f64 = 0.5;
 /// A paced coordinator stands for a host with this many.
 const COORDINATOR_CORES: usize = 4;
 /// A paced run is flagged if its workers were denied more than this share of their time.
 const TOLERATED_SLIP: f64 = 0.05;
 
-pub(super) fn check_cluster(sweep: &Sweep) -> Result<(), RunError> {
-    let Mode::Cluster(url, credentials) = &sweep.mode else { return Ok(()) };
+pub(super) fn check_cluster(study: &Study) -> Result<(), RunError> {
+    let Mode::Cluster(url, credentials) = &study.sweep.mode else { return Ok(()) };
     let status = block_on(async { Ok(Client::dial(url, credentials)?.status().await?) })?;
-    let (has, needs) = (status.workers.len(), sweep.workers.iter().max().copied().unwrap_or(1));
+    let (has, needs) = (status.workers.len(), study.sweep.workers.iter().max().copied().unwrap_or(1));
     if has < needs {
         return Err(RunError::BadInput(format!("the sweep needs {needs} workers, and the cluster at {url} has {has}")));
     }
-    if let Some(worker) = status.workers[..needs].iter().find(|worker| worker.threads != 1) {
+    let differs = |threads: u32| study.threads.iter().any(|&asked| asked != threads as usize);
+    if let Some(worker) = status.workers[..needs].iter().find(|worker| differs(worker.threads)) {
         let (name, threads) = (&worker.id, worker.threads);
         return Err(RunError::BadInput(format!(
-            "worker {name} has {threads} threads; a sweep needs workers with --threads 1"
+            "worker {name} has {threads} threads, and a sweep cannot change that; leave out --threads"
         )));
     }
     Ok(())
@@ -39,7 +38,7 @@ pub(super) fn check_cluster(sweep: &Sweep) -> Result<(), RunError> {
 
 /// Runs a baseline and the trials that are measured against it, except those made earlier.
 pub(super) fn group(
-    sweep: &Sweep,
+    study: &Study,
     trials: &[Trial],
     earlier: &BTreeMap<Trial, Measurement>,
     interrupt: &Interrupt,
@@ -48,15 +47,17 @@ pub(super) fn group(
     let mut baseline = earlier.get(&trials[0]).cloned();
     for trial in trials.iter().filter(|trial| !earlier.contains_key(trial)) {
         interrupt.check()?;
-        let measurement = match &baseline {
-            None => sequential(sweep, trial, interrupt)?,
-            Some(baseline) => parallel(sweep, trial, baseline, interrupt)?,
+        let measurement = match (&study.sweep.mode, &baseline) {
+            (Mode::Cluster(url, credentials), _) => on_cluster(url, credentials, study.spec(trial), interrupt)?,
+            (_, None) => baseline::measure(study, trial, interrupt)?,
+            (Mode::Sim(_), Some(baseline)) => simulated(study, trial, baseline, interrupt)?,
+            (Mode::Real | Mode::Paced, Some(_)) => on_processes(study, trial, interrupt)?,
         };
-        let expected = baseline.get_or_insert_with(|| measurement.clone()).score;
-        if sweep.template.exact && measurement.score != expected {
+        let (score, expected) = (measurement.score, baseline.get_or_insert_with(|| measurement.clone()).score);
+        if study.sweep.template.exact && score != expected {
+            let run = study.describe(trial);
             return Err(RunError::Failed(format!(
-                "wrong value: {trial:?} gave {}, and the sequential search {expected}",
-                measurement.score
+                "wrong value: {run} gave {score}, and the sequential search {expected}"
             )));
         }
         made(trial, measurement);
@@ -64,65 +65,38 @@ pub(super) fn group(
     Ok(())
 }
 
-fn sequential(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
-    if let Mode::Cluster(url, credentials) = &sweep.mode {
-        return on_cluster(url, credentials, sweep.spec(trial), interrupt);
-    }
-    // A search that sleeps so often runs on cold caches, so the baseline must be paced too for the ratio to hold.
-    if let Mode::Paced = sweep.mode {
-        return on_processes(sweep, sweep.spec(trial), sweep.baseline_table_bytes, interrupt);
-    }
-    let table = Replica::open(sweep.baseline_table_bytes, None).map_err(RunError::failed)?.table().clone();
-    let job = solve_sequentially(&sweep.spec(trial), table, |_| interrupt.flow())?;
-    let mut measurement =
-        Measurement { table_bytes: sweep.baseline_table_bytes, timeline: Vec::new(), ..read(job, interrupt)? };
-    if let Mode::Sim(profile) = &sweep.mode {
-        measurement.seconds = measurement.nodes as f64 * profile.baseline_node_ns / 1e9;
-        measurement.busy_seconds = measurement.seconds;
-    }
-    Ok(measurement)
+/// Roughly, the time that making a run takes, beside that of its baseline.
+pub(super) fn relative_time(study: &Study, setting: Setting) -> f64 {
+    let cores = setting.cores() as f64;
+    let work = 1.2 * cores.powf(0.25);
+    if let Mode::Sim(_) = study.sweep.mode { work } else { work / cores / pace(study, setting).unwrap_or(1.0) }
 }
 
-fn parallel(
-    sweep: &Sweep,
-    trial: &Trial,
-    baseline: &Measurement,
-    interrupt: &Interrupt,
-) -> Result<Measurement, RunError> {
-    let (spec, workers) = (sweep.spec(trial), trial.setting.workers);
-    let table_bytes = sweep.table_bytes.unwrap_or(REFERENCE_TABLE_BYTES).min(TABLE_BUDGET_BYTES / workers as u64);
-    match &sweep.mode {
-        Mode::Cluster(url, credentials) => on_cluster(url, credentials, spec, interrupt),
-        Mode::Sim(profile) => {
-            let table_bytes = if sweep.table_bytes.is_some() {
-                table_bytes
-            } else {
-                table_bytes.min(usable_bytes(baseline, workers))
-            };
-            simulated(&spec, workers, table_bytes, profile, trial.repeat, interrupt)
-        }
-        Mode::Real | Mode::Paced => on_processes(sweep, spec, table_bytes, interrupt),
-    }
+/// The fraction of its cores that every process of a paced run gets.
+fn pace(study: &Study, setting: Setting) -> Option<f64> {
+    let fraction = PACED_LOAD * study.sweep.cores as f64 / (setting.cores() + COORDINATOR_CORES) as f64;
+    matches!(study.sweep.mode, Mode::Paced).then_some(fraction.clamp(0.001, 1.0 / COORDINATOR_CORES as f64))
 }
 
-/// The fraction of its cores that every process of a paced sweep gets.
-pub(super) fn pace(sweep: &Sweep) -> Option<f64> {
-    let cores_wanted = sweep.workers.iter().max()? + COORDINATOR_CORES;
-    let fraction = (PACED_LOAD * sweep.cores as f64 / cores_wanted as f64).min(1.0 / COORDINATOR_CORES as f64);
-    matches!(sweep.mode, Mode::Paced).then_some(fraction)
+/// The table that each worker stands for, and as much of it as this machine gives.
+fn table_bytes(study: &Study, setting: Setting) -> (u64, u64) {
+    let nominal = study.sweep.table_bytes.unwrap_or(WORKER_TABLE_BYTES * setting.threads.max(1) as u64);
+    (nominal, nominal.min(TABLE_BUDGET_BYTES / setting.workers as u64))
 }
 
-fn on_processes(
-    sweep: &Sweep,
-    spec: JobSpec,
-    table_bytes: u64,
-    interrupt: &Interrupt,
-) -> Result<Measurement, RunError> {
-    block_on(async {
-        let processes =
-            Processes::start(&sweep.program, spec.max_workers as usize, table_bytes, pace(sweep), interrupt).await?;
-        Ok(Measurement { table_bytes, ..read(solve_on(processes.client(), spec, interrupt).await?, interrupt)? })
-    })
+fn on_processes(study: &Study, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
+    let (Setting { workers, threads, .. }, (nominal, table_bytes)) = (trial.setting, table_bytes(study, trial.setting));
+    let costs =
+        Profile { node_ns: study.calibration.node_ns(nominal, trial.setting.cores()), ..study.calibration.profile };
+    let (coordinator, worker) = (costs.coordinator_tariff(), costs.worker_tariff());
+    let pace = pace(study, trial.setting).map(|fraction| Pace { fraction, coordinator, worker });
+    let plan = Plan { workers, threads: threads.max(1), table_bytes, pace };
+    let measurement = block_on(async {
+        let processes = Processes::start(&study.sweep.program, &plan, interrupt).await?;
+        read(solve_on(processes.client(), study.spec(trial), interrupt).await?, interrupt)
+    })?;
+    let search_seconds = Some(measurement.nodes as f64 * costs.node_ns / 1e9);
+    Ok(if plan.pace.is_some() { Measurement { search_seconds, cpu_seconds: None, ..measurement } } else { measurement })
 }
 
 /// Four times the entries that a worker can expect to write and be sent. Zeroing more would take longer than the
@@ -133,17 +107,21 @@ fn usable_bytes(baseline: &Measurement, workers: usize) -> u64 {
 }
 
 fn simulated(
-    spec: &JobSpec,
-    workers: usize,
-    table_bytes: u64,
-    profile: &Profile,
-    repeat: u32,
+    study: &Study,
+    trial: &Trial,
+    baseline: &Measurement,
     interrupt: &Interrupt,
 ) -> Result<Measurement, RunError> {
+    let (Setting { workers, threads, bandwidth, .. }, costs) = (trial.setting, &study.calibration.profile);
+    let (nominal, most) = table_bytes(study, trial.setting);
+    let table_bytes = if study.sweep.table_bytes.is_some() { most } else { most.min(usable_bytes(baseline, workers)) };
+    let link_bits_per_second = if bandwidth > 0 { bandwidth as f64 } else { costs.link_bits_per_second };
+    let profile =
+        Profile { node_ns: study.calibration.node_ns(nominal, trial.setting.cores()), link_bits_per_second, ..*costs };
     // A different salt moves every key, which is all that differs between repeats with no jitter.
-    let spec = JobSpec { salt: repeat.into(), ..spec.clone() };
-    let run =
-        simulate(&spec, &Machines { workers, table_bytes, profile: profile.clone(), seed: repeat.into() }, interrupt)?;
+    let spec = JobSpec { salt: trial.repeat.into(), ..study.spec(trial) };
+    let machines = Machines { workers, table_bytes, profile, seed: trial.repeat.into() };
+    let run = simulate_on(&spec, &machines, threads.max(1), &study.layout, interrupt)?;
     Ok(Measurement {
         table_bytes,
         busy_seconds: run.search_seconds + run.message_seconds,
@@ -171,11 +149,12 @@ fn on_cluster(
     read(job, interrupt)
 }
 
-fn read(job: Job, interrupt: &Interrupt) -> Result<Measurement, RunError> {
+pub(super) fn read(job: Job, interrupt: &Interrupt) -> Result<Measurement, RunError> {
     let (evaluation, statistics) = outcome(job, interrupt)?;
     let store = statistics.store.unwrap_or_default();
     let busy_seconds = statistics.workers.iter().map(|share| share.busy_seconds).sum();
     let slipped: f64 = statistics.workers.iter().map(|share| share.slipped_seconds).sum();
+    let cpu_seconds: f64 = statistics.workers.iter().map(|share| share.cpu_seconds).sum();
     let has_timeline = statistics.workers.iter().any(|share| !share.spans.is_empty());
     Ok(Measurement {
         // An outcome class has a score for each side.
@@ -185,6 +164,11 @@ fn read(job: Job, interrupt: &Interrupt) -> Result<Measurement, RunError> {
         nodes: statistics.nodes,
         seconds: statistics.seconds,
         busy_seconds,
+        cpu_seconds: (cpu_seconds > 0.0).then_some(cpu_seconds),
+        critical_path_seconds: Some(statistics.critical_path_seconds).filter(|&seconds| seconds > 0.0),
+        table_bytes: statistics.workers.iter().map(|share| share.table_bytes).min().unwrap_or(0),
+        threads: statistics.workers.iter().map(|share| share.threads).collect(),
+        trace: statistics.trace,
         tasks: statistics.tasks,
         messages: statistics.messages,
         hits: store.hits,

@@ -9,7 +9,7 @@ use plygrid_run::RunError;
 use plygrid_run::journal::Journal;
 use serde::{Deserialize, Serialize};
 
-use super::{Measurement, Sweep, Trial};
+use super::{Measurement, Study, Sweep, Trial};
 
 const FORMAT: u32 = 1;
 
@@ -33,18 +33,18 @@ pub(super) struct Notebook {
 
 impl Notebook {
     /// Runs made under other conditions, or by another build, stay in the file but are not used.
-    pub(super) fn open(folder: &Path, sweep: &Sweep, resume: bool) -> Result<Notebook, RunError> {
+    pub(super) fn open(folder: &Path, study: &Study, resume: bool) -> Result<Notebook, RunError> {
         let path = folder.join("runs.jsonl");
         let failed = |error: std::io::Error| RunError::Failed(format!("cannot use {}: {error}", path.display()));
         fs::create_dir_all(folder).map_err(failed)?;
         let journal = Journal::open(&path, &format!("another sweep is writing to {}", folder.display()))?;
 
+        let Study { sweep, layout, calibration, most_baseline_bytes, .. } = study;
         let Sweep { mode, template, jitter, latency_on, table_bytes, baseline_table_bytes, .. } = sweep;
         let build = Key::of_bytes(&fs::read(&sweep.program).unwrap_or_default());
-        let described = format!(
-            "{:?}",
-            (build, mode, super::measure::pace(sweep), template, jitter, latency_on, table_bytes, baseline_table_bytes)
-        );
+        let machines = (mode, layout, calibration);
+        let tables = (table_bytes, baseline_table_bytes, most_baseline_bytes);
+        let described = format!("{:?}", (build, machines, tables, template, jitter, latency_on));
         let conditions = format!("{:016x}", Key::of_bytes(described.as_bytes()).low);
         let measurements = read_lines(&journal).filter(|line| resume && line.conditions == conditions);
         let measurements = measurements.map(|line| (line.trial, line.measurement)).collect();

@@ -9,6 +9,10 @@ const LEFT: f64 = 64.0;
 const TOP: f64 = 44.0;
 const PLOT_WIDTH: f64 = 480.0;
 const PLOT_HEIGHT: f64 = 300.0;
+const MOST_TICKS: f64 = 8.0;
+/// Where rows begin, after their names, and their width.
+const ROW_LEFT: f64 = 190.0;
+const ROW_WIDTH: f64 = 550.0;
 
 fn figure(title: &str, height: f64) -> Svg {
     let mut svg = Svg::document(title, (WIDTH, height), r##"font-size="13" fill="#222""##);
@@ -43,6 +47,19 @@ impl Axis {
         Axis { label: label.into(), ticks: (low..=high.max(low + 1)).map(tick).collect(), is_logarithmic: true }
     }
 
+    /// Round, evenly spaced ticks that enclose zero and the values.
+    pub(super) fn even(label: &str, values: impl Iterator<Item = f64>) -> Axis {
+        let (low, high) = values.fold((0.0, 1e-9), |(low, high), value| (value.min(low), value.max(high)));
+        let rough = (high - low) / MOST_TICKS;
+        let power = rough.log10().floor();
+        let step = [1.0, 2.0, 5.0, 10.0].map(|digit| digit * 10f64.powf(power)).into_iter().find(|&step| step >= rough);
+        let step = step.unwrap_or(rough);
+        let decimals = -step.log10().floor().min(0.0) as usize;
+        let values = ((low / step).floor() as i32..=(high / step).ceil() as i32).map(|count| f64::from(count) * step);
+        let ticks = values.map(|value| (value, format!("{value:.decimals$}"))).collect();
+        Axis { label: label.into(), ticks, is_logarithmic: false }
+    }
+
     /// From 0 at the first tick to 1 at the last.
     fn place(&self, value: f64) -> f64 {
         let scale = |value: f64| if self.is_logarithmic { value.ln() } else { value };
@@ -60,6 +77,12 @@ pub(super) struct Series {
     pub(super) intervals: Vec<(f64, f64)>,
     /// Drawn grey and dashed, as something to compare with.
     pub(super) is_guide: bool,
+}
+
+/// All that an upright axis must enclose.
+pub(super) fn heights(series: &[Series]) -> impl Iterator<Item = f64> {
+    let ends = series.iter().flat_map(|one| &one.intervals).flat_map(|&(low, high)| [low, high]);
+    series.iter().flat_map(|one| &one.points).map(|point| point.1).chain(ends)
 }
 
 pub(super) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> String {
@@ -106,7 +129,7 @@ pub(super) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Strin
 /// A bar for each row, split into shares that add up to 1.
 pub(super) fn shares(title: &str, parts: [&str; 4], rows: &[(String, [f64; 4])]) -> String {
     const FILLS: [&str; 4] = ["#7fc9b5", "#f2c879", "#e6b3d1", "#dddddd"];
-    let (left, width, top) = (190.0, 550.0, TOP + 22.0);
+    let (left, width, top) = (ROW_LEFT, ROW_WIDTH, TOP + 22.0);
     let mut svg = figure(title, top + 22.0 * rows.len() as f64 + 10.0);
     for (number, part) in parts.iter().enumerate() {
         svg.rect((left + 140.0 * number as f64, TOP - 6.0), (12.0, 12.0), &fill(FILLS[number]));
@@ -121,6 +144,29 @@ pub(super) fn shares(title: &str, parts: [&str; 4], rows: &[(String, [f64; 4])])
                 label(&mut svg, (x + share * width / 2.0, y + 9.0), "middle", &format!("{:.0}%", share * 100.0));
             }
             x += share * width;
+        }
+    }
+    svg.finish()
+}
+
+/// A row of dots for each list of figures.
+pub(super) fn dots(title: &str, unit: &str, rows: &[(String, &[f64])]) -> String {
+    let x = Axis::even(unit, rows.iter().flat_map(|row| row.1).copied());
+    let (across, bottom) = (|value| ROW_LEFT + x.place(value) * ROW_WIDTH, TOP + 22.0 * rows.len() as f64);
+    let mut svg = figure(title, bottom + 50.0);
+    for (value, name) in &x.ticks {
+        svg.line(&[(across(*value), TOP), (across(*value), bottom)], "#e6e6e6", 1.0, "");
+        label(&mut svg, (across(*value), bottom + 14.0), "middle", name);
+    }
+    label(&mut svg, (ROW_LEFT + ROW_WIDTH / 2.0, bottom + 36.0), "middle", &x.label);
+    for (number, (name, values)) in rows.iter().enumerate() {
+        let y = TOP + 11.0 + 22.0 * number as f64;
+        label(&mut svg, (ROW_LEFT - 8.0, y), "end", name);
+        for &value in *values {
+            svg.element(
+                "circle",
+                &format!(r#"cx="{:.1}" cy="{y:.1}" r="4" {} opacity="0.45""#, across(value), fill(COLOURS[0])),
+            );
         }
     }
     svg.finish()

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_proto::{Client, Credentials};
 use plygrid_run::{Interrupt, RunError};
+use plygrid_time::Tariff;
 use tempfile::TempDir;
 
 const COORDINATOR_TABLE_BYTES: u64 = 16 << 20;
@@ -34,6 +35,21 @@ impl Drop for Started {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    /// Of its cores, that each process is held to.
+    pub(super) fraction: f64,
+    pub(super) coordinator: Tariff,
+    pub(super) worker: Tariff,
+}
+
+pub(super) struct Plan {
+    pub(super) workers: usize,
+    pub(super) threads: usize,
+    pub(super) table_bytes: u64,
+    pub(super) pace: Option<Pace>,
+}
+
 pub(super) struct Processes {
     client: Client,
     _children: Vec<Started>,
@@ -41,19 +57,17 @@ pub(super) struct Processes {
 }
 
 impl Processes {
-    /// Returns when every worker has joined. With `pace`, each process is held to that fraction of its cores.
-    pub(super) async fn start(
-        program: &Path,
-        workers: usize,
-        table_bytes: u64,
-        pace: Option<f64>,
-        interrupt: &Interrupt,
-    ) -> Result<Processes, RunError> {
+    /// Returns when every worker has joined.
+    pub(super) async fn start(program: &Path, plan: &Plan, interrupt: &Interrupt) -> Result<Processes, RunError> {
+        let &Plan { workers, threads, table_bytes, pace } = plan;
         let folder = TempDir::with_prefix("plygrid-lab-").map_err(RunError::failed)?;
         let start = |name: &str, table_bytes: u64, arguments: &[&str]| {
             let mut command = Command::new(program);
             command.args(arguments).arg("--data").arg(folder.path().join(name)).arg(format!("--table={table_bytes}B"));
-            command.args(pace.map(|fraction| format!("--pace={fraction}")));
+            if let Some(Pace { fraction, coordinator, worker }) = pace {
+                let tariff = if arguments[0] == "worker" { worker } else { coordinator };
+                command.args([format!("--pace={fraction}"), format!("--tariff={tariff}")]);
+            }
             // The user's settings for their own cluster must not reach this one.
             for (variable, _) in
                 std::env::vars_os().filter(|(variable, _)| variable.to_string_lossy().starts_with("PLYGRID_"))
@@ -80,7 +94,7 @@ impl Processes {
             children.push(start(
                 &name,
                 table_bytes,
-                &["worker", "--threads=1", "--coordinator", &url, "--name", &name],
+                &["worker", &format!("--threads={threads}"), "--coordinator", &url, "--name", &name],
             )?);
         }
 

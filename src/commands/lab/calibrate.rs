@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_lab::sim::calibrate;
+use plygrid_lab::sim::Calibration;
 use plygrid_proto::JobSpec;
 use plygrid_run::Interrupt;
 use serde_json::json;
@@ -20,15 +20,18 @@ pub(crate) struct Options {
     /// The evaluation of draughts: material, placement, structure or learned
     #[arg(long, value_name = "NAME", default_value = "placement")]
     eval: String,
+    /// Time the selective search of draughts, and not the exact one
+    #[arg(long)]
+    selective: bool,
     /// Save the profile here, for `lab speedup --profile`
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }
 
-pub(crate) fn run(Options { position, eval, out }: Options, output: Output) -> Result<(), Failure> {
-    let spec = plygrid_run::positions::with_rules(JobSpec { position, eval, exact: true, ..JobSpec::default() })?;
+pub(crate) fn run(Options { position, eval, selective, out }: Options, output: Output) -> Result<(), Failure> {
+    let spec = plygrid_run::positions::with_rules(JobSpec { position, eval, exact: !selective, ..JobSpec::default() })?;
     let bar = progress_bar(1, "rounds");
-    let profile = calibrate(&spec, &Interrupt::default(), |done, rounds| {
+    let profile = Calibration::measure(&spec, &Interrupt::default(), |done, rounds| {
         bar.set_length(rounds as u64);
         bar.set_position(done as u64);
     })?;

@@ -1,12 +1,15 @@
 //! `plygrid lab speedup`
 
+mod presets;
+mod text;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use plygrid_lab::positions;
-use plygrid_lab::sim::Profile;
-use plygrid_lab::speedup::{Mode, Summary, Sweep, depth_name};
+use plygrid_lab::sim::Calibration;
+use plygrid_lab::speedup::{Mode, Study, Sweep};
 use plygrid_proto::{JobSpec, StoreMode, Traffic};
 use serde_json::json;
 
@@ -14,8 +17,9 @@ use super::{PositionSet, progress_bar};
 use crate::access::AccessOptions;
 use crate::failure::Failure;
 use crate::options;
-use crate::output::{Output, note, short_count};
+use crate::output::{Output, note};
 use crate::process::{cores, interruptibly};
+use presets::Preset;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum ModeName {
@@ -28,14 +32,18 @@ enum ModeName {
 }
 
 #[derive(Args)]
+#[command(mut_args = presets::set_defaults)]
 pub(crate) struct Options {
+    /// Run a sweep of the manual's, on positions that ship with plygrid; other options change it
+    #[arg(long, value_enum, conflicts_with_all = ["positions", "random", "seed", "from"])]
+    preset: Option<Preset>,
     /// How times are obtained [default: sim, or real with --cluster]
     #[arg(long, value_enum, ignore_case = true)]
     mode: Option<ModeName>,
     /// Use the first workers of a running cluster; its store is salted, never wiped
     #[arg(long, value_name = "URL")]
     cluster: Option<String>,
-    /// The simulator's costs, from `lab calibrate` [default: the reference cluster]
+    /// The costs of a simulated or paced run, from `lab calibrate` [default: the reference cluster]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
     /// The folder for the report and the runs; a sweep resumes from the runs that it finds there
@@ -44,8 +52,13 @@ pub(crate) struct Options {
     /// Make every run again, even if the folder has it
     #[arg(long)]
     fresh: bool,
+    /// Write the tasks of the first position's runs, as a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     axes: Axes,
+    #[command(flatten)]
+    machines: Machines,
     #[command(flatten)]
     positions: PositionSet,
     #[command(flatten)]
@@ -55,9 +68,12 @@ pub(crate) struct Options {
 #[derive(Args)]
 #[command(next_help_heading = "The sweep (lists take commas)")]
 struct Axes {
-    /// Numbers of one-thread workers
+    /// Numbers of workers
     #[arg(long, value_name = "N", value_delimiter = ',', default_value = "2,4,8,16", value_parser = |text: &str| text.trim().parse::<usize>())]
     workers: Vec<usize>,
+    /// Cores for each worker, which share its table and its link [default: 1, or what a cluster's workers have]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<usize>())]
+    threads: Vec<usize>,
     /// One-way delays on each hop
     #[arg(long, value_name = "DURATION", value_delimiter = ',', default_value = "0us,100us,1ms", value_parser = options::duration)]
     latency: Vec<Duration>,
@@ -71,7 +87,7 @@ struct Axes {
     #[arg(long)]
     selective: bool,
     /// Search depths; a combinatorial game is solved to its end instead
-    #[arg(long, value_name = "N", value_delimiter = ',', default_value = "11,13", value_parser = |text: &str| text.trim().parse::<u32>())]
+    #[arg(long, value_name = "N", value_delimiter = ',', default_value = "10,12,14", value_parser = |text: &str| text.trim().parse::<u32>())]
     depth: Vec<u32>,
     /// Store modes
     #[arg(long, value_name = "MODE", value_delimiter = ',', value_parser = options::choice(options::STORES), ignore_case = true, default_value = "replicated")]
@@ -85,75 +101,133 @@ struct Axes {
     /// How often to make each run
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
-    /// Each worker's table [default: 256MiB; in sim, as much of that as a run can use]
+    /// Each worker's table [default: 256MiB for each thread; in sim, as much of that as a run can use]
     #[arg(long, value_name = "SIZE", value_parser = options::table_size)]
     table: Option<u64>,
-    /// The sequential search's table
-    #[arg(long, value_name = "SIZE", value_parser = options::table_size, default_value = "64MiB")]
-    baseline_table: u64,
+    /// The sequential search's table [default: sized for each search, up to 4GiB]
+    #[arg(long, value_name = "SIZE", value_parser = options::table_size)]
+    baseline_table: Option<u64>,
     /// Leave out the one-worker runs, and with them the speedup against one worker
     #[arg(long)]
     skip_one_worker: bool,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Simulated machines")]
+struct Machines {
+    /// Speeds of each link to sweep, such as 100Mbit,1Gbit [default: the profile's 10Gbit]
+    #[arg(long, value_name = "RATE", value_delimiter = ',', value_parser = bandwidth)]
+    bandwidth: Vec<u64>,
+    /// Speeds that the workers have in turn, beside the sequential search's core, such as 1,1,0.5
+    #[arg(long, value_name = "FACTOR", value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<f64>())]
+    speeds: Vec<f64>,
+    /// Put this many workers in each rack; the coordinator is in the first
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..), requires = "rack_latency")]
+    rack_size: Option<u16>,
+    /// What a hop between racks takes beyond --latency
+    #[arg(long, value_name = "DURATION", value_parser = options::duration, requires = "rack_size")]
+    rack_latency: Option<Duration>,
+}
+
+/// In bits a second. `MB` is refused, since that would be eight times as much.
+fn bandwidth(text: &str) -> Result<u64, String> {
+    let text = text.trim();
+    let number = ["bit/s", "bit", "bps"].into_iter().find_map(|unit| text.strip_suffix(unit));
+    let bits = number.and_then(|number| options::count(&number.replace(' ', "")).ok());
+    bits.ok_or_else(|| "expected bits a second, such as 100Mbit or 10Gbit".into())
+}
+
+/// The command as it was typed, without the options that only say where its results go.
+fn command() -> String {
+    let (mut words, mut typed) = (Vec::new(), std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
+    words.extend(typed.next().and_then(|program| Some(PathBuf::from(program).file_name()?.to_str()?.to_owned())));
+    while let Some(word) = typed.next() {
+        match word.split('=').next() {
+            Some("--out" | "--trace") if !word.contains('=') => drop(typed.next()),
+            Some("--out" | "--trace" | "--fresh" | "--json") => {}
+            _ => words.push(word),
+        }
+    }
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_,./:=%".contains(c));
+    let quoted =
+        |word: &String| if is_plain(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into() };
+    Vec::from_iter(words.iter().map(quoted)).join(" ")
+}
+
 impl Options {
-    fn mode(&self) -> Result<Mode, Failure> {
+    fn mode(&self, calibration: &Calibration) -> Result<Mode, Failure> {
         let bad = |cause: &str| Err(Failure::BadInput(cause.into()));
         match (self.mode, &self.cluster, &self.profile) {
-            (None | Some(ModeName::Sim), None, None) => Ok(Mode::Sim(Profile::default())),
-            (None | Some(ModeName::Sim), None, Some(path)) => Ok(Mode::Sim(Profile::read(path)?)),
-            (.., Some(_)) => bad("--profile is for --mode sim"),
+            (None | Some(ModeName::Sim), None, _) => Ok(Mode::Sim(calibration.profile.clone())),
+            (Some(ModeName::Paced), None, _) => Ok(Mode::Paced),
+            (.., Some(_)) => bad("--profile is for --mode sim or paced"),
             (None | Some(ModeName::Real), Some(url), None) => {
                 Ok(Mode::Cluster(url.clone(), self.access.credentials()?))
             }
             (_, Some(_), None) => bad("--cluster is for --mode real"),
             (Some(ModeName::Real), None, None) => Ok(Mode::Real),
-            (Some(ModeName::Paced), None, None) => Ok(Mode::Paced),
         }
+    }
+
+    fn study(self) -> Result<Study, Failure> {
+        let calibration = self.profile.as_deref().map(Calibration::read).transpose()?.unwrap_or_default();
+        let (mode, axes, machines) = (self.mode(&calibration)?, self.axes, self.machines);
+        let positions = if self.preset.is_some() { positions::shipped() } else { self.positions.load()? };
+        let first = positions::with_rules(JobSpec { position: positions[0].clone(), ..JobSpec::default() })?;
+        let has_depths = first.load().map_err(Failure::BadInput)?.has_depths();
+        let sweep = Sweep {
+            mode,
+            positions,
+            template: JobSpec {
+                rules: first.rules,
+                blocking_depth: axes.blocking_depth.unwrap_or(0),
+                exact: !axes.selective,
+                ..self.positions.template()
+            },
+            workers: axes.workers,
+            latencies_us: axes.latency.into_iter().map(options::micros).collect(),
+            jitter: axes.jitter,
+            latency_on: axes.latency_on,
+            depths: if has_depths { axes.depth } else { vec![0] },
+            stores: axes.store,
+            schedulers: Vec::new(),
+            repeats: axes.repeats,
+            table_bytes: axes.table,
+            baseline_table_bytes: axes.baseline_table.unwrap_or(0),
+            with_one_worker: !axes.skip_one_worker,
+            program: std::env::current_exe().map_err(Failure::failed)?,
+            cores: cores(),
+        };
+        let mut study = Study::from(sweep.with_schedulers(axes.scheduler));
+        (study.threads, study.bandwidths, study.calibration) = (axes.threads, machines.bandwidth, calibration);
+        study.layout.speeds = machines.speeds;
+        study.layout.rack_size = machines.rack_size.map_or(0, usize::from);
+        study.layout.rack_latency_us = machines.rack_latency.map_or(0, options::micros);
+        study.seed = (self.preset.is_none() && self.positions.positions.is_none()).then_some(self.positions.seed);
+        (study.trace, study.command) = (self.trace, command());
+        Ok(study)
     }
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    let (mode, axes) = (options.mode()?, options.axes);
-    let positions = options.positions.load()?;
-    let first = positions::with_rules(JobSpec { position: positions[0].clone(), ..JobSpec::default() })?;
-    let has_depths = first.load().map_err(Failure::BadInput)?.has_depths();
-    let sweep = Sweep {
-        mode,
-        positions,
-        template: JobSpec {
-            rules: first.rules,
-            blocking_depth: axes.blocking_depth.unwrap_or(0),
-            exact: !axes.selective,
-            ..options.positions.template()
-        },
-        workers: axes.workers,
-        latencies_us: axes.latency.into_iter().map(options::micros).collect(),
-        jitter: axes.jitter,
-        latency_on: axes.latency_on,
-        depths: if has_depths { axes.depth } else { vec![0] },
-        stores: axes.store,
-        schedulers: Vec::new(),
-        repeats: axes.repeats,
-        table_bytes: axes.table,
-        baseline_table_bytes: axes.baseline_table,
-        with_one_worker: !axes.skip_one_worker,
-        program: std::env::current_exe().map_err(Failure::failed)?,
-        cores: cores(),
-    };
-    let sweep = sweep.with_schedulers(axes.scheduler);
-    let (folder, foreseen) = (options.out.clone(), sweep.warnings());
-    let announced = foreseen.clone();
-    let summary = interruptibly(move |interrupt| {
+    let (folder, resumes, is_preset) = (options.out.clone(), !options.fresh, options.preset.is_some());
+    let study = options.study()?;
+    let foreseen = study.warnings();
+    let results = interruptibly(|interrupt| {
+        if is_preset {
+            let minutes = (study.estimate(interrupt)?.as_secs_f64() / 60.0).ceil();
+            note(&format!(
+                "the whole sweep takes about {minutes} min here; after an interrupt, the same command resumes"
+            ));
+        }
         let bar = progress_bar(1, "runs");
-        sweep.run(&folder, !options.fresh, interrupt, |state| {
+        study.run(&folder, resumes, interrupt, |state, _| {
             if state.made == 0 {
-                announced.iter().for_each(|warning| note(&format!("warning: {warning}")));
+                foreseen.iter().for_each(|warning| note(&format!("warning: {warning}")));
                 if state.reused > 0 {
-                    note(&format!(
-                        "resuming: {} of {} runs are already made (--fresh makes them again)",
-                        state.reused, state.total
-                    ));
+                    let (reused, total) = (state.reused, state.total);
+                    note(&format!("resuming: {reused} of {total} runs are already made (--fresh makes them again)"));
                 }
                 bar.set_length((state.total - state.reused) as u64);
             }
@@ -161,43 +235,10 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         })
     })??;
 
-    for warning in summary.warnings.iter().filter(|warning| !foreseen.contains(warning)) {
+    for warning in results.warnings.iter().filter(|warning| !foreseen.contains(warning)) {
         note(&format!("warning: {warning}"));
     }
-    output.print(
-        &json!(summary),
-        &format!("{}\nThe report is {}", text(&summary), options.out.join("report.html").display()),
-    )?;
-    if summary.complete { Ok(()) } else { Err(Failure::failed("interrupted")) }
-}
-
-fn text(summary: &Summary) -> String {
-    let mut text = format!(
-        "Mode {}, {} positions. Speedup is against the sequential search.\n",
-        summary.mode,
-        summary.positions.len()
-    );
-    for baseline in &summary.baselines {
-        text += &format!(
-            "\nAt {}: sequential {} nodes in {:.3} s\n",
-            depth_name(baseline.depth),
-            short_count(baseline.nodes as f64),
-            baseline.seconds
-        );
-        let runs: Vec<_> = summary.runs.iter().filter(|run| run.depth == baseline.depth).collect();
-        for (number, line) in runs.chunk_by(|one, next| one.workers < next.workers).enumerate() {
-            if number == 0 {
-                let heads: String = line.iter().map(|run| format!("{:>8}", format!("p={}", run.workers))).collect();
-                text += &format!("{:<21}{:>9}{heads}   q (95% interval)\n", "", "latency");
-            }
-            let run = line[0];
-            let speedups: String = line.iter().map(|run| format!("{:>8.2}", run.speedup)).collect();
-            let key = (run.depth, run.scheduler, run.store, run.latency_us);
-            let fit = summary.fits.iter().find(|fit| (fit.depth, fit.scheduler, fit.store, fit.latency_us) == key);
-            let fit =
-                fit.map_or(String::new(), |fit| format!("   {:.2} ({:.2} to {:.2})", fit.q, fit.q_low, fit.q_high));
-            text += &format!("{:<9}{:<12}{:>7}us{speedups}{fit}\n", run.scheduler, run.store, run.latency_us);
-        }
-    }
-    text
+    let text = format!("{}\nThe report is {}", text::of(&results), folder.join("report.html").display());
+    output.print(&json!(results), &text)?;
+    if results.complete { Ok(()) } else { Err(Failure::failed("interrupted")) }
 }

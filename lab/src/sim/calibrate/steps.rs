@@ -1,0 +1,117 @@
+//! Times the steps of a cluster's work one by one. The scheduler and the applying of entries are timed in the middle of
+//! a search. Writes are timed in a loop, which gives only their least cost.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plygrid_game::{Bounds, Key};
+use plygrid_proto::{self as proto, FromWorker, JobSpec, ToWorker, task::Goal, to_worker::Body};
+use plygrid_run::{Interrupt, RunError};
+use plygrid_search::{Entry, History, Step, Tally, search_alone};
+use plygrid_store::{Batch, Replica};
+use plygrid_worker::{Action, Control, Event, Port, Runner, Signals, absorb_entries};
+
+use super::echo::{RoundTrip, round_trip};
+use crate::sim::calibration::WORKER_TABLE_BYTES;
+use crate::sim::{Machines, Profile, simulate};
+
+const TASKS: u64 = 2000;
+/// About what each of 16 workers is sent, and how often.
+const BATCH_ENTRIES: usize = 512;
+const BATCH_NODES: u64 = 4096;
+const BATCHES: usize = 300;
+
+/// `spec` is a short search.
+pub(super) fn measure(spec: &JobSpec, known: Profile, interrupt: &Interrupt) -> Result<Profile, RunError> {
+    let replica = Arc::new(Replica::open(WORKER_TABLE_BYTES, None).map_err(RunError::failed)?);
+    let (single, burst, large) = (round_trip(1, 24)?, round_trip(9, 24)?, round_trip(1, 24 + 8192)?);
+    let per_end =
+        |more: &RoundTrip| (more.worker + more.coordinator - single.worker - single.coordinator).max(0.0) / 4.0;
+
+    let machines = Machines { workers: 16, table_bytes: 4 << 20, profile: known.clone(), seed: 0 };
+    let (taken, charged) = simulate(spec, &machines, interrupt)?.scheduler_cost;
+    let scale = taken.div_duration_f64(charged);
+    Ok(Profile {
+        task_ns: time_tasks(spec, &replica)?.unwrap_or(known.task_ns),
+        worker_write_ns: single.worker / 2.0,
+        coordinator_write_ns: single.coordinator / 2.0,
+        message_ns: per_end(&burst) / 8.0,
+        byte_ns: per_end(&large) / 8192.0,
+        entry_ns: time_entries(spec, &replica)?,
+        event_ns: known.event_ns * scale,
+        step_ns: known.step_ns * scale,
+        relay_entry_ns: known.relay_entry_ns * scale,
+        relay_byte_ns: known.relay_byte_ns * scale,
+        hop_ns: (single.wall - single.worker - single.coordinator).max(0.0) / 2.0,
+        ..known
+    })
+}
+
+/// A thread with nobody to talk to.
+struct Unplugged;
+
+impl Port for Unplugged {
+    fn check_in(&mut self, _: Tally) -> Signals {
+        Signals::default()
+    }
+
+    fn wait(&mut self) -> Signals {
+        Signals::default()
+    }
+
+    fn send(&mut self, _: Vec<FromWorker>) {}
+
+    fn now(&self) -> Duration {
+        Duration::ZERO
+    }
+}
+
+/// The nanoseconds that a worker takes for a task of one node, if the game has such.
+fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>) -> Result<Option<f64>, RunError> {
+    let problem = spec.load().map_err(RunError::BadInput)?;
+    if !problem.has_depths() {
+        return Ok(None);
+    }
+    let open = proto::Open { spec: Some(spec.clone()), identity: problem.identity() };
+    let leaf = Goal::Node(proto::Node { path: vec![0], alpha: 0, beta: 1, ..proto::Node::default() });
+    let (mut control, mut actions) = (Control::with(1, Arc::new(plygrid_proto::Catalog::default())), Vec::new());
+    let mut runner = Runner::new(replica.clone());
+    let message = |body| Event::Message(ToWorker { job: 1, body: Some(body) });
+    control.handle(Duration::ZERO, message(Body::Open(open)), &mut actions);
+    let mut started = Instant::now();
+    for id in 0..=TASKS {
+        let task = proto::Task { id, goal: Some(leaf.clone()), share_per_million: 1, report_every: u64::MAX };
+        control.handle(Duration::ZERO, message(Body::Task(task)), &mut actions);
+        if let Some(Action::Start(_, assignment)) = actions.pop() {
+            runner.run(assignment, &mut Unplugged);
+        }
+        control.handle(Duration::ZERO, Event::Free(0), &mut actions);
+        // The first task loads the game.
+        if id == 0 {
+            started = Instant::now();
+        }
+    }
+    Ok(Some(started.elapsed().as_nanos() as f64 / TASKS as f64))
+}
+
+/// The nanoseconds that checking and applying one entry takes, between the nodes of a search.
+fn time_entries(spec: &JobSpec, replica: &Replica) -> Result<f64, RunError> {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut entry = || {
+        let key = Key::of_pair(random.u64(..), 0);
+        Entry { key, depth: 5, bounds: Bounds::exactly(0), best: None, work: 8, is_selective: false }
+    };
+    let (mut time, mut entries) = (Duration::ZERO, 0);
+    let apply = |_: Step| {
+        let batch = Batch::from_iter((0..BATCH_ENTRIES).map(|_| entry()));
+        let (mut message, started) = (ToWorker { job: 1, body: Some(Body::Entries(batch.into())) }, Instant::now());
+        entries += absorb_entries(&mut message, replica);
+        time += started.elapsed();
+        if entries < BATCHES * BATCH_ENTRIES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let (problem, memory) =
+        (spec.load().map_err(RunError::BadInput)?, (replica.table().clone(), &mut History::default()));
+    search_alone(&problem, memory, spec.depth_limit(), BATCH_NODES, apply).map_err(RunError::failed)?;
+    Ok(time.as_nanos() as f64 / entries.max(1) as f64)
+}
