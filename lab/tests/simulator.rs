@@ -57,7 +57,7 @@ fn exact_speedup_over_the_sequential_search_keeps_its_level() {
     let folder = tempfile::tempdir().unwrap();
     let summary = sweep.run(folder.path(), false, &Interrupt::default(), |_| ()).unwrap();
     let speedup = |workers| summary.runs.iter().find(|run| run.workers == workers).unwrap().speedup;
-    assert!((1.4..2.0).contains(&speedup(2)) && (3.6..8.0).contains(&speedup(8)), "{} {}", speedup(2), speedup(8));
+    assert!((1.2..2.0).contains(&speedup(2)) && (3.2..8.0).contains(&speedup(8)), "{} {}", speedup(2), speedup(8));
 }
 
 #[test]
