@@ -1,4 +1,4 @@
-//! What a sweep found. `docs/speedup.md` defines each field.
+//! What a sweep found. `docs/lab.md` defines each field.
 
 use serde::Serialize;
 
