@@ -210,8 +210,9 @@ impl Results {
             (
                 ("losses.svg", "Where the workers' time goes"),
                 "Useful is the work that the sequential search also does, so speedup is about cores × that share. Extra nodes were \
-                 searched only because a result or a cut-off came too late. Messages includes applying other workers' results. Idle is \
-                 waiting for a task, a blocking store or a CPU.",
+                 searched only because a result or a cut-off came too late; in a simulation they include what a worker's node costs \
+                 over the baseline's. Messages includes applying other workers' results. Idle is waiting for a task, a blocking store \
+                 or a CPU.",
                 Some(self.losses()),
             ),
             (
