@@ -165,6 +165,15 @@ fn a_preset_has_its_own_positions_and_says_how_long_it_takes() {
 }
 
 #[test]
+fn the_default_scheduler_leads_and_classic_ones_follow_as_asked() {
+    let folder = TempDir::new().unwrap();
+    let arguments = "--random 1 --depth 7 --workers 2 --latency 0us --scheduler ybwc,adaptive,lazy,pvsplit";
+    let summary = json(&sweep(&folder, arguments));
+    let names = Vec::from_iter(summary["runs"].as_array().unwrap().iter().map(|run| &run["scheduler"]));
+    assert_eq!(names, ["adaptive", "ybwc", "lazy", "pvsplit"]);
+}
+
+#[test]
 fn a_trace_has_every_task_and_no_two_overlap_on_a_track() {
     let folder = TempDir::new().unwrap();
     let file = folder.path().join("trace.json");

@@ -19,7 +19,7 @@ const STEP: u64 = 4;
 const SLOT_BYTES: u64 = 16;
 /// The depth whose time is measured for an estimate, and how much longer each further ply takes.
 const ESTIMATED_DEPTH: u32 = 12;
-const GROWTH: f64 = 2.7;
+const GROWTH: f64 = 2.3;
 
 /// The sizes to choose from, up to `most`.
 pub(crate) fn table_sizes(most: u64) -> impl Iterator<Item = u64> {

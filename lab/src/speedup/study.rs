@@ -74,7 +74,8 @@ impl Study {
                 threads,
                 workers,
             })
-            .sorted()
+            // The default scheduler leads, and the others follow as they were asked for.
+            .sorted_by_key(|setting| (setting.depth, setting.scheduler < 0, setting.scheduler.abs(), *setting))
             .dedup()
             .collect()
     }
