@@ -87,6 +87,11 @@ fn tasks_that_are_lost_together_are_not_one_task_that_always_stalls() {
 }
 
 #[test]
+fn workers_that_have_missed_a_job_do_not_fail_it_by_stalling_in_turn() {
+    run_with_faults(1868, false, &Interrupt::default()).unwrap();
+}
+
+#[test]
 fn jobs_that_lose_their_work_whenever_they_preempt_each_other_still_end() {
     run_with_faults(1234, false, &Interrupt::default()).unwrap();
 }

@@ -202,6 +202,10 @@ impl Cluster {
         let goal = job.schedule.start(bid, self.last_task, job.scale(now))?;
         job.note_task(now, worker, self.last_task, &goal);
         self.roster.assign(worker, id, self.last_task);
+        // A retry that stalls counts against its node, so rule out a worker that has missed the job.
+        if job.schedule.stalls(self.last_task) > 0 {
+            job.open_on(worker, outbox);
+        }
         job.relay_to(worker, outbox);
         job.send(worker, Body::Task(job.task(now, self.last_task, goal, self.settings.relay_bandwidth)), outbox);
         Ok(())
