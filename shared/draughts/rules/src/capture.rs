@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::board::{Bit, DIRECTIONS, Direction, Squares, any_way, bits, forward, slide, step, step_back};
+use crate::board::{Bit, DIRECTIONS, Direction, Squares, any_way, bits, forward, look_along, slide, step, step_back};
 use crate::position::{Move, Position};
 use crate::{Rules, Variant};
 
@@ -70,8 +70,11 @@ impl Position {
     }
 
     /// Counts the legal captures, of which there must be one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count_captures(&self, rules: impl Rules) -> usize {
+        if let Some(count) = self.count_single_jumps(rules) {
+            return count as usize;
+        }
         if self.only_capture(rules).is_some() {
             return 1;
         }
@@ -80,23 +83,46 @@ impl Position {
         found.len()
     }
 
+    /// The number of captures, if all are by men and take one piece.
+    #[inline(always)]
+    fn count_single_jumps(&self, rules: impl Rules) -> Option<u32> {
+        if !rules.variant().has_long_reach() || rules.variant().crowns_in_passing() || self.ours & self.kings != 0 {
+            return None;
+        }
+        let empty = self.empty(rules);
+        let landings = |way| step(step(self.ours, way) & self.theirs, way) & empty;
+        let count = |way| landings(way).count_ones();
+        let [a, b, c, d] = DIRECTIONS;
+        (any_way(landings) & jump_origins(self.theirs, empty) == 0).then(|| count(a) + count(b) + count(c) + count(d))
+    }
+
+    #[inline(always)]
     fn find_captures(&self, rules: impl Rules, found: &mut Captures) {
         let (crowning_row, empty, flies) =
             (self.crowning_row(rules), self.empty(rules), rules.variant().has_long_reach());
+        let mut walk = Walk { rules, crowning_row, from: 0, empty, lookouts: [!0; 4], found };
         for from in bits(self.jumpers(rules) & !self.kings) {
-            let mut walk = Walk { rules, crowning_row, from, empty: empty | 1 << from, found };
+            (walk.from, walk.empty) = (from, empty | 1 << from);
             if flies {
                 walk.man(1 << from, self.theirs, 0, 0)
             } else {
                 walk.short(&forward(self.turn), 1 << from, self.theirs, 0, 0)
             }
         }
-        for from in bits(self.kings & if flies { self.ours } else { self.jumpers(rules) }) {
-            let mut walk = Walk { rules, crowning_row, from, empty: empty | 1 << from, found };
-            if flies {
-                walk.king(1 << from, self.theirs, 0, 0)
-            } else {
+        let kings = self.ours & self.kings;
+        if !flies {
+            for from in bits(self.kings & self.jumpers(rules)) {
+                (walk.from, walk.empty) = (from, empty | 1 << from);
                 walk.short(&DIRECTIONS, 1 << from, self.theirs, 0, 0)
+            }
+        } else if kings != 0 {
+            let open = empty | kings;
+            let lookouts = |way| slide(step_back(open, way) & self.theirs, 64 - way, open);
+            let [a, b, c, d] = DIRECTIONS;
+            walk.lookouts = [lookouts(a), lookouts(b), lookouts(c), lookouts(d)];
+            for from in bits(kings & walk.lookouts.iter().fold(0, |all, one| all | one)) {
+                (walk.from, walk.empty) = (from, empty | 1 << from);
+                walk.king(from, self.theirs);
             }
         }
     }
@@ -195,6 +221,8 @@ struct Walk<'a, V> {
     from: Bit,
     /// Includes the square that the piece left, and never a taken piece's.
     empty: Squares,
+    /// By direction: the squares from which a king might capture. No others need be tried.
+    lookouts: [Squares; 4],
     found: &'a mut Captures,
 }
 
@@ -220,7 +248,12 @@ impl<V: Rules> Walk<'_, V> {
             let landing = 2 * victim - at.trailing_zeros();
             let (victims, taken) = (victims & !(1 << victim), taken | 1 << victim);
             if self.rules.variant().crowns_in_passing() && self.crowning_row & 1 << landing != 0 {
-                self.king_lands((landing + 64 - victim) % 64, 1 << victim, victims, taken, length + 1);
+                match (landing + 64 - victim) % 64 {
+                    58 => self.king_lands::<0>(victim, victims, taken, length + 1),
+                    59 => self.king_lands::<1>(victim, victims, taken, length + 1),
+                    5 => self.king_lands::<2>(victim, victims, taken, length + 1),
+                    _ => self.king_lands::<3>(victim, victims, taken, length + 1),
+                }
             } else if jump_origins(victims, self.empty) & 1 << landing != 0 {
                 self.man(1 << landing, victims, taken, length + 1);
             } else {
@@ -229,44 +262,57 @@ impl<V: Rules> Walk<'_, V> {
         }
     }
 
-    fn king(&mut self, at: Squares, victims: Squares, taken: Squares, length: u32) {
-        for way in DIRECTIONS {
-            self.king_along(way, at, victims, taken, length);
-        }
-    }
-
-    /// Takes the first piece along one diagonal, if it can, and goes on. Returns whether it could.
     #[inline(always)]
-    fn king_along(&mut self, way: Direction, at: Squares, victims: Squares, taken: Squares, length: u32) -> bool {
-        let mut square = step(at, way);
-        while square & self.empty != 0 {
-            square = step(square, way);
-        }
-        let can_take = square & victims != 0 && step(square, way) & self.empty != 0;
-        if can_take {
-            self.king_lands(way, square, victims & !square, taken | square, length + 1);
-        }
-        can_take
+    fn king(&mut self, at: Bit, victims: Squares) {
+        self.king_along::<0>(at, victims, 0, 0);
+        self.king_along::<1>(at, victims, 0, 0);
+        self.king_along::<2>(at, victims, 0, 0);
+        self.king_along::<3>(at, victims, 0, 0);
     }
 
-    fn king_lands(&mut self, way: Direction, victim: Squares, victims: Squares, taken: Squares, length: u32) {
-        let across = if way == 5 || way == 59 { 6 } else { 5 };
-        let (rules, mut landing) = (self.rules, step(victim, way));
+    /// Takes the first piece along `DIRECTIONS[WAY]`, if it can, and goes on. Returns whether it could.
+    #[inline(always)]
+    fn king_along<const WAY: usize>(&mut self, at: Bit, victims: Squares, taken: Squares, length: u32) -> bool {
+        let victim = look_along::<WAY>(at, self.empty).1 & victims & step_back(self.empty, DIRECTIONS[WAY]);
+        if victim != 0 {
+            self.king_lands::<WAY>(victim.trailing_zeros(), victims & !victim, taken | victim, length + 1);
+        }
+        victim != 0
+    }
+
+    fn king_lands<const WAY: usize>(&mut self, victim: Bit, victims: Squares, taken: Squares, length: u32) {
+        let (landings, _) = look_along::<WAY>(victim, self.empty);
+        let nearest_first = |mut squares: Squares| {
+            std::iter::from_fn(move || {
+                let bit = if WAY < 2 { squares.checked_ilog2()? } else { bits(squares).next()? };
+                squares ^= 1 << bit;
+                Some(bit)
+            })
+        };
         // Going straight on is the same from every landing square, so it is tried once.
-        let mut goes_on = self.king_along(way, landing, victims, taken, length);
-        while landing & self.empty != 0 {
-            goes_on |= self.king_along(across, landing, victims, taken, length);
-            goes_on |= self.king_along(64 - across, landing, victims, taken, length);
-            if rules.variant().must_take_most() {
-                self.found.offer(rules, Move::new(self.from, landing.trailing_zeros(), taken), length);
-            }
-            landing = step(landing, way);
+        let mut goes_on = self.king_along::<WAY>(victim, victims, taken, length);
+        let is_steep = WAY == 0 || WAY == 3;
+        let across = if is_steep { self.lookouts[2] | self.lookouts[1] } else { self.lookouts[3] | self.lookouts[0] };
+        for at in nearest_first(landings & across) {
+            goes_on |= match is_steep {
+                true => {
+                    self.king_along::<2>(at, victims, taken, length) | self.king_along::<1>(at, victims, taken, length)
+                }
+                false => {
+                    self.king_along::<3>(at, victims, taken, length) | self.king_along::<0>(at, victims, taken, length)
+                }
+            };
         }
         // Whatever the variant, a king must land where it can go on, if there is such a square.
-        if !rules.variant().must_take_most() && !goes_on {
-            for to in bits(slide(victim, way, self.empty)) {
-                self.found.offer(rules, Move::new(self.from, to, taken), length);
-            }
+        if goes_on {
+            return;
+        }
+        let mut offer = |to| self.found.offer(self.rules, Move::new(self.from, to, taken), length);
+        // Stored entries name moves by their places, so each variant keeps its order.
+        if self.rules.variant().must_take_most() {
+            nearest_first(landings).for_each(&mut offer);
+        } else {
+            bits(landings).for_each(&mut offer);
         }
     }
 }
