@@ -166,6 +166,7 @@ impl Cluster {
         ClusterStatus {
             version: env!("CARGO_PKG_VERSION").into(),
             workers: self.roster.status(),
+            links: self.roster.links().cloned().collect(),
             running_jobs: self.running.len() as u32,
             queued_jobs: self.admission.len() as u32,
             store_epoch: self.replica.epoch(),
@@ -188,9 +189,7 @@ impl Cluster {
     }
 
     fn enlist(&mut self, outbox: &mut Vec<Output>) {
-        for job in self.running.values_mut() {
-            self.roster.members().for_each(|(worker, member)| job.enlist(worker, member, outbox));
-        }
+        self.running.values_mut().for_each(|job| job.enlist(&self.roster, outbox));
     }
 
     fn cancel(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) {

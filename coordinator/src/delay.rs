@@ -88,11 +88,10 @@ impl DelayLine {
     pub fn admit(&mut self, now: Duration, message: InFlight) -> Option<InFlight> {
         let (job, channel) = message.route();
         let Some(shaping) = self.jobs.get_mut(&job) else { return Some(message) };
-        let (delay, jitter_ns) = (shaping.latency.delay_for(channel.traffic), 1000 * shaping.latency.jitter_us);
-        if delay.is_zero() {
+        if shaping.latency.delay_for(channel.traffic).is_zero() {
             return Some(message);
         }
-        let drawn = delay - Duration::from_nanos(jitter_ns) + Duration::from_nanos(self.random.u64(0..=2 * jitter_ns));
+        let drawn = shaping.latency.drawn_for(channel.traffic, |range| self.random.u64(range));
         let release = shaping.last_release.entry(channel).or_default();
         *release = (now + drawn).max(*release);
         self.arrivals += 1;

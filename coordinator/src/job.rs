@@ -1,6 +1,8 @@
 //! A running job: its workers, its tasks and its figures.
 
+mod crews;
 mod critical_path;
+mod sharing;
 mod sizes;
 mod trace;
 mod view;
@@ -19,10 +21,11 @@ use prost::Message;
 
 use crate::error::guarded;
 use crate::loading::Loaded;
+use crate::mesh::Circle;
 use crate::relay::Relay;
-use crate::roster::Member;
 use crate::schedule::Schedule;
 use crate::{JobId, Output, TaskId, WorkerId};
+use crews::{Crew, FIRST_WORKERS};
 use critical_path::CriticalPath;
 use trace::Stretch;
 
@@ -58,9 +61,17 @@ pub(crate) struct Job {
     pub(crate) schedule: Schedule,
     pub(crate) relay: Relay,
     pub(crate) tasks: BTreeMap<TaskId, Held>,
-    /// The workers on which the job is open, with their threads.
-    pub(crate) members: BTreeMap<WorkerId, usize>,
+    /// The workers on which the job is open.
+    pub(crate) members: BTreeMap<WorkerId, Crew>,
     pub(crate) threads: usize,
+    /// The tasks that they can search at once.
+    seats: usize,
+    /// The most workers that would pay, for the size that it has reached.
+    useful_workers: usize,
+    /// Its workers that listen, whether they know their peers, and how many have all their links up.
+    circle: Circle,
+    is_introduced: bool,
+    linked: usize,
     /// The workers that lack its game.
     passed_over: BTreeSet<WorkerId>,
     shares: BTreeMap<WorkerId, WorkerShare>,
@@ -99,6 +110,11 @@ impl Job {
             tasks: BTreeMap::new(),
             members: BTreeMap::new(),
             threads: 0,
+            seats: 0,
+            useful_workers: FIRST_WORKERS,
+            circle: Circle::default(),
+            is_introduced: false,
+            linked: 0,
             passed_over: BTreeSet::new(),
             shares: BTreeMap::new(),
             cpu_before: BTreeMap::new(),
@@ -151,33 +167,6 @@ impl Job {
     pub(crate) fn count_message(&mut self, message: &impl Message) {
         self.totals.messages += 1;
         self.totals.bytes += message.encoded_len() as u64;
-    }
-
-    /// Opens the job on a worker, unless it has all that it may use.
-    pub(crate) fn enlist(&mut self, worker: WorkerId, member: &Member, outbox: &mut Vec<Output>) {
-        let is_full = self.spec.max_workers != 0 && self.members.len() >= self.spec.max_workers as usize;
-        let lacks_engine = !self.spec.engine.is_empty() && !member.engines.contains(&self.spec.engine);
-        if is_full || lacks_engine || self.members.contains_key(&worker) {
-            return;
-        }
-        if let Some(game) = self.loaded.added_games.iter().find(|game| !member.added_games.contains(game)) {
-            let warning = format!("worker {} lacks the game {game}, and is passed over", member.name);
-            if self.passed_over.insert(worker) {
-                self.warn(warning);
-            }
-            return;
-        }
-        self.members.insert(worker, member.threads);
-        self.threads += member.threads;
-        let (id, threads, table_bytes) = (member.name.clone(), member.threads as u32, member.table_bytes);
-        self.shares.insert(worker, WorkerShare { id, threads, table_bytes, ..WorkerShare::default() });
-        self.relay.add_worker(worker);
-        self.open_on(worker, outbox);
-    }
-
-    pub(crate) fn open_on(&mut self, worker: WorkerId, outbox: &mut Vec<Output>) {
-        let open = proto::Open { spec: Some(self.spec.clone()), identity: self.problem.identity() };
-        self.send(worker, to_worker::Body::Open(open), outbox);
     }
 
     /// Sends a worker the entries and the pooled history that it has not seen.
@@ -240,14 +229,6 @@ impl Job {
         }
     }
 
-    pub(crate) fn dismiss(&mut self, worker: WorkerId) {
-        self.threads -= self.members.remove(&worker).unwrap_or(0);
-        self.relay.remove_worker(worker);
-        if self.shares.get(&worker).is_some_and(|share| share.tasks == 0) {
-            self.shares.remove(&worker);
-        }
-    }
-
     pub(crate) fn note_task(&mut self, now: Duration, worker: WorkerId, task: TaskId, goal: &Goal) {
         self.started.get_or_insert(now);
         let stretch = self.begin_stretch(now, worker, goal);
@@ -266,6 +247,8 @@ impl Job {
         self.store.hits += effort.hits;
         self.store.remote_hits += effort.remote_hits;
         self.store.writes += effort.writes;
+        self.store.shared += effort.unrelayed;
+        self.store.direct += effort.from_peers;
         self.busy += busy;
         self.served += self.weighted(busy);
         let ended = self.elapsed(now).saturating_sub(self.round_trip() / 2);
@@ -278,7 +261,9 @@ impl Job {
             let before = *self.cpu_before.entry(worker).or_insert(cpu.saturating_sub(busy));
             share.cpu_seconds = cpu.saturating_sub(before).as_secs_f64();
         }
-        add_span(&mut share.spans, ended.saturating_sub(busy).as_secs_f32(), ended.as_secs_f32());
+        // A leader reports its mates' time too.
+        let lasted = busy / self.members.get(&worker).map_or(1, Crew::width) as u32;
+        add_span(&mut share.spans, ended.saturating_sub(lasted).as_secs_f32(), ended.as_secs_f32());
     }
 
     pub(crate) fn note_shared(&mut self, batch: &Batch) {

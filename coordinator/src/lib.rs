@@ -9,6 +9,7 @@ mod error;
 mod job;
 mod ledger;
 mod loading;
+mod mesh;
 pub mod policy;
 mod relay;
 #[cfg(feature = "catalog")]

@@ -42,8 +42,10 @@ pub struct Context {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Scale {
-    /// Search threads that the job may use.
+    /// Search threads that the job may use, with a team counted as one.
     pub threads: usize,
+    /// The threads in a team, on average.
+    pub(crate) width: usize,
     /// The fewest nodes worth a round trip.
     pub grain: u64,
     /// The nodes that the shallow iterations should take.
@@ -215,6 +217,16 @@ pub trait Policy: Send {
     /// How many threads run the shallow iterations of a selective search side by side, as in Lazy SMP.
     fn shallow_threads(&self, _scale: Scale) -> u32 {
         1
+    }
+
+    /// Whether a worker of several threads should be given only a few tasks, each for a team of them.
+    fn uses_teams(&self) -> bool {
+        false
+    }
+
+    /// The most workers that would pay, in a job of this many nodes.
+    fn useful_workers(&self, _nodes: u64, _scale: Scale) -> usize {
+        usize::MAX
     }
 
     /// The value that it now expects, and the tree that a restart should begin from.

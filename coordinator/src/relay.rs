@@ -7,13 +7,15 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use plygrid_proto::Entries;
-use plygrid_search::{History, Rate, Trials};
+use plygrid_search::{History, RateBook, Trials};
 use plygrid_store::Batch;
 
 use crate::WorkerId;
 
 /// Keeps a message far below the size limit.
 const MAX_LOG_ENTRIES: usize = 1 << 16;
+/// Many workers can join a job at once, and tasks would wait behind their entries.
+const MOST_FOR_A_NEWCOMER: usize = 1 << 10;
 
 #[derive(Default)]
 struct Reader {
@@ -21,8 +23,8 @@ struct Reader {
     sent: usize,
     /// Later parts of the log that came from this worker.
     own: Vec<Range<usize>>,
-    /// The last round whose rates it was sent.
-    round: u64,
+    /// The last edition of the rates that it was sent.
+    edition: u64,
 }
 
 /// One job's entries that some worker has yet to be sent, and its pooled move-ordering history.
@@ -31,14 +33,13 @@ pub(crate) struct Relay {
     log: Batch,
     readers: BTreeMap<WorkerId, Reader>,
     history: History,
-    /// The rates that changed in the last round, which ends when any worker comes for a second helping.
-    rates: Vec<Rate>,
-    round: u64,
+    rates: RateBook,
 }
 
 impl Relay {
     pub(crate) fn add_worker(&mut self, worker: WorkerId) {
-        self.readers.insert(worker, Reader::default());
+        let sent = self.log.len().saturating_sub(MOST_FOR_A_NEWCOMER);
+        self.readers.insert(worker, Reader { sent, ..Reader::default() });
     }
 
     pub(crate) fn remove_worker(&mut self, worker: WorkerId) {
@@ -56,6 +57,7 @@ impl Relay {
 
     pub(crate) fn pool(&mut self, trials: &[Trials], searchers: usize) {
         self.history.pool(trials, searchers);
+        self.rates.update(&self.history.take_rates());
     }
 
     /// The entries that a worker has not seen, and with `rates`, the pool's latest.
@@ -63,10 +65,7 @@ impl Relay {
         let Some(reader) = self.readers.get_mut(&worker) else { return Entries::default() };
         let mut unseen = Entries::from(reader.catch_up(&self.log));
         if rates {
-            if reader.round == self.round {
-                (self.rates, self.round) = (self.history.take_rates(), self.round + 1);
-            }
-            (unseen.history, reader.round) = (self.rates.clone(), self.round);
+            unseen.history = self.rates.since(&mut reader.edition);
         }
         unseen
     }

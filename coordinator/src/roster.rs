@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use plygrid_proto::{Effort, Hello, WorkerStatus};
+use plygrid_proto::{Contact, Effort, Hello, LinkReport, LinkStatus, WorkerStatus};
 
 use crate::{JobId, TaskId, WorkerId};
 
@@ -21,11 +21,17 @@ pub(crate) enum Standing {
 pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) threads: usize,
+    pub(crate) forms_teams: bool,
+    pub(crate) contact: Option<Contact>,
+    /// By the worker at the far end.
+    pub(crate) links: BTreeMap<WorkerId, LinkStatus>,
     pub(crate) table_bytes: u64,
     pub(crate) engines: Vec<String>,
     pub(crate) added_games: Vec<String>,
     /// In the order sent, which is the order in which the worker starts them.
     pub(crate) tasks: Vec<(JobId, TaskId)>,
+    /// The threads that each of them is reckoned to use.
+    widths: Vec<usize>,
     pub(crate) standing: Standing,
     /// Since it joined.
     pub(crate) nodes: u64,
@@ -34,9 +40,9 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    /// Tasks beyond its threads; negative if threads are idle. `None` if it is not ready.
+    /// The threads that its tasks want beyond those that it has; negative if threads are idle. `None` if it is not ready.
     fn excess(&self) -> Option<isize> {
-        (self.standing == Standing::Ready).then(|| self.tasks.len() as isize - self.threads as isize)
+        (self.standing == Standing::Ready).then(|| self.widths.iter().sum::<usize>() as isize - self.threads as isize)
     }
 }
 
@@ -52,14 +58,19 @@ impl Roster {
     pub(crate) fn join(&mut self, worker: WorkerId, hello: Hello) {
         let is_taken = self.members.values().any(|member| member.name == hello.name);
         let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name.clone() };
-        let (threads, Hello { table_bytes, engines, added_games, .. }) = (hello.threads as usize, hello);
-        self.members.insert(worker, Member { name, threads, table_bytes, engines, added_games, ..Member::default() });
+        let (threads, Hello { forms_teams, contact, table_bytes, engines, added_games, .. }) =
+            (hello.threads as usize, hello);
+        self.members.insert(
+            worker,
+            Member { name, threads, forms_teams, contact, table_bytes, engines, added_games, ..Member::default() },
+        );
         self.set_standing(worker, Standing::Ready);
     }
 
     pub(crate) fn leave(&mut self, worker: WorkerId) -> Option<Member> {
         let standing = self.members.get(&worker)?.standing;
         self.set_standing(worker, Standing::Leaving);
+        self.members.values_mut().for_each(|member| drop(member.links.remove(&worker)));
         self.members.remove(&worker).map(|member| Member { standing, ..member })
     }
 
@@ -102,12 +113,20 @@ impl Roster {
         self.change(worker, |member| member.standing = standing);
     }
 
-    pub(crate) fn assign(&mut self, worker: WorkerId, job: JobId, task: TaskId) {
-        self.change(worker, |member| member.tasks.push((job, task)));
+    pub(crate) fn assign(&mut self, worker: WorkerId, job: JobId, task: TaskId, width: usize) {
+        self.change(worker, |member| {
+            member.tasks.push((job, task));
+            member.widths.push(width);
+        });
     }
 
     pub(crate) fn release(&mut self, worker: WorkerId, task: TaskId) {
-        self.change(worker, |member| member.tasks.retain(|held| held.1 != task));
+        self.change(worker, |member| {
+            if let Some(place) = member.tasks.iter().position(|held| held.1 == task) {
+                member.tasks.remove(place);
+                member.widths.remove(place);
+            }
+        });
     }
 
     pub(crate) fn count(&mut self, worker: WorkerId, effort: Effort) {
@@ -115,6 +134,16 @@ impl Roster {
         member.nodes += effort.nodes;
         member.hits += effort.hits;
         member.remote_hits += effort.remote_hits;
+    }
+
+    pub(crate) fn note_links(&mut self, worker: WorkerId, reports: &[LinkReport]) {
+        for report in reports {
+            let Some(to) = self.members.get(&report.peer).map(|peer| peer.name.clone()) else { continue };
+            let Some(member) = self.members.get_mut(&worker) else { return };
+            let link = member.links.entry(report.peer).or_default();
+            let (entries, threshold) = (link.entries.saturating_add(report.entries), 1 << report.least_work.min(63));
+            *link = LinkStatus { from: member.name.clone(), to, up: report.is_up, entries, threshold };
+        }
     }
 
     /// `None` if the worker is not ready.
@@ -134,7 +163,12 @@ impl Roster {
     /// The task that the most loaded worker would start last, if it is waiting there.
     pub(crate) fn longest_waiting(&self) -> Option<(JobId, TaskId)> {
         let &(_, worker) = self.by_excess.last().filter(|(excess, _)| *excess > 0)?;
-        self.members[&worker].tasks.last().copied()
+        let member = &self.members[&worker];
+        member.tasks.get(member.threads..)?.last().copied()
+    }
+
+    pub(crate) fn links(&self) -> impl Iterator<Item = &LinkStatus> {
+        self.members.values().flat_map(|member| member.links.values())
     }
 
     pub(crate) fn status(&self) -> Vec<WorkerStatus> {

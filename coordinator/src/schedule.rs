@@ -130,6 +130,17 @@ impl Schedule {
         self.is_sequential
     }
 
+    /// Whether its tasks can be searched by teams: only the exact alpha-beta knows how.
+    pub(crate) fn uses_teams(&self) -> bool {
+        let is_exact = self.problem.has_depths() && !self.problem.is_selective();
+        is_exact && self.policy.uses_teams() && !self.is_sequential && !self.auditor.is_on()
+    }
+
+    /// The most workers that would pay, in a job of this many nodes.
+    pub(crate) fn useful_workers(&self, nodes: u64, scale: Scale) -> usize {
+        self.policy.useful_workers(nodes, scale)
+    }
+
     fn is_shallow(&self) -> bool {
         matches!(self.stage, Stage::Shallow)
     }

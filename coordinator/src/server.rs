@@ -14,6 +14,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use plygrid_proto::connections::{PATIENCE, accept};
 use plygrid_proto::files_server::FilesServer;
 use plygrid_proto::jobs_server::JobsServer;
 use plygrid_proto::store_server::StoreServer;
@@ -30,7 +31,7 @@ use tonic::transport::{Identity, ServerTlsConfig};
 
 use crate::{Cluster, Repertoire, Settings};
 use access::Gate;
-use connections::{HttpListener, PATIENCE};
+use connections::HttpListener;
 pub use console::{Console, Pages};
 use driver::{Command, Driver};
 use files::FileService;
@@ -164,7 +165,7 @@ impl Server {
     {
         let metrics = metrics::router(self.jobs.0.clone(), self.jobs.1.clone());
         let (grpc_connections, http_connections) = connections::allowance();
-        let incoming = connections::accept(incoming, grpc_connections, PATIENCE).map(Ok::<_, io::Error>);
+        let incoming = accept(incoming, grpc_connections, PATIENCE).map(Ok::<_, io::Error>);
         let expiry = self.jobs.0.clone().expire(self.retention);
         let http = async {
             let Some(Pages { listener, router }) = http else { return std::future::pending().await };

@@ -28,6 +28,16 @@ pub(crate) struct WorkerView {
     pub(crate) remote_hits: u64,
     pub(crate) entries_behind: usize,
     pub(crate) idle: Option<&'static str>,
+    pub(crate) address: Option<String>,
+    pub(crate) links: Vec<LinkView>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct LinkView {
+    pub(crate) to: String,
+    pub(crate) up: bool,
+    pub(crate) entries: u64,
+    pub(crate) threshold: u64,
 }
 
 #[derive(Debug, Default, Serialize)]

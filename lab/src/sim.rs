@@ -83,3 +83,6 @@ pub(crate) fn simulate_on(
     world.run(interrupt)?;
     Ok(world.conclude())
 }
+
+#[cfg(test)]
+mod tests;

@@ -9,10 +9,16 @@ use tonic::{Code, Status};
 use crate::jobs_client::JobsClient;
 use crate::store_client::StoreClient;
 use crate::work_client::WorkClient;
-use crate::{ClusterStatus, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest};
+use crate::{
+    ClusterStatus, Contact, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest,
+};
 
 /// The port of a coordinator's gRPC server, unless it is told another.
 pub const DEFAULT_PORT: u16 = 7420;
+
+/// The name in every worker's certificate. It is the certificate itself that a peer trusts.
+#[doc(hidden)]
+pub const PEER_NAME: &str = "worker.plygrid.invalid";
 
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -86,6 +92,26 @@ pub type Connection = InterceptedService<Channel, Credentials>;
 
 /// A connection to `[http[s]://]HOST[:PORT]`, which is made when it is first used and again when it must be.
 pub fn dial(url: &str, credentials: &Credentials) -> Result<Connection, ClientError> {
+    Ok(connect(endpoint(url, credentials, ClientTlsConfig::new())?, credentials.clone()))
+}
+
+/// A connection to another worker, with the token for the coordinator. If that is reached over TLS, so is this.
+#[doc(hidden)]
+pub fn dial_peer(Contact { address, certificate }: &Contact, own: &Credentials) -> Result<Connection, ClientError> {
+    let authority = own.authority.as_ref().map(|_| certificate.clone().into_bytes());
+    let url = format!("{}://{address}", if authority.is_some() { "https" } else { "http" });
+    let credentials = Credentials { authority, token: own.token.clone() };
+    Ok(connect(endpoint(&url, &credentials, ClientTlsConfig::new().domain_name(PEER_NAME))?, credentials))
+}
+
+/// The `HOST:PORT` that [`dial`] would reach.
+#[doc(hidden)]
+pub fn locate(url: &str, credentials: &Credentials) -> Result<String, ClientError> {
+    let endpoint = endpoint(url, credentials, ClientTlsConfig::new())?;
+    Ok(endpoint.uri().authority().map(ToString::to_string).unwrap_or_default())
+}
+
+fn endpoint(url: &str, credentials: &Credentials, tls: ClientTlsConfig) -> Result<Endpoint, ClientError> {
     if url.contains('@') {
         return Err(ClientError::BadInput("an address takes no user or password; use --token-file".into()));
     }
@@ -99,23 +125,26 @@ pub fn dial(url: &str, credentials: &Credentials) -> Result<Connection, ClientEr
         return Err(malformed());
     }
     let endpoint = Endpoint::from_shared(format!("{scheme}://{host}:{}", uri.port_u16().unwrap_or(DEFAULT_PORT)));
-    let endpoint = match (scheme.as_str(), &credentials.authority) {
+    Ok(match (scheme.as_str(), &credentials.authority) {
         ("http", None) => endpoint.map_err(|_| malformed())?,
         ("http", Some(_)) => return Err(bad("--tls-ca needs an address that begins with https://")),
         ("https", None) => return Err(bad("https needs --tls-ca, the certificate to trust")),
         ("https", Some(pem)) => {
-            let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)).timeout(CONNECT_TIMEOUT);
+            let tls = tls.ca_certificate(Certificate::from_pem(pem)).timeout(CONNECT_TIMEOUT);
             let secured = endpoint.and_then(|endpoint| endpoint.tls_config(tls));
             secured.map_err(|error| bad(&format!("cannot set up TLS: {error}")))?
         }
         _ => return Err(malformed()),
-    };
+    })
+}
+
+fn connect(endpoint: Endpoint, credentials: Credentials) -> Connection {
     // The pings also end a connection whose HTTP/2 preface is never answered.
     let endpoint = endpoint
         .connect_timeout(CONNECT_TIMEOUT)
         .http2_keep_alive_interval(PING_INTERVAL)
         .keep_alive_timeout(PING_TIMEOUT);
-    Ok(InterceptedService::new(endpoint.connect_lazy(), credentials.clone()))
+    InterceptedService::new(endpoint.connect_lazy(), credentials)
 }
 
 /// The innermost cause of a failed call, which is the one that a user can act on, in words that say how.

@@ -1,5 +1,6 @@
 //! Between messages and the search's own types.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use plygrid_game::{Bounds, Depth, MoveIndex, Side};
@@ -121,6 +122,18 @@ impl TryFrom<Entries> for Batch {
 
     fn try_from(entries: Entries) -> Result<Batch, StoreError> {
         Batch::verified(entries.packed, entries.checksum)
+    }
+}
+
+impl crate::Latency {
+    /// One message's delay, with its jitter drawn by `draw` from a range of nanoseconds.
+    #[doc(hidden)]
+    pub fn drawn_for(&self, traffic: Traffic, draw: impl FnOnce(RangeInclusive<u64>) -> u64) -> Duration {
+        let (delay, jitter) = (self.delay_for(traffic), Duration::from_micros(self.jitter_us));
+        if delay.is_zero() {
+            return delay;
+        }
+        delay.saturating_sub(jitter) + Duration::from_nanos(draw(0..=2 * jitter.as_nanos() as u64))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use subtle::ConstantTimeEq;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::{Request, Status};
@@ -15,6 +16,12 @@ impl Token {
     /// The secret itself.
     pub fn reveal(&self) -> &str {
         &self.0
+    }
+
+    /// Whether this is the bearer token in the value of an `authorization` header. It takes constant time.
+    pub fn is_shown_in(&self, authorization: Option<&[u8]>) -> bool {
+        let (scheme, given) = authorization.and_then(|value| value.split_at_checked(7)).unwrap_or_default();
+        scheme.eq_ignore_ascii_case(b"bearer ") && self.0.as_bytes().ct_eq(given).into()
     }
 }
 

@@ -3,6 +3,8 @@
 #[cfg(feature = "catalog")]
 mod catalog;
 mod client;
+#[doc(hidden)]
+pub mod connections;
 mod convert;
 mod credentials;
 mod engines;
@@ -20,7 +22,7 @@ use std::time::Duration;
 
 #[cfg(feature = "catalog")]
 pub use catalog::Catalog;
-pub use client::{Client, ClientError, Connection, DEFAULT_PORT, dial, root_cause};
+pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, dial, dial_peer, locate, root_cause};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
 pub use engines::check_engine_name;

@@ -1,7 +1,7 @@
 //! `plygrid status`
 
 use clap::Args;
-use plygrid_proto::WorkerStatus;
+use plygrid_proto::{LinkStatus, WorkerStatus};
 use plygrid_run::block_on;
 use serde_json::{Value, json};
 
@@ -37,17 +37,23 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     for worker in &status.workers {
         let nodes = short_count(worker.nodes as f64);
         let engines = worker.engines.iter().map(|name| format!(", engine {name}")).collect::<String>();
+        let links = Vec::from_iter(status.links.iter().filter(|link| link.from == worker.id));
+        let up = links.iter().filter(|link| link.up).count();
+        let links = if links.is_empty() { String::new() } else { format!(", {up} of {} links up", links.len()) };
         text += &format!(
-            "  {:<width$}  {} threads, {} tasks, {nodes} nodes{engines}\n",
+            "  {:<width$}  {} threads, {} tasks, {nodes} nodes{links}{engines}\n",
             worker.id, worker.threads, worker.tasks
         );
     }
     let workers = status.workers.iter().map(|WorkerStatus { id, threads, tasks, nodes, engines }| {
         json!({ "id": id, "threads": threads, "tasks": tasks, "nodes": nodes, "engines": engines })
     });
-    let workers = Value::from_iter(workers);
+    let links = status.links.iter().map(|LinkStatus { from, to, up, entries, threshold }| {
+        json!({ "from": from, "to": to, "up": up, "entries": entries, "threshold": threshold })
+    });
+    let (workers, links) = (Value::from_iter(workers), Value::from_iter(links));
     output.print(
-        &json!({ "version": status.version, "workers": workers, "running_jobs": running, "queued_jobs": queued }),
+        &json!({ "version": status.version, "workers": workers, "links": links, "running_jobs": running, "queued_jobs": queued }),
         &text,
     )
 }

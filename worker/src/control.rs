@@ -1,14 +1,21 @@
 //! Which task runs on which thread: a pure state machine.
 
+mod seats;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use plygrid_proto::task::Goal;
 use plygrid_proto::{Entries, FromWorker, Games, JobSpec, Open, Task, ToWorker, from_worker, to_worker};
-use plygrid_search::{History, Problem, Rate};
+use plygrid_search::{Problem, RateBook};
 use plygrid_store::{Batch, Replica};
+
+use crate::Mesh;
+use crate::team::{Team, Unreported};
+use seats::Seat;
 
 /// A job that the coordinator has opened.
 pub(crate) struct OpenJob {
@@ -18,7 +25,10 @@ pub(crate) struct OpenJob {
     /// The rules and the evaluation's version, as the coordinator has them.
     pub(crate) identity: String,
     problem: OnceLock<Result<Arc<dyn Problem>, String>>,
-    pub(crate) rates: Mutex<RecentRates>,
+    pub(crate) rates: Mutex<RateBook>,
+    /// What mates have left for the next leader that reports.
+    pub(crate) unreported: Mutex<Unreported>,
+    pub(crate) mesh: Arc<Mesh>,
     is_closed: AtomicBool,
 }
 
@@ -53,30 +63,6 @@ impl OpenJob {
     }
 }
 
-/// The pool's latest updates, which each thread adopts when it next looks.
-#[derive(Default)]
-pub(crate) struct RecentRates {
-    updates: VecDeque<Vec<Rate>>,
-    received: usize,
-}
-
-impl RecentRates {
-    /// A thread that has missed more than this has missed only rare moves.
-    const KEPT: usize = 4;
-
-    fn push(&mut self, rates: Vec<Rate>) {
-        self.updates.truncate(RecentRates::KEPT - 1);
-        self.updates.push_front(rates);
-        self.received += 1;
-    }
-
-    /// Applies the updates after the first `seen`, and advances `seen`.
-    pub(crate) fn catch_up(&self, seen: &mut usize, history: &mut History) {
-        let unseen = self.received - std::mem::replace(seen, self.received);
-        self.updates.iter().take(unseen).rev().for_each(|rates| history.adopt(rates));
-    }
-}
-
 /// A task, with all that a thread needs to search it.
 pub struct Assignment {
     pub(crate) job: Arc<OpenJob>,
@@ -84,6 +70,25 @@ pub struct Assignment {
     pub(crate) arrived: Duration,
     /// Set if it was asked to split while it waited.
     pub(crate) split_request: Option<u64>,
+    pub(crate) role: Role,
+}
+
+impl Assignment {
+    /// Whether it is an audit, which has a table of its own and shares nothing.
+    pub(crate) fn is_isolated(&self) -> bool {
+        self.task.goal.as_ref().is_some_and(|goal| match goal {
+            Goal::Node(node) => node.isolated,
+            Goal::Deepen(deepen) => deepen.isolated,
+        })
+    }
+}
+
+/// A thread's part in its task.
+#[derive(Clone)]
+pub(crate) enum Role {
+    Alone,
+    Leader(Arc<Team>),
+    Mate(Arc<Team>),
 }
 
 /// What happens to a worker.
@@ -121,14 +126,14 @@ pub struct Control {
     pub(crate) games: Arc<dyn Games>,
     jobs: BTreeMap<u64, Arc<OpenJob>>,
     queue: VecDeque<Assignment>,
-    /// The job and task of each busy thread.
-    threads: Vec<Option<(u64, u64)>>,
+    /// What each busy thread does.
+    threads: Vec<Option<Seat>>,
 }
 
 impl Control {
     /// A worker with idle threads.
     pub fn with(threads: usize, games: Arc<dyn Games>) -> Control {
-        Control { games, jobs: BTreeMap::new(), queue: VecDeque::new(), threads: vec![None; threads] }
+        Control { games, jobs: BTreeMap::new(), queue: VecDeque::new(), threads: (0..threads).map(|_| None).collect() }
     }
 
     /// Decides what follows from an event.
@@ -136,18 +141,13 @@ impl Control {
         match event {
             Event::Message(ToWorker { job, body: Some(body) }) => self.obey(now, job, body, outbox),
             Event::Message(_) => {}
-            Event::Free(thread) => self.threads[thread] = None,
+            Event::Free(thread) => self.vacate(thread, outbox),
             Event::Disconnected => {
                 std::mem::take(&mut self.jobs).values().for_each(|open| open.close());
                 self.stop(|_, _| true, outbox);
             }
         }
-        while let Some(thread) = self.threads.iter().position(Option::is_none)
-            && let Some(assignment) = self.queue.pop_front()
-        {
-            self.threads[thread] = Some((assignment.job.id, assignment.task.id));
-            outbox.push(Action::Start(thread, assignment));
-        }
+        self.seat_threads(now, outbox);
     }
 
     fn obey(&mut self, now: Duration, job: u64, body: to_worker::Body, outbox: &mut Vec<Action>) {
@@ -163,9 +163,19 @@ impl Control {
             Body::Refill(_) | Body::Clear(_) => {}
             Body::Task(task) => {
                 if let Some(open) = self.jobs.get(&job) {
-                    self.queue.push_back(Assignment { job: open.clone(), task, arrived: now, split_request: None });
+                    task.direct.into_iter().for_each(|terms| open.mesh.set_terms(terms));
+                    let has_team = task.team_weight > 0.0 && self.threads.len() > 1;
+                    let role = if has_team { Role::Leader(Arc::new(Team::new(task.clone()))) } else { Role::Alone };
+                    self.queue.push_back(Assignment {
+                        job: open.clone(),
+                        task,
+                        arrived: now,
+                        split_request: None,
+                        role,
+                    });
                 }
             }
+            Body::Mesh(plan) => self.jobs.get(&job).into_iter().for_each(|open| open.mesh.replan(plan.clone())),
             Body::Cancel(id) => self.stop(|_, task| task == id, outbox),
             Body::Hurry(hurry) => {
                 self.signal(|_, task| task == hurry.task, Signal::Hurry(hurry.grain), outbox);
@@ -176,14 +186,19 @@ impl Control {
             Body::Reply(reply) => self.signal(|_, task| task == reply.task, Signal::Replied, outbox),
             Body::Entries(entries) => {
                 if let Some(open) = self.jobs.get(&job).filter(|_| !entries.history.is_empty()) {
-                    open.rates.lock().push(entries.history);
+                    open.rates.lock().update(&entries.history);
                 }
             }
         }
     }
 
+    /// Where the packets of an open job go.
+    pub fn mesh(&self, job: u64) -> Option<Arc<Mesh>> {
+        self.jobs.get(&job).map(|open| open.mesh.clone())
+    }
+
     fn holds(&self, task: u64) -> bool {
-        let running = self.threads.iter().flatten().map(|&(_, task)| task);
+        let running = self.threads.iter().flatten().map(|seat| seat.task);
         running.chain(self.queue.iter().map(|queued| queued.task.id)).any(|held| held == task)
     }
 
@@ -195,12 +210,6 @@ impl Control {
         self.queue.retain(|queued| !is_meant(queued.job.id, queued.task.id));
         self.signal(is_meant, Signal::Stop, outbox);
     }
-
-    fn signal(&self, is_meant: impl Fn(u64, u64) -> bool, signal: Signal, outbox: &mut Vec<Action>) {
-        let meant =
-            self.threads.iter().enumerate().filter(|(_, held)| held.is_some_and(|(job, task)| is_meant(job, task)));
-        outbox.extend(meant.map(|(thread, _)| Action::Signal(thread, signal)));
-    }
 }
 
 fn open_job(id: u64, Open { spec, identity }: Open, games: &Arc<dyn Games>) -> Arc<OpenJob> {
@@ -211,6 +220,8 @@ fn open_job(id: u64, Open { spec, identity }: Open, games: &Arc<dyn Games>) -> A
         identity,
         problem: OnceLock::new(),
         rates: Mutex::default(),
+        unreported: Mutex::default(),
+        mesh: Arc::new(Mesh::new(id)),
         is_closed: AtomicBool::new(false),
     })
 }

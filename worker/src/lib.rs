@@ -5,13 +5,18 @@
 
 mod control;
 mod link;
+mod mesh;
+mod peers;
 mod released;
 mod runner;
+mod team;
 mod threads;
 mod transfer;
 
 pub use control::{Action, Assignment, Control, Event, Signal, absorb_entries, report_contradiction};
 pub use link::{Worker, WorkerError};
+pub use mesh::{Links, Mesh};
+pub use peers::Peering;
 pub use released::*;
 pub use runner::{Port, Runner, Signals};
 pub use transfer::{Receipt, Transfer};

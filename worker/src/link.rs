@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::{FutureExt, StreamExt, stream};
 use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{
-    CATCH_UP_BYTES, Connection, DownloadRequest, FromWorker, Games, Hello, from_worker, root_cause, to_worker,
+    CATCH_UP_BYTES, Connection, Contact, DownloadRequest, FromWorker, Games, Hello, from_worker, root_cause, to_worker,
 };
 use plygrid_store::{Batch, Replica};
 use plygrid_time::Clock;
@@ -17,9 +17,10 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 
+use crate::peers::Listener;
 use crate::threads::{Threads, Uplink};
 use crate::transfer::FileClient;
-use crate::{Event, absorb_entries, report_contradiction};
+use crate::{Event, Peering, absorb_entries, report_contradiction};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(1);
@@ -27,8 +28,8 @@ const LONGEST_RETRY: Duration = Duration::from_secs(1);
 /// Why a worker cannot go on.
 #[derive(Debug, thiserror::Error)]
 pub enum WorkerError {
-    /// The system gave it no threads.
-    #[error("cannot start the search threads: {0}")]
+    /// The system gave it no threads, or no port.
+    #[error("the worker cannot start: {0}")]
     Threads(#[from] std::io::Error),
     /// Trying again would not help.
     #[error("the coordinator refused this worker: {0}")]
@@ -41,6 +42,7 @@ pub struct Worker {
     pub(crate) threads: Threads,
     replica: Arc<Replica>,
     draining: CancellationToken,
+    peering: Option<Peering>,
     #[cfg(feature = "catalog")]
     pub(crate) offered: Vec<(String, plygrid_protocols::hub::EngineCommand)>,
 }
@@ -60,9 +62,16 @@ impl Worker {
             threads: Threads::spawn(threads, &replica, clock, games)?,
             replica,
             draining: CancellationToken::new(),
+            peering: None,
             #[cfg(feature = "catalog")]
             offered: Vec::new(),
         })
+    }
+
+    /// Exchanges entries with other workers directly. Without this it only dials out, and the coordinator relays them.
+    pub fn peering(mut self, peering: Peering) -> Worker {
+        self.peering = Some(peering);
+        self
     }
 
     /// Makes [`Worker::serve`] finish the tasks that it has begun, take no more, and return.
@@ -75,9 +84,14 @@ impl Worker {
     pub async fn serve(&self, connection: Connection) -> Result<(), WorkerError> {
         self.threads.move_files_with(FileClient::new(connection.clone()));
         let (client, mut retry, mut logged) = (WorkClient::new(connection), FIRST_RETRY, None);
+        let mut listener = None;
         loop {
-            let mut was_attached = false;
-            let ending = self.attach(client.clone(), &mut was_attached).await;
+            if let Some(peering) = &self.peering {
+                peering.keep_listening(&mut listener, self.threads.inbox()).await?;
+            }
+            self.threads.relink(listener.as_ref());
+            let (contact, mut was_attached) = (listener.as_ref().map(Listener::contact), false);
+            let ending = self.attach(client.clone(), contact, &mut was_attached).await;
             self.threads.handle(Event::Disconnected);
             if self.draining.is_cancelled() {
                 return Ok(());
@@ -112,10 +126,17 @@ impl Worker {
     }
 
     /// Serves one stream. Returns the epoch in which the replica must begin afresh, or why the stream ended.
-    async fn attach(&self, mut client: WorkClient<Connection>, was_attached: &mut bool) -> Result<u64, Status> {
+    async fn attach(
+        &self,
+        mut client: WorkClient<Connection>,
+        contact: Option<Contact>,
+        was_attached: &mut bool,
+    ) -> Result<u64, Status> {
         let (uplink, outgoing) = mpsc::unbounded_channel();
         let hello = Hello {
             store_epoch: self.replica.epoch(),
+            forms_teams: true,
+            contact,
             table_bytes: self.replica.table().bytes(),
             ..self.threads.games().greeting(self.name.clone(), self.threads.count())
         };

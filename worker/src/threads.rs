@@ -1,26 +1,29 @@
 //! The search threads, away from the async runtime, and the mailboxes through which [`Control`] reaches them.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
-use plygrid_proto::{FromWorker, Games, Leaving, from_worker::Body};
+use parking_lot::{Condvar, Mutex, RwLock};
+use plygrid_proto::{FromWorker, Games, Leaving, Packet, from_worker::Body};
 use plygrid_search::Tally;
 use plygrid_store::Replica;
 use plygrid_time::{Clock, Work, process_time};
 use prost::Message;
 use tokio::sync::mpsc::UnboundedSender;
 
+use crate::peers::{Dialler, Listener};
 use crate::transfer::FileClient;
-use crate::{Action, Assignment, Control, Event, Port, Receipt, Runner, Signal, Signals, Transfer};
+use crate::{
+    Action, Assignment, Control, Event, Mesh, Port, Receipt, Runner, Signal, Signals, Transfer, report_contradiction,
+};
 
 /// The deepest search uses well under a tenth of this.
 const STACK_BYTES: usize = 16 << 20;
 
 /// How far a paced search may run ahead of its clock. Less would spend the host on waking up.
-const PACING_QUANTUM: Duration = Duration::from_micros(60);
+pub(crate) const PACING_QUANTUM: Duration = Duration::from_micros(60);
 
 pub(crate) type Uplink = UnboundedSender<Vec<FromWorker>>;
 
@@ -50,14 +53,21 @@ struct Shared {
     control: Mutex<(Control, Option<Uplink>)>,
     mailboxes: Vec<Mailbox>,
     files: Mutex<Option<FileClient>>,
+    dialler: RwLock<Option<Dialler>>,
+    replica: Arc<Replica>,
     clock: Clock,
 }
 
 impl Shared {
     fn handle(&self, event: Event) {
+        self.consult(|control, now, actions| control.handle(now, event, actions));
+    }
+
+    /// Has the control decide something, and does what it says.
+    fn consult(&self, decide: impl FnOnce(&mut Control, Duration, &mut Vec<Action>)) {
         let mut actions = Vec::new();
         let (control, uplink) = &mut *self.control.lock();
-        control.handle(self.clock.now(), event, &mut actions);
+        decide(control, self.clock.now(), &mut actions);
         let Some(uplink) = uplink else { return };
         for action in actions {
             match action {
@@ -66,6 +76,12 @@ impl Shared {
                 }),
                 Action::Signal(thread, signal) => self.mailboxes[thread].post(|mail| mail.signals.raise(signal)),
             }
+        }
+    }
+
+    fn pass_on(&self, mesh: &Mesh) {
+        if let Some(mut dialler) = self.dialler.read().as_ref() {
+            mesh.pass_on(self.clock.now(), &mut dialler);
         }
     }
 
@@ -80,7 +96,7 @@ impl Shared {
             let Some((assignment, uplink)) = mail.next.take().filter(|_| !mail.quit) else { return };
             drop(mail);
             self.clock.set_working(true);
-            runner.run(assignment, &mut ThreadPort { mailbox, uplink, files: &self.files, clock: &self.clock });
+            runner.run(assignment, &mut ThreadPort { mailbox, uplink, shared: self, clock: &self.clock });
             self.clock.set_working(false);
             self.handle(Event::Free(thread));
         }
@@ -90,7 +106,7 @@ impl Shared {
 struct ThreadPort<'a> {
     mailbox: &'a Mailbox,
     uplink: Uplink,
-    files: &'a Mutex<Option<FileClient>>,
+    shared: &'a Shared,
     clock: &'a Clock,
 }
 
@@ -125,7 +141,35 @@ impl Port for ThreadPort<'_> {
     }
 
     fn dispatch(&mut self, transfer: Transfer) -> Option<Receipt> {
-        self.files.lock().as_ref().map(|files| files.send(transfer))
+        self.shared.files.lock().as_ref().map(|files| files.send(transfer))
+    }
+
+    fn call_mates(&mut self) {
+        self.shared.consult(Control::seat_threads);
+    }
+
+    fn pass_on(&mut self, mesh: &Mesh) {
+        self.shared.pass_on(mesh);
+    }
+}
+
+/// Where other workers' packets arrive. A peer that stays connected must not keep the replica open.
+#[derive(Clone)]
+pub(crate) struct Inbox(Weak<Shared>);
+
+impl Inbox {
+    pub(crate) fn take_in(&self, packet: Packet) {
+        let Some(shared) = self.0.upgrade() else { return };
+        let (job, bytes) = (packet.job, packet.encoded_len());
+        let Some(mesh) = shared.control.lock().0.mesh(job) else { return };
+        let entries = mesh.take_in(packet, &shared.replica);
+        let count = |done: &mut Work| (done.writes, done.messages, done.bytes, done.entries) = (1, 1, bytes, entries);
+        shared.clock.charge(count, PACING_QUANTUM);
+        if let Some(report) = report_contradiction(&shared.replica, job) {
+            shared.control.lock().1.iter().for_each(|uplink| drop(uplink.send(vec![report.clone()])));
+        }
+        // A worker with no task still forwards.
+        shared.pass_on(&mesh);
     }
 }
 
@@ -147,6 +191,8 @@ impl Threads {
             control: Mutex::new((Control::with(count, games), None)),
             mailboxes,
             files: Mutex::default(),
+            dialler: RwLock::default(),
+            replica: replica.clone(),
             clock,
         });
         let mut threads = Threads { shared, handles: Vec::new() };
@@ -174,6 +220,15 @@ impl Threads {
     /// Sends the answers to later tasks up this stream.
     pub(crate) fn connect(&self, uplink: Uplink) {
         self.shared.control.lock().1 = Some(uplink);
+    }
+
+    pub(crate) fn inbox(&self) -> Inbox {
+        Inbox(Arc::downgrade(&self.shared))
+    }
+
+    /// Closes the links to other workers, whose ids may now mean others. Later ones are dialled only if it listens.
+    pub(crate) fn relink(&self, listener: Option<&Listener>) {
+        *self.shared.dialler.write() = listener.map(|listener| Dialler::new(listener, self.shared.clock.clone()));
     }
 
     /// Moves the files of later tasks through this client.
@@ -206,6 +261,7 @@ impl Threads {
 
 impl Drop for Threads {
     fn drop(&mut self) {
+        self.relink(None);
         for mailbox in &self.shared.mailboxes {
             mailbox.post(|mail| {
                 mail.quit = true;

@@ -60,7 +60,7 @@ pub fn job_json(job: &Job) -> Value {
         "messages": statistics.messages,
         "bytes": statistics.bytes,
         "workers": Value::from_iter(workers),
-        "store": { "hits": store.hits, "remote_hits": store.remote_hits, "writes": store.writes, "shared": store.shared },
+        "store": { "hits": store.hits, "remote_hits": store.remote_hits, "writes": store.writes, "shared": store.shared, "direct": store.direct },
         "latency": statistics.latency.map(|latency| json!({
             "requested_us": latency.requested_us,
             "median_us": latency.median_us,

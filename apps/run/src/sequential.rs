@@ -16,7 +16,7 @@ fn statistics(Tally { nodes, hits, remote_hits, writes }: Tally, elapsed: Durati
     let seconds = elapsed.as_secs_f64();
     let share =
         WorkerShare { id: "sequential".into(), tasks: 1, nodes, busy_seconds: seconds, ..WorkerShare::default() };
-    let store = Some(StoreStatistics { hits, remote_hits, writes, shared: 0 });
+    let store = Some(StoreStatistics { hits, remote_hits, writes, ..StoreStatistics::default() });
     Some(Statistics { nodes, seconds, tasks: 1, workers: vec![share], store, ..Statistics::default() })
 }
 

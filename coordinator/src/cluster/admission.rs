@@ -138,7 +138,7 @@ impl Cluster {
                 .into_iter()
                 .filter(|saved| saved.store_epoch == self.replica.epoch())
                 .for_each(|saved| job.resume(saved));
-            self.roster.members().for_each(|(worker, member)| job.enlist(worker, member, outbox));
+            job.enlist(&self.roster, outbox);
             Ok(())
         });
         if let Err(error) = begun {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plygrid_proto::{Hurry, JobState, StoreMode, to_worker::Body, traced_task::Ending};
+use plygrid_proto::{Hurry, JobState, StoreMode, Task, to_worker::Body, traced_task::Ending};
 
 use super::listen::share;
 use super::watch::SUSPECT_DEATHS;
@@ -71,6 +71,9 @@ impl Cluster {
         let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
         let news = job.schedule.advance(job.scale(now))?;
         job.note_depth(now);
+        if job.outgrows_its_workers(now, news.began_iteration) {
+            job.enlist(&self.roster, outbox);
+        }
         self.steps += news.steps;
         if news.began_iteration {
             job.note_iteration();
@@ -201,20 +204,26 @@ impl Cluster {
         self.last_task += 1;
         let goal = job.schedule.start(bid, self.last_task, job.scale(now))?;
         job.note_task(now, worker, self.last_task, &goal);
-        self.roster.assign(worker, id, self.last_task);
+        self.roster.assign(worker, id, self.last_task, job.members[&worker].width());
         // A retry that stalls counts against its node, so rule out a worker that has missed the job.
         if job.schedule.stalls(self.last_task) > 0 {
             job.open_on(worker, outbox);
         }
         job.relay_to(worker, outbox);
-        job.send(worker, Body::Task(job.task(now, self.last_task, goal, self.settings.relay_bandwidth)), outbox);
+        let terms = job.terms(now, worker, bid.offer.priority, self.settings.relay_bandwidth);
+        if terms.direct.is_some() {
+            job.introduce(self.replica.epoch(), outbox);
+        }
+        job.send(worker, Body::Task(Task { id: self.last_task, goal: Some(goal), ..terms }), outbox);
         Ok(())
     }
 
     fn request_split(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
         let scale = job.scale(now);
-        let Some(task) = job.schedule.task_to_split(scale, self.roster.idle_threads())? else { return Ok(false) };
+        let Some(task) = job.schedule.task_to_split(scale, self.roster.idle_threads() / scale.width)? else {
+            return Ok(false);
+        };
         if let Some(held) = job.tasks.get(&task).copied() {
             job.send(held.worker, Body::Hurry(Hurry { task, grain: scale.grain }), outbox);
         }

@@ -24,6 +24,7 @@ impl Cluster {
         let effort = message.effort.unwrap_or_default();
         self.roster.count(worker, effort);
         self.totals.nodes += effort.nodes;
+        self.totals.entries_shared += effort.unrelayed;
         match (&message.body, self.roster.get(worker)) {
             // What it sent before it was let go may be from an earlier epoch of the store.
             (_, None) => return Ok(()),
@@ -71,7 +72,7 @@ impl Cluster {
                 return Err(JobError::Failed(format!("worker {} failed: {}", self.roster.name(worker), failed.reason)));
             }
             Some(Body::Entries(entries)) => {
-                self.steps += entries.history.len() as u64 / 2;
+                self.steps += entries.history.len() as u64;
                 job.relay.pool(&entries.history, job.threads);
                 let batch = verified(entries, job, &mut self.totals);
                 share(&self.replica, job, Some(worker), &batch)?;
@@ -79,6 +80,10 @@ impl Cluster {
                 if is_reporting {
                     job.relay_to(worker, outbox);
                 }
+            }
+            Some(Body::Links(reports)) => {
+                job.note_links(worker, &reports.links);
+                self.roster.note_links(worker, &reports.links);
             }
             Some(Body::Request(Request { task, entries, key })) => {
                 absorb(&self.replica, &verified(entries.unwrap_or_default(), job, &mut self.totals))?;

@@ -2,16 +2,22 @@
 
 use std::time::Duration;
 
-use plygrid_proto::{JobSpec, Latency};
+use plygrid_proto::{JobSpec, Latency, LinkStatus};
 
 use super::Cluster;
 use crate::roster::{Member, Standing};
-use crate::views::{Overview, StoreView, TreeView, WorkerView};
+use crate::views::{LinkView, Overview, StoreView, TreeView, WorkerView};
 use crate::{JobId, WorkerId};
 
 impl Cluster {
     /// `delayed` counts the entries that injected latency is keeping from a worker.
     pub(crate) fn overview(&self, now: Duration, delayed: impl Fn(WorkerId) -> usize) -> Overview {
+        let link = |link: &LinkStatus| LinkView {
+            to: link.to.clone(),
+            up: link.up,
+            entries: link.entries,
+            threshold: link.threshold,
+        };
         let describe = |(worker, member): (WorkerId, &Member)| WorkerView {
             id: member.name.clone(),
             threads: member.threads,
@@ -21,6 +27,8 @@ impl Cluster {
             remote_hits: member.remote_hits,
             entries_behind: delayed(worker) + self.running.values().map(|job| job.relay.unsent(worker)).sum::<usize>(),
             idle: member.tasks.is_empty().then(|| self.why_idle(worker, member)),
+            address: member.contact.as_ref().map(|contact| contact.address.clone()),
+            links: member.links.values().map(link).collect(),
         };
         Overview {
             version: env!("CARGO_PKG_VERSION"),
@@ -39,7 +47,9 @@ impl Cluster {
             (Standing::Resting(_), _) => "it stalled, and is being rested",
             (Standing::Ready, Some(job)) => job.schedule.why_idle(),
             (Standing::Ready, None) if self.running.is_empty() => "no job is running",
-            (Standing::Ready, None) => "the running jobs are limited to other workers, or it lacks their games",
+            (Standing::Ready, None) => {
+                "the running jobs have all the workers that they can use, or it lacks their games"
+            }
         }
     }
 

@@ -19,6 +19,8 @@ const PIECES_PER_THREAD: u64 = 4;
 const THREADS_PER_SPLIT_REQUEST: usize = 6;
 /// A position has about this many moves to share out among Lazy SMP helpers.
 const MOST_SHALLOW_THREADS: usize = 8;
+/// The scheduler has no time for more workers.
+const MOST_WORKERS: usize = 256;
 
 pub(super) struct Adaptive {
     passes: Passes,
@@ -34,8 +36,10 @@ impl Adaptive {
 
 /// What was a large share of the work at the depth before will be so again.
 fn was_large(tree: &Tree, node: NodeId, scale: Scale) -> bool {
-    let piece = tree.earlier(ROOT).map_or(0, |root| root.work) / (scale.threads as u64 * PIECES_PER_THREAD);
-    tree.earlier(node).is_some_and(|earlier| !earlier.is_leaf() && earlier.work >= piece.max(scale.grain))
+    let piece =
+        tree.earlier(ROOT).map_or(0, |root| root.work) / ((scale.threads * scale.width) as u64 * PIECES_PER_THREAD);
+    tree.earlier(node)
+        .is_some_and(|earlier| !earlier.is_leaf() && earlier.work >= piece.max(scale.grain * scale.width as u64))
 }
 
 impl Policy for Adaptive {
@@ -80,6 +84,16 @@ impl Policy for Adaptive {
 
     fn shallow_threads(&self, scale: Scale) -> u32 {
         scale.threads.min(MOST_SHALLOW_THREADS) as u32
+    }
+
+    fn uses_teams(&self) -> bool {
+        true
+    }
+
+    fn useful_workers(&self, nodes: u64, scale: Scale) -> usize {
+        // Speedup levels off at about the square root of the job's size in grains, and then falls.
+        let grains = nodes / scale.grain.saturating_mul(scale.width as u64);
+        MOST_WORKERS.min(grains.isqrt() as usize)
     }
 
     forward_to_passes!();

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use subtle::ConstantTimeEq;
 use tonic::service::Interceptor;
 use tonic::{Request, Status};
 
@@ -29,12 +28,7 @@ impl Gate {
 
     /// `authorization` is the header's value.
     pub(super) fn admits(&self, authorization: Option<&[u8]>) -> bool {
-        let given = authorization
-            .and_then(|value| value.split_at_checked(7))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "));
-        self.token
-            .as_ref()
-            .is_none_or(|token| given.is_some_and(|(_, given)| token.reveal().as_bytes().ct_eq(given).into()))
+        self.token.as_ref().is_none_or(|token| token.is_shown_in(authorization))
     }
 
     /// Lets through whoever either gate would. A refusal is this one's.

@@ -1,13 +1,14 @@
 //! The service that workers attach to.
 
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use plygrid_proto::work_server::Work;
 use plygrid_proto::{
-    CATCH_UP_BYTES, ClusterStatus, DownloadRequest, Entries, FromWorker, Hello, MAX_THREADS, Refill, StatusRequest,
-    ToWorker, UploadReply, from_worker, to_worker,
+    CATCH_UP_BYTES, ClusterStatus, Contact, DownloadRequest, Entries, FromWorker, Hello, MAX_THREADS, Refill,
+    StatusRequest, ToWorker, UploadReply, from_worker, to_worker,
 };
 use plygrid_store::{Batch, Replica};
 use tokio::sync::{Semaphore, mpsc};
@@ -21,6 +22,7 @@ use super::driver::Command;
 const BACKLOG: usize = 1 << 14;
 pub(super) const ENTRY_BACKLOG: usize = 64;
 const MAX_NAME_BYTES: usize = 200;
+const MAX_CERTIFICATE_BYTES: usize = 4096;
 
 /// Each download is held in memory.
 const DOWNLOADS: usize = 2;
@@ -61,6 +63,13 @@ fn check(hello: &Hello, own: &Hello) -> Result<(), Status> {
     }
     if hello.name.len() > MAX_NAME_BYTES || hello.name.contains(char::is_control) {
         return refuse(format!("a worker's name is at most {MAX_NAME_BYTES} bytes of plain text"));
+    }
+    if let Some(Contact { address, certificate }) = &hello.contact
+        && (address.parse::<SocketAddr>().is_err() || certificate.len() > MAX_CERTIFICATE_BYTES)
+    {
+        return refuse(format!(
+            "a worker's contact is IP:PORT and a certificate of at most {MAX_CERTIFICATE_BYTES} bytes"
+        ));
     }
     hello.engines.iter().try_for_each(|name| plygrid_proto::check_engine_name(name)).map_err(Status::invalid_argument)
 }

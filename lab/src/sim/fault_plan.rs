@@ -7,6 +7,7 @@ use plygrid_proto::{Entries, FromWorker, from_worker::Body};
 use serde::Serialize;
 
 use super::Nanos;
+use super::host::Ailment;
 
 pub(super) const SECOND: Nanos = 1_000_000_000;
 pub(super) const HEALS_AT: Nanos = 40 * SECOND;
@@ -32,6 +33,13 @@ pub(super) enum Fault {
     Pace {
         worker: usize,
         slowdown: f64,
+    },
+    /// The link from one worker to another.
+    Link {
+        from: usize,
+        to: usize,
+        ailment: Ailment,
+        lasts: Nanos,
     },
     CoordinatorCrash {
         down_for: Nanos,
@@ -101,6 +109,12 @@ impl FaultPlan {
         faults.extend((random.usize(..5) == 0).then(|| (random.u64(1..HEALS_AT / 2), Fault::Clearing)));
         faults.extend((0..workers).map(|worker| (HEALS_AT, Fault::Pace { worker, slowdown: 1.0 })));
         let chance = [0.0, 0.01, 0.05, 0.15][random.usize(..4)];
+        for _ in 0..random.usize(..=workers) {
+            let (from, to, lasts) =
+                (random.usize(..workers), random.usize(..workers), random.u64(SECOND..HEALS_AT / 2));
+            let ailment = if random.bool() { Ailment::Cut } else { Ailment::Slow };
+            faults.push((random.u64(1..HEALS_AT / 2), Fault::Link { from, to, ailment, lasts }));
+        }
         FaultPlan { faults, random, chance, tells_lies, ..FaultPlan::calm() }
     }
 

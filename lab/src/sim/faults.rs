@@ -111,8 +111,16 @@ fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> 
     }
     let burst = random.u64(..HEALS_AT / 2);
     jobs.extend((0..random.usize(..=6)).map(|_| (burst, random_calculation(random))));
-    let threads = (0..workers).map(|_| [1, 1, 2, 3][random.usize(..4)]).collect();
-    Scenario { jobs, threads, layout: Layout::default(), network: Latency::default(), injects_latency: true }
+    let threads = (0..workers).map(|_| [1, 1, 2, 3, 6][random.usize(..5)]).collect();
+    let dial_out_only = (0..workers).filter(|_| random.usize(..8) == 0).collect();
+    Scenario {
+        jobs,
+        threads,
+        dial_out_only,
+        layout: Layout::default(),
+        network: Latency::default(),
+        injects_latency: true,
+    }
 }
 
 fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), RunError> {

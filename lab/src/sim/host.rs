@@ -8,17 +8,24 @@ use std::time::Duration;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, Yielder};
-use plygrid_proto::{FromWorker, ToWorker};
+use plygrid_proto::{FromWorker, Latency, Packet, Peer, ToWorker};
 use plygrid_run::RunError;
-use plygrid_search::Tally;
+use plygrid_search::{Orders, Tally};
 use plygrid_store::Replica;
-use plygrid_worker::{Action, Assignment, Control, Event, Port, Runner, Signals, absorb_entries, report_contradiction};
+use plygrid_worker::{
+    Action, Assignment, Control, Event, Links, Mesh, Port, Runner, Signals, absorb_entries, report_contradiction,
+};
 
-use super::world::{bytes_of, empty_replica};
+use super::world::{Resource, bytes_of, empty_replica};
 use super::{Machines, Nanos, Profile};
 
 /// Only the pages that a search touches are ever backed.
 const STACK_BYTES: usize = 4 << 20;
+/// The threads of a team take turns after this many nodes, so each sees the others' results at most that much too soon.
+const QUANTUM: u64 = 64;
+/// A packet that would wait longer for its host's link is dropped.
+const LONGEST_BACKLOG: Nanos = 10_000_000;
+const SLOW_LINK_DELAY: Nanos = 3_000_000_000;
 
 /// Where a worker's core time went.
 #[derive(Default)]
@@ -31,13 +38,29 @@ pub(super) struct Account {
 /// What reaches a worker.
 pub(super) enum Delivery {
     Write(Vec<ToWorker>),
+    Packet(Packet),
     StreamEnded,
+}
+
+/// A packet that has left a worker.
+pub(super) struct Sent {
+    pub(super) peer: u64,
+    pub(super) packet: Packet,
+    pub(super) latency: Latency,
+}
+
+/// What is wrong with the link to a peer.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ailment {
+    Cut,
+    Slow,
 }
 
 /// What a worker did in one turn.
 pub(super) struct Turn {
     /// Each write with the time at which it left.
     pub(super) writes: Vec<(Nanos, Vec<FromWorker>)>,
+    pub(super) packets: Vec<(Nanos, Sent)>,
     pub(super) wakes_at: Option<Nanos>,
 }
 
@@ -60,13 +83,46 @@ struct Machine {
     replica: Arc<Replica>,
     control: Control,
     cores: Vec<Core>,
-    /// No message that is still to be sent can arrive before this.
+    /// Until this, no message that is still to be sent can arrive, and no other core does anything.
     horizon: Nanos,
     /// By arrival, and then by the order of posting.
     inbox: BTreeMap<(Nanos, u64), Delivery>,
     posted: u64,
     writes: Vec<(Nanos, Vec<FromWorker>)>,
+    packets: Vec<(Nanos, Sent)>,
+    link_out: Resource,
+    /// By the peer's id, each with the time at which it ends.
+    ailments: BTreeMap<u64, (Ailment, Nanos)>,
     account: Account,
+}
+
+/// A machine's links, as one of its cores uses them. They were dialled for some earlier job.
+struct SimLinks<'a>(&'a mut Machine, usize);
+
+impl SimLinks<'_> {
+    fn has(&self, peer: u64, ailment: Ailment) -> bool {
+        let SimLinks(machine, core) = self;
+        machine.ailments.get(&peer).is_some_and(|&(has, until)| has == ailment && machine.cores[*core].clock < until)
+    }
+}
+
+impl Links for SimLinks<'_> {
+    fn is_up(&mut self, peer: &Peer) -> bool {
+        !self.has(peer.id, Ailment::Cut)
+    }
+
+    fn send(&mut self, peer: u64, packet: Packet, latency: Latency) -> bool {
+        let is_slow = self.has(peer, Ailment::Slow);
+        let (SimLinks(machine, core), bytes) = (self, bytes_of(std::slice::from_ref(&packet)));
+        machine.spend_on_messages(*core, machine.profile.worker_write_time(packet.parcels.len(), bytes));
+        let now = machine.cores[*core].clock;
+        if machine.link_out.free_at > now + LONGEST_BACKLOG {
+            return false;
+        }
+        let left = machine.link_out.serve(now, machine.profile.wire_time(bytes));
+        machine.packets.push((left + if is_slow { SLOW_LINK_DELAY } else { 0 }, Sent { peer, packet, latency }));
+        !is_slow
+    }
 }
 
 impl Machine {
@@ -79,48 +135,78 @@ impl Machine {
         let messages = std::mem::take(&mut self.cores[core].unsent);
         if !messages.is_empty() {
             self.spend_on_messages(core, self.profile.worker_write_time(messages.len(), bytes_of(&messages)));
-            self.writes.push((self.cores[core].clock, messages));
+            // It waits behind the packets that are leaving.
+            self.writes.push((self.cores[core].clock.max(self.link_out.free_at), messages));
         }
     }
 
-    /// When a core has something to do.
-    fn next_wake(&self) -> Option<Nanos> {
+    /// Each core that has something to do, with the time.
+    fn wakes(&self) -> impl Iterator<Item = (Nanos, usize)> {
         let arrival = self.inbox.first_key_value().map(|(key, _)| key.0);
-        let wake = |core: &Core| if core.is_busy || core.is_roused { Some(core.clock) } else { arrival };
-        self.cores.iter().filter_map(wake).min()
+        let wake = move |core: &Core| if core.is_busy || core.is_roused { Some(0) } else { arrival };
+        self.cores.iter().enumerate().filter_map(move |(place, core)| Some((wake(core)?.max(core.clock), place)))
     }
 
     /// Whichever core comes first takes what has arrived, and pays for it.
     fn receive(&mut self, core: usize) {
         while let Some(arrived) = self.inbox.first_entry().filter(|first| first.key().0 <= self.cores[core].clock) {
             let ((_, order), delivery) = arrived.remove_entry();
-            let Delivery::Write(messages) = delivery else {
-                // Nothing that was sent on a stream arrives after its end.
-                self.inbox.retain(|key, _| key.1 > order);
-                for core in &mut self.cores {
-                    (core.unsent, core.is_orphaned) = (Vec::new(), true);
+            match delivery {
+                Delivery::Write(messages) => self.read_write(core, messages),
+                Delivery::Packet(packet) => self.read_packet(core, packet),
+                Delivery::StreamEnded => {
+                    // Nothing that was sent on a stream arrives after its end.
+                    self.inbox.retain(|key, later| key.1 > order || matches!(later, Delivery::Packet(_)));
+                    for core in &mut self.cores {
+                        (core.unsent, core.is_orphaned) = (Vec::new(), true);
+                    }
+                    self.handle(core, Event::Disconnected);
                 }
-                self.handle(core, Event::Disconnected);
-                continue;
-            };
-            self.spend_on_messages(core, self.profile.worker_write_time(messages.len(), bytes_of(&messages)));
-            for mut message in messages {
-                let entries = absorb_entries(&mut message, &self.replica);
-                self.spend_on_messages(core, (self.profile.entry_ns * entries as f64) as Nanos);
-                self.cores[core].unsent.extend(report_contradiction(&self.replica, message.job));
-                self.handle(core, Event::Message(message));
             }
         }
     }
 
+    fn read_write(&mut self, core: usize, messages: Vec<ToWorker>) {
+        self.spend_on_messages(core, self.profile.worker_write_time(messages.len(), bytes_of(&messages)));
+        for mut message in messages {
+            let entries = absorb_entries(&mut message, &self.replica);
+            self.note_absorbed(core, message.job, entries);
+            self.handle(core, Event::Message(message));
+        }
+    }
+
+    fn read_packet(&mut self, core: usize, packet: Packet) {
+        let (job, bytes) = (packet.job, bytes_of(std::slice::from_ref(&packet)));
+        self.spend_on_messages(core, self.profile.worker_write_time(packet.parcels.len(), bytes));
+        let Some(mesh) = self.control.mesh(job) else { return };
+        let entries = mesh.take_in(packet, &self.replica);
+        self.note_absorbed(core, job, entries);
+        self.pass_on(core, &mesh);
+    }
+
+    fn note_absorbed(&mut self, core: usize, job: u64, entries: usize) {
+        self.spend_on_messages(core, (self.profile.entry_ns * entries as f64) as Nanos);
+        self.cores[core].unsent.extend(report_contradiction(&self.replica, job));
+    }
+
+    fn pass_on(&mut self, core: usize, mesh: &Mesh) {
+        mesh.pass_on(Duration::from_nanos(self.cores[core].clock), &mut SimLinks(self, core));
+    }
+
     fn handle(&mut self, core: usize, event: Event) {
+        self.consult(core, |control, now, actions| control.handle(now, event, actions));
+    }
+
+    fn consult(&mut self, core: usize, decide: impl FnOnce(&mut Control, Duration, &mut Vec<Action>)) {
         let (now, mut actions) = (self.cores[core].clock, Vec::new());
-        self.control.handle(Duration::from_nanos(now), event, &mut actions);
+        decide(&mut self.control, Duration::from_nanos(now), &mut actions);
         for action in actions {
             let (Action::Start(thread, _) | Action::Signal(thread, _)) = action;
             let told = &mut self.cores[thread];
-            if thread != core && !told.is_busy {
-                (told.is_roused, told.clock) = (true, told.clock.max(now));
+            if thread != core && !told.is_busy && !told.is_roused {
+                // Waking a thread is most of what a write costs.
+                (told.is_roused, told.clock) = (true, told.clock.max(now + self.profile.worker_write_ns as Nanos));
+                self.horizon = self.horizon.min(told.clock);
             }
             match action {
                 Action::Start(_, assignment) => {
@@ -137,6 +223,8 @@ struct SimPort<'a> {
     machine: &'a RefCell<Machine>,
     core: usize,
     yielder: &'a Yielder<(), ()>,
+    /// Nodes since it last took messages and signals.
+    unheeding: u64,
 }
 
 impl SimPort<'_> {
@@ -153,11 +241,15 @@ impl SimPort<'_> {
     /// Sends what is ready and takes what has arrived, after letting the rest of the world catch up if it must.
     fn synchronise(&self) {
         self.machine.borrow_mut().flush(self.core);
+        self.keep_in_step();
+        self.machine.borrow_mut().receive(self.core);
+    }
+
+    fn keep_in_step(&self) {
         let horizon = self.machine.borrow().horizon;
         if self.own().clock > horizon {
             self.suspend(true);
         }
-        self.machine.borrow_mut().receive(self.core);
     }
 
     fn idle_until(&self, is_ready: impl Fn(&Core) -> bool) {
@@ -189,9 +281,29 @@ impl Port for SimPort<'_> {
         machine.cores[self.core].clock += duration;
         machine.account.searching += duration;
         machine.account.nodes += work.nodes;
+        let is_alone = machine.cores.len() == 1;
         drop(machine);
+        // A real thread looks at its mail less often than a team's threads take turns here.
+        self.unheeding += work.nodes;
+        if !is_alone && self.unheeding < Orders::CARRY_ON.poll_every && work.nodes >= self.quantum() {
+            self.keep_in_step();
+            return Signals::default();
+        }
+        self.unheeding = 0;
         self.synchronise();
         self.own().signals.take()
+    }
+
+    fn call_mates(&mut self) {
+        self.machine.borrow_mut().consult(self.core, Control::seat_threads);
+    }
+
+    fn pass_on(&mut self, mesh: &Mesh) {
+        self.machine.borrow_mut().pass_on(self.core, mesh);
+    }
+
+    fn quantum(&self) -> u64 {
+        QUANTUM
     }
 
     fn wait(&mut self) -> Signals {
@@ -230,11 +342,16 @@ impl WorkerHost {
             inbox: BTreeMap::new(),
             posted: 0,
             writes: Vec::new(),
+            packets: Vec::new(),
+            link_out: Resource::default(),
+            ailments: BTreeMap::new(),
             account: Account::default(),
         }));
         let start = |core| {
             let (machine, runner) = (machine.clone(), Runner::new(replica.clone()));
-            let search = move |yielder: &_, ()| SimPort { machine: &machine, core, yielder }.search_for_ever(runner);
+            let search = move |yielder: &_, ()| {
+                SimPort { machine: &machine, core, yielder, unheeding: 0 }.search_for_ever(runner)
+            };
             Ok(Coroutine::with_stack(DefaultStack::new(STACK_BYTES).map_err(RunError::failed)?, search))
         };
         let threads = (0..threads).map(start).collect::<Result<_, RunError>>()?;
@@ -266,19 +383,24 @@ impl WorkerHost {
     /// Runs the worker from `now` to about `horizon`, unless this call has been overtaken by an earlier one.
     pub(super) fn run(&mut self, now: Nanos, horizon: Nanos) -> Option<Turn> {
         self.wakes_at.take_if(|at| *at == now)?;
-        // Cores that share a table must not run ahead of each other.
-        self.machine.borrow_mut().horizon = if self.threads.len() > 1 { now } else { horizon };
-        for (place, thread) in self.threads.iter_mut().enumerate() {
-            let mut core = RefMut::map(self.machine.borrow_mut(), |machine| &mut machine.cores[place]);
-            if !core.is_busy || core.clock <= now {
-                (core.clock, core.is_roused) = (core.clock.max(now), false);
-                drop(core);
-                thread.resume(());
-            }
+        loop {
+            let mut machine = self.machine.borrow_mut();
+            let Some((at, place)) = machine.wakes().min().filter(|next| next.0 <= horizon) else { break };
+            // Cores that share a table must not run ahead of each other.
+            let others = machine.wakes().filter(|other| other.1 != place);
+            machine.horizon = others.fold(horizon, |horizon, other| horizon.min(other.0));
+            (machine.cores[place].clock, machine.cores[place].is_roused) = (at, false);
+            drop(machine);
+            self.threads[place].resume(());
         }
         let mut machine = self.machine.borrow_mut();
-        self.wakes_at = machine.next_wake().map(|at| at.max(now));
-        Some(Turn { writes: std::mem::take(&mut machine.writes), wakes_at: self.wakes_at })
+        self.wakes_at = machine.wakes().min().map(|(at, _)| at);
+        let (writes, packets) = (std::mem::take(&mut machine.writes), std::mem::take(&mut machine.packets));
+        Some(Turn { writes, packets, wakes_at: self.wakes_at })
+    }
+
+    pub(super) fn afflict(&mut self, peer: u64, ailment: Ailment, until: Nanos) {
+        self.machine.borrow_mut().ailments.insert(peer, (ailment, until));
     }
 
     pub(super) fn set_node_cost(&mut self, node_ns: f64) {

@@ -26,7 +26,13 @@ impl Layout {
 
     /// What a worker's hop to the coordinator takes beyond the usual.
     pub(super) fn distance(&self, worker: usize) -> Nanos {
-        if self.rack_size > 0 && worker >= self.rack_size { 1000 * self.rack_latency_us } else { 0 }
+        self.between(0, worker)
+    }
+
+    /// The same for a hop between two workers.
+    pub(super) fn between(&self, one: usize, other: usize) -> Nanos {
+        let [one, other] = [one, other].map(|worker| worker.checked_div(self.rack_size));
+        if one == other { 0 } else { 1000 * self.rack_latency_us }
     }
 
     /// The error is for the user.

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_coordinator::{Cluster, DelayLine, Event, InFlight, JobId, Output, Settings, Submission, WorkerId};
-use plygrid_proto::{FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker};
+use plygrid_proto::{
+    Contact, FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker,
+};
 use plygrid_run::{Interrupt, RunError};
 use plygrid_store::{ENTRY_BYTES, Replica};
 use prost::Message;
 
 use super::fault_plan::{Fault, FaultPlan};
-use super::host::{Delivery, WorkerHost};
+use super::host::{Delivery, Sent, WorkerHost};
 use super::{Injected, Layout, Machines, Nanos, Profile, Simulated};
 
 /// Ethernet, IP, TCP, HTTP/2 and gRPC headers.
@@ -28,6 +30,8 @@ pub(super) struct Scenario {
     pub(super) jobs: Vec<(Nanos, JobSpec)>,
     /// Of each worker. Any that is left out has one.
     pub(super) threads: Vec<usize>,
+    /// The workers that do not listen for others.
+    pub(super) dial_out_only: Vec<usize>,
     pub(super) layout: Layout,
     /// The links' own delay.
     pub(super) network: Latency,
@@ -39,8 +43,8 @@ impl Scenario {
     /// One job, whose latency is the network's.
     pub(super) fn of(spec: &JobSpec) -> Scenario {
         let network = spec.latency.unwrap_or_default();
-        let (threads, layout) = Default::default();
-        Scenario { jobs: vec![(0, spec.clone())], threads, layout, network, injects_latency: false }
+        let (threads, dial_out_only, layout) = Default::default();
+        Scenario { jobs: vec![(0, spec.clone())], threads, dial_out_only, layout, network, injects_latency: false }
     }
 }
 
@@ -49,6 +53,8 @@ enum Happening {
     Arrives(WorkerId, Vec<FromWorker>),
     /// It has been decoded, and waits for the scheduler.
     Decoded(WorkerId, Vec<FromWorker>),
+    /// A packet has left a worker.
+    Leaves(usize, Sent),
     /// A worker has something to do.
     Wakes(usize),
     Tick,
@@ -63,14 +69,14 @@ enum Happening {
 
 /// Something that serves one request at a time.
 #[derive(Clone, Copy, Default)]
-struct Resource {
-    free_at: Nanos,
+pub(super) struct Resource {
+    pub(super) free_at: Nanos,
     busy: Nanos,
 }
 
 impl Resource {
     /// When a request that comes at `now` is done.
-    fn serve(&mut self, now: Nanos, duration: Nanos) -> Nanos {
+    pub(super) fn serve(&mut self, now: Nanos, duration: Nanos) -> Nanos {
         self.busy += duration;
         self.free_at = self.free_at.max(now) + duration;
         self.free_at
@@ -100,6 +106,9 @@ pub(super) struct World<'a> {
     link_in: Resource,
     link_out: Resource,
     workers: Vec<WorkerHost>,
+    /// The side of each worker's link that receives.
+    worker_links: Vec<Resource>,
+    dial_out_only: Vec<usize>,
     /// The last arrival by worker, direction and kind of traffic: jitter never reorders a lane.
     lanes: Vec<[[Nanos; 2]; 2]>,
     ended: BTreeMap<JobId, Job>,
@@ -150,6 +159,8 @@ impl<'a> World<'a> {
             link_in: Resource::default(),
             link_out: Resource::default(),
             workers: (0..machines.workers).map(worker).collect::<Result<_, _>>()?,
+            worker_links: vec![Resource::default(); machines.workers],
+            dial_out_only: scenario.dial_out_only.clone(),
             lanes: vec![Default::default(); machines.workers],
             ended: BTreeMap::new(),
             last_end: 0,
@@ -187,9 +198,18 @@ impl<'a> World<'a> {
         self.streams[worker] = Some(stream);
         let (name, host) = (format!("worker-{}", worker + 1), &self.workers[worker]);
         let (threads, store_epoch) = (host.threads() as u32, host.replica().epoch());
+        let contact = (!self.dial_out_only.contains(&worker)).then(Contact::default);
         Event::Joined(
             stream,
-            Hello { name, threads, store_epoch, added_games: plygrid_catalog::added_games(), ..Hello::default() },
+            Hello {
+                name,
+                threads,
+                store_epoch,
+                forms_teams: true,
+                contact,
+                added_games: plygrid_catalog::added_games(),
+                ..Hello::default()
+            },
         )
     }
 
@@ -228,6 +248,7 @@ impl<'a> World<'a> {
                     let due = Vec::from_iter(messages.filter_map(|message| self.delay(now, message)));
                     self.deliver(now, due, None)?;
                 }
+                Happening::Leaves(worker, sent) => self.carry(now, worker, sent),
                 Happening::Wakes(worker) => self.wake(now, worker),
                 Happening::Tick if self.tick_at == Some(now) => {
                     self.tick_at = None;
@@ -377,6 +398,7 @@ impl<'a> World<'a> {
             let bytes = bytes_of(&messages);
             let encoded = self.use_message_core(done, self.profile.coordinator_write_time(messages.len(), bytes));
             let sent = self.link_out.serve(encoded, self.profile.wire_time(bytes));
+            let sent = sent.max(self.worker_links[worker].serve(now, self.profile.wire_time(bytes)));
             let arrives = self.travel(sent, worker, false, messages[0].traffic());
             for message in &mut messages {
                 if let Some(to_worker::Body::Entries(entries)) = &mut message.body {
@@ -390,17 +412,29 @@ impl<'a> World<'a> {
         }
     }
 
+    /// Takes a packet from one worker to another.
+    fn carry(&mut self, now: Nanos, from: usize, Sent { peer, mut packet, latency }: Sent) {
+        let Some(to) = self.worker_of(peer) else { return };
+        // Its bytes came in as they went out, unless others were coming too.
+        let wire_time = self.profile.wire_time(bytes_of(std::slice::from_ref(&packet)));
+        let received = self.worker_links[to].serve(now.saturating_sub(wire_time), wire_time);
+        let delay = latency.drawn_for(Traffic::Store, |range| self.random.u64(range)).as_nanos() as Nanos;
+        let arrives = received + delay + self.profile.hop_ns as Nanos + self.layout.between(from, to);
+        for entries in packet.parcels.iter_mut().filter_map(|parcel| parcel.entries.as_mut()) {
+            self.plan.maybe_damage(now, entries);
+        }
+        for (arrives, packet) in self.plan.fates(to, arrives, packet, false) {
+            self.post(arrives, to, Delivery::Packet(packet));
+        }
+    }
+
     /// Traffic shares a lane unless the two kinds have different delays.
     fn lane(&self, traffic: Traffic) -> usize {
         usize::from(self.latency.delay_for(traffic) != self.latency.delay_for(Traffic::Tasks))
     }
 
     fn travel(&mut self, sent: Nanos, worker: usize, is_inbound: bool, traffic: Traffic) -> Nanos {
-        let mut delay = self.latency.delay_for(traffic).as_nanos() as Nanos;
-        if delay > 0 {
-            let jitter = 1000 * self.latency.jitter_us;
-            delay = delay - jitter + self.random.u64(0..=2 * jitter);
-        }
+        let delay = self.latency.drawn_for(traffic, |range| self.random.u64(range)).as_nanos() as Nanos;
         let lane = self.lane(traffic);
         let last = &mut self.lanes[worker][usize::from(is_inbound)][lane];
         *last = (sent + delay + self.profile.hop_ns as Nanos + self.layout.distance(worker)).max(*last);
@@ -426,6 +460,9 @@ impl<'a> World<'a> {
                     self.schedule(arrives, Happening::Arrives(stream, messages));
                 }
             }
+        }
+        for (at, sent) in turn.packets {
+            self.schedule(at, Happening::Leaves(worker, sent));
         }
         if let Some(at) = turn.wakes_at {
             self.schedule(at, Happening::Wakes(worker));

@@ -139,8 +139,12 @@ fn on_cluster(
     interrupt: &Interrupt,
 ) -> Result<Measurement, RunError> {
     let (wanted, spec) = (spec.max_workers as usize, JobSpec { salt: fresh_salt(), ..spec });
-    let job = block_on(async { solve_on(&Client::dial(url, credentials)?, spec, interrupt).await })?;
-    if job.statistics.as_ref().is_some_and(|statistics| statistics.workers.len() != wanted) {
+    let (job, status) = block_on(async {
+        let client = Client::dial(url, credentials)?;
+        Ok((solve_on(&client, spec, interrupt).await?, client.status().await?))
+    })?;
+    let was_replaced = job.statistics.as_ref().is_some_and(|statistics| statistics.workers.len() > wanted);
+    if was_replaced || status.workers.len() < wanted {
         return Err(RunError::Failed(format!(
             "a worker left the cluster during job {}; run the sweep again to resume",
             job.id

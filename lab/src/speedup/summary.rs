@@ -45,9 +45,12 @@ impl Data<'_> {
         self.by_position(setting, |run| run.seconds)
     }
 
-    /// Of each worker.
+    /// Of each worker. One that the job left unused counts too, and is taken to be like the first.
     fn threads(&self, setting: Setting) -> Vec<usize> {
-        self.all(setting).take(1).flat_map(|run| &run.threads).map(|&threads| threads.max(1) as usize).collect()
+        let used = self.all(setting).take(1).flat_map(|run| &run.threads).map(|&threads| threads.max(1) as usize);
+        let mut threads = Vec::from_iter(used);
+        threads.resize(threads.len().max(setting.workers), threads.first().copied().unwrap_or(1));
+        threads
     }
 
     fn baseline(&self, depth: u32) -> Sequential {

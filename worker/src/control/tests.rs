@@ -141,3 +141,44 @@ fn a_panic_or_a_job_that_does_not_load_fails_the_task_and_not_the_thread() {
         handle(&mut control, Event::Free(thread));
     }
 }
+
+fn team_task(id: u64, team_weight: f32) -> Event {
+    message(1, Body::Task(Task { id, team_weight, ..Task::default() }))
+}
+
+/// Starts the threads, lets every new leader call for mates, and frees every thread that is stopped. Returns each
+/// thread's task.
+fn settle(control: &mut Control, event: Event) -> Vec<u64> {
+    let mut actions = handle(control, event);
+    while let Some(action) = actions.pop() {
+        match action {
+            Action::Start(_, Assignment { role: Role::Leader(team), .. }) => {
+                team.set_wants_mates(true);
+                control.seat_threads(Duration::ZERO, &mut actions);
+            }
+            Action::Signal(thread, Signal::Stop) => control.handle(Duration::ZERO, Event::Free(thread), &mut actions),
+            _ => {}
+        }
+    }
+    let mut tasks = Vec::from_iter(control.threads.iter().flatten().map(|seat| seat.task));
+    tasks.sort_unstable();
+    tasks
+}
+
+#[test]
+fn spare_threads_join_teams_by_weight_and_give_way_to_tasks() {
+    let mut control = with_two_jobs(8);
+    assert_eq!(settle(&mut control, team_task(1, 0.9)), [1; 8]);
+    assert_eq!(settle(&mut control, team_task(2, 0.3)), [1, 1, 1, 1, 1, 1, 2, 2]);
+    assert_eq!(settle(&mut control, task(2, 3)), [1, 1, 1, 1, 1, 2, 2, 3]);
+    // Thread 0 leads the first task.
+    assert_eq!(settle(&mut control, Event::Free(0)), [2, 2, 2, 2, 2, 2, 2, 3]);
+    assert_eq!(settle(&mut control, message(1, Body::Cancel(2))), [3]);
+}
+
+#[test]
+fn only_a_leader_is_asked_to_split() {
+    let mut control = with_two_jobs(3);
+    assert_eq!(settle(&mut control, team_task(1, 1.0)), [1; 3]);
+    assert_eq!(says(&mut control, message(1, Body::Hurry(Hurry { task: 1, grain: 50 }))), "0 Hurry(50)");
+}

@@ -81,7 +81,13 @@ fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>) -> Result<Option<f64>, Run
     control.handle(Duration::ZERO, message(Body::Open(open)), &mut actions);
     let mut started = Instant::now();
     for id in 0..=TASKS {
-        let task = proto::Task { id, goal: Some(leaf.clone()), share_per_million: 1, report_every: u64::MAX };
+        let task = proto::Task {
+            id,
+            goal: Some(leaf.clone()),
+            share_per_million: 1,
+            report_every: u64::MAX,
+            ..proto::Task::default()
+        };
         control.handle(Duration::ZERO, message(Body::Task(task)), &mut actions);
         if let Some(Action::Start(_, assignment)) = actions.pop() {
             runner.run(assignment, &mut Unplugged);

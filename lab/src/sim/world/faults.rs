@@ -8,9 +8,9 @@ use plygrid_run::RunError;
 use plygrid_search::{Deepening, Entry, Origin};
 
 use super::{Happening, World, new_cluster};
-use crate::sim::Nanos;
 use crate::sim::fault_plan::{Fault, SECOND};
-use crate::sim::host::Delivery;
+use crate::sim::host::{Ailment, Delivery};
+use crate::sim::{Injected, Nanos};
 
 /// How long unanswered pings take to end a stream.
 const PING_DELAY: Nanos = 4 * SECOND;
@@ -38,6 +38,12 @@ impl World<'_> {
             Fault::Pace { worker, slowdown } => {
                 self.plan.injected.slowdowns += u64::from(slowdown > 1.0);
                 self.workers[worker].set_node_cost(self.profile.node_ns * slowdown);
+            }
+            Fault::Link { from, to, ailment, lasts } => {
+                let Some(peer) = self.streams[to].filter(|_| from != to) else { return Ok(()) };
+                let Injected { partitions, slowdowns, .. } = &mut self.plan.injected;
+                *(if ailment == Ailment::Cut { partitions } else { slowdowns }) += 1;
+                self.workers[from].afflict(peer, ailment, now + lasts);
             }
             Fault::CoordinatorCrash { down_for, loses_checkpoint } => {
                 self.plan.injected.coordinator_crashes += 1;

@@ -4,6 +4,7 @@ mod lazy_smp;
 mod leaves;
 mod polling;
 mod selective;
+mod team;
 
 use plygrid_game::score::{INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score, Side, Trail};
@@ -59,6 +60,8 @@ struct Open<S> {
     reduction: Depth,
     /// `None` in a search on the side, which only informs a guess.
     ply: Option<u16>,
+    /// If the search is exact and the window null.
+    beta: Option<Score>,
     /// Its candidates, and the one being searched, as places in [`Scratch::candidates`].
     first: usize,
     current: usize,
@@ -74,6 +77,7 @@ pub(crate) struct Scratch<G: Game> {
     stack: Vec<Open<G::State>>,
     /// The best line below each ply of the principal variation.
     lines: Vec<Vec<MoveIndex>>,
+    prospects: Vec<team::Prospect>,
 }
 
 impl<G: Game> Default for Scratch<G> {
@@ -84,6 +88,7 @@ impl<G: Game> Default for Scratch<G> {
             candidates: Vec::with_capacity(4096),
             stack: Vec::with_capacity(MAX_LINE),
             lines: vec![Vec::new(); MAX_LINE],
+            prospects: Vec::new(),
         }
     }
 }
@@ -105,6 +110,12 @@ pub(crate) struct Search<'a, G: Game, E> {
     /// Whether it is below a move that belongs to another helper.
     is_visiting: bool,
     may_split: bool,
+    /// In a team, the thread counts itself into nodes of this depth or more.
+    counted_from: Depth,
+    /// The count of nodes at which to look for open nodes that a teammate has finished.
+    next_look: u64,
+    /// The height and score of such a node, while the search unwinds to it.
+    overtaken: Option<(usize, Score)>,
     /// Set when the search must unwind; scores mean nothing after that.
     ending: Option<Result<Bounds, SearchError>>,
 }
@@ -119,6 +130,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         state: &G::State,
     ) -> Result<Answer, SearchError> {
         let turn = root.game.turn(&root.state);
+        let has_team = host.has_team() && task.horizon != Horizon::Selective;
         let mut search = Search {
             game: &root.game,
             evaluation: &root.evaluation,
@@ -135,6 +147,9 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             is_aside: false,
             is_visiting: false,
             may_split: task.beta == task.alpha + 1,
+            counted_from: if has_team { team::COUNTED_DEPTH } else { Depth::MAX },
+            next_look: if has_team { 0 } else { u64::MAX },
+            overtaken: None,
             ending: None,
         };
         let node = Node { state: state.clone(), tally: root.evaluation.tally(state), ply: task.path.len() };
@@ -203,7 +218,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         let (first, nodes_at_entry) = (self.scratch.candidates.len(), self.link.work.nodes);
         let covered_at_entry = self.link.covered;
         self.list_candidates(node, depth, probe.best, beta);
-        let (end, height) = self.open(node, key, depth, first);
+        let (end, height) = self.open(node, key, depth, (!is_pv).then_some(beta), first);
 
         let (mut best_score, mut best) = (-INFINITY, None);
 
@@ -212,7 +227,11 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
                 // The first move did not refute, so the others will probably all be needed.
                 self.prefetch_children(node, place);
             }
-            let candidate = self.pick_candidate(node, depth, place, first, end);
+            let candidate = if self.has_company(depth, height) && (place > first || !is_pv) {
+                self.pick_in_company(node, depth, (first, place, end), alpha)
+            } else {
+                self.pick_candidate(node, depth, place, first, end)
+            };
             self.scratch.stack[height].current = place;
             let below = depth.saturating_sub(1);
             let mut score = INFINITY;
@@ -244,6 +263,11 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             }
         }
 
+        if let Some((_, score)) = self.overtaken.take_if(|overtaken| overtaken.0 == height) {
+            // It is recorded again, since no one thread knows what the node has cost.
+            self.ending = None;
+            (best_score, best) = (score, None);
+        }
         if self.ending.is_none() {
             let bounds = Bounds::from_search(best_score, entry_alpha, beta);
             let best = best.map(|place| self.learn_from(node, depth >= HISTORY_DEPTH, first, place));
@@ -256,7 +280,17 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
 
     /// Puts a node whose candidates begin at `first` on the stack. Returns where they end, and its height.
     #[inline(always)]
-    fn open(&mut self, node: &Node<G::State>, key: Key, depth: Depth, first: usize) -> (usize, usize) {
+    fn open(
+        &mut self,
+        node: &Node<G::State>,
+        key: Key,
+        depth: Depth,
+        beta: Option<Score>,
+        first: usize,
+    ) -> (usize, usize) {
+        if depth >= self.counted_from {
+            self.table.occupancy.enter(key, depth);
+        }
         let (end, height) = (self.scratch.candidates.len(), self.scratch.stack.len());
         let (state, ply, nodes_at_entry) =
             (node.state.clone(), (!self.is_aside).then_some(node.ply as u16), self.link.work.nodes);
@@ -266,6 +300,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             depth,
             reduction: 0,
             ply,
+            beta,
             first,
             current: first,
             end,
@@ -285,7 +320,9 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     #[inline(always)]
     fn close(&mut self, first: usize, height: usize) {
         self.scratch.candidates.truncate(first);
-        self.scratch.stack.pop();
+        if let Some(open) = self.scratch.stack.pop().filter(|open| open.depth >= self.counted_from) {
+            self.table.occupancy.leave(open.key, open.depth);
+        }
         self.link.closed(height);
     }
 
@@ -334,14 +371,14 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         self.link.work.remote_hits += u64::from(probe.is_remote);
     }
 
-    /// What the table knows of the position after a move, and whether the turn changes.
+    /// What the table knows of the position after a move, whether the turn changes, and its key.
     #[inline(always)]
-    fn probe_child(&mut self, state: &G::State, played: G::Move, below: Depth) -> (Probe, bool) {
+    fn probe_child(&mut self, state: &G::State, played: G::Move, below: Depth) -> (Probe, bool, Key) {
         let child = self.game.play(state, played);
         self.scratch.trail.enter(self.game, state, &child);
-        let probe = self.table.probe(self.keys(&child, below).0, below);
+        let (key, _) = self.keys(&child, below);
         self.scratch.trail.leave(self.game, &child);
-        (probe, self.game.turn(&child) != self.game.turn(state))
+        (self.table.probe(key, below), self.game.turn(&child) != self.game.turn(state), key)
     }
 
     /// Ranks the moves. First come any that the table shows to refute, then the table's move, then by history.
@@ -352,7 +389,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         if depth >= LOOKAHEAD_DEPTH {
             self.prefetch_children(node, first);
             for place in first..self.scratch.candidates.len() {
-                let (probe, turn_changes) =
+                let (probe, turn_changes, _) =
                     self.probe_child(&node.state, self.scratch.candidates[place].played, depth - 1);
                 if probe.bounds.from_stored(node.ply + 1).across(turn_changes).lower >= beta {
                     self.scratch.candidates[place].rank = i32::MAX;
@@ -404,7 +441,9 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             if !may_wait || candidate.rank == POSTPONED {
                 return candidate;
             }
-            if !self.probe_child(&node.state, candidate.played, depth - 1).0.is_busy {
+            let (probe, _, key) = self.probe_child(&node.state, candidate.played, depth - 1);
+            let is_taken = depth > self.counted_from && self.table.occupancy.threads_in(key, depth - 1) > 0;
+            if !probe.is_busy && !is_taken {
                 if place == first + 1 && self.link.orders.lane.number > 0 {
                     self.shuffle(place + 1, end);
                 }

@@ -1,7 +1,7 @@
 //! The search's only window on the world.
 
 use derive_more::{AddAssign, Sub};
-use plygrid_game::{Bounds, Depth, Key, MoveIndex};
+use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 
 use crate::{Entry, History};
 
@@ -77,6 +77,14 @@ pub trait Host {
 
     /// Takes over the top of the stack, outermost node first. The task is now the last frame's kept move.
     fn split(&mut self, _frames: Vec<Frame>) {}
+
+    /// Whether other threads with the same table may be searching the same task. Only an exact alpha-beta heeds it.
+    fn has_team(&self) -> bool {
+        false
+    }
+
+    /// Comes before [`Host::split`] in a team, with the depth and the null window's beta of the node that is kept.
+    fn keep(&mut self, _frames: &[Frame], _depth: Depth, _beta: Score) {}
 
     /// Takes an entry that is worth sharing.
     fn publish(&mut self, _entry: Entry) {}

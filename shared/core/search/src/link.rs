@@ -75,8 +75,11 @@ impl<'a> HostLink<'a> {
             let Some((key, depth)) = place else { continue };
             let mark =
                 Entry { key, depth, bounds: Bounds::OPEN, best: None, work: log_work(nodes), is_selective: false };
-            // Open bounds contradict nothing.
-            let _ = table.merge(&mark, Origin::Local);
+            // A team knows better where its own threads are.
+            if !self.host.has_team() {
+                // Open bounds contradict nothing.
+                let _ = table.merge(&mark, Origin::Local);
+            }
             self.host.publish(mark);
         }
     }

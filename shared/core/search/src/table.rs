@@ -11,6 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use memmap2::{MmapMut, MmapRaw};
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 
+use crate::occupancy::Occupancy;
+
 /// What is known of one position at one depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -149,6 +151,7 @@ pub struct Table {
     writes: AtomicU64,
     /// Advances each time half the table's slots have been written.
     epoch: AtomicU64,
+    pub(crate) occupancy: Occupancy,
 }
 
 impl Table {
@@ -159,7 +162,8 @@ impl Table {
         // Probes are random, so small pages would miss the TLB nearly every time. Refusal only costs speed.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
-        Ok(Table { memory: memory.into(), buckets, writes: AtomicU64::new(0), epoch: AtomicU64::new(0) })
+        let (writes, epoch, occupancy) = Default::default();
+        Ok(Table { memory: memory.into(), buckets, writes, epoch, occupancy })
     }
 
     /// Touches every page, so that no search pays for faulting them in.

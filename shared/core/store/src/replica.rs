@@ -3,12 +3,11 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use plygrid_game::Bounds;
 use plygrid_search::{Contradiction, Entry, Origin, Table};
 
@@ -51,7 +50,8 @@ struct Writer {
 pub struct Replica {
     table: Arc<Table>,
     writer: Option<Writer>,
-    epoch: AtomicU64,
+    /// It is held for writing while the table is cleared.
+    epoch: RwLock<u64>,
     contradiction: Mutex<Option<Contradiction>>,
 }
 
@@ -77,7 +77,7 @@ impl Replica {
 
     /// A number that grows each time the cluster's store is cleared. Replicas of different epochs must not mix.
     pub fn epoch(&self) -> u64 {
-        self.epoch.load(Ordering::Relaxed)
+        *self.epoch.read()
     }
 
     /// The first bounds that crossed as entries were taken in. Nothing here can be trusted then, until it is cleared.
@@ -87,9 +87,10 @@ impl Replica {
 
     /// Forgets every entry, on the disk too, and begins an epoch. No search may be using the table.
     pub fn clear(&self, epoch: u64) {
+        let mut held = self.epoch.write();
         self.table.clear();
-        self.epoch.store(epoch, Ordering::Relaxed);
-        *self.contradiction.lock() = None;
+        (*held, *self.contradiction.lock()) = (epoch, None);
+        drop(held);
         if let Some(Err(error)) = self.writer.as_ref().map(|writer| writer.journal.lock().clear(epoch)) {
             tracing::error!("the store is cleared in memory only, so delete it before the next start: {error}");
         }
@@ -102,6 +103,18 @@ impl Replica {
 
     /// Takes in another replica's entries.
     pub fn absorb(&self, batch: &Batch) {
+        self.merge(batch);
+        self.persist(batch);
+    }
+
+    /// Takes entries into the table alone, if the replica is in their epoch. It is safe beside [`Replica::clear`].
+    pub fn absorb_from(&self, epoch: u64, batch: &Batch) {
+        if let Some(_held) = self.epoch.try_read().filter(|held| **held == epoch) {
+            self.merge(batch);
+        }
+    }
+
+    fn merge(&self, batch: &Batch) {
         let mut ahead = batch.entries();
         ahead.by_ref().take(PREFETCH_AHEAD).for_each(|entry| self.table.prefetch(entry.key));
         for entry in batch.entries() {
@@ -113,7 +126,6 @@ impl Replica {
             }
         }
         self.table.count_writes(batch.len() as u64);
-        self.persist(batch);
     }
 
     /// Takes in entries of another replica's disk, most of which this one may already have.

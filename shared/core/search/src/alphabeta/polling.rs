@@ -16,6 +16,11 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         self.link.next_poll = self.link.work.nodes + self.link.orders.poll_every;
         if self.link.orders.stop {
             self.ending.get_or_insert(Err(SearchError::Stopped));
+        }
+        if self.ending.is_none() {
+            self.look_for_overtaking();
+        }
+        if self.ending.is_some() {
             return;
         }
         let stack = &self.scratch.stack;
@@ -26,7 +31,13 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         if self.may_split
             && stack.get(self.link.given_away).is_some_and(|open| self.link.is_due_to_split(open.nodes_at_entry))
         {
-            self.link.split(self.frames_to_give());
+            let frames = self.frames_to_give();
+            if let Open { depth, beta: Some(beta), .. } = stack[self.link.given_away + frames.len()]
+                && !frames.is_empty()
+            {
+                self.link.host.keep(&frames, depth, beta);
+            }
+            self.link.split(frames);
         }
     }
 

@@ -138,7 +138,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         if self.scratch.candidates.len() == first {
             return self.game.score_when_stuck(&node.state, node.ply);
         }
-        let (_, height) = self.open(node, key, depth, first);
+        let (_, height) = self.open(node, key, depth, None, first);
         let (score, best) = self.select_moves(how, node, &Listed { depth, height, is_quiet, futile }, alpha, beta);
         if self.ending.is_none() {
             let bounds = Bounds::from_search(score, alpha, beta);

@@ -6,15 +6,15 @@ use std::time::Duration;
 use plygrid_proto::{Effort, FromWorker};
 use plygrid_search::{SearchError, Tally};
 
-use super::{Port, TaskHost};
-use crate::Transfer;
+use super::TaskHost;
+use crate::{Port, Transfer};
 
 /// How often a waiting task looks for a stop, and tells the coordinator that it is alive.
 const HEARTBEAT: Duration = Duration::from_millis(100);
 
 impl<P: Port> TaskHost<'_, P> {
     /// Returns when the named files have moved.
-    pub(super) fn transfer(
+    pub(crate) fn transfer(
         &mut self,
         kind: fn(Vec<String>) -> Transfer,
         names: Vec<String>,

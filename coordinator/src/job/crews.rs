@@ -1,0 +1,125 @@
+//! The workers that a job uses: which they are, how many tasks each is given, and the links between them.
+
+use plygrid_proto::{self as proto, Contact, LinkReport, StoreMode, WorkerShare, to_worker::Body};
+
+use super::Job;
+use crate::mesh::Circle;
+use crate::roster::{Member, Roster};
+use crate::{Output, WorkerId};
+
+/// A worker of teams is given this many tasks at once. Its threads move to the others while one is being replaced.
+const MOST_TEAMS: usize = 4;
+/// A job that limits its workers to those that pay begins with this many.
+pub(super) const FIRST_WORKERS: usize = 16;
+
+/// One worker's threads, as a job uses them.
+#[derive(Clone, Default)]
+pub(crate) struct Crew {
+    threads: usize,
+    /// The tasks that it is given at once.
+    seats: usize,
+    pub(super) has_teams: bool,
+    contact: Option<Contact>,
+    /// Whether it has said that all its links are up.
+    is_linked: bool,
+}
+
+impl Crew {
+    /// The threads that a task is reckoned to use.
+    pub(crate) fn width(&self) -> usize {
+        self.threads.div_ceil(self.seats)
+    }
+}
+
+impl Job {
+    /// Opens the job on as many workers as it may use.
+    pub(crate) fn enlist(&mut self, roster: &Roster, outbox: &mut Vec<Output>) {
+        let allowed = if self.spec.max_workers == 0 { usize::MAX } else { self.spec.max_workers as usize };
+        let most = allowed.min(self.useful_workers);
+        // Jobs that need only some of the workers begin at different ones. A measurement takes the first.
+        let workers = roster.members().len();
+        let spreads = most < workers && self.spec.max_workers == 0;
+        let first = if spreads { self.id as usize * FIRST_WORKERS % workers } else { 0 };
+        for (worker, member) in roster.members().skip(first).chain(roster.members().take(first)) {
+            if self.members.len() < most && !self.members.contains_key(&worker) && self.suits(worker, member) {
+                self.add_crew(worker, member, outbox);
+            }
+        }
+    }
+
+    fn suits(&mut self, worker: WorkerId, member: &Member) -> bool {
+        if !self.spec.engine.is_empty() && !member.engines.contains(&self.spec.engine) {
+            return false;
+        }
+        let Some(game) = self.loaded.added_games.iter().find(|game| !member.added_games.contains(game)) else {
+            return true;
+        };
+        let warning = format!("worker {} lacks the game {game}, and is passed over", member.name);
+        if self.passed_over.insert(worker) {
+            self.warn(warning);
+        }
+        false
+    }
+
+    fn add_crew(&mut self, worker: WorkerId, member: &Member, outbox: &mut Vec<Output>) {
+        let suits_teams = self.schedule.uses_teams() && self.spec.store() != StoreMode::Blocking;
+        let (threads, has_teams) = (member.threads, suits_teams && member.forms_teams && member.threads > 1);
+        let seats = if has_teams { threads.min(MOST_TEAMS) } else { threads };
+        let contact = member.contact.clone();
+        self.members.insert(worker, Crew { threads, seats, has_teams, contact, is_linked: false });
+        (self.threads, self.seats) = (self.threads + threads, self.seats + seats);
+        self.redraw_circle();
+
+        let (id, table_bytes) = (member.name.clone(), member.table_bytes);
+        self.shares.insert(worker, WorkerShare { id, threads: threads as u32, table_bytes, ..WorkerShare::default() });
+        self.relay.add_worker(worker);
+        self.open_on(worker, outbox);
+    }
+
+    pub(crate) fn open_on(&mut self, worker: WorkerId, outbox: &mut Vec<Output>) {
+        let open = proto::Open { spec: Some(self.spec.clone()), identity: self.problem.identity() };
+        self.send(worker, Body::Open(open), outbox);
+        self.is_introduced = false;
+    }
+
+    pub(crate) fn dismiss(&mut self, worker: WorkerId) {
+        let Some(crew) = self.members.remove(&worker) else { return };
+        (self.threads, self.seats) = (self.threads - crew.threads, self.seats - crew.seats);
+        self.linked -= usize::from(crew.is_linked);
+        self.redraw_circle();
+        self.relay.remove_worker(worker);
+        if self.shares.get(&worker).is_some_and(|share| share.tasks == 0) {
+            self.shares.remove(&worker);
+        }
+    }
+
+    fn redraw_circle(&mut self) {
+        let listening = self.members.values().filter(|crew| crew.contact.is_some());
+        self.circle = Circle::new(listening.clone().count(), listening.map(|crew| crew.threads).sum());
+        self.is_introduced = false;
+    }
+
+    /// Tells the workers that listen of their peers, unless they know them.
+    pub(crate) fn introduce(&mut self, store_epoch: u64, outbox: &mut Vec<Output>) {
+        if std::mem::replace(&mut self.is_introduced, true) {
+            return;
+        }
+        let contact = |(&worker, crew): (&WorkerId, &Crew)| Some((worker, crew.contact.clone()?));
+        let (circle, contacts) = (self.circle, Vec::from_iter(self.members.iter().filter_map(contact)));
+        for (place, &(worker, _)) in contacts.iter().enumerate() {
+            let peer = |(step, carries_below): (usize, usize)| {
+                let (id, contact) = contacts[(place + step) % circle.size].clone();
+                proto::Peer { id, contact: Some(contact), step: step as u32, carries_below: carries_below as u32 }
+            };
+            let mesh = proto::Mesh { size: circle.size as u32, peers: circle.links().map(peer).collect(), store_epoch };
+            self.send(worker, Body::Mesh(mesh), outbox);
+        }
+    }
+
+    pub(crate) fn note_links(&mut self, worker: WorkerId, links: &[LinkReport]) {
+        let Some(crew) = self.members.get_mut(&worker) else { return };
+        self.linked -= usize::from(crew.is_linked);
+        crew.is_linked = links.iter().all(|link| link.is_up);
+        self.linked += usize::from(crew.is_linked);
+    }
+}

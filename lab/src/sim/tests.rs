@@ -1,0 +1,74 @@
+//! Workers of several threads, and the links between workers.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use plygrid_proto::{Latency, Statistics};
+use plygrid_run::solve_sequentially;
+use plygrid_search::Table;
+
+use super::*;
+
+fn spec(position: &str, depth: u32) -> JobSpec {
+    let (position, eval) = (position.into(), "placement".into());
+    let latency = Some(Latency { delay_us: 100, ..Latency::default() });
+    JobSpec { position, eval, exact: true, depth: Some(depth), latency, ..JobSpec::default() }
+}
+
+fn machines(workers: usize) -> Machines {
+    Machines { workers, table_bytes: 4 << 20, profile: Profile::default(), seed: 0 }
+}
+
+fn run(spec: &JobSpec, machines: &Machines, threads: usize) -> Job {
+    simulate_on(spec, machines, threads, &Layout::default(), &Interrupt::default()).unwrap().job
+}
+
+fn statistics(spec: &JobSpec, machines: &Machines, threads: usize) -> Statistics {
+    run(spec, machines, threads).statistics.unwrap()
+}
+
+#[test]
+fn teams_find_the_sequential_value_and_a_whole_line() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let others = [
+        ("B:W26,31,33,35,39,40,44,45,47:B2,6,8,12,14,15,19,23,24", 10),
+        ("W:W25,27,28,30,32,33,34,35,37,38:B12,13,14,16,18,19,21,23,24,26", 15),
+        ("W:WK47,36,40:BK3,15", 8),
+        ("draughts:start", 10),
+    ];
+    for (position, depth) in others.into_iter().cycle().take(24) {
+        let spec = JobSpec { grain: 1 << random.u32(6..12), ..spec(position, depth + random.u32(..2)) };
+        let machines = Machines { table_bytes: 1 << random.u32(13..22), ..machines(random.usize(1..=3)) };
+        let table = Arc::new(Table::new(4 << 20).unwrap());
+        let expected = solve_sequentially(&spec, table, |_| ControlFlow::Continue(())).unwrap().evaluation.unwrap();
+        let found = run(&spec, &machines, random.usize(2..=12)).evaluation.unwrap();
+        assert_eq!(found.score, expected.score, "{spec:?}");
+        assert!(found.pv.len() >= spec.depth() as usize || found.score.abs() > 20_000 || found.score == 0, "{found:?}");
+    }
+}
+
+#[test]
+fn more_threads_speed_a_host_up_and_give_the_coordinator_no_more_to_do() {
+    let [few, many] = [4, 16].map(|threads| statistics(&spec("draughts:start", 14), &machines(2), threads));
+    assert!(many.seconds < few.seconds / 1.5, "{} {}", many.seconds, few.seconds);
+    assert!(many.messages < few.messages, "{} {}", many.messages, few.messages);
+}
+
+#[test]
+fn entries_take_the_links_when_the_relay_cannot_carry_them() {
+    let received = |link_bits_per_second| {
+        let machines = Machines { profile: Profile { link_bits_per_second, ..Profile::default() }, ..machines(8) };
+        let store = statistics(&spec("draughts:start", 13), &machines, 1).store.unwrap();
+        store.direct as f64 / store.shared as f64
+    };
+    assert_eq!(received(10e9), 0.0);
+    // Each reaches the seven others, unless the job ends first.
+    assert!((3.0..=7.0).contains(&received(0.3e9)), "{}", received(0.3e9));
+}
+
+#[test]
+fn a_small_job_leaves_most_of_a_large_cluster_alone() {
+    let tiny = |workers| Machines { table_bytes: 1 << 19, ..machines(workers) };
+    let [small, large] = [64, 500].map(|workers| statistics(&spec("draughts:start", 12), &tiny(workers), 1));
+    assert!(large.workers.len() <= 64 && large.seconds < 1.2 * small.seconds, "{} {}", large.seconds, small.seconds);
+}

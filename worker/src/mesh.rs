@@ -1,0 +1,208 @@
+//! One job's entries on their way to other workers. It reads no clock or socket.
+//!
+//! The links take turns, so that a worker makes one write at a time. A link carries the worker's own entries, and those
+//! of others that go on that way. One that falls behind raises its threshold, and leaves out the cheaper entries.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use plygrid_proto::{self as proto, Direct, Latency, LinkReport, LinkReports, Packet, Parcel, Peer};
+use plygrid_store::{Batch, Replica};
+
+/// Keeps a packet far below the size limit.
+const MOST_ENTRIES: usize = 1 << 16;
+/// Entries of less work are not stored, so a threshold begins here.
+const LEAST_WORK: u8 = 3;
+const MOST_WORK: u8 = 24;
+/// A link lowers its threshold after it has kept up for this many turns.
+const TURNS_TO_RECOVER: u32 = 8;
+const REPORT_INTERVAL: Duration = Duration::from_millis(200);
+
+/// A worker's connections to other workers: gRPC streams in production, a model in the simulator.
+pub trait Links {
+    /// Whether packets can go to the peer. It is dialled if it has not been.
+    fn is_up(&mut self, peer: &Peer) -> bool;
+    /// Sends a packet once `latency` has passed. Returns whether the link has kept up since the last one.
+    fn send(&mut self, peer: u64, packet: Packet, latency: Latency) -> bool;
+}
+
+#[derive(Default)]
+struct Link {
+    peer: Peer,
+    is_up: bool,
+    /// How many of the log's batches it has yet to be offered.
+    unseen: usize,
+    least_work: u8,
+    good_turns: u32,
+    unreported: u64,
+}
+
+impl Link {
+    fn adapt(&mut self, has_kept_up: bool) {
+        self.good_turns = if has_kept_up { self.good_turns + 1 } else { 0 };
+        if !has_kept_up {
+            self.least_work = (self.least_work + 1).clamp(LEAST_WORK, MOST_WORK);
+        } else if self.good_turns.is_multiple_of(TURNS_TO_RECOVER) {
+            self.least_work = self.least_work.saturating_sub(1);
+        }
+    }
+}
+
+/// Entries, and how many places they have travelled.
+type Logged = (u32, Arc<Batch>);
+
+#[derive(Default)]
+struct State {
+    size: u32,
+    epoch: u64,
+    links: Vec<Link>,
+    terms: Option<Direct>,
+    /// The worker's entries since the last turn.
+    own: Batch,
+    /// Newest first.
+    log: VecDeque<Logged>,
+    turn: usize,
+    next_turn: Duration,
+    next_report: Duration,
+    received: u64,
+}
+
+impl State {
+    fn append(&mut self, travelled: u32, batch: Batch) {
+        if !batch.is_empty() && self.terms.is_some() {
+            self.log.push_front((travelled, Arc::new(batch)));
+            self.links.iter_mut().for_each(|link| link.unseen += 1);
+        }
+    }
+
+    /// What the next link is to carry, if its turn has come.
+    fn take_turn(&mut self, now: Duration, links: &mut dyn Links) -> Option<(&Link, Vec<Logged>)> {
+        let round = Duration::from_nanos(self.terms.filter(|_| now >= self.next_turn)?.round_ns);
+        self.next_turn = now + round.checked_div(self.links.len() as u32)?;
+        for link in &mut self.links {
+            if std::mem::replace(&mut link.is_up, links.is_up(&link.peer)) != link.is_up {
+                self.next_report = now;
+            }
+        }
+        let own = std::mem::take(&mut self.own);
+        self.append(0, own);
+
+        self.turn = (self.turn + 1) % self.links.len();
+        let Link { peer, unseen, is_up, .. } = &mut self.links[self.turn];
+        let goes_on = |logged: &&Logged| logged.0 < peer.carries_below.min(self.size.saturating_sub(peer.step));
+        let load = Vec::from_iter(self.log.iter().take(std::mem::take(unseen)).filter(goes_on).cloned());
+        let is_worth_a_write = *is_up && !load.is_empty();
+        self.log.truncate(self.links.iter().map(|link| link.unseen).max().unwrap_or(0));
+        is_worth_a_write.then_some((&self.links[self.turn], load))
+    }
+}
+
+/// A job's links, as all of a worker's threads share them.
+#[derive(Default)]
+pub struct Mesh {
+    job: u64,
+    state: Mutex<State>,
+}
+
+impl Mesh {
+    pub(crate) fn new(job: u64) -> Mesh {
+        Mesh { job, ..Mesh::default() }
+    }
+
+    /// Takes the coordinator's latest plan. What was waiting is dropped.
+    pub(crate) fn replan(&self, proto::Mesh { size, peers, store_epoch }: proto::Mesh) {
+        let mut state = self.state.lock();
+        let links = peers.into_iter().map(|peer| Link { peer, ..Link::default() }).collect();
+        *state = State { size, epoch: store_epoch, links, terms: state.terms, ..State::default() };
+    }
+
+    /// Takes the terms that came with the latest task.
+    pub(crate) fn set_terms(&self, terms: Direct) {
+        self.state.lock().terms = Some(terms);
+    }
+
+    /// Takes a thread's new entries. Returns `None` if no link is up, and otherwise whether all peers are one hop away.
+    pub(crate) fn take_own(&self, batch: &Batch) -> Option<bool> {
+        let mut state = self.state.lock();
+        state.links.iter().find(|link| link.is_up)?;
+        state.own.append(batch);
+        Some(state.links.len() + 1 >= state.size as usize)
+    }
+
+    /// Applies a packet's entries, and keeps those that go on. Returns how many were sound.
+    pub fn take_in(&self, packet: Packet, replica: &Replica) -> usize {
+        let mut entries = 0;
+        for Parcel { travelled, entries: packed } in packet.parcels {
+            let batch = Batch::try_from(packed.unwrap_or_default());
+            let Ok(batch) = batch.inspect_err(|error| tracing::error!("a peer's entries dropped: {error}")) else {
+                continue;
+            };
+            replica.absorb_from(packet.store_epoch, &batch);
+            entries += batch.len();
+            let mut state = self.state.lock();
+            state.received += batch.len() as u64;
+            if state.epoch == packet.store_epoch && state.links.iter().any(|link| travelled < link.peer.carries_below) {
+                state.append(travelled, batch);
+            }
+        }
+        entries
+    }
+
+    /// Sends one link its packet, if a turn is due.
+    pub fn pass_on(&self, now: Duration, links: &mut dyn Links) {
+        let mut state = self.state.lock();
+        let (store_epoch, latency) = (state.epoch, state.terms.and_then(|terms| terms.latency).unwrap_or_default());
+        let Some((link, load)) = state.take_turn(now, links) else { return };
+        let (peer, step, least_work) = (link.peer.id, link.peer.step, link.least_work);
+        // Copying and checksums need not hold up the other threads.
+        drop(state);
+        let (parcels, entries) = pack(&load, step, least_work);
+        let has_kept_up = links.send(peer, Packet { job: self.job, store_epoch, parcels }, latency);
+        if let Some(link) = self.state.lock().links.iter_mut().find(|link| link.peer.id == peer) {
+            link.unreported += entries as u64;
+            link.adapt(has_kept_up && entries < MOST_ENTRIES);
+        }
+    }
+
+    /// The entries received since the last call, and the links' states if the coordinator is due to hear of them.
+    pub(crate) fn take_news(&self, now: Duration) -> (u64, Option<LinkReports>) {
+        let mut state = self.state.lock();
+        let received = std::mem::take(&mut state.received);
+        // Before the first turn, no link has been dialled.
+        if now < state.next_report || state.next_turn.is_zero() {
+            return (received, None);
+        }
+        state.next_report = now + REPORT_INTERVAL;
+        let report = |link: &mut Link| LinkReport {
+            peer: link.peer.id,
+            is_up: link.is_up,
+            entries: std::mem::take(&mut link.unreported),
+            least_work: link.least_work.into(),
+        };
+        (received, Some(LinkReports { links: state.links.iter_mut().map(report).collect() }))
+    }
+}
+
+/// The parcels for a link of this step and threshold, and how many entries they hold.
+fn pack(load: &[Logged], step: u32, least_work: u8) -> (Vec<Parcel>, usize) {
+    let (mut parcels, mut entries) = (BTreeMap::<u32, Batch>::new(), 0);
+    for (travelled, batch) in load {
+        let parcel = parcels.entry(travelled + step).or_default();
+        let before = parcel.len();
+        match least_work {
+            0 => parcel.append_part(batch, 0..batch.len().min(MOST_ENTRIES - entries)),
+            _ => {
+                let costly = batch.entries().filter(|entry| entry.work >= least_work);
+                costly.take(MOST_ENTRIES - entries).for_each(|entry| parcel.push(&entry));
+            }
+        }
+        entries += parcel.len() - before;
+    }
+    let parcel = |(travelled, batch): (u32, Batch)| Parcel { travelled, entries: Some(batch.into()) };
+    (parcels.into_iter().map(parcel).collect(), entries)
+}
+
+#[cfg(test)]
+mod tests;

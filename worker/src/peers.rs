@@ -1,0 +1,138 @@
+//! Listening for other workers.
+
+mod dialling;
+
+use std::error::Error;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+
+use futures_util::stream::{self, BoxStream, StreamExt};
+use plygrid_proto::connections::{PATIENCE, accept};
+use plygrid_proto::peers_server::{Peers, PeersServer};
+use plygrid_proto::{Contact, Credentials, PEER_NAME, PING_INTERVAL, PING_TIMEOUT, Packet, ShareReply};
+use tokio::task::JoinSet;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Identity, Server, ServerTlsConfig};
+use tonic::{Request, Response, Status, Streaming};
+
+use crate::WorkerError;
+use crate::threads::Inbox;
+pub(crate) use dialling::Dialler;
+
+/// Far more links than a worker is given, and far fewer files than a process may have.
+const MOST_CONNECTIONS: usize = 512;
+
+/// How a worker lets other workers reach it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Peering {
+    /// The coordinator's `HOST:PORT`.
+    coordinator: String,
+    credentials: Credentials,
+    /// By default, any free port of the address from which it reaches the coordinator.
+    pub listen: Option<SocketAddr>,
+}
+
+impl Peering {
+    /// For a worker that dials this coordinator. The error is for the user.
+    pub fn new(url: &str, credentials: Credentials) -> Result<Peering, String> {
+        let coordinator = plygrid_proto::locate(url, &credentials).map_err(|error| error.to_string())?;
+        Ok(Peering { coordinator, credentials, listen: None })
+    }
+
+    /// This host's address on the way to the coordinator, which is the one that other workers are likeliest to reach.
+    async fn own_address(&self) -> Option<IpAddr> {
+        tokio::net::lookup_host(&self.coordinator).await.ok()?.find_map(|coordinator| {
+            let any =
+                if coordinator.is_ipv4() { IpAddr::from(Ipv4Addr::UNSPECIFIED) } else { Ipv6Addr::UNSPECIFIED.into() };
+            // Connecting a UDP socket only looks up the route.
+            let socket = UdpSocket::bind((any, 0)).ok()?;
+            socket.connect(coordinator).and_then(|()| socket.local_addr()).ok().map(|own| own.ip())
+        })
+    }
+
+    /// Listens, unless it does already. It does not if the coordinator has no address yet, or if that would take a token.
+    pub(crate) async fn keep_listening(
+        &self,
+        listener: &mut Option<Listener>,
+        inbox: Inbox,
+    ) -> Result<(), WorkerError> {
+        let Some(own) = self.own_address().await else { return Ok(()) };
+        let address = self.listen.unwrap_or((own, 0).into());
+        let has_moved = |listener: &Listener| self.listen.is_none() && listener.address.ip() != own;
+        listener.take_if(|listener| has_moved(listener));
+        if listener.is_some() || !(address.ip().is_loopback() || self.credentials.token.is_some()) {
+            return Ok(());
+        }
+        match self
+            .listen_on(address, own, inbox)
+            .map_err(|error| format!("cannot listen for workers on {address}: {error}"))
+        {
+            Ok(listening) => *listener = Some(listening),
+            Err(error) if self.listen.is_some() => return Err(io::Error::other(error).into()),
+            Err(error) => tracing::warn!("{error}"),
+        }
+        Ok(())
+    }
+
+    fn listen_on(&self, address: SocketAddr, own: IpAddr, inbox: Inbox) -> Result<Listener, Box<dyn Error>> {
+        let incoming = TcpIncoming::bind(address)?.with_nodelay(Some(true));
+        let ip = if address.ip().is_unspecified() { own } else { address.ip() };
+        let address = SocketAddr::new(ip, incoming.local_addr()?.port());
+        let (mut server, certificate) = self.server()?;
+        let token = self.credentials.token.clone();
+        let gate = move |request: Request<()>| {
+            let shown = request.metadata().get("authorization").map(|value| value.as_bytes());
+            let is_admitted = token.as_ref().is_none_or(|token| token.is_shown_in(shown));
+            if is_admitted { Ok(request) } else { Err(Status::unauthenticated("the worker token is missing or wrong")) }
+        };
+        let incoming = accept(incoming, MOST_CONNECTIONS, PATIENCE).map(Ok::<_, io::Error>);
+        let served = server.add_service(PeersServer::with_interceptor(inbox, gate)).serve_with_incoming(incoming);
+        let mut serving = JoinSet::new();
+        serving.spawn(async { drop(served.await) });
+        tracing::info!(%address, "listening for other workers");
+        Ok(Listener { address, certificate, credentials: self.credentials.clone(), _serving: serving })
+    }
+
+    /// With TLS, its certificate is its own, and the coordinator vouches for it by passing it on.
+    fn server(&self) -> Result<(Server, String), Box<dyn Error>> {
+        let server =
+            Server::builder().http2_keepalive_interval(Some(PING_INTERVAL)).http2_keepalive_timeout(Some(PING_TIMEOUT));
+        if self.credentials.authority.is_none() {
+            return Ok((server, String::new()));
+        }
+        let made = rcgen::generate_simple_self_signed([PEER_NAME.into()])?;
+        let identity = Identity::from_pem(made.cert.pem(), made.signing_key.serialize_pem());
+        Ok((server.tls_config(ServerTlsConfig::new().identity(identity).timeout(PATIENCE))?, made.cert.pem()))
+    }
+}
+
+/// It listens until it is dropped.
+pub(crate) struct Listener {
+    address: SocketAddr,
+    certificate: String,
+    credentials: Credentials,
+    _serving: JoinSet<()>,
+}
+
+impl Listener {
+    pub(crate) fn contact(&self) -> Contact {
+        Contact { address: self.address.to_string(), certificate: self.certificate.clone() }
+    }
+}
+
+#[tonic::async_trait]
+impl Peers for Inbox {
+    type ShareStream = BoxStream<'static, Result<ShareReply, Status>>;
+
+    async fn share(&self, request: Request<Streaming<Packet>>) -> Result<Response<Self::ShareStream>, Status> {
+        let (inbox, mut packets) = (self.clone(), request.into_inner());
+        let read = async move {
+            while let Some(packet) = packets.message().await? {
+                inbox.take_in(packet);
+            }
+            Ok(ShareReply {})
+        };
+        Ok(Response::new(stream::once(read).boxed()))
+    }
+}

@@ -1,0 +1,279 @@
+//! One thread's side of a task: searching it, sharing its results and reporting.
+
+mod teamwork;
+mod transfers;
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use plygrid_game::{Depth, Key, Score};
+use plygrid_proto::from_worker::Body;
+use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
+use plygrid_search::{
+    Deepening, Entry, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Tally, Task, Trials, deepen,
+};
+use plygrid_store::{Batch, Replica};
+
+use super::sharing::{Sharing, Throttles};
+use super::{Failure, Port, Signals};
+use crate::Transfer;
+use crate::control::{Assignment, OpenJob, Role};
+use crate::team::Unreported;
+use teamwork::{NODES_BEFORE_CALLING, NODES_PER_DEPOSIT};
+
+/// Keeps a message far below the size limit.
+const MAX_BATCH_ENTRIES: usize = 16_384;
+/// Nodes can be thousands of times slower than the coordinator assumes at first, and a silent task is reissued.
+const LONGEST_SILENCE: Duration = Duration::from_millis(500);
+/// A depth that is begun within a deepening task's budget may overrun it this many times.
+const OVERRUN: u64 = 4;
+
+pub(super) struct TaskHost<'a, P> {
+    job: &'a OpenJob,
+    task: &'a proto::Task,
+    role: &'a Role,
+    port: &'a mut P,
+    replica: &'a Replica,
+    sharing: Sharing<'a>,
+    store: StoreMode,
+    rates_seen: u64,
+    /// Since the task began or was last split.
+    nodes: u64,
+    unreported: Unreported,
+    /// The count of nodes at which a leader without mates calls for them.
+    next_call: u64,
+    /// The leader's splits that a mate has followed.
+    splits_seen: u32,
+    reported_at: Duration,
+    stopped: bool,
+    stop_after: u64,
+    split_after: u64,
+    split_request: Option<u64>,
+    descended: u32,
+    helper: Helper,
+}
+
+impl<'a, P: Port> TaskHost<'a, P> {
+    pub(super) fn new(
+        assignment: &'a Assignment,
+        port: &'a mut P,
+        replica: &'a Replica,
+        throttles: &'a mut Throttles,
+    ) -> Self {
+        let Assignment { job, task, role, split_request, .. } = assignment;
+        TaskHost {
+            job,
+            task,
+            role,
+            reported_at: port.now(),
+            port,
+            replica,
+            sharing: Sharing::new(task, throttles),
+            store: if assignment.is_isolated() { StoreMode::Off } else { job.spec.store() },
+            rates_seen: 0,
+            nodes: 0,
+            unreported: Unreported::default(),
+            next_call: NODES_BEFORE_CALLING,
+            splits_seen: 0,
+            stopped: false,
+            stop_after: u64::MAX,
+            split_after: u64::MAX,
+            split_request: *split_request,
+            descended: 0,
+            helper: Orders::CARRY_ON.lane,
+        }
+    }
+
+    pub(super) fn search(
+        &mut self,
+        problem: &dyn Problem,
+        searcher: &mut dyn Searcher,
+    ) -> Result<Finished, SearchError> {
+        match self.role {
+            Role::Mate(team) => self.follow_leader(team, problem, searcher),
+            _ => self.pursue(self.task, problem, searcher),
+        }
+    }
+
+    fn pursue(
+        &mut self,
+        task: &proto::Task,
+        problem: &dyn Problem,
+        searcher: &mut dyn Searcher,
+    ) -> Result<Finished, SearchError> {
+        match &task.goal {
+            Some(task::Goal::Node(node)) => self.search_node(node, searcher),
+            Some(task::Goal::Deepen(goal)) => self.deepen_root(problem, goal, searcher),
+            None => Err(SearchError::BadTask),
+        }
+    }
+
+    fn search_node(&mut self, node: &proto::Node, searcher: &mut dyn Searcher) -> Result<Finished, SearchError> {
+        self.split_after = if node.split_after == 0 || self.is_mate() { u64::MAX } else { node.split_after };
+        self.helper.number = node.helper as u16;
+        self.helper.count = self.helper.number.saturating_add(1);
+        let task = Task {
+            path: &proto::path_from_wire(&node.path),
+            depth: Depth::try_from(node.depth).map_err(|_| SearchError::BadTask)?,
+            horizon: node.horizon().with_question(node.question),
+            alpha: node.alpha,
+            beta: node.beta,
+        };
+        let answer = searcher.run(&task, self)?;
+        let (lower, upper, line) = (answer.bounds.lower, answer.bounds.upper, proto::path_to_wire(&answer.line));
+        Ok(Finished { lower, upper, line, descended: self.descended, nodes: self.take_nodes(), ..Finished::default() })
+    }
+
+    fn deepen_root(
+        &mut self,
+        problem: &dyn Problem,
+        &proto::Deepen { budget, lane, lanes, .. }: &proto::Deepen,
+        searcher: &mut dyn Searcher,
+    ) -> Result<Finished, SearchError> {
+        let budget = if self.is_mate() { u64::MAX } else { budget };
+        self.helper = Helper { number: lane as u16, count: (lanes as u16).max(1) };
+        let mut deepening = Deepening::new(problem, self.job.spec.depth_limit());
+        if deepening.best().is_some() {
+            self.stop_after = budget.saturating_mul(OVERRUN);
+        }
+        let outcome = deepen(problem, searcher, &mut deepening, self, |host, finding| {
+            host.send((!host.is_mate()).then(|| Body::Found(Found::of(host.task.id, finding))), None);
+            host.stop_after = budget.saturating_mul(OVERRUN);
+            if host.nodes < budget { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        let finished =
+            Finished { found: deepening.best().map(|best| Found::of(self.task.id, best)), ..Finished::default() };
+        match outcome {
+            Err(SearchError::Stopped) if !self.stopped => Ok(finished),
+            other => other
+                .and_then(|()| self.transfer(Transfer::Supply, self.job.games.products(&self.job.spec)))
+                .map(|()| finished),
+        }
+    }
+
+    /// A task that was stopped has no result, but still reports its work.
+    pub(super) fn conclude(mut self, outcome: Result<Option<Finished>, Failure>, arrived: Duration) {
+        let (task, held_ns) = (self.task.id, self.port.now().saturating_sub(arrived).as_nanos() as u64);
+        tracing::debug!(nodes = self.nodes, held_ns, stopped = self.stopped, "task ended");
+        let body = match outcome {
+            Ok(finished) => finished.map(|finished| Body::Finished(Finished { task, held_ns, ..finished })),
+            Err(error) if matches!(error.downcast_ref(), Some(SearchError::Contradiction(_))) => {
+                Some(Body::Contradiction(error.to_string()))
+            }
+            Err(error) => Some(Body::Failed(Failed { task, reason: error.to_string() })),
+        };
+        self.sharing.hand_over(&self.job.mesh, self.port);
+        self.send(body, None);
+    }
+
+    /// Sends the entries that are waiting and then `body`, with the work done since the last report. A periodic
+    /// report brings the move-ordering trials. A mate leaves its entries and work for a leader, unless it has failed.
+    fn send(&mut self, body: Option<Body>, periodic: Option<Vec<Trials>>) {
+        let task = if periodic.is_some() || matches!(body, Some(Body::Request(_))) { self.task.id } else { 0 };
+        let history = periodic.unwrap_or_default();
+        let now = self.port.now();
+        self.unreported.busy += now.saturating_sub(std::mem::replace(&mut self.reported_at, now));
+        match self.role {
+            Role::Mate(_) if body.is_none() => return self.job.unreported.lock().gather(&mut self.unreported),
+            Role::Leader(_) => self.unreported.gather(&mut self.job.unreported.lock()),
+            _ => {}
+        }
+        let Unreported { work, busy, batch, unrelayed } = std::mem::take(&mut self.unreported);
+        let (from_peers, links) = self.job.mesh.take_news(now);
+        let mut effort = Some(Effort { unrelayed, from_peers, ..Effort::of(work, busy) });
+        self.replica.persist(&batch);
+        let has_entries = !batch.is_empty() || !history.is_empty();
+        let entries = has_entries.then(|| Body::Entries(proto::Entries { history, ..batch.into() }));
+        let mut bodies = Vec::from_iter([entries, links.map(Body::Links), body].into_iter().filter(Option::is_some));
+        // The effort needs a message to ride on.
+        bodies.resize(bodies.len().max(1), None);
+        let messages =
+            bodies.into_iter().map(|body| FromWorker { job: self.job.id, effort: effort.take(), task, body });
+        self.port.send(messages.collect());
+    }
+
+    fn heed(&mut self, signals: Signals) {
+        self.stopped |= signals.stop;
+        self.split_request = signals.split_request.or(self.split_request);
+    }
+
+    fn ask(&mut self, request: Request) {
+        if !self.stopped {
+            self.send(Some(Body::Request(Request { task: self.task.id, ..request })), None);
+            let signals = self.port.wait();
+            self.heed(signals);
+            // Waiting is not work.
+            self.reported_at = self.port.now();
+        }
+    }
+}
+
+impl<P: Port> Host for TaskHost<'_, P> {
+    fn poll(&mut self, work: Tally, history: &mut History) -> Orders {
+        let signals = self.port.check_in(work);
+        self.heed(signals);
+        self.nodes += work.nodes;
+        self.unreported.work += work;
+        self.sharing.count_nodes(work.nodes);
+        let is_left_behind = self.keep_with_team(work.nodes);
+        let report_every = if self.is_mate() { NODES_PER_DEPOSIT } else { self.task.report_every };
+        let is_due = self.unreported.work.nodes >= report_every
+            || self.unreported.batch.len() >= MAX_BATCH_ENTRIES
+            || self.port.now().saturating_sub(self.reported_at) >= LONGEST_SILENCE;
+        let replicates = self.store == StoreMode::Replicated;
+        // Mates are many, and would contend for the job's locks.
+        if replicates && (is_due || self.rates_seen == 0 || !self.is_mate()) {
+            self.sharing.hand_over(&self.job.mesh, self.port);
+            let rates = self.job.rates.lock().since(&mut self.rates_seen);
+            if !rates.is_empty() {
+                history.adopt(&rates);
+            }
+        }
+        if is_due {
+            self.send(None, Some(if replicates { history.take_trials() } else { Vec::new() }));
+        }
+
+        let split_after = self.split_after.min(self.split_request.unwrap_or(u64::MAX));
+        let quantum = if self.has_team() { self.port.quantum() } else { u64::MAX };
+        let (publish_from, announce_from) = if replicates { self.sharing.thresholds() } else { (u64::MAX, u64::MAX) };
+        Orders {
+            stop: self.stopped || is_left_behind || self.nodes >= self.stop_after,
+            split_after,
+            publish_from,
+            announce_from,
+            fetch_from: self.job.spec.blocks_from().filter(|_| self.store == StoreMode::Blocking).unwrap_or(Depth::MAX),
+            poll_every: Orders::CARRY_ON.poll_every.min(split_after).min(quantum),
+            lane: self.helper,
+        }
+    }
+
+    fn has_team(&self) -> bool {
+        !matches!(self.role, Role::Alone)
+    }
+
+    fn keep(&mut self, frames: &[Frame], depth: Depth, beta: Score) {
+        if let Role::Leader(team) = self.role {
+            team.descend(frames, depth, beta);
+        }
+    }
+
+    fn split(&mut self, frames: Vec<Frame>) {
+        let (descended, nodes) = (self.descended, self.take_nodes());
+        self.descended += frames.len() as u32;
+        self.split_request = None;
+        let frames = frames.into_iter().map(Into::into).collect();
+        self.send(Some(Body::Split(Split { task: self.task.id, descended, frames, nodes })), None);
+    }
+
+    fn publish(&mut self, entry: Entry) {
+        if self.store == StoreMode::Blocking {
+            self.ask(Request { entries: Some(Batch::from_iter([entry]).into()), ..Request::default() });
+        } else {
+            self.sharing.publish(&entry, &mut self.unreported);
+        }
+    }
+
+    fn fetch(&mut self, key: Key) {
+        self.ask(Request { key: vec![key.high, key.low], ..Request::default() });
+    }
+}
