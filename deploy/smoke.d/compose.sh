@@ -1,4 +1,4 @@
-# Three workers under Compose: a solve, a small sweep, and a solve through which containers fail. Then two, with TLS.
+# Three workers under Compose: a solve, a small sweep, and a solve through which a link and then containers fail. Then two, with TLS.
 
 export COMPOSE_PROJECT_NAME=plygrid-smoke-$$ PLYGRID_BUILD_TARGET=prebuilt PLYGRID_TABLE=64MiB
 export PLYGRID_PORT=${PLYGRID_PORT:-17420} PLYGRID_HTTP_PORT=${PLYGRID_HTTP_PORT:-17421}
@@ -24,22 +24,28 @@ eventually is_healthy "${workers[0]}"
 
 compose exec -T coordinator plygrid solve "${search[@]}" --depth 15 --json > "$scratch/result"
 expect_sequential_value 15 < "$scratch/result"
-jq -e '([.workers[] | select(.nodes > 0)] | length == 3) and .store.remote_hits > 0 and .latency.requested_us == 100' \
-  "$scratch/result" > /dev/null || fail "the work or the latency is not as set: $(cat "$scratch/result")"
+jq -e '([.workers[] | select(.nodes > 0)] | length == 3) and .store.remote_hits > 0 and .store.direct > 0 and .latency.requested_us == 100' \
+  "$scratch/result" > /dev/null || fail "the work, the links or the latency are not as set: $(cat "$scratch/result")"
 
 "$plygrid" lab speedup "${cluster[@]}" --workers 1,2 --latency 0us,1ms --depth 12 --random 3 --out "$scratch/lab" --json |
   jq -e '.mode == "real" and (.runs | length == 4) and (.fits | length == 2)' > /dev/null || fail "the sweep is incomplete"
 
-job=$("$plygrid" solve "${search[@]}" --depth 18 "${cluster[@]}" --detach)
+job=$("$plygrid" solve "${search[@]}" --depth 19 "${cluster[@]}" --detach)
 is_deep() { "$plygrid" job show "$job" "${cluster[@]}" --json | jq -e '.depth >= 14'; }
 eventually is_deep
+has_links() { "$plygrid" status "${cluster[@]}" --json | jq -e "[.links[] | select(.up and .entries > 0)] | length == $1"; }
+eventually has_links 6
+address=$(docker inspect --format '{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}' "${workers[2]}")
+nsenter --target "$(docker inspect --format '{{.State.Pid}}' "${workers[0]}")" --net ip route add blackhole "$address"
+eventually has_links 4
+has_workers 3 > /dev/null || fail "losing a link lost a worker"
 docker kill "${workers[0]}"
 docker network disconnect "${COMPOSE_PROJECT_NAME}_default" "${workers[1]}"
 "$plygrid" job show "$job" "${cluster[@]}" --json | jq -e '.state == "running"' > /dev/null || fail "the job ended before the faults"
 eventually has_workers 1
 docker network connect "${COMPOSE_PROJECT_NAME}_default" "${workers[1]}"
 eventually has_workers 2
-"$plygrid" job wait "$job" "${cluster[@]}" --json | expect_sequential_value 18
+"$plygrid" job wait "$job" "${cluster[@]}" --json | expect_sequential_value 19
 
 tear_down
 export COMPOSE_FILE=compose.yaml:compose.tls.yaml PLYGRID_TLS_FOLDER=$scratch/tls
@@ -50,4 +56,6 @@ docker cp "$(compose ps -q coordinator):/data/client-token" "$scratch/token"
 ! "$plygrid" status "${cluster[@]}" 2> /dev/null || fail "the cluster answers without TLS"
 cluster=(--cluster "https://localhost:$PLYGRID_PORT" --token-file "$scratch/token" --tls-ca "$PLYGRID_TLS_FOLDER/cert.pem")
 eventually has_workers 2
-compose exec -T coordinator plygrid solve "${search[@]}" --depth 15 --json | expect_sequential_value 15
+compose exec -T coordinator plygrid solve "${search[@]}" --depth 15 --json > "$scratch/result"
+expect_sequential_value 15 < "$scratch/result"
+jq -e '.store.direct > 0' "$scratch/result" > /dev/null || fail "no entry passed between the workers under TLS"

@@ -25,6 +25,7 @@ function workerTable(before, now) {
     [badge(idle ? "idle" : "busy"), " ", h("small", {}, idle ?? `${plural(tasks, "task")} on ${plural(threads, "thread")}`)];
   return table([
     ["Worker", (worker) => worker.id, "words"],
+    ["Host", (worker) => worker.address ?? "dials out only", "words optional"],
     ["Doing", doing, "grow"],
     ["Nodes/s", (worker) => (speed(worker) === null ? "–" : count(Math.round(speed(worker)))), "number"],
     ["Nodes", (worker) => count(worker.nodes), "number optional"],
@@ -32,6 +33,29 @@ function workerTable(before, now) {
     ["Remote", (worker) => percent(worker.remote_hits, worker.hits), "number optional"],
     ["Entries behind", (worker) => count(worker.entries_behind), "number optional"],
   ], byId(now.workers));
+}
+
+const MOST_LINKS = 24;
+
+// Links that are down or behind come first, since a large cluster has too many to list.
+function linkTable(before, now) {
+  const links = byId(now.workers).flatMap((worker) => worker.links.map((link) => ({ from: worker.id, ...link })));
+  if (!links.length) return empty("None. Workers link up during a job that gains by it; until then the coordinator relays their entries.");
+  const sent = ({ from, to }) => ({ workers }) => workers.find(({ id }) => id === from)?.links.find((link) => link.to === to)?.entries;
+  const speed = (link) => rate(before, now, sent(link));
+  links.sort((one, other) => one.up - other.up || other.threshold - one.threshold);
+  const up = links.filter((link) => link.up).length;
+  return [
+    table([
+      ["From", (link) => link.from, "words"],
+      ["To", (link) => link.to, "words"],
+      ["State", (link) => h("span", { class: `badge ${link.up ? "done" : "failed"}` }, link.up ? "up" : "down"), "grow"],
+      ["Entries/s", (link) => (speed(link) === null ? "–" : count(Math.round(speed(link)))), "number"],
+      ["Entries", (link) => count(link.entries), "number optional"],
+      ["Threshold", (link) => (link.threshold > 1 ? plural(link.threshold, "node") : "none"), "number optional"],
+    ], links.slice(0, MOST_LINKS)),
+    h("p", { class: "caption" }, `${up} of ${plural(links.length, "link")} up.`, links.length > MOST_LINKS && ` The first ${MOST_LINKS} are shown.`),
+  ];
 }
 
 function figures({ workers, store, running_jobs, queued_jobs }, speed) {
@@ -65,6 +89,7 @@ function speedChart(samples, width) {
 export function show(signal) {
   const [stats, workers, jobs] = [h("dl", { class: "stats card" }), h("div", { id: "workers" }), h("div")];
   const [speeds, effect] = [canvas(signal), h("p", { class: "caption", id: "latency" })];
+  const links = h("div", { id: "links" });
   let [before, samples] = [null, []];
   const preset = (text) => button(text.replace("us", " µs").replace("ms", " ms"), () => {
     [control.elements.latency.value, control.elements.jitter.value] = [text, ""];
@@ -98,6 +123,7 @@ export function show(signal) {
     samples = samples.filter((sample) => sample.at >= now.uptime_seconds - WINDOW_SECONDS);
     fill(stats, figures(now, speed));
     fill(workers, now.workers.length ? workerTable(before, now) : empty("No worker is attached."));
+    fill(links, linkTable(before, now));
     fill(jobs, now.jobs.length ? jobTable(now.jobs) : empty("None. ", h("a", { href: "#/submit" }, "Submit a job.")));
     speeds.show((width) => (samples.length ? speedChart(samples, width) : empty("Measuring…")));
     showLatency(now);
@@ -106,5 +132,5 @@ export function show(signal) {
   return h("div", {}, h("h1", {}, "Cluster"), h("div", { class: "columns" },
     h("div", { class: "wide" }, stats),
     card("Injected latency", control), card("Nodes a second", speeds),
-    h("div", { class: "stack wide" }, card("Workers", workers), card("Running jobs", jobs))));
+    h("div", { class: "stack wide" }, card("Workers", workers), card("Links between workers", links), card("Running jobs", jobs))));
 }
