@@ -24,7 +24,10 @@ export PLYGRID_TOKEN_FILE=$run/token
 host=${PLYGRID_ADDRESS:-$(scontrol show node "$SLURMD_NODENAME" | grep -oP 'NodeAddr=\K\S+')}
 listen=$host
 # Debian resolves a host's own name to 127.0.1.1, which is not where the other nodes find it.
-if [[ $host != localhost && $host != 127.* && $(getent ahostsv4 "$host") == 127.* ]]; then listen=0.0.0.0; fi
+if [[ $host != localhost && $host != 127.* && $(getent ahostsv4 "$host") == 127.* ]]; then
+  listen=0.0.0.0
+  export PLYGRID_PEER_LISTEN=${PLYGRID_PEER_LISTEN:-0.0.0.0:0}
+fi
 
 "$plygrid" coordinator --listen "$listen:0" --data "$run/coordinator" --create-tokens \
   > "$run/address" 2>> "$run/coordinator.log" &

@@ -22,10 +22,10 @@ mapfile -t workers < <(compose ps -q worker)
 is_healthy() { [[ $(docker inspect --format '{{.State.Health.Status}}' "$1") == healthy ]]; }
 eventually is_healthy "${workers[0]}"
 
-compose exec -T coordinator plygrid solve "${search[@]}" --depth 15 --json > "$scratch/result"
-expect_sequential_value 15 < "$scratch/result"
-jq -e '([.workers[] | select(.nodes > 0)] | length == 3) and .store.remote_hits > 0 and .store.direct > 0 and .latency.requested_us == 100' \
-  "$scratch/result" > /dev/null || fail "the work, the links or the latency are not as set: $(cat "$scratch/result")"
+compose exec -T coordinator plygrid solve "${search[@]}" --depth 16 --json > "$scratch/result"
+expect_value_and_links 16 < "$scratch/result"
+jq -e '([.workers[] | select(.nodes > 0)] | length == 3) and .store.remote_hits > 0 and .latency.requested_us == 100' \
+  "$scratch/result" > /dev/null || fail "the work or the latency is not as set: $(cat "$scratch/result")"
 
 "$plygrid" lab speedup "${cluster[@]}" --workers 1,2 --latency 0us,1ms --depth 12 --random 3 --out "$scratch/lab" --json |
   jq -e '.mode == "real" and (.runs | length == 4) and (.fits | length == 2)' > /dev/null || fail "the sweep is incomplete"
@@ -56,6 +56,4 @@ docker cp "$(compose ps -q coordinator):/data/client-token" "$scratch/token"
 ! "$plygrid" status "${cluster[@]}" 2> /dev/null || fail "the cluster answers without TLS"
 cluster=(--cluster "https://localhost:$PLYGRID_PORT" --token-file "$scratch/token" --tls-ca "$PLYGRID_TLS_FOLDER/cert.pem")
 eventually has_workers 2
-compose exec -T coordinator plygrid solve "${search[@]}" --depth 15 --json > "$scratch/result"
-expect_sequential_value 15 < "$scratch/result"
-jq -e '.store.direct > 0' "$scratch/result" > /dev/null || fail "no entry passed between the workers under TLS"
+compose exec -T coordinator plygrid solve "${search[@]}" --depth 16 --json | expect_value_and_links 16

@@ -51,5 +51,5 @@ eventually is_idle
 PLYGRID=$plygrid PLYGRID_RUN=run PLYGRID_TABLE=64MiB timeout 180 "$scratch/node1" \
   sbatch --wait --ntasks=2 --chdir "$scratch" --output slurm.out slurm.sbatch "${search[@]}" --depth 16 ||
   fail "the batch job failed: $(cat "$scratch/slurm.out")"
-expect_sequential_value 16 < "$scratch/run/result.json"
+expect_value_and_links 16 < "$scratch/run/result.json"
 jq -e '[.workers[] | select(.nodes > 0)] | length == 2' "$scratch/run/result.json" > /dev/null || fail "a task did no work"

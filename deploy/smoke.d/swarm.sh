@@ -27,4 +27,4 @@ for part in cert key; do docker secret create "plygrid-tls-$part" "$scratch/tls/
 docker stack deploy --resolve-image never --compose-file swarm.yaml --compose-file swarm.tls.yaml "$stack"
 has_tls() { inside status --cluster https://localhost:7420 --json | jq -e '.workers | length == 3'; }
 eventually has_tls
-inside solve "${search[@]}" --depth 16 --json | expect_sequential_value 16
+inside solve "${search[@]}" --depth 16 --json | expect_value_and_links 16

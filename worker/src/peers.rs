@@ -33,6 +33,13 @@ pub struct Peering {
     pub listen: Option<SocketAddr>,
 }
 
+/// The two ends of a worker's way to the coordinator. Its own is the address that other workers are likeliest to reach.
+#[derive(Clone, Copy)]
+struct Route {
+    own: IpAddr,
+    coordinator: IpAddr,
+}
+
 impl Peering {
     /// For a worker that dials this coordinator. The error is for the user.
     pub fn new(url: &str, credentials: Credentials) -> Result<Peering, String> {
@@ -40,14 +47,17 @@ impl Peering {
         Ok(Peering { coordinator, credentials, listen: None })
     }
 
-    /// This host's address on the way to the coordinator, which is the one that other workers are likeliest to reach.
-    async fn own_address(&self) -> Option<IpAddr> {
+    async fn route(&self) -> Option<Route> {
         tokio::net::lookup_host(&self.coordinator).await.ok()?.find_map(|coordinator| {
             let any =
                 if coordinator.is_ipv4() { IpAddr::from(Ipv4Addr::UNSPECIFIED) } else { Ipv6Addr::UNSPECIFIED.into() };
             // Connecting a UDP socket only looks up the route.
             let socket = UdpSocket::bind((any, 0)).ok()?;
-            socket.connect(coordinator).and_then(|()| socket.local_addr()).ok().map(|own| own.ip())
+            socket
+                .connect(coordinator)
+                .and_then(|()| socket.local_addr())
+                .ok()
+                .map(|own| Route { own: own.ip(), coordinator: coordinator.ip() })
         })
     }
 
@@ -57,15 +67,15 @@ impl Peering {
         listener: &mut Option<Listener>,
         inbox: Inbox,
     ) -> Result<(), WorkerError> {
-        let Some(own) = self.own_address().await else { return Ok(()) };
-        let address = self.listen.unwrap_or((own, 0).into());
-        let has_moved = |listener: &Listener| self.listen.is_none() && listener.address.ip() != own;
+        let Some(route) = self.route().await else { return Ok(()) };
+        let address = self.listen.unwrap_or((route.own, 0).into());
+        let has_moved = |listener: &Listener| self.listen.is_none() && listener.address.ip() != route.own;
         listener.take_if(|listener| has_moved(listener));
         if listener.is_some() || !(address.ip().is_loopback() || self.credentials.token.is_some()) {
             return Ok(());
         }
         match self
-            .listen_on(address, own, inbox)
+            .listen_on(address, route, inbox)
             .map_err(|error| format!("cannot listen for workers on {address}: {error}"))
         {
             Ok(listening) => *listener = Some(listening),
@@ -75,9 +85,10 @@ impl Peering {
         Ok(())
     }
 
-    fn listen_on(&self, address: SocketAddr, own: IpAddr, inbox: Inbox) -> Result<Listener, Box<dyn Error>> {
+    fn listen_on(&self, address: SocketAddr, route: Route, inbox: Inbox) -> Result<Listener, Box<dyn Error>> {
         let incoming = TcpIncoming::bind(address)?.with_nodelay(Some(true));
-        let ip = if address.ip().is_unspecified() { own } else { address.ip() };
+        // On the coordinator's host it does not know by which address others reach it, but they do.
+        let ip = if address.ip().is_unspecified() && !route.own.is_loopback() { route.own } else { address.ip() };
         let address = SocketAddr::new(ip, incoming.local_addr()?.port());
         let (mut server, certificate) = self.server()?;
         let token = self.credentials.token.clone();
@@ -91,7 +102,7 @@ impl Peering {
         let mut serving = JoinSet::new();
         serving.spawn(async { drop(served.await) });
         tracing::info!(%address, "listening for other workers");
-        Ok(Listener { address, certificate, credentials: self.credentials.clone(), _serving: serving })
+        Ok(Listener { address, route, certificate, credentials: self.credentials.clone(), _serving: serving })
     }
 
     /// With TLS, its certificate is its own, and the coordinator vouches for it by passing it on.
@@ -110,6 +121,7 @@ impl Peering {
 /// It listens until it is dropped.
 pub(crate) struct Listener {
     address: SocketAddr,
+    route: Route,
     certificate: String,
     credentials: Credentials,
     _serving: JoinSet<()>,

@@ -17,7 +17,7 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::Listener;
+use super::{Listener, Route};
 use crate::Links;
 use crate::threads::PACING_QUANTUM;
 
@@ -42,21 +42,27 @@ type Queue = mpsc::UnboundedSender<Due>;
 pub(crate) struct Dialler {
     links: Mutex<HashMap<u64, (Queue, Arc<Flags>)>>,
     credentials: Credentials,
-    is_local: bool,
+    route: Route,
     clock: Clock,
     runtime: Handle,
 }
 
 impl Dialler {
     pub(crate) fn new(listener: &Listener, clock: Clock) -> Dialler {
-        let (credentials, is_local) = (listener.credentials.clone(), listener.address.ip().is_loopback());
-        Dialler { links: Mutex::default(), credentials, is_local, clock, runtime: Handle::current() }
+        let (credentials, route) = (listener.credentials.clone(), listener.route);
+        Dialler { links: Mutex::default(), credentials, route, clock, runtime: Handle::current() }
     }
 
-    /// Loopback means another machine to a worker elsewhere, and one with no token keeps to its own.
-    fn may_dial(&self, contact: &Contact) -> bool {
-        let is_near = |address: SocketAddr| address.ip().is_loopback() == self.is_local;
-        contact.address.parse().is_ok_and(is_near)
+    /// Where to dial a peer, unless it is out of reach.
+    fn locate(&self, contact: &Contact) -> Option<Contact> {
+        let mut address: SocketAddr = contact.address.parse().ok()?;
+        if address.ip().is_unspecified() {
+            address.set_ip(self.route.coordinator);
+        }
+        // Loopback means another machine to a worker elsewhere, and one with no token keeps to its own.
+        let may_dial =
+            if address.ip().is_loopback() { self.route.own.is_loopback() } else { self.credentials.token.is_some() };
+        may_dial.then(|| Contact { address: address.to_string(), ..contact.clone() })
     }
 }
 
@@ -68,11 +74,11 @@ impl Links for &Dialler {
             flags.is_wanted.store(true, Relaxed);
             return flags.is_up.load(Relaxed);
         }
-        if self.may_dial(contact) {
+        if let Some(contact) = self.locate(contact) {
             let ((queue, due), flags) = (mpsc::unbounded_channel(), Arc::<Flags>::default());
             links.retain(|_, (queue, _)| !queue.is_closed());
             links.insert(peer.id, (queue, flags.clone()));
-            let (contact, credentials, clock) = (contact.clone(), self.credentials.clone(), self.clock.clone());
+            let (credentials, clock) = (self.credentials.clone(), self.clock.clone());
             self.runtime.spawn(Link { contact, credentials, clock, due, flags }.keep_up());
         }
         false
