@@ -115,12 +115,21 @@ impl Cluster {
             && !(self.roster.holds_other_jobs(worker, id) && is_quarantined())
     }
 
+    /// The ready worker that has most room for a job's next task, and its excess.
+    fn least_loaded(&self, id: JobId) -> Option<(isize, WorkerId)> {
+        let members = &self.running[&id].members;
+        if 2 * members.len() > self.roster.ready_workers() {
+            return self.roster.by_load().find(|&(_, worker)| self.may_use(id, worker));
+        }
+        // The workers that it leaves idle would all come first.
+        let loads = members.keys().filter_map(|&worker| Some((self.roster.excess(worker)?, worker)));
+        loads.filter(|&(_, worker)| self.may_use(id, worker)).min()
+    }
+
     /// Does the one most useful thing for a job. Returns whether there was one.
     fn serve(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let is_alone = self.running.len() == 1;
-        let Some((excess, worker)) = self.roster.by_load().find(|&(_, worker)| self.may_use(id, worker)) else {
-            return Ok(false);
-        };
+        let Some((excess, worker)) = self.least_loaded(id) else { return Ok(false) };
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
         let (is_idle, may_queue) = (excess < 0, is_alone && excess < job.queue_length());
         let bid = if is_idle || may_queue || !is_alone { job.schedule.bid(job.scale(now), worker)? } else { None };
@@ -221,9 +230,8 @@ impl Cluster {
     fn request_split(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
         let scale = job.scale(now);
-        let Some(task) = job.schedule.task_to_split(scale, self.roster.idle_threads() / scale.width)? else {
-            return Ok(false);
-        };
+        let idle = job.free_seats().min(self.roster.idle_threads() / scale.width);
+        let Some(task) = job.schedule.task_to_split(scale, idle)? else { return Ok(false) };
         if let Some(held) = job.tasks.get(&task).copied() {
             job.send(held.worker, Body::Hurry(Hurry { task, grain: scale.grain }), outbox);
         }

@@ -36,15 +36,23 @@ impl Job {
     pub(crate) fn enlist(&mut self, roster: &Roster, outbox: &mut Vec<Output>) {
         let allowed = if self.spec.max_workers == 0 { usize::MAX } else { self.spec.max_workers as usize };
         let most = allowed.min(self.useful_workers);
-        // Jobs that need only some of the workers begin at different ones. A measurement takes the first.
-        let workers = roster.members().len();
-        let spreads = most < workers && self.spec.max_workers == 0;
-        let first = if spreads { self.id as usize * FIRST_WORKERS % workers } else { 0 };
-        for (worker, member) in roster.members().skip(first).chain(roster.members().take(first)) {
+        let mut workers = Vec::from_iter(roster.members());
+        // Jobs that need only some workers begin at different ones, and prefer the idle. A measurement takes the first.
+        if most < workers.len() && self.spec.max_workers == 0 {
+            let first = self.id as usize * FIRST_WORKERS % workers.len();
+            workers.rotate_left(first);
+            workers.sort_by_key(|&(worker, _)| roster.excess(worker).is_none_or(|excess| excess >= 0));
+        }
+        for (worker, member) in workers {
             if self.members.len() < most && !self.members.contains_key(&worker) && self.suits(worker, member) {
                 self.add_crew(worker, member, outbox);
             }
         }
+    }
+
+    /// How many more tasks its workers could be searching.
+    pub(crate) fn free_seats(&self) -> usize {
+        self.seats.saturating_sub(self.tasks.len())
     }
 
     fn suits(&mut self, worker: WorkerId, member: &Member) -> bool {
