@@ -21,7 +21,7 @@ impl Circle {
 
     /// Whether no entry takes more than one hop.
     pub(crate) fn is_direct(self) -> bool {
-        self.size <= self.radix
+        self.size <= self.radix + 1
     }
 
     /// Each link of a worker: how far it goes, and the place value of that digit.
