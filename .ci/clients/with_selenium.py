@@ -126,6 +126,8 @@ def solve(page: Page, cluster: Cluster) -> None:
 def survive_faults(page: Page, cluster: Cluster) -> None:
     page.open("Cluster")
     page.see("#workers", "killed")
+    # A narrow window leaves the hosts out.
+    page.browser.set_window_size(1200, 900)
     page.see("#workers", "127.0.0.1:")
     cluster.workers["killed"].kill()
     page.wait("the worker to go", lambda: "killed" not in page.find("#workers").text)
