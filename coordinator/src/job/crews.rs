@@ -10,7 +10,7 @@ use crate::{Output, WorkerId};
 /// A worker of teams is given this many tasks at once. Its threads move to the others while one is being replaced.
 const MOST_TEAMS: usize = 4;
 /// A job that limits its workers to those that pay begins with this many.
-pub(super) const FIRST_WORKERS: usize = 16;
+pub(super) const FIRST_WORKERS: usize = 64;
 
 /// One worker's threads, as a job uses them.
 #[derive(Clone, Default)]
