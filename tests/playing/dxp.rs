@@ -1,7 +1,7 @@
 //! `plygrid dxp`, against itself and against a scripted peer.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::process::{ChildStderr, Stdio};
 
 use rustix::process::Signal;
@@ -60,12 +60,31 @@ fn a_follower_keeps_to_the_protocol() {
     expect("B001W", &["K0"]);
     expect("B009W", &["K2"]);
     expect("M0000322800", &["M00"]);
-    expect("E10", &["E30"]);
+    expect("E10", &["E00"]);
     // A white man on 28 takes the last black one, on 23.
     let squares: String =
         (1..=50).map(|square| [(28, 'w'), (23, 'z')].iter().find(|at| at.0 == square).map_or('e', |at| at.1)).collect();
     expect(&request("01", &format!("W.05000BW{squares}")), &["A0", "M28190123"]);
-    expect("E10", &["E30"]);
+    expect("E10", &["E00"]);
     expect(&request("01", "Z005075A"), &["A0"]);
     expect("M0000322100", &["E31"]);
+}
+
+#[test]
+fn an_opponent_that_ends_a_game_has_not_crashed() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let peer = std::thread::spawn(move || {
+        let (stream, _) = listener.accept().unwrap();
+        let mut messages = BufReader::new(&stream).split(0).map(|message| String::from_utf8(message.unwrap()).unwrap());
+        ["E00", "E30", "E10"].map(|end| {
+            assert!(messages.next().unwrap().starts_with('R'));
+            (&stream).write_all(format!("A{:32}0\0{end}\0", "peer").as_bytes()).unwrap();
+            messages.find(|message| message.starts_with('E')).unwrap()
+        })
+    });
+    let result = json(&format!("match --opponent dxp:{address} --games 3 --clock 1m --settings depth=2"));
+    assert_eq!(["draws", "losses", "wins"].map(|field| result[field].clone()), [1, 1, 1], "{result}");
+    assert_eq!((&result["opponent"]["crashes"], &result["terminations"]["adjudication"]), (&0.into(), &2.into()));
+    assert_eq!(peer.join().unwrap(), ["E00"; 3]);
 }

@@ -146,9 +146,10 @@ impl DxpPlayer {
             };
             match heard {
                 Some(Message::End { reason, is_last: is_their_last }) => {
-                    let (reason, is_last) = (reason.reversed(), is_last || is_their_last);
-                    let _ = link.send(&Message::End { reason, is_last });
-                    break (reason, is_last);
+                    let is_last = is_last || is_their_last;
+                    // An acknowledgement states no result.
+                    let _ = link.send(&Message::End { reason: Reason::Unstated, is_last });
+                    break (reason.reversed(), is_last);
                 }
                 Some(message) => sitting.hear(link, message)?,
                 None => {}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use plygrid_game::Side;
-use plygrid_play::{Board, Player, Poll, Reply, hub_variant};
+use plygrid_play::{Board, Declaration, Player, Poll, Reply, hub_variant};
 use plygrid_protocols::dxp::{Link, Message, Reason, Request};
 use plygrid_protocols::hub::{Engine, EngineCommand};
 use plygrid_protocols::{Clock, Fault, Limits, Patience};
@@ -54,11 +54,13 @@ pub(super) struct DxpOpponent {
     told: usize,
     /// Whether a game end has been sent, or no game has begun.
     has_ended: bool,
+    declaration: Option<Declaration>,
 }
 
 impl DxpOpponent {
     pub(super) fn new(address: String, clock: Clock) -> DxpOpponent {
-        DxpOpponent { address, clock, link: None, name: None, side: Side::First, told: 0, has_ended: true }
+        let (link, name, declaration) = Default::default();
+        DxpOpponent { address, clock, link, name, side: Side::First, told: 0, has_ended: true, declaration }
     }
 
     fn tell_move(&mut self, board: &Board) -> Result<&Link, Fault> {
@@ -72,14 +74,19 @@ impl DxpOpponent {
 
     /// Exchanges game ends, and says whether the connection can serve another game.
     fn close_game(&mut self, board: &Board, winner: Option<Side>) -> Result<bool, Fault> {
-        let reason = winner
-            .map_or(Reason::Draw, |side| if side == self.side { Reason::SenderLoses } else { Reason::SenderWins });
         // A game end takes the place of a move. A program that has no move left says so itself; after any other
         // last move of ours, it would play on.
         if !self.has_ended && board.turn() == self.side && board.legal_moves().is_empty() {
             self.has_ended = self.tell_move(board)?.await_end(CONFIRMATION_TIME).is_ok();
         }
         let link = self.link.as_ref().ok_or(Fault::Stopped)?;
+        let reason = match winner {
+            // An acknowledgement states no result.
+            _ if self.has_ended => Reason::Unstated,
+            None => Reason::Draw,
+            Some(side) if side == self.side => Reason::SenderLoses,
+            Some(_) => Reason::SenderWins,
+        };
         link.send(&Message::End { reason, is_last: false })?;
         Ok(std::mem::replace(&mut self.has_ended, true) || !link.await_end(CONFIRMATION_TIME)?)
     }
@@ -112,7 +119,7 @@ impl Player for DxpOpponent {
             Some(accepted) => accepted,
         };
         (self.name, self.link) = Some(accepted?).unzip();
-        (self.side, self.told, self.has_ended) = (side, board.plies(), false);
+        (self.side, self.told, self.has_ended, self.declaration) = (side, board.plies(), false, None);
         Ok(())
     }
 
@@ -127,16 +134,21 @@ impl Player for DxpOpponent {
                 }
                 Message::End { reason, .. } => {
                     self.has_ended = true;
-                    return match reason {
-                        Reason::SenderLoses => Ok(Reply::Resign),
-                        Reason::Draw => Ok(Reply::ClaimDraw),
-                        _ => Err(Fault::Broken("it ended a game that was not over".into())),
+                    self.declaration = match reason {
+                        Reason::SenderWins => Some(Declaration::Won),
+                        Reason::Unstated => Some(Declaration::Over),
+                        Reason::SenderLoses | Reason::Draw => None,
                     };
+                    return Ok(if reason == Reason::SenderLoses { Reply::Resign } else { Reply::ClaimDraw });
                 }
                 Message::TakeBack { .. } => link.send(&Message::TakeBackAnswer { code: 2 })?,
                 _ => {}
             }
         }
+    }
+
+    fn declaration(&self) -> Option<Declaration> {
+        self.declaration
     }
 
     fn end(&mut self, board: &Board, winner: Option<Side>) {

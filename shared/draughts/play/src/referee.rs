@@ -28,6 +28,16 @@ impl From<Thought> for Reply {
     }
 }
 
+/// How another program may end a game on its turn, besides resigning and claiming a draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Declaration {
+    /// It says that it has won, and is believed.
+    Won,
+    /// It gives no result, so the game is drawn.
+    Over,
+}
+
 /// Takes the nodes searched since its last call, and says whether to stop.
 pub type Poll<'a> = &'a mut dyn FnMut(u64) -> bool;
 
@@ -43,6 +53,11 @@ pub trait Player {
 
     /// Moves. An answer that takes longer than `time` loses, and need not be waited for.
     fn choose(&mut self, board: &Board, limits: &Limits, time: Option<Duration>, poll: Poll) -> Result<Reply, Fault>;
+
+    /// Asked after each turn. It takes the place of the reply.
+    fn declaration(&self) -> Option<Declaration> {
+        None
+    }
 
     /// Hears how the game has ended.
     fn end(&mut self, _board: &Board, _winner: Option<Side>) {}
@@ -178,11 +193,15 @@ impl Referee<'_> {
         }
         let loss = |termination, fault: String| Ok(Some((Some(side.opponent()), termination, fault)));
         let late = || format!("it took {used:.3?} with {:.3?} allowed", allowed.unwrap_or_default());
+        let adjudged = |winner, fault: &str| Ok(Some((winner, Termination::Adjudication, fault.into())));
+        let declaration = player.declaration();
         match reply {
             Err(Fault::Stopped) => Err(Fault::Stopped),
             Err(Fault::Broken(cause)) => loss(Termination::Crash, cause),
             Err(Fault::Late) => loss(Termination::TimeLoss, late()),
             Ok(_) if allowed.is_some_and(|allowed| used > allowed) => loss(Termination::TimeLoss, late()),
+            Ok(_) if declaration == Some(Declaration::Won) => adjudged(Some(side), "its opponent claimed the win"),
+            Ok(_) if declaration == Some(Declaration::Over) => adjudged(None, ""),
             Ok(Reply::Resign) => loss(Termination::Resignation, String::new()),
             Ok(Reply::ClaimDraw) if self.board.both_have_kings() => {
                 Ok(Some((None, Termination::DrawClaim, String::new())))
