@@ -275,9 +275,9 @@ fn a_full_audit_checks_a_split_frame_and_all_of_a_fail_soft_bound() {
 #[test]
 fn jobs_that_need_few_workers_begin_on_different_ones() {
     let mut script = Script::new();
-    (1..=48).for_each(|worker| script.join(worker, 1));
+    (1..=192).for_each(|worker| script.join(worker, 1));
     (1..=3).for_each(|job| script.submit(job, 20, 10));
-    let mut thirds = [1, 2, 3].map(|job| (script.task_of(job).1 - 1) / 16);
+    let mut thirds = [1, 2, 3].map(|job| (script.task_of(job).1 - 1) / 64);
     thirds.sort_unstable();
     assert_eq!(thirds, [0, 1, 2]);
 }
