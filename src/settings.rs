@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use clap::Args;
 use plygrid_player::Settings;
-use plygrid_proto::JobSpec;
+use plygrid_proto::{JobSpec, Latency, StoreMode};
 use plygrid_protocols::Clock;
 
 use crate::access::{self, AccessOptions};
 use crate::failure::Failure;
-use crate::options::{count, duration, table_size, weights};
+use crate::options::{count, duration, micros, table_size, weights};
 use crate::tables::QUICK_PIECES;
 
 /// Found beside the program, for clients that can pass no argument.
@@ -23,7 +23,7 @@ const VARIABLES: [(&str, &str); 5] = [
     ("PLYGRID_EVAL", "eval"),
     ("PLYGRID_WEIGHTS", "weights"),
 ];
-const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, cluster, token-file, tls-ca";
+const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, latency, scheduler, store, grain, cluster, token-file, tls-ca";
 
 fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
     let (search, limits, credentials) = (&mut settings.search, &mut settings.limits, &mut settings.credentials);
@@ -42,6 +42,10 @@ fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
         "threads" => settings.threads = up_to(value, plygrid_proto::MAX_THREADS as usize)?,
         "table" => settings.table_bytes = table_size(value)?,
         "overhead" => settings.overhead = duration(value)?,
+        "latency" => search.latency = Some(Latency { delay_us: micros(duration(value)?), ..Latency::default() }),
+        "scheduler" => *search = search.clone().with_scheduler(scheduler(value)?),
+        "store" => search.set_store(store(value)?),
+        "grain" => search.grain = count(value)?,
         "cluster" => settings.cluster = Some(value.to_owned()).filter(|url| !url.is_empty()),
         "token-file" => credentials.token = access::token(Some(Path::new(value)), "").map_err(cause)?,
         "tls-ca" => credentials.authority = Some(access::read_pem(Path::new(value)).map_err(cause)?),
@@ -65,6 +69,17 @@ fn tables(text: &str) -> Result<u32, String> {
 pub(crate) fn defaults() -> Settings {
     let (search, usual) = (JobSpec { tables: present_tables(QUICK_PIECES), ..JobSpec::default() }, Settings::default());
     Settings { search, table_bytes: usual.table_bytes.min(plygrid_memory::room() as u64 / 2), ..usual }
+}
+
+fn scheduler(text: &str) -> Result<&'static str, String> {
+    let names = plygrid_run::scheduler_names();
+    let known = names.iter().find(|name| name.eq_ignore_ascii_case(text));
+    known.copied().ok_or_else(|| format!("expected one of {}", names.join(", ")))
+}
+
+fn store(text: &str) -> Result<StoreMode, String> {
+    let mode = StoreMode::from_str_name(&format!("STORE_MODE_{}", text.to_ascii_uppercase()));
+    mode.ok_or_else(|| "expected replicated, blocking or off".into())
 }
 
 /// A key alone turns it on.
@@ -114,7 +129,7 @@ fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
 #[derive(Args)]
 pub(crate) struct PlayerOptions {
     /// How to search, such as threads=4,table=1GiB; the keys are eval, weights, exact, without, tables, depth, nodes,
-    /// move-time, workers, threads, table, overhead and cluster
+    /// move-time, workers, threads, table, overhead, latency, scheduler, store, grain and cluster
     #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true, env = "PLYGRID_SETTINGS")]
     settings: String,
     /// A file with a setting on each line [default: plygrid.ini beside the program, if it is there]

@@ -10,6 +10,7 @@ mod fault_plan;
 mod faults;
 mod host;
 mod layout;
+mod player;
 mod profile;
 mod world;
 
@@ -25,6 +26,7 @@ use fault_plan::FaultPlan;
 pub use fault_plan::Injected;
 pub use faults::run_with_faults;
 pub use layout::Layout;
+pub use player::player;
 pub use profile::Profile;
 use world::{Scenario, World};
 

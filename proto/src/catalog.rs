@@ -14,6 +14,8 @@ use plygrid_play::Engines;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_search::Problem;
 
+pub use games::{Simulator, register_simulator};
+
 use crate::{Games, Hello, JobSpec, SelfPlayRequest, ValueRequest, job_spec};
 
 /// Every game that is built in or has been registered. The default offers no outside engine.

@@ -90,7 +90,7 @@ impl Found {
         let Finding { depth, is_selective: selective, score, drawn, line, answers, report } = finding.clone();
         let settled = |search::Settled { score, best }| Settled { score, best: best.map(u32::from) };
         let (line, answers) = (path_to_wire(&line), answers.into_iter().map(settled).collect());
-        Found { task, depth: depth.into(), score, drawn, selective, line, answers, report }
+        Found { task, depth: depth.into(), score, drawn, selective, line, answers, report, revised: false }
     }
 }
 

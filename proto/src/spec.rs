@@ -39,6 +39,11 @@ impl JobSpec {
         unknown.map_or(Ok(()), |first| Err(format!("unknown player {first}")))
     }
 
+    /// What its injected latency adds to a task and its answer.
+    pub fn injected_round_trip(&self) -> Duration {
+        self.latency.map_or(Duration::ZERO, |latency| 2 * latency.delay_for(crate::Traffic::Tasks))
+    }
+
     /// The name of the scheduling policy. A sequential search never consults its own.
     pub fn policy_name(&self) -> &str {
         match self.scheduler() {

@@ -6,10 +6,12 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, value_parser};
+use clap::{Args, ValueEnum, value_parser};
 use plygrid_draughts::Variant;
+use plygrid_lab::sim::Profile;
 use plygrid_play::{Balance, Board, Openings, Sprt, Standing, Terms};
 use plygrid_player::{Contest, MatchEvent, Opponent, Scoresheet, SelfPlay, Settings, read_openings};
+use plygrid_proto::Simulation;
 use plygrid_protocols::dxp::writable_time;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_protocols::{Clock, Limits};
@@ -33,15 +35,29 @@ const MOST_DXP_MOVES: u32 = 90;
 /// A DXP game's clock is the time for this many moves, which is about as many as a game has.
 const USUAL_MOVES: u32 = 75;
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Mode {
+    /// On this machine's cores, by the wall clock
+    Real,
+    /// On the simulator's clock, with any workers, threads and latency, the same from run to run
+    Sim,
+}
+
 #[derive(Args)]
 pub(crate) struct Options {
     /// Whom to play: hub:COMMAND, dxp:HOST:PORT, or self:KEY=VALUE,.. for other settings of plygrid
     #[arg(long, value_name = "KIND:TEXT")]
     opponent: String,
     /// Our side's settings, such as eval=material,depth=8; the keys are eval, weights, exact, without, tables, depth, nodes, move-time, clock,
-    /// workers, threads, table, overhead and cluster
+    /// workers, threads, table, overhead, latency, scheduler, store, grain and cluster
     #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true)]
     settings: String,
+    /// How the two sides are run
+    #[arg(long, value_enum, ignore_case = true, default_value = "real")]
+    mode: Mode,
+    /// The simulator's costs, from lab calibrate [default: the reference cluster's]
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     /// Set an option of a Hub opponent, such as book=false; repeat it for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
     opponent_param: Vec<(String, String)>,
@@ -182,6 +198,23 @@ impl Options {
         Ok(Contest { ours, opponent, terms, games: self.games as usize })
     }
 
+    /// The match as jobs, if workers can play it.
+    fn jobs<'a>(&self, contest: &'a Contest) -> Result<Option<SelfPlay<'a>>, Failure> {
+        let bad = |cause: &str| Failure::BadInput(cause.into());
+        let is_played_here = self.target.sequential || self.concurrency.is_some();
+        match self.mode {
+            Mode::Real if self.profile.is_some() => Err(bad("--profile is for --mode sim")),
+            Mode::Real => Ok(SelfPlay::of(contest).filter(|_| !is_played_here)),
+            Mode::Sim if is_played_here => Err(bad("simulated games are jobs; give --workers N to play N at once")),
+            Mode::Sim => {
+                let text = |path| serde_json::to_string(&Profile::read(path)?).map_err(Failure::failed);
+                let profile = self.profile.as_deref().map(text).transpose()?.unwrap_or_default();
+                let refusal = || bad("--mode sim is for --opponent self, with no cluster in either side's settings");
+                SelfPlay::simulated(contest, Simulation { profile }).map(Some).ok_or_else(refusal)
+            }
+        }
+    }
+
     fn openings(&self) -> Result<Box<dyn Iterator<Item = Board> + Send>, Failure> {
         Ok(match self.openings.to_str() {
             Some("balanced") => Box::new(Openings::new(self.variant, Balance::Balanced, self.seed)),
@@ -197,7 +230,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 
 fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), Failure> {
     let (contest, openings, target) = (options.contest()?, options.openings()?, &options.target);
-    let self_play = SelfPlay::of(&contest).filter(|_| !target.sequential && options.concurrency.is_none());
+    let self_play = options.jobs(&contest)?;
     if self_play.is_none() && matches!(contest.opponent, Opponent::Ourselves(_)) && target.names_a_cluster() {
         let cause = "--workers and --cluster spread one-thread self-play only, and not with --concurrency";
         return Err(Failure::BadInput(cause.into()));
@@ -206,7 +239,8 @@ fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), 
         options.pdn.as_ref().map(|path| Scoresheet::open(path, options.variant, &contest.terms)).transpose()?;
     let named = |pairs: &str| format!("{} {}", plygrid_player::NAME, pairs.trim()).trim_end().to_owned();
     let names = [named(&options.settings), named(options.opponent.split_once(':').map_or("", |(_, pairs)| pairs))];
-    let mut summary = Summary { standing: Standing::default(), names, sprt: options.sprt, terms: contest.terms };
+    let (sprt, is_simulated) = (options.sprt, options.mode == Mode::Sim);
+    let mut summary = Summary { standing: Standing::default(), names, sprt, terms: contest.terms, is_simulated };
     let (progress, mut written) = (Progress::of(contest.games), Ok(()));
     let report = |MatchEvent { pair, games, opponent }| {
         summary.standing.add(&games);

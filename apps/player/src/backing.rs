@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
-use plygrid_play::{Thinking, Thought};
+use plygrid_play::Thinking;
 use plygrid_proto::{Client, Credentials, Job, JobSpec, JobState};
 use plygrid_protocols::Limits;
 use plygrid_run::batch::Runner;
@@ -111,7 +111,7 @@ impl Backing {
                         deadline = Instant::now() + silence;
                     }
                     let was_over = thinking.is_over(nodes.saturating_sub(counted.replace(nodes).unwrap_or(0)));
-                    thought(&job).into_iter().for_each(|thought| thinking.record(thought));
+                    job.thought().into_iter().for_each(|thought| thinking.record(thought));
                     match job.state() {
                         JobState::Done => return Some(job),
                         JobState::Cancelled if was_over => return Some(job),
@@ -135,12 +135,6 @@ impl Drop for Backing {
         // Dropping a runtime would wait for a name look-up that hangs.
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
-}
-
-fn thought(job: &Job) -> Option<Thought> {
-    let (found, statistics) = job.evaluation.as_ref().zip(job.statistics.as_ref())?;
-    let (line, workers) = (found.pv.clone(), statistics.workers.len());
-    Some(Thought { depth: found.depth, score: found.score, line, workers, ..Thought::default() })
 }
 
 /// Sends each state of a job. A lost coordinator is not waited for, since the player must move.

@@ -1,10 +1,10 @@
-//! A match between two one-thread settings, as a job for each opening.
+//! A match between two settings, on one thread each or simulated, as a job for each opening.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
 
 use plygrid_play::{Board, Played};
-use plygrid_proto::{Client, Contestant, GamesRequest, Job, JobSpec, JobState};
+use plygrid_proto::{Client, Contestant, GamesRequest, Job, JobSpec, JobState, Simulation};
 use plygrid_protocols::Limits;
 use plygrid_run::batch::{Event, Runner};
 use plygrid_run::{Interrupt, RunError};
@@ -19,6 +19,7 @@ const MOST_JOBS: usize = 512;
 pub struct SelfPlay<'a> {
     contest: &'a Contest,
     players: Vec<Contestant>,
+    simulation: Option<Simulation>,
 }
 
 fn micros(time: Duration) -> u64 {
@@ -32,17 +33,24 @@ fn contestant(settings: &Settings, Limits { depth, nodes, move_time, clock }: Li
         increment_us: clock.map_or(0, |clock| micros(clock.increment)),
         overhead_us: micros(settings.overhead),
         table_bytes: settings.table_bytes,
+        workers: if settings.is_sequential() { 0 } else { settings.workers as u32 },
+        threads: settings.threads as u32,
     }
 }
 
-fn games_of(job: Job) -> Result<Vec<Played>, RunError> {
+fn games_of(job: Job, is_simulated: bool) -> Result<Vec<Played>, RunError> {
     #[derive(serde::Deserialize)]
     struct Report {
         games: Vec<Played>,
+        #[serde(default)]
+        simulated: bool,
     }
     match (job.state(), job.evaluation) {
         (JobState::Done, Some(found)) => {
-            Ok(serde_json::from_str::<Report>(&found.report).map_err(RunError::failed)?.games)
+            let report: Report = serde_json::from_str(&found.report).map_err(RunError::failed)?;
+            // An older release would ignore the request, and play on one real thread.
+            let is_as_asked = report.simulated == is_simulated;
+            is_as_asked.then_some(report.games).ok_or_else(|| RunError::failed("the cluster is too old to simulate games"))
         }
         (JobState::Cancelled, _) => Err(RunError::Failed(format!("someone cancelled job {}", job.id))),
         _ => Err(RunError::Failed(format!("the {} failed: {}", job.position, job.error))),
@@ -55,7 +63,15 @@ impl<'a> SelfPlay<'a> {
         let Opponent::Ourselves(theirs) = &contest.opponent else { return None };
         let players = [&contest.ours, theirs].into_iter().zip(contest.terms.limits);
         let players = players.map(|(settings, limits)| settings.is_sequential().then(|| contestant(settings, limits)));
-        Some(SelfPlay { contest, players: players.collect::<Option<_>>()? })
+        Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation: None })
+    }
+
+    /// The contest on the simulator's clock. `None` unless both sides are this program, with no running cluster.
+    pub fn simulated(contest: &'a Contest, simulation: Simulation) -> Option<SelfPlay<'a>> {
+        let Opponent::Ourselves(theirs) = &contest.opponent else { return None };
+        let players = [&contest.ours, theirs].into_iter().zip(contest.terms.limits);
+        let players = players.map(|(settings, limits)| settings.cluster.is_none().then(|| contestant(settings, limits)));
+        Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation: Some(simulation) })
     }
 
     fn spec(&self, opening: &Board, games: usize) -> JobSpec {
@@ -66,6 +82,7 @@ impl<'a> SelfPlay<'a> {
             margin_us: micros(terms.margin),
             most_moves: terms.most_moves,
             adjudicate: terms.adjudicates,
+            simulation: self.simulation.clone(),
         };
         JobSpec { position, moves, games: Some(games), ..JobSpec::default() }
     }
@@ -91,7 +108,8 @@ impl<'a> SelfPlay<'a> {
             match event {
                 Event::Ended((_, ended), job) => *ended = Some(*job),
                 Event::Due((pair, Some(job))) => {
-                    let flow = report(MatchEvent { pair, games: games_of(job)?, opponent: None });
+                    let games = games_of(job, self.simulation.is_some())?;
+                    let flow = report(MatchEvent { pair, games, opponent: None });
                     flow.continue_value().ok_or(None)?;
                 }
                 _ => {}

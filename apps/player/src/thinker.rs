@@ -11,8 +11,6 @@ use plygrid_run::{EmbeddedPlan, RunError, fresh_salt};
 
 use super::backing::Backing;
 
-/// Before a cluster is asked, this thread finds a move to fall back on. It takes some microseconds.
-const SCOUTING_DEPTH: u32 = 4;
 /// An embedded cluster has the table memory, and leaves this much for scouting.
 const SCOUTING_TABLE_BYTES: u64 = 1 << 20;
 
@@ -48,7 +46,7 @@ impl Default for Settings {
 impl Settings {
     /// Whether it searches on one thread.
     pub fn is_sequential(&self) -> bool {
-        self.cluster.is_none() && self.workers * self.threads == 1
+        self.cluster.is_none() && self.workers * self.threads == 1 && self.search.grain == 0
     }
 
     /// Refuses settings that cannot search this position.
@@ -88,7 +86,9 @@ impl Thinker {
             None if settings.is_sequential() => (None, table_bytes),
             None => {
                 let plan = EmbeddedPlan { workers, threads, table_bytes, disk: None };
-                (Some(Backing::embedded(&plan)?), SCOUTING_TABLE_BYTES)
+                // With a latency, it may search whole moves itself.
+                let own_bytes = if settings.search.latency.is_some() { table_bytes } else { SCOUTING_TABLE_BYTES };
+                (Some(Backing::embedded(&plan)?), own_bytes)
             }
         };
         let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;
@@ -116,13 +116,11 @@ impl Thinker {
     ) -> Result<Thought, String> {
         let spec = self.search.for_move(board, &limits);
         let (problem, mut thinking) = (spec.load()?, Thinking::new(board, limits, (started, self.overhead), listener));
-        let is_deep = problem.calculation().is_none() && limits.depth.is_none_or(|depth| depth > SCOUTING_DEPTH);
-        if let Some(backing) = self.backing.as_ref().filter(|backing| is_deep && backing.is_up()) {
-            thinking.keeper.steer_coarsely();
-            thinking.search(&problem, &mut self.memory, Some(SCOUTING_DEPTH))?;
-            if backing.consult(&spec, &limits, &mut thinking) {
-                return thinking.conclude();
-            }
+        if let Some(backing) = self.backing.as_ref().filter(|backing| backing.is_up())
+            && thinking.scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())?
+            && backing.consult(&spec, &limits, &mut thinking)
+        {
+            return thinking.conclude();
         }
         thinking.search(&problem, &mut self.memory, limits.depth)?;
         thinking.conclude()

@@ -33,7 +33,7 @@ pub fn solve_sequentially(
     let searched =
         search_alone(&problem, (table.clone(), &mut History::default()), spec.depth_limit(), POLL_EVERY, |step| {
             let Step::Worked(more) = step else {
-                if let Step::Found(finding) = step {
+                if let Step::Found(finding) | Step::Revised(finding) = step {
                     job.evaluation = Some(Evaluation::of(finding, &*problem, spec));
                 }
                 return ControlFlow::Continue(());

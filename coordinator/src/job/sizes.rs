@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use plygrid_proto::Traffic;
-
 use super::{CHECKPOINT_INTERVAL, Job};
 use crate::policy::Scale;
 
@@ -43,8 +41,7 @@ impl Job {
     }
 
     pub(super) fn round_trip(&self) -> Duration {
-        let injected = self.spec.latency.map_or(Duration::ZERO, |latency| 2 * latency.delay_for(Traffic::Tasks));
-        self.round_trip.unwrap_or(injected).max(NOMINAL_ROUND_TRIP)
+        self.round_trip.unwrap_or(self.spec.injected_round_trip()).max(NOMINAL_ROUND_TRIP)
     }
 
     pub(crate) fn scale(&self, now: Duration) -> Scale {

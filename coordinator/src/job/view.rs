@@ -11,8 +11,11 @@ use crate::views::TreeView;
 impl Job {
     /// Adds the latest finished depth to the job's figures, if it is news.
     pub(crate) fn note_depth(&mut self, now: Duration) {
-        let Some((depth, score)) = self.schedule.best().map(|best| (u32::from(best.depth), best.score)) else { return };
-        if depth > 0 && self.totals.depths.last().is_none_or(|last| (last.depth, last.score) != (depth, score)) {
+        let Some(best) = self.schedule.best() else { return };
+        let (depth, score) = (u32::from(best.depth), best.score);
+        // A selective score that changes has been revised by the next depth.
+        let is_new = |last: &FinishedDepth| last.depth != depth || (last.score != score && !best.is_selective);
+        if depth > 0 && self.totals.depths.last().is_none_or(is_new) {
             let finished =
                 FinishedDepth { depth, score, nodes: self.totals.nodes, seconds: self.elapsed(now).as_secs_f64() };
             self.totals.depths.retain(|earlier| earlier.depth < depth);

@@ -17,6 +17,13 @@ impl Schedule {
         }
     }
 
+    /// Takes a better move for the last finished depth.
+    pub(crate) fn revise(&mut self, Finding { depth, score, line, .. }: Finding) {
+        if self.is_shallow() && self.best().is_some_and(|best| best.depth == depth) {
+            self.deepening.revise(score, &line);
+        }
+    }
+
     fn adopt(&mut self, finding: Finding) {
         // A reissued task starts again from the first depth.
         let progress = |finding: &Finding| {

@@ -74,7 +74,7 @@ impl Calibration {
         Calibration::parse(&read_text(path)?).map_err(bad)
     }
 
-    fn parse(text: &str) -> Result<Calibration, String> {
+    pub(super) fn parse(text: &str) -> Result<Calibration, String> {
         let mut fields: Map<String, Value> = serde_json::from_str(text).map_err(|error| error.to_string())?;
         let additions = match fields.get("format").map(|format| (format, format.as_u64())) {
             Some((_, Some(1))) | None => None,

@@ -83,15 +83,15 @@ impl Resource {
     }
 }
 
-pub(super) struct World<'a> {
-    machines: &'a Machines,
+pub(super) struct World {
+    machines: Machines,
     /// By id from 1, each with the time of its submission.
     submissions: Vec<(Nanos, Submission)>,
     plan: FaultPlan,
     /// Each worker's stream, unless that is broken. A stream's id is its worker's index, modulo their number.
     streams: Vec<Option<WorkerId>>,
     streams_made: u64,
-    profile: &'a Profile,
+    profile: Profile,
     layout: Layout,
     latency: Latency,
     random: fastrand::Rng,
@@ -125,28 +125,30 @@ pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>
     Ok(Arc::new(replica))
 }
 
+fn submission(id: JobId, spec: &JobSpec) -> Result<Submission, RunError> {
+    let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(RunError::BadInput)?);
+    Ok(Submission { job, checkpoint: None })
+}
+
 fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, RunError> {
     let replica = empty_replica(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), epoch)?;
     Ok(Cluster::with(Settings::for_link(machines.profile.link_bits_per_second), replica, plygrid_run::repertoire()))
 }
 
-impl<'a> World<'a> {
-    pub(super) fn new(scenario: &Scenario, machines: &'a Machines, plan: FaultPlan) -> Result<World<'a>, RunError> {
-        let submission = |(id, (at, spec)): (JobId, &(Nanos, JobSpec))| {
-            let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(RunError::BadInput)?);
-            Ok((*at, Submission { job, checkpoint: None }))
-        };
+impl World {
+    pub(super) fn new(scenario: &Scenario, machines: &Machines, plan: FaultPlan) -> Result<World, RunError> {
+        let submission = |(id, (at, spec)): (JobId, &(Nanos, JobSpec))| Ok((*at, submission(id, spec)?));
         let worker = |worker| {
             let threads = scenario.threads.get(worker).copied().unwrap_or(1);
             WorkerHost::new(machines, threads, scenario.layout.speed(worker), 0)
         };
         let mut world = World {
-            machines,
+            machines: machines.clone(),
             submissions: (1..).zip(&scenario.jobs).map(submission).collect::<Result<_, RunError>>()?,
             plan,
             streams: vec![None; machines.workers],
             streams_made: 0,
-            profile: &machines.profile,
+            profile: machines.profile.clone(),
             layout: scenario.layout.clone(),
             latency: scenario.network,
             random: fastrand::Rng::with_seed(machines.seed),
@@ -229,10 +231,28 @@ impl<'a> World<'a> {
         self.agenda.insert((at, self.sequence), happening);
     }
 
+    /// Runs one more job, `pause` after the last has ended. Returns it, with the time from its submission to its end.
+    pub(super) fn solve(
+        &mut self,
+        spec: &JobSpec,
+        pause: Duration,
+        check: impl FnMut() -> Result<(), RunError>,
+    ) -> Result<(&Job, Duration), RunError> {
+        let (id, at) = (self.submissions.len() as JobId + 1, self.last_end + pause.as_nanos() as Nanos);
+        self.submissions.push((at, submission(id, spec)?));
+        self.schedule(at, Happening::Submits(id));
+        self.run_checking(check)?;
+        Ok((&self.ended[&id], Duration::from_nanos(self.last_end - at)))
+    }
+
     /// Returns when every job has ended.
     pub(super) fn run(&mut self, interrupt: &Interrupt) -> Result<(), RunError> {
+        self.run_checking(|| interrupt.check())
+    }
+
+    fn run_checking(&mut self, mut check: impl FnMut() -> Result<(), RunError>) -> Result<(), RunError> {
         while self.ended.len() < self.submissions.len() {
-            interrupt.check()?;
+            check()?;
             let next = self.agenda.pop_first().filter(|next| self.plan.allows(next.0.0));
             let ((now, _), happening) = next.ok_or_else(|| RunError::failed("the simulated cluster hangs"))?;
             match happening {
@@ -369,7 +389,7 @@ impl<'a> World<'a> {
     /// Stops a worker's threads and empties its replica.
     fn restart(&mut self, worker: usize, epoch: u64) -> Result<(), RunError> {
         self.workers[worker] =
-            WorkerHost::new(self.machines, self.workers[worker].threads(), self.layout.speed(worker), epoch)?;
+            WorkerHost::new(&self.machines, self.workers[worker].threads(), self.layout.speed(worker), epoch)?;
         Ok(())
     }
 

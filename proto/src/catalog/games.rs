@@ -1,20 +1,42 @@
-//! Jobs that choose a move, and jobs that play whole games between two settings on one thread.
+//! Jobs that choose a move, and jobs that play whole games between two settings.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use plygrid_play::{Board, Sparrer, Terms, spar};
+use plygrid_play::{Board, Player, Sparrer, Terms, Thought, spar};
 use plygrid_protocols::{Clock, Limits};
 use plygrid_search::{Calculated, Problem};
 
-use crate::{Contestant, GamesRequest, JobSpec, MoveNotation};
+use crate::{Contestant, GamesRequest, Job, JobSpec, MoveNotation, Simulation};
 
 /// Every thread of a worker may hold two such tables.
 const MAX_TABLE_BYTES: u64 = 1 << 30;
 const MAX_MOVES: u32 = 999;
 const ROUGH_MOVES: u32 = 30;
 const ROUGH_TIME: Duration = Duration::from_secs(1);
+
+/// Each is a coroutine with a stack of its own.
+const MOST_SIMULATED_CORES: u64 = 1024;
+
+/// Makes a contestant's player on the simulator's clock. The error is for the user.
+pub type Simulator = fn(&Contestant, &Simulation) -> Result<Box<dyn Player>, String>;
+
+static SIMULATOR: OnceLock<Simulator> = OnceLock::new();
+
+/// Lets this process's workers play simulated games. The simulator is built on the workers, so they cannot name it.
+pub fn register_simulator(simulator: Simulator) {
+    SIMULATOR.get_or_init(|| simulator);
+}
+
+impl Job {
+    /// What the search for a move has found so far.
+    pub fn thought(&self) -> Option<Thought> {
+        let (found, statistics) = self.evaluation.as_ref().zip(self.statistics.as_ref())?;
+        let (line, workers) = (found.pv.clone(), statistics.workers.len());
+        Some(Thought { depth: found.depth, score: found.score, line, workers, ..Thought::default() })
+    }
+}
 
 impl JobSpec {
     /// The search for a move, with these settings. Its player keeps the time. The rough limit here makes the search
@@ -47,9 +69,14 @@ impl JobSpec {
         players.iter().try_for_each(|player| player.check(&opening))?;
         let (limits, margin) = (players.each_ref().map(Contestant::limits), Duration::from_micros(request.margin_us));
         let terms = Terms { limits, margin, most_moves, adjudicates: request.adjudicate };
+        let simulation = request.simulation.clone();
         Ok(Calculated::of(format!("games from {}", opening.fen()), move |host| {
-            let played = spar((&opening, games as usize), [&players[0], &players[1]], &terms, host)?;
-            Ok(serde_json::json!({ "games": played }).to_string())
+            let mut play = |sides: [&dyn Sparrer; 2]| spar((&opening, games as usize), sides, &terms, host);
+            let played = match &simulation {
+                None => play([&players[0], &players[1]]),
+                Some(costs) => play([&Simulated(&players[0], costs), &Simulated(&players[1], costs)]),
+            };
+            Ok(serde_json::json!({ "games": played?, "simulated": simulation.is_some() }).to_string())
         }))
     }
 }
@@ -69,6 +96,8 @@ impl Contestant {
             Err("a player needs a depth, a time, a number of nodes or a clock".into())
         } else if self.table_bytes > MAX_TABLE_BYTES {
             Err(format!("a player's table on a worker is at most {} MiB", MAX_TABLE_BYTES >> 20))
+        } else if u64::from(self.workers) * u64::from(self.threads.max(1)) > MOST_SIMULATED_CORES {
+            Err(format!("a simulated player has at most {MOST_SIMULATED_CORES} cores"))
         } else {
             search.for_move(opening, &self.limits()).load().map(drop)
         }
@@ -83,5 +112,25 @@ impl Sparrer for Contestant {
 
     fn resources(&self) -> (u64, Duration) {
         (self.table_bytes, Duration::from_micros(self.overhead_us))
+    }
+}
+
+struct Simulated<'a>(&'a Contestant, &'a Simulation);
+
+impl Sparrer for Simulated<'_> {
+    fn search(&self, game: u64, board: &Board, limits: &Limits) -> Result<Arc<dyn Problem>, String> {
+        Sparrer::search(self.0, game, board, limits)
+    }
+
+    fn resources(&self) -> (u64, Duration) {
+        self.0.resources()
+    }
+
+    fn player(&self, table_bytes: u64) -> Result<Box<dyn Player + '_>, String> {
+        // Smaller tables would play other moves, and a simulation is the same on every machine.
+        if table_bytes < self.0.table_bytes {
+            return Err("the simulated players' tables do not fit in this worker's memory".into());
+        }
+        Ok(SIMULATOR.get().ok_or("this worker's program has no simulator")?(self.0, self.1)?)
     }
 }

@@ -11,6 +11,7 @@ pub(super) struct Summary {
     pub(super) names: [String; 2],
     pub(super) sprt: Option<Sprt>,
     pub(super) terms: Terms,
+    pub(super) is_simulated: bool,
 }
 
 impl Summary {
@@ -56,6 +57,7 @@ impl Summary {
             json!({ "low": sprt.low, "high": sprt.high, "llr": sprt.ratio(standing), "bound": Sprt::bound(), "accepted": accepted })
         });
         let mut json = json!({
+            "mode": if self.is_simulated { "sim" } else { "real" },
             "games": wins + draws + losses,
             "wins": wins,
             "draws": draws,
@@ -85,7 +87,8 @@ impl Summary {
     }
 
     pub(super) fn text(&self) -> String {
-        let mut text = format!("{} against {}\n\n", self.names[0], self.names[1]);
+        let label = if self.is_simulated { ", simulated" } else { "" };
+        let mut text = format!("{} against {}{label}\n\n", self.names[0], self.names[1]);
         let mut row = |label: &str, value: String| text += &format!("{label:<11}{value}\n");
         row("Games", self.brief());
         if let Some((Estimate { value, low, high }, elo)) = self.standing.score().zip(self.standing.elo()) {

@@ -6,11 +6,11 @@ mod transfers;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use plygrid_game::{Depth, Key, Score};
+use plygrid_game::{Depth, Key, MoveIndex, Score};
 use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
-    Deepening, Entry, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Tally, Task, Trials, deepen,
+    Deepening, Entry, Finding, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Tally, Task, Trials, deepen,
 };
 use plygrid_store::{Batch, Replica};
 
@@ -27,6 +27,8 @@ const MAX_BATCH_ENTRIES: usize = 16_384;
 const LONGEST_SILENCE: Duration = Duration::from_millis(500);
 /// A depth that is begun within a deepening task's budget may overrun it this many times.
 const OVERRUN: u64 = 4;
+/// A message costs as much as some hundreds of nodes, which is more than a helper's first depths do.
+const NODES_BEFORE_TELLING: u64 = 10_000;
 
 pub(super) struct TaskHost<'a, P> {
     job: &'a OpenJob,
@@ -51,6 +53,8 @@ pub(super) struct TaskHost<'a, P> {
     split_request: Option<u64>,
     descended: u32,
     helper: Helper,
+    /// Its last finished depth, if it deepens.
+    latest: Finding,
 }
 
 impl<'a, P: Port> TaskHost<'a, P> {
@@ -81,6 +85,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
             split_request: *split_request,
             descended: 0,
             helper: Orders::CARRY_ON.lane,
+            latest: Finding::default(),
         }
     }
 
@@ -137,7 +142,8 @@ impl<'a, P: Port> TaskHost<'a, P> {
             self.stop_after = budget.saturating_mul(OVERRUN);
         }
         let outcome = deepen(problem, searcher, &mut deepening, self, |host, finding| {
-            host.send((!host.is_mate()).then(|| Body::Found(Found::of(host.task.id, finding))), None);
+            host.latest.clone_from(finding);
+            host.tell_latest(false);
             host.stop_after = budget.saturating_mul(OVERRUN);
             if host.nodes < budget { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
@@ -148,6 +154,13 @@ impl<'a, P: Port> TaskHost<'a, P> {
             other => other
                 .and_then(|()| self.transfer(Transfer::Supply, self.job.games.products(&self.job.spec)))
                 .map(|()| finished),
+        }
+    }
+
+    fn tell_latest(&mut self, revised: bool) {
+        // The first task tells of the first depths, for all of them.
+        if !self.is_mate() && (self.helper.number == 0 || self.nodes >= NODES_BEFORE_TELLING) {
+            self.send(Some(Body::Found(Found { revised, ..Found::of(self.task.id, &self.latest) })), None);
         }
     }
 
@@ -263,6 +276,12 @@ impl<P: Port> Host for TaskHost<'_, P> {
         self.split_request = None;
         let frames = frames.into_iter().map(Into::into).collect();
         self.send(Some(Body::Split(Split { task: self.task.id, descended, frames, nodes })), None);
+    }
+
+    fn prefer(&mut self, score: Score, line: &[MoveIndex]) {
+        if self.latest.revise(score, line) && self.nodes >= NODES_BEFORE_TELLING {
+            self.tell_latest(true);
+        }
     }
 
     fn publish(&mut self, entry: Entry) {

@@ -15,7 +15,7 @@ use crate::sim::{Injected, Nanos};
 /// How long unanswered pings take to end a stream.
 const PING_DELAY: Nanos = 4 * SECOND;
 
-impl World<'_> {
+impl World {
     pub(super) fn strike(&mut self, now: Nanos, fault: Fault) -> Result<(), RunError> {
         match fault {
             Fault::Crash { worker, down_for, is_silent } => {
@@ -52,7 +52,7 @@ impl World<'_> {
                     submission.checkpoint.take_if(|_| loses_checkpoint);
                     self.plan.injected.resumptions += u64::from(submission.checkpoint.is_some());
                 }
-                self.cluster = new_cluster(self.machines, self.cluster.status().store_epoch)?;
+                self.cluster = new_cluster(&self.machines, self.cluster.status().store_epoch)?;
                 self.delays.iter_mut().for_each(|delays| *delays = DelayLine::new(now));
                 self.agenda.retain(|_, happening| !matches!(happening, Happening::Submits(_)));
                 self.submit_from(now + down_for);

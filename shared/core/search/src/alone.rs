@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use plygrid_game::Depth;
+use plygrid_game::{Depth, MoveIndex, Score};
 
 use crate::{Deepening, Finding, History, Host, Orders, Problem, SearchError, Table, Tally, deepen};
 
@@ -14,13 +14,32 @@ pub enum Step<'a> {
     Worked(Tally),
     /// The best result so far.
     Found(&'a Finding),
+    /// That result with a better move, which the unfinished depth has found.
+    Revised(&'a Finding),
 }
 
-struct Listening<F>(F, u64);
+struct Listening<F> {
+    listen: F,
+    poll_every: u64,
+    latest: Finding,
+}
+
+impl<F: FnMut(Step) -> ControlFlow<()>> Listening<F> {
+    fn found(&mut self, finding: &Finding) -> ControlFlow<()> {
+        self.latest.clone_from(finding);
+        (self.listen)(Step::Found(finding))
+    }
+}
 
 impl<F: FnMut(Step) -> ControlFlow<()>> Host for Listening<F> {
     fn poll(&mut self, work: Tally, _: &mut History) -> Orders {
-        Orders { stop: self.0(Step::Worked(work)).is_break(), poll_every: self.1, ..Orders::CARRY_ON }
+        Orders { stop: (self.listen)(Step::Worked(work)).is_break(), poll_every: self.poll_every, ..Orders::CARRY_ON }
+    }
+
+    fn prefer(&mut self, score: Score, line: &[MoveIndex]) {
+        if self.latest.revise(score, line) {
+            let _ = (self.listen)(Step::Revised(&self.latest));
+        }
     }
 }
 
@@ -33,14 +52,14 @@ pub fn search_alone(
     poll_every: u64,
     listen: impl FnMut(Step) -> ControlFlow<()>,
 ) -> Result<(), SearchError> {
-    let (mut deepening, mut host) = (Deepening::new(&**problem, limit), Listening(listen, poll_every));
+    let mut deepening = Deepening::new(&**problem, limit);
+    let mut host = Listening { listen, poll_every, latest: Finding::default() };
     let mut searcher = problem.clone().searcher(table);
-    let _ = deepening.best().map(|known| host.0(Step::Found(known)));
+    let _ = deepening.best().map(|known| host.found(known));
     searcher.swap_history(history);
-    let searched =
-        deepen(&**problem, &mut *searcher, &mut deepening, &mut host, |host, found| host.0(Step::Found(found)));
+    let searched = deepen(&**problem, &mut *searcher, &mut deepening, &mut host, Listening::found);
     searcher.swap_history(history);
     // A calculation has no depths on the way.
-    let _ = deepening.best().filter(|_| problem.calculation().is_some()).map(|found| host.0(Step::Found(found)));
+    let _ = deepening.best().filter(|_| problem.calculation().is_some()).map(|found| host.found(found));
     searched.or_else(|error| if error == SearchError::Stopped { Ok(()) } else { Err(error) })
 }

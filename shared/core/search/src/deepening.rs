@@ -43,6 +43,16 @@ pub enum Verdict {
 }
 
 impl Finding {
+    /// Takes the best line so far of the next depth, if it has a better move, or more of the line of one. Returns
+    /// whether it did. The depth stays, since that is the last at which every move was tried.
+    pub fn revise(&mut self, score: Score, line: &[MoveIndex]) -> bool {
+        let is_news = self.is_selective && (self.line.first() != line.first() || self.line.len() == 1 && line.len() > 1);
+        if is_news {
+            (self.score, self.line) = (score, line.to_vec());
+        }
+        is_news
+    }
+
     /// What the finding proves.
     pub fn verdict(&self) -> Verdict {
         match plies_to_end(self.score) {
@@ -154,6 +164,11 @@ impl Deepening {
     /// Asks no further query, because someone else has run them all.
     pub fn stop(&mut self) {
         self.query = None;
+    }
+
+    /// As [`Finding::revise`], for the current finding.
+    pub fn revise(&mut self, score: Score, line: &[MoveIndex]) {
+        self.best.iter_mut().for_each(|best| _ = best.revise(score, line));
     }
 
     /// Supplies the whole line of the current finding, when that arrives after its score.

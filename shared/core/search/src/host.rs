@@ -86,6 +86,9 @@ pub trait Host {
     /// Comes before [`Host::split`] in a team, with the depth and the null window's beta of the node that is kept.
     fn keep(&mut self, _frames: &[Frame], _depth: Depth, _beta: Score) {}
 
+    /// Hears of the root's best line so far in a selective search, whose score is at least this.
+    fn prefer(&mut self, _score: Score, _line: &[MoveIndex]) {}
+
     /// Takes an entry that is worth sharing.
     fn publish(&mut self, _entry: Entry) {}
 

@@ -72,7 +72,9 @@ impl Appraiser<'_> {
         let depth = depth.map(|depth| depth.min(MAX_DEPTH.into()) as Depth);
         search_alone(problem, (self.table.clone(), &mut History::default()), depth, POLL_EVERY, |step| {
             let Step::Worked(work) = step else {
-                best = if let Step::Found(finding) = step { Some(finding.clone()) } else { best.take() };
+                if let Step::Found(finding) | Step::Revised(finding) = step {
+                    best = Some(finding.clone());
+                }
                 return ControlFlow::Continue(());
             };
             let now = Instant::now();

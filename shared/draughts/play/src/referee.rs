@@ -54,6 +54,11 @@ pub trait Player {
     /// Moves. An answer that takes longer than `time` loses, and need not be waited for.
     fn choose(&mut self, board: &Board, limits: &Limits, time: Option<Duration>, poll: Poll) -> Result<Reply, Fault>;
 
+    /// What its last turn took, if it keeps a simulated clock.
+    fn simulated_time(&self) -> Option<Duration> {
+        None
+    }
+
     /// Asked after each turn. It takes the place of the reply.
     fn declaration(&self) -> Option<Declaration> {
         None
@@ -182,7 +187,7 @@ impl Referee<'_> {
         let allowed = limits.longest().map(|longest| longest.saturating_add(self.terms.margin));
         let started = Instant::now();
         let reply = player.choose(&self.board, &limits, allowed, poll);
-        let used = started.elapsed();
+        let used = player.simulated_time().unwrap_or_else(|| started.elapsed());
         if poll(0) {
             return Err(Fault::Stopped);
         }

@@ -17,6 +17,11 @@ pub trait Sparrer {
 
     /// The size of its table, and the time that it keeps back from its clock.
     fn resources(&self) -> (u64, Duration);
+
+    /// Who plays for it, with this much memory for tables: one thread, on the wall clock. The error is for the user.
+    fn player(&self, table_bytes: u64) -> Result<Box<dyn Player + '_>, String> {
+        Ok(Box::new(OneThread { side: self, memory: Memory::new(table_bytes)?, game: 0 }))
+    }
 }
 
 /// Plays one game from the opening, or two with the colours exchanged.
@@ -27,13 +32,10 @@ pub fn spar(
     host: &mut dyn Host,
 ) -> Result<Vec<Played>, SearchError> {
     let (tables, _claim) = reserve_tables(sides.map(|side| side.resources().0), host)?;
-    let player = |place: usize| {
-        let memory = Memory::new(tables[place]).map_err(SearchError::Failed);
-        memory.map(|memory| OneThread { side: sides[place], memory, game: 0 })
-    };
+    let player = |place: usize| sides[place].player(tables[place]).map_err(SearchError::Failed);
     let (mut played, mut history) = (Vec::new(), History::default());
     let mut is_stopped = |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop;
-    match play_pair((opening, games), [&mut player(0)?, &mut player(1)?], terms, &mut played, &mut is_stopped) {
+    match play_pair((opening, games), [&mut *player(0)?, &mut *player(1)?], terms, &mut played, &mut is_stopped) {
         Ok(()) => Ok(played),
         Err(Fault::Stopped) => Err(SearchError::Stopped),
         Err(fault) => Err(SearchError::Failed(fault.to_string())),
@@ -41,13 +43,13 @@ pub fn spar(
 }
 
 /// A player with a table of its own, so that neither side profits from the other's searches.
-struct OneThread<'a> {
-    side: &'a dyn Sparrer,
+struct OneThread<'a, S: ?Sized> {
+    side: &'a S,
     memory: Memory,
     game: u64,
 }
 
-impl Player for OneThread<'_> {
+impl<S: Sparrer + ?Sized> Player for OneThread<'_, S> {
     fn begin(&mut self, _: &Board, _: Side, _: Poll) -> Result<(), Fault> {
         self.game += 1;
         self.memory.forget_ordering();

@@ -13,6 +13,10 @@ use crate::{Board, Timekeeper};
 
 /// A fraction of a millisecond.
 const POLL_EVERY: u64 = 1024;
+/// It takes some microseconds.
+const SCOUTING_DEPTH: u32 = 4;
+/// In less time than this, a cluster plays worse than the player's own thread.
+const FEWEST_ROUND_TRIPS: u32 = 5;
 /// Hub's scores, in hundredths of a man: a win, and the most that no client takes for one.
 const HUB_WIN: Score = 10_000;
 const HUB_LARGEST: Score = 8_999;
@@ -89,12 +93,22 @@ impl Memory {
     }
 }
 
+/// What tells a search the time.
+enum Watch {
+    Real(Instant),
+    /// Its own nodes cost so many nanoseconds each.
+    Simulated {
+        node_ns: f64,
+        elapsed: Duration,
+    },
+}
+
 /// A search under way.
 pub struct Thinking<'a> {
     /// Its limits.
     pub keeper: Timekeeper,
     listener: &'a mut dyn Listener,
-    started: Instant,
+    watch: Watch,
     nodes: u64,
     best: Option<Thought>,
     is_late: bool,
@@ -113,17 +127,54 @@ impl<'a> Thinking<'a> {
         if listener.order(0) == Order::Ponder {
             keeper.ponder();
         }
-        Thinking { keeper, listener, started, nodes: 0, best: None, is_late: false }
+        Thinking { keeper, listener, watch: Watch::Real(started), nodes: 0, best: None, is_late: false }
+    }
+
+    /// The same search on a simulated clock, which only its own nodes and [`Thinking::wait`] move.
+    pub fn simulated(self, node_ns: f64) -> Thinking<'a> {
+        Thinking { watch: Watch::Simulated { node_ns, elapsed: Duration::ZERO }, ..self }
+    }
+
+    /// Moves a simulated clock on.
+    pub fn wait(&mut self, time: Duration) {
+        if let Watch::Simulated { elapsed, .. } = &mut self.watch {
+            *elapsed += time;
+        }
+    }
+
+    fn elapsed(&self) -> Duration {
+        match self.watch {
+            Watch::Real(started) => started.elapsed(),
+            Watch::Simulated { elapsed, .. } => elapsed,
+        }
+    }
+
+    /// Searches a few plies, for a move to fall back on, and says whether a cluster that is `round_trip` away is worth
+    /// asking for a better one. The error is for the user.
+    pub fn scout(
+        &mut self,
+        problem: &Arc<dyn Problem>,
+        memory: &mut Memory,
+        depth: Option<u32>,
+        round_trip: Duration,
+    ) -> Result<bool, String> {
+        let is_deep = problem.calculation().is_none() && depth.is_none_or(|depth| depth > SCOUTING_DEPTH);
+        let usual = self.keeper.usual_time();
+        if !is_deep || usual.is_some_and(|time| time < round_trip.saturating_mul(FEWEST_ROUND_TRIPS)) {
+            return Ok(false);
+        }
+        self.keeper.steer_coarsely();
+        self.search(problem, memory, Some(SCOUTING_DEPTH)).map(|()| true)
     }
 
     /// The hard limit: the time left, if the clock runs.
     pub fn time_left(&self) -> Option<Duration> {
-        self.keeper.time_left(self.started.elapsed())
+        self.keeper.time_left(self.elapsed())
     }
 
     /// Counts more nodes, and says whether it is time to answer. That is never before there is a move.
     pub fn is_over(&mut self, nodes: u64) -> bool {
-        let (order, now) = (self.listener.order(nodes), self.started.elapsed());
+        let (order, now) = (self.listener.order(nodes), self.elapsed());
         self.nodes += nodes;
         if order == Order::Think {
             self.keeper.ponder_hit(now);
@@ -135,7 +186,7 @@ impl<'a> Thinking<'a> {
     pub fn record(&mut self, thought: Thought) {
         let Some(first) = thought.line.first() else { return };
         let depth = self.best.as_ref().map_or(0, |best| best.depth);
-        let elapsed = self.started.elapsed();
+        let elapsed = self.elapsed();
         if thought.depth > depth {
             self.keeper.finished(thought.depth, first, thought.score);
             self.is_late = self.keeper.is_late(elapsed);
@@ -157,11 +208,14 @@ impl<'a> Thinking<'a> {
     ) -> Result<(), String> {
         let limit = depth.map(|depth| depth.clamp(1, MAX_DEPTH.into()) as Depth);
         let searched = search_alone(problem, (memory.table.clone(), &mut memory.history), limit, POLL_EVERY, |step| {
-            if let Step::Found(finding) = step {
+            if let Step::Found(finding) | Step::Revised(finding) = step {
                 let line = problem.spell(&finding.line, MoveStyle::Hub);
                 self.record(Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() });
             }
             let nodes = if let Step::Worked(work) = step { work.nodes } else { 0 };
+            if let Watch::Simulated { node_ns, .. } = self.watch {
+                self.wait(Duration::from_nanos((node_ns * nodes as f64) as u64));
+            }
             if self.is_over(nodes) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         searched.map_err(|error| error.to_string())
@@ -169,8 +223,8 @@ impl<'a> Thinking<'a> {
 
     /// The answer, with the whole search's nodes and time.
     pub fn conclude(self) -> Result<Thought, String> {
-        let best = self.best.ok_or("the search found no move")?;
-        Ok(Thought { nodes: self.nodes, elapsed: self.started.elapsed(), ..best })
+        let elapsed = self.elapsed();
+        Ok(Thought { nodes: self.nodes, elapsed, ..self.best.ok_or("the search found no move")? })
     }
 }
 

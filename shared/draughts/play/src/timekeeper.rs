@@ -96,6 +96,11 @@ impl Timekeeper {
         }
     }
 
+    /// The time that the move is meant to take, if any.
+    pub fn usual_time(&self) -> Option<Duration> {
+        self.target.into_iter().chain(self.longest).min()
+    }
+
     /// Takes in a finished depth.
     pub fn finished(&mut self, depth: u32, best: &str, score: Score) {
         self.unrest = self.unrest / 2.0 + if self.depth > 0 && best != self.best { 1.0 } else { 0.0 };

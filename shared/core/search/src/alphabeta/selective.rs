@@ -241,10 +241,16 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             best_score = best_score.max(score);
             if score > alpha {
                 (alpha, best) = (score, Some(place));
+                if score < beta {
+                    self.extend_line(node.ply, candidate.index);
+                }
+                if node.ply == 0 && is_pv {
+                    let line = if score < beta { &self.scratch.lines[0][..] } else { &[candidate.index] };
+                    self.link.host.prefer(score, line);
+                }
                 if score >= beta {
                     break;
                 }
-                self.extend_line(node.ply, candidate.index);
             }
         }
         self.is_visiting = was_visiting;
