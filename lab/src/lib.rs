@@ -1,11 +1,13 @@
 //! The simulator, and the experiments on speedup, strength and trees.
 
 pub mod duel;
+mod plot;
 pub mod positions;
 #[cfg(feature = "released")]
 mod released;
 pub mod sim;
 pub mod speedup;
+pub mod strength;
 pub mod tree;
 
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};

@@ -4,7 +4,6 @@ pub(crate) mod baseline;
 mod figures;
 mod measure;
 mod notebook;
-mod plot;
 mod processes;
 mod released;
 mod report;

@@ -4,6 +4,7 @@ mod calibrate;
 mod duel;
 mod faults;
 mod speedup;
+mod strength;
 mod tree;
 
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ use crate::output::Output;
 pub(crate) enum Experiment {
     /// Measure speedup against workers and latency, and write a report
     Speedup(Box<speedup::Options>),
+    /// Measure Elo at draughts against workers and latency, in simulated matches, and plot it
+    Strength(Box<strength::Options>),
     /// Play a sequential player against a parallel one
     Duel(duel::Options),
     /// Measure the branching factor, and what pruning, ordering and the table save
@@ -33,6 +36,7 @@ pub(crate) enum Experiment {
 pub(crate) fn run(experiment: Experiment, output: Output) -> Result<(), Failure> {
     match experiment {
         Experiment::Speedup(options) => speedup::run(*options, output),
+        Experiment::Strength(options) => strength::run(*options, output),
         Experiment::Duel(options) => duel::run(&options, output),
         Experiment::Tree(options) => tree::run(&options, output),
         Experiment::Faults(options) => faults::run(&options, output),

@@ -3,7 +3,7 @@
 mod summary;
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
@@ -26,10 +26,11 @@ use crate::{options, settings};
 use summary::Summary;
 
 const DEFAULT_MOVE_TIME: Duration = Duration::from_millis(100);
-const TABLE_BYTES: u64 = 32 << 20;
+pub(super) const TABLE_BYTES: u64 = 32 << 20;
 /// A time for each move is a target, where a clock is a limit.
-const MOVE_TIME_MARGIN: Duration = Duration::from_secs(1);
-const MOST_MOVES: u32 = 150;
+pub(super) const MOVE_TIME_MARGIN: Duration = Duration::from_secs(1);
+pub(super) const MOST_MOVES: u32 = 150;
+pub(super) const MOST_SIMULATED_CORES: usize = 1024;
 /// DXP has no increment, so a long game is played on what is left of its clock.
 const MOST_DXP_MOVES: u32 = 90;
 /// A DXP game's clock is the time for this many moves, which is about as many as a game has.
@@ -126,6 +127,12 @@ fn sprt(text: &str) -> Result<Sprt, String> {
         .ok_or_else(|| "expected two rising differences in Elo, such as 0,15".into())
 }
 
+/// With the costs in a file, or the reference cluster's.
+pub(super) fn simulation(profile: Option<&Path>) -> Result<Simulation, Failure> {
+    let text = |path| serde_json::to_string(&Profile::read(path)?).map_err(Failure::failed);
+    Ok(Simulation { profile: profile.map(text).transpose()?.unwrap_or_default() })
+}
+
 impl LimitOptions {
     fn terms(&self, own: [Limits; 2], is_dxp: bool, adjudicates: bool) -> Result<Terms, Failure> {
         let most_moves = self.max_moves.unwrap_or(if is_dxp { MOST_DXP_MOVES } else { MOST_MOVES });
@@ -159,6 +166,9 @@ impl Options {
             ..settings::defaults()
         };
         settings::apply(&mut side, pairs, place)?;
+        if self.mode == Mode::Sim && side.workers * side.threads > MOST_SIMULATED_CORES {
+            return Err(Failure::BadInput(format!("a simulated player has at most {MOST_SIMULATED_CORES} cores")));
+        }
         side.check(&Board::start(self.variant))?;
         Ok(side)
     }
@@ -207,10 +217,8 @@ impl Options {
             Mode::Real => Ok(SelfPlay::of(contest).filter(|_| !is_played_here)),
             Mode::Sim if is_played_here => Err(bad("simulated games are jobs; give --workers N to play N at once")),
             Mode::Sim => {
-                let text = |path| serde_json::to_string(&Profile::read(path)?).map_err(Failure::failed);
-                let profile = self.profile.as_deref().map(text).transpose()?.unwrap_or_default();
                 let refusal = || bad("--mode sim is for --opponent self, with no cluster in either side's settings");
-                SelfPlay::simulated(contest, Simulation { profile }).map(Some).ok_or_else(refusal)
+                SelfPlay::simulated(contest, simulation(self.profile.as_deref())?).map(Some).ok_or_else(refusal)
             }
         }
     }

@@ -127,3 +127,48 @@ async fn an_outdated_worker_gets_neither_analysis_nor_games() {
     assert_eq!(games.finish().1["games"], 2);
     assert_eq!(cluster.json(&format!("job wait {analysis}"))["depth"], 4);
 }
+
+#[test]
+fn a_simulated_match_is_the_same_every_time_and_keeps_to_its_clock() {
+    let side = "--settings workers=3,threads=2,latency=100us,table=4MiB --opponent self:table=4MiB";
+    let play = |more: &str| json(&format!("match --mode sim {side} --games 4 --max-moves 6 --move-time 2ms {more}"));
+    let result = play("--workers 1");
+    assert_eq!(result, play("--workers 2"));
+    assert_eq!((&result["mode"], &result["games"], faults(&result)), (&json!("sim"), &json!(4), json!([0, 0, 0])));
+    let figure = |side: &str, name: &str| result[side][name].as_f64().unwrap();
+    assert!(["plygrid", "opponent"].iter().all(|side| (1e-3..2.2e-3).contains(&figure(side, "seconds_per_move"))));
+    assert!(figure("plygrid", "nodes") > 1.5 * figure("opponent", "nodes"), "{result}");
+}
+
+#[test]
+fn a_player_does_not_wait_for_a_cluster_that_is_too_far_away() {
+    let play =
+        |side: &str| json(&format!("match --mode sim --games 2 --max-moves 6 --move-time 2ms --opponent self {side}"));
+    let (far, alone) = (play("--settings workers=4,latency=10ms"), play(""));
+    assert_eq!(
+        [&far["plygrid"]["nodes"], &far["plygrid"]["seconds"]],
+        [&alone["plygrid"]["nodes"], &alone["plygrid"]["seconds"]]
+    );
+}
+
+#[test]
+fn what_cannot_be_simulated_is_refused() {
+    refused(plygrid("match --mode sim --opponent dxp:127.0.0.1:1"), 2, "--mode sim is for --opponent self");
+    refused(plygrid("match --mode sim --opponent self --concurrency 2"), 2, "give --workers N");
+    refused(plygrid("match --mode sim --opponent self --settings workers=1024,threads=2"), 2, "at most 1024 cores");
+    refused(plygrid("match --opponent self --profile costs.json"), 2, "--profile is for --mode sim");
+    refused(plygrid("match --opponent self --settings scheduler=best"), 2, "expected one of adaptive");
+}
+
+#[test]
+fn the_lab_plots_elo_against_cores_and_latency() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = plygrid("lab strength --json --sides 2,1x2 --latency 0us,1ms --games 2 --move-time 600us --out");
+    let result = parse(&command.arg(folder.path()).output().unwrap());
+    let settings = |rating: &Value| json!(["workers", "threads", "latency_us"].map(|field| &rating[field]));
+    let ratings = Value::from_iter(result["ratings"].as_array().unwrap().iter().map(settings));
+    assert_eq!(ratings, json!([[2, 1, 0], [1, 2, 0], [2, 1, 1000]]));
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&read("strength.json")).unwrap(), result);
+    assert!(read("cores.svg").contains("workers of 2 cores") && read("latency.svg").contains("1 ms"));
+}

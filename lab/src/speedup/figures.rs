@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::plot::{self, Axis, Series};
 use super::{Results, Run, bandwidth_name, depth_name, latency_name};
+use crate::plot::{self, Axis, Series};
 
 /// A timeline with more rows than this cannot be read.
 const TIMELINE_WORKERS: usize = 64;

@@ -82,7 +82,9 @@ impl Study {
 
     /// Those, and the ones on one worker that they are compared with.
     pub(super) fn settings(&self) -> Vec<Setting> {
-        let with_lone = |setting: Setting| [Some(setting), self.sweep.with_one_worker.then(|| setting.on_one_worker())];
+        // One worker shows how much work a selective depth is.
+        let needs_lone = self.sweep.with_one_worker || !self.sweep.template.exact;
+        let with_lone = |setting: Setting| [Some(setting), needs_lone.then(|| setting.on_one_worker())];
         self.asked().into_iter().flat_map(with_lone).flatten().sorted().dedup().collect()
     }
 

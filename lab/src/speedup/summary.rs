@@ -45,6 +45,17 @@ impl Data<'_> {
         self.by_position(setting, |run| run.seconds)
     }
 
+    /// The baseline's seconds, for as much work as this setting's depth is. A split selective search prunes more than
+    /// the sequential one, which shows in its nodes on one worker, and that is no gain from parallelism.
+    fn like_for_like(&self, setting: Setting) -> Vec<f64> {
+        let (baseline, nodes) = (Setting::baseline(setting.depth), |of| self.total(of, |run| run.nodes as f64));
+        let fullness = match self.study.sweep.template.exact {
+            true => 1.0,
+            false => (nodes(setting.on_one_worker()).min(nodes(setting)) / nodes(baseline)).min(1.0),
+        };
+        self.seconds(baseline).iter().map(|seconds| seconds * fullness).collect()
+    }
+
     /// Of each worker. One that the job left unused counts too, and is taken to be like the first.
     fn threads(&self, setting: Setting) -> Vec<usize> {
         let used = self.all(setting).take(1).flat_map(|run| &run.threads).map(|&threads| threads.max(1) as usize);
@@ -72,7 +83,8 @@ impl Data<'_> {
         let (baseline, threads) = (self.baseline(setting.depth), self.threads(setting));
         let (nodes, seconds, hits) =
             (total(|run| run.nodes as f64), total(|run| run.seconds), total(|run| run.hits as f64));
-        let (cores, speedup) = (threads.iter().sum::<usize>(), baseline.seconds / seconds);
+        let (alone, together) = (self.like_for_like(setting), self.seconds(setting));
+        let (cores, speedup) = (threads.iter().sum::<usize>(), alone.iter().sum::<f64>() / seconds);
         let (capacity, node_ratio) = (seconds * cores as f64, nodes / baseline.nodes as f64);
         // The cores, counted in the baseline's.
         let power: f64 =
@@ -84,7 +96,6 @@ impl Data<'_> {
         let searching = known(|run| run.search_seconds).unwrap_or(baseline.seconds * node_ratio).min(busy);
         let useful = (baseline.seconds * cores as f64 / power).min(searching);
 
-        let (alone, together) = (self.seconds(Setting::baseline(setting.depth)), self.seconds(setting));
         let (speedup_low, speedup_high) = self.bootstrap.interval(|sum| sum(&alone) / sum(&together)).unzip();
         let spread = Vec::from_iter(alone.iter().zip(&together).map(|(one, all)| one / all).sorted_by(f64::total_cmp));
         let one_worker = self.total(setting.on_one_worker(), |run| run.seconds);
@@ -136,12 +147,11 @@ impl Data<'_> {
     fn fit(&self, settings: &[Setting], runs: &[Run]) -> Option<Curve> {
         let Run { mode, depth, scheduler, store, latency_us, bandwidth, .. } =
             *runs.iter().find(|run| run.cores > 1)?;
-        let alone = self.seconds(Setting::baseline(depth));
-        let together = Vec::from_iter(settings.iter().map(|&setting| self.seconds(setting)));
+        let times =
+            Vec::from_iter(settings.iter().map(|&setting| (self.like_for_like(setting), self.seconds(setting))));
         let points = |sum: Sum| {
-            Vec::from_iter(
-                runs.iter().zip(&together).map(|(run, seconds)| (run.cores as f64, sum(&alone) / sum(seconds))),
-            )
+            let speedups = times.iter().map(|(alone, together)| sum(alone) / sum(together));
+            Vec::from_iter(runs.iter().map(|run| run.cores as f64).zip(speedups))
         };
         let whole = points(&|seconds| seconds.iter().sum());
         let (q_low, q_high) = self.bootstrap.interval(|sum| exponent(&points(sum))).unzip();
@@ -206,5 +216,23 @@ impl Results {
             warnings: Vec::new(),
         };
         Some(Results { warnings: study.warnings().into_iter().chain(results.doubts(study)).collect(), ..results })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::speedup::{Study, Sweep};
+
+    #[test]
+    fn thinner_plies_are_no_speedup() {
+        let mut sweep = Sweep::simulated(vec!["draughts:start".into()], 16);
+        (sweep.workers, sweep.with_one_worker, sweep.template.exact) = (vec![1], false, false);
+        // With a fine grain, nearly all of it is searched by null-window passes.
+        sweep.template.grain = 2000;
+        let folder = tempfile::tempdir().unwrap();
+        let results = Study::from(sweep).run(folder.path(), false, &Default::default(), |_, _| ()).unwrap();
+        let run = &results.runs[0];
+        assert!(run.node_ratio < 0.9, "the split search should be the thinner: {}", run.node_ratio);
+        assert!((run.speedup - run.node_ratio * results.baseline.seconds / run.seconds).abs() < 1e-6);
     }
 }

@@ -30,15 +30,15 @@ fn fill(colour: &str) -> String {
 }
 
 /// An axis from its first tick to its last.
-pub(super) struct Axis {
-    pub(super) label: String,
-    pub(super) ticks: Vec<(f64, String)>,
-    pub(super) is_logarithmic: bool,
+pub(crate) struct Axis {
+    pub(crate) label: String,
+    pub(crate) ticks: Vec<(f64, String)>,
+    pub(crate) is_logarithmic: bool,
 }
 
 impl Axis {
     /// Ticks at powers of two that enclose the values.
-    pub(super) fn doubling(label: &str, values: impl Iterator<Item = f64>) -> Axis {
+    pub(crate) fn doubling(label: &str, values: impl Iterator<Item = f64>) -> Axis {
         let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
         let (low, high) = (low.max(1e-9).log2().floor() as i32, high.max(1e-9).log2().ceil() as i32);
         let tick = |power: i32| {
@@ -48,7 +48,7 @@ impl Axis {
     }
 
     /// Round, evenly spaced ticks that enclose zero and the values.
-    pub(super) fn even(label: &str, values: impl Iterator<Item = f64>) -> Axis {
+    pub(crate) fn even(label: &str, values: impl Iterator<Item = f64>) -> Axis {
         let (low, high) = values.fold((0.0, 1e-9), |(low, high), value| (value.min(low), value.max(high)));
         let rough = (high - low) / MOST_TICKS;
         let power = rough.log10().floor();
@@ -70,22 +70,22 @@ impl Axis {
 
 /// A line with its name.
 #[derive(Default)]
-pub(super) struct Series {
-    pub(super) name: String,
-    pub(super) points: Vec<(f64, f64)>,
+pub(crate) struct Series {
+    pub(crate) name: String,
+    pub(crate) points: Vec<(f64, f64)>,
     /// An interval around each point, or none.
-    pub(super) intervals: Vec<(f64, f64)>,
+    pub(crate) intervals: Vec<(f64, f64)>,
     /// Drawn grey and dashed, as something to compare with.
-    pub(super) is_guide: bool,
+    pub(crate) is_guide: bool,
 }
 
 /// All that an upright axis must enclose.
-pub(super) fn heights(series: &[Series]) -> impl Iterator<Item = f64> {
+pub(crate) fn heights(series: &[Series]) -> impl Iterator<Item = f64> {
     let ends = series.iter().flat_map(|one| &one.intervals).flat_map(|&(low, high)| [low, high]);
     series.iter().flat_map(|one| &one.points).map(|point| point.1).chain(ends)
 }
 
-pub(super) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> String {
+pub(crate) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> String {
     let (right, bottom) = (LEFT + PLOT_WIDTH, TOP + PLOT_HEIGHT);
     let mut svg = figure(title, (bottom + 52.0).max(TOP + 20.0 * series.len() as f64 + 20.0));
     let at = |(across, up): (f64, f64)| {
@@ -127,7 +127,7 @@ pub(super) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Strin
 }
 
 /// A bar for each row, split into shares that add up to 1.
-pub(super) fn shares(title: &str, parts: [&str; 4], rows: &[(String, [f64; 4])]) -> String {
+pub(crate) fn shares(title: &str, parts: [&str; 4], rows: &[(String, [f64; 4])]) -> String {
     const FILLS: [&str; 4] = ["#7fc9b5", "#f2c879", "#e6b3d1", "#dddddd"];
     let (left, width, top) = (ROW_LEFT, ROW_WIDTH, TOP + 22.0);
     let mut svg = figure(title, top + 22.0 * rows.len() as f64 + 10.0);
@@ -150,7 +150,7 @@ pub(super) fn shares(title: &str, parts: [&str; 4], rows: &[(String, [f64; 4])])
 }
 
 /// A row of dots for each list of figures.
-pub(super) fn dots(title: &str, unit: &str, rows: &[(String, &[f64])]) -> String {
+pub(crate) fn dots(title: &str, unit: &str, rows: &[(String, &[f64])]) -> String {
     let x = Axis::even(unit, rows.iter().flat_map(|row| row.1).copied());
     let (across, bottom) = (|value| ROW_LEFT + x.place(value) * ROW_WIDTH, TOP + 22.0 * rows.len() as f64);
     let mut svg = figure(title, bottom + 50.0);
@@ -173,7 +173,7 @@ pub(super) fn dots(title: &str, unit: &str, rows: &[(String, &[f64])]) -> String
 }
 
 /// A row for each worker, coloured where it had a task. `spans` alternate starts and ends, in seconds.
-pub(super) fn timeline(title: &str, workers: &[Vec<f32>]) -> String {
+pub(crate) fn timeline(title: &str, workers: &[Vec<f32>]) -> String {
     let (width, row) = (WIDTH - LEFT - 36.0, (PLOT_HEIGHT / workers.len() as f64).clamp(4.0, 18.0));
     let bottom = TOP + row * workers.len() as f64;
     let end = f64::from(workers.iter().filter_map(|spans| spans.last().copied()).fold(1e-6, f32::max));

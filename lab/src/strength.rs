@@ -1,0 +1,75 @@
+//! Elo against workers and against latency, as figures.
+
+use itertools::Itertools;
+use plygrid_play::Standing;
+use serde::Serialize;
+
+use crate::plot::{self, Axis, Series};
+use crate::speedup::latency_name;
+
+const ELO_LABEL: &str = "Elo against the sequential search";
+
+/// A simulated cluster's match against the sequential search.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Rating {
+    pub workers: usize,
+    pub threads: usize,
+    pub latency_us: u64,
+    pub wins: u64,
+    pub draws: u64,
+    pub losses: u64,
+    /// With its 95% interval. Any of the three may be infinite.
+    pub elo: f64,
+    pub elo_low: f64,
+    pub elo_high: f64,
+}
+
+impl Rating {
+    /// `None` before the first game.
+    pub fn new((workers, threads): (usize, usize), latency_us: u64, standing: &Standing) -> Option<Rating> {
+        let (estimate, [losses, draws, wins]) = (standing.elo()?, standing.games);
+        let (elo, elo_low, elo_high) = (estimate.value, estimate.low, estimate.high);
+        Some(Rating { workers, threads, latency_us, wins, draws, losses, elo, elo_low, elo_high })
+    }
+
+    fn cores(&self) -> f64 {
+        (self.workers * self.threads) as f64
+    }
+}
+
+/// A rating with an infinite end cannot be drawn.
+fn series<'a>(name: String, ratings: impl Iterator<Item = (f64, &'a Rating)>) -> Series {
+    let finite = ratings.filter(|(_, rating)| rating.elo_low.is_finite() && rating.elo_high.is_finite());
+    let in_order = finite.sorted_by(|one, other| one.0.total_cmp(&other.0));
+    let (points, intervals) =
+        in_order.map(|(at, rating)| ((at, rating.elo), (rating.elo_low, rating.elo_high))).unzip();
+    Series { name, points, intervals, is_guide: false }
+}
+
+fn lines(title: &str, across: &Axis, series: &[Series]) -> String {
+    plot::lines(title, across, &Axis::even(ELO_LABEL, plot::heights(series)), series)
+}
+
+/// The SVG of the ratings at one latency, with a line for each size of worker.
+pub fn against_cores(ratings: &[Rating], latency_us: u64) -> String {
+    let shown = || ratings.iter().filter(|rating| rating.latency_us == latency_us);
+    let line = |threads| {
+        let name = if threads == 1 { "workers of 1 core".into() } else { format!("workers of {threads} cores") };
+        series(name, shown().filter(|rating| rating.threads == threads).map(|rating| (rating.cores(), rating)))
+    };
+    let all = Vec::from_iter(shown().map(|rating| rating.threads).sorted().dedup().map(line));
+    let across = Axis::doubling("cores", shown().map(Rating::cores).chain([1.0]));
+    lines(&format!("Strength against cores at {} a hop (simulated)", latency_name(latency_us)), &across, &all)
+}
+
+/// The SVG of one cluster's ratings. The latencies are spaced evenly, since one may be zero.
+pub fn against_latency(ratings: &[Rating], (workers, threads): (usize, usize)) -> String {
+    let shown = ratings.iter().filter(|rating| (rating.workers, rating.threads) == (workers, threads));
+    let placed = Vec::from_iter((0..).map(f64::from).zip(shown.sorted_by_key(|rating| rating.latency_us)));
+    let ticks = placed.iter().map(|(place, rating)| (*place, latency_name(rating.latency_us))).collect();
+    let across = Axis { label: "one-way latency of each hop".into(), ticks, is_logarithmic: false };
+    let line = series(format!("{workers} × {threads} cores"), placed.into_iter());
+    lines("Strength against latency (simulated)", &across, &[line])
+}
