@@ -13,7 +13,7 @@ use plygrid_time::Clock;
 use plygrid_worker::Worker;
 use tokio::io::DuplexStream;
 use tokio::sync::mpsc;
-use tokio::task::JoinSet;
+use tokio::task::{AbortHandle, JoinSet};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::Endpoint;
 
@@ -40,6 +40,7 @@ pub struct EmbeddedPlan {
 pub struct Embedded {
     client: Client,
     parts: JoinSet<String>,
+    workers: Vec<AbortHandle>,
 }
 
 impl Embedded {
@@ -70,6 +71,7 @@ impl Embedded {
         let mut parts = JoinSet::new();
         parts.spawn(async { cause_of(server.serve(UnboundedReceiverStream::new(incoming), pages).await) });
 
+        let mut workers = Vec::new();
         for number in 1..=plan.workers {
             let name = format!("worker-{number}");
             let replica =
@@ -77,7 +79,7 @@ impl Embedded {
             let games = Arc::new(Catalog::offering(engines));
             let worker = Worker::with(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
             let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));
-            parts.spawn(async move { cause_of(worker.serve(channel).await) });
+            workers.push(parts.spawn(async move { cause_of(worker.serve(channel).await) }));
         }
 
         let client = Client::new(connect(pipes, token), "the embedded cluster");
@@ -87,7 +89,7 @@ impl Embedded {
             }
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
-        Ok(Embedded { client, parts })
+        Ok(Embedded { client, parts, workers })
     }
 
     /// A client of its coordinator.
@@ -103,6 +105,8 @@ impl Embedded {
 
     /// Stops the threads and writes out the stores.
     pub async fn stop(mut self) {
+        // A worker that outlived the coordinator would complain of it.
+        self.workers.iter().for_each(AbortHandle::abort);
         self.parts.shutdown().await;
     }
 }
