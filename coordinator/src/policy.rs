@@ -219,6 +219,11 @@ pub trait Policy: Send {
         1
     }
 
+    /// Whether it leaves a selective search with no depth limit to be divided into lasting portions.
+    fn leaves_play_to_portions(&self) -> bool {
+        false
+    }
+
     /// Whether a worker of several threads should be given only a few tasks, each for a team of them.
     fn uses_teams(&self) -> bool {
         false

@@ -6,6 +6,8 @@
 
 mod audit;
 mod blame;
+mod division;
+mod portions;
 mod results;
 mod tasks;
 
@@ -21,6 +23,7 @@ use crate::policy::{Answer, Context, Iteration, Policy, Progress, RestOfLine, Sc
 use crate::{JobError, TaskId, TreeView};
 use audit::Auditor;
 use blame::{Blame, Place};
+use division::Division;
 pub(crate) use tasks::Bid;
 
 /// What a task is for.
@@ -29,6 +32,7 @@ enum Purpose {
     Shallow,
     /// A Lazy SMP helper of the shallow iterations, by its number from 1.
     Helper(u32),
+    Portion,
     Line,
     Audit,
     Policy,
@@ -55,6 +59,7 @@ enum Stage {
     /// The next iteration, if there is one, has not begun.
     Between,
     Splitting(Query),
+    Divided,
     /// An answer waits for its audits.
     Answered(Query, Answer),
 }
@@ -64,6 +69,10 @@ pub(crate) struct Schedule {
     policy: Box<dyn Policy>,
     /// Whether the shallow iterations go on to the end of the job.
     is_sequential: bool,
+    /// Whether its selective depths are searched in portions, and for how many tasks at once.
+    divides: bool,
+    seats: usize,
+    division: Division,
     deepening: Deepening,
     stage: Stage,
     line: Option<Line>,
@@ -93,12 +102,18 @@ impl Schedule {
         let is_shallow = deepening.query().is_some_and(|query| !auditor.is_on() || is_one_task(query));
         let table = (spec.store() != StoreMode::Off && !auditor.is_on()).then(|| table.clone());
         let JobSpec { calculation, games, analysis, engine, .. } = spec;
+        let policy = (loaded.new_policy)(Context { problem: problem.clone(), table, stopwatch: *stopwatch });
+        let is_play = problem.is_selective() && problem.calculation().is_none() && spec.depth.is_none();
+        let divides = is_play && !is_sequential && spec.grain == 0 && policy.leaves_play_to_portions();
         Schedule {
             problem: problem.clone(),
-            policy: (loaded.new_policy)(Context { problem: problem.clone(), table, stopwatch: *stopwatch }),
+            policy,
             is_sequential,
+            divides,
+            seats: 1,
+            division: Division::default(),
             deepening: deepening.clone(),
-            stage: if is_shallow { Stage::Shallow } else { Stage::Between },
+            stage: if is_shallow && !divides { Stage::Shallow } else { Stage::Between },
             line: None,
             tasks: BTreeMap::new(),
             side_task: None,
@@ -130,10 +145,10 @@ impl Schedule {
         self.is_sequential
     }
 
-    /// Whether its tasks can be searched by teams: only the exact alpha-beta knows how.
+    /// Whether its tasks can be searched by teams: only alpha-beta knows how, and a selective one only in portions.
     pub(crate) fn uses_teams(&self) -> bool {
         let is_exact = self.problem.has_depths() && !self.problem.is_selective();
-        is_exact && self.policy.uses_teams() && !self.is_sequential && !self.auditor.is_on()
+        (is_exact || self.divides) && self.policy.uses_teams() && !self.is_sequential && !self.auditor.is_on()
     }
 
     /// The most workers that would pay, in a job of this many nodes.
@@ -154,6 +169,7 @@ impl Schedule {
     pub(crate) fn advance(&mut self, scale: Scale) -> Result<Progress, JobError> {
         loop {
             self.stage = match std::mem::replace(&mut self.stage, Stage::Between) {
+                Stage::Between if self.divides && self.is_selective_next() => self.divide()?,
                 Stage::Between if let Some(query) = self.deepening.query() => self.begin(query, scale)?,
                 Stage::Splitting(query) => match self.consult_policy()? {
                     _ if self.news.is_slow_to_split => self.stop_splitting(),
@@ -222,12 +238,14 @@ impl Schedule {
 
     fn forget(&mut self, task: TaskId) -> Option<Issued> {
         self.side_task.take_if(|side| *side == task);
+        self.division.release(task);
         self.tasks.remove(&task)
     }
 
     /// The state from which [`Schedule::resume`] can go on. There is none while it rests on claims that await an audit.
     pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
-        let query = self.splitting().filter(|_| self.auditor.is_done())?;
+        let query = if self.is_divided() { self.deepening.query() } else { self.splitting() };
+        let query = query.filter(|_| self.auditor.is_done())?;
         let (horizon, question) = proto::Horizon::to_wire(query.horizon);
         let (guess, branches) = self.policy.save().unwrap_or((query.guess, Vec::new()));
         let found = self.best().map(|best| Found::of(0, best));
@@ -261,6 +279,7 @@ impl Schedule {
             _ if self.is_sequential => "the job is a sequential search",
             Stage::Shallow => "the first depths are too short to split",
             Stage::Splitting(_) => self.policy.why_idle(),
+            Stage::Divided => "every portion of the job has a worker",
             Stage::Between | Stage::Answered(..) => "the job's last tasks are running",
         }
     }

@@ -50,7 +50,9 @@ fn games_of(job: Job, is_simulated: bool) -> Result<Vec<Played>, RunError> {
             let report: Report = serde_json::from_str(&found.report).map_err(RunError::failed)?;
             // An older release would ignore the request, and play on one real thread.
             let is_as_asked = report.simulated == is_simulated;
-            is_as_asked.then_some(report.games).ok_or_else(|| RunError::failed("the cluster is too old to simulate games"))
+            is_as_asked
+                .then_some(report.games)
+                .ok_or_else(|| RunError::failed("the cluster is too old to simulate games"))
         }
         (JobState::Cancelled, _) => Err(RunError::Failed(format!("someone cancelled job {}", job.id))),
         _ => Err(RunError::Failed(format!("the {} failed: {}", job.position, job.error))),
@@ -70,7 +72,8 @@ impl<'a> SelfPlay<'a> {
     pub fn simulated(contest: &'a Contest, simulation: Simulation) -> Option<SelfPlay<'a>> {
         let Opponent::Ourselves(theirs) = &contest.opponent else { return None };
         let players = [&contest.ours, theirs].into_iter().zip(contest.terms.limits);
-        let players = players.map(|(settings, limits)| settings.cluster.is_none().then(|| contestant(settings, limits)));
+        let players =
+            players.map(|(settings, limits)| settings.cluster.is_none().then(|| contestant(settings, limits)));
         Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation: Some(simulation) })
     }
 

@@ -67,8 +67,7 @@ impl Cluster {
                 job.schedule.split(worker, &self.roster.name(worker), split)?;
                 job.note_split(now, task, &above);
             }
-            Some(Body::Found(found)) if held(found.task).is_some() && found.revised => job.schedule.revise(found.into()),
-            Some(Body::Found(found)) if held(found.task).is_some() => job.schedule.found(found.into()),
+            Some(Body::Found(found)) if held(found.task).is_some() => job.schedule.found(found),
             Some(Body::Failed(failed)) if held(failed.task).is_some() => {
                 return Err(JobError::Failed(format!("worker {} failed: {}", self.roster.name(worker), failed.reason)));
             }

@@ -86,6 +86,10 @@ impl Policy for Adaptive {
         scale.threads.min(MOST_SHALLOW_THREADS) as u32
     }
 
+    fn leaves_play_to_portions(&self) -> bool {
+        true
+    }
+
     fn uses_teams(&self) -> bool {
         true
     }

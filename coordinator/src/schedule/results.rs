@@ -1,7 +1,7 @@
 //! Taking in what became of a job's tasks.
 
 use plygrid_game::{Bounds, Depth, MoveIndex};
-use plygrid_proto::{Finished, Split, path_from_wire};
+use plygrid_proto::{Finished, Found, Split, path_from_wire};
 use plygrid_search::{Finding, Frame, Horizon, Verdict};
 
 use super::tasks::node_task;
@@ -10,17 +10,15 @@ use crate::policy::Report;
 use crate::{JobError, TaskId, WorkerId};
 
 impl Schedule {
-    /// Takes a shallow iteration that has finished, unless that would be taking it on trust.
-    pub(crate) fn found(&mut self, finding: Finding) {
-        if !self.auditor.is_on() {
+    /// Takes a depth that a task has finished, or a better move for it, unless that would be taking it on trust.
+    pub(crate) fn found(&mut self, found: Found) {
+        let (task, is_revised, finding) = (found.task, found.revised, Finding::from(found));
+        if self.is_divided() {
+            self.hear_portion(task, finding, false);
+        } else if is_revised && self.is_shallow() && self.best().is_some_and(|best| best.depth == finding.depth) {
+            self.deepening.revise(finding.score, finding.line);
+        } else if !self.auditor.is_on() {
             self.adopt(finding);
-        }
-    }
-
-    /// Takes a better move for the last finished depth.
-    pub(crate) fn revise(&mut self, Finding { depth, score, line, .. }: Finding) {
-        if self.is_shallow() && self.best().is_some_and(|best| best.depth == depth) {
-            self.deepening.revise(score, &line);
         }
     }
 
@@ -47,6 +45,11 @@ impl Schedule {
 
     /// Takes a task's result from the worker of that name. One that is late or repeated finds its task gone.
     pub(crate) fn finished(&mut self, worker: WorkerId, name: &str, result: Finished) -> Result<(), JobError> {
+        if let Some(found) = result.found.clone().filter(|_| self.is_divided()) {
+            // It has ended, and is not to be cancelled with the others.
+            self.tasks.remove(&result.task);
+            self.hear_portion(result.task, found.into(), true);
+        }
         let Some(Issued { purpose, path, depth, descended }) = self.forget(result.task) else { return Ok(()) };
         let (bounds, line) = (Bounds { lower: result.lower, upper: result.upper }, path_from_wire(&result.line));
         match purpose {
@@ -59,6 +62,7 @@ impl Schedule {
                 Some(found) => self.end_shallow_iterations(found.into()),
                 None => {}
             },
+            Purpose::Portion => {}
             Purpose::Line => {
                 let Some(Line { above, horizon, rest }) = self.line.take() else { return Ok(()) };
                 if bounds != Bounds::exactly(rest.value) && horizon != Horizon::Selective {

@@ -14,6 +14,8 @@ const CERTAIN: Priority = 1.0;
 const AUDIT_PRIORITY: Priority = 0.45;
 /// A helper takes a thread that would be idle, and displaces nothing.
 const HELPER_PRIORITY: Priority = 0.3;
+/// A portion may displace another job's task. It lasts too long to wait behind one.
+const PORTION_PRIORITY: Priority = 0.6;
 /// The part of its depth to which a selective line is searched.
 const SELECTIVE_LINE_PERCENT: u32 = 60;
 
@@ -69,6 +71,7 @@ impl Schedule {
             _ if self.splitting().is_some() => {
                 self.policy.offer(scale, worker)?.map(|offer| Bid { offer, purpose: Purpose::Policy })
             }
+            _ if self.is_divided() => self.division.has_waiting().then(|| bid(PORTION_PRIORITY, Purpose::Portion)),
             // Shallow iterations that are being audited have been done.
             _ if !self.is_shallow() || !self.auditor.is_done() => None,
             _ if self.side_task.is_none() => Some(bid(CERTAIN, Purpose::Shallow)),
@@ -99,6 +102,10 @@ impl Schedule {
         let goal = match purpose {
             Purpose::Shallow => Some(deepen(0)),
             Purpose::Helper(number) => Some(deepen(number)),
+            Purpose::Portion => {
+                self.division.start(task);
+                Some(Goal::Deepen(proto::Deepen::default()))
+            }
             Purpose::Audit => self.auditor.start(task),
             Purpose::Line => self.line.as_ref().map(|line| Goal::Node(proto::Node { isolated, ..line.task() })),
             Purpose::Policy => {

@@ -87,6 +87,13 @@ fn random_search(random: &mut fastrand::Rng, shortened: u32) -> JobSpec {
     }
 }
 
+/// A selective search with no depth limit, which `adaptive` divides into portions.
+fn random_move(random: &mut fastrand::Rng) -> JobSpec {
+    let (position, _) = POSITIONS[random.usize(..POSITIONS.len())];
+    let (position, eval, nodes) = (position.into(), "placement".into(), Some(1 << random.u32(12..17)));
+    JobSpec { position, eval, nodes, latency: random_latency(random), ..JobSpec::default() }
+}
+
 fn random_calculation(random: &mut fastrand::Rng) -> JobSpec {
     let (position, calculation) = match random.bool() {
         true => (VALUES[random.usize(..VALUES.len())], Calculation::Value(ValueRequest::default())),
@@ -100,7 +107,7 @@ fn random_calculation(random: &mut fastrand::Rng) -> JobSpec {
     }
 }
 
-/// One long search, up to two short ones, and calculations that are submitted in one burst.
+/// One long search, up to two short ones, perhaps a move of a game, and calculations that are submitted in one burst.
 fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> Scenario {
     let mut jobs = vec![(0, random_search(random, if trial == Trial::BadEntries { 2 } else { 0 }))];
     for _ in 0..random.usize(..=2) {
@@ -108,6 +115,8 @@ fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> 
     }
     if trial == Trial::BadEntries {
         jobs.iter_mut().for_each(|(_, spec)| spec.audit = 1.0);
+    } else if random.bool() {
+        jobs.push((random.u64(..10 * SECOND), random_move(random)));
     }
     let burst = random.u64(..HEALS_AT / 2);
     jobs.extend((0..random.usize(..=6)).map(|_| (burst, random_calculation(random))));
@@ -132,8 +141,8 @@ fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), RunError
         (found.score, found.depth, found.result, solved, found.report.clone())
     };
     // Selective scores depend on the order of events, so only the depth and a move can be demanded of them.
-    let is_selective = found.selective || expected.selective;
-    let has_finished = found.depth == expected.depth && !found.pv.is_empty();
+    let is_selective = found.selective || expected.selective || spec.nodes.is_some();
+    let has_finished = (found.depth == expected.depth || spec.nodes.is_some()) && !found.pv.is_empty();
     let is_right = if is_selective { has_finished } else { value(&found) == value(&expected) };
     let wrong =
         || format!("wrong value for {}: {found:?}, where the sequential search has {expected:?}", spec.position);

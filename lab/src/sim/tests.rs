@@ -72,3 +72,26 @@ fn a_small_job_leaves_most_of_a_large_cluster_alone() {
     let [small, large] = [64, 500].map(|workers| statistics(&spec("draughts:start", 12), &tiny(workers), 1));
     assert!(large.workers.len() <= 64 && large.seconds < 1.2 * small.seconds, "{} {}", large.seconds, small.seconds);
 }
+
+fn timed(position: &str, millis: u64) -> JobSpec {
+    JobSpec { exact: false, depth: None, time_us: Some(1000 * millis), ..spec(position, 0) }
+}
+
+#[test]
+fn a_timed_search_keeps_every_worker_busy_with_few_tasks() {
+    let Statistics { workers, tasks, seconds, .. } = statistics(&timed("draughts:start", 20), &machines(12), 1);
+    assert!(workers.iter().all(|worker| worker.busy_seconds > 0.6 * seconds), "{workers:?}");
+    assert!(workers.len() == 12 && tasks <= 3 * 12, "{tasks}");
+}
+
+#[test]
+fn portions_find_a_win_and_have_it_proved() {
+    // The second has one move, and the game ends before there is a choice to divide.
+    for (position, workers, threads) in [("W:W28,33:B18", 5, 1), ("W:W28:B23", 7, 2), ("W:W27,28,29:B3", 1, 3)] {
+        let found = run(&timed(position, 500), &machines(workers), threads).evaluation.unwrap();
+        let table = Arc::new(Table::new(4 << 20).unwrap());
+        let expected = solve_sequentially(&spec(position, found.depth.min(20)), table, |_| ControlFlow::Continue(()));
+        assert!(!found.selective && found.score > 20_000, "{position}: {found:?}");
+        assert_eq!(found.score, expected.unwrap().evaluation.unwrap().score, "{position}");
+    }
+}

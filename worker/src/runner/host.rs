@@ -8,9 +8,12 @@ use std::time::Duration;
 
 use plygrid_game::{Depth, Key, MoveIndex, Score};
 use plygrid_proto::from_worker::Body;
-use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
+use plygrid_proto::{
+    self as proto, Effort, Failed, Finished, Found, FromWorker, Portion, Request, Split, StoreMode, task,
+};
 use plygrid_search::{
-    Deepening, Entry, Finding, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Tally, Task, Trials, deepen,
+    Deepening, Entry, Finding, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Tally, Task,
+    Trials, deepen, deepen_below,
 };
 use plygrid_store::{Batch, Replica};
 
@@ -27,8 +30,11 @@ const MAX_BATCH_ENTRIES: usize = 16_384;
 const LONGEST_SILENCE: Duration = Duration::from_millis(500);
 /// A depth that is begun within a deepening task's budget may overrun it this many times.
 const OVERRUN: u64 = 4;
-/// A message costs as much as some hundreds of nodes, which is more than a helper's first depths do.
-const NODES_BEFORE_TELLING: u64 = 10_000;
+/// A task that deepens reports at least this often in its age, and after this many nodes.
+const REPORTS_IN_AGE: u64 = 100;
+const MOST_NODES_PER_REPORT: u64 = 300_000;
+/// A message costs as much as some hundreds of nodes, which is more than the first depths do.
+const NODES_BEFORE_TELLING: u64 = 2000;
 
 pub(super) struct TaskHost<'a, P> {
     job: &'a OpenJob,
@@ -55,6 +61,7 @@ pub(super) struct TaskHost<'a, P> {
     helper: Helper,
     /// Its last finished depth, if it deepens.
     latest: Finding,
+    portion: Option<Vec<MoveIndex>>,
 }
 
 impl<'a, P: Port> TaskHost<'a, P> {
@@ -86,6 +93,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
             descended: 0,
             helper: Orders::CARRY_ON.lane,
             latest: Finding::default(),
+            portion: None,
         }
     }
 
@@ -108,6 +116,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
     ) -> Result<Finished, SearchError> {
         match &task.goal {
             Some(task::Goal::Node(node)) => self.search_node(node, searcher),
+            Some(task::Goal::Deepen(_)) if let Some(portion) = &task.portion => self.deepen_portion(portion, searcher),
             Some(task::Goal::Deepen(goal)) => self.deepen_root(problem, goal, searcher),
             None => Err(SearchError::BadTask),
         }
@@ -157,9 +166,19 @@ impl<'a, P: Port> TaskHost<'a, P> {
         }
     }
 
+    fn deepen_portion(&mut self, portion: &Portion, searcher: &mut dyn Searcher) -> Result<Finished, SearchError> {
+        self.portion = Some(proto::path_from_wire(&portion.moves));
+        let last = deepen_below(searcher, &proto::path_from_wire(&portion.path), self, |host, finding| {
+            host.latest.clone_from(finding);
+            if host.nodes >= NODES_BEFORE_TELLING {
+                host.tell_latest(false);
+            }
+        })?;
+        Ok(Finished { found: Some(Found::of(self.task.id, &last)), ..Finished::default() })
+    }
+
     fn tell_latest(&mut self, revised: bool) {
-        // The first task tells of the first depths, for all of them.
-        if !self.is_mate() && (self.helper.number == 0 || self.nodes >= NODES_BEFORE_TELLING) {
+        if !self.is_mate() {
             self.send(Some(Body::Found(Found { revised, ..Found::of(self.task.id, &self.latest) })), None);
         }
     }
@@ -205,6 +224,17 @@ impl<'a, P: Port> TaskHost<'a, P> {
         self.port.send(messages.collect());
     }
 
+    fn report_every(&self) -> u64 {
+        match self.task.goal {
+            _ if self.is_mate() => NODES_PER_DEPOSIT,
+            // It may last for the whole job, so no later task will bring new terms.
+            Some(task::Goal::Deepen(_)) => {
+                self.task.report_every.max((self.nodes / REPORTS_IN_AGE).min(MOST_NODES_PER_REPORT))
+            }
+            _ => self.task.report_every,
+        }
+    }
+
     fn heed(&mut self, signals: Signals) {
         self.stopped |= signals.stop;
         self.split_request = signals.split_request.or(self.split_request);
@@ -229,21 +259,22 @@ impl<P: Port> Host for TaskHost<'_, P> {
         self.unreported.work += work;
         self.sharing.count_nodes(work.nodes);
         let is_left_behind = self.keep_with_team(work.nodes);
-        let report_every = if self.is_mate() { NODES_PER_DEPOSIT } else { self.task.report_every };
-        let is_due = self.unreported.work.nodes >= report_every
+        let is_due = self.unreported.work.nodes >= self.report_every()
             || self.unreported.batch.len() >= MAX_BATCH_ENTRIES
             || self.port.now().saturating_sub(self.reported_at) >= LONGEST_SILENCE;
         let replicates = self.store == StoreMode::Replicated;
+        // A new pool knows less than the ordering that a player's thread has kept from its last move.
+        let pools = replicates && self.portion.is_none();
         // Mates are many, and would contend for the job's locks.
         if replicates && (is_due || self.rates_seen == 0 || !self.is_mate()) {
             self.sharing.hand_over(&self.job.mesh, self.port);
             let rates = self.job.rates.lock().since(&mut self.rates_seen);
-            if !rates.is_empty() {
+            if !rates.is_empty() && pools {
                 history.adopt(&rates);
             }
         }
         if is_due {
-            self.send(None, Some(if replicates { history.take_trials() } else { Vec::new() }));
+            self.send(None, Some(if pools { history.take_trials() } else { Vec::new() }));
         }
 
         let split_after = self.split_after.min(self.split_request.unwrap_or(u64::MAX));
@@ -262,6 +293,10 @@ impl<P: Port> Host for TaskHost<'_, P> {
 
     fn has_team(&self) -> bool {
         !matches!(self.role, Role::Alone)
+    }
+
+    fn portion(&self) -> Option<&[MoveIndex]> {
+        self.portion.as_deref()
     }
 
     fn keep(&mut self, frames: &[Frame], depth: Depth, beta: Score) {

@@ -60,7 +60,7 @@ struct Open<S> {
     reduction: Depth,
     /// `None` in a search on the side, which only informs a guess.
     ply: Option<u16>,
-    /// If the search is exact and the window null.
+    /// If the window is null.
     beta: Option<Score>,
     /// Its candidates, and the one being searched, as places in [`Scratch::candidates`].
     first: usize,
@@ -130,7 +130,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         state: &G::State,
     ) -> Result<Answer, SearchError> {
         let turn = root.game.turn(&root.state);
-        let has_team = host.has_team() && task.horizon != Horizon::Selective;
+        let (has_team, is_selective) = (host.has_team(), task.horizon == Horizon::Selective);
+        let counted_from = if is_selective { team::SELECTIVE_COUNTED_DEPTH } else { team::COUNTED_DEPTH };
         let mut search = Search {
             game: &root.game,
             evaluation: &root.evaluation,
@@ -143,11 +144,11 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
                 Horizon::Pessimistic => Some(turn),
                 Horizon::Optimistic => Some(turn.opponent()),
             },
-            selectivity: root.selectivity.filter(|_| task.horizon == Horizon::Selective),
+            selectivity: root.selectivity.filter(|_| is_selective),
             is_aside: false,
             is_visiting: false,
             may_split: task.beta == task.alpha + 1,
-            counted_from: if has_team { team::COUNTED_DEPTH } else { Depth::MAX },
+            counted_from: if has_team { counted_from } else { Depth::MAX },
             next_look: if has_team { 0 } else { u64::MAX },
             overtaken: None,
             ending: None,
@@ -263,9 +264,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             }
         }
 
-        if let Some((_, score)) = self.overtaken.take_if(|overtaken| overtaken.0 == height) {
+        if let Some(score) = self.take_overtaking(height) {
             // It is recorded again, since no one thread knows what the node has cost.
-            self.ending = None;
             (best_score, best) = (score, None);
         }
         if self.ending.is_none() {

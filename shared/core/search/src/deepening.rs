@@ -46,7 +46,8 @@ impl Finding {
     /// Takes the best line so far of the next depth, if it has a better move, or more of the line of one. Returns
     /// whether it did. The depth stays, since that is the last at which every move was tried.
     pub fn revise(&mut self, score: Score, line: &[MoveIndex]) -> bool {
-        let is_news = self.is_selective && (self.line.first() != line.first() || self.line.len() == 1 && line.len() > 1);
+        let is_news =
+            self.is_selective && (self.line.first() != line.first() || self.line.len() == 1 && line.len() > 1);
         if is_news {
             (self.score, self.line) = (score, line.to_vec());
         }
@@ -166,9 +167,11 @@ impl Deepening {
         self.query = None;
     }
 
-    /// As [`Finding::revise`], for the current finding.
-    pub fn revise(&mut self, score: Score, line: &[MoveIndex]) {
-        self.best.iter_mut().for_each(|best| _ = best.revise(score, line));
+    /// Gives the current finding, if it is selective, a score and a line from a search that has gone further.
+    pub fn revise(&mut self, score: Score, line: Vec<MoveIndex>) {
+        if let Some(best) = self.best.as_mut().filter(|best| best.is_selective) {
+            (best.score, best.line) = (score, line);
+        }
     }
 
     /// Supplies the whole line of the current finding, when that arrives after its score.
@@ -217,7 +220,7 @@ pub fn deepen<H: Host>(
         deepening.adopt(problem, calculate(host)?);
     }
     while let Some(query) = deepening.query() {
-        let (score, line) = aspire(searcher, query, host)?;
+        let (score, line) = aspire(searcher, &[], query, host)?;
         if deepening.answer(problem, score, line) && deepening.best().is_some_and(|best| found(host, best).is_break()) {
             break;
         }
@@ -225,15 +228,38 @@ pub fn deepen<H: Host>(
     Ok(())
 }
 
+/// Deepens the node at `path` selectively, until the game's end is within the depth. `found` sees each depth's result.
+///
+/// # Errors
+/// [`SearchError::Stopped`] if the host stops it.
+pub fn deepen_below<H: Host>(
+    searcher: &mut dyn Searcher,
+    path: &[MoveIndex],
+    host: &mut H,
+    mut found: impl FnMut(&mut H, &Finding),
+) -> Result<Finding, SearchError> {
+    let mut best = Finding { is_selective: true, ..Finding::default() };
+    let is_settled = |best: &Finding| plies_to_end(best.score).is_some_and(|plies| plies <= u32::from(best.depth));
+    while usize::from(best.depth) + path.len() < MAX_DEPTH.into() && !is_settled(&best) {
+        best.depth += 1;
+        let (horizon, guess) = (Horizon::Selective, best.score);
+        let query = Query { depth: best.depth, horizon, alpha: -INFINITY, beta: INFINITY, guess };
+        (best.score, best.line) = aspire(searcher, path, query, host)?;
+        found(host, &best);
+    }
+    Ok(best)
+}
+
 fn aspire(
     searcher: &mut dyn Searcher,
+    path: &[MoveIndex],
     query: Query,
     host: &mut dyn Host,
 ) -> Result<(Score, Vec<MoveIndex>), SearchError> {
     let mut aspiration = Aspiration::new(query);
     loop {
         let Bounds { lower: alpha, upper: beta } = aspiration.window();
-        let task = Task { path: &[], depth: query.depth, horizon: query.horizon, alpha, beta };
+        let task = Task { path, depth: query.depth, horizon: query.horizon, alpha, beta };
         let Answer { bounds, line } = searcher.run(&task, host)?;
         if let Some(score) = aspiration.answer_or_widen(bounds) {
             return Ok((score, line));

@@ -78,15 +78,20 @@ pub trait Host {
     /// Takes over the top of the stack, outermost node first. The task is now the last frame's kept move.
     fn split(&mut self, _frames: Vec<Frame>) {}
 
-    /// Whether other threads with the same table may be searching the same task. Only an exact alpha-beta heeds it.
+    /// Whether other threads with the same table may be searching the same task. Only alpha-beta heeds it.
     fn has_team(&self) -> bool {
         false
+    }
+
+    /// The only moves to try at the task's own node, in a selective search whose other moves are searched elsewhere.
+    fn portion(&self) -> Option<&[MoveIndex]> {
+        None
     }
 
     /// Comes before [`Host::split`] in a team, with the depth and the null window's beta of the node that is kept.
     fn keep(&mut self, _frames: &[Frame], _depth: Depth, _beta: Score) {}
 
-    /// Hears of the root's best line so far in a selective search, whose score is at least this.
+    /// Hears of the task's best line so far in a selective search, whose score is at least this.
     fn prefer(&mut self, _score: Score, _line: &[MoveIndex]) {}
 
     /// Takes an entry that is worth sharing.

@@ -5,6 +5,7 @@
 //! moves below in reverse, to meet their owner half way.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use plygrid_game::{Depth, Evaluation, Game};
 
@@ -14,7 +15,7 @@ use crate::Helper;
 /// A shallower result would arrive too late to be of use.
 const LEAST_DEPTH: Depth = 4;
 /// A rank keeps the move's usual place in its low bits.
-const PLACE_BITS: u32 = 16;
+pub(super) const PLACE_BITS: u32 = 16;
 const OWN_RANK: i32 = 4096;
 
 impl Helper {
@@ -46,13 +47,13 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         }
     }
 
-    /// Ranks the candidates from `second` to `end` in this helper's order.
+    /// Notes the usual place of each candidate in `rest`. If it `parts_ways`, it ranks them in this helper's order.
     #[inline(never)]
-    pub(super) fn part_ways(&mut self, second: usize, end: usize, is_pv: bool) {
-        let (helper, rest) = (self.link.orders.lane, &mut self.scratch.candidates[second..end]);
+    pub(super) fn reorder(&mut self, rest: Range<usize>, parts_ways: bool, is_pv: bool) {
+        let (helper, rest) = (self.link.orders.lane, &mut self.scratch.candidates[rest]);
         rest.sort_by_key(|candidate| Reverse(candidate.rank));
         for (place, candidate) in (1..).zip(rest) {
-            let is_own = (is_pv || helper.count > 2) && helper.owns(candidate);
+            let is_own = !parts_ways || ((is_pv || helper.count > 2) && helper.owns(candidate));
             // Its own moves come first, in the usual order, and then the others in reverse.
             let urgency = if is_own { OWN_RANK - place } else { place };
             candidate.rank = urgency << PLACE_BITS | place;

@@ -117,7 +117,9 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             return score;
         }
         let (is_pv, is_quiet) = (beta > alpha + 1, self.game.is_quiet(&node.state));
+        let is_top = is_pv && self.scratch.stack.is_empty();
         let key = self.game.key(&node.state).plus(self.salt);
+        let key = if is_top { self.portion_key(key) } else { key };
         let probe = (is_pv || is_quiet || depth >= FORCED_TABLE_DEPTH).then(|| self.recall(key, depth));
         if let Some(probe) = probe.filter(|_| !is_pv)
             && let Some(score) = probe.bounds.from_stored(node.ply).answer(alpha, beta)
@@ -135,11 +137,15 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         };
         let first = self.scratch.candidates.len();
         self.rank_moves(node, probe.and_then(|probe| probe.best));
+        if is_top && let Some(portion) = self.link.host.portion() {
+            self.scratch.candidates.retain(|candidate| portion.contains(&candidate.index));
+        }
         if self.scratch.candidates.len() == first {
             return self.game.score_when_stuck(&node.state, node.ply);
         }
-        let (_, height) = self.open(node, key, depth, None, first);
-        let (score, best) = self.select_moves(how, node, &Listed { depth, height, is_quiet, futile }, alpha, beta);
+        let (_, height) = self.open(node, key, depth, (!is_pv).then_some(beta), first);
+        let searched = self.select_moves(how, node, &Listed { depth, height, is_quiet, futile }, alpha, beta);
+        let (score, best) = self.take_overtaking(height).map_or(searched, |score| (score, None));
         if self.ending.is_none() {
             let bounds = Bounds::from_search(score, alpha, beta);
             let best = best.map(|place| self.learn_from(node, true, first, place));
@@ -150,6 +156,11 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         }
         self.close(first, height);
         score
+    }
+
+    /// The best of some moves is not the position's value, so it is stored apart.
+    fn portion_key(&self, key: Key) -> Key {
+        self.link.host.portion().unwrap_or_default().iter().fold(key, |key, &index| key.with(index.into()))
     }
 
     #[inline(always)]
@@ -198,13 +209,19 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         let below = depth - 1 + how.extension(end - first, node.ply);
         let (mut best_score, mut best) = (-INFINITY, None);
         let (parts_ways, was_visiting) = (self.parts_ways(depth, is_pv), self.is_visiting);
+        let (may_defer, reduce) =
+            (depth > self.counted_from, |late| if is_quiet { how.reduction(depth, late, is_pv) } else { 0 });
+        let is_reordered = parts_ways || may_defer;
         for place in first..end {
-            if parts_ways && place == first + 1 {
-                self.part_ways(place, end, is_pv);
+            if is_reordered && place == first + 1 {
+                self.reorder(place..end, parts_ways, is_pv);
             }
-            let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
-            let lateness = if parts_ways && place > first { usual_place(&candidate) } else { place - first };
-            let mut reduction = if is_quiet { how.reduction(depth, lateness, is_pv) } else { 0 };
+            let candidate = match may_defer && place > first {
+                true => self.pick_unoccupied(node, place..end, alpha, |lateness| below - reduce(lateness)),
+                false => bring_best_forward(&mut self.scratch.candidates[place..end]),
+            };
+            let lateness = if is_reordered && place > first { usual_place(&candidate) } else { place - first };
+            let mut reduction = reduce(lateness);
             if is_pv {
                 self.is_visiting = place > first && !self.link.orders.lane.owns(&candidate);
             }
@@ -244,8 +261,8 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
                 if score < beta {
                     self.extend_line(node.ply, candidate.index);
                 }
-                if node.ply == 0 && is_pv {
-                    let line = if score < beta { &self.scratch.lines[0][..] } else { &[candidate.index] };
+                if height == 0 && is_pv {
+                    let line = if score < beta { &self.scratch.lines[node.ply][..] } else { &[candidate.index] };
                     self.link.host.prefer(score, line);
                 }
                 if score >= beta {

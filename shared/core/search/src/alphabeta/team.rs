@@ -5,14 +5,18 @@
 //! would, and the top of its stack stays free to be given away. No thread waits, and any one of them finds the answer.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
-use plygrid_game::{Depth, Evaluation, Game, Score};
+use plygrid_game::{Bounds, Depth, Evaluation, Game, Score};
 
+use super::lazy_smp::{PLACE_BITS, usual_place};
 use super::{Candidate, Node, Scratch, Search, bring_best_forward};
 use crate::SearchError;
 
 /// A thread counts itself into nodes of this depth or more. Smaller ones would not repay the cache misses.
 pub(super) const COUNTED_DEPTH: Depth = 5;
+/// A selective search's shallow nodes are larger, with their extensions and second searches, and its tree is narrow.
+pub(super) const SELECTIVE_COUNTED_DEPTH: Depth = 3;
 /// A node of this depth keeps one thread busy, and each further ply twice as many.
 const DEPTH_FOR_ONE: Depth = 12;
 /// Nodes between looks at whether another thread has finished an open node.
@@ -92,6 +96,47 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         }
     }
 
+    /// What the table knows of a move in a selective search, for its player.
+    #[inline(always)]
+    fn recall_child(&self, node: &Node<G::State>, played: G::Move, depth: Depth) -> Bounds {
+        let child = self.game.play(&node.state, played);
+        let key = self.game.key(&child).plus(self.salt);
+        let bounds = self.table.probe_selective(key, depth).bounds.from_stored(node.ply + 1);
+        bounds.across(self.game.turn(&child) != self.game.turn(&node.state))
+    }
+
+    /// Brings a selective search's next candidate to the start of `rest`. One that a teammate is in is deferred to the
+    /// end, unless it has proved better than `alpha`. `below` gives a move's depth from its usual place.
+    #[inline(never)]
+    pub(super) fn pick_unoccupied(
+        &mut self,
+        node: &Node<G::State>,
+        rest: Range<usize>,
+        alpha: Score,
+        below: impl Fn(usize) -> Depth,
+    ) -> Candidate<G::Move> {
+        for place in rest.clone() {
+            let deferred = self.scratch.candidates[place];
+            if deferred.rank < 0
+                && self.recall_child(node, deferred.played, below(usual_place(&deferred))).lower > alpha
+            {
+                self.scratch.candidates.swap(rest.start, place);
+                return deferred;
+            }
+        }
+        loop {
+            let candidate = bring_best_forward(&mut self.scratch.candidates[rest.clone()]);
+            let usual = usual_place(&candidate);
+            let key = || self.game.key(&self.game.play(&node.state, candidate.played)).plus(self.salt);
+            let depth = below(usual);
+            if candidate.rank < 0 || depth < self.counted_from || self.table.occupancy.threads_in(key(), depth) == 0 {
+                return candidate;
+            }
+            // A rank below zero marks it as deferred.
+            self.scratch.candidates[rest.start].rank = -(usual as i32) << PLACE_BITS | usual as i32;
+        }
+    }
+
     /// Begins to unwind to the outermost open node that the table now answers, if there is one.
     pub(super) fn look_for_overtaking(&mut self) {
         if self.link.work.nodes < self.next_look {
@@ -104,15 +149,26 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             .iter()
             .enumerate()
             .skip(self.link.given_away)
-            .take_while(|(_, open)| open.depth >= self.counted_from);
+            .take_while(|(_, open)| open.depth >= COUNTED_DEPTH);
         self.overtaken = counted.find_map(|(height, open)| {
-            let bounds = self.table.get(open.key, open.depth)?.bounds.from_stored(open.ply?.into());
-            let beta = open.beta?;
-            Some((height, bounds.answer(beta - 1, beta)?))
+            let (ply, beta) = open.ply.zip(open.beta)?;
+            let bounds = match self.selectivity {
+                Some(_) => self.table.probe_selective(open.key, open.depth).bounds,
+                None => self.table.get(open.key, open.depth)?.bounds,
+            };
+            Some((height, bounds.from_stored(ply.into()).answer(beta - 1, beta)?))
         });
         if self.overtaken.is_some() {
             self.ending = Some(Err(SearchError::Stopped));
         }
+    }
+
+    /// The score of the node at `height`, if that is where the search has been unwinding to.
+    #[inline(always)]
+    pub(super) fn take_overtaking(&mut self, height: usize) -> Option<Score> {
+        let (_, score) = self.overtaken.take_if(|overtaken| overtaken.0 == height)?;
+        self.ending = None;
+        Some(score)
     }
 }
 
