@@ -114,6 +114,7 @@ pub enum Signal {
 }
 
 /// What the driver must do.
+#[allow(clippy::large_enum_variant, reason = "released, and an action is carried out at once")]
 pub enum Action {
     /// Give a free thread its next task, and clear its signals.
     Start(usize, Assignment),
@@ -198,7 +199,7 @@ impl Control {
     }
 
     fn holds(&self, task: u64) -> bool {
-        let running = self.threads.iter().flatten().map(|seat| seat.task);
+        let running = self.threads.iter().flatten().filter(|seat| !seat.is_stale()).map(|seat| seat.task);
         running.chain(self.queue.iter().map(|queued| queued.task.id)).any(|held| held == task)
     }
 

@@ -16,6 +16,11 @@ pub(super) struct Seat {
 }
 
 impl Seat {
+    /// Whether its job is closed. A restarted coordinator uses the ids of such tasks again.
+    pub(super) fn is_stale(&self) -> bool {
+        self.job.is_closed()
+    }
+
     fn is_mate(&self) -> bool {
         matches!(self.role, Role::Mate(_))
     }
@@ -77,7 +82,9 @@ impl Control {
 
     /// Frees a thread. A leader's mates have nothing left to do either.
     pub(super) fn vacate(&mut self, thread: usize, outbox: &mut Vec<Action>) {
-        if let Some(Seat { role: Role::Leader(_), task, .. }) = self.threads[thread].take() {
+        if let Some(Seat { role: Role::Leader(_), task, .. }) =
+            self.threads[thread].take().filter(|seat| !seat.is_stale())
+        {
             self.signal(|_, other| other == task, Signal::Stop, outbox);
         }
     }

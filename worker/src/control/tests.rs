@@ -182,3 +182,10 @@ fn only_a_leader_is_asked_to_split() {
     assert_eq!(settle(&mut control, team_task(1, 1.0)), [1; 3]);
     assert_eq!(says(&mut control, message(1, Body::Hurry(Hurry { task: 1, grain: 50 }))), "0 Hurry(50)");
 }
+
+#[test]
+fn a_restarted_coordinator_may_use_the_id_of_a_task_that_is_still_stopping() {
+    let mut control = with_two_jobs(2);
+    let events = [team_task(6, 1.0), Event::Disconnected, open(2, "known", "faulty-1"), task(2, 6), Event::Free(0)];
+    assert_eq!(events.map(|event| says(&mut control, event)), ["0 starts 6", "0 Stop", "", "1 starts 6", ""]);
+}
