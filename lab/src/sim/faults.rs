@@ -107,7 +107,7 @@ fn random_calculation(random: &mut fastrand::Rng) -> JobSpec {
     }
 }
 
-/// One long search, up to two short ones, perhaps a move of a game, and calculations that are submitted in one burst.
+/// One long search, up to two short ones, and calculations that are submitted in one burst.
 fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> Scenario {
     let mut jobs = vec![(0, random_search(random, if trial == Trial::BadEntries { 2 } else { 0 }))];
     for _ in 0..random.usize(..=2) {
@@ -115,8 +115,6 @@ fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> 
     }
     if trial == Trial::BadEntries {
         jobs.iter_mut().for_each(|(_, spec)| spec.audit = 1.0);
-    } else if random.bool() {
-        jobs.push((random.u64(..10 * SECOND), random_move(random)));
     }
     let burst = random.u64(..HEALS_AT / 2);
     jobs.extend((0..random.usize(..=6)).map(|_| (burst, random_calculation(random))));
@@ -166,6 +164,9 @@ pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<
     // A third of the seeds, of every trial, give their long search a classic scheduler.
     if let Some(&name) = CLASSIC_SCHEDULERS.get(seed as usize / 8 % 4).filter(|_| seed % 3 == 2 && !plant) {
         scenario.jobs[0].1.policy = name.into();
+    }
+    if seed % 2 == 1 {
+        scenario.jobs.push((random.u64(..10 * SECOND), random_move(&mut random)));
     }
     let bad_entries = (random.u64(..SECOND), Fault::BadEntries { worker: random.usize(..machines.workers) });
     let mut plan =

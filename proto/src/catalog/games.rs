@@ -131,6 +131,6 @@ impl Sparrer for Simulated<'_> {
         if table_bytes < self.0.table_bytes {
             return Err("the simulated players' tables do not fit in this worker's memory".into());
         }
-        Ok(SIMULATOR.get().ok_or("this worker's program has no simulator")?(self.0, self.1)?)
+        SIMULATOR.get().ok_or("this worker's program has no simulator")?(self.0, self.1)
     }
 }
