@@ -88,8 +88,8 @@ pub(crate) struct Job {
     /// The time and nodes used before the coordinator was restarted.
     earlier: (Duration, u64),
     next_checkpoint: Duration,
-    /// The age at which it was last divided into portions by what it had found.
-    divided_at: Duration,
+    /// The age at which it last changed the size of its panel.
+    reseated_at: Duration,
     /// The shortest seen. Longer ones include waiting that larger tasks would not cure.
     round_trip: Option<Duration>,
     /// When the injected latency was last changed.
@@ -129,7 +129,7 @@ impl Job {
             started: None,
             earlier: (Duration::ZERO, 0),
             next_checkpoint: CHECKPOINT_INTERVAL,
-            divided_at: Duration::ZERO,
+            reseated_at: Duration::ZERO,
             round_trip: None,
             retimed: Duration::ZERO,
         };

@@ -219,8 +219,8 @@ pub trait Policy: Send {
         1
     }
 
-    /// Whether it leaves a selective search with no depth limit to be divided into lasting portions.
-    fn leaves_play_to_portions(&self) -> bool {
+    /// Whether it leaves a selective search with no depth limit to a panel of Lazy SMP searchers that vote.
+    fn leaves_play_to_a_panel(&self) -> bool {
         false
     }
 

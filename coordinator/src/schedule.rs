@@ -6,10 +6,10 @@
 
 mod audit;
 mod blame;
-mod division;
-mod portions;
+mod panel;
 mod results;
 mod tasks;
+mod voting;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ use crate::policy::{Answer, Context, Iteration, Policy, Progress, RestOfLine, Sc
 use crate::{JobError, TaskId, TreeView};
 use audit::Auditor;
 use blame::{Blame, Place};
-use division::Division;
+use panel::Panel;
 pub(crate) use tasks::Bid;
 
 /// What a task is for.
@@ -32,7 +32,7 @@ enum Purpose {
     Shallow,
     /// A Lazy SMP helper of the shallow iterations, by its number from 1.
     Helper(u32),
-    Portion,
+    Voter,
     Line,
     Audit,
     Policy,
@@ -59,7 +59,7 @@ enum Stage {
     /// The next iteration, if there is one, has not begun.
     Between,
     Splitting(Query),
-    Divided,
+    Voting,
     /// An answer waits for its audits.
     Answered(Query, Answer),
 }
@@ -69,10 +69,10 @@ pub(crate) struct Schedule {
     policy: Box<dyn Policy>,
     /// Whether the shallow iterations go on to the end of the job.
     is_sequential: bool,
-    /// Whether its selective depths are searched in portions, and for how many tasks at once.
-    divides: bool,
+    /// Whether its selective depths are left to a panel, and how many tasks that could have.
+    votes: bool,
     seats: usize,
-    division: Division,
+    panel: Panel,
     deepening: Deepening,
     stage: Stage,
     line: Option<Line>,
@@ -104,16 +104,16 @@ impl Schedule {
         let JobSpec { calculation, games, analysis, engine, .. } = spec;
         let policy = (loaded.new_policy)(Context { problem: problem.clone(), table, stopwatch: *stopwatch });
         let is_play = problem.is_selective() && problem.calculation().is_none() && spec.depth.is_none();
-        let divides = is_play && !is_sequential && spec.grain == 0 && policy.leaves_play_to_portions();
+        let votes = is_play && !is_sequential && spec.grain == 0 && policy.leaves_play_to_a_panel();
         Schedule {
             problem: problem.clone(),
             policy,
             is_sequential,
-            divides,
+            votes,
             seats: 1,
-            division: Division::default(),
+            panel: Panel::default(),
             deepening: deepening.clone(),
-            stage: if is_shallow && !divides { Stage::Shallow } else { Stage::Between },
+            stage: if is_shallow && !votes { Stage::Shallow } else { Stage::Between },
             line: None,
             tasks: BTreeMap::new(),
             side_task: None,
@@ -145,10 +145,10 @@ impl Schedule {
         self.is_sequential
     }
 
-    /// Whether its tasks can be searched by teams: only alpha-beta knows how, and a selective one only in portions.
+    /// Whether its tasks can be searched by teams: only alpha-beta knows how, and a selective one only in a panel.
     pub(crate) fn uses_teams(&self) -> bool {
         let is_exact = self.problem.has_depths() && !self.problem.is_selective();
-        (is_exact || self.divides) && self.policy.uses_teams() && !self.is_sequential && !self.auditor.is_on()
+        (is_exact || self.votes) && self.policy.uses_teams() && !self.is_sequential && !self.auditor.is_on()
     }
 
     /// The most workers that would pay, in a job of this many nodes.
@@ -169,7 +169,7 @@ impl Schedule {
     pub(crate) fn advance(&mut self, scale: Scale) -> Result<Progress, JobError> {
         loop {
             self.stage = match std::mem::replace(&mut self.stage, Stage::Between) {
-                Stage::Between if self.divides && self.is_selective_next() => self.divide()?,
+                Stage::Between if self.votes && self.is_selective_next() => self.convene(),
                 Stage::Between if let Some(query) = self.deepening.query() => self.begin(query, scale)?,
                 Stage::Splitting(query) => match self.consult_policy()? {
                     _ if self.news.is_slow_to_split => self.stop_splitting(),
@@ -238,13 +238,13 @@ impl Schedule {
 
     fn forget(&mut self, task: TaskId) -> Option<Issued> {
         self.side_task.take_if(|side| *side == task);
-        self.division.release(task);
+        self.panel.release(task);
         self.tasks.remove(&task)
     }
 
     /// The state from which [`Schedule::resume`] can go on. There is none while it rests on claims that await an audit.
     pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
-        let query = if self.is_divided() { self.deepening.query() } else { self.splitting() };
+        let query = if self.is_voting() { self.deepening.query() } else { self.splitting() };
         let query = query.filter(|_| self.auditor.is_done())?;
         let (horizon, question) = proto::Horizon::to_wire(query.horizon);
         let (guess, branches) = self.policy.save().unwrap_or((query.guess, Vec::new()));
@@ -279,7 +279,7 @@ impl Schedule {
             _ if self.is_sequential => "the job is a sequential search",
             Stage::Shallow => "the first depths are too short to split",
             Stage::Splitting(_) => self.policy.why_idle(),
-            Stage::Divided => "every portion of the job has a worker",
+            Stage::Voting => "every place on the job's panel is taken",
             Stage::Between | Stage::Answered(..) => "the job's last tasks are running",
         }
     }

@@ -70,7 +70,7 @@ impl Cluster {
     fn advance(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<(), JobError> {
         let jobs = self.running.len();
         let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
-        job.reconsider_portions(now, self.roster.idle_threads(), jobs);
+        job.reseat_panel(now, self.roster.idle_threads(), jobs);
         let news = job.schedule.advance(job.scale(now))?;
         job.note_depth(now);
         if job.outgrows_its_workers(now, news.began_iteration) {
@@ -225,8 +225,7 @@ impl Cluster {
         if terms.direct.is_some() {
             job.introduce(self.replica.epoch(), outbox);
         }
-        let portion = job.schedule.portion_of(self.last_task);
-        job.send(worker, Body::Task(Task { id: self.last_task, goal: Some(goal), portion, ..terms }), outbox);
+        job.send(worker, Body::Task(Task { id: self.last_task, goal: Some(goal), ..terms }), outbox);
         Ok(())
     }
 

@@ -37,9 +37,6 @@ impl Job {
         let allowed = if self.spec.max_workers == 0 { usize::MAX } else { self.spec.max_workers as usize };
         let most = allowed.min(self.useful_workers);
         let mut workers = Vec::from_iter(roster.members());
-        if self.started.is_none() && self.members.is_empty() && workers.iter().any(|(_, member)| !member.forms_teams) {
-            self.schedule.forgo_portions();
-        }
         // Jobs that need only some workers begin at different ones, and prefer the idle. A measurement takes the first.
         if most < workers.len() && self.spec.max_workers == 0 {
             let first = self.id as usize * FIRST_WORKERS % workers.len();
@@ -62,9 +59,6 @@ impl Job {
         if !self.spec.engine.is_empty() && !member.engines.contains(&self.spec.engine) {
             return false;
         }
-        if self.schedule.divides() && !member.forms_teams {
-            return false;
-        }
         let Some(game) = self.loaded.added_games.iter().find(|game| !member.added_games.contains(game)) else {
             return true;
         };
@@ -78,8 +72,7 @@ impl Job {
     fn add_crew(&mut self, worker: WorkerId, member: &Member, outbox: &mut Vec<Output>) {
         let suits_teams = self.schedule.uses_teams() && self.spec.store() != StoreMode::Blocking;
         let (threads, has_teams) = (member.threads, suits_teams && member.forms_teams && member.threads > 1);
-        let most_teams = if self.schedule.divides() { 1 } else { MOST_TEAMS };
-        let seats = if has_teams { threads.min(most_teams) } else { threads };
+        let seats = if has_teams { threads.min(MOST_TEAMS) } else { threads };
         let contact = member.contact.clone();
         self.members.insert(worker, Crew { threads, seats, has_teams, contact, is_linked: false });
         (self.threads, self.seats) = (self.threads + threads, self.seats + seats);

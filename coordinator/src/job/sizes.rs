@@ -25,12 +25,8 @@ const GRAINS_IN_AGE: u32 = 2000;
 const LONGEST_TASKS_IN_AGE: u32 = 100;
 const LARGEST_GRAIN: Duration = Duration::from_millis(200);
 const LEAST_LONGEST_TASK: Duration = Duration::from_secs(1);
-/// A job is divided by what it has found after this many round trips, and again whenever its age has grown so much.
-const FIRST_DIVISION_ROUND_TRIPS: u32 = 12;
-const DIVISION_GROWTH: u32 = 4;
-/// Portions that move to other workers lose their tables, so a job is divided again only if it will last this many
-/// times as long as it has.
-const LEAST_GROWTH: u32 = 3;
+/// Every voter begins again when a panel changes its size, so the job must age by this part between changes.
+const RESEATINGS_IN_AGE: u32 = 4;
 /// About what two more plies multiply a job's nodes by.
 const GROWTH_IN_AN_ITERATION: u64 = 7;
 
@@ -73,20 +69,17 @@ impl Job {
         }
     }
 
-    /// Tells the schedule how many portions it could run, beside so many jobs in all, and whether to divide again.
-    pub(crate) fn reconsider_portions(&mut self, now: Duration, idle_threads: usize, jobs: usize) {
-        if !self.schedule.divides() {
+    /// Tells the schedule how many voters it could have, beside so many jobs in all.
+    pub(crate) fn reseat_panel(&mut self, now: Duration, idle_threads: usize, jobs: usize) {
+        if !self.schedule.votes() {
             return;
         }
         let spare = self.free_seats().min(idle_threads * self.seats / self.threads.max(1));
         let seats = (self.tasks.len() + spare).max(self.seats / jobs);
         let age = self.elapsed(now);
-        let due = (self.divided_at * DIVISION_GROWTH).max(self.round_trip() * FIRST_DIVISION_ROUND_TRIPS);
-        let is_due = age >= due && !self.spec.is_spent(age * LEAST_GROWTH, self.totals.nodes * u64::from(LEAST_GROWTH));
-        if is_due {
-            self.divided_at = age;
+        if self.schedule.reseat(seats, age >= self.reseated_at + self.reseated_at / RESEATINGS_IN_AGE) {
+            self.reseated_at = age;
         }
-        self.schedule.reconsider(seats, is_due);
     }
 
     /// How many tasks may wait at a worker, to cover the round trip after each one ends.

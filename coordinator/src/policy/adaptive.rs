@@ -86,7 +86,7 @@ impl Policy for Adaptive {
         scale.threads.min(MOST_SHALLOW_THREADS) as u32
     }
 
-    fn leaves_play_to_portions(&self) -> bool {
+    fn leaves_play_to_a_panel(&self) -> bool {
         true
     }
 

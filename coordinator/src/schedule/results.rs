@@ -13,8 +13,8 @@ impl Schedule {
     /// Takes a depth that a task has finished, or a better move for it, unless that would be taking it on trust.
     pub(crate) fn found(&mut self, found: Found) {
         let (task, is_revised, finding) = (found.task, found.revised, Finding::from(found));
-        if self.is_divided() {
-            self.hear_portion(task, finding, false);
+        if self.is_voting() {
+            self.hear_voter(task, finding);
         } else if is_revised && self.is_shallow() && self.best().is_some_and(|best| best.depth == finding.depth) {
             self.deepening.revise(finding.score, finding.line);
         } else if !self.auditor.is_on() {
@@ -45,11 +45,6 @@ impl Schedule {
 
     /// Takes a task's result from the worker of that name. One that is late or repeated finds its task gone.
     pub(crate) fn finished(&mut self, worker: WorkerId, name: &str, result: Finished) -> Result<(), JobError> {
-        if let Some(found) = result.found.clone().filter(|_| self.is_divided()) {
-            // It has ended, and is not to be cancelled with the others.
-            self.tasks.remove(&result.task);
-            self.hear_portion(result.task, found.into(), true);
-        }
         let Some(Issued { purpose, path, depth, descended }) = self.forget(result.task) else { return Ok(()) };
         let (bounds, line) = (Bounds { lower: result.lower, upper: result.upper }, path_from_wire(&result.line));
         match purpose {
@@ -62,7 +57,7 @@ impl Schedule {
                 Some(found) => self.end_shallow_iterations(found.into()),
                 None => {}
             },
-            Purpose::Portion => {}
+            Purpose::Voter => result.found.into_iter().for_each(|found| self.hear_last_word(found.into())),
             Purpose::Line => {
                 let Some(Line { above, horizon, rest }) = self.line.take() else { return Ok(()) };
                 if bounds != Bounds::exactly(rest.value) && horizon != Horizon::Selective {

@@ -14,8 +14,8 @@ const CERTAIN: Priority = 1.0;
 const AUDIT_PRIORITY: Priority = 0.45;
 /// A helper takes a thread that would be idle, and displaces nothing.
 const HELPER_PRIORITY: Priority = 0.3;
-/// A portion may displace another job's task. It lasts too long to wait behind one.
-const PORTION_PRIORITY: Priority = 0.6;
+/// A voter may displace another job's task. It lasts too long to wait behind one.
+const VOTER_PRIORITY: Priority = 0.6;
 /// The part of its depth to which a selective line is searched.
 const SELECTIVE_LINE_PERCENT: u32 = 60;
 
@@ -71,7 +71,7 @@ impl Schedule {
             _ if self.splitting().is_some() => {
                 self.policy.offer(scale, worker)?.map(|offer| Bid { offer, purpose: Purpose::Policy })
             }
-            _ if self.is_divided() => self.division.has_waiting().then(|| bid(PORTION_PRIORITY, Purpose::Portion)),
+            _ if self.is_voting() => self.panel.has_vacancy().then(|| bid(VOTER_PRIORITY, Purpose::Voter)),
             // Shallow iterations that are being audited have been done.
             _ if !self.is_shallow() || !self.auditor.is_done() => None,
             _ if self.side_task.is_none() => Some(bid(CERTAIN, Purpose::Shallow)),
@@ -98,14 +98,12 @@ impl Schedule {
     pub(crate) fn start(&mut self, Bid { purpose, .. }: Bid, task: TaskId, scale: Scale) -> Result<Goal, JobError> {
         let isolated = self.auditor.is_on();
         let budget = if self.is_sequential { u64::MAX } else { self.policy.shallow_budget(scale) };
-        let deepen = |lane| Goal::Deepen(proto::Deepen { budget, lane, lanes: self.shallow_threads(scale), isolated });
+        let lanes = self.shallow_threads(scale);
+        let deepen = |lane| Goal::Deepen(proto::Deepen { budget, lane, lanes, isolated, votes: false });
         let goal = match purpose {
             Purpose::Shallow => Some(deepen(0)),
             Purpose::Helper(number) => Some(deepen(number)),
-            Purpose::Portion => {
-                self.division.start(task);
-                Some(Goal::Deepen(proto::Deepen::default()))
-            }
+            Purpose::Voter => self.start_voter(task),
             Purpose::Audit => self.auditor.start(task),
             Purpose::Line => self.line.as_ref().map(|line| Goal::Node(proto::Node { isolated, ..line.task() })),
             Purpose::Policy => {

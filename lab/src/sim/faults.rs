@@ -87,7 +87,7 @@ fn random_search(random: &mut fastrand::Rng, shortened: u32) -> JobSpec {
     }
 }
 
-/// A selective search with no depth limit, which `adaptive` divides into portions.
+/// A selective search with no depth limit, which `adaptive` leaves to a panel.
 fn random_move(random: &mut fastrand::Rng) -> JobSpec {
     let (position, _) = POSITIONS[random.usize(..POSITIONS.len())];
     let (position, eval, nodes) = (position.into(), "placement".into(), Some(1 << random.u32(12..17)));

@@ -81,12 +81,12 @@ fn timed(position: &str, millis: u64) -> JobSpec {
 fn a_timed_search_keeps_every_worker_busy_with_few_tasks() {
     let Statistics { workers, tasks, seconds, .. } = statistics(&timed("draughts:start", 20), &machines(12), 1);
     assert!(workers.iter().all(|worker| worker.busy_seconds > 0.6 * seconds), "{workers:?}");
-    assert!(workers.len() == 12 && tasks <= 3 * 12, "{tasks}");
+    assert!(workers.len() == 12 && tasks == 12, "{tasks}");
 }
 
 #[test]
-fn portions_find_a_win_and_have_it_proved() {
-    // The second has one move, and the game ends before there is a choice to divide.
+fn a_panel_finds_a_win_and_has_it_proved() {
+    // The second has one move, which ends the game.
     for (position, workers, threads) in [("W:W28,33:B18", 5, 1), ("W:W28:B23", 7, 2), ("W:W27,28,29:B3", 1, 3)] {
         let found = run(&timed(position, 500), &machines(workers), threads).evaluation.unwrap();
         let table = Arc::new(Table::new(4 << 20).unwrap());

@@ -8,12 +8,10 @@ use std::time::Duration;
 
 use plygrid_game::{Depth, Key, MoveIndex, Score};
 use plygrid_proto::from_worker::Body;
-use plygrid_proto::{
-    self as proto, Effort, Failed, Finished, Found, FromWorker, Portion, Request, Split, StoreMode, task,
-};
+use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
     Deepening, Entry, Finding, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Tally, Task,
-    Trials, deepen, deepen_below,
+    Trials, deepen, deepen_selectively,
 };
 use plygrid_store::{Batch, Replica};
 
@@ -61,7 +59,11 @@ pub(super) struct TaskHost<'a, P> {
     helper: Helper,
     /// Its last finished depth, if it deepens.
     latest: Finding,
-    portion: Option<Vec<MoveIndex>>,
+    votes: bool,
+}
+
+fn helper_of(goal: &proto::Deepen) -> Helper {
+    Helper { number: goal.lane as u16, count: (goal.lanes as u16).max(1) }
 }
 
 impl<'a, P: Port> TaskHost<'a, P> {
@@ -93,7 +95,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
             descended: 0,
             helper: Orders::CARRY_ON.lane,
             latest: Finding::default(),
-            portion: None,
+            votes: false,
         }
     }
 
@@ -116,7 +118,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
     ) -> Result<Finished, SearchError> {
         match &task.goal {
             Some(task::Goal::Node(node)) => self.search_node(node, searcher),
-            Some(task::Goal::Deepen(_)) if let Some(portion) = &task.portion => self.deepen_portion(portion, searcher),
+            Some(task::Goal::Deepen(goal)) if goal.votes => self.vote(goal, searcher),
             Some(task::Goal::Deepen(goal)) => self.deepen_root(problem, goal, searcher),
             None => Err(SearchError::BadTask),
         }
@@ -141,11 +143,11 @@ impl<'a, P: Port> TaskHost<'a, P> {
     fn deepen_root(
         &mut self,
         problem: &dyn Problem,
-        &proto::Deepen { budget, lane, lanes, .. }: &proto::Deepen,
+        goal: &proto::Deepen,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
-        let budget = if self.is_mate() { u64::MAX } else { budget };
-        self.helper = Helper { number: lane as u16, count: (lanes as u16).max(1) };
+        let budget = if self.is_mate() { u64::MAX } else { goal.budget };
+        self.helper = helper_of(goal);
         let mut deepening = Deepening::new(problem, self.job.spec.depth_limit());
         if deepening.best().is_some() {
             self.stop_after = budget.saturating_mul(OVERRUN);
@@ -166,9 +168,9 @@ impl<'a, P: Port> TaskHost<'a, P> {
         }
     }
 
-    fn deepen_portion(&mut self, portion: &Portion, searcher: &mut dyn Searcher) -> Result<Finished, SearchError> {
-        self.portion = Some(proto::path_from_wire(&portion.moves));
-        let last = deepen_below(searcher, &proto::path_from_wire(&portion.path), self, |host, finding| {
+    fn vote(&mut self, goal: &proto::Deepen, searcher: &mut dyn Searcher) -> Result<Finished, SearchError> {
+        (self.helper, self.votes) = (helper_of(goal), true);
+        let last = deepen_selectively(searcher, self, |host, finding| {
             host.latest.clone_from(finding);
             if host.nodes >= NODES_BEFORE_TELLING {
                 host.tell_latest(false);
@@ -264,7 +266,7 @@ impl<P: Port> Host for TaskHost<'_, P> {
             || self.port.now().saturating_sub(self.reported_at) >= LONGEST_SILENCE;
         let replicates = self.store == StoreMode::Replicated;
         // A new pool knows less than the ordering that a player's thread has kept from its last move.
-        let pools = replicates && self.portion.is_none();
+        let pools = replicates && !self.votes;
         // Mates are many, and would contend for the job's locks.
         if replicates && (is_due || self.rates_seen == 0 || !self.is_mate()) {
             self.sharing.hand_over(&self.job.mesh, self.port);
@@ -295,8 +297,8 @@ impl<P: Port> Host for TaskHost<'_, P> {
         !matches!(self.role, Role::Alone)
     }
 
-    fn portion(&self) -> Option<&[MoveIndex]> {
-        self.portion.as_deref()
+    fn trusts_helpers(&self) -> bool {
+        self.votes && self.store == StoreMode::Replicated
     }
 
     fn keep(&mut self, frames: &[Frame], depth: Depth, beta: Score) {

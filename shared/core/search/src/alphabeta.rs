@@ -109,6 +109,8 @@ pub(crate) struct Search<'a, G: Game, E> {
     is_aside: bool,
     /// Whether it is below a move that belongs to another helper.
     is_visiting: bool,
+    /// See [`Host::trusts_helpers`].
+    trusts_helpers: bool,
     may_split: bool,
     /// In a team, the thread counts itself into nodes of this depth or more.
     counted_from: Depth,
@@ -131,6 +133,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     ) -> Result<Answer, SearchError> {
         let turn = root.game.turn(&root.state);
         let (has_team, is_selective) = (host.has_team(), task.horizon == Horizon::Selective);
+        let trusts_helpers = host.trusts_helpers();
         let counted_from = if is_selective { team::SELECTIVE_COUNTED_DEPTH } else { team::COUNTED_DEPTH };
         let mut search = Search {
             game: &root.game,
@@ -147,9 +150,10 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             selectivity: root.selectivity.filter(|_| is_selective),
             is_aside: false,
             is_visiting: false,
+            trusts_helpers,
             may_split: task.beta == task.alpha + 1,
             counted_from: if has_team { counted_from } else { Depth::MAX },
-            next_look: if has_team { 0 } else { u64::MAX },
+            next_look: if has_team || trusts_helpers { 0 } else { u64::MAX },
             overtaken: None,
             ending: None,
         };

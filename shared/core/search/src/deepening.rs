@@ -220,7 +220,7 @@ pub fn deepen<H: Host>(
         deepening.adopt(problem, calculate(host)?);
     }
     while let Some(query) = deepening.query() {
-        let (score, line) = aspire(searcher, &[], query, host)?;
+        let (score, line) = aspire(searcher, query, host)?;
         if deepening.answer(problem, score, line) && deepening.best().is_some_and(|best| found(host, best).is_break()) {
             break;
         }
@@ -228,23 +228,22 @@ pub fn deepen<H: Host>(
     Ok(())
 }
 
-/// Deepens the node at `path` selectively, until the game's end is within the depth. `found` sees each depth's result.
+/// Deepens the root selectively, with no proofs, until the game's end is within the depth. `found` sees each depth's result.
 ///
 /// # Errors
 /// [`SearchError::Stopped`] if the host stops it.
-pub fn deepen_below<H: Host>(
+pub fn deepen_selectively<H: Host>(
     searcher: &mut dyn Searcher,
-    path: &[MoveIndex],
     host: &mut H,
     mut found: impl FnMut(&mut H, &Finding),
 ) -> Result<Finding, SearchError> {
     let mut best = Finding { is_selective: true, ..Finding::default() };
     let is_settled = |best: &Finding| plies_to_end(best.score).is_some_and(|plies| plies <= u32::from(best.depth));
-    while usize::from(best.depth) + path.len() < MAX_DEPTH.into() && !is_settled(&best) {
+    while best.depth < MAX_DEPTH && !is_settled(&best) {
         best.depth += 1;
         let (horizon, guess) = (Horizon::Selective, best.score);
         let query = Query { depth: best.depth, horizon, alpha: -INFINITY, beta: INFINITY, guess };
-        (best.score, best.line) = aspire(searcher, path, query, host)?;
+        (best.score, best.line) = aspire(searcher, query, host)?;
         found(host, &best);
     }
     Ok(best)
@@ -252,14 +251,13 @@ pub fn deepen_below<H: Host>(
 
 fn aspire(
     searcher: &mut dyn Searcher,
-    path: &[MoveIndex],
     query: Query,
     host: &mut dyn Host,
 ) -> Result<(Score, Vec<MoveIndex>), SearchError> {
     let mut aspiration = Aspiration::new(query);
     loop {
         let Bounds { lower: alpha, upper: beta } = aspiration.window();
-        let task = Task { path, depth: query.depth, horizon: query.horizon, alpha, beta };
+        let task = Task { path: &[], depth: query.depth, horizon: query.horizon, alpha, beta };
         let Answer { bounds, line } = searcher.run(&task, host)?;
         if let Some(score) = aspiration.answer_or_widen(bounds) {
             return Ok((score, line));

@@ -83,9 +83,9 @@ pub trait Host {
         false
     }
 
-    /// The only moves to try at the task's own node, in a selective search whose other moves are searched elsewhere.
-    fn portion(&self) -> Option<&[MoveIndex]> {
-        None
+    /// Whether a selective search may leave other [`Helper`]s' moves to them, and only glance at those itself.
+    fn trusts_helpers(&self) -> bool {
+        false
     }
 
     /// Comes before [`Host::split`] in a team, with the depth and the null window's beta of the node that is kept.

@@ -24,7 +24,7 @@ pub use alone::{Step, search_alone};
 pub use aspiration::Aspiration;
 pub use calculated::{Calculate, Calculated};
 pub use census::{Census, Method};
-pub use deepening::{Deepening, Finding, Query, Verdict, deepen, deepen_below};
+pub use deepening::{Deepening, Finding, Query, Verdict, deepen, deepen_selectively};
 pub use host::{Alone, Frame, Helper, Host, Orders, Tally};
 pub use link::HostLink;
 pub use ordering::{History, Rate, RateBook, Trials};

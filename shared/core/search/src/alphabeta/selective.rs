@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use plygrid_game::score::{DECIDED, INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, Score};
 
-use super::lazy_smp::usual_place;
+use super::lazy_smp::{TRUST_REDUCTION, usual_place};
 use super::{FORCED_TABLE_DEPTH, Node, Search, bring_best_forward};
 use crate::table::Probe;
 use crate::{SearchError, Selectivity};
@@ -117,9 +117,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             return score;
         }
         let (is_pv, is_quiet) = (beta > alpha + 1, self.game.is_quiet(&node.state));
-        let is_top = is_pv && self.scratch.stack.is_empty();
         let key = self.game.key(&node.state).plus(self.salt);
-        let key = if is_top { self.portion_key(key) } else { key };
         let probe = (is_pv || is_quiet || depth >= FORCED_TABLE_DEPTH).then(|| self.recall(key, depth));
         if let Some(probe) = probe.filter(|_| !is_pv)
             && let Some(score) = probe.bounds.from_stored(node.ply).answer(alpha, beta)
@@ -137,9 +135,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         };
         let first = self.scratch.candidates.len();
         self.rank_moves(node, probe.and_then(|probe| probe.best));
-        if is_top && let Some(portion) = self.link.host.portion() {
-            self.scratch.candidates.retain(|candidate| portion.contains(&candidate.index));
-        }
         if self.scratch.candidates.len() == first {
             return self.game.score_when_stuck(&node.state, node.ply);
         }
@@ -156,11 +151,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         }
         self.close(first, height);
         score
-    }
-
-    /// The best of some moves is not the position's value, so it is stored apart.
-    fn portion_key(&self, key: Key) -> Key {
-        self.link.host.portion().unwrap_or_default().iter().fold(key, |key, &index| key.with(index.into()))
     }
 
     #[inline(always)]
@@ -211,6 +201,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         let (parts_ways, was_visiting) = (self.parts_ways(depth, is_pv), self.is_visiting);
         let (may_defer, reduce) =
             (depth > self.counted_from, |late| if is_quiet { how.reduction(depth, late, is_pv) } else { 0 });
+        let leaves_moves = is_pv && self.leaves_moves_to_owners(depth, height);
         let is_reordered = parts_ways || may_defer;
         for place in first..end {
             if is_reordered && place == first + 1 {
@@ -223,7 +214,12 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             let lateness = if is_reordered && place > first { usual_place(&candidate) } else { place - first };
             let mut reduction = reduce(lateness);
             if is_pv {
-                self.is_visiting = place > first && !self.link.orders.lane.owns(&candidate);
+                let is_foreign =
+                    place > first && !self.link.orders.lane.owns(self.scratch.stack[height].key, &candidate);
+                self.is_visiting = is_foreign && !self.trusts_helpers;
+                if is_foreign && leaves_moves {
+                    reduction = reduction.max((reduction + TRUST_REDUCTION).min(below - 1));
+                }
             }
             if place == first + 1 && below > reduction {
                 // The first move did not refute, so the others will probably all be needed.

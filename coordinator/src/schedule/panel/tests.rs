@@ -1,0 +1,42 @@
+use plygrid_game::MoveIndex;
+
+use super::*;
+
+type Ballot = (Depth, Score, MoveIndex);
+
+fn found((depth, score, first): Ballot) -> Finding {
+    Finding { depth, is_selective: true, score, line: vec![first], ..Finding::default() }
+}
+
+fn panel(ballots: &[Ballot]) -> Panel {
+    let mut panel = Panel::default();
+    panel.resize(ballots.len());
+    for (task, &ballot) in (0..).zip(ballots) {
+        assert_eq!(panel.seat(task), Some(task as usize));
+        panel.hear(task, found(ballot));
+    }
+    panel
+}
+
+#[test]
+fn the_majority_wins_unless_another_move_is_clearly_better() {
+    assert_eq!(panel(&[(12, 20, 0), (13, 21, 0), (12, 25, 1)]).finding(), Some(found((12, 21, 0))));
+    assert_eq!(panel(&[(12, 20, 0), (13, 21, 0), (12, 60, 1)]).finding(), Some(found((12, 60, 1))));
+}
+
+#[test]
+fn a_newcomer_has_no_vote_until_it_has_caught_up() {
+    assert_eq!(panel(&[(18, 0, 0), (5, 300, 1)]).finding(), Some(found((18, 0, 0))));
+    assert_eq!(panel(&[(18, 0, 0), (12, 300, 1)]).finding(), Some(found((12, 300, 1))));
+}
+
+#[test]
+fn a_voter_that_begins_again_keeps_its_place_and_its_vote() {
+    let mut panel = panel(&[(9, 0, 0), (9, 40, 1)]);
+    assert!(!panel.has_vacancy());
+    panel.release(1);
+    panel.hear(1, found((10, 0, 3)));
+    assert_eq!(panel.seat(7), Some(1));
+    panel.hear(7, found((8, 0, 2)));
+    assert_eq!(panel.finding(), Some(found((9, 40, 1))));
+}
