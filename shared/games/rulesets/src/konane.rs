@@ -30,6 +30,14 @@ impl Konane {
         self.0.step(self.0.step(stones, direction) & position.sides(side).1, direction) & position.empty
     }
 
+    /// The number of a side's first jumps, and of the stones that make them.
+    fn mobility(&self, position: &Position, side: Side) -> (i32, i32) {
+        let (own, other) = position.sides(side);
+        let jumpers = Direction::ALL.map(|back| self.0.step(self.0.step(position.empty, back) & other, back) & own);
+        let all = jumpers.iter().fold(0, |all, stones| all | stones);
+        (jumpers.iter().map(|stones| stones.count_ones() as i32).sum(), all.count_ones() as i32)
+    }
+
     fn landings(&self, position: &Position, side: Side) -> Cells {
         let jump = |direction| self.jump(position, side, position.sides(side).0, direction);
         Direction::ALL.into_iter().fold(0, |all, direction| all | jump(direction))
@@ -70,7 +78,11 @@ impl Ruleset for Konane {
         (component.left | component.right).count_ones() <= SMALL
     }
 
+    /// Leaving the opponent few jumps matters most.
     fn rank(&self, _: &Position, after: &Position, side: Side) -> i32 {
-        self.landings(after, side).count_ones() as i32 - self.landings(after, side.opponent()).count_ones() as i32
+        let (own_jumps, own_jumpers) = self.mobility(after, side);
+        let (other_jumps, other_jumpers) = self.mobility(after, side.opponent());
+        let contacts = self.0.links(after.left, after.right) + self.0.links(after.right, after.left);
+        5 * own_jumps - 4 * own_jumpers - 16 * other_jumps - 2 * other_jumpers - 2 * contacts
     }
 }

@@ -87,11 +87,16 @@ impl Ruleset for NoGo {
         }
     }
 
-    /// Taking moves from the opponent matters most, then making points that the opponent can never take.
+    /// Taking moves from the opponent matters most, then making eyes, which the opponent can never take.
     fn merit(&self, position: &Position, side: Side) -> i32 {
+        let (graph, empty) = (&self.graph, position.empty);
         let ((own, other), (moves, replies)) = (position.sides(side), self.legal(position, side));
-        let eyes = position.empty & !self.graph.around(position.empty | other);
+        let eyes = empty & !graph.around(empty | other);
+        let nearly_closed = empty & graph.around(empty) & !graph.around_twice(empty);
+        let (own_side, other_side) = (graph.around(own), graph.around(other));
         let count = |points: Cells| points.count_ones() as i32;
-        8 * count(moves) - 24 * count(replies) + 8 * count(eyes) + count(self.graph.around(own) & position.empty)
+        let (own_chances, other_chances) = (count(nearly_closed & !other_side), count(nearly_closed & !own_side));
+        8 * count(moves) - 24 * count(replies) + 32 * count(eyes) + 12 * own_chances - 6 * other_chances
+            + count(own_side & empty)
     }
 }
