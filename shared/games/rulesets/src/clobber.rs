@@ -1,10 +1,11 @@
 //! Clobber: a stone moves on to an adjacent enemy stone, which is removed.
 
+use plygrid_cgt::Simple;
 use plygrid_game::Side;
 
 use crate::grid::Grid;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Law, Position, Reading, Ruleset};
 
 struct Clobber(Grid);
 
@@ -35,6 +36,7 @@ impl Ruleset for Clobber {
     named!("clobber", Kind::Partisan);
     drawn_by!(0);
     small_up_to!(8, cells());
+    edition!(2);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         captures(&self.0, position, side, options);
@@ -42,6 +44,10 @@ impl Ruleset for Clobber {
 
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
         name_capture(&self.0, before, after, side)
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Captures { rows: self.0.rows, columns: self.0.columns })
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
@@ -52,6 +58,10 @@ impl Ruleset for Clobber {
                 components.push(self.0.standard_with_colours(&stones));
             }
         }
+    }
+
+    fn simple_value(&self, component: &Position) -> Option<Simple> {
+        self.0.is_own_negative(component).then(Simple::default)
     }
 
     /// Few contacts between the colours end the game soon, and stones that stay together keep their moves.

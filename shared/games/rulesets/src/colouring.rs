@@ -3,8 +3,9 @@
 use plygrid_game::Side;
 
 use crate::graph::Graph;
+use crate::grid::Mirror;
 use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Cells, Component, Fault, Floor, Kind, Law, Position, Reading, Ruleset};
 
 /// Values of components with at most this many vertices are computed and kept.
 const SMALL: u32 = 8;
@@ -90,12 +91,17 @@ impl Ruleset for Colouring {
     named!(by rule, Kind::Partisan);
     drawn_by!(graph);
     moves_named_by!(graph);
+    edition!(2);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         options.extend(each(self.rights(position).sides(side).0).map(|vertex| match position.extra {
             RIGHTS => self.rights_after(position, side, vertex),
             _ => position.placing(side, vertex),
         }));
+    }
+
+    fn law(&self) -> Option<Law> {
+        self.graph.grid().map(|grid| Law::Placements { rows: grid.rows, columns: grid.columns })
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
@@ -109,6 +115,24 @@ impl Ruleset for Colouring {
     fn is_small(&self, component: &Position) -> bool {
         // Every value of Col is a number or a number plus star, and a strip has few shapes.
         component.empty.count_ones() <= SMALL || (self.graph.is_strip() && matches!(self.rule, Rule::Col))
+    }
+
+    /// At least zero for a side that can answer every move with its mirror image.
+    fn floor(&self, component: &Position, side: Side, _: &mut Floor) -> bool {
+        let rights = self.rights(component);
+        let (own, other) = rights.sides(side);
+        let can_answer = |Mirror { position, image, fixed, axis }: Mirror| {
+            let (own, other) = position.sides(side);
+            let is_undisturbed = match self.rule {
+                Rule::Col => other & fixed == 0,
+                Rule::Snort => other & axis == 0,
+                // Rights spread, so every vertex may come into play.
+                Rule::Fjords => fixed == 0 && image.empty == position.empty,
+            };
+            is_undisturbed && image.sides(side).1 & !own == 0
+        };
+        let grid = self.graph.grid().filter(|_| own != 0 && own.count_ones() >= other.count_ones());
+        grid.is_some_and(|grid| grid.mirrors(&rights).into_iter().any(can_answer))
     }
 
     /// The gain in the lead in open vertices.

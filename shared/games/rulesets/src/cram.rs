@@ -3,8 +3,9 @@
 use plygrid_game::Side;
 
 use crate::domineering::{dominoes, name_domino, pieces, read_free_cells};
-use crate::grid::{Direction, Grid};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::grid::Direction::{self, Down, Left, Right, Up};
+use crate::grid::Grid;
+use crate::{Candidate, Component, Fault, Kind, Law, Position, Reading, Ruleset};
 
 struct Cram(Grid);
 
@@ -14,14 +15,30 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
     Ok(Reading::of(Cram(grid), position))
 }
 
+impl Cram {
+    /// Of the dead ends beside one cell only one can be used, and it makes no difference which.
+    fn without_twins(&self, position: &Position) -> Position {
+        let (grid, empty) = (&self.0, position.empty);
+        let [up, down, left, right] = Direction::ALL.map(|direction| grid.step(empty, direction));
+        let dead_ends = empty & (up ^ down ^ left ^ right) & !(up & down | left & right);
+        let (mut served, mut twins) = (0, 0);
+        for (direction, back) in [(Up, Down), (Down, Up), (Left, Right), (Right, Left)] {
+            twins |= grid.step(served, back) & dead_ends;
+            served |= grid.step(dead_ends, direction) & empty;
+        }
+        Position::of_empty(empty ^ twins)
+    }
+}
+
 impl Ruleset for Cram {
     named!("cram", Kind::Impartial);
     drawn_by!(0);
     small_up_to!(12, empty);
+    edition!(2);
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
-        dominoes(&self.0, position, Direction::Down, options);
-        dominoes(&self.0, position, Direction::Right, options);
+        dominoes(&self.0, position, Down, options);
+        dominoes(&self.0, position, Right, options);
     }
 
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
@@ -29,11 +46,38 @@ impl Ruleset for Cram {
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
-        components.extend(pieces(&self.0, position).map(|piece| Component::from(self.0.standard(&piece))));
+        let standard = |piece: Position| {
+            let upright = self.0.standard(&piece);
+            self.0.transposed(&piece).map_or(upright, |turned| upright.min(self.0.standard(&turned)))
+        };
+        components.extend(pieces(&self.0, &self.without_twins(position)).map(standard).map(Component::from));
     }
 
-    /// The fewer moves are left, the sooner the search ends.
-    fn merit(&self, position: &Position, _: Side) -> i32 {
-        -4 * self.0.links(position.empty, position.empty)
+    fn nim_value(&self, component: &Position) -> Option<u32> {
+        self.0.is_own_negative(component).then_some(0)
+    }
+
+    /// The middle first, where a component comes apart, and moves that leave few others.
+    fn candidates(&self, piece: &Position, side: Side, spare: &mut Vec<Position>, candidates: &mut Vec<Candidate>) {
+        spare.clear();
+        self.options(piece, side, spare);
+        if spare.is_empty() {
+            return;
+        }
+        let (grid, (_, height, width)) = (&self.0, self.0.to_corner(piece));
+        let rank = |after: &Position| {
+            let places = grid.places(piece.empty ^ after.empty);
+            let (rows, columns) = places.fold((0, 0), |sum, place| (sum.0 + place.0, sum.1 + place.1));
+            let offsets = [rows.abs_diff(height - 1), columns.abs_diff(width - 1)].map(|offset| offset as i32);
+            let [across, along] = if width >= height { offsets } else { [offsets[1], offsets[0]] };
+            let upright = after.empty & grid.step(after.empty, Up);
+            let squares = (upright & grid.step(upright, Left)).count_ones() as i32;
+            3 * squares - 4 * grid.links(after.empty, after.empty) - 4 * across - 2 * along
+        };
+        candidates.extend(spare.iter().map(|after| Candidate { position: *after, rank: rank(after) }));
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Dominoes { rows: self.0.rows, columns: self.0.columns })
     }
 }

@@ -7,7 +7,7 @@ use plygrid_game::Side;
 
 use crate::grid::{Direction, Grid};
 use crate::position::{each, regions};
-use crate::{Candidate, Component, Fault, Floor, Kind, LEFT, Position, Reading, Ruleset};
+use crate::{Candidate, Component, Fault, Floor, Kind, LEFT, Law, Position, Reading, Ruleset};
 use ranking::Ranking;
 use strips::Strips;
 
@@ -58,6 +58,10 @@ impl Ruleset for Domineering {
 
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
         name_domino(&self.grid, before, after)
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Dominoes { rows: self.grid.rows, columns: self.grid.columns })
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {

@@ -15,6 +15,11 @@ pub struct Switch {
 }
 
 impl Switch {
+    /// Its mean, where a free move is 1,024.
+    pub fn mean(self) -> i64 {
+        self.mean
+    }
+
     /// A whole number of free moves.
     pub(crate) fn moves(count: i64) -> Switch {
         Switch { mean: count * UNIT, heat: None }

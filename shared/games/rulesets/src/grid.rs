@@ -1,9 +1,11 @@
 //! Rectangular boards. Cells count along the rows from the top left, which is `a1`.
 
+mod mirror;
 mod symmetry;
 mod text;
 
 use crate::position::{Cells, each, first_cells, index};
+pub(crate) use mirror::Mirror;
 
 /// The most cells that a board may have.
 pub(crate) const MAX_CELLS: usize = Cells::BITS as usize;

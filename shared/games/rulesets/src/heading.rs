@@ -52,3 +52,12 @@ macro_rules! small_up_to {
         }
     };
 }
+
+/// `edition`.
+macro_rules! edition {
+    ($number:literal) => {
+        fn edition(&self) -> u32 {
+            $number
+        }
+    };
+}

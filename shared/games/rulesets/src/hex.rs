@@ -1,10 +1,15 @@
 //! Hex and Y: a player colours a cell, and wins with a chain that touches all that player's borders.
 
+mod alone;
+mod connections;
+mod inferior;
+mod network;
+
 use plygrid_game::Side;
 
 use crate::hexagons::Hexagons;
 use crate::position::each;
-use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+use crate::{Appraisal, Candidate, Cells, Component, Fault, Kind, LEFT, Law, Position, RIGHT, Reading, Ruleset};
 
 /// What a chain does to the rest of the game. Played alone, both forms have the same winner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,9 +58,14 @@ impl Ruleset for Connection {
     drawn_by!(board);
     moves_named_by!(board);
     small_up_to!(6, empty);
+    edition!(2);
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
         options.extend(each(self.legal(position, side)).map(|cell| position.placing(side, cell)));
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(self.board.law())
     }
 
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
@@ -77,5 +87,20 @@ impl Ruleset for Connection {
         } else {
             ((self.board.links(component, mover.opponent()) & legal).count_ones() > 1).then_some(false)
         }
+    }
+
+    fn appraise_alone(&self, component: &Position, mover: Side) -> Appraisal {
+        match alone::is_in_reach(&self.board, component) {
+            true => alone::appraise(&self.board, component, mover),
+            false => Appraisal::default(),
+        }
+    }
+
+    fn candidates_alone(&self, component: &Position, side: Side, candidates: &mut Vec<Candidate>) -> bool {
+        let is_in_reach = alone::is_in_reach(&self.board, component);
+        if is_in_reach {
+            alone::list(&self.board, component, side, candidates);
+        }
+        is_in_reach
     }
 }

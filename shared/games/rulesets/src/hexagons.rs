@@ -4,10 +4,10 @@ use plygrid_game::Side;
 
 use crate::grid::{Direction, Grid};
 use crate::lines::HEXAGON;
-use crate::position::{Cells, flood, index};
+use crate::position::{Cells, each, flood, index};
 use crate::text::number;
 use crate::triangle::{MAX_SIDE, Triangle};
-use crate::{LEFT, Parsed, Position};
+use crate::{LEFT, Law, Parsed, Position};
 
 const SYMBOLS: [char; 4] = ['.', 'X', 'O', '#'];
 
@@ -20,15 +20,23 @@ pub(crate) struct Hexagons {
     shape: Shape,
     /// The borders that Left's chain must touch, and those that Right's must.
     borders: [Vec<Cells>; 2],
+    /// By cell.
+    neighbours: Vec<Cells>,
 }
 
 impl Hexagons {
+    fn new(shape: Shape, borders: [Vec<Cells>; 2]) -> Hexagons {
+        let board = Hexagons { shape, borders, neighbours: Vec::new() };
+        Hexagons { neighbours: each(board.all()).map(|cell| board.around(cell)).collect(), ..board }
+    }
+
     /// Reads `RxC` or rows. Left joins the left side to the right, and Right the bottom to the top.
     pub(crate) fn read_rhombus(text: &str) -> Parsed<(Hexagons, Position)> {
         let (grid, position) = Grid::read(text, Grid::empty)?;
         let border = |away| grid.all & !grid.step(grid.all, away);
         let borders = [[Direction::Right, Direction::Left], [Direction::Up, Direction::Down]];
-        Ok((Hexagons { borders: borders.map(|pair| pair.map(border).into()), shape: Shape::Rhombus(grid) }, position))
+        let borders = borders.map(|pair| pair.map(border).into());
+        Ok((Hexagons::new(Shape::Rhombus(grid), borders), position))
     }
 
     /// Reads a side's length, or rows that grow by one.
@@ -46,12 +54,29 @@ impl Hexagons {
                 *border |= triangle.cell(row, column);
             }
         }
-        let board = Hexagons { shape: Shape::Triangle(triangle), borders: [borders.clone(), borders] };
+        let board = Hexagons::new(Shape::Triangle(triangle), [borders.clone(), borders]);
         Ok((board, Position { left, right, empty, extra: 0 }))
     }
 
     pub(crate) fn borders(&self, side: Side) -> &[Cells] {
         &self.borders[usize::from(side != LEFT)]
+    }
+
+    pub(crate) fn law(&self) -> Law {
+        Law::Chains { neighbours: self.neighbours.clone(), borders: self.borders.clone() }
+    }
+
+    pub(crate) fn all(&self) -> Cells {
+        match &self.shape {
+            Shape::Rhombus(grid) => grid.all,
+            Shape::Triangle(triangle) => triangle.all,
+        }
+    }
+
+    /// As [`Hexagons::around`], for one cell.
+    #[inline]
+    pub(crate) fn neighbours(&self, cell: Cells) -> Cells {
+        self.neighbours[index(cell)]
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod grid;
 mod heaps;
 mod hexagons;
 mod last_move;
+mod law;
 mod lines;
 mod names;
 mod position;
@@ -52,6 +53,7 @@ use text::{Parsed, fail_if};
 
 pub use contest::{Contest, Situation};
 pub use floor::{Floor, Switch};
+pub use law::Law;
 pub use position::{Cells, LEFT, Position, RIGHT, side_name};
-pub use ruleset::{Candidate, Component, Kind, Reading, Ruleset, Sign};
+pub use ruleset::{Appraisal, Candidate, Component, Kind, Reading, Ruleset, Sign};
 pub use text::Fault;

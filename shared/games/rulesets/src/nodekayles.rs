@@ -6,7 +6,7 @@ use plygrid_game::Side;
 
 use crate::graph::Graph;
 use crate::position::{each, regions};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Law, Position, Reading, Ruleset};
 
 struct NodeKayles(Graph);
 
@@ -22,6 +22,7 @@ impl Ruleset for NodeKayles {
     named!("nodekayles", Kind::Impartial);
     drawn_by!(0);
     small_up_to!(14, empty);
+    edition!(2);
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         options.extend(each(position.empty).map(|vertex| Position {
@@ -34,10 +35,19 @@ impl Ruleset for NodeKayles {
         self.0.name(before.left ^ after.left)
     }
 
+    fn law(&self) -> Option<Law> {
+        self.0.grid().map(|grid| Law::Placements { rows: grid.rows, columns: grid.columns })
+    }
+
     fn components(&self, position: &Position, components: &mut Vec<Component>) {
         for region in regions(position.empty, |cells| self.0.around(cells)) {
             components.push(self.0.standard(&Position::of_empty(region)).into());
         }
+    }
+
+    /// A move's image survives it unless the two are neighbours.
+    fn nim_value(&self, component: &Position) -> Option<u32> {
+        self.0.grid()?.is_own_negative(component).then_some(0)
     }
 
     /// The more that a move deletes, the sooner it is settled.

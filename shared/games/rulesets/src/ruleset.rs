@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plygrid_cgt::Simple;
 use plygrid_game::{Score, Side};
 
-use crate::{Floor, Position};
+use crate::{Floor, Law, Position};
 
 /// How a game is won, and what it can be added to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,9 +78,21 @@ pub struct Candidate {
     pub rank: i32,
 }
 
+/// What a closer look tells of a component that is the whole game.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Appraisal {
+    /// Whether the mover wins, if the look has settled that.
+    pub wins: Option<bool>,
+    /// What it adds to the rank of the move that led here.
+    pub promise: i32,
+    /// What the look cost, in nodes.
+    pub work: u64,
+}
+
 /// The rules of a game on one board, with no notion of whose turn it is.
 ///
-/// The first six methods are the rules, and with the next six they are all that checking a proof relies on. The rest
+/// The first six methods are the rules, and with the next seven they are all that checking a proof relies on. The rest
 /// only make the solver faster. Each must depend on its arguments alone, because every process of a cluster has to
 /// arrive at the same lists.
 pub trait Ruleset: Send + Sync {
@@ -132,6 +144,11 @@ pub trait Ruleset: Send + Sync {
         let mut options = Vec::new();
         self.options(position, side, &mut options);
         !options.is_empty()
+    }
+
+    /// What a proof may assume, beyond the options. It must never change.
+    fn law(&self) -> Option<Law> {
+        None
     }
 
     /// The part of a scoring game's payoff that is already settled, and a position that is worth just the rest.
@@ -197,5 +214,22 @@ pub trait Ruleset: Send + Sync {
     /// Whether `mover` wins if this component is the whole game, under normal play, where that is plain to see.
     fn wins_alone(&self, _component: &Position, _mover: Side) -> Option<bool> {
         None
+    }
+
+    /// A closer look at such a component, where [`Ruleset::wins_alone`] does not know.
+    fn appraise_alone(&self, _component: &Position, _mover: Side) -> Appraisal {
+        Appraisal::default()
+    }
+
+    /// For a component that is the whole game under normal play: appends options that include a winning one if there
+    /// is any, each perhaps replaced by a position with the same winner. Returns whether it knows how.
+    fn candidates_alone(&self, _component: &Position, _side: Side, _candidates: &mut Vec<Candidate>) -> bool {
+        false
+    }
+
+    /// Goes up when these methods come to give the solver other lists, so that old workers and checkpoints of this
+    /// game are kept apart from new ones.
+    fn edition(&self) -> u32 {
+        1
     }
 }

@@ -91,7 +91,9 @@ impl Problem for Puzzle {
     fn identity(&self) -> String {
         // A checkpoint of a tree that merged a scoring game's mirror images cannot be trusted.
         let tree = if self.contest.has_payoff() { " tree-2" } else { "" };
-        format!("{} {}{tree}", self.contest.identity(), crate::VERSION)
+        let editions = self.contest.rulesets().iter().filter(|rules| rules.edition() > 1);
+        let editions = String::from_iter(editions.map(|rules| format!(" {}-{}", rules.name(), rules.edition())));
+        format!("{} {}{tree}{editions}", self.contest.identity(), crate::VERSION)
     }
 
     fn position(&self) -> String {

@@ -224,7 +224,7 @@ impl<A: Arena> Search<'_, A> {
                 None => table.prefetch(step.key),
             }
         }
-        self.link.work.nodes += ahead.len() as u64;
+        self.link.work.nodes += ahead.len() as u64 + arena.take_work()?;
         for place in first..first + self.solver.ahead.len() {
             let step = self.solver.ahead[place - first];
             let Solver { stack, attempts, .. } = &mut *self.solver;

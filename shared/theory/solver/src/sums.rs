@@ -8,7 +8,7 @@ use std::convert::Infallible;
 
 use plygrid_cgt::{Simple, Value};
 use plygrid_game::{Bounds, Game, Key, Score};
-use plygrid_rulesets::{Candidate, Component, Contest, LEFT, Position, RIGHT, Sign, Situation};
+use plygrid_rulesets::{Candidate, Component, Contest, LEFT, Position, Sign, Situation};
 use plygrid_search::SearchError;
 
 use crate::arena::{Arena, Start, Step, WON};
@@ -130,9 +130,21 @@ impl Sums {
 
     #[inline]
     fn finish(&mut self, sum: &mut Sum) -> Step {
-        let ended = self.verdict(sum).map(|wins| if wins { WON } else { -WON });
+        let (mut wins, mut promise) = (self.verdict(sum), sum.promise());
+        if let Some(part) = self.played_alone(sum).filter(|_| wins.is_none()) {
+            let appraisal = self.rules[part.rules].ruleset.appraise_alone(&part.position, part.mover());
+            (wins, promise) = (appraisal.wins, promise + appraisal.promise);
+            self.evaluator.work += appraisal.work;
+        }
+        let ended = wins.map(|wins| if wins { WON } else { -WON });
         let key = sum.put_in_order(&self.evaluator.values).plus(self.salt);
-        Step { key, banked: 0, turn_changes: true, ended, promise: sum.promise() }
+        Step { key, banked: 0, turn_changes: true, ended, promise }
+    }
+
+    /// The component that is the whole game, under normal play.
+    #[inline]
+    fn played_alone<'a>(&self, sum: &'a Sum) -> Option<&'a Part> {
+        sum.lone_part().filter(|_| !self.contest.is_misere())
     }
 
     /// The place of the smallest impartial component, if there is another component to go with its nim value.
@@ -176,10 +188,12 @@ impl Arena for Sums {
             if place > 0 && sum.parts[place - 1].signed_key() == part.signed_key() {
                 continue;
             }
-            let (ruleset, side) =
-                (&self.rules[part.rules].ruleset, if part.sign == Sign::Minus { RIGHT } else { LEFT });
+            let (ruleset, side) = (&self.rules[part.rules].ruleset, part.mover());
             self.candidates.clear();
-            ruleset.candidates(&part.position, side, &mut self.options, &mut self.candidates);
+            if self.played_alone(sum).is_none() || !ruleset.candidates_alone(&part.position, side, &mut self.candidates)
+            {
+                ruleset.candidates(&part.position, side, &mut self.options, &mut self.candidates);
+            }
             choices.extend(self.candidates.iter().map(|option| (Choice::Part(place, option.position), option.rank)));
         }
         for (place, &value) in sum.values.iter().enumerate() {

@@ -42,7 +42,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn mirror_images(&self, position: &Position) -> [Position; 4] {
+    pub(super) fn mirror_images(&self, position: &Position) -> [Position; 4] {
         let (Position { left, right, empty, extra }, height, width) = self.to_corner(position);
         let (left, right) = (self.images(left, height, width), self.images(right, height, width));
         let empty = self.images(empty, height, width);

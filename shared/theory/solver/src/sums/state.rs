@@ -1,8 +1,8 @@
 //! A sum in its simplest form: large components, the values of small ones, and one number plus ups plus a nimber.
 
 use plygrid_cgt::{Simple, Value, Values};
-use plygrid_game::Key;
-use plygrid_rulesets::{Position, Sign};
+use plygrid_game::{Key, Side};
+use plygrid_rulesets::{LEFT, Position, RIGHT, Sign};
 
 use crate::arena::Start;
 
@@ -29,6 +29,12 @@ impl Part {
     #[inline]
     pub(super) fn signed_key(&self) -> Key {
         if self.sign == Sign::Minus { Key { high: self.key.low, low: self.key.high.rotate_left(32) } } else { self.key }
+    }
+
+    /// The side that the sum's mover plays in it.
+    #[inline]
+    pub(super) fn mover(&self) -> Side {
+        if self.sign == Sign::Minus { RIGHT } else { LEFT }
     }
 
     #[inline]
@@ -83,6 +89,14 @@ impl Sum {
         } else {
             self.values.push(value);
         }
+    }
+
+    /// Its one component, if that is all that there is.
+    #[inline]
+    pub(super) fn lone_part(&self) -> Option<&Part> {
+        self.parts
+            .first()
+            .filter(|_| self.parts.len() == 1 && self.values.is_empty() && self.simple == Simple::default())
     }
 
     /// A sum that has fallen apart is quicker to search, whoever wins it.

@@ -20,8 +20,7 @@ impl Sums {
                 return Some(!values.le(value, rest));
             }
             ([part], []) if sum.simple == Simple::default() => {
-                let mover = if part.sign == Sign::Minus { RIGHT } else { LEFT };
-                if let Some(wins) = self.rules[part.rules].ruleset.wins_alone(&part.position, mover) {
+                if let Some(wins) = self.rules[part.rules].ruleset.wins_alone(&part.position, part.mover()) {
                     return Some(wins);
                 }
             }
