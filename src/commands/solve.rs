@@ -47,6 +47,9 @@ pub(crate) struct Options {
     /// The most positions in that proof, up to 50M; each takes about 150 bytes of memory
     #[arg(long, value_name = "N", value_parser = proof_limit, default_value = "5M", requires = "proof")]
     proof_limit: usize,
+    /// Make that proof play every line out, with no step from game theory; it is then far larger
+    #[arg(long, requires = "proof")]
+    plain_proof: bool,
     /// Print the job's id and return at once; needs a cluster
     #[arg(long, conflicts_with_all = ["workers", "sequential", "data"])]
     detach: bool,
@@ -122,7 +125,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
         printed?;
         if let Some(path) = &options.proof {
-            write_proof(job, path, options.proof_limit, options.search.table_bytes())?;
+            write_proof(job, path, options.proof_limit, options.plain_proof, options.search.table_bytes())?;
         }
     }
     Ok(())
@@ -136,13 +139,14 @@ fn write_trace(job: &Job, path: &Path) -> Result<(), Failure> {
     write_file(path, &plygrid_run::trace::to_json([(format!("job {}: {}", job.id, job.position), &trace[..])]))
 }
 
-fn write_proof(job: Job, path: &Path, limit: usize, table_bytes: u64) -> Result<(), Failure> {
+fn write_proof(job: Job, path: &Path, limit: usize, is_plain: bool, table_bytes: u64) -> Result<(), Failure> {
     let table = Arc::new(Table::new(table_bytes).map_err(Failure::failed)?);
     let proved = interruptibly(move |interrupt| {
         let progress = Progress::of(1);
         let show =
             |positions| progress.say(|| format!("writing the proof: {} positions", short_count(positions as f64)));
-        plygrid_analysis::prove(&job, limit, table, interrupt, show)
+        let prove = if is_plain { plygrid_analysis::prove } else { plygrid_analysis::argue };
+        prove(&job, limit, table, interrupt, show)
     })?;
     let (proof, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
     let bytes = proof.to_bytes();

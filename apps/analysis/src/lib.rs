@@ -22,7 +22,7 @@ use plygrid_run::journal::Journal;
 use journal::Entry;
 pub use lines::Lines;
 use plan::Run;
-pub use proving::prove;
+pub use proving::{argue, prove};
 use records::Variant;
 pub use review::Report;
 

@@ -9,7 +9,6 @@ use crate::{Guarantee, Proof};
 pub const MAX_PROOF_BYTES: u64 = 1 << 30;
 
 const MAGIC: &str = "plygrid-proof ";
-const VERSION: &str = "1";
 /// An outcome class takes two strategies, and so does an exact score.
 const MOST_STRATEGIES: usize = 4;
 
@@ -53,7 +52,8 @@ impl Proof {
         let header =
             Header { position: self.position.clone(), misere: self.is_misere, strategies: strategies.collect() };
         let header = serde_json::to_string(&header).unwrap_or_default();
-        [format!("{MAGIC}{VERSION}\n{header}\n").as_bytes(), &self.walk].concat()
+        let version = if self.has_steps { 2 } else { 1 };
+        [format!("{MAGIC}{version}\n{header}\n").as_bytes(), &self.walk].concat()
     }
 
     /// The reverse of [`Proof::to_bytes`].
@@ -62,9 +62,9 @@ impl Proof {
         let version = lines.next().and_then(|line| line.strip_prefix(MAGIC.as_bytes()));
         let version =
             version.ok_or_else(|| Unreadable(format!("line 1 does not begin with {:?}", MAGIC.trim())))?.trim_ascii();
-        if version != VERSION.as_bytes() {
+        if version != b"1" && version != b"2" {
             let version = String::from_utf8_lossy(&version[..version.len().min(20)]);
-            return Err(Unreadable(format!("it has version {version:?}, and this release reads version {VERSION}")));
+            return Err(Unreadable(format!("it has version {version:?}, and this release reads versions 1 and 2")));
         }
         let header: Header = serde_json::from_slice(lines.next().unwrap_or_default())
             .map_err(|error| Unreadable(format!("its header is bad: {error}")))?;
@@ -74,7 +74,8 @@ impl Proof {
         let guarantees =
             header.strategies.iter().map(|&Strategy { first, player, payoff }| Guarantee { first, player, payoff });
         let walk = lines.next().unwrap_or_default().to_vec();
-        Ok(Proof { position: header.position, is_misere: header.misere, guarantees: guarantees.collect(), walk })
+        let (guarantees, has_steps) = (guarantees.collect(), version == b"2");
+        Ok(Proof { position: header.position, is_misere: header.misere, guarantees, walk, has_steps })
     }
 }
 
@@ -92,8 +93,11 @@ pub(crate) fn push_number(walk: &mut Vec<u8>, number: usize) {
     }
 }
 
-/// The next number. `None` if the walk has ended or holds something else.
-pub(crate) fn take_number(walk: &mut &[u8]) -> Option<usize> {
+pub(crate) fn take_number(walk: &mut &[u8]) -> Result<usize, String> {
+    read_number(walk).ok_or_else(|| "it ends too soon, or holds something that is not a number".into())
+}
+
+fn read_number(walk: &mut &[u8]) -> Option<usize> {
     let mut number = 0usize;
     loop {
         let (byte, rest) = walk.trim_ascii_start().split_first()?;

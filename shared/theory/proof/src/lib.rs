@@ -1,10 +1,15 @@
 //! Strategies that prove who wins a combinatorial game.
 //!
 //! This crate knows the rules and nothing of the solver or the store, so a proof that passes [`Proof::check`] does not
-//! depend on either.
+//! depend on either. The first format plays every line out. The second may also argue from sums, symmetry, values and
+//! virtual connections.
 
+mod chains;
 mod check;
 mod file;
+mod shapes;
+mod steps;
+mod sums;
 mod write;
 
 use plygrid_game::{Score, Side};
@@ -61,6 +66,8 @@ pub struct Proof {
     pub guarantees: Vec<Guarantee>,
     /// The strategies, one after another, as numbers in the order that a walk through them needs.
     walk: Vec<u8>,
+    /// Whether it is in the second format, whose steps argue from the rulesets' laws.
+    has_steps: bool,
 }
 
 impl Proof {

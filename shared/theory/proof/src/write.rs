@@ -1,12 +1,17 @@
 //! Growing a strategy from a source of good moves.
 
+mod threats;
+
 use foldhash::HashMap;
 use plygrid_game::{Game, Score};
 use plygrid_memory::Claim;
 use plygrid_rulesets::{Contest, Situation};
 
+use crate::chains::Connections;
 use crate::file::push_number;
-use crate::{Guarantee, Proof, bytes_of};
+use crate::steps::{self, Lemmas};
+use crate::{Guarantee, Proof, bytes_of, shapes};
+use threats::ThreatWriter;
 
 /// Why no proof was made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,6 +22,12 @@ pub enum ProverError {
     /// The source of moves gave none, or there is no memory to go on.
     #[error("{0}")]
     NoMove(String),
+}
+
+impl ProverError {
+    fn no_move() -> ProverError {
+        ProverError::NoMove("the solver has no move where its own result needs one".into())
+    }
 }
 
 /// Makes proofs of one position.
@@ -33,57 +44,151 @@ pub struct Prover<'a, F> {
 }
 
 impl<F: FnMut(&Situation, Score, usize) -> Result<usize, String>> Prover<'_, F> {
-    /// A proof of the guarantees, and its number of positions. `position` is the situation as text.
+    /// A proof of the guarantees in the first format, and its number of positions. `position` is the situation as text.
     pub fn prove(&mut self, position: String, guarantees: Vec<Guarantee>) -> Result<(Proof, usize), ProverError> {
-        let (mut walk, mut positions) = (Vec::new(), 0);
-        for guarantee in &guarantees {
-            positions += self.strategy(guarantee, positions, &mut walk)?;
-        }
-        Ok((Proof { position, is_misere: self.contest.is_misere(), guarantees, walk }, positions))
+        let choose =
+            &mut |situation: &Situation, payoff, positions| (self.choose)(situation, payoff, positions).map(Some);
+        Writer::new(self.contest, self.limit, choose, false).write(self.situation, position, guarantees)
+    }
+}
+
+impl<F: FnMut(&Situation, Score, usize) -> Result<Option<usize>, String>> Prover<'_, F> {
+    /// As [`Prover::prove`], in the second format if a ruleset has a law that helps. Here `choose` is also asked about
+    /// situations in which no move gets the payoff.
+    pub fn argue(&mut self, position: String, guarantees: Vec<Guarantee>) -> Result<(Proof, usize), ProverError> {
+        let has_steps = steps::apply_to(self.contest) && self.contest.rulesets().iter().any(|one| one.law().is_some());
+        Writer::new(self.contest, self.limit, &mut self.choose, has_steps).write(self.situation, position, guarantees)
+    }
+}
+
+type Choose<'a> = &'a mut dyn FnMut(&Situation, Score, usize) -> Result<Option<usize>, String>;
+
+enum Work {
+    Visit(Situation),
+    Finish(Situation),
+}
+
+struct Writer<'a> {
+    contest: &'a Contest,
+    limit: usize,
+    choose: Choose<'a>,
+    /// For the second format.
+    lemmas: Option<Lemmas<'a>>,
+    /// In the first: whether each position met so far in this strategy has had all its moves answered.
+    is_finished: HashMap<Situation, bool>,
+    walk: Vec<u8>,
+    positions: usize,
+    claim: Claim,
+}
+
+impl<'a> Writer<'a> {
+    fn new(contest: &'a Contest, limit: usize, choose: Choose<'a>, has_steps: bool) -> Writer<'a> {
+        let (lemmas, (is_finished, walk, claim)) = (has_steps.then(|| Lemmas::new(contest)), Default::default());
+        Writer { contest, limit, choose, lemmas, is_finished, walk, positions: 0, claim }
     }
 
-    fn strategy(&mut self, guarantee: &Guarantee, earlier: usize, walk: &mut Vec<u8>) -> Result<usize, ProverError> {
-        enum Work {
-            Visit(Situation),
-            Finish(Situation),
+    fn write(mut self, start: &Situation, text: String, claims: Vec<Guarantee>) -> Result<(Proof, usize), ProverError> {
+        for guarantee in &claims {
+            let start = self.contest.with_turn(start, guarantee.first);
+            if !self.write_chain(&start, guarantee)? {
+                self.write_strategy(start, guarantee)?;
+            }
         }
-        let mut claim = Claim::default();
-        let (contest, mut is_finished) = (self.contest, HashMap::<Situation, bool>::default());
-        let mut work = vec![Work::Visit(contest.with_turn(self.situation, guarantee.first))];
+        let (is_misere, has_steps) = (self.contest.is_misere(), self.lemmas.is_some());
+        Ok((Proof { position: text, is_misere, guarantees: claims, walk: self.walk, has_steps }, self.positions))
+    }
+
+    /// Returns whether the game is one that a chain decides.
+    fn write_chain(&mut self, start: &Situation, &Guarantee { player, .. }: &Guarantee) -> Result<bool, ProverError> {
+        let Writer { contest, limit, choose, walk, positions, claim, .. } = self;
+        // With a blocked cell, the board may fill up with no chain.
+        let is_whole =
+            |one: &Connections| shapes::cells(&start.summands[0].1).count_ones() as usize == one.neighbours.len();
+        let connections = Connections::new(contest, start, player).filter(is_whole);
+        let Some(connections) = connections.filter(|_| self.lemmas.is_some() && contest.can_move(start)) else {
+            return Ok(false);
+        };
+        let wins = &mut |situation: &Situation, connections: &Connections| {
+            if *positions + connections.count >= *limit {
+                return Err(ProverError::TooLarge(*limit));
+            }
+            claim.cover(connections.bytes()).map_err(|shortage| ProverError::NoMove(shortage.to_string()))?;
+            choose(situation, 1, *positions + connections.count).map(|best| best.is_some()).map_err(ProverError::NoMove)
+        };
+        push_number(walk, steps::CHAIN);
+        let (stones, free) = (connections.stones, connections.free);
+        let mut writer = ThreatWriter { connections, start, player, wins, walk };
+        if start.mover == player { writer.threat(stones, free) } else { writer.connection(stones, free) }?;
+        self.positions += writer.connections.count;
+        Ok(true)
+    }
+
+    fn write_strategy(&mut self, start: Situation, guarantee: &Guarantee) -> Result<(), ProverError> {
+        self.is_finished.clear();
+        let mut work = vec![Work::Visit(start)];
         while let Some(next) = work.pop() {
-            let situation = match next {
-                Work::Finish(situation) => {
-                    is_finished.insert(situation, true);
-                    continue;
-                }
-                Work::Visit(situation) if is_finished.contains_key(&situation) => continue,
-                Work::Visit(situation) => situation,
-            };
-            let moves = contest.moves(&situation);
-            // The file is made from a copy of the walk.
-            let bytes = bytes_of(is_finished.len() + work.len() + moves.len(), &situation) + 2 * walk.len();
-            claim.cover(bytes).map_err(|shortage| ProverError::NoMove(shortage.to_string()))?;
-            let mut children = Vec::from_iter(moves.into_iter().map(|legal| contest.play(&situation, legal)));
-            if children.is_empty() {
-                continue;
-            }
-            let positions = earlier + is_finished.len();
-            if situation.mover == guarantee.player {
-                // A move that joins a finished part of the strategy adds nothing to it.
-                let joins = children.iter().position(|child| is_finished.get(child) == Some(&true));
-                let chosen = joins.map_or_else(|| (self.choose)(&situation, guarantee.payoff, positions), Ok);
-                let chosen = chosen.map_err(ProverError::NoMove)?;
-                push_number(walk, chosen);
-                work.push(Work::Visit(children.swap_remove(chosen)));
-            } else if positions >= self.limit {
-                return Err(ProverError::TooLarge(self.limit));
-            } else {
-                push_number(walk, children.len());
-                is_finished.insert(situation.clone(), false);
-                work.push(Work::Finish(situation));
-                work.extend(children.into_iter().rev().map(Work::Visit));
+            match (next, &mut self.lemmas) {
+                (Work::Finish(situation), Some(lemmas)) => lemmas.add(&situation, guarantee.player),
+                (Work::Finish(situation), None) => drop(self.is_finished.insert(situation, true)),
+                (Work::Visit(situation), _) => self.visit(situation, guarantee, &mut work)?,
             }
         }
-        Ok(is_finished.len())
+        Ok(())
+    }
+
+    fn visit(&mut self, situation: Situation, guarantee: &Guarantee, work: &mut Vec<Work>) -> Result<(), ProverError> {
+        let contest = self.contest;
+        if self.is_finished.contains_key(&situation) || !contest.can_move(&situation) {
+            return Ok(());
+        }
+        if let Some(lemmas) = &mut self.lemmas {
+            let step = lemmas.find_step(&situation, guarantee.player);
+            step.as_deref().unwrap_or(&[steps::PLAY]).iter().for_each(|&number| push_number(&mut self.walk, number));
+            if step.is_some() {
+                return Ok(());
+            }
+        }
+        let moves = contest.moves(&situation);
+        // The file is made from a copy of the walk.
+        let bytes = bytes_of(self.is_finished.len() + work.len() + moves.len(), &situation)
+            + self.lemmas.as_ref().map_or(0, Lemmas::bytes)
+            + 2 * self.walk.len();
+        self.claim.cover(bytes).map_err(|shortage| ProverError::NoMove(shortage.to_string()))?;
+        let mut children = Vec::from_iter(moves.into_iter().map(|legal| contest.play(&situation, legal)));
+        if situation.mover == guarantee.player {
+            let chosen = self.choose_among(&children, &situation, guarantee)?;
+            push_number(&mut self.walk, chosen);
+            work.push(Work::Visit(children.swap_remove(chosen)));
+        } else if self.positions >= self.limit {
+            return Err(ProverError::TooLarge(self.limit));
+        } else {
+            push_number(&mut self.walk, children.len());
+            self.positions += 1;
+            if self.lemmas.is_none() {
+                self.is_finished.insert(situation.clone(), false);
+            }
+            work.push(Work::Finish(situation));
+            work.extend(children.into_iter().rev().map(Work::Visit));
+        }
+        Ok(())
+    }
+
+    /// A move that joins a finished part of the strategy, or that a step settles, adds nothing to it.
+    fn choose_among(
+        &mut self,
+        children: &[Situation],
+        from: &Situation,
+        goal: &Guarantee,
+    ) -> Result<usize, ProverError> {
+        let joins = children.iter().position(|child| match &mut self.lemmas {
+            Some(lemmas) => lemmas.find_step(child, goal.player).is_some(),
+            None => self.is_finished.get(child) == Some(&true),
+        });
+        match joins {
+            Some(place) => Ok(place),
+            None => (self.choose)(from, goal.payoff, self.positions)
+                .map_err(ProverError::NoMove)?
+                .ok_or_else(ProverError::no_move),
+        }
     }
 }
