@@ -66,7 +66,7 @@ fn numbers(count: usize) -> String {
 #[test]
 fn the_values_of_components_stay_within_the_limit() {
     fits("solve adjex:6x6 --sequential --nodes 5M");
-    fits("solve hex:6x6 --workers 2 --nodes 5M");
+    fits("solve hex:6x6+nim:1 --workers 2 --nodes 5M");
 }
 
 #[test]
@@ -98,8 +98,8 @@ fn the_default_table_shrinks_and_a_named_one_must_fit() {
 
 #[test]
 fn a_long_game_fails_with_the_reason() {
-    does_not_fit("solve kayles:10000 --misere --sequential");
-    does_not_fit("solve kayles:10000 --misere");
+    does_not_fit("solve octal/0.07:10000 --misere --sequential");
+    does_not_fit("solve octal/0.07:10000 --misere");
     does_not_fit("solve tree:1000000+tree:-999999 --misere --sequential");
 }
 
@@ -120,7 +120,7 @@ fn the_flag_of_a_calculation_bounds_that_alone() {
 fn a_proof_that_does_not_fit_is_neither_written_nor_refuted() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("proof");
-    let solve = format!("solve domineering:6x6 --sequential --proof {}", path.display());
+    let solve = format!("solve domineering:6x6 --sequential --plain-proof --proof {}", path.display());
     does_not_fit(&solve);
     assert!(!path.exists());
     json(&solve);
@@ -176,8 +176,8 @@ fn a_worker_outlives_the_jobs_that_do_not_fit() {
     cluster.workers.push(Process::start(plygrid(&worker).stderr(Stdio::null())));
     cluster.await_workers(1);
 
-    let endless = cluster.submit("hex:6x6");
-    for job in ["solve kayles:10000 --misere", "value clobber:4x5"] {
+    let endless = cluster.submit("hex:6x6+nim:1");
+    for job in ["solve octal/0.07:10000 --misere", "value clobber:4x5"] {
         refused(cluster.command(job), 1, SHORTAGE);
     }
     assert_eq!(cluster.json("solve adjex:4x4")["outcome"], json("solve adjex:4x4 --sequential")["outcome"]);

@@ -14,7 +14,7 @@ const GAMES: [(&str, bool); 14] = [
     ("clobber:4x4", false),
     ("clobber:1x22", false),
     ("clobber:3x4", true),
-    ("cram:4x6", false),
+    ("cram:4x5", false),
     ("cram:3x5 + cram:2x8 + nim:1", false),
     ("cram:3x5 + clobber:2x5", false),
     ("cram:4x4", true),

@@ -45,7 +45,7 @@ const POSITIONS: [(&str, u32); 6] = [
 ];
 
 /// A quarter of the searches solve one of these instead.
-const GAMES: [&str; 5] = ["clobber:3x6", "cram:4x6", "nogo:2x6", "domineering:7x7", "flume:3x4"];
+const GAMES: [&str; 5] = ["clobber:3x6", "cram:3x8", "nogo:2x6", "domineering:7x7", "flume:3x4"];
 const VALUES: [&str; 3] = ["nim:1,2", "domineering:2x3", "toads:XX..O"];
 
 const CLASSIC_SCHEDULERS: [&str; 4] = ["pvsplit", "ybwc", "aphid", "lazy"];
