@@ -17,6 +17,7 @@ mod octal;
 mod oracle;
 mod perft;
 mod play;
+mod quotient;
 mod replay;
 mod serve;
 mod solve;
@@ -40,12 +41,12 @@ pub(crate) enum Command {
     Solve(Box<solve::Options>),
     /// Analyse a file of draughts games, and write annotated PDN, JSON and an HTML report
     Analyze(Box<analyze::Options>),
-    /// Solve a game on every board in a range of sizes
+    /// Tabulate a family of positions, such as every board in a range of sizes
     Table(Box<table::Options>),
     /// Build, list or check the endgame tables of international draughts
     #[command(subcommand)]
     Tables(tables::Action),
-    /// Check a proof, from the rules alone
+    /// Check a proof, without the solver
     Verify(verify::Options),
     /// Play against the solver
     Play(play::Options),
@@ -68,6 +69,8 @@ pub(crate) enum Command {
     /// Build, query or verify a solution of a misère octal game for all heaps
     #[command(subcommand)]
     Oracle(oracle::Action),
+    /// Derive and verify the misère quotient of an octal game
+    Quotient(Box<quotient::Options>),
     /// List a position's legal moves
     Moves(moves::Options),
     /// Count the move sequences of a given length
@@ -126,6 +129,7 @@ impl Command {
             Command::Octal(options) => octal::run(options, output),
             Command::Genus(options) => genus::run(&options, output),
             Command::Oracle(action) => oracle::run(action, output),
+            Command::Quotient(options) => quotient::run(*options, output),
             Command::Moves(options) => moves::run(options, output),
             Command::Perft(options) => perft::run(options, output),
             Command::Graph(options) => graph::run(options, output),

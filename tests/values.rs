@@ -83,3 +83,34 @@ fn a_partial_oracle_says_so_and_refuses_larger_heaps() {
     refused(plygrid(&format!("oracle query {} 3,9", oracle.display())), 2, "heap 9 is beyond this oracle");
     refused(plygrid("genus domineering:2x2"), 2, "not a heap game");
 }
+
+#[test]
+fn a_quotient_is_derived_resumed_verified_and_used() {
+    let cluster = Cluster::with_workers(2);
+    let file = cluster.path("kayles.quotient");
+    let summary =
+        |report: Value| json!(["order", "losing_elements", "heaps", "complete"].map(|name| report[name].clone()));
+    let kayles = format!("quotient 0.77 --out {}", file.display());
+    assert_eq!(summary(json(&format!("{kayles} --heaps 24"))), json!([24, 5, 24, false]));
+    refused(plygrid(&format!("{kayles} --heaps 24 --query 25")), 1, "partial up to heap 24");
+    let whole = cluster.json(&format!("{kayles} --query 1000000000000,70"));
+    assert_eq!(summary(whole.clone()), json!([40, 9, 167, true]));
+    assert!(whole["outcome"] == "N" && whole["winning_move"].is_object(), "{whole}");
+
+    refused(plygrid(&format!("quotient 0.07 --out {}", file.display())), 2, "it is a quotient of 0.77");
+    let text = std::fs::read_to_string(&file).unwrap();
+    std::fs::write(&file, text.replace("heaps 1 2 ", "heaps 2 1 ")).unwrap();
+    refused(plygrid(&kayles), 2, "cannot resume");
+
+    assert_eq!(json("solve kayles:70 --misere")["outcome"], "N");
+    assert_eq!(json("solve kayles:9000,9000 --misere")["outcome"], json("quotient 0.77 --query 9000,9000")["outcome"]);
+}
+
+#[test]
+fn the_limits_of_an_oracle_have_flags() {
+    let folder = tempfile::tempdir().unwrap();
+    let build = format!("oracle build 0.77 --out {}", folder.path().join("oracle").display());
+    for (flag, shortfall) in [("--table-entries 5", "more than 5 entries"), ("--steps 1k", "1000 steps")] {
+        assert!(json(&format!("{build} {flag}"))["shortfall"].as_str().unwrap().contains(shortfall), "{flag}");
+    }
+}

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
-use plygrid_heaps::{BuildLimits, Code, MAX_COUNTERS, MAX_ORACLE_HEAP, Oracle, Verification};
+use plygrid_heaps::{BuildLimits, Code, MAX_COUNTERS, MAX_ORACLE_HEAP, MAX_TABLE_ENTRIES, Move, Oracle, Verification};
 use plygrid_proto::{JobSpec, OracleRequest, job_spec::Calculation};
 use serde_json::{Value, json};
 
 use super::genus;
 use crate::failure::Failure;
+use crate::options;
 use crate::output::{Output, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
@@ -24,6 +25,12 @@ pub(crate) enum Action {
         /// Stop at this heap if no period has been proved
         #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u16).range(1..=MAX_ORACLE_HEAP as i64))]
         heaps: u16,
+        /// Stop if the addition table would need more entries than this, at most 100k [default: 20k]
+        #[arg(long, value_name = "N", value_parser = table_entries)]
+        table_entries: Option<usize>,
+        /// Stop after this much work, roughly in table look-ups [default: 4G]
+        #[arg(long, value_name = "N", value_parser = options::count)]
+        steps: Option<u64>,
         /// Where to write it [default: CODE.oracle]
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
@@ -56,10 +63,22 @@ pub(crate) enum Action {
     },
 }
 
+fn table_entries(text: &str) -> Result<usize, String> {
+    let entries = usize::try_from(options::count(text)?).ok().filter(|&entries| entries <= MAX_TABLE_ENTRIES);
+    entries.ok_or_else(|| format!("the limit is {MAX_TABLE_ENTRIES} entries"))
+}
+
 pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     match action {
-        Action::Build { code, heaps, out } => {
-            build(code, heaps.into(), &out.unwrap_or(format!("{code}.oracle").into()), output)
+        Action::Build { code, heaps, table_entries, steps, out } => {
+            let usual = BuildLimits::default();
+            let (table_entries, work) = (table_entries.unwrap_or(usual.table_entries), steps.unwrap_or(usual.work));
+            build(
+                code,
+                BuildLimits { heaps: heaps.into(), table_entries, work },
+                &out.unwrap_or(format!("{code}.oracle").into()),
+                output,
+            )
         }
         Action::Query { file, heaps } => query(&read(&file)?, &heaps, output),
         Action::Verify { file, counters, shares, record, resume, target } => {
@@ -84,10 +103,10 @@ fn print(oracle: &Oracle, mut json: Value, text: &str, output: Output) -> Result
     output.print(&json, &format!("{text}Oracle     {} is {}", oracle.code(), oracle.standing()))
 }
 
-fn build(code: Code, heaps: usize, path: &Path, output: Output) -> Result<(), Failure> {
+fn build(code: Code, limits: BuildLimits, path: &Path, output: Output) -> Result<(), Failure> {
     let built = interruptibly(move |interrupt| {
         let progress = Progress::of(1);
-        Oracle::build(&code, BuildLimits { heaps, ..BuildLimits::default() }, |work| {
+        Oracle::build(&code, limits, |work| {
             progress.say(|| format!("{} steps", short_count(work as f64)));
             interrupt.is_raised()
         })
@@ -121,13 +140,15 @@ fn list(heaps: &[u64]) -> String {
     if heaps.is_empty() { "nothing".into() } else { Vec::from_iter(heaps.iter().map(u64::to_string)).join(",") }
 }
 
+pub(super) fn describe_move(winning: &Move) -> String {
+    format!("Move       from a heap of {}, leave {}\n", winning.heap, list(&winning.leaves))
+}
+
 fn query(oracle: &Oracle, heaps: &[u64], output: Output) -> Result<(), Failure> {
     let answer = oracle.query(heaps).map_err(|error| Failure::BadInput(error.to_string()))?;
     let (mut json, mut text) = genus::describe(&answer.genus);
     json["winning_move"] = json!(answer.winning_move);
-    if let Some(winning) = &answer.winning_move {
-        text += &format!("Move       from a heap of {}, leave {}\n", winning.heap, list(&winning.leaves));
-    }
+    text.extend(answer.winning_move.as_ref().map(describe_move));
     print(oracle, json, &text, output)
 }
 

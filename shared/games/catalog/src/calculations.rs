@@ -1,11 +1,12 @@
 //! Jobs that are one calculation and no search, so that a batch of them can be spread over a cluster.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use plygrid_cgt::{Value, Values};
-use plygrid_heaps::{Code, MAX_COUNTERS, MAX_HEAPS, NimSequence, Oracle, VerifyError};
+use plygrid_heaps::{Code, MAX_COUNTERS, MAX_HEAPS, NimSequence, Oracle, Quotient, VerifyError};
 use plygrid_rulesets::{Contest, Situation};
-use plygrid_search::{Calculated, History, Host, SearchError, Tally};
+use plygrid_search::{Calculated, History, Host, Problem, SearchError, Tally};
 use plygrid_solver::Valuation;
 use serde_json::{Value as Json, json};
 
@@ -42,9 +43,9 @@ pub enum Calculation<'a> {
         /// A move's search begins no new depth after this many nodes.
         nodes: u64,
     },
-    /// One share of the verification of the oracle whose text is the position.
+    /// One share of the verification of the oracle or the misère quotient whose text is the position.
     Oracle {
-        /// The most counters in a position.
+        /// The most counters in a position, for an oracle.
         counters: u32,
         /// Which share, from 0, and of how many.
         share: (u32, u32),
@@ -93,6 +94,9 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Loaded {
                 }
             })
         }
+        Calculation::Oracle { share, .. } if setup.position.starts_with(Quotient::MARK) => {
+            quotient_check(setup.position.parse().map_err(|error| bad(&error))?, share)
+        }
         Calculation::Oracle { counters, share } => {
             let oracle: Oracle = setup.position.parse().map_err(|error| bad(&error))?;
             if counters as usize > MAX_COUNTERS {
@@ -109,6 +113,19 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Loaded {
                     Err(error) => Err(SearchError::Failed(error.to_string())),
                 }
             })
+        }
+    })
+}
+
+fn quotient_check(quotient: Quotient, share: (u32, u32)) -> Arc<dyn Problem> {
+    let name =
+        format!("share {} of {} of verifying a quotient of {}", u64::from(share.0) + 1, share.1, quotient.code());
+    Calculated::of(name, move |host| {
+        let (mut reported, mut poll) = (0, polling(host));
+        let stop = |work| poll((work - std::mem::replace(&mut reported, work)) / OCTAL_STEPS_PER_NODE);
+        match quotient.verify(share, stop) {
+            Ok(false) => Err(SearchError::Stopped),
+            checked => Ok(json!({ "fault": checked.err().map(|fault| fault.to_string()) }).to_string()),
         }
     })
 }

@@ -21,13 +21,18 @@ pub(crate) fn read_list(rules: impl Ruleset + 'static, text: &str) -> Parsed<Rea
     Ok(Reading { rules: Arc::new(rules), positions: heaps.collect::<Result<_, _>>()? })
 }
 
-/// Tables of nim values for bounds that double, so that small heaps never wait for the table of large ones.
-#[derive(Default)]
-pub(crate) struct Tables([OnceLock<Vec<u32>>; MAX_HEAP.ilog2() as usize + 2]);
+/// Tables for bounds that double, so that small heaps never wait for the table of large ones.
+pub(crate) struct Tables<T = Vec<u32>>([OnceLock<T>; MAX_HEAP.ilog2() as usize + 2]);
 
-impl Tables {
+impl<T> Default for Tables<T> {
+    fn default() -> Tables<T> {
+        Tables(Default::default())
+    }
+}
+
+impl<T> Tables<T> {
     /// A bound above `heap`, and the table that `build` makes for it.
-    pub(crate) fn covering(&self, heap: usize, build: impl FnOnce(usize) -> Vec<u32>) -> (usize, &[u32]) {
+    pub(crate) fn covering(&self, heap: usize, build: impl FnOnce(usize) -> T) -> (usize, &T) {
         let power = (heap + 1).next_power_of_two();
         let bound = power.min(MAX_HEAP + 1);
         (bound, self.0[power.ilog2() as usize].get_or_init(|| build(bound)))

@@ -1,26 +1,30 @@
 //! Octal games, such as Kayles: a code says how many counters a move may take, and how many heaps it may leave.
 
 use plygrid_game::Side;
-use plygrid_heaps::{Code, NimSequence, nim_values};
+use plygrid_heaps::{Code, Deriver, NimSequence, Outcome, Quotient, nim_values};
 
 use crate::heaps::{Tables, of_sizes, read_list, sizes};
 use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+
+/// The most work for a misère quotient: some tenths of a second. It is counted, so every process gets as far.
+const QUOTIENT_STEPS: u64 = 50_000_000;
 
 struct Octal {
     name: String,
     code: Code,
     values: Tables,
+    quotients: Tables<Quotient>,
 }
 
 /// Reads a code, such as `0.77`, and heaps.
 pub fn read(code: &str, text: &str) -> Result<Reading, Fault> {
     let code = read_code(code)?;
-    read_list(Octal { name: format!("octal/{code}"), code, values: Tables::default() }, text)
+    read_list(Octal::new(format!("octal/{code}"), code), text)
 }
 
 /// Reads the lengths of rows of pins.
 pub fn read_kayles(text: &str) -> Result<Reading, Fault> {
-    read_list(Octal { name: "kayles".into(), code: read_code("0.77")?, values: Tables::default() }, text)
+    read_list(Octal::new("kayles".into(), read_code("0.77")?), text)
 }
 
 fn read_code(text: &str) -> Result<Code, Fault> {
@@ -38,6 +42,20 @@ fn table(code: &Code, bound: usize) -> Vec<u32> {
         (values.len()..bound).for_each(|heap| values.push(values[heap - found.period]));
     }
     values
+}
+
+/// The quotient of the heaps below `bound`, or of as many as come cheaply.
+fn quotient(code: Code, bound: usize) -> Quotient {
+    let mut deriver = Deriver::new(Quotient::new(code));
+    let is_enough = |quotient: &Quotient| quotient.period().is_some() || quotient.largest_heap() + 1 >= bound;
+    while !is_enough(deriver.quotient()) && deriver.add_heap(|work| work > QUOTIENT_STEPS).is_ok() {}
+    deriver.quotient().clone()
+}
+
+impl Octal {
+    fn new(name: String, code: Code) -> Octal {
+        Octal { name, code, values: Tables::default(), quotients: Tables::default() }
+    }
 }
 
 impl Ruleset for Octal {
@@ -76,6 +94,12 @@ impl Ruleset for Octal {
         let (first, second) = sizes(position);
         let live = [first, second].into_iter().filter(|&heap| self.code.options(heap).next().is_some());
         components.extend(live.map(|heap| Component::from(of_sizes(heap, 0))));
+    }
+
+    fn wins_misere(&self, components: &mut dyn Iterator<Item = &Position>) -> Option<bool> {
+        let heaps = Vec::from_iter(components.map(|heap| heap.extra));
+        let (_, quotient) = self.quotients.covering(*heaps.iter().max()? as usize, |bound| quotient(self.code, bound));
+        Some(quotient.outcome(heaps)? == Outcome::N)
     }
 
     fn nim_value(&self, component: &Position) -> Option<u32> {

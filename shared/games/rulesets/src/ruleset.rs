@@ -177,6 +177,11 @@ pub trait Ruleset: Send + Sync {
         false
     }
 
+    /// Whether the mover wins a sum of these components under misère play, where a formula or a table says so.
+    fn wins_misere(&self, _components: &mut dyn Iterator<Item = &Position>) -> Option<bool> {
+        None
+    }
+
     /// A component's value for Left, where it is by definition a number plus ups plus a nimber.
     fn simple_value(&self, _component: &Position) -> Option<Simple> {
         None

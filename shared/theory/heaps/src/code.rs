@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::Period;
+
 /// The most digits a code may have after its point.
 pub const MAX_DIGITS: usize = 32;
 
@@ -37,6 +39,14 @@ impl Code {
         let unsplit = self.unsplit_options(heap).map(|rest| (0, rest));
         let split = self.split_totals(heap).flat_map(|rest| (1..=rest / 2).map(move |left| (left, rest - left)));
         unsplit.chain(split)
+    }
+
+    /// The same, but for those that a period makes alike. A huge heap has the options of a moderate one, with whole
+    /// periods added to the larger part.
+    pub(crate) fn distinct_options(&self, heap: u64, period: Option<Period>) -> impl Iterator<Item = [u64; 2]> + '_ {
+        let reduce = |period: Period| Period { preperiod: 2 * period.len() + self.max_take(), ..period }.reduce(heap);
+        let moderate = period.map_or(heap as usize, reduce);
+        self.options(moderate).map(move |(left, right)| [left as u64, right as u64 + (heap - moderate as u64)])
     }
 
     /// The single heaps (or 0) that a move can leave.

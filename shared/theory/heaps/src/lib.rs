@@ -1,4 +1,4 @@
-//! Octal games: nim values and periods, misère genus and oracles.
+//! Octal games: nim values and periods, misère genus, oracles and quotients.
 //!
 //! Nothing here reads a clock, a file or a thread. Long computations either advance in bounded steps
 //! ([`NimSequence::extend`]) or poll a `stop` callback, which is given the work done so far and returns true to stop.
@@ -10,6 +10,7 @@ mod misere;
 mod normal;
 mod oracle;
 mod period;
+mod quotient;
 
 pub use code::{Code, CodeError, MAX_DIGITS};
 pub use mex::nim_values;
@@ -20,3 +21,4 @@ pub use oracle::{
     MAX_TABLE_ENTRIES, Move, Oracle, ParseOracleError, Shortfall, Standing, Verification, VerifyError, verify,
 };
 pub use period::Period;
+pub use quotient::{Deriver, Halt, MAX_ORDER, MAX_QUOTIENT_HEAP, Quotient, QuotientError};

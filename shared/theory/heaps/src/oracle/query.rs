@@ -88,16 +88,11 @@ impl Oracle {
     fn winning_move(&self, heaps: &[u64], tally: &Tally) -> Option<Move> {
         let mut tried = HashSet::default();
         heaps.iter().enumerate().find_map(|(index, &heap)| {
-            // A huge heap has the options of a moderate one, with whole periods added to the larger part.
-            let moderate = self.period.map_or(heap as usize, |period| {
-                crate::Period { preperiod: 2 * period.len() + self.code.max_take(), ..period }.reduce(heap)
-            });
-            if !tried.insert(moderate) {
+            if !tried.insert(heap) {
                 return None;
             }
             let (entry, adder) = self.without(tally, heap);
-            let options = self.code.options(moderate);
-            let mut options = options.map(|(left, right)| [left as u64, right as u64 + (heap - moderate as u64)]);
+            let mut options = self.code.distinct_options(heap, self.period);
             let parts = options.find(|&[left, right]| {
                 self.table.value(entry, adder, Remains::new(self.class(left), self.class(right))) == 0
             })?;

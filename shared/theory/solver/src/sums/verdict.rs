@@ -10,7 +10,7 @@ impl Sums {
     #[inline]
     pub(super) fn verdict(&mut self, sum: &Sum) -> Option<bool> {
         if self.contest.is_misere() {
-            return self.by_boutons_rule(sum);
+            return self.by_boutons_rule(sum).or_else(|| self.by_misere_quotient(sum));
         }
         let values = &mut self.evaluator.values;
         match (&sum.parts[..], &sum.values[..]) {
@@ -44,6 +44,12 @@ impl Sums {
             Some((total ^ size, largest.max(size)))
         })?;
         Some((total != 0) == (largest > 1))
+    }
+
+    fn by_misere_quotient(&self, sum: &Sum) -> Option<bool> {
+        let rules = sum.parts.first()?.rules;
+        let is_one_game = sum.parts.iter().all(|part| part.rules == rules);
+        is_one_game.then(|| self.rules[rules].ruleset.wins_misere(&mut sum.parts.iter().map(|part| &part.position)))?
     }
 
     /// A lower bound for the mover, or for the other player.
