@@ -16,6 +16,7 @@ mod canonical;
 mod dyadic;
 mod game_tree;
 mod infinitesimals;
+mod listing;
 mod order;
 mod parse;
 mod print;

@@ -5,7 +5,8 @@
 //! signed = { "-" } term
 //! term   = switch | "(" sum ")" | "{" list bars list { bars list } "}" | name
 //! switch = "+-" ( term | "{" list "}" )
-//! name   = [ number ] [ ups | ( "Tiny" | "Miny" ) "(" sum ")" ] [ "*" [ digits ] ]
+//! name   = [ number ] [ ups | power | ( "Tiny" | "Miny" ) "(" sum ")" ] [ "*" [ digits ] ]
+//! power  = ( "Pow" | "PowTo" ) "(" arrow "," digits ")" | arrow "." ( "Pow" | "PowTo" ) "(" digits ")"
 //! ```
 //!
 //! A sign in front of a name's number belongs to the number alone: `-1^` is -1 plus up.
@@ -30,6 +31,10 @@ const PLUS_OR_MINUS: &[&str] = &["+-", "+−", "±"];
 const STAR: &[&str] = &["*", "∗"];
 /// Each arrow's spellings, and how many ups it is.
 const ARROWS: [(&[&str], i32); 4] = [(&["^", "↑"], 1), (&["v", "↓"], -1), (&["⇑"], 2), (&["⇓"], -2)];
+
+/// CGSuite's names for games in which play can go on for ever.
+const LOOPY: [&str; 13] =
+    ["on", "off", "over", "under", "dud", "hot", "pass", "upon", "uponth", "downon", "tis", "tisn", "ace"];
 
 /// A game as it was written.
 pub(crate) enum Form {
@@ -175,6 +180,7 @@ impl Parser<'_> {
     fn name(&mut self, is_negative: bool) -> Parsed<Form> {
         let start = self.text.offset();
         let size = if self.text.sees_digit() { self.text.number()? } else { Dyadic::ZERO };
+        self.refuse_loopy()?;
         let infinitesimal = self.infinitesimal()?;
         let star = match self.text.eat(STAR) {
             true if self.text.sees_digit() => self.text.whole("a nimber", 0..=MAX_NIMBER)? as u32,
@@ -188,8 +194,25 @@ impl Parser<'_> {
         self.checked(value, start)
     }
 
+    fn refuse_loopy(&self) -> Parsed<()> {
+        match LOOPY.iter().find(|name| name.eq_ignore_ascii_case(self.text.word())) {
+            Some(name) => {
+                fail(self.text.offset(), format!("{name} is a loopy game, and loopy values are not supported"))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Zero if none comes next.
     fn infinitesimal(&mut self) -> Parsed<Value> {
+        if let Some(is_series) = self.power_word()? {
+            let Some((_, step)) = ARROWS[..2].iter().find(|arrow| self.text.eat(arrow.0)) else {
+                return self.text.unexpected("^ or v, since only their powers are supported");
+            };
+            self.text.expect(",", "','")?;
+            let power = self.exponent(is_series, ")")?;
+            return Ok(self.with_sign(*step, power));
+        }
         for (word, sign) in [("Tiny", 1), ("Miny", -1)] {
             if self.text.eat(&[word]) {
                 let threat = self.parentheses()?;
@@ -216,14 +239,33 @@ impl Parser<'_> {
         Ok(self.values.simple(Simple { ups: count * step, ..Simple::default() }))
     }
 
-    /// What follows the arrow in `^<2>` or `^[2]`.
+    /// What follows the arrow in `^<2>`, `^[2]` or `^.Pow(2)`.
     fn power_of_up(&mut self) -> Parsed<Option<Value>> {
+        if self.text.eat(&["."]) {
+            let Some(is_series) = self.power_word()? else { return self.text.unexpected("Pow or PowTo") };
+            return self.exponent(is_series, ")").map(Some);
+        }
         let Some((_, end)) = [("<", ">"), ("[", "]")].into_iter().find(|pair| self.text.eat(&[pair.0])) else {
             return Ok(None);
         };
+        self.exponent(end == "]", end).map(Some)
+    }
+
+    /// Passes `Pow(` or `PowTo(`, and says whether it was the second.
+    fn power_word(&mut self) -> Parsed<Option<bool>> {
+        let is_series = self.text.sees(&["PowTo"]);
+        if !self.text.eat(&["PowTo", "Pow"]) {
+            return Ok(None);
+        }
+        self.text.expect("(", "'('").map(|()| Some(is_series))
+    }
+
+    /// That power of up, or the sum of the powers as far as it.
+    fn exponent(&mut self, is_series: bool, end: &str) -> Parsed<Value> {
+        self.refuse_loopy()?;
         let power = self.text.whole("a power of up", 1..=MAX_POWER)? as u32;
         self.text.expect(end, &format!("'{end}'"))?;
-        Ok(Some(if end == ">" { self.values.up_power(power) } else { self.values.up_series(power) }))
+        Ok(if is_series { self.values.up_series(power) } else { self.values.up_power(power) })
     }
 
     fn with_sign(&self, sign: i32, value: Value) -> Value {

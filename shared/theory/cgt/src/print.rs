@@ -1,10 +1,7 @@
 //! Writing values in CGSuite's plain-text notation.
 
-use std::cmp::Reverse;
-
-use foldhash::HashMap;
-
 use crate::arena::{LEFT, RIGHT};
+use crate::listing::Listing;
 use crate::{Dyadic, Value, Values};
 
 /// The longest text that is written or read. Shared options make a text exponentially longer than its form.
@@ -13,7 +10,6 @@ pub(crate) const MAX_TEXT: usize = 1 << 22;
 pub(crate) const MAX_NESTING: usize = 200;
 /// Longer runs of bars are harder to read than braces.
 const MOST_BARS: usize = 4;
-const HIGHEST_NAMED_POWER: u32 = 9;
 
 /// A game cannot be written out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,7 +19,7 @@ pub struct TooLong;
 impl Values {
     /// The value as text. [`Values::parse`] reads it back, unless it has a nimber above `*16383`.
     pub fn write(&mut self, value: Value) -> Result<String, TooLong> {
-        let mut printer = Printer { values: self, text: String::new(), powers: HashMap::default() };
+        let mut printer = Printer { values: self, text: String::new(), listing: Listing::default() };
         printer.closed(value, 0)?;
         if printer.text.len() > MAX_TEXT { Err(TooLong) } else { Ok(printer.text) }
     }
@@ -32,8 +28,7 @@ impl Values {
 struct Printer<'a> {
     values: &'a mut Values,
     text: String,
-    /// For each number, its sums with the powers of up, and their names.
-    powers: HashMap<Dyadic, Vec<(Value, String)>>,
+    listing: Listing,
 }
 
 impl Printer<'_> {
@@ -82,12 +77,7 @@ impl Printer<'_> {
             self.enclose(start, '{', '}');
             return Ok(0);
         }
-        let mut options = self.values.options_of(value, side).to_vec();
-        options.sort_by_key(|&option| {
-            let simple = self.values.as_simple(option).map(|simple| (simple.ups.abs(), simple.star));
-            (simple.is_none(), simple, Reverse(self.values.node(option).cuts[side]))
-        });
-        for (place, option) in options.into_iter().enumerate() {
+        for (place, option) in self.listing.options(self.values, value, side).into_iter().enumerate() {
             if place > 0 {
                 self.text.push(',');
             }
@@ -127,8 +117,7 @@ impl Printer<'_> {
                 return Ok(true);
             }
         }
-        let powers = self.powers.entry(number).or_insert_with(|| named_powers(self.values, number));
-        let Some((_, name)) = powers.iter().find(|power| power.0 == value) else { return Ok(false) };
+        let Some(name) = self.listing.name_of_power(self.values, value) else { return Ok(false) };
         self.text += &format!("{prefix}{name}");
         Ok(true)
     }
@@ -152,18 +141,4 @@ impl Printer<'_> {
         self.text.insert(start, opening);
         self.text.push(closing);
     }
-}
-
-fn named_powers(values: &mut Values, number: Dyadic) -> Vec<(Value, String)> {
-    let (base, star, mut named) = (values.simple(number.into()), values.star(), Vec::new());
-    for n in 2..=HIGHEST_NAMED_POWER {
-        for (up, suffix) in [(values.up_power(n), format!("<{n}>")), (values.up_series(n), format!("[{n}]"))] {
-            for (arrow, power) in [('^', up), ('v', values.negative(up))] {
-                let shifted = values.add(base, power);
-                named.push((shifted, format!("{arrow}{suffix}")));
-                named.push((values.add(shifted, star), format!("{arrow}{suffix}*")));
-            }
-        }
-    }
-    named
 }

@@ -41,6 +41,11 @@ impl<'a> Scanner<'a> {
         self.rest.chars().next()
     }
 
+    /// The letters that come next.
+    pub(crate) fn word(&self) -> &'a str {
+        &self.rest[..self.rest.bytes().take_while(u8::is_ascii_alphabetic).count()]
+    }
+
     pub(crate) fn sees_digit(&self) -> bool {
         self.peek().is_some_and(|symbol| symbol.is_ascii_digit())
     }
