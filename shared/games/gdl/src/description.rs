@@ -31,9 +31,10 @@ pub(crate) struct Rules {
 }
 
 impl Description {
-    /// Reads KIF or Prolog syntax, whichever the text starts with. Any fault refuses the whole text.
+    /// Reads KIF, Prolog or infix syntax, whichever the text starts with. Any fault refuses the whole text.
     pub fn parse(text: &str) -> Result<Description, ParseError> {
         let clauses = syntax::read(text)?;
+        clauses.iter().try_for_each(refuse_gdl_ii)?;
         let symbols = Symbols::of(&clauses);
         let lowered = lower(&clauses, &symbols)?;
         let program = Program::new(lowered.rules, lowered.terms, lowered.relation_count);
@@ -53,6 +54,17 @@ impl Description {
     pub fn key(&self) -> Key {
         self.key
     }
+}
+
+/// Read as plain GDL, such rules would show every player all that is hidden, and let chance play to win.
+fn refuse_gdl_ii(clause: &Expr) -> Result<(), ParseError> {
+    let head = clause.args.first().filter(|_| clause.name == "<=").unwrap_or(clause);
+    let feature = match (head.name.as_str(), &head.args[..]) {
+        ("sees", [_, _]) => "'sees' hides information",
+        ("role", [role]) if role.name == "random" => "the role 'random' moves by chance",
+        _ => return Ok(()),
+    };
+    Err(head.place.error(format!("these rules are GDL-II, which is not supported: {feature}")))
 }
 
 fn roles(program: &Program) -> Result<Vec<Term>, ParseError> {

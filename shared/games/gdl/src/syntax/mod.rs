@@ -1,4 +1,4 @@
-//! Both syntaxes are read into the same trees, with KIF's names for the connectives.
+//! All syntaxes are read into the same trees, with KIF's names for the connectives.
 
 mod kif;
 mod prolog;

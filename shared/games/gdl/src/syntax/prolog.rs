@@ -1,12 +1,17 @@
-//! The infix syntax: `legal(P, noop) :- role(P).` Case matters, and directives are skipped.
+//! The Prolog syntax, `legal(P, noop) :- role(P), \+ busy(P).`, and infix GDL, which has `&`, `|` and `~` and no full
+//! stops. Case matters, and directives are skipped.
 
 use std::fmt::Display;
 
 use super::{Cursor, Expr, check_name, check_nesting};
 use crate::error::{ParseError, Place, fail_if};
 
+/// Each begins one of Prolog's arithmetic operators.
+const ARITHMETIC: [&str; 12] = ["is ", "mod ", "=<", "=:=", "=\\=", ">", "<", "+", "-", "*", "/", "^"];
+
 pub(super) fn read(cursor: Cursor) -> Result<Vec<Expr>, ParseError> {
-    let mut reader = Reader { cursor };
+    let mut code = cursor.rest.split(['\n', '\r']).filter_map(|line| line.split('%').next());
+    let mut reader = Reader { has_full_stops: code.any(|line| line.contains('.')), cursor };
     let mut clauses = Vec::new();
     loop {
         if reader.eat(":-")? {
@@ -21,6 +26,7 @@ pub(super) fn read(cursor: Cursor) -> Result<Vec<Expr>, ParseError> {
 
 struct Reader<'a> {
     cursor: Cursor<'a>,
+    has_full_stops: bool,
 }
 
 impl Reader<'_> {
@@ -42,6 +48,11 @@ impl Reader<'_> {
         Ok(self.cursor.eat(token))
     }
 
+    fn eat_any(&mut self, tokens: &[&str]) -> Result<bool, ParseError> {
+        self.skip_blank()?;
+        Ok(tokens.iter().any(|token| self.cursor.eat(token)))
+    }
+
     fn expected(&self, what: &str, remark: impl Display) -> ParseError {
         let found = self.cursor.peek().map_or("the end of the file".to_owned(), |c| format!("{c:?}"));
         self.cursor.place.error(format!("expected {what} before {found}{remark}"))
@@ -56,7 +67,7 @@ impl Reader<'_> {
         self.term(1)?;
         self.skip_blank()?;
         if self.cursor.peek() != Some('.') {
-            self.separated(",", |reader| reader.term(1).and_then(|name| reader.arity(name)))?;
+            self.separated(&[","], |reader| reader.term(1).and_then(|name| reader.arity(name)))?;
         }
         self.expect(".", "'.'", "")
     }
@@ -72,31 +83,34 @@ impl Reader<'_> {
             let place = clause.place;
             clause = Expr::apply("<=", vec![clause, self.body(1)?], place);
         }
-        self.expect(".", "'.'", "")?;
+        if self.has_full_stops {
+            self.expect(".", "'.'", "")?;
+        }
         Ok(clause)
     }
 
     fn separated(
         &mut self,
-        separator: &str,
+        separators: &[&str],
         item: impl Fn(&mut Self) -> Result<Expr, ParseError>,
     ) -> Result<Vec<Expr>, ParseError> {
         let mut items = vec![item(self)?];
-        while self.eat(separator)? {
+        while self.eat_any(separators)? {
             items.push(item(self)?);
         }
         Ok(items)
     }
 
     fn body(&mut self, depth: usize) -> Result<Expr, ParseError> {
-        let conjunction = |reader: &mut Self| Ok(join(",", reader.separated(",", |reader| reader.goal(depth))?));
-        Ok(join("or", self.separated(";", conjunction)?))
+        let conjunction =
+            |reader: &mut Self| Ok(join(",", reader.separated(&[",", "&"], |reader| reader.goal(depth))?));
+        Ok(join("or", self.separated(&[";", "|"], conjunction)?))
     }
 
     fn goal(&mut self, depth: usize) -> Result<Expr, ParseError> {
         let place = self.skip_blank()?;
         check_nesting(depth, place)?;
-        if self.cursor.eat("\\+") {
+        if self.cursor.eat("\\+") || self.cursor.eat("~") {
             return Ok(Expr::apply("not", vec![self.goal(depth + 1)?], place));
         }
         if self.cursor.eat("(") {
@@ -104,15 +118,25 @@ impl Reader<'_> {
             self.expect(")", "')'", format_args!("; the '(' at {place} is never closed"))?;
             return Ok(inner);
         }
-        let left = self.term(depth)?;
+        let left = self.operand(depth)?;
         for (operator, equal) in [("\\==", false), ("\\=", false), ("==", true), ("=", true)] {
             if self.eat(operator)? {
-                let distinct = Expr::apply("distinct", vec![left, self.term(depth)?], place);
+                let distinct = Expr::apply("distinct", vec![left, self.operand(depth)?], place);
                 return Ok(if equal { Expr::apply("not", vec![distinct], place) } else { distinct });
             }
         }
         let always = left.name == "true" && left.args.is_empty();
         Ok(if always { Expr::apply(",", Vec::new(), place) } else { left })
+    }
+
+    /// A term that no arithmetic follows.
+    fn operand(&mut self, depth: usize) -> Result<Expr, ParseError> {
+        let (term, place) = (self.term(depth)?, self.skip_blank()?);
+        let Some(operator) = ARITHMETIC.iter().find(|operator| self.cursor.rest.starts_with(**operator)) else {
+            return Ok(term);
+        };
+        let advice = "state what is needed as facts, such as succ(1,2)";
+        Err(place.error(format!("'{}' is Prolog arithmetic, which GDL does not have; {advice}", operator.trim())))
     }
 
     fn term(&mut self, depth: usize) -> Result<Expr, ParseError> {
@@ -123,8 +147,8 @@ impl Reader<'_> {
         }
         check_nesting(depth, opened)?;
         let takes_goals = matches!(term.name.as_str(), "not" | "or");
-        let argument = |reader: &mut Self| if takes_goals { reader.goal(depth + 1) } else { reader.term(depth + 1) };
-        term.args = self.separated(",", argument)?;
+        let argument = |reader: &mut Self| if takes_goals { reader.goal(depth + 1) } else { reader.operand(depth + 1) };
+        term.args = self.separated(&[","], argument)?;
         self.expect(")", "')'", format_args!("; the '(' after '{}' at {opened} is never closed", term.name))?;
         Ok(term)
     }

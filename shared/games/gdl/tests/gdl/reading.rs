@@ -28,6 +28,27 @@ fn both_syntaxes_read_alike() {
 }
 
 #[test]
+fn infix_gdl_reads_as_kif_does() {
+    let infix =
+        "% No full stops.\r\nrole(r) q(1,2) q(2,3)\r\np(X) :- q(X,Y) &\r\n ~s(Y) & (t | distinct(X,Y))\r\nt :- p(1)";
+    let prolog = "role(r). q(1,2). q(2,3). p(X) :- q(X,Y), \\+ s(Y), (t ; X \\= Y). t :- p(1).";
+    assert_eq!(key(infix), key(prolog));
+    assert_eq!(key("role(r) p :- ~q | s"), key("(role r) (<= p (or (not q) s))"));
+}
+
+#[test]
+fn what_gdl_lacks_is_refused_by_name() {
+    assert_refused("(role r) (role random)", (1, 10), "GDL-II");
+    assert_refused("(role r) (<= (SEES r ?x) (true ?x))", (1, 14), "GDL-II");
+    assert_refused("role(r). sees(r, all).", (1, 10), "GDL-II");
+    for (goal, column) in
+        [("Y is X + 1", 26), ("X < 3", 26), ("X =< 3", 26), ("X =:= 3", 26), ("Y = X-1", 29), ("q(X+1)", 27)]
+    {
+        assert_refused(&format!("role(r). p(X) :- q(X), {goal}."), (1, column), "Prolog arithmetic");
+    }
+}
+
+#[test]
 fn syntax_errors_name_their_place() {
     assert_refused("role(r).\nbase(on(r, a).\n", (2, 14), "the '(' after 'base' at 2:5 is never closed");
     assert_refused("role(r)\np.", (2, 1), "expected '.'");
