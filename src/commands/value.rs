@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use plygrid_proto::{JobSpec, ValueRequest, job_spec::Calculation};
+use plygrid_run::positions::with_graphs;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -61,8 +62,8 @@ impl Room {
 }
 
 pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, output: Output) -> Result<(), Failure> {
-    let spec =
-        room.spec(position.unwrap_or_default(), ValueRequest { thermograph: svg.is_some(), ..ValueRequest::default() });
+    let position = with_graphs(&position.unwrap_or_default())?;
+    let spec = room.spec(position, ValueRequest { thermograph: svg.is_some(), ..ValueRequest::default() });
     let field = |report: &Value, name: &str| report[name].as_str().map(String::from);
     if let Some(path) = batch {
         let row = |report: &Value| {
@@ -90,6 +91,7 @@ pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, outpu
 }
 
 pub(crate) fn compare(CompareOptions { first, second, room }: CompareOptions, output: Output) -> Result<(), Failure> {
+    let (first, second) = (with_graphs(&first)?, with_graphs(&second)?);
     let report = room.calculate(room.spec(first, ValueRequest { compared_with: second, ..ValueRequest::default() }))?;
     let relation = report["relation"].as_str().unwrap_or_default();
     output.print(&json!({ "relation": relation }), relation)

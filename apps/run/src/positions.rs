@@ -12,10 +12,17 @@ use crate::text::{self, MAX_FILE_BYTES, cannot_read, read_text};
 /// The copy of a larger file goes to the folder for temporary files.
 const COPY_IN_MEMORY_BYTES: usize = 1 << 20;
 
-/// The job with the text of the rules file that its position names, if it names one.
+/// The job with the text of the rules file that its position names, if it names one, and with the graph of each file
+/// of edges.
 pub fn with_rules(spec: JobSpec) -> Result<JobSpec, RunError> {
     let rules = plygrid_catalog::rules_file(&spec.position).map(|file| read_text(Path::new(file))).transpose()?;
-    Ok(JobSpec { rules: rules.unwrap_or_default(), ..spec })
+    Ok(JobSpec { rules: rules.unwrap_or_default(), position: with_graphs(&spec.position)?, ..spec })
+}
+
+/// The position with the graph of each file that it names in place of the name.
+pub fn with_graphs(position: &str) -> Result<String, RunError> {
+    let read = |file: &str| read_text(Path::new(file)).map_err(|error| error.to_string());
+    plygrid_catalog::with_graphs(position, read).map_err(|error| RunError::BadInput(error.to_string()))
 }
 
 /// The lines that hold a position, by number.

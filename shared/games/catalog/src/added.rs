@@ -7,7 +7,7 @@ use plygrid_rulesets::Reading;
 
 use crate::draughts::{erase, refuse_combinatorial_options};
 use crate::games::{Listing, Way, games};
-use crate::sums::summands;
+use crate::sums::{summands, without_impartial};
 use crate::{Calculation, Loaded, Setup, SetupError, game_name, is_draughts};
 
 pub(crate) type Load = dyn Fn(&Setup) -> Loaded + Sync;
@@ -29,7 +29,7 @@ fn add(syntax: &'static str, example: &'static str, way: Way) -> Result<(), Setu
     if !is_plain || is_draughts(name) {
         let form = "two or more of a-z, 0-9 and -, and a colon";
         return Err(SetupError(format!("the example {example:?} must begin with {form}")));
-    } else if games().any(|game| game.name == name || game.name.strip_suffix("/CODE") == name.split('/').next()) {
+    } else if games().any(|game| game.name == name || game.open_name() == name.split('/').next()) {
         return Err(SetupError(format!("there is already a game called {name}")));
     }
     ADDED.write().unwrap_or_else(PoisonError::into_inner).push(Listing { name, family: "added", syntax, example, way });
@@ -71,6 +71,7 @@ impl Setup<'_> {
     pub fn added_games(&self) -> Vec<String> {
         let other =
             if let Some(Calculation::Value { compared_with, .. }) = self.calculation { compared_with } else { "" };
-        [self.position, other].into_iter().flat_map(summands).filter_map(find).map(|game| game.name.into()).collect()
+        let summands = [self.position, other].into_iter().flat_map(summands).map(without_impartial);
+        summands.filter_map(find).map(|game| game.name.into()).collect()
     }
 }

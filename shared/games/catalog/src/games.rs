@@ -7,7 +7,7 @@ use plygrid_rulesets::{self as rules, Fault, Reading};
 /// One game, as `plygrid games` lists it.
 #[derive(Clone, Copy)]
 pub struct Listing {
-    /// The name before the colon. One that ends in `/CODE` takes any text after its slash.
+    /// The name before the colon. One that ends in `/CODE` or `/GAME` takes any text after its slash.
     pub name: &'static str,
     /// Board, general, impartial, partisan, connection, scoring or loopy; or added, for a program's own.
     pub family: &'static str,
@@ -26,6 +26,13 @@ pub(crate) enum Way {
     Ruleset(Reader),
     AddedRuleset(fn(&str) -> Result<Reading, String>),
     AddedGame(&'static crate::added::Load),
+}
+
+impl Listing {
+    /// The name before the slash, if any text may follow that.
+    pub(crate) fn open_name(&self) -> Option<&'static str> {
+        self.name.strip_suffix("/CODE").or(self.name.strip_suffix("/GAME"))
+    }
 }
 
 /// Every game: those that are built in, and then those that were registered.
@@ -67,8 +74,8 @@ const BOARD_GAMES: &[Listing] = &[
 
 const FREE_CELLS: &str = "RxC, or rows of .# joined by |";
 const GRID: &str = "RxC, or rows of .XO# joined by |";
-const GRAPH: &str = "a grid, edges 0-1,1-2, graph6(CODE), path(N), cycle(N), grid(R,C), complete(N) or \
-                     random(N,CHANCE,SEED); then ;X=0,2;O=3;#=4";
+const GRAPH: &str = "a grid, edges 0-1,1-2, @FILE, a name such as petersen or K4, or a call such as path(N), \
+                     graph6(CODE) or random(N,CHANCE,SEED); then ;X=0,2;O=3;#=4";
 const HEAPS: &str = "heaps joined by commas";
 const TRIANGLE: &str = "the side, or rows of .XO# that grow by one, joined by |";
 const DISC: &str = "rows of .# joined by |, with a disc D and a goal G";
@@ -85,16 +92,21 @@ pub const COMBINATORIAL_GAMES: &[Listing] = &[
         |_, text| rules::poset::read(text)),
     row("chomp", "impartial", "RxC, or row lengths 4,2,2", "chomp:3x4", |_, text| rules::chomp::read(text)),
     row("rule60", "impartial", "tokens,matches,previous", "rule60:4,2,3", |_, text| rules::rule60::read(text)),
+    row("rule110", "impartial", "tokens from the bottom as 1 and 0,matches,previous", "rule110:1011001,4,2",
+        |_, text| rules::rule110::read(text)),
     row("atropos", "impartial", "the empty triangle's side, or rows of .RGB that grow by one; then ;last=b3",
         "atropos:2", |_, text| rules::atropos::read(text)),
     row("cram", "impartial", FREE_CELLS, "cram:3x4", |_, text| rules::cram::read(text)),
+    row("impartial/GAME", "impartial", "as for that partisan game", "impartial/clobber:2x3",
+        crate::sums::read_impartial),
     row("domineering", "partisan", FREE_CELLS, "domineering:4x4", |_, text| rules::domineering::read(text)),
     row("clobber", "partisan", GRID, "clobber:3x3", |_, text| rules::clobber::read(text)),
     row("clobbineering", "partisan", GRID, "clobbineering:2x4", |_, text| rules::clobbineering::read(text)),
     row("konane", "partisan", GRID, "konane:XOXO|O..X|XOXO", |_, text| rules::konane::read(text)),
     row("col", "partisan", GRAPH, "col:cycle(5);X=0", |_, text| rules::colouring::read_col(text)),
     row("snort", "partisan", GRAPH, "snort:2x3", |_, text| rules::colouring::read_snort(text)),
-    row("fjords", "partisan", GRAPH, "fjords:X..|...|..O", |_, text| rules::colouring::read_fjords(text)),
+    row("fjords", "partisan", "tiles(TILES,FARMS,SEED), or a graph as for col", "fjords:X..|...|..O",
+        |_, text| rules::fjords::read(text)),
     row("nogo", "partisan", GRID, "nogo:2x3", |_, text| rules::nogo::read(text)),
     row("graphnogo", "partisan", GRAPH, "graphnogo:0-1,1-2,2-0,2-3,3-4", |_, text| rules::nogo::read_graph(text)),
     row("madrooks", "partisan", GRID, "madrooks:X..|.O.|..O", |_, text| rules::madrooks::read(text)),
@@ -112,11 +124,21 @@ pub const COMBINATORIAL_GAMES: &[Listing] = &[
         |_, text| rules::adjex::read(text)),
     row("whex", "connection", "a Hex board, or any graph and ;source=0;sink=5; then ;last=b3", "whex:3x3",
         |_, text| rules::whex::read(text)),
+    row("twixt", "connection", "RxC up to 8x8, or rows of .XO# joined by |; then ;links=a2-c3",
+        "twixt:#..#|X...|....|#..#", |_, text| rules::twixt::read(text)),
     row("oddscoring", "scoring", "the marker's cell, from 1 at the left end; then ;X=3;O=2", "oddscoring:14",
         |_, text| rules::oddscoring::read(text)),
     row("flume", "scoring", GRID, "flume:2x3", |_, text| rules::flume::read(text)),
     row("fish", "scoring", "RxC, or rows of 123# joined by |; then ;X=a1,b2;O=c3;place=1,1;score=0,0",
         "fish:121|312;place=1", |_, text| rules::fish::read(text)),
+    row("3-6-9", "scoring", "RxC up to 9x9, or rows of .X# joined by |; then ;score=2", "3-6-9:X..|.X.|X..",
+        |_, text| rules::threesixnine::read(text)),
+    row("candynim", "scoring", "heaps joined by commas; then ;score=2", "candynim:1,4,5",
+        |_, text| rules::candynim::read(text)),
+    row("connectscore", "scoring", "RxC of rooks, or rows such as R1N2|.K3; then ;lines=a1-top;score=2;fire=yes",
+        "connectscore:R2K3;lines=a1-top", |_, text| rules::connectscore::read(text)),
+    row("pushpush/solo", "scoring", DISC, "pushpush/solo:D..#|....|#.G#",
+        |_, text| rules::pushpush::read_solo(text)),
     row("pushpush/impartial", "loopy", DISC, "pushpush/impartial:D..#|....|#.G#",
         |_, text| rules::pushpush::read(Variant::Impartial, text)),
     row("pushpush/balanced", "loopy", "rows of .# joined by |, with a disc D and goals X and O",

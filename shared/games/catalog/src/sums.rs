@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use plygrid_game::{Game, Notation};
 use plygrid_heaps::Heap;
-use plygrid_rulesets::{Contest, Fault, LEFT, RIGHT, Situation};
+use plygrid_rulesets::{Contest, Fault, LEFT, RIGHT, Reading, Situation, impartial};
 use plygrid_solver::{Puzzle, Request};
 
 use crate::games::{Listing, Way, games};
@@ -47,11 +47,8 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
         let (name, text) = summand.split_once(':').unwrap_or((summand, &summand[summand.len()..]));
         let (row, variant) =
             find(name.trim()).ok_or_else(|| explain(unknown(summand, name.trim(), texts.len()), None))?;
-        let reading = match row.way {
-            Way::Ruleset(read) => read(variant, text.trim()),
-            Way::AddedRuleset(read) => read(text.trim()).map_err(|cause| Fault::at(text, cause)),
-            Way::Board | Way::AddedGame(_) => return Err(explain(unknown(summand, name.trim(), texts.len()), None)),
-        };
+        let reading = read_row(&row, variant, text.trim())
+            .ok_or_else(|| explain(unknown(summand, name.trim(), texts.len()), None))?;
         let reading = reading.map_err(|fault| explain(fault, Some(row.example)))?;
         count += reading.positions.len();
         if count > MAX_SUMMANDS {
@@ -60,6 +57,26 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
         readings.push(reading);
     }
     Contest::new(readings, is_misere).map_err(|(place, reason)| explain(Fault::at(texts[place], reason), None))
+}
+
+/// `None` unless the game is combinatorial.
+fn read_row(row: &Listing, variant: &str, text: &str) -> Option<Result<Reading, Fault>> {
+    match row.way {
+        Way::Ruleset(read) => Some(read(variant, text)),
+        Way::AddedRuleset(read) => Some(read(text).map_err(|cause| Fault::at(text, cause))),
+        Way::Board | Way::AddedGame(_) => None,
+    }
+}
+
+pub(crate) fn read_impartial(game: &str, text: &str) -> Result<Reading, Fault> {
+    let row = find(game).filter(|(row, _)| row.open_name() != impartial::PREFIX.strip_suffix('/'));
+    let reading = row.and_then(|(row, variant)| read_row(&row, variant, text)).transpose()?;
+    reading.and_then(impartial::of).ok_or_else(|| Fault::at(game, "a partisan game must follow impartial/"))
+}
+
+pub(crate) fn without_impartial(summand: &str) -> &str {
+    let split = summand.split_at_checked(impartial::PREFIX.len());
+    split.filter(|(prefix, _)| prefix.eq_ignore_ascii_case(impartial::PREFIX)).map_or(summand, |(_, rest)| rest)
 }
 
 /// Reads a sum of Nim heaps and heaps of octal games.
@@ -109,8 +126,7 @@ fn stands_alone(before: &str, after: &str) -> bool {
 fn find(name: &str) -> Option<(Listing, &str)> {
     let (game, variant) = name.split_once('/').unwrap_or((name, &name[name.len()..]));
     let is_named = |row: &Listing| {
-        row.name.eq_ignore_ascii_case(name)
-            || row.name.strip_suffix("/CODE").is_some_and(|row| row.eq_ignore_ascii_case(game))
+        row.name.eq_ignore_ascii_case(name) || row.open_name().is_some_and(|row| row.eq_ignore_ascii_case(game))
     };
     Some((games().find(is_named)?, variant))
 }

@@ -200,6 +200,46 @@ fn the_rule_60_example_holds() {
 }
 
 #[test]
+fn the_losing_positions_of_the_rule_110_game_follow_the_automaton() {
+    let (random, mut losses) = (&mut fastrand::Rng::with_seed(1), 0);
+    for _ in 0..12 {
+        let stack = Vec::from_iter((0..16).map(|_| random.bool()));
+        // Rule 124 is the mirror image of rule 110. Cells count from 1, and those below the stack are white.
+        let cell = |row: &[bool], place: i32| place > 0 && row.get(place as usize - 1) == Some(&true);
+        let next = |row: &Vec<bool>| {
+            let pattern = |place: i32| (-1..=1).fold(0, |bits, offset| bits << 1 | u8::from(cell(row, place + offset)));
+            Some(Vec::from_iter((1..=16).map(|place| 124 >> pattern(place) & 1 == 1)))
+        };
+        let rows = Vec::from_iter(std::iter::successors(Some(stack.clone()), next).take(9));
+        let mut naive = Naive::read("rule110:,0,0");
+        for (tokens, matches, previous) in (0..16 * 8 * 3).map(|case| (1 + case / 24, 1 + case / 3 % 8, 1 + case % 3)) {
+            let text =
+                String::from_iter(stack[..tokens as usize].iter().map(|&is_black| if is_black { 'B' } else { 'W' }));
+            let (end, row) = (tokens - matches, matches as usize);
+            let is_lost = (0..previous).all(|back| !cell(&rows[row], end - back))
+                && (0..previous + 2).all(|back| cell(&rows[row - 1], end + 1 - back));
+            let start = Naive::read(&format!("rule110:{text},{matches},{previous}")).start;
+            assert_eq!(naive.value(&start) < 0, is_lost, "{text},{matches},{previous}");
+            losses += usize::from(is_lost);
+        }
+    }
+    assert!(losses > 100);
+}
+
+#[test]
+fn the_loser_of_candy_nim_takes_at_least_half_the_counters() {
+    for (first, second) in (1..8).flat_map(|first| (1..8).map(move |second| (first, second))) {
+        let heaps = format!("candynim:{first},{second},{}", first ^ second);
+        assert!(Naive::read(&heaps).score(LEFT) >= 0, "{heaps}");
+    }
+    // With heaps of 1, 2m and 2m + 1, the loser gains two counters in each of m rounds.
+    assert_eq!(
+        ["1,2,3", "1,4,5", "1,6,7"].map(|heaps| Naive::read(&format!("candynim:{heaps}")).score(LEFT)),
+        [2, 4, 6]
+    );
+}
+
+#[test]
 fn one_player_ends_odd_however_many_moves_are_made() {
     let (mut pending, mut endings) = (vec![("oddscoring:8".to_string(), 0)], BTreeSet::new());
     while let Some((text, moves)) = pending.pop() {

@@ -66,7 +66,9 @@ fn samples(game: &Listing) -> Samples {
     samples.sort();
     samples.dedup();
     samples.truncate(60);
-    assert!(samples.iter().any(|&(_, count)| count > 3), "{name} has nothing to test");
+    // A puzzle has one move.
+    let least = if name.ends_with("/solo") { 1 } else { 4 };
+    assert!(samples.iter().any(|&(_, count)| count >= least), "{name} has nothing to test");
     samples
 }
 
@@ -196,6 +198,75 @@ fn it_does_so_in_sums() {
         }
     }
     assert!(sums > 400);
+}
+
+#[test]
+fn it_does_so_in_the_impartial_form_of_every_partisan_game() {
+    let is_partisan = |position: &&String| read_sum(position, false).unwrap().0.kind() == Kind::Partisan;
+    let partisan =
+        all_samples().map(|(position, _)| position).filter(is_partisan).filter(|text| has_a_small_value(text));
+    let solved = partisan.enumerate().map(|(number, position)| {
+        assert_solved_like_the_twin(&format!("impartial/{position}"), number % 4 == 0);
+    });
+    assert!(solved.count() > 200);
+}
+
+/// Rows of symbols that are drawn at random.
+fn random_rows(random: &mut Rng, lengths: &[usize], symbols: &str) -> String {
+    let mut row = |&length: &usize| {
+        String::from_iter((0..length).map(|_| random.choice(symbols.chars().collect::<Vec<_>>()).unwrap()))
+    };
+    Vec::from_iter(lengths.iter().map(&mut row)).join("|")
+}
+
+#[test]
+fn connections_and_inferior_cells_are_sound() {
+    let (random, mut solved) = (&mut Rng::with_seed(4), 0);
+    let boards: [(&str, &[usize]); 5] = [
+        ("hex", &[4; 4]),
+        ("hex", &[5; 4]),
+        ("hex/non-all-small", &[5; 5]),
+        ("y", &[1, 2, 3, 4, 5]),
+        ("y", &[1, 2, 3, 4, 5, 6]),
+    ];
+    while solved < 300 {
+        let (game, lengths) = boards[solved % 5];
+        let rows = random_rows(random, lengths, "..XO");
+        if (7..=11).contains(&rows.matches('.').count()) {
+            assert_solved_like_the_twin(&format!("{game}:{rows}"), false);
+            solved += 1;
+        }
+    }
+}
+
+#[test]
+fn mirror_strategies_are_sound() {
+    let random = &mut Rng::with_seed(5);
+    let exchanged = |row: &str| row.replace('X', "x").replace('O', "X").replace('x', "O");
+    for round in 0..300 {
+        let (game, symbols) = [
+            ("col", "....XO#"),
+            ("snort", "....XO#"),
+            ("fjords", "....XO#"),
+            ("clobber", "XXOO."),
+            ("cram", "....#"),
+            ("nodekayles", "....#"),
+        ][round % 6];
+        let width = random.usize(3..=4);
+        let top = random_rows(random, &[width; 2][..if width == 3 { 2 } else { 1 }], symbols);
+        let turned = exchanged(&String::from_iter(top.chars().rev()));
+        let flipped = exchanged(&Vec::from_iter(top.rsplit('|')).join("|"));
+        let middle = if random.bool() && width == 4 {
+            format!("|{}|", random_rows(random, &[width], symbols))
+        } else {
+            "|".into()
+        };
+        let position = format!("{game}:{top}{middle}{}", if random.bool() { turned } else { flipped });
+        assert_solved_like_the_twin(&format!("{position}{}", ["", " + tree:^", " + nim:1"][random.usize(..3)]), false);
+    }
+    for position in ["col:6x6", "snort:6x6", "cram:8x8"] {
+        assert!(solve(&Setup { position, ..Setup::default() }).prospects.iter().all(|one| one.score < 0), "{position}");
+    }
 }
 
 #[test]

@@ -63,3 +63,76 @@ fn each_game_follows_its_own_rule_about_neighbours() {
     let outcomes = ["col", "snort", "fjords", "graphnogo"].map(|game| outcome(&format!("{game}:0-1;X=0")));
     assert_eq!(outcomes, ['R', 'L', 'L', 'P']);
 }
+
+#[test]
+fn a_file_of_edges_reads_alike_however_it_was_saved() {
+    for file in [
+        "0,1\n1,2\n2,3\n",
+        "0;1\r\n1;2\r\n2;3",
+        "0\t1\n\n1\t2\n2\t3\t\n",
+        "a b\rb c\rc d\r",
+        "0 1 {}\n1 2 {'weight': 2, 'colour': 'red'}\n2 3 {}\n",
+        "\u{feff}Source,Target,Weight\na,b,1\nb,c,2\nc,d,1\n",
+        ",source,target\n0,a,b\n1,b,c\n2,c,d\n",
+        "weight to from\n5 b a\n5 c b\n5 d c\n",
+        "\"u\",\"v\"\n\"0\",\"1\"\n\"1\",\"2\"\n\"2\",\"3\"\n",
+        "node1 node2\nann bob\nbob cy\ncy di\n",
+        "node1 node2\nnode2 node3\nnode3 node4\n",
+        "start end\nend x\nx y\n",
+        "% a path\n1 2 # first\n2 3\n3 4\n,\n",
+        "0-1\n1-2,2-3\n",
+        ">>graph6<<Ch\n",
+        ":Cdv\n",
+    ] {
+        assert_eq!(neighbourhoods(file), neighbourhoods("path(4)"), "{file:?}");
+        let named = plygrid_catalog::with_graphs("nodekayles:@edges", |_| Ok(file.into())).unwrap();
+        assert_eq!(neighbourhoods(named.strip_prefix("nodekayles:").unwrap()), neighbourhoods("path(4)"), "{file:?}");
+    }
+    assert_eq!(written("col:0;1\n1;2;X=0"), "col:0-1,1-2;X=0");
+}
+
+#[test]
+fn sparse6_reads_as_nauty_writes_it() {
+    assert_eq!(neighbourhoods("graph6(:DaYn)"), neighbourhoods("path(5)"));
+    assert_eq!(neighbourhoods("sparse6(:Fa@x^)"), neighbourhoods("0-1,0-2,1-2,3,4,5-6"));
+    assert_eq!(neighbourhoods(":An"), neighbourhoods("K2"));
+}
+
+#[test]
+fn the_usual_names_are_their_graphs() {
+    for (name, same) in
+        [("K4", "complete(4)"), ("K_{1,2}", "0-1,0-2"), ("c5", "cycle(5)"), ("Q2", "2x2"), ("wheel(3)", "K4")]
+    {
+        assert_eq!(neighbourhoods(name), neighbourhoods(same), "{name}");
+    }
+    // It is the one graph of ten vertices and degree three in which all are within two steps.
+    let petersen = neighbourhoods("Petersen");
+    let two_steps =
+        |near: u128| (0..10).filter(|vertex| near >> vertex & 1 == 1).fold(0, |all, vertex| all | petersen[vertex]);
+    assert!(petersen.len() == 10 && petersen.iter().all(|&near| near.count_ones() == 4 && two_steps(near) == 1023));
+    assert_eq!([written("col:7,"), written("col:K3, 3")], ["col:7,", "col:K3,3,"]);
+}
+
+#[test]
+fn what_could_be_misread_is_refused() {
+    for (text, cause) in [
+        ("7", "is no graph"),
+        ("heawood", "is no graph"),
+        ("K200", "over 128 vertices"),
+        ("4 3\n0 1\n1 2\n2 3", "could be counts"),
+        ("4\n0 1\n1 2\n2 3", "could be counts"),
+        ("0,1,0\n1,0,1\n0,1,0", "an edge has two ends"),
+        ("New-York,Boston\nBoston,Paris", "a name is"),
+        ("Ch\nCl", "a second graph"),
+        ("@edges.txt", "only the command line"),
+    ] {
+        let error = plygrid_catalog::read_sum(&format!("snort:{text}"), false).map(drop).unwrap_err().to_string();
+        assert!(error.contains(cause), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn a_seed_always_deals_the_same_fjords() {
+    assert_eq!(written("fjords:tiles(7,2,1)"), "FJORDS");
+    assert_ne!(written("fjords:tiles(40,4,1)"), written("fjords:tiles(40,4,2)"));
+}

@@ -2,6 +2,8 @@
 
 mod naive;
 
+use std::collections::HashSet;
+
 use naive::{Naive, outcome};
 use plygrid_catalog::read_sum;
 use plygrid_game::{Game, MoveStyle, Notation};
@@ -40,6 +42,21 @@ fn moves_lead_to_these_positions_and_replies() {
         ("whex:3x3", "c3 a3", "whex:...|...|O.X;last=a3", "a2 b2 b3"),
         ("fish:12|13;place=1", "a1", "fish:12|13;X=a1;place=0,1", "a2"),
         ("fish:12|13;place=1", "a1 a2 a1-b1", "fish:#2|13;X=b1;O=a2;score=1,0", "a2-b2"),
+        ("rule110:101,2,1", "", "rule110:101,2,1", "1m2t 1m1t 1m0t 2m3t"),
+        ("impartial/col:1x1", "", "impartial/col:.", "X/a1 O/a1"),
+        ("impartial/domineering:2x2", "a1-b1", "impartial/domineering:##|..", "a2-b2"),
+        ("3-6-9:XX.|.X.|O..", "c1", "3-6-9:XXX|.X.|X..;score=2", "a2 c2 b3 c3"),
+        ("candynim:1,3", "2=1", "candynim:1,1;score=2", "1=0 2=0"),
+        ("twixt:#O.#|X...|....|#..#", "c3 c4", "twixt:#O.#|X...|..X.|#.O#;links=a2-c3", "b2 c2 d2 a3 b3 d3"),
+        ("twixt:#O.#|X...|....|#..#;links=", "b3 c3", "twixt:#O.#|X...|.XO.|#..#;links=b1-c3", "b2 c2 d2 a3 d3"),
+        ("twixt:#.O#|X...|..X.|#..#", "d2 b3", "twixt:#.O#|X..X|.OX.|#..#;links=a2-c3", "b2 c2 a3 d3"),
+        (
+            "connectscore:R2N3;lines=a1-top,a1-left,a1-bottom,b1-top,b1-bottom,b1-right",
+            "a1-right xb1",
+            "connectscore:R2.;lines=a1-top,b1-top,a1-bottom,b1-bottom,a1-left,a1-right,b1-right;score=3",
+            "",
+        ),
+        ("pushpush/solo:D..#|....|#.G#", "", "pushpush/solo:D..#|....|#.G#", "right/down"),
         ("pushpush/impartial:DG.|...", "right", "pushpush/impartial:.GD|...", "down left"),
         ("pushpush/balanced:D.O|X..", "right", "pushpush/balanced:..O|X..;winner=right", ""),
     ] {
@@ -83,6 +100,53 @@ fn a_pushpush_goal_pays_as_its_variant_says() {
     let texts =
         ["pushpush/impartial:D.|.G", "pushpush/roles:D.|.G", "pushpush/balanced:DO|.X", "pushpush/balanced:DX|.O"];
     assert_eq!(texts.map(payoff), [-1, 1, 1, -1]);
+}
+
+#[test]
+fn pushpush_alone_takes_the_fewest_slides_that_reach_the_goal() {
+    let (random, mut lengths) = (&mut fastrand::Rng::with_seed(1), Vec::new());
+    for _ in 0..300 {
+        let mut cells = Vec::from_iter("DG######......................".chars());
+        random.shuffle(&mut cells);
+        let board = Vec::from_iter(cells.chunks(6).map(String::from_iter)).join("|");
+        let Naive { contest, start, .. } = Naive::read(&format!("pushpush/roles:{board}"));
+        let mut reached = HashSet::from([start]);
+        let fewest = (1..30).find(|_| {
+            let after =
+                |from| contest.moves(from).into_iter().map(|slide| contest.play(from, slide)).collect::<Vec<_>>();
+            reached = reached.iter().flat_map(after).collect();
+            reached.iter().any(|situation| contest.payoff(situation) > 0)
+        });
+        assert_eq!(Naive::read(&format!("pushpush/solo:{board}")).score(LEFT), fewest.unwrap_or(-1), "{board}");
+        lengths.push(fewest);
+    }
+    assert!(lengths.contains(&None) && lengths.iter().max() > Some(&Some(5)));
+}
+
+#[test]
+fn a_chess_piece_fires_as_it_captures_and_only_at_pieces_that_are_awake() {
+    let boxes = ["a1", "b1", "c1", "a2", "b2", "c2"];
+    let lines = |boxes: &[&str]| {
+        let sides =
+            boxes.iter().flat_map(|cell| ["top", "left", "bottom", "right"].map(|side| format!("{cell}-{side}")));
+        Vec::from_iter(sides).join(",")
+    };
+    // A black pawn on the bottom row hits nothing.
+    for (piece, hits) in
+        [("K", "xa2 xb2"), ("Q", "xa2 xb2"), ("R", "xa2"), ("B", "xb2"), ("N", "xc2"), ("p", "xb2"), ("P", "")]
+    {
+        assert_eq!(moves(&Naive::read(&format!("connectscore:{piece}1..|p1p1p1;lines={}", lines(&boxes)))), hits);
+    }
+    let ends = lines(&["a1", "c1"]);
+    assert_eq!(moves(&Naive::read(&format!("connectscore:R1.P1;fire=yes;lines={ends}"))), "xc1 stop");
+    assert_eq!(moves(&Naive::read(&format!("connectscore:R1P1P1;fire=yes;lines={ends}"))), "b1-top b1-bottom");
+}
+
+#[test]
+fn twixt_is_won_by_a_chain_of_links_and_is_otherwise_drawn() {
+    assert_eq!([LEFT, RIGHT].map(|first| Naive::read("twixt:#...#|X....|..X..|#...#").score(first)), [1, 0]);
+    assert_eq!(Naive::read("twixt:#...#|X...X|..X..|#...#").score(RIGHT), 1);
+    assert_eq!(Naive::read("twixt:#...#|X...X|..X..|#...#;links=a2-c3").score(RIGHT), 0);
 }
 
 #[test]
@@ -130,6 +194,12 @@ fn an_error_gives_the_place_and_the_cause() {
         ("hex:12x11", 5, "132 cells"),
         ("whex:path(3);source=0", 6, "needs both"),
         ("oddscoring:7", 12, "even number"),
+        ("rule110:102,1,1", 11, "a token is"),
+        ("twixt:#X#|...|#.#", 7, "the opponent's border"),
+        ("twixt:#.O#|X...|.OX.|#..#", 7, "say with ;links="),
+        ("connectscore:R1X2", 16, "one of KQRBNP"),
+        ("3-6-9:10x2", 7, "at most 9"),
+        ("impartial/flume:2x2", 11, "a partisan game must follow"),
         ("fish:1#;X=b1", 11, "b1 is not free"),
         ("pushpush/roles:D.D|..G", 16, "one D, not 2"),
     ] {

@@ -3,11 +3,18 @@
 mod edges;
 mod generators;
 mod graph6;
+mod named;
+mod table;
 mod text;
 
 use crate::grid::{Direction, Grid};
 use crate::position::{Cells, each, first_cells, index};
-use crate::{Component, Position};
+use crate::{Component, Fault, Position};
+
+/// Reads a file of edges, graph6 or sparse6, and gives its graph as the text of a position.
+pub fn read_graph_file(text: &str) -> Result<String, Fault> {
+    Graph::read_file(text).map(|graph| graph.identity())
+}
 
 pub(crate) struct Graph {
     grid: Option<Grid>,

@@ -2,12 +2,18 @@
 //!
 //! A position's `empty` is the disc's cell. A finished one has no disc, and a 1 in the winner's set.
 
+mod solo;
+
 use plygrid_game::{Score, Side};
 
 use crate::grid::{Direction, Grid};
 use crate::position::flood;
 use crate::text::{quote, settings};
-use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, side_name};
+use crate::{Cells, Fault, Kind, LEFT, Parsed, Position, RIGHT, Reading, Ruleset, side_name};
+pub use solo::read_solo;
+
+const DIRECTIONS: [(Direction, &str); 4] =
+    [(Direction::Up, "up"), (Direction::Down, "down"), (Direction::Left, "left"), (Direction::Right, "right")];
 
 /// Who wins when the disc stops on a goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,17 +39,7 @@ struct PushPush {
 /// A finished game has `;winner=left` or `;winner=right` in place of the disc.
 pub fn read(variant: Variant, text: &str) -> Result<Reading, Fault> {
     let (body, [winner]) = settings(text, ["winner"])?;
-    let (grid, walls, disc, goals) = if variant == Variant::Balanced {
-        let (grid, [_, walls, disc, left, right]) = Grid::read_symbols(body, ['.', '#', 'D', 'X', 'O'])?;
-        (grid, walls, disc, vec![('X', left), ('O', right)])
-    } else {
-        let (grid, [_, walls, disc, goal]) = Grid::read_symbols(body, ['.', '#', 'D', 'G'])?;
-        (grid, walls, disc, vec![('G', goal)])
-    };
-    let mut pieces = goals.iter().copied().chain(winner.is_none().then_some(('D', disc)));
-    if let Some((symbol, cells)) = pieces.find(|(_, cells)| !cells.is_power_of_two()) {
-        return Err(Fault::at(body, format!("the board must have one {symbol}, not {}", cells.count_ones())));
-    }
+    let (rules, disc) = PushPush::read(variant, body, winner.is_none())?;
     let position = match winner {
         None => Position::of_empty(disc),
         Some(winner) if disc != 0 => return Err(Fault::at(winner, "a game that has a winner has no disc")),
@@ -53,7 +49,7 @@ pub fn read(variant: Variant, text: &str) -> Result<Reading, Fault> {
             won_by(side.ok_or_else(|| Fault::at(winner, cause()))?)
         }
     };
-    Ok(Reading::of(PushPush { variant, floor: grid.all & !walls, grid, goals }, position))
+    Ok(Reading::of(rules, position))
 }
 
 fn won_by(side: Side) -> Position {
@@ -65,6 +61,22 @@ fn winner(position: &Position) -> Option<Side> {
 }
 
 impl PushPush {
+    /// The board, and the disc's cell.
+    fn read(variant: Variant, rows: &str, needs_disc: bool) -> Parsed<(PushPush, Cells)> {
+        let (grid, walls, disc, goals) = if variant == Variant::Balanced {
+            let (grid, [_, walls, disc, left, right]) = Grid::read_symbols(rows, ['.', '#', 'D', 'X', 'O'])?;
+            (grid, walls, disc, vec![('X', left), ('O', right)])
+        } else {
+            let (grid, [_, walls, disc, goal]) = Grid::read_symbols(rows, ['.', '#', 'D', 'G'])?;
+            (grid, walls, disc, vec![('G', goal)])
+        };
+        let mut pieces = goals.iter().copied().chain(needs_disc.then_some(('D', disc)));
+        if let Some((symbol, cells)) = pieces.find(|(_, cells)| !cells.is_power_of_two()) {
+            return Err(Fault::at(rows, format!("the board must have one {symbol}, not {}", cells.count_ones())));
+        }
+        Ok((PushPush { variant, floor: grid.all & !walls, grid, goals }, disc))
+    }
+
     /// The position after a slide, unless the disc cannot go that way.
     fn slide(&self, position: &Position, side: Side, direction: Direction) -> Option<Position> {
         let path = flood(position.empty, self.floor, |cells| self.grid.step(cells, direction)) ^ position.empty;
@@ -120,8 +132,7 @@ impl Ruleset for PushPush {
     }
 
     fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
-        let mut named = Direction::ALL.into_iter().zip(["up", "down", "left", "right"]);
-        let found = named.find(|&(direction, _)| self.slide(before, side, direction) == Some(*after));
+        let found = DIRECTIONS.into_iter().find(|&(direction, _)| self.slide(before, side, direction) == Some(*after));
         found.map_or("", |(_, name)| name).into()
     }
 

@@ -1,6 +1,7 @@
-//! Edge lists: `0-1,1-2,3`, or a file's pair on each line. Vertices count in the order in which they first appear.
+//! Edge lists, such as `0-1,1-2,3`. Vertices count in the order in which they first appear.
 
 use super::Graph;
+use super::table::lines;
 use super::text::trim;
 use crate::grid::MAX_CELLS;
 use crate::names::place_of_name;
@@ -8,16 +9,21 @@ use crate::text::quote;
 use crate::{Parsed, fail_if};
 
 impl Graph {
-    pub(super) fn read_edges(text: &str) -> Parsed<Graph> {
+    pub(super) fn read_list(text: &str) -> Parsed<Graph> {
+        let items = lines(text).flat_map(|line| line.split(',')).map(trim).filter(|item| !item.is_empty());
+        Graph::of_paths(text, &items.map(names_in).collect::<Parsed<Vec<_>>>()?)
+    }
+
+    /// Each path is some names from `text`: one for a lone vertex, and two for an edge.
+    pub(super) fn of_paths(text: &str, paths: &[Vec<&str>]) -> Parsed<Graph> {
         let (mut graph, mut kept) = (Graph::numbered(0, String::new()), Vec::new());
         graph.neighbours.resize(MAX_CELLS, 0);
-        let lines = text.lines().map(trim).filter(|line| !line.starts_with('#'));
-        for item in lines.flat_map(|line| line.split(',')).map(trim).filter(|item| !item.is_empty()) {
-            let (names, known) = (names_in(item)?, graph.names.len());
+        for names in paths {
+            let known = graph.names.len();
             let vertices = names.iter().map(|name| place_of_name(&mut graph.names, name, "vertices"));
             let vertices = vertices.collect::<Result<Vec<_>, _>>()?;
             if vertices == [known] {
-                kept.push(item.to_string());
+                kept.push(names[0].to_string());
             }
             for (ends, names) in vertices.windows(2).zip(names.windows(2)) {
                 fail_if!(ends[0] == ends[1], names[1], "an edge cannot join {} to itself", names[1]);
@@ -27,8 +33,9 @@ impl Graph {
         fail_if!(graph.names.is_empty(), text, "the graph has no vertices");
         graph.neighbours.truncate(graph.names.len());
         let kept = kept.join(",");
-        // A lone vertex called `x` would read back as a grid.
-        graph.text = Some(if Graph::is_grid(&kept) { kept + "," } else { kept });
+        // It would read back as a grid, or as the name of a graph.
+        let is_taken = graph.names.len() == 1 || !matches!(Graph::read_name(&kept), Ok(None));
+        graph.text = Some(if is_taken { kept + "," } else { kept });
         Ok(graph)
     }
 }

@@ -7,7 +7,8 @@ use crate::grid::{Grid, MAX_CELLS};
 use crate::text::{number, quote};
 use crate::{Fault, Parsed, fail_if};
 
-const FORMS: &str = "path(N), cycle(N), grid(ROWS,COLUMNS), complete(N), random(N,CHANCE,SEED) or graph6(CODE)";
+const FORMS: &str = "path(N), cycle(N), grid(ROWS,COLUMNS), complete(N), bipartite(M,N), star(N), wheel(N), cube(N), \
+                     petersen(N,K), random(N,CHANCE,SEED), graph6(CODE) or sparse6(CODE)";
 
 impl Graph {
     /// Reads a call, if the text begins with a word and a bracket.
@@ -18,10 +19,21 @@ impl Graph {
         let count = |text, least| number(text, "the number of vertices", least..=MAX_CELLS);
         let arguments = Vec::from_iter(inside.split(',').map(str::trim));
         Ok(Some(match (name.trim().to_ascii_lowercase().as_str(), &arguments[..]) {
-            ("graph6", _) => Graph::read_graph6(inside.trim())?,
+            ("graph6" | "sparse6", _) => Graph::read_code(inside.trim())?,
             ("path", [vertices]) => path(count(vertices, 1)?),
             ("cycle", [vertices]) => cycle(count(vertices, 3)?),
             ("complete", [vertices]) => complete(count(vertices, 1)?),
+            ("bipartite", [one, other]) => {
+                let one = number(one, "a part", 1..=MAX_CELLS - 1)?;
+                bipartite(one, number(other, "the other part", 1..=MAX_CELLS - one)?)
+            }
+            ("star", [leaves]) => bipartite(1, number(leaves, "the leaves", 1..=MAX_CELLS - 1)?),
+            ("wheel", [spokes]) => wheel(number(spokes, "the spokes", 3..=MAX_CELLS - 1)?),
+            ("cube", [dimension]) => cube(number(dimension, "the dimension", 1..=MAX_CELLS.ilog2() as usize)?),
+            ("petersen", [ring, step]) => {
+                let ring = number(ring, "the length of a ring", 3..=MAX_CELLS / 2)?;
+                petersen(ring, number(step, "the inner ring's step", 1..=ring - 1)?)
+            }
             ("grid", [rows, columns]) => grid(rows, columns)?,
             ("random", [vertices, chance, seed]) => random(count(vertices, 1)?, chance, seed)?,
             _ => return Err(Fault::at(text, format!("{} is none of {FORMS}", quote(text)))),
@@ -55,6 +67,29 @@ fn cycle(vertices: usize) -> Graph {
 
 fn complete(vertices: usize) -> Graph {
     Graph::of_pairs(vertices, format!("complete({vertices})"), |_, _| true)
+}
+
+fn bipartite(one: usize, other: usize) -> Graph {
+    Graph::of_pairs(one + other, format!("bipartite({one},{other})"), |low, high| low < one && high >= one)
+}
+
+/// The hub is vertex 0.
+fn wheel(spokes: usize) -> Graph {
+    let has_edge = |low, high| low == 0 || [1, spokes - 1].contains(&(high - low));
+    Graph::of_pairs(spokes + 1, format!("wheel({spokes})"), has_edge)
+}
+
+fn cube(dimension: usize) -> Graph {
+    Graph::of_pairs(1 << dimension, format!("cube({dimension})"), |low, high| (low ^ high).is_power_of_two())
+}
+
+/// The generalised Petersen graph. The outer ring comes first.
+fn petersen(ring: usize, step: usize) -> Graph {
+    Graph::of_pairs(2 * ring, format!("petersen({ring},{step})"), |low, high| match (low < ring, high < ring) {
+        (true, true) => [1, ring - 1].contains(&(high - low)),
+        (true, false) => high - low == ring,
+        (false, _) => [step, ring - step].contains(&(high - low)),
+    })
 }
 
 fn grid(row_text: &str, column_text: &str) -> Parsed<Graph> {

@@ -5,7 +5,9 @@ use crate::grid::Grid;
 use crate::names::read_set;
 use crate::position::{Cells, each};
 use crate::text::{quote, settings};
-use crate::{Fault, Parsed, Position};
+use crate::{Fault, Parsed, Position, fail_if};
+
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 impl Graph {
     /// Reads a graph in any form, with the settings `X=`, `O=` and `#=`.
@@ -14,16 +16,20 @@ impl Graph {
         Graph::read_with_pieces(body, pieces)
     }
 
-    /// As [`settings`], but a semicolon in a comment line begins none.
+    /// As [`settings`], but a semicolon begins none in a comment line, or between the ends of an edge in a file.
     pub(crate) fn settings<'a, const N: usize>(
         text: &'a str,
         names: [&str; N],
     ) -> Parsed<(&'a str, [Option<&'a str>; N])> {
         // The last line may be a grid that begins with a blocked cell.
-        let is_comment = |line: &str| line.ends_with('\n') && trim(line).starts_with('#');
-        let before = |line: &str| line.find(';').filter(|_| !is_comment(line));
+        let is_comment = |line: &str| line.ends_with(LINE_ENDS) && trim(line).starts_with(['#', '%']);
+        let may_be_set = |rest: &str| rest.contains('=') || !trim(text).contains(LINE_ENDS);
+        let begins_setting = |line: &str, at: usize| may_be_set(line[at + 1..].split(';').next().unwrap_or_default());
+        let before = |line: &str| {
+            line.match_indices(';').map(|(at, _)| at).find(|&at| !is_comment(line) && begins_setting(line, at))
+        };
         let mut end = 0;
-        for line in text.split_inclusive('\n') {
+        for line in text.split_inclusive(LINE_ENDS) {
             end += before(line).unwrap_or(line.len());
             if before(line).is_some() {
                 break;
@@ -38,7 +44,7 @@ impl Graph {
             let (grid, position) = Grid::read(text, Grid::empty)?;
             (Graph::of_grid(grid), position)
         } else {
-            let graph = Graph::read_generator(text)?.map_or_else(|| Graph::read_edges(text), Ok)?;
+            let graph = Graph::read_other_than_grid(text)?;
             let position = Position::of_empty(graph.all());
             (graph, position)
         };
@@ -49,11 +55,22 @@ impl Graph {
         Ok((graph, Position { left: position.left | sets[0], right: position.right | sets[1], ..position }))
     }
 
+    fn read_other_than_grid(text: &str) -> Parsed<Graph> {
+        fail_if!(text.starts_with('@'), text, "only the command line reads a file; send its text instead");
+        if let Some(graph) = Graph::read_generator(text)? {
+            return Ok(graph);
+        }
+        if text.contains(LINE_ENDS) || text.starts_with([':', '>']) || text.ends_with("{}") {
+            return Graph::read_file(text);
+        }
+        Graph::read_name(text)?.map_or_else(|| Graph::read_list(text), Ok)
+    }
+
     /// Whether a text is a grid, or is nearer to one than to any other form, so that a grid's errors fit it best.
     pub(crate) fn is_grid(text: &str) -> bool {
         let is_rows = text.chars().all(|symbol| symbol.is_whitespace() || ".XOxo#|".contains(symbol));
         let is_size = text.starts_with(|first: char| first.is_ascii_digit()) && text.contains(['x', 'X', '×']);
-        is_rows || !text.contains(['-', ',', '(', '\n']) && (is_size || text.contains(['|', '.']))
+        is_rows || !text.contains(['-', ',', '(', ':', '>', '@', '\n', '\r']) && (is_size || text.contains(['|', '.']))
     }
 
     /// The reverse of [`Graph::name`].
