@@ -123,7 +123,7 @@ fn proofs_verify_and_altered_ones_do_not() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("proof");
     for (position, claim) in [("domineering:6x6", "N"), ("clobber:XOX|OXX + domineering:...|..#|... + nim:0", "R")] {
-        solve(&format!("--proof {}", path.display()), position);
+        solve(&format!("--plain-proof --proof {}", path.display()), position);
         let (status, verdict) = verify(&path);
         assert_eq!(
             (status, &verdict["valid"], &verdict["position"], &verdict["claim"]),
@@ -151,15 +151,75 @@ fn proofs_verify_and_altered_ones_do_not() {
         std::fs::write(&path, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
         assert_eq!(verify(&path).0, Some(0));
     }
-    std::fs::write(&path, "plygrid-proof 2\n").unwrap();
-    refused(with("verify", path.to_str().unwrap()), 2, "version \"2\"");
+    std::fs::write(&path, "plygrid-proof 3\n").unwrap();
+    refused(with("verify", path.to_str().unwrap()), 2, "version \"3\"");
     std::fs::remove_file(&path).unwrap();
     refused(
-        with(&format!("solve --proof {} --proof-limit 100", path.display()), "domineering:5x5"),
+        with(&format!("solve --plain-proof --proof {} --proof-limit 100", path.display()), "domineering:5x5"),
         1,
         "more than 100 positions",
     );
     assert!(!path.exists());
+}
+
+#[test]
+fn proofs_argue_from_game_theory_where_they_can() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("proof");
+    for (position, version, claim) in
+        [("domineering:7x7", 2, "N"), ("hex:5x5", 2, "N"), ("snort:6x6", 2, "P"), ("nogo:2x3", 1, "P")]
+    {
+        solve(&format!("--proof {}", path.display()), position);
+        assert!(std::fs::read_to_string(&path).unwrap().starts_with(&format!("plygrid-proof {version}\n")));
+        let (status, verdict) = verify(&path);
+        assert_eq!((status, &verdict["claim"]), (Some(0), &json!(claim)), "{position}");
+    }
+    refused(
+        with(&format!("solve --proof {} --proof-limit 10", path.display()), "hex:5x5"),
+        1,
+        "more than 10 positions",
+    );
+}
+
+fn table(arguments: &str) -> String {
+    let output = plygrid(&format!("table {arguments}")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn a_family_is_tabulated_in_every_format() {
+    assert_eq!(table("nodekayles:3x{n} --for n=1..8 --format csv"), "n,1,2,3,4,5,6,7,8\n,2,1,1,0,3,3,2,2\n");
+    assert_eq!(table("nodekayles:petersen({n},2) --cols 5..8 --format csv"), "n,5,6,7,8\n,1,0,1,0\n");
+    assert_eq!(table("kayles --for n=0..2 --show outcome --format csv"), "n,0,1,2\n,P,N,N\n");
+    assert_eq!(table("y --rows 1..2 --format markdown"), "| rows | 1 | 2 |\n| ---: | ---: | ---: |\n|  | N | N |\n");
+
+    let toads = "toads:X{a}.{b}O{a} --for a=1..2 --for b=1..2 --show value";
+    assert_eq!(table(&format!("{toads} --format csv")), "a\\b,1,2\n1,*,0\n2,*,*\n");
+    assert_eq!(json(&format!("table {toads}"))["cells"][1]["parameters"], json!({ "a": 1, "b": 2 }));
+    let latex = table("domineering --rows 2 --cols 2..3 --show value --format latex");
+    assert!(latex.contains(r"2 & ${\pm}1$ & $\{2|{-}1/2\}$ \\"), "{latex}");
+    assert!(table("domineering:2x{n} --for n=3 --show value --format markdown").contains(r"`{2\|-1/2}`"));
+
+    refused(plygrid("table toads --rows 1..2 --cols 1..2"), 2, "give a position with parameters");
+    refused(plygrid("table kayles:{n}"), 2, "--for n=");
+    refused(plygrid("table kayles:{n} --for n=1..3 --for m=2"), 2, "one range for each parameter");
+    refused(plygrid("table col --rows 1 --cols 2 --show nim"), 2, "for impartial games");
+}
+
+#[test]
+fn a_graph_is_read_from_the_file_that_a_position_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, name) = (folder.path().join("edges.csv"), folder.path().join("edges.csv").display().to_string());
+    let utf16 = Vec::from_iter("\u{feff}from;to\r\n0;1\r\n1;2\r\n2;3\r\n".encode_utf16().flat_map(u16::to_le_bytes));
+    std::fs::write(&path, utf16).unwrap();
+    assert_eq!(json(&format!("value snort:{name}"))["value"], "+-{2|1}");
+    assert_eq!(json(&format!("compare snort:@{name} snort:P4"))["relation"], "equal");
+    assert_eq!(solve("", &format!("nim:1 + col:@{name};X=0"))["position"], "nim:1 + col:0-1,1-2,2-3;X=0");
+
+    std::fs::write(&path, "0 1\n1 2 3\n").unwrap();
+    refused(plygrid(&format!("solve col:{name}")), 2, "edges.csv, line 2: an edge has two ends");
+    refused(plygrid("solve col:missing.txt"), 2, "cannot read missing.txt");
 }
 
 fn play(arguments: &str, typed: &str) -> (Value, String) {
