@@ -35,7 +35,7 @@ pub fn main() -> ExitCode {
 fn run() -> Result<(), Failure> {
     let cli = Cli::from_arg_matches(&memory::divide(Cli::command())?).unwrap_or_else(|error| error.exit());
     plygrid_proto::register_simulator(plygrid_lab::sim::player);
-    cli.files.open(cli.command.data_folder());
+    cli.files.open(cli.command.data_folder())?;
     cli.command.run(Output { json: cli.json })
 }
 

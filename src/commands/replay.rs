@@ -98,7 +98,7 @@ fn list(
         } else {
             print_text(&std::mem::take(&mut page))?;
         }
-        for warning in warnings(&game).iter().take(if output.json { NOTED_WARNINGS - noted } else { 0 }) {
+        for warning in game.warnings().iter().take(if output.json { NOTED_WARNINGS - noted } else { 0 }) {
             note(&format!("warning: {warning}"));
             noted += 1;
         }
@@ -111,10 +111,6 @@ fn list(
     Ok(bad)
 }
 
-fn warnings(game: &Entry) -> &[String] {
-    game.draughts.as_ref().map_or(&[], |game| &game.warnings)
-}
-
 #[derive(Serialize)]
 struct Listed<'a> {
     number: usize,
@@ -125,7 +121,7 @@ struct Listed<'a> {
     plies: usize,
     final_fen: Option<&'a str>,
     error: Option<&'a str>,
-    warnings: &'a [String],
+    warnings: Vec<String>,
 }
 
 fn as_json(game: &Entry) -> Result<String, Failure> {
@@ -139,7 +135,7 @@ fn as_json(game: &Entry) -> Result<String, Failure> {
         plies: game.plies,
         final_fen: record.final_fen.as_deref(),
         error: record.error.as_deref(),
-        warnings: warnings(game),
+        warnings: game.warnings(),
     };
     serde_json::to_string(&listed).map_err(Failure::failed)
 }
@@ -148,5 +144,5 @@ fn as_text(game: &Entry) -> String {
     let ending = game.record.error.as_ref().or(game.record.final_fen.as_ref()).map_or("", String::as_str);
     let heading = format!("{}. {}", game.record.number, game.caption());
     let text = format!("{}\n    {} plies: {ending}", heading.trim_end(), game.plies);
-    warnings(game).iter().fold(text, |text, warning| format!("{text}\n    warning: {warning}"))
+    game.warnings().iter().fold(text, |text, warning| format!("{text}\n    warning: {warning}"))
 }

@@ -7,7 +7,6 @@ use std::path::Path;
 use std::rc::Rc;
 
 pub use plygrid_draughts::Variant;
-use plygrid_files::without_utf16;
 use plygrid_game::Record;
 use plygrid_pdn::Item;
 use plygrid_run::RunError;
@@ -49,6 +48,11 @@ impl Entry {
     /// The result, as the file gives it.
     pub fn result(&self) -> Option<&str> {
         self.draughts.as_ref().map_or(self.record.result, |game| game.result.as_deref())
+    }
+
+    /// Faults that did not harm the main line.
+    pub fn warnings(&self) -> Vec<String> {
+        self.draughts.as_ref().map_or_else(|| plygrid_chess::warnings(&self.record), |game| game.warnings.clone())
     }
 
     /// The players, event, date and result, where they are known, on one line.
@@ -115,7 +119,7 @@ pub fn read(bytes: &[u8]) -> Box<dyn Iterator<Item = Entry> + '_> {
 fn entries<'a>(source: impl Read + 'a, is_pdn: bool, variant: Option<Variant>) -> Box<dyn Iterator<Item = Entry> + 'a> {
     match is_pdn {
         true => Box::new(plygrid_pdn::read(source, variant).map(Entry::of_draughts)),
-        false => Box::new(plygrid_chess::read_pgn(without_utf16(source)).map(Entry::of_chess)),
+        false => Box::new(plygrid_chess::read_pgn(source).map(Entry::of_chess)),
     }
 }
 
@@ -123,10 +127,10 @@ fn entries<'a>(source: impl Read + 'a, is_pdn: bool, variant: Option<Variant>) -
 fn seems_draughts(sample: &[u8]) -> bool {
     const GAMES: usize = 10;
     let is_draughts = |game: &plygrid_pdn::Game| {
-        game.tag("GameType").is_some() || game.ending().0 > 1 || game.error.is_none() || game.variant.is_none()
+        let is_of_unknown_kind = game.variant.is_none() && game.tag("Variant").is_none();
+        game.tag("GameType").is_some() || game.ending().0 > 1 || game.error.is_none() || is_of_unknown_kind
     };
-    let as_chess =
-        plygrid_chess::read_pgn(without_utf16(sample)).take(GAMES).filter(|game| game.error.is_none()).count();
+    let as_chess = plygrid_chess::read_pgn(sample).take(GAMES).filter(|game| game.error.is_none()).count();
     plygrid_pdn::read(sample, None).take(GAMES).filter(is_draughts).count() > as_chess
 }
 

@@ -38,7 +38,7 @@ pub fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> RunError {
     RunError::BadInput(format!("cannot read {}: {cause}", path.display()))
 }
 
-/// The file as text with `\n` line ends, from UTF-8, UTF-16 with a byte-order mark, or Latin-1.
+/// The file as text with `\n` line ends, whatever its encoding.
 pub fn read_text(path: &Path) -> Result<String, RunError> {
     read_short_text(path, MAX_FILE_BYTES)
 }

@@ -16,7 +16,7 @@ pub use envelope::{Checksum, Envelope, Flaw};
 pub use parcel::{MAX_FILE_BYTES, Parcel, check_name};
 pub use replace::replace_file;
 pub use shelf::{Listed, Shelf};
-pub use text::{decode_text, without_utf16};
+pub use text::{as_utf8, blank_length, decode_text, name_encoding, without_utf16};
 
 /// Why a file cannot be used. The text is for the user, and names the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,4 +1,4 @@
-//! The `GameType` tag.
+//! The `GameType` tag, and the `Variant` tag of playing sites.
 
 use plygrid_draughts::Variant;
 
@@ -13,6 +13,39 @@ const OTHERS: [(u32, &str); 17] = [
     (31, "Thai draughts"), (32, "Jamaican draughts"), (40, "Frisian draughts"), (41, "Spantsiretti"), (50, "Othello"),
     (96, "breakthrough"), (97, "Frysk"), (98, "antidraughts"),
 ];
+
+const SUPPORTED: &str = "only international (20), English (21), Russian (25) and Brazilian (26) draughts are supported";
+/// Beside the first words of [`OTHERS`], these name games that are not supported.
+const OTHER_WORDS: [&str; 6] = ["anti", "giveaway", "losing", "suicide", "poddavki", "killer"];
+
+/// What a `Variant` tag says.
+pub(crate) enum Naming {
+    Variant(Variant),
+    /// It fits any variant.
+    Nothing,
+    OtherGame,
+    /// It may be another game, or the name of an opening.
+    Unknown,
+}
+
+pub(crate) fn read_name(value: &str) -> Naming {
+    let value = value.trim().to_lowercase();
+    let words = Vec::from_iter(value.split(|symbol: char| !symbol.is_alphanumeric()).filter(|word| !word.is_empty()));
+    let others = OTHERS.iter().filter_map(|other| other.1.split(' ').next()).chain(OTHER_WORDS);
+    if others.map(str::to_lowercase).any(|other| words.iter().any(|word| word.starts_with(&other))) {
+        return Naming::OtherGame;
+    }
+    match words.strip_suffix(&["draughts"]).or(words.strip_suffix(&["checkers"])).unwrap_or(&words) {
+        [] | ["standard" | "normal" | "fromposition"] | ["from", "position"] => Naming::Nothing,
+        ["american"] | ["american", "english"] | ["english", "american"] => Naming::Variant(Variant::English),
+        [name] => Variant::named(name).map_or(Naming::Unknown, Naming::Variant),
+        _ => Naming::Unknown,
+    }
+}
+
+pub(crate) fn refuse_name(value: &str) -> String {
+    format!("its Variant is {}; {SUPPORTED}", quote(value))
+}
 
 pub(crate) fn number(variant: Variant) -> u32 {
     match variant {
@@ -31,8 +64,7 @@ pub(crate) fn read(value: &str) -> Option<Result<Variant, String>> {
     let Some(variant) = Variant::ALL.into_iter().find(|&one| Some(number(one)) == given).or(Variant::named(first))
     else {
         let name = OTHERS.iter().find(|other| Some(other.0) == given).map_or("an unknown game", |other| other.1);
-        let known = "only international (20), English (21), Russian (25) and Brazilian (26) draughts are supported";
-        return Some(Err(format!("GameType {} is {name}; {known}", quote(first))));
+        return Some(Err(format!("GameType {} is {name}; {SUPPORTED}", quote(first))));
     };
     let is_other_size =
         |size: &str| size.parse::<u8>().is_ok_and(|size| u32::from(size).pow(2) != 2 * variant.squares());

@@ -5,6 +5,7 @@ use std::io::Read;
 
 use plygrid_draughts::Variant;
 
+use crate::game_type::Naming;
 use crate::replay::{Attempt, attempt, build};
 use crate::split::{Sheet, count_lines, first_game};
 use crate::tokens::Kind;
@@ -20,17 +21,21 @@ const CLEAR_LEAD: usize = 8;
 const SAMPLE_GAMES: usize = 1000;
 const SAMPLE_BYTES: usize = 2 << 20;
 
-/// The games of a PDN text in UTF-8, UTF-16 with a byte-order mark, or Latin-1. A bad game is listed with its error,
+/// The games of a PDN text in any encoding. A bad game is listed with its error,
 /// and reading goes on with the next.
 ///
-/// `variant` is for games that have no `GameType`. Without it, they get the one variant that replays most of them.
+/// `variant` is for games that have no `GameType` or `Variant`. Without it, they get the one variant that replays most of them.
 pub fn read(source: impl Read, variant: Option<Variant>) -> impl Iterator<Item = Game> {
-    let source = plygrid_files::without_utf16(source);
+    let source = plygrid_files::as_utf8(source);
     let mut sheets = Sheets { source, buffer: Vec::new(), used: 0, line: 1, has_ended: false, failure: None };
     let (mut sample, mut candidates, mut last_named) = (VecDeque::new(), None, None);
     (1..).map_while(move |number| {
-        let sheet = sample.pop_front().or_else(|| sheets.next())?;
-        let (variant, attempt) = match (named_variant(&sheet), variant) {
+        let mut sheet = sample.pop_front().or_else(|| sheets.next())?;
+        let named = named_variant(&sheet);
+        if named.clone().or(variant.map(Ok)) == Some(Ok(Variant::English)) {
+            turn_if_white_begins(&mut sheet);
+        }
+        let (variant, attempt) = match (named, variant) {
             (Some(Ok(named)), _) => (Some(*last_named.insert(named)), attempt(&sheet, named)),
             (Some(Err(refusal)), _) => (None, Err(refusal)),
             (None, Some(given)) => (variant, attempt(&sheet, given)),
@@ -46,8 +51,30 @@ pub fn read(source: impl Read, variant: Option<Variant>) -> impl Iterator<Item =
 }
 
 fn named_variant(sheet: &Sheet) -> Option<Result<Variant, (u32, String)>> {
-    let (value, offset) = sheet.tag("GameType")?;
-    Some(game_type::read(value)?.map_err(|refusal| (offset, refusal)))
+    let placed = |offset, read: Result<_, _>| read.map_err(|refusal| (offset, refusal));
+    let by_number = sheet.tag("GameType").and_then(|(value, offset)| Some(placed(offset, game_type::read(value)?)));
+    let Some((name, offset)) = sheet.tag("Variant") else { return by_number };
+    match (by_number, game_type::read_name(name)) {
+        (Some(Ok(numbered)), Naming::Variant(named)) if named != numbered => {
+            Some(Err((offset, format!("the Variant tag says {}, and GameType {}", named.name(), numbered.name()))))
+        }
+        (None, Naming::Variant(named)) => Some(Ok(named)),
+        (_, Naming::OtherGame) | (None, Naming::Unknown) => Some(Err((offset, game_type::refuse_name(name)))),
+        (by_number, _) => by_number,
+    }
+}
+
+/// Some sites let the first player of English draughts start from rank 1, which is Black's side turned round.
+fn turn_if_white_begins(sheet: &mut Sheet) {
+    let first = sheet.tokens.iter().find_map(|token| match token.kind {
+        Kind::Move { first, .. } => Some((sheet.squares[first as usize], token.start)),
+        _ => None,
+    });
+    let has_fen = sheet.tag("FEN").is_some_and(|(fen, _)| !fen.trim().is_empty());
+    if let Some((21..=24, offset)) = first.filter(|_| !has_fen) {
+        sheet.squares.iter_mut().filter(|square| (1..=32).contains(*square)).for_each(|square| *square = 33 - *square);
+        sheet.warnings.push((offset, "the first player starts from rank 1, so the board is turned round".into()));
+    }
 }
 
 fn is_whole(attempt: &Attempt) -> bool {

@@ -54,7 +54,7 @@ pub(crate) fn build(mut sheet: Sheet, number: usize, variant: Option<Variant>, a
         .last();
     game.moves_before = first_number.map_or(0, |number| number.min(9999) - 1);
 
-    let is_known = |result: &&str| !matches!(result.trim(), "*" | "?" | "");
+    let is_known = |result: &&str| !matches!(result.trim(), "*" | "?" | "-" | "");
     let [tagged, ending] =
         [sheet.tag("Result").map(|tag| tag.0), sheet.result.as_deref()].map(|one| one.filter(is_known));
     game.result = tagged.or(ending).map(str::to_owned);
@@ -71,7 +71,7 @@ pub(crate) fn build(mut sheet: Sheet, number: usize, variant: Option<Variant>, a
 }
 
 /// Who won, in either style of result.
-fn meaning(result: &str) -> &str {
+pub(crate) fn meaning(result: &str) -> &str {
     match result.trim() {
         "2-0" => "1-0",
         "0-2" => "0-1",

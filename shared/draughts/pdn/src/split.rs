@@ -60,6 +60,9 @@ pub(crate) fn first_game(text: &[u8]) -> (Option<Sheet>, usize) {
         Splitter { text, lexer: Lexer::new(text), sheet, end: 0, open: Vec::new(), plies: 0, has_body: false };
     splitter.read();
     let Splitter { lexer, mut sheet, end, open, .. } = splitter;
+    if let Some(offset) = lexer.first_escape.filter(|&offset| offset < end) {
+        sheet.warnings.push((offset as u32, r"a line end is spelled out as \r or \n, and is read as a space".into()));
+    }
     for place in open {
         sheet.tokens[place].kind = Kind::Bad(Fault::OpenVariation);
     }
@@ -100,6 +103,7 @@ impl Splitter<'_> {
                 }
                 Kind::Result if self.open.is_empty() => return self.finish(token),
                 Kind::Tag | Kind::BadTag => self.take_tag(token),
+                Kind::Move { .. } if self.joins_last_capture(&token) => {}
                 _ => self.take(token),
             }
         }
@@ -135,6 +139,25 @@ impl Splitter<'_> {
         follows_move
             && self.text[token.span()] == *b"*"
             && !matches!(next, None | Some(Kind::Tag | Kind::BadTag | Kind::Number(1, false)))
+    }
+
+    /// A capture may be written hop by hop. No reply could start where the move before it ended.
+    fn joins_last_capture(&mut self, hop: &Token) -> bool {
+        let is_capture = |token: &Token| decode_text(&self.text[token.span()]).contains(['x', 'X', ':', '×', 'х', 'Х']);
+        let (Some(last), Kind::Move { first: start, count: more, .. }) = (self.sheet.tokens.last_mut(), hop.kind)
+        else {
+            return false;
+        };
+        let (Kind::Move { first, count, is_algebraic }, squares) = (last.kind, &mut self.lexer.squares) else {
+            return false;
+        };
+        let goes_on = first + u32::from(count) == start && squares[start as usize - 1] == squares[start as usize];
+        let Some(count) = count.checked_add(more - 1).filter(|_| goes_on && is_capture(last) && is_capture(hop)) else {
+            return false;
+        };
+        squares.remove(start as usize);
+        *last = Token { kind: Kind::Move { first, count, is_algebraic }, end: hop.end, ..*last };
+        true
     }
 
     fn take_tag(&mut self, token: Token) {
@@ -184,7 +207,7 @@ impl Splitter<'_> {
         tokens.push(token);
     }
 
-    /// Judges the last token of the moves. Returns whether it was a result that looks like a move.
+    /// Judges the last token of the moves. Returns whether it was a result that looks like something else.
     fn close_moves(&mut self) -> bool {
         let Some(&last) = self.sheet.tokens.last() else { return false };
         let text = &self.text[last.span()];
@@ -192,6 +215,11 @@ impl Splitter<'_> {
         let quoted = || quote(&decode_text(text));
         match last.kind {
             Kind::Number(..) => self.warn(last.start, format!("the move number {} has no move", quoted())),
+            // Some programs end an unfinished game so.
+            Kind::Bad(Fault::Dash) if self.sheet.result.is_none() && self.open.is_empty() => {
+                self.sheet.tokens.pop();
+                return true;
+            }
             Kind::Move { .. } if self.sheet.result.is_none() && is_result() => {
                 let cause = format!("the result {} looks like a move; only * should end such a game", quoted());
                 self.warn(last.start, cause);

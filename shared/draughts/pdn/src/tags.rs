@@ -1,6 +1,6 @@
 //! Tags.
 
-use plygrid_files::decode_text;
+use plygrid_files::{blank_length, decode_text};
 
 /// The start of a user's text, safe to show in a message.
 pub(crate) fn quote(text: &str) -> String {
@@ -30,8 +30,8 @@ pub(crate) fn read(text: &[u8]) -> (usize, Option<(String, String)>) {
     // Text copied from a web page has no-break spaces.
     let skip_blanks = |mut at: usize| loop {
         match text[at..] {
-            [b' ' | b'\t' | 0xa0, ..] => at += 1,
-            [0xc2, 0xa0, ..] => at += 2,
+            [b' ' | b'\t', ..] => at += 1,
+            [0x80..=0xff, ..] if let Some(length) = blank_length(&text[at..]) => at += length,
             _ => break at,
         }
     };

@@ -3,11 +3,15 @@
 use std::ops::Range;
 
 use plygrid_draughts::Variant;
+use plygrid_files::blank_length;
 
 use crate::tags;
 
 pub(crate) const RESULTS: [&str; 7] = ["1-0", "0-1", "1/2-1/2", "2-0", "0-2", "1-1", "0-0"];
-const SEPARATORS: [&str; 5] = ["×", "–", "—", "‑", "−"];
+/// The last two are the Cyrillic letter that looks like x.
+const SEPARATORS: [&str; 7] = ["×", "–", "—", "‑", "−", "х", "Х"];
+/// The Cyrillic letters that look like files.
+const LOOKALIKES: [(&str, u8); 6] = [("а", b'a'), ("с", b'c'), ("е", b'e'), ("А", b'a'), ("С", b'c'), ("Е", b'e')];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -50,7 +54,11 @@ pub(crate) enum Fault {
 impl Fault {
     pub(crate) fn describe(self, text: &str) -> String {
         match self {
-            Fault::Junk => format!("{} is not a move, a comment or a result", tags::quote(text)),
+            Fault::Junk => {
+                let foreign = text.chars().find(|symbol| !symbol.is_ascii());
+                let foreign = foreign.map(|symbol| format!("; it holds {symbol:?}, U+{:04X}", u32::from(symbol)));
+                format!("{} is not a move, a comment or a result{}", tags::quote(text), foreign.unwrap_or_default())
+            }
             Fault::Dash => "a dash stands for an unknown move".into(),
             Fault::NestedComment => "a comment lies inside a comment, which ends at the first }".into(),
             Fault::OpenComment => "a comment's { is never closed".into(),
@@ -80,11 +88,13 @@ pub(crate) struct Lexer<'a> {
     pub(crate) seen: usize,
     pub(crate) squares: Vec<u32>,
     pub(crate) tag: (String, String),
+    /// Where a line end was first spelled out as `\r` or `\n`.
+    pub(crate) first_escape: Option<usize>,
 }
 
 impl<'a> Lexer<'a> {
     pub(crate) fn new(text: &'a [u8]) -> Lexer<'a> {
-        Lexer { text, at: 0, seen: 0, squares: Vec::with_capacity(256), tag: Default::default() }
+        Lexer { text, at: 0, seen: 0, squares: Vec::with_capacity(256), tag: Default::default(), first_escape: None }
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -108,11 +118,18 @@ impl<'a> Lexer<'a> {
         count
     }
 
-    /// Passes over spaces, control characters, and the byte-order marks of files that were joined.
+    /// Passes over spaces of any width, control characters, and line ends that a program has spelled out.
     fn skip_space(&mut self) {
-        self.eat_while(|byte| byte <= b' ' || byte == 0xa0);
-        while self.peek() > Some(0x7f) && (self.eat("\u{feff}") || self.eat("\u{a0}")) {
+        loop {
             self.eat_while(|byte| byte <= b' ');
+            match *self.rest() {
+                [b'\\', b'r' | b'n', ..] => {
+                    self.first_escape.get_or_insert(self.at);
+                    self.at += 2;
+                }
+                [0x80..=0xff, ..] if let Some(length) = blank_length(self.rest()) => self.at += length,
+                _ => return,
+            }
         }
     }
 
@@ -131,7 +148,7 @@ impl<'a> Lexer<'a> {
 
     fn word(&mut self, first: u8) -> Option<Kind> {
         let is_strength = |byte| matches!(byte, b'!' | b'?');
-        if first.is_ascii_alphanumeric() {
+        if first.is_ascii_alphanumeric() || self.lookalike().is_some() {
             return if self.eat("1/2-1/2") || self.eat("0.5-0.5") { Some(Kind::Result) } else { self.number_or_move() };
         }
         if self.eat("*") || self.eat("½-½") || self.eat("½–½") {
@@ -212,20 +229,25 @@ impl<'a> Lexer<'a> {
 
     /// A light square is number 0, which no move has.
     fn square(&mut self, is_algebraic: bool) -> Option<u32> {
-        match self.rest() {
-            _ if !is_algebraic => self.number(),
-            &[file @ (b'a'..=b'h' | b'A'..=b'H'), rank @ b'1'..=b'8', ..] => {
-                self.at += 2;
-                Some(Variant::Russian.number_of_name(file, rank).unwrap_or(0))
-            }
-            _ => None,
+        if !is_algebraic {
+            return self.number();
         }
+        let (length, file) = self.lookalike().unwrap_or((1, self.peek()?.to_ascii_lowercase()));
+        let (b'a'..=b'h', &rank @ b'1'..=b'8') = (file, self.rest().get(length)?) else { return None };
+        self.at += length + 1;
+        Some(Variant::Russian.number_of_name(file, rank).unwrap_or(0))
+    }
+
+    /// The length of such a letter, and its file.
+    fn lookalike(&self) -> Option<(usize, u8)> {
+        self.peek().filter(|byte| !byte.is_ascii())?;
+        let found = LOOKALIKES.iter().find(|(letter, _)| self.rest().starts_with(letter.as_bytes()));
+        found.map(|&(letter, file)| (letter.len(), file))
     }
 
     fn separator(&mut self) -> bool {
         match self.peek() {
-            // The last two are a dash and a times sign in Latin-1.
-            Some(b'-' | b'x' | b'X' | b':' | 0x96 | 0xd7) => {
+            Some(b'-' | b'x' | b'X' | b':') => {
                 self.at += 1;
                 true
             }

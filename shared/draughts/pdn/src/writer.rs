@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use plygrid_draughts::Position;
+use plygrid_draughts::{Position, Variant};
 use plygrid_game::{Game as _, MoveStyle, Notation};
 
+use crate::replay::meaning;
 use crate::{Game, Item, game_type, tags};
 
 const LINE_WIDTH: usize = 79;
@@ -16,6 +17,27 @@ pub(crate) fn as_comment(text: &str) -> String {
     if text.contains('}') || text.contains("\n[") { text.replace('{', "(").replace('}', ")") } else { text.into() }
 }
 
+/// A win is 2-0 on the large board, and 1-0 on the small one.
+fn in_form_of(variant: Variant, result: &str) -> &str {
+    match (variant, meaning(result)) {
+        (Variant::International, "1-0") => "2-0",
+        (Variant::International, "0-1") => "0-2",
+        (Variant::International, "1/2-1/2") => "1-1",
+        (_, result) => result,
+    }
+}
+
+/// A time control with each fraction rounded up, if it has any.
+fn in_whole_seconds(control: &str) -> Option<String> {
+    const SIGNS: [char; 4] = ['+', '/', ':', '*'];
+    let round = |part: &str| {
+        let (number, sign) = part.split_at(part.find(SIGNS).unwrap_or(part.len()));
+        let seconds = number.parse::<f64>().ok().filter(|_| number.contains('.'));
+        seconds.map_or(part.to_owned(), |seconds| format!("{}{sign}", seconds.ceil()))
+    };
+    Some(control.split_inclusive(SIGNS).map(round).collect()).filter(|whole| whole != control)
+}
+
 impl Game {
     /// The tags as given, with a `Result`, `GameType` and `FEN` that say what the game is.
     fn strict_tags(&self) -> Vec<(String, String)> {
@@ -24,8 +46,17 @@ impl Game {
             Some(tag) => tag.1 = value,
             None => tags.push((name.into(), value)),
         };
-        if let (Some(result), "" | "*" | "?") = (&self.result, self.tag("Result").unwrap_or_default().trim()) {
-            set("Result", result.clone());
+        match (&self.result, self.variant.filter(|_| self.tag("ResultFormat").is_none())) {
+            (Some(result), Some(variant)) => set("Result", in_form_of(variant, result).into()),
+            (Some(result), None) => set("Result", result.clone()),
+            (None, _) if self.tag("Result").is_some_and(|tag| tag.trim() == "-") => set("Result", "*".into()),
+            (None, _) => {}
+        }
+        for (name, value) in self.tags.iter().filter(|(name, _)| name.starts_with("TimeControl")) {
+            if let Some(whole) = in_whole_seconds(value) {
+                set(name, whole);
+                set(&format!("Exact{name}"), value.clone());
+            }
         }
         let is_stated = |variant| self.tag("GameType").is_some_and(|tag| game_type::fits(tag, variant));
         if let Some(variant) = self.variant.filter(|&variant| !is_stated(variant)) {

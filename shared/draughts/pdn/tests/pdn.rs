@@ -35,7 +35,68 @@ fn a_wild_file_is_written_strictly_however_it_was_saved() {
     let copied = games("[GameType\u{a0}\"21\"]\u{a0}1.\u{a0}11–15 *");
     assert_eq!((errors(&copied), copied[0].ending().0), (vec![""], 1));
     for (wild, strict) in games(WILD).iter().zip(games(STRICT)) {
-        assert_eq!((&wild.items, &wild.result, wild.start), (&strict.items, &strict.result, strict.start));
+        assert_eq!((&wild.items, wild.start), (&strict.items, strict.start));
+    }
+}
+
+#[test]
+fn names_survive_any_encoding() {
+    let text = "[Event \"Первенство клуба\"]\r\n[White \"Примеров А.\"]\r\n1. 32-28 {Начало в центре} *\r\n";
+    let cyrillic = |symbol: char| if symbol.is_ascii() { symbol as u8 } else { (u32::from(symbol) - 0x350) as u8 };
+    let windows = Vec::from_iter(text.chars().map(cyrillic));
+    // The names may come long after the start, and beside games in UTF-8.
+    let joined = ["[Event \"x\"] 1. 32-28 *\n".repeat(5000).as_bytes(), &windows, text.as_bytes()].concat();
+    for bytes in [windows, joined] {
+        assert!(games(bytes).iter().rev().take(2).all(|game| game.tag("White") == Some("Примеров А.")));
+    }
+}
+
+#[test]
+fn the_variant_tag_chooses_the_rules_or_refuses_the_game() {
+    let read = |tags: &str| games(format!("{tags} 1. c3-d4 f6-e5 2. d4xf6 g7xe5 *")).remove(0);
+    assert_eq!(read("[Variant \"Russian\"]").variant, Some(Variant::Russian));
+    assert_eq!(read("[Variant \"From Position\"][GameType \"26\"]").error, None);
+    assert_eq!(read("[Variant \"Old Town\"][GameType \"25\"]").error, None);
+    for (tags, cause) in [
+        ("[Variant \"Antidraughts\"]", "Antidraughts"),
+        ("[GameType \"25\"][Variant \"Russian giveaway\"]", "giveaway"),
+        ("[Variant \"Dameo\"]", "Dameo"),
+        ("[GameType \"25\"][Variant \"Brazilian\"]", "says brazilian"),
+    ] {
+        assert!(read(tags).error.unwrap().contains(cause), "{tags}");
+    }
+    let turned = read("[Variant \"American/English\"]");
+    assert_eq!((turned.record().moves.join(" "), turned.warnings.len()), ("11-15 22-18 15x22 25x18".into(), 1));
+}
+
+#[test]
+fn the_habits_of_other_programs_read_like_clean_text() {
+    for (wild, clean, warnings) in [
+        ("[Result \"-\"] 1.32-28 18-23 -", "1. 32-28 18-23 *", 0),
+        ("[Event \"a\"]\\r\n[Site \"\"]\\r\n\\r\n1. 32-28\\r\n18-23 *\\r\n", "1. 32-28 18-23 *", 1),
+        ("1.\u{200b}32-28\u{2009}18-23 *", "1. 32-28 18-23 *", 0),
+        ("[GameType \"25\"] 1. с3-d4 f6-е5 2. d4хf6 *", "[GameType \"25\"] 1. c3-d4 f6-e5 2. d4:f6 *", 0),
+        (
+            "[GameType \"21\"][FEN \"B:W14,23,32:B9,1\"] 1. 9x18 18x27 2. 32x23 *",
+            "[GameType \"21\"][FEN \"B:W14,23,32:B9,1\"] 1. 9x27 32x23 *",
+            0,
+        ),
+    ] {
+        let [game] = &games(wild)[..] else { panic!("{wild}") };
+        assert_eq!(
+            (&game.items, &game.error, game.warnings.len()),
+            (&games(clean)[0].items, &None, warnings),
+            "{wild}"
+        );
+    }
+    assert!(games("1. 32-28 ф *")[0].error.as_ref().unwrap().contains("U+0444"));
+}
+
+#[test]
+fn results_and_time_controls_are_written_in_their_strict_forms() {
+    let text = written(&games("[GameType \"25\"][Result \"0-2\"][TimeControl \"40/0.5+2.25\"] *"));
+    for tag in ["[Result \"0-1\"]", "[TimeControl \"40/1+3\"]", "[ExactTimeControl \"40/0.5+2.25\"]"] {
+        assert!(text.contains(tag), "{text}");
     }
 }
 

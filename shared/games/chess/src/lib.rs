@@ -9,6 +9,6 @@ mod rules;
 
 pub use fen::without_clocks;
 pub use material::Material;
-pub use pgn::{MAX_NESTING, read_pgn};
+pub use pgn::{MAX_NESTING, read_pgn, warnings};
 pub use position::Position;
 pub use rules::{Chess, DrawRules};

@@ -17,10 +17,12 @@ const MAX_PLIES: usize = 20_000;
 const MAX_TAGS: usize = 1000;
 const STANDARD_VARIANTS: [&str; 5] = ["", "standard", "normal", "chess", "from position"];
 
-/// The games of a PGN text in UTF-8 or Latin-1. Main lines are played; variations are passed over. A bad game is
+const NULL_MOVES: [&str; 3] = ["--", "Z0", "0000"];
+
+/// The games of a PGN text in any encoding. Main lines are played; variations are passed over. A bad game is
 /// listed with its error, and reading goes on with the next.
 pub fn read_pgn(source: impl Read) -> impl Iterator<Item = Record> {
-    let (mut tokens, mut number) = (Tokens::new(source).peekable(), 0);
+    let (mut tokens, mut number) = (Tokens::new(plygrid_files::as_utf8(source)).peekable(), 0);
     std::iter::from_fn(move || {
         // Some programs write a result twice.
         while tokens.next_if(|(_, token)| number > 0 && matches!(token, Token::Result(_))).is_some() {}
@@ -32,6 +34,29 @@ pub fn read_pgn(source: impl Read) -> impl Iterator<Item = Record> {
             }
         }
         Some(game.finish())
+    })
+}
+
+/// Faults of a game from [`read_pgn`] that did not harm its main line.
+pub fn warnings(record: &Record) -> Vec<String> {
+    let is_mended = |fen: &&str| record.error.is_none() && !fen.trim().is_empty() && Position::read(fen).is_err();
+    let cause = "the FEN gives castling rights to a king or rook that is not at home, and those are dropped";
+    Vec::from_iter(
+        record.tag("FEN").filter(is_mended).map(|_| format!("game {}, line {}: {cause}", record.number, record.line)),
+    )
+}
+
+/// Board editors leave `KQkq` in any position. Only the rights that could be there are kept.
+fn read_fen_tag(fen: &str) -> Result<Position, String> {
+    Position::read(fen).or_else(|cause| {
+        let fields = Vec::from_iter(fen.split_whitespace());
+        let [board, side, rights, rest @ ..] = &fields[..] else { return Err(cause) };
+        let with = |rights: &str| Position::read(&format!("{board} {side} {rights} {}", rest.join(" ")));
+        if !rights.chars().all(|right| "KQkq".contains(right)) {
+            return Err(cause);
+        }
+        let kept = String::from_iter(rights.chars().filter(|right| with(&right.to_string()).is_ok()));
+        with(if kept.is_empty() { "-" } else { &kept })
     })
 }
 
@@ -93,10 +118,12 @@ impl Replay {
         self.record.tags.push((name.clone(), value.clone()));
         if name.eq_ignore_ascii_case("FEN") && !value.trim().is_empty() {
             self.position = None;
-            let position = Position::read(&value).map_err(|cause| format!("bad FEN tag: {cause}"))?;
+            let position = read_fen_tag(&value).map_err(|cause| format!("bad FEN tag: {cause}"))?;
             self.record.start = Chess::default().write_position(&position);
             self.position = Some(position);
         } else if name.eq_ignore_ascii_case("Variant") && !STANDARD_VARIANTS.contains(&value.to_lowercase().trim()) {
+            // That explains whatever else is wrong, such as the castling rights of Chess960.
+            self.record.error = None;
             return Err(format!("the variant {} is not standard chess", quote(&value)));
         }
         Ok(())
@@ -107,7 +134,11 @@ impl Replay {
         if self.record.moves.len() == MAX_PLIES {
             return Err(format!("it is longer than the limit of {MAX_PLIES} plies"));
         }
-        let played = chess.read_move(position, text).map_err(|cause| {
+        let read = match NULL_MOVES.contains(&text) {
+            true => Err("it is a null move, which passes the turn, and the rules have none".into()),
+            false => chess.read_move(position, text),
+        };
+        let played = read.map_err(|cause: String| {
             let dots = if chess.turn(position) == Side::First { "." } else { "..." };
             format!("cannot play {}{dots} {}: {cause}", position.board.fullmove_number(), quote(text))
         })?;

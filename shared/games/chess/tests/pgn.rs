@@ -88,3 +88,22 @@ fn damaged_files_give_errors_or_games_that_replay() {
     }
     assert!(errors > 5000, "{errors}");
 }
+
+#[test]
+fn the_habits_of_editors_and_web_pages_are_read_or_named() {
+    let mate = &read("1. f3 e5 2. g4?? Qh4#0-1")[0];
+    assert_eq!((mate.moves.len(), mate.result, &mate.error), (4, Some("0-1"), &None));
+    assert_eq!(read("1.\u{200b}e4\u{2009}c5 2.\u{2060}Nf3 *")[0].moves, ["e4", "c5", "Nf3"]);
+
+    let stale = &read("[FEN \"6k1/8/8/8/8/8/8/4K2R w KQkq - 0 1\"] 1. O-O *")[0];
+    assert_eq!((stale.moves.len(), plygrid_chess::warnings(stale).len()), (1, 1));
+    assert!(plygrid_chess::warnings(mate).is_empty());
+
+    for (text, cause) in [
+        ("[FEN \"bbqnnrkr/8/8/8/8/8/8/BBQNNRKR w HFhf - 0 1\"][Variant \"Chess960\"] *", "the variant \"Chess960\""),
+        ("1. e4 -- *", "null move"),
+        ("1. e4 Z0 *", "null move"),
+    ] {
+        assert!(read(text)[0].error.as_ref().unwrap().contains(cause), "{text}");
+    }
+}

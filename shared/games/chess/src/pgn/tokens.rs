@@ -3,12 +3,11 @@
 use std::collections::VecDeque;
 use std::io::{BufReader, Bytes, Read};
 
-use plygrid_files::decode_text;
+use plygrid_files::{blank_length, decode_text};
 
 /// The longest tag or word kept.
 const MAX_TOKEN_BYTES: usize = 4096;
-/// A byte-order mark, as where files were joined, a no-break space in both encodings, and an ellipsis.
-const WIDE_SPACES: [&[u8]; 4] = [b"\xef\xbb\xbf", b"\xc2\xa0", b"\xa0", b"\xe2\x80\xa6"];
+const RESULTS: [&str; 4] = ["1-0", "0-1", "1/2", "½"];
 
 pub(super) enum Token {
     Tag(String, String),
@@ -77,8 +76,11 @@ impl<R: Read> Tokens<R> {
         taken
     }
 
+    /// An ellipsis counts as one.
     fn wide_space(&mut self) -> Option<usize> {
-        WIDE_SPACES.into_iter().find(|space| self.is_at(space)).map(<[u8]>::len)
+        self.peek(0).filter(|byte| !byte.is_ascii())?;
+        let next = [0, 1, 2].map(|place| self.peek(place).unwrap_or(0));
+        blank_length(&next).or((next == "…".as_bytes()).then_some(next.len()))
     }
 
     /// A comment that runs into a blank line and an Event tag was left open, and must not swallow that game.
@@ -132,9 +134,11 @@ impl<R: Read> Tokens<R> {
     }
 
     fn word(&mut self) -> Option<Token> {
-        let mut is_number = true;
+        let (mut is_number, mut follows_mark) = (true, false);
         let word = decode_text(&self.take_until(|tokens, byte| {
             let ends = byte <= b' ' || b"{()[;$*,".contains(&byte) || (is_number && byte == b'.');
+            let ends = ends || (follows_mark && RESULTS.iter().any(|result| tokens.is_at(result.as_bytes())));
+            follows_mark = b"#+!?".contains(&byte);
             is_number &= byte.is_ascii_digit();
             ends || (!byte.is_ascii() && tokens.wide_space().is_some())
         }));
@@ -146,7 +150,7 @@ impl<R: Read> Tokens<R> {
             "e.p." | "e.p" | "ep" | "N" => None,
             "}" => Some(Token::Bad("a } closes no comment".into())),
             // A null move and castling with zeros look like an annotation and a number.
-            "--" | "00" | "000" => Some(Token::Move(word)),
+            "--" | "00" | "000" | "0000" => Some(Token::Move(word)),
             _ if word.bytes().all(|byte| byte.is_ascii_digit()) || !word.contains(char::is_alphanumeric) => None,
             _ => Some(Token::Move(word)),
         }
