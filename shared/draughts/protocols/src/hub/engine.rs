@@ -1,7 +1,7 @@
 //! A Hub engine as a child process.
 
-use std::io::{BufReader, Write};
-use std::path::Path;
+use std::io::{BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::str::FromStr;
 use std::sync::mpsc::{Receiver, sync_channel};
@@ -15,6 +15,8 @@ use crate::{Fault, Limits, Patience};
 const START_TIME: Duration = Duration::from_secs(60);
 /// How long an engine has to obey `stop` or `quit`.
 const OBEY_TIME: Duration = Duration::from_millis(500);
+/// How much of its standard error is shown if an engine does not start.
+const COMPLAINT_BYTES: u64 = 400;
 /// A win, in hundredths of a man.
 const HIGHEST_SCORE: f64 = 10_000.0;
 
@@ -23,6 +25,7 @@ const HIGHEST_SCORE: f64 = 10_000.0;
 pub struct EngineCommand {
     program: String,
     arguments: Vec<String>,
+    folder: Option<PathBuf>,
     /// Names and values for `set-param`.
     pub parameters: Vec<(String, String)>,
 }
@@ -30,14 +33,28 @@ pub struct EngineCommand {
 impl FromStr for EngineCommand {
     type Err = String;
 
-    /// Splits at spaces and heeds quotes, but runs no shell. A program alone gets the usual argument, `hub`.
+    /// Splits at spaces and heeds quotes, but runs no shell. A program alone gets the usual argument, `hub`. After
+    /// `cd FOLDER &&` it runs in that folder.
     fn from_str(text: &str) -> Result<EngineCommand, String> {
-        let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
+        let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { split(text) };
         let words = words.ok_or("a quote in the command is not closed")?;
+        let (folder, words) = match &words[..] {
+            [cd, folder, and, words @ ..] if cd == "cd" && and == "&&" => (Some(folder.into()), words),
+            words => (None, words),
+        };
         let (program, arguments) = words.split_first().ok_or("the command is empty")?;
         let arguments = if arguments.is_empty() { vec!["hub".into()] } else { arguments.to_vec() };
-        Ok(EngineCommand { program: program.clone(), arguments, parameters: Vec::new() })
+        Ok(EngineCommand { program: program.clone(), arguments, folder, parameters: Vec::new() })
     }
+}
+
+/// A backslash is an escape only before a space or a quote, so that a Windows path keeps its own.
+fn split(command: &str) -> Option<Vec<String>> {
+    const STAND_IN: char = '\0';
+    let next = command.chars().skip(1).chain([STAND_IN]);
+    let hide = |(symbol, next): (char, char)| if symbol == '\\' && !" '\"".contains(next) { STAND_IN } else { symbol };
+    let words = shlex::split(&String::from_iter(command.chars().zip(next).map(hide)))?;
+    Some(words.iter().map(|word| word.replace(STAND_IN, "\\")).collect())
 }
 
 /// The latest that an engine has said of its search.
@@ -74,6 +91,8 @@ impl Info {
 pub struct Engine {
     child: Child,
     lines: Receiver<Line>,
+    /// The start of its standard error.
+    complaint: Receiver<String>,
     name: String,
     is_ready: bool,
 }
@@ -83,14 +102,25 @@ impl Engine {
     pub fn start(command: &EngineCommand, variant: &str, is_stopped: &mut dyn FnMut() -> bool) -> Result<Self, Fault> {
         let mut engine = Engine::spawn(command)
             .map_err(|error| Fault::Broken(format!("cannot start {}: {error}", command.program)))?;
-        let (patience, mut parameters) = (&mut Patience::new(Some(START_TIME), is_stopped), command.parameters.clone());
-        engine.send(&[Line::new("hub")])?;
+        match engine.greet(command, variant, &mut Patience::new(Some(START_TIME), is_stopped)) {
+            Err(Fault::Broken(cause)) => {
+                let _ = engine.child.kill();
+                let said = engine.complaint.recv_timeout(OBEY_TIME).ok().filter(|said| !said.is_empty());
+                Err(Fault::Broken(said.map_or(cause.clone(), |said| format!("{cause}, and wrote {said:?}"))))
+            }
+            greeted => greeted.map(|()| engine),
+        }
+    }
+
+    fn greet(&mut self, command: &EngineCommand, variant: &str, patience: &mut Patience) -> Result<(), Fault> {
+        let mut parameters = command.parameters.clone();
+        self.send(&[Line::new("hub")])?;
         loop {
-            let line = engine.receive(patience)?;
+            let line = self.receive(patience)?;
             match (line.command(), line.get("name"), line.get("values")) {
                 ("wait", ..) => break,
                 ("id", Some(name), _) => {
-                    engine.name = format!("{name:.60} {:.20}", line.get("version").unwrap_or("")).trim().into();
+                    self.name = format!("{name:.60} {:.20}", line.get("version").unwrap_or("")).trim().into();
                 }
                 ("param", Some("variant"), Some(known)) if !known.split_whitespace().any(|one| one == variant) => {
                     return Err(Fault::Broken(format!("it plays {known:.200}, and not {variant}")));
@@ -102,25 +132,36 @@ impl Engine {
             }
         }
         let set = |(name, value): &(String, String)| Line::new("set-param").with("name", name).with("value", value);
-        engine.send(&Vec::from_iter(parameters.iter().map(set).chain([Line::new("init")])))?;
-        while engine.receive(patience)?.command() != "ready" {}
-        engine.is_ready = true;
-        Ok(engine)
+        self.send(&Vec::from_iter(parameters.iter().map(set).chain([Line::new("init")])))?;
+        while self.receive(patience)?.command() != "ready" {}
+        self.is_ready = true;
+        Ok(())
     }
 
-    fn spawn(EngineCommand { program, arguments, .. }: &EngineCommand) -> std::io::Result<Engine> {
-        let mut command = Command::new(program);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    fn spawn(EngineCommand { program, arguments, folder, .. }: &EngineCommand) -> std::io::Result<Engine> {
+        // Systems differ on whether a relative path is from the old folder or the new.
+        let within = folder.as_ref().map(|folder| std::path::absolute(folder.join(program))).transpose()?;
+        let mut command = Command::new(within.filter(|path| path.is_file()).unwrap_or(program.into()));
+        folder.iter().for_each(|folder| _ = command.current_dir(folder));
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Ctrl-C is for this process, which would take the engine's death for a crash.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let (mut child, (sender, lines)) = (command.spawn()?, sync_channel(BACKLOG));
         let mut output = BufReader::new(child.stdout.take().expect("it is piped"));
-        let engine = Engine { child, lines, name: program.clone(), is_ready: false };
+        let (mut errors, (complain, complaint)) = (child.stderr.take().expect("it is piped"), sync_channel(1));
+        let engine = Engine { child, lines, complaint, name: program.clone(), is_ready: false };
         std::thread::Builder::new().name("hub-engine".into()).spawn(move || {
             while let Ok(Some(line)) = Line::read(&mut output)
                 && sender.send(line).is_ok()
             {}
+        })?;
+        std::thread::Builder::new().name("hub-errors".into()).spawn(move || {
+            let mut said = Vec::new();
+            let _ = (&mut errors).take(COMPLAINT_BYTES).read_to_end(&mut said);
+            let _ = complain.send(String::from_utf8_lossy(&said).trim().to_owned());
+            // An engine would stall on a full pipe.
+            std::io::copy(&mut errors, &mut std::io::sink())
         })?;
         Ok(engine)
     }
@@ -206,5 +247,25 @@ impl Drop for Engine {
         }
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_keeps_its_backslashes() {
+        let command: EngineCommand = r#"cd "C:\My Engines\scan" && .\scan.exe a\ b"#.parse().unwrap();
+        assert_eq!(command.folder, Some(r"C:\My Engines\scan".into()));
+        assert_eq!((command.program.as_str(), &command.arguments[..]), (r".\scan.exe", &["a b".to_owned()][..]));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn an_engine_that_does_not_start_has_its_say_from_its_own_folder() {
+        let command = "cd /dev && sh -c 'echo no weights in $PWD >&2'".parse().unwrap();
+        let fault = Engine::start(&command, "normal", &mut || false).err().unwrap().to_string();
+        assert!(fault.contains("no weights in /dev"), "{fault}");
     }
 }
