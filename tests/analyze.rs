@@ -66,6 +66,31 @@ fn each_of_the_best_lines_has_its_minimax_value() {
 }
 
 #[test]
+fn lines_with_no_limit_end_with_the_proved_move_first() {
+    for target in ["--sequential", "--workers 2"] {
+        let found = json(&format!("solve W:W31,33,37:B19,26 --lines 3 {target}"));
+        assert_eq!(json!([found["best_move"], found["result"], found["plies"]]), json!(["33-29", "win", 3]));
+        assert_eq!((&found["lines"][0]["move"], found["lines"].as_array().unwrap().len()), (&json!("33-29"), 3));
+    }
+}
+
+#[test]
+fn all_moves_are_those_that_attain_the_score() {
+    let search = "solve start --depth 2 --exact --eval material";
+    assert_eq!(json(&format!("{search} --all-moves"))["best_moves"].as_array().unwrap().len(), 9);
+    assert_eq!(json("solve W:W31,33,37:B19,26 --all-moves --exact --depth 3")["best_moves"], json!(["33-29"]));
+}
+
+#[test]
+fn an_encoding_can_be_named() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("dos.pdn"), b"[White \"\x88\xa2\"] 1. 32-28 *").unwrap();
+    let replayed = parse(&within(&folder, "replay dos.pdn --encoding cp866 --json").output().unwrap());
+    assert_eq!(replayed["games"][0]["tags"]["White"], "Ив");
+    refused(within(&folder, "replay dos.pdn --encoding morse"), 2, "the name of an encoding");
+}
+
+#[test]
 fn an_analysis_has_the_searchs_scores_wherever_it_runs() {
     let (folder, cluster) = (club(), Cluster::with_workers(1));
     let analyze =

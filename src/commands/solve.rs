@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
 
 use clap::Args;
 use plygrid_analysis::Lines;
@@ -35,7 +34,7 @@ pub(crate) struct Options {
     /// In draughts or chess, give the K best moves, each with its score and line
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u16).range(1..), conflicts_with_all = ["batch", "proof", "detach", "key"])]
     lines: Option<u16>,
-    /// In a combinatorial game, find every winning move and not just one
+    /// Find every winning move of a combinatorial game, or every move that attains the score in draughts or chess
     #[arg(long)]
     all_moves: bool,
     /// Solve a game written in GDL by enumerating every state, even if minimax seems to apply
@@ -97,11 +96,13 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     if let Some(path) = &options.batch {
         return batch(Batch::of_file("solve", path, &spec, &options.resume)?, &options.search, output);
     }
-    if let Some(count) = options.lines {
-        let (lines, started) = (Lines::of(&spec, options.search.target.sequential)?, Instant::now());
-        let jobs = options.search.run(lines.jobs())?;
-        let (job, best) = lines.rank(jobs, started.elapsed());
-        return print_lines(&job, &best[..best.len().min(count.into())], output);
+    // In a game that is searched by depths, each move needs a job of its own.
+    let plain = JobSpec { all_moves: false, ..spec.clone() };
+    let ranks_all = spec.all_moves && !options.detach && plain.load().is_ok_and(|problem| problem.has_depths());
+    if options.lines.is_some() || (ranks_all && options.proof.is_none()) {
+        let (count, in_turn) = (options.lines.map_or(1, usize::from), options.search.target.sequential);
+        let (job, ranked) = Lines::search(&plain, count, in_turn, |jobs| options.search.run(jobs))?;
+        return print_lines(&job, &ranked, options.lines.map(usize::from), spec.all_moves, output);
     }
     let problem = spec.load().map_err(Failure::BadInput)?;
     if options.proof.is_some() && (problem.seats().is_some() || problem.has_depths()) {

@@ -1,14 +1,20 @@
 //! A position's best moves, from an ordinary job for each legal one.
 
 use std::cmp::Reverse;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use plygrid_game::MoveStyle;
+use plygrid_game::{MAX_DEPTH, MoveStyle};
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome, Statistics};
 use plygrid_run::RunError;
 
 /// A coordinator runs at least this many jobs at once.
 const JOBS_AT_ONCE: usize = 16;
+
+const FIRST_DEPTH: u32 = 3;
+/// Once the best line is proved, no deeper round follows one of so many nodes.
+const COSTLY_NODES: u64 = 2_000_000;
+/// Tables of so many pieces are built unasked.
+const LOOKED_UP_PIECES: u32 = 4;
 
 /// The search of every move of one position.
 pub struct Lines {
@@ -44,6 +50,43 @@ impl Lines {
         Ok(Lines { root: Job::queued(String::new(), spec.clone(), &*problem), moves, jobs })
     }
 
+    /// Gives `run` the jobs of every move, and ranks them. With no limit it deepens all the moves together, until the
+    /// best `count` are settled, or until the best is and the others have grown costly.
+    pub fn search(
+        spec: &JobSpec,
+        count: usize,
+        in_turn: bool,
+        mut run: impl FnMut(Vec<JobSpec>) -> Result<Vec<Job>, RunError>,
+    ) -> Result<(Job, Vec<Evaluation>), RunError> {
+        let started = Instant::now();
+        if spec.depth.is_some() || spec.time_us.is_some() || spec.nodes.is_some() || !spec.engine.is_empty() {
+            let lines = Lines::of(spec, in_turn)?;
+            let jobs = run(lines.jobs())?;
+            return Ok(lines.rank(jobs, started.elapsed()));
+        }
+        // A depth limit must not make the search selective, but tables answer at any depth.
+        let is_looked_up = |job: &JobSpec| job.slice().is_some_and(|slice| slice.pieces() <= LOOKED_UP_PIECES);
+        let (mut depth, mut last) = (FIRST_DEPTH, None);
+        loop {
+            let lines = Lines::of(&JobSpec { depth: Some(depth), ..spec.clone() }, in_turn)?;
+            let jobs =
+                run(lines.jobs().into_iter().map(|job| JobSpec { exact: !is_looked_up(&job), ..job }).collect())?;
+            let (job, ranked) = lines.rank(jobs, started.elapsed());
+            if job.state() != JobState::Done {
+                let earlier =
+                    |(earlier, ranked): (Job, _)| (Job { evaluation: earlier.evaluation, ..job.clone() }, ranked);
+                return Ok(last.map_or_else(|| (job.clone(), ranked), earlier));
+            }
+            let is_costly = job.statistics.as_ref().is_some_and(|statistics| statistics.nodes >= COSTLY_NODES);
+            let settled = count_settled(&ranked, depth);
+            depth += 2;
+            if settled >= count.min(ranked.len()) || (settled > 0 && is_costly) || depth > MAX_DEPTH.into() {
+                return Ok((job, ranked));
+            }
+            last = Some((job, ranked));
+        }
+    }
+
     /// The jobs to run.
     pub fn jobs(&self) -> Vec<JobSpec> {
         self.jobs.clone()
@@ -57,6 +100,10 @@ impl Lines {
         let line = |(played, job): (&String, &Job)| Some(before(played, job.evaluation.clone()?, job));
         let mut lines = Vec::from_iter(self.moves.iter().zip(&jobs).filter_map(line));
         lines.sort_by_key(|line| Reverse(line.score));
+        if lines.len() < self.moves.len() {
+            // Any move that has not been searched may be better than all but a win.
+            lines.retain(|line| line.result() == Outcome::Win);
+        }
         let is_all_proved =
             lines.len() == self.moves.len() && lines.iter().all(|line| line.result() != Outcome::Unknown);
         let evaluation = lines.first().cloned().map(|best| match best.result() {
@@ -78,6 +125,17 @@ impl Lines {
         };
         (job, lines)
     }
+}
+
+/// How many of the first lines no deeper search could displace.
+fn count_settled(lines: &[Evaluation], depth: u32) -> usize {
+    if lines.iter().all(|line| line.result() != Outcome::Unknown) {
+        return lines.len();
+    }
+    let is_seen_out =
+        |line: &&Evaluation| line.result() == Outcome::Win && line.plies.is_some_and(|plies| plies <= depth);
+    // A long win from the tables settles the result, if not the order.
+    lines.iter().take_while(is_seen_out).count().max(usize::from(lines[0].result() == Outcome::Win))
 }
 
 /// The value of a move, from that of the position after it.

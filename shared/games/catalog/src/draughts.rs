@@ -53,8 +53,9 @@ pub(crate) fn evaluators() -> [String; 4] {
 }
 
 pub(crate) fn refuse_combinatorial_options(setup: &Setup, game: &str) -> Result<(), SetupError> {
-    let refusal =
-        || SetupError(format!("--first, --misere and --all-moves are for combinatorial games, not for {game}"));
+    let refusal = || {
+        SetupError(format!("--first, --misere and all_moves in one job are for combinatorial games, not for {game}"))
+    };
     if setup.first.is_some() || setup.misere || setup.all_moves { Err(refusal()) } else { Ok(()) }
 }
 
