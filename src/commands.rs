@@ -43,7 +43,7 @@ pub(crate) enum Command {
     Analyze(Box<analyze::Options>),
     /// Tabulate a family of positions, such as every board in a range of sizes
     Table(Box<table::Options>),
-    /// Build, list or check the endgame tables of international draughts
+    /// Build, list or check the endgame tables of draughts
     #[command(subcommand)]
     Tables(tables::Action),
     /// Check a proof, without the solver

@@ -1,6 +1,7 @@
 //! Finding and building endgame tables where a command's jobs run.
 
 use std::collections::BTreeSet;
+use std::sync::Once;
 
 use clap::Args;
 use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec};
@@ -50,6 +51,15 @@ impl TableOptions {
             note(&format!("building the endgame tables that are missing: {}", missing.len()));
             build(&missing, run, |_, _| {})?;
             present.extend(missing.into_iter().map(Slice::file));
+        }
+        let lacks_tables = |slice: &Slice| slice.reachable(most).iter().any(|table| !present.contains(&table.file()));
+        if let Some(slice) = roots.iter().map(|root| root.0).filter(|slice| slice.pieces() <= most).find(lacks_tables) {
+            static SAID: Once = Once::new();
+            let (variant, pieces) = (slice.variant().name(), slice.pieces().max(2));
+            let command = format!("plygrid tables build --variant {variant} --pieces {pieces}");
+            SAID.call_once(|| {
+                note(&format!("endgame tables that are not built would settle this; `{command}` makes them"))
+            });
         }
         Ok(move |spec: JobSpec| if most > 0 { spec.with_tables(most, |file| present.contains(file)) } else { spec })
     }

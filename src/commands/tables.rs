@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
+use plygrid_draughts::Variant;
 use plygrid_files::shelf;
 use plygrid_proto::{Client, FileInfo};
 use plygrid_tables::{Counts, MAX_PIECES, Slice, summary};
@@ -23,6 +24,9 @@ pub(crate) enum Action {
         /// The most pieces in a position
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=i64::from(MAX_PIECES)), default_value_t = QUICK_PIECES)]
         pieces: u32,
+        /// The rules: international, english, russian or brazilian
+        #[arg(long, value_name = "NAME", value_parser = super::replay::variant, default_value = "international")]
+        variant: Variant,
         #[command(flatten)]
         target: TargetOptions,
     },
@@ -34,6 +38,9 @@ pub(crate) enum Action {
 
 #[derive(Args)]
 pub(crate) struct Place {
+    /// The rules: international, english, russian or brazilian
+    #[arg(long, value_name = "NAME", value_parser = super::replay::variant, default_value = "international")]
+    variant: Variant,
     /// Look at a coordinator's tables, and not the local folder's
     #[arg(long, value_name = "URL", env = "PLYGRID_CLUSTER")]
     cluster: Option<String>,
@@ -47,13 +54,13 @@ impl Place {
     }
 
     fn inventory(&self) -> Result<Inventory, Failure> {
-        Inventory::at(&|| self.client())
+        Inventory::at(&|| self.client(), self.variant)
     }
 }
 
 pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     match action {
-        Action::Build { pieces, target } => build_all(pieces, &target, output),
+        Action::Build { pieces, variant, target } => build_all(variant, pieces, &target, output),
         Action::List(place) => {
             let inventory = place.inventory()?;
             output.print(&inventory.json(), &(inventory.rows() + &inventory.text()))
@@ -69,11 +76,11 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     }
 }
 
-fn build_all(pieces: u32, target: &TargetOptions, output: Output) -> Result<(), Failure> {
+fn build_all(variant: Variant, pieces: u32, target: &TargetOptions, output: Output) -> Result<(), Failure> {
     let (started, site) = (Instant::now(), || target.client(false));
-    let before = Inventory::at(&site)?;
+    let before = Inventory::at(&site, variant)?;
     before.faults().for_each(|fault| note(fault));
-    let wanted = BTreeSet::from_iter(Slice::tables(pieces));
+    let wanted = BTreeSet::from_iter(Slice::tables_of(variant, pieces));
     let present = sound(&survey(&site, &wanted, false)?);
     let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
     if before.is_local && !missing.is_empty() {
@@ -87,7 +94,7 @@ fn build_all(pieces: u32, target: &TargetOptions, output: Output) -> Result<(), 
     if let Some(name) = shelf().unsaved().first().filter(|_| before.is_local) {
         return Err(Failure::Failed(format!("the table {name} could not be written; is the disk full?")));
     }
-    let (inventory, seconds) = (Inventory::at(&site)?, started.elapsed().as_secs_f64());
+    let (inventory, seconds) = (Inventory::at(&site, variant)?, started.elapsed().as_secs_f64());
     let mut json = inventory.json();
     (json["built"], json["seconds"]) = (json!(missing.len()), json!(seconds));
     output.print(&json, &format!("built {} tables in {seconds:.1} s\n{}", missing.len(), inventory.text()))
@@ -102,11 +109,12 @@ struct Entry {
 
 struct Inventory {
     is_local: bool,
+    variant: Variant,
     entries: Vec<Entry>,
 }
 
 impl Inventory {
-    fn at(site: crate::tables::Site) -> Result<Inventory, Failure> {
+    fn at(site: crate::tables::Site, variant: Variant) -> Result<Inventory, Failure> {
         let is_local = crate::process::runtime(1)?.block_on(async { site() })?.is_none();
         let files = survey(site, &BTreeSet::new(), true)?;
         let describe = |table: Slice| {
@@ -115,7 +123,11 @@ impl Inventory {
             let counts = || summary(table, head).map_err(|error| error.to_string());
             Some(Entry { table, bytes: *bytes, slices: if fault.is_empty() { counts() } else { Err(fault.clone()) } })
         };
-        Ok(Inventory { is_local, entries: Slice::tables(MAX_PIECES).into_iter().filter_map(describe).collect() })
+        Ok(Inventory {
+            is_local,
+            variant,
+            entries: Slice::tables_of(variant, MAX_PIECES).into_iter().filter_map(describe).collect(),
+        })
     }
 
     fn faults(&self) -> impl Iterator<Item = &String> {
@@ -129,7 +141,10 @@ impl Inventory {
     /// The most pieces up to which no table is missing, or 0.
     fn complete_to(&self) -> u32 {
         let has = |table: &Slice| self.entries.iter().any(|entry| entry.table == *table && entry.slices.is_ok());
-        (2..=MAX_PIECES).take_while(|&pieces| Slice::tables(pieces).iter().all(has)).last().unwrap_or(0)
+        (2..=MAX_PIECES)
+            .take_while(|&pieces| Slice::tables_of(self.variant, pieces).iter().all(has))
+            .last()
+            .unwrap_or(0)
     }
 
     fn folder(&self) -> Option<String> {

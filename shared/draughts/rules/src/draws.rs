@@ -35,7 +35,7 @@ impl DrawRules {
 }
 
 #[inline(always)]
-fn king_plies_limit(rules: impl Rules) -> u16 {
+pub(crate) fn king_plies_limit(rules: impl Rules) -> u16 {
     match rules.variant() {
         Variant::International => 50,
         Variant::English => 80,

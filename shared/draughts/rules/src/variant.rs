@@ -7,7 +7,7 @@ use plygrid_game::Side;
 use crate::board::{self, BOARD, Bit, SMALL_BOARD, Squares, file_of, row, row_of};
 
 /// A kind of draughts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Variant {
     /// 10x10, with flying kings. Only the longest captures are legal.

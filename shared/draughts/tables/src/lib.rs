@@ -1,4 +1,4 @@
-//! Endgame tables for international draughts, with the distance to the end of the game.
+//! Endgame tables for every variant of draughts, with the distance to the end of the game.
 //!
 //! A [`Slice`] is the positions with given material. [`build`] solves one together with its mirror image, by
 //! retrograde analysis, and gives their table as a file. [`Tables`] probes such files, which know no draw rule;

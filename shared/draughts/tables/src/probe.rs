@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
-use plygrid_draughts::Position;
+use plygrid_draughts::{Position, Variant};
 use plygrid_files::{FileError, Shelf};
 use plygrid_memory::Idle;
 
@@ -12,7 +12,7 @@ use crate::board::{KINGS, MEN, Placement};
 use crate::file::Table;
 use crate::{MAX_PIECES, Outcome, Slice, TableError};
 
-/// The tables of one shelf that are open, by material.
+/// The tables of one shelf that are open, by variant and material.
 struct Opened {
     shelf: &'static Shelf,
     tables: Box<[OnceLock<Table>]>,
@@ -23,7 +23,7 @@ struct Opened {
 
 impl Opened {
     fn on(shelf: &'static Shelf, allowance: Allowance) -> Arc<Opened> {
-        let tables = (0..MAX_PIECES.pow(4)).map(|_| OnceLock::new()).collect();
+        let tables = (0..Variant::ALL.len() as u32 * MAX_PIECES.pow(4)).map(|_| OnceLock::new()).collect();
         Arc::new(Opened { shelf, tables, reading: Mutex::default(), allowance })
     }
 
@@ -43,6 +43,7 @@ impl Opened {
 /// One job's use of the tables.
 pub struct Tables {
     pieces: u32,
+    pub(crate) variant: Variant,
     opened: Arc<Opened>,
     fault: OnceLock<TableError>,
 }
@@ -53,12 +54,18 @@ impl Tables {
     pub fn shared(pieces: u32) -> Tables {
         static OPENED: LazyLock<Idle<Arc<Opened>>> = LazyLock::new(Idle::default);
         let opened = OPENED.with(|| Opened::on(plygrid_files::shelf(), Allowance::claimed()), |opened| opened.clone());
-        Tables { pieces: pieces.min(MAX_PIECES), opened, fault: OnceLock::new() }
+        Tables { pieces: pieces.min(MAX_PIECES), variant: Variant::International, opened, fault: OnceLock::new() }
     }
 
     /// All the tables on a shelf, whose memory is the caller's to claim, and is freed with this.
     pub fn on(shelf: &'static Shelf) -> Tables {
-        Tables { pieces: MAX_PIECES, opened: Opened::on(shelf, Allowance::default()), fault: OnceLock::new() }
+        let opened = Opened::on(shelf, Allowance::default());
+        Tables { pieces: MAX_PIECES, variant: Variant::International, opened, fault: OnceLock::new() }
+    }
+
+    /// The same for positions of another variant than international draughts.
+    pub fn in_variant(self, variant: Variant) -> Tables {
+        Tables { variant, ..self }
     }
 
     /// The most pieces in a position that it answers for.
@@ -88,17 +95,18 @@ impl Tables {
         if placement[2] | placement[3] == 0 && placement[MEN] | placement[KINGS] != 0 {
             return Ok(Outcome::Win(1));
         }
-        Ok(Outcome::of_code(self.code(placement)?))
+        Ok(Outcome::of_code(self.code(self.variant, placement)?))
     }
 
     /// The opponent has a piece, and there are at most [`MAX_PIECES`] in all.
     #[inline]
-    pub(crate) fn code(&self, placement: Placement) -> Result<u8, FileError> {
+    pub(crate) fn code(&self, variant: Variant, placement: Placement) -> Result<u8, FileError> {
         if placement[MEN] | placement[KINGS] == 0 {
             return Ok(1);
         }
-        let slice = Slice::of_placement(placement);
-        let number = slice.table().0.into_iter().fold(0, |number, count| number * MAX_PIECES + u32::from(count));
+        let slice = Slice::of_placement(variant, placement);
+        let number =
+            slice.table().0.into_iter().fold(variant as u32, |number, count| number * MAX_PIECES + u32::from(count));
         let slot = &self.opened.tables[number as usize];
         let table = slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?;
         table.code(slice, placement, &self.opened.allowance)

@@ -5,11 +5,11 @@
 
 use std::ops::ControlFlow;
 
-use plygrid_draughts::{Draughts, DrawRules, Position};
+use plygrid_draughts::{Draughts, DrawRules, International, Position, Rules, Variant};
 use plygrid_files::{FileError, Parcel};
 use plygrid_game::Game;
 
-use crate::board::{CROWNING_ROW, KINGS, MEN, Placement, ahead, behind, empty, mirrored, singles, slides};
+use crate::board::{KINGS, MEN, Placement, ahead, behind, crowning_row, empty, mirrored, singles, slides};
 use crate::file::{self, Histogram};
 use crate::index::{Combinations, Index};
 use crate::{Poll, Slice, TableError, Tables};
@@ -29,9 +29,18 @@ pub fn bytes_to_build(table: Slice) -> usize {
 
 /// Solves a table from those that it [`Slice::needs`]. It takes two bytes of memory for each position.
 pub fn build(table: Slice, smaller: &Tables, poll: Poll) -> Result<Parcel, TableError> {
+    // The large tables are worth rules that are compiled in.
+    match table.variant() {
+        Variant::International => solve(International, table, smaller, poll),
+        variant => solve(variant, table, smaller, poll),
+    }
+}
+
+fn solve(rules: impl Rules, table: Slice, smaller: &Tables, poll: Poll) -> Result<Parcel, TableError> {
     let halves = table.halves();
     let size = Index::of(table).len();
     let mut analysis = Analysis {
+        game: Draughts::of(rules, DrawRules::None),
         smaller,
         size,
         halves: halves.iter().map(|&half| (Index::of(half), Combinations::of(half))).collect(),
@@ -76,7 +85,8 @@ impl Best {
     }
 }
 
-struct Analysis<'a> {
+struct Analysis<'a, V> {
+    game: Draughts<V>,
     smaller: &'a Tables,
     /// The places in each half.
     size: usize,
@@ -88,9 +98,13 @@ struct Analysis<'a> {
     highest: u8,
 }
 
-impl Analysis<'_> {
+impl<V: Rules> Analysis<'_, V> {
+    #[inline(always)]
+    fn variant(&self) -> Variant {
+        self.game.variant()
+    }
+
     fn look_ahead(&mut self, poll: Poll) -> Result<(), TableError> {
-        let game = Draughts::new(DrawRules::None);
         for half in 0..self.halves.len() {
             for place in 0..self.size {
                 if place % POLL_EVERY == 0 && poll(POLL_EVERY as u64) {
@@ -101,12 +115,13 @@ impl Analysis<'_> {
                     continue;
                 }
                 let position = Position::of_mover(placement);
-                let (code, open_moves) = if game.is_quiet(&position) {
-                    let (crowning, others) = (self.best_crowning(placement)?, count_other_moves(placement));
+                let (code, open_moves) = if self.game.is_quiet(&position) {
+                    let (crowning, others) =
+                        (self.best_crowning(placement)?, count_other_moves(self.variant(), placement));
                     let is_open = crowning.loses() && others > 0;
                     (if is_open { 0 } else { crowning.code() }, others + u8::from(!crowning.loses()))
                 } else {
-                    (self.best_capture(&game, &position)?.code(), CAPTURE)
+                    (self.best_capture(&position)?.code(), CAPTURE)
                 };
                 self.decide(half * self.size + place, code);
                 self.open_moves[half * self.size + place] = open_moves;
@@ -120,10 +135,10 @@ impl Analysis<'_> {
         (self.codes[place], self.highest) = (code, self.highest.max(code));
     }
 
-    fn best_capture(&self, game: &Draughts, position: &Position) -> Result<Best, FileError> {
+    fn best_capture(&self, position: &Position) -> Result<Best, FileError> {
         let mut best = Best::NO_MOVE;
-        let flow = game.for_each_move(position, |capture| {
-            let code = self.smaller.code(game.play(position, capture).seen_by_mover());
+        let flow = self.game.for_each_move(position, |capture| {
+            let code = self.smaller.code(self.variant(), self.game.play(position, capture).seen_by_mover());
             code.map(|code| best.consider(code)).map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
         flow.break_value().map_or(Ok(best), Err)
@@ -132,9 +147,11 @@ impl Analysis<'_> {
     #[inline]
     fn best_crowning(&self, placement: Placement) -> Result<Best, FileError> {
         let ([men, kings, their_men, their_kings], mut best) = (placement, Best::NO_MOVE);
-        for man in singles(men & behind(CROWNING_ROW)) {
-            for king in singles(ahead(man) & empty(placement)) {
-                best.consider(self.smaller.code(mirrored([men ^ man, kings | king, their_men, their_kings]))?);
+        for man in singles(men & behind(crowning_row(self.variant()))) {
+            for king in singles(ahead(man) & empty(self.variant(), placement)) {
+                best.consider(
+                    self.smaller.code(self.variant(), mirrored([men ^ man, kings | king, their_men, their_kings]))?,
+                );
             }
         }
         Ok(best)
@@ -158,12 +175,14 @@ impl Analysis<'_> {
     /// `placement` is seen by the side that has just moved, whose positions are in `half`.
     #[inline]
     fn take_back(&mut self, half: usize, placement: Placement, code: u8) -> Result<(), FileError> {
-        let (index, empty) = (self.halves[half].0, empty(placement));
+        let (index, empty) = (self.halves[half].0, empty(self.variant(), placement));
         let place = half * self.size + index.place(placement);
         for kind in [MEN, KINGS] {
             let others = place - index.term(kind, placement[kind]);
             for piece in singles(placement[kind]) {
-                for origin in singles(if kind == MEN { behind(piece) & empty } else { slides(piece, empty) }) {
+                for origin in
+                    singles(if kind == MEN { behind(piece) & empty } else { slides(self.variant(), piece, empty) })
+                {
                     let mut before = placement;
                     before[kind] ^= piece | origin;
                     self.learn(others + index.term(kind, before[kind]), before, code)?;
@@ -212,8 +231,9 @@ impl Analysis<'_> {
 
 /// The moves of a quiet position that crown nothing, and so stay within the table.
 #[inline]
-fn count_other_moves(placement: Placement) -> u8 {
-    let empty = empty(placement);
-    let steps = singles(placement[MEN]).map(|man| ahead(man) & empty & !CROWNING_ROW);
-    steps.chain(singles(placement[KINGS]).map(|king| slides(king, empty))).map(u64::count_ones).sum::<u32>() as u8
+fn count_other_moves(variant: Variant, placement: Placement) -> u8 {
+    let empty = empty(variant, placement);
+    let steps = singles(placement[MEN]).map(|man| ahead(man) & empty & !crowning_row(variant));
+    steps.chain(singles(placement[KINGS]).map(|king| slides(variant, king, empty))).map(u64::count_ones).sum::<u32>()
+        as u8
 }

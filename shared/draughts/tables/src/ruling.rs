@@ -2,7 +2,7 @@
 
 mod graph;
 
-use plygrid_draughts::{Draughts, DrawRules, Position};
+use plygrid_draughts::{Draughts, DrawRules, Position, Variant};
 use plygrid_game::{Game, MoveIndex};
 
 use crate::{Outcome, Poll, TableError, Tables};
@@ -35,7 +35,7 @@ impl Tables {
         poll: Poll,
     ) -> Result<Ruling, TableError> {
         let (earlier, root) = (game, game[game.len() - 1]);
-        let player = Player { tables: self, game: Draughts::new(rules) };
+        let player = Player { tables: self, game: Draughts::of(self.variant, rules) };
         match self.outcome(&root)?.plies() {
             Some(plies) => Graph::new(&player, rules, earlier, plies)?.decide(most_states, poll),
             None => Ok(Ruling { outcome: Outcome::Draw, is_proved: true, line: player.drawn_line(earlier)? }),
@@ -46,7 +46,7 @@ impl Tables {
 /// Plays by the tables alone.
 struct Player<'a> {
     tables: &'a Tables,
-    game: Draughts,
+    game: Draughts<Variant>,
 }
 
 /// A move, the position after it, and what that is worth to its own mover.

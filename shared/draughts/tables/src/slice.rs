@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use plygrid_draughts::Position;
+use plygrid_draughts::{Position, Variant};
 
 use crate::MAX_PIECES;
 use crate::board::Placement;
@@ -14,23 +14,45 @@ pub const FILE_PREFIX: &str = "endgame-";
 
 /// The positions in which the mover has so many men and kings, and the opponent so many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Slice(pub(crate) [u8; 4]);
+pub struct Slice(pub(crate) [u8; 4], Variant);
 
 impl Slice {
-    /// The slice that a position is in.
+    /// The slice that a position of international draughts is in.
     pub fn of(position: &Position) -> Slice {
-        Slice::of_placement(position.seen_by_mover())
+        Slice::of_placement(Variant::International, position.seen_by_mover())
     }
 
     #[inline]
-    pub(crate) fn of_placement(placement: Placement) -> Slice {
-        Slice(placement.map(|squares| squares.count_ones() as u8))
+    pub(crate) fn of_placement(variant: Variant, placement: Placement) -> Slice {
+        Slice(placement.map(|squares| squares.count_ones() as u8), variant)
     }
 
-    /// One slice for each table of up to so many pieces. Each comes after those that it needs.
+    /// The same material in another variant.
+    pub fn in_variant(self, variant: Variant) -> Slice {
+        Slice(self.0, variant)
+    }
+
+    /// Its rules.
+    #[inline]
+    pub fn variant(self) -> Variant {
+        self.1
+    }
+
+    /// As [`Slice::tables`], for any variant.
+    pub fn tables_of(variant: Variant, pieces: u32) -> Vec<Slice> {
+        Slice::tables(pieces).into_iter().map(|table| table.in_variant(variant)).collect()
+    }
+
+    fn all_tables() -> impl Iterator<Item = Slice> {
+        Variant::ALL.into_iter().flat_map(|variant| Slice::tables_of(variant, MAX_PIECES))
+    }
+
+    /// One slice for each international table of up to so many pieces. Each comes after those that it needs.
     pub fn tables(pieces: u32) -> Vec<Slice> {
         let most = pieces.min(MAX_PIECES);
-        let digits = |number: u32| Slice([0, 1, 2, 3].map(|place| (number / most.pow(place) % most) as u8));
+        let digits = |number: u32| {
+            Slice([0, 1, 2, 3].map(|place| (number / most.pow(place) % most) as u8), Variant::International)
+        };
         let is_table = |slice: &Slice| slice.has_two_sides() && slice.pieces() <= most && slice.table() == *slice;
         let mut tables = Vec::from_iter((0..most.pow(4)).map(digits).filter(is_table));
         tables.sort_by_key(|&slice| (slice.pieces(), slice.0[0] + slice.0[2], slice));
@@ -39,13 +61,14 @@ impl Slice {
 
     /// The table that has this [`Slice::file`].
     pub fn named(file: &str) -> Option<Slice> {
-        Slice::tables(MAX_PIECES).into_iter().find(|table| table.file() == file)
+        Slice::all_tables().find(|table| table.file() == file)
     }
 
     /// The name of the file that holds it.
     pub fn file(self) -> String {
         let [men, kings, their_men, their_kings] = self.table().0;
-        format!("{FILE_PREFIX}{men}m{kings}k-{their_men}m{their_kings}k")
+        let variant = if self.1 == Variant::International { String::new() } else { format!("{}-", self.1.name()) };
+        format!("{FILE_PREFIX}{variant}{men}m{kings}k-{their_men}m{their_kings}k")
     }
 
     /// The pieces of both sides.
@@ -60,7 +83,7 @@ impl Slice {
     #[inline]
     pub(crate) fn mirror(self) -> Slice {
         let [men, kings, their_men, their_kings] = self.0;
-        Slice([their_men, their_kings, men, kings])
+        Slice([their_men, their_kings, men, kings], self.1)
     }
 
     /// Of this slice and its mirror image, the one that names their table: that of the side with more.
@@ -80,13 +103,15 @@ impl Slice {
     pub fn reachable(self, pieces: u32) -> Vec<Slice> {
         let can_become = |from: &[u8], to: &[u8]| to[0] <= from[0] && to[0] + to[1] <= from[0] + from[1];
         let reaches = |to: Slice| can_become(&self.0[..2], &to.0[..2]) && can_become(&self.0[2..], &to.0[2..]);
-        Slice::tables(pieces).into_iter().filter(|&table| reaches(table) || reaches(table.mirror())).collect()
+        Slice::tables_of(self.1, pieces)
+            .into_iter()
+            .filter(|&table| reaches(table) || reaches(table.mirror()))
+            .collect()
     }
 
     /// The other tables that one move can lead to, from which its own is built.
     pub fn needs(self) -> Vec<Slice> {
-        let is_one_move = |Slice(from), Slice(to): Slice| {
-            let from: [u8; 4] = from;
+        let is_one_move = |Slice(from, _): Slice, Slice(to, _): Slice| {
             (to[..2] == from[..2] || (to[0] + 1, to[1]) == (from[0], from[1] + 1))
                 && to[2] <= from[2]
                 && to[3] <= from[3]
@@ -94,14 +119,18 @@ impl Slice {
         let follows = |table: &Slice| {
             self.halves().into_iter().any(|from| is_one_move(from, *table) || is_one_move(from, table.mirror()))
         };
-        Slice::tables(self.pieces()).into_iter().filter(|&table| table != self.table()).filter(follows).collect()
+        Slice::tables_of(self.1, self.pieces())
+            .into_iter()
+            .filter(|&table| table != self.table())
+            .filter(follows)
+            .collect()
     }
 }
 
 /// Puts tables in stages, each of which needs none of these but the earlier stages'. The largest of a stage is first.
 pub fn stages(tables: &[Slice]) -> Vec<Vec<Slice>> {
     let (mut stages, mut stage_of) = (Vec::<Vec<Slice>>::new(), BTreeMap::new());
-    for table in Slice::tables(MAX_PIECES).into_iter().filter(|table| tables.contains(table)) {
+    for table in Slice::all_tables().filter(|table| tables.contains(table)) {
         let stage = table.needs().iter().filter_map(|need| stage_of.get(need)).max().map_or(0, |last| last + 1);
         stage_of.insert(table, stage);
         stages.resize(stages.len().max(stage + 1), Vec::new());

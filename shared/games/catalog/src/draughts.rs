@@ -32,12 +32,10 @@ pub(crate) fn load(setup: &Setup) -> Loaded {
     // Padding makes an error's column count from the start of what the user typed.
     let position = Draughts::of(variant, rules).read_position(&format!("{:offset$}{text}", ""));
     let position = position.map_err(|fault| SetupError(format!("bad position: {fault}")))?;
-    if variant != Variant::International {
-        return small_boards::load(variant, rules, position, setup);
-    }
-    let tables = endings::tables(setup)?;
+    let tables = endings::tables(setup, variant)?;
     let probed = tables.clone().filter(|_| setup.selective);
     let search = match setup.eval.to_ascii_lowercase().as_str() {
+        _ if variant != Variant::International => small_boards::load(variant, rules, position, probed, setup),
         "material" => erase(game, Probing(SquareValues::material(), probed), position, setup),
         "placement" => erase(game, Probing(SquareValues::placement(), probed), position, setup),
         "structure" => erase(game, Probing(Structure::default(), probed), position, setup),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use plygrid_draughts::{Draughts, DrawRules, Position};
+use plygrid_draughts::{Draughts, DrawRules, Position, Variant};
 use plygrid_files::shelf;
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Depth, Game, MoveIndex, Notation};
@@ -32,21 +32,24 @@ pub struct TableUse {
 }
 
 impl Setup<'_> {
-    /// The material after the moves, if this is a search of international draughts.
+    /// The material after the moves, if this is a search of draughts.
     pub fn slice(&self) -> Option<Slice> {
-        game_so_far(self, DrawRules::None)?.last().map(Slice::of)
+        game_so_far(self, DrawRules::None)?.last().map(|root| Slice::of(root).in_variant(variant(self)))
     }
 }
 
-/// The position and those after each move, if they are sound and of international draughts.
+fn variant(setup: &Setup) -> Variant {
+    Variant::named(game_name(setup.position)).unwrap_or_default()
+}
+
+/// The position and those after each move, if they are sound and of draughts.
 fn game_so_far(setup: &Setup, rules: DrawRules) -> Option<Vec<Position>> {
     let text = match game_name(setup.position).to_ascii_lowercase().as_str() {
         _ if setup.calculation.is_some() || !is_draughts(setup.position) => return None,
-        "draughts" | "draughts/international" => setup.position.split_once(':').map_or("start", |(_, text)| text),
-        variant if variant.starts_with("draughts/") => return None,
+        name if name.starts_with("draughts") => setup.position.split_once(':').map_or("start", |(_, text)| text),
         _ => setup.position,
     };
-    let game = Draughts::new(rules);
+    let game = Draughts::of(variant(setup), rules);
     let mut positions = vec![game.read_position(text).ok()?];
     let play = |text: &str| {
         let last = positions[positions.len() - 1];
@@ -64,11 +67,11 @@ pub(crate) fn files(setup: &Setup) -> Vec<String> {
     tables.into_iter().flatten().map(Slice::file).collect()
 }
 
-/// The tables that a search of international draughts may probe.
-pub(crate) fn tables(setup: &Setup) -> Result<Option<Arc<Tables>>, SetupError> {
+/// The tables that a search may probe.
+pub(crate) fn tables(setup: &Setup, variant: Variant) -> Result<Option<Arc<Tables>>, SetupError> {
     match setup.tables.pieces {
         0 => Ok(None),
-        pieces @ ..=MAX_PIECES => Ok(Some(Arc::new(Tables::shared(pieces)))),
+        pieces @ ..=MAX_PIECES => Ok(Some(Arc::new(Tables::shared(pieces).in_variant(variant)))),
         pieces => Err(SetupError(format!("endgame tables have up to {MAX_PIECES} pieces, not {pieces}"))),
     }
 }

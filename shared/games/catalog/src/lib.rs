@@ -55,7 +55,7 @@ pub struct Setup<'a> {
     pub rules: &'a str,
     /// Whether to enumerate its states, even if minimax seems to apply.
     pub enumerate: bool,
-    /// The endgame tables that it may use, for international draughts.
+    /// The endgame tables that it may use, for draughts.
     pub tables: TableUse,
     /// What to calculate instead of searching.
     pub calculation: Option<Calculation<'a>>,

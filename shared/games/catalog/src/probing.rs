@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use plygrid_draughts::{Draughts, Move, Position};
+use plygrid_draughts::{Draughts, Move, Position, Rules};
 use plygrid_game::{Evaluation, Score};
 use plygrid_tables::Tables;
 
 /// An evaluation with the tables, if any, that the search may look positions up in.
 pub(crate) struct Probing<E>(pub(crate) E, pub(crate) Option<Arc<Tables>>);
 
-impl<E: Evaluation<Draughts>> Evaluation<Draughts> for Probing<E> {
+impl<V: Rules, E: Evaluation<Draughts<V>>> Evaluation<Draughts<V>> for Probing<E> {
     fn identity(&self) -> String {
         let tables = self.1.as_ref().map(|tables| format!(" tables={}", tables.pieces()));
         self.0.identity() + &tables.unwrap_or_default()

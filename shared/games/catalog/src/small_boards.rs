@@ -1,17 +1,37 @@
 //! The rows of 8x8 draughts.
 
+use std::sync::Arc;
+
 use plygrid_draughts::{Brazilian, Draughts, DrawRules, English, Position, Rules, Russian, SmallBoard, Variant};
 use plygrid_game::Evaluation;
+use plygrid_tables::Tables;
 
 use crate::draughts::{erase, unknown};
+use crate::probing::Probing;
 use crate::{Loaded, Setup, SetupError};
 
-pub(crate) fn load(variant: Variant, draws: DrawRules, position: Position, setup: &Setup) -> Loaded {
+pub(crate) fn load(
+    variant: Variant,
+    draws: DrawRules,
+    position: Position,
+    tables: Option<Arc<Tables>>,
+    setup: &Setup,
+) -> Loaded {
     match variant {
-        Variant::English => erase(Draughts::of(English, draws), evaluation(English, setup)?, position, setup),
-        Variant::Russian => erase(Draughts::of(Russian, draws), evaluation(Russian, setup)?, position, setup),
-        _ => erase(Draughts::of(Brazilian, draws), evaluation(Brazilian, setup)?, position, setup),
+        Variant::English => load_as(English, draws, position, tables, setup),
+        Variant::Russian => load_as(Russian, draws, position, tables, setup),
+        _ => load_as(Brazilian, draws, position, tables, setup),
     }
+}
+
+fn load_as(
+    rules: impl Rules,
+    draws: DrawRules,
+    position: Position,
+    tables: Option<Arc<Tables>>,
+    setup: &Setup,
+) -> Loaded {
+    erase(Draughts::of(rules, draws), Probing(evaluation(rules, setup)?, tables), position, setup)
 }
 
 fn evaluation<V: Rules>(rules: V, setup: &Setup) -> Result<SmallBoard<V>, SetupError> {

@@ -73,8 +73,7 @@ impl<'a> Graph<'a> {
     }
 
     fn tip(&self, position: Position, plies: u32, is_reversible: bool) -> State {
-        // A count that begins later does no harm: no ending of 10 or 32 plies takes longer than that to win.
-        let is_in_doubt = (self.has_counts && plies > position.plies_left_by_counts())
+        let is_in_doubt = (self.has_counts && plies > self.player.game.safe_plies(&position))
             || (is_reversible && plies > self.nearest_repetition);
         State { position, plies, is_winners_turn: plies % 2 == 1, is_reversible, is_in_doubt, moves: Box::default() }
     }
