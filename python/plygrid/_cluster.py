@@ -1,0 +1,164 @@
+"""A cluster, and the jobs on it."""
+
+import json
+import subprocess
+import time
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from . import _games, _lab
+from ._command import BadInput, Error, Option, failure, run, start, stop
+from ._result import Result
+
+_SECONDS_TO_START = 60
+
+
+class Job:
+    """A job that has been submitted to a cluster."""
+
+    def __init__(self, id: str, access: dict[str, Option]) -> None:
+        self.id, self._access = id, access
+
+    def __repr__(self) -> str:
+        return f"Job({self.id!r})"
+
+    def _ask(self, action: str) -> Result:
+        return Result(run(f"job {action}", self._access, self.id))
+
+    def show(self) -> Result:
+        """The job as it stands."""
+        return self._ask("show")
+
+    def cancel(self) -> Result:
+        """Ends the job, which keeps its last finished depth."""
+        return self._ask("cancel")
+
+    def wait(self) -> Result:
+        """The job once it has ended. Ctrl-C cancels it."""
+        try:
+            return self._ask("wait")
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+
+    def watch(self, seconds: float = 0.5) -> Iterator[Result]:
+        """The job as it stands every so many seconds, and last as it has ended. Ctrl-C cancels it."""
+        try:
+            while (state := self.show()).state in ("queued", "running"):
+                yield state
+                time.sleep(seconds)
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+        yield state
+
+
+class Cluster:
+    """The running cluster at `url`, or else a new one on loopback, whose processes end with the `with` block.
+
+    A new one has `workers` processes of `threads` threads. `table` is the memory for each one's store.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        workers: int = 2,
+        threads: int = 1,
+        table: str | None = None,
+        latency: Option = None,
+        token_file: str | Path | None = None,
+        tls_ca: str | Path | None = None,
+    ) -> None:
+        self._owned = ExitStack()
+        self._close = weakref.finalize(self, self._owned.close)
+        self._access: dict[str, Option] = {"cluster": url, "token_file": token_file, "tls_ca": tls_ca}
+        #: Where the coordinator serves gRPC, and for a new cluster its dashboard.
+        self.url, self.dashboard = url, None
+        if url and latency is not None:
+            raise BadInput("give a running cluster's latency with each job")
+        try:
+            if url:
+                self.status()
+            else:
+                self._start(workers, {"threads": threads, "table": table}, {"latency": latency, "table": table})
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self, workers: int, each: dict[str, Option], coordinator: dict[str, Option]) -> None:
+        folder = Path(self._owned.enter_context(TemporaryDirectory(prefix="plygrid-")))
+        processes: dict[str, subprocess.Popen[str]] = {}
+
+        def launch(name: str, command: str, options: dict[str, Option]) -> None:
+            with open(folder / name, "w", encoding="utf-8") as log:
+                processes[name] = start(command, {**options, "token_file": self._access["token_file"]}, log=log)
+            self._owned.callback(stop, processes[name])
+
+        def fault(name: str) -> Error:
+            return failure(processes[name].wait(), (folder / name).read_text(encoding="utf-8"))
+
+        port = "127.0.0.1:0"
+        launch("coordinator", "coordinator", {**coordinator, "listen": port, "http": port, "data": folder / "data"})
+        output = processes["coordinator"].stdout
+        if not (output and (line := output.readline())):
+            raise fault("coordinator")
+        addresses = json.loads(line)
+        self._access["cluster"] = self.url = addresses["url"]
+        self.dashboard = addresses["http"]
+        for name in (f"worker-{number}" for number in range(1, workers + 1)):
+            launch(name, "worker", {**each, "coordinator": self.url, "name": name})
+        deadline = time.monotonic() + _SECONDS_TO_START
+        while len(self.status()["workers"]) < workers:
+            if ended := [name for name, process in processes.items() if process.poll() is not None]:
+                raise fault(ended[0])
+            if time.monotonic() > deadline:
+                raise Error(f"the workers did not all join within {_SECONDS_TO_START} s")
+            time.sleep(0.02)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the processes that it started, and deletes their data."""
+        self._close()
+
+    def _with_access(self, options: dict[str, Option]) -> dict[str, Any]:
+        if not self._close.alive:
+            raise Error("the cluster has been closed")
+        return {**options, **self._access}
+
+    def status(self) -> dict[str, Any]:
+        """Its workers and its queue."""
+        return run("status", self._with_access({}))
+
+    def submit(self, position: str, /, **options: Option) -> Job:
+        """Starts what `solve` would, and returns at once."""
+        return Job(self.solve(position, **options, detach=True).job, self._access)
+
+    def solve(self, position: str, /, **options: Option) -> Result:
+        """`plygrid.solve` on this cluster."""
+        return _games.solve(position, **self._with_access(options))
+
+    def value(self, position: str, /, **options: Option) -> Result:
+        """`plygrid.value` on this cluster."""
+        return _games.value(position, **self._with_access(options))
+
+    def solve_batch(self, positions: Iterable[str], /, **options: Option) -> list[Result]:
+        """`plygrid.solve_batch` on this cluster."""
+        return _games.solve_batch(positions, **self._with_access(options))
+
+    def value_batch(self, positions: Iterable[str], /, **options: Option) -> list[Result]:
+        """`plygrid.value_batch` on this cluster."""
+        return _games.value_batch(positions, **self._with_access(options))
+
+    def speedup(self, **options: Option) -> _lab.Sweep:
+        """`plygrid.speedup` on this cluster's workers, by the wall clock."""
+        return _lab.speedup(**self._with_access(options))

@@ -1,0 +1,99 @@
+"""Running the `plygrid` command."""
+
+import json
+import os
+import subprocess
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
+from functools import cache
+from importlib.metadata import files
+from pathlib import Path
+from typing import IO, Any
+
+Scalar = str | int | float | timedelta | Path
+#: A flag's value. `True` gives a bare flag, `False` and `None` leave it out, and several values are joined by commas.
+Option = Scalar | Iterable[Scalar] | None
+
+_BAD_INPUT_STATUS = 2
+_SECONDS_TO_STOP = 10
+
+
+class Error(Exception):
+    """The command failed. `output` is any JSON that it printed first, such as the rows of a batch."""
+
+    def __init__(self, message: str, output: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.output = output
+
+
+class BadInput(Error, ValueError):
+    """A position, an option or a file is at fault."""
+
+
+@cache
+def _installed_binary() -> str:
+    return next(str(file.locate()) for file in files("plygrid") or [] if file.name in ("plygrid", "plygrid.exe"))
+
+
+def _spell(value: Option) -> str:
+    if isinstance(value, timedelta):
+        return f"{value // timedelta(microseconds=1)}us"
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return ",".join(map(_spell, value))
+    return str(value)
+
+
+def start(
+    command: str, options: Mapping[str, Option], operands: Sequence[str] = (), log: int | IO[str] = subprocess.PIPE
+) -> "subprocess.Popen[str]":
+    """Starts the command in a session of its own, so that Ctrl-C reaches only Python."""
+    words = [os.environ.get("PLYGRID_BINARY") or _installed_binary(), "--json", *command.split()]
+    for name, value in options.items():
+        if value is not None and value is not False:
+            flag = "--" + name.strip("_").replace("_", "-")
+            words.append(flag if value is True else f"{flag}={_spell(value)}")
+    return subprocess.Popen(
+        [*words, "--", *operands],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        encoding="utf-8",
+        start_new_session=True,
+    )
+
+
+def stop(process: "subprocess.Popen[str]") -> None:
+    """Ends a command, which first cancels the jobs that it has submitted."""
+    process.terminate()
+    try:
+        process.communicate(timeout=_SECONDS_TO_STOP)
+    except subprocess.TimeoutExpired:
+        pass
+    finally:
+        process.kill()
+        process.wait()
+
+
+def failure(status: int, said: str, output: dict[str, Any] | None = None) -> Error:
+    """The exception for a command's exit status and its standard error."""
+    message = ("\n" + said).split("\nerror: ", 1)[-1].split("\nUsage:")[0].split("\nFor more information")[0].strip()
+    kind = BadInput if status == _BAD_INPUT_STATUS else Error
+    return kind(message or f"plygrid ended with status {status}", output)
+
+
+def run(command: str, options: Mapping[str, Option], *operands: str) -> dict[str, Any]:
+    """The JSON object that the command prints."""
+    process = start(command, options, operands)
+    try:
+        printed, said = process.communicate()
+    except BaseException:
+        stop(process)
+        raise
+    for line in said.splitlines():
+        if line.startswith("warning: "):
+            warnings.warn(line.removeprefix("warning: "), stacklevel=3)
+    if process.returncode:
+        is_whole = printed.rstrip().endswith("}") and process.returncode > 0
+        raise failure(process.returncode, said, json.loads(printed) if is_whole else None)
+    return dict(json.loads(printed))

@@ -1,0 +1,55 @@
+import os
+import signal
+import threading
+import time
+
+import psutil
+import pytest
+
+import plygrid
+
+
+def interrupt_when(is_due):
+    def wait_and_interrupt():
+        while not is_due():
+            time.sleep(0.05)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=wait_and_interrupt, daemon=True).start()
+
+
+def test_a_job_can_be_watched_and_cancelled(cluster):
+    job = cluster.submit("draughts:start")
+    for state in job.watch(0.05):
+        if state.state == "running" and state.depth >= 5:
+            job.cancel()
+    assert state.state == job.wait().state == "cancelled" and state.depth >= 5
+
+
+def test_ctrl_c_cancels_the_job_and_leaves_the_cluster(cluster):
+    interrupt_when(lambda: cluster.status()["running_jobs"])
+    with pytest.raises(KeyboardInterrupt):
+        cluster.solve("draughts:start")
+    status = cluster.status()
+    assert (status["running_jobs"], len(status["workers"])) == (0, 2)
+
+
+def test_a_running_cluster_outlives_a_connection_to_it(cluster):
+    with plygrid.Cluster(cluster.url) as connected:
+        assert connected.value("nim:1,2").value == "*3"
+    assert len(cluster.status()["workers"]) == 2
+
+
+def test_no_process_outlives_its_context():
+    before = set(psutil.Process().children())
+    with pytest.raises(ZeroDivisionError), plygrid.Cluster(workers=1, latency="1ms") as started:
+        assert len(set(psutil.Process().children()) - before) == 2
+        assert started.solve("draughts:start", depth=6).latency["requested_us"] == 1000
+        started.submit("draughts:start")
+        raise ZeroDivisionError
+    with pytest.raises(plygrid.Error, match="closed"):
+        started.status()
+    for options, cause in [({"latency": "soon"}, "--latency"), ({"threads": -1}, "--threads")]:
+        with pytest.raises(plygrid.BadInput, match=cause):
+            plygrid.Cluster(**options)
+    assert set(psutil.Process().children()) == before
