@@ -25,6 +25,30 @@ pub(crate) struct Cli {
     memory: memory::MemoryOptions,
 }
 
+/// The commands, by what people come to do.
+const GROUPS: [(&str, &[&str]); 6] = [
+    ("Solve", &["solve", "verify", "games", "moves", "graph", "play"]),
+    ("Run a cluster", &["serve", "coordinator", "worker", "status", "job", "store"]),
+    ("Measure", &["lab", "bench", "perft"]),
+    ("Draughts", &["analyze", "check", "replay", "tables", "match", "hub", "dxp", "train"]),
+    ("Game theory", &["value", "compare", "table", "octal", "genus", "quotient", "oracle"]),
+    ("Shell", &["completions"]),
+];
+
+/// clap lists commands under one heading only, so the list is written here.
+fn with_groups(command: clap::Command) -> clap::Command {
+    let (bold, title) = (command.get_styles().get_literal(), command.get_styles().get_header());
+    let row = |name: &&str| {
+        let about = command.find_subcommand(name)?.get_about()?;
+        Some(format!("  {bold}{name:<13}{bold:#}{about}\n"))
+    };
+    let group = |(heading, names): (&str, &[&str])| {
+        format!("{title}{heading}:{title:#}\n{}\n", String::from_iter(names.iter().filter_map(row)))
+    };
+    let list = GROUPS.map(group).concat() + &format!("{title}Options:{title:#}\n");
+    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{list}{{options}}{{after-help}}"))
+}
+
 /// Runs the whole command line on this process's arguments, with every game and scheduler that has been registered.
 pub fn main() -> ExitCode {
     let Err(failure) = run() else { return ExitCode::SUCCESS };
@@ -33,7 +57,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), Failure> {
-    let cli = Cli::from_arg_matches(&memory::divide(Cli::command())?).unwrap_or_else(|error| error.exit());
+    let matches = memory::divide(with_groups(Cli::command()))?;
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     plygrid_proto::register_simulator(plygrid_lab::sim::player);
     cli.files.open(cli.command.data_folder())?;
     cli.command.run(Output { json: cli.json })
@@ -42,6 +67,14 @@ fn run() -> Result<(), Failure> {
 #[cfg(test)]
 mod tests {
     use clap::CommandFactory;
+
+    #[test]
+    fn the_help_lists_each_command_once() {
+        let help = super::with_groups(super::Cli::command()).render_help().to_string();
+        for command in super::Cli::command().get_subcommands() {
+            assert_eq!(help.matches(&format!("\n  {} ", command.get_name())).count(), 1, "{}", command.get_name());
+        }
+    }
 
     fn faults_in_help(command: &clap::Command) -> Vec<String> {
         let mut faults = Vec::from_iter(command.get_subcommands().flat_map(faults_in_help));

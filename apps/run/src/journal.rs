@@ -25,7 +25,9 @@ impl Journal {
         if path.exists() && !path.is_file() {
             return Err(RunError::BadInput(format!("the journal {} must be a regular file", path.display())));
         }
-        let file = File::options().read(true).append(true).create(true).open(path).map_err(cannot_write(path))?;
+        // Windows cannot truncate a file that was opened to append.
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let file = file.map_err(cannot_write(path))?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(RunError::failed(in_use));
         }
@@ -66,7 +68,8 @@ impl Journal {
         let _ = file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last));
         let before = if last == *b"\n" { "" } else { "\n" };
         let line = serde_json::to_string(line).map_err(RunError::failed)?;
-        file.write_all(format!("{before}{line}\n").as_bytes()).map_err(cannot_write(&self.path))
+        let written = file.seek(SeekFrom::End(0)).and_then(|_| file.write_all(format!("{before}{line}\n").as_bytes()));
+        written.map_err(cannot_write(&self.path))
     }
 
     /// Forgets every line.

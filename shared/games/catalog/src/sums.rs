@@ -147,7 +147,18 @@ fn unknown(summand: &str, name: &str, summands: usize) -> Fault {
         }
         _ if is_draughts(summand) => "draughts is not a combinatorial game that ends with a last move".into(),
         _ if find(name).is_some() => format!("{name} is not a combinatorial game that ends with a last move"),
-        _ => format!("unknown game {:?}; `plygrid games` lists them", name.chars().take(40).collect::<String>()),
+        _ => {
+            let name: String = name.chars().take(40).collect();
+            let advice = nearest_game(&name).map(|game| format!("did you mean {game}? ")).unwrap_or_default();
+            format!("unknown game {name:?}; {advice}`plygrid games` lists them")
+        }
     };
     Fault::at(summand, cause)
+}
+
+fn nearest_game(name: &str) -> Option<&'static str> {
+    const LEAST_LIKENESS: f64 = 0.8;
+    let likeness = |row: Listing| (strsim::jaro_winkler(&name.to_lowercase(), row.name), row.name);
+    let nearest = games().map(likeness).max_by(|one, other| one.0.total_cmp(&other.0))?;
+    (nearest.0 >= LEAST_LIKENESS).then_some(nearest.1)
 }
