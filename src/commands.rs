@@ -2,6 +2,7 @@
 
 mod analyze;
 mod bench;
+mod check;
 mod completions;
 mod coordinator;
 mod dxp;
@@ -41,6 +42,8 @@ pub(crate) enum Command {
     Solve(Box<solve::Options>),
     /// Analyse a file of draughts games, and write annotated PDN, JSON and an HTML report
     Analyze(Box<analyze::Options>),
+    /// Check draughts compositions: whether each solution wins, and its side solutions and duals
+    Check(Box<check::Options>),
     /// Tabulate a family of positions, such as every board in a range of sizes
     Table(Box<table::Options>),
     /// Build, list or check the endgame tables of draughts
@@ -116,6 +119,7 @@ impl Command {
         match self {
             Command::Solve(options) => solve::run(*options, output),
             Command::Analyze(options) => analyze::run(*options, output),
+            Command::Check(options) => check::run(*options, output),
             Command::Table(options) => table::run(*options, output),
             Command::Tables(action) => tables::run(action, output),
             Command::Verify(options) => verify::run(&options, output),

@@ -103,6 +103,11 @@ impl SearchOptions {
         })
     }
 
+    /// Has the endgame tables that take seconds built for any position, and under any limit.
+    pub(crate) fn build_quick_tables(&mut self) {
+        self.tables.is_eager = true;
+    }
+
     pub(crate) fn table_bytes(&self) -> u64 {
         self.store.table
     }

@@ -27,6 +27,8 @@ pub(crate) struct TableOptions {
     /// time limit [default: those that exist, and those that a position of up to 4 pieces needs]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_PIECES)), env = "PLYGRID_TABLE_PIECES")]
     table_pieces: Option<u32>,
+    #[arg(skip)]
+    pub(crate) is_eager: bool,
 }
 
 impl TableOptions {
@@ -41,8 +43,9 @@ impl TableOptions {
         let roots = specs.filter(|_| most > 0).filter_map(|spec| Some((spec.slice()?, spec.time_us.is_some())));
         let roots = BTreeSet::from_iter(roots);
         let to_build = |&(slice, is_timed): &(Slice, bool)| {
-            let pieces = self.table_pieces.or((slice.pieces() <= QUICK_PIECES).then_some(QUICK_PIECES))?;
-            (!is_timed).then(|| slice.reachable(pieces))
+            let is_unasked = self.is_eager || slice.pieces() <= QUICK_PIECES;
+            let pieces = self.table_pieces.or(is_unasked.then_some(QUICK_PIECES))?;
+            (self.is_eager || !is_timed).then(|| slice.reachable(pieces))
         };
         let wanted = BTreeSet::from_iter(roots.iter().filter_map(to_build).flatten());
         let mut present = if roots.is_empty() { BTreeSet::new() } else { sound(&survey(site, &wanted, false)?) };

@@ -134,10 +134,14 @@ fn an_analysis_has_the_searchs_scores_wherever_it_runs() {
     assert!(
         html.contains("&lt;script&gt;")
             && html.contains("&lt;img")
-            && !html.contains("<script")
+            && html.matches("<script").count() == 1
             && !html.contains("<img")
     );
     assert_eq!(html.matches("<svg class=\"graph\"").count(), 2);
+    assert!(
+        report["games"][0]["losing_ply"] == 3
+            && html.contains("2. 37-32??</span> <b class=\"Blunder\">The game is lost")
+    );
 }
 
 /// Among equally good moves the choice may change, but no stored field may go.

@@ -91,7 +91,7 @@ fn boards_of_128_cells_work_and_what_has_no_meaning_is_refused() {
     }
     refused(with("solve --misere", "flume:3x3"), 2, "no misère form");
     refused(with("solve --misere", "draughts:start"), 2, "not for draughts");
-    refused(with("solve --proof p", "draughts:start"), 2, "not for draughts");
+    refused(with("solve --proof p", "chess:start"), 2, "not for chess");
 }
 
 #[test]

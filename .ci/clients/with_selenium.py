@@ -1,4 +1,4 @@
-"""The dashboard in headless Chromium, against a cluster of the binary given as the argument."""
+"""The dashboard and an analysis in headless Chromium, against a cluster of the binary given as the argument."""
 
 import json
 import os
@@ -113,7 +113,7 @@ def solve(page: Page, cluster: Cluster) -> None:
     score = json.loads(cluster.start("solve", POSITION, "--depth=12", "--exact", "--sequential").communicate()[0])[
         "score"
     ]
-    assert page.find("#result").text == f"Score {score:+} at depth 12"
+    assert page.find("#result").text == f"Score {score / 100:+.2f} at depth 12"
     page.see("main", "ply 0 of")
     page.find("[aria-label='Next move']").send_keys(Keys.ARROW_RIGHT)
     page.see("main", "ply 1 of")
@@ -148,12 +148,34 @@ def fit_a_phone(page: Page, cluster: Cluster) -> None:
         assert page.browser.execute_script("return document.documentElement.scrollWidth") <= 360, view
 
 
+def step_through_a_game(page: Page, cluster: Cluster) -> None:
+    games, report = cluster.folder / "analysed.pdn", cluster.folder / "report.html"
+    games.write_text(f'[White "{NAME}"]\n1. 32-28 19-23 (1... 17-21 2. 37-32) 2. 28x19 14x23 *')
+    cluster.start("analyze", str(games), "--depth=4", "--sequential", f"--out={report}").communicate()
+    page.browser.get(report.as_uri())
+
+    def press(key: str, caption: str, side: str, square: int) -> None:
+        page.find(".player").send_keys(key)
+        page.see(".player figcaption", caption)
+        page.find(f".player circle.{side}[data-square='{square}']")
+
+    press(Keys.ARROW_RIGHT, "1. 32-28", "white", 28)
+    press(Keys.ARROW_RIGHT, "1... 19-23", "black", 23)
+    press(Keys.ARROW_DOWN, "1... 17-21", "black", 21)
+    press(Keys.ARROW_RIGHT, "2. 37-32", "black", 19)
+    press(Keys.HOME, "Start", "white", 32)
+    press(Keys.END, "2... 14x23", "black", 23)
+    assert len(page.browser.find_elements(By.CSS_SELECTOR, ".player circle")) == 38
+    press(Keys.ARROW_LEFT, "2. 28x19", "white", 19)
+    assert page.browser.title != "run"
+
+
 def main(binary: str) -> None:
     with ExitStack() as stack:
         cluster = Cluster(binary, stack)
         page = Page(cluster.http, stack)
         sign_in(page)
-        for step in (set_up_positions, solve, survive_faults, fit_a_phone):
+        for step in (set_up_positions, solve, survive_faults, fit_a_phone, step_through_a_game):
             step(page, cluster)
             print(f"{step.__name__}: passed")
         faults = [entry for entry in page.browser.get_log("browser") if entry["source"] != "network"]

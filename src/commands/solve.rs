@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use plygrid_analysis::Lines;
+use plygrid_analysis::{DraughtsProof, Lines, solve_to_the_end};
 use plygrid_proto::{Job, JobSpec, Statistics};
 use plygrid_search::Table;
 use serde_json::json;
@@ -40,7 +40,7 @@ pub(crate) struct Options {
     /// Solve a game written in GDL by enumerating every state, even if minimax seems to apply
     #[arg(long)]
     enumerate: bool,
-    /// Write a strategy that proves a combinatorial game's result, for `plygrid verify`
+    /// Write a strategy that proves a combinatorial game's result, or a win in draughts, for `plygrid verify`
     #[arg(long, value_name = "FILE", conflicts_with = "detach")]
     proof: Option<PathBuf>,
     /// The most positions in that proof, up to 50M; each takes about 150 bytes of memory
@@ -105,8 +105,9 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         return print_lines(&job, &ranked, options.lines.map(usize::from), spec.all_moves, output);
     }
     let problem = spec.load().map_err(Failure::BadInput)?;
-    if options.proof.is_some() && (problem.seats().is_some() || problem.has_depths()) {
-        return Err(Failure::BadInput("--proof is for combinatorial games, not for draughts, chess or GDL".into()));
+    let is_draughts = spec.setup().slice().is_some();
+    if options.proof.is_some() && !is_draughts && (problem.seats().is_some() || problem.has_depths()) {
+        return Err(Failure::BadInput("--proof is for combinatorial games and draughts, not for chess or GDL".into()));
     }
     if spec.depth.is_some() && !problem.has_depths() && spec.engine.is_empty() {
         note("this game is searched to its end, so --depth has no effect");
@@ -120,14 +121,22 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let job = runtime(1)?.block_on(async { Ok::<_, Failure>(client()?.submit(spec).await?) })?;
         return output.print(&json!({ "job": job.id }), &job.id);
     }
-    for job in options.search.run(vec![spec])? {
+    for job in solve_to_the_end(spec, |jobs| options.search.run(jobs))? {
         // A job that has failed is the one most worth looking into.
         let printed = print_job(&job, output);
         options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
         printed?;
-        if let Some(path) = &options.proof {
-            write_proof(job, path, options.proof_limit, options.plain_proof, options.search.table_bytes())?;
-        }
+        let Some(path) = &options.proof else { continue };
+        let limit = options.proof_limit;
+        let proved = if is_draughts {
+            let proved = interruptibly(move |interrupt| DraughtsProof::of(&job, limit, interrupt))?;
+            proved.map(|(proof, positions)| (proof.to_text().into_bytes(), positions))
+        } else {
+            prove(job, limit, options.plain_proof, options.search.table_bytes())
+        };
+        let (bytes, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
+        write_file(path, &bytes)?;
+        note(&format!("the proof is {}: {positions} positions in {} bytes", path.display(), bytes.len()));
     }
     Ok(())
 }
@@ -140,7 +149,8 @@ fn write_trace(job: &Job, path: &Path) -> Result<(), Failure> {
     write_file(path, &plygrid_run::trace::to_json([(format!("job {}: {}", job.id, job.position), &trace[..])]))
 }
 
-fn write_proof(job: Job, path: &Path, limit: usize, is_plain: bool, table_bytes: u64) -> Result<(), Failure> {
+/// A combinatorial game's proof, and its number of positions.
+fn prove(job: Job, limit: usize, is_plain: bool, table_bytes: u64) -> Result<(Vec<u8>, usize), Failure> {
     let table = Arc::new(Table::new(table_bytes).map_err(Failure::failed)?);
     let proved = interruptibly(move |interrupt| {
         let progress = Progress::of(1);
@@ -149,11 +159,7 @@ fn write_proof(job: Job, path: &Path, limit: usize, is_plain: bool, table_bytes:
         let prove = if is_plain { plygrid_analysis::prove } else { plygrid_analysis::argue };
         prove(&job, limit, table, interrupt, show)
     })?;
-    let (proof, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
-    let bytes = proof.to_bytes();
-    write_file(path, &bytes)?;
-    note(&format!("the proof is {}: {positions} positions in {} bytes", path.display(), bytes.len()));
-    Ok(())
+    proved.map(|(proof, positions)| (proof.to_bytes(), positions))
 }
 
 fn batch(mut batch: Batch, search: &SearchOptions, output: Output) -> Result<(), Failure> {

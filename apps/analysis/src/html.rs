@@ -1,13 +1,15 @@
-//! One page for the whole file. It has no script and fetches nothing.
+//! One page for the whole file. It fetches nothing, and its policy lets no script run but its own.
 
-use plygrid_pdn::Item;
+use plygrid_draughts::Variant;
 use plygrid_svg::escape;
 
 use super::annotate::SHOWN_PLIES;
-use super::drawing;
 use super::review::{Judgement, Ply, Report, Review};
+use super::{drawing, move_tree};
 
 const HEAD: &str = include_str!("head.html");
+/// The policy in `head.html` has its SHA-256, which a browser's console gives when they differ.
+const PLAYER: &str = include_str!("player.js");
 
 impl Report<'_> {
     /// The HTML report.
@@ -17,14 +19,15 @@ impl Report<'_> {
         page += &format!(
             "<h1>{title}</h1>\n<p class=\"quiet\">{settings}</p>\n<p>Scores are in men, for White. The marks are \
              <b class=\"Inaccuracy\">?! inaccuracy</b>, <b class=\"Mistake\">? mistake</b> and <b class=\"Blunder\">?? blunder</b>. \
-             On a board, the move played is red and the best one green.</p>\n\
+             On a small board, the move played is red and the best one green. Click a move or tab to a game, and then \
+             ← and → step through its line, ↓ and ↑ change to another move, and Home and End go to the ends.</p>\n\
              <table>\n<tr><th rowspan=\"2\">Game</th><th colspan=\"3\">White</th><th colspan=\"3\">Black</th></tr>\n<tr>{}</tr>\n",
             "<th>?!</th><th>?</th><th>??</th>".repeat(2)
         );
         page.extend(self.games.iter().map(row));
         page += "</table>\n";
         page.extend(self.games.iter().map(section));
-        page + "</body>\n</html>\n"
+        page + "<script>" + PLAYER + "</script>\n</body>\n</html>\n"
     }
 }
 
@@ -42,38 +45,24 @@ fn section(review: &Review) -> String {
     html.extend(review.game.warnings.iter().map(|warning| format!("<p class=\"quiet\">{}</p>\n", escape(warning))));
     if let Some(cause) = &review.error {
         html += &format!("<p class=\"Blunder\">{}</p>\n", escape(cause));
-    } else if let Some(value) = review.start.filter(|_| review.moves.is_empty()) {
-        let fen = review.game.ending().1.unwrap_or_default();
-        html += &format!("<p>{}: <b>{}</b> {}</p>\n", escape(&fen), value.text(), escape(&review.start_line.join(" ")));
-    } else {
-        html +=
-            &format!("{}\n<p class=\"moves\">{}</p>\n<div class=\"errors\">\n", drawing::graph(review), moves(review));
+    } else if let (Some(value), Some(start)) = (review.start, review.game.start) {
+        html += &if review.moves.is_empty() {
+            format!("<p>{}: <b>{}</b></p>\n", escape(&review.game.ending().1.unwrap_or_default()), value.text())
+        } else {
+            drawing::graph(review)
+        };
+        let rules = review.game.rules();
+        html += &format!(
+            "\n<div class=\"player\" tabindex=\"0\" data-squares=\"{}\" data-board=\"{}\">\n<p class=\"moves\">{}</p>\n</div>\n",
+            if matches!(rules.variant(), Variant::Russian | Variant::Brazilian) { "names" } else { "numbers" },
+            move_tree::board(review.game, &start),
+            move_tree::moves(review, start),
+        );
+        html += "<div class=\"errors\">\n";
         html.extend(review.moves.iter().filter_map(|ply| figure(review, ply)));
         html += "</div>\n";
     }
     html + "</section>\n"
-}
-
-/// The main line with its own comments.
-fn moves(review: &Review) -> String {
-    let mut plies = review.moves.iter();
-    let word = |(_, item, _): (_, &Item, _)| match item {
-        Item::Move(_) => plies.next().map(|ply| {
-            let is_second = review.game.move_number(ply.ply - 1).1;
-            let text = if is_second && ply.ply > 1 { ply.text.clone() } else { review.label(ply) };
-            let value = ply.value.text();
-            match ply.judgement {
-                Some(one) => format!("<b class=\"{}\" title=\"{value}\">{text}{}</b>", one.name(), one.mark()),
-                None => format!("<span title=\"{value}\">{text}</span>"),
-            }
-        }),
-        // Commands such as clock times are not for reading.
-        Item::Comment(text) if !(text.starts_with("[%") && text.ends_with(']')) => {
-            Some(format!("<i>{}</i>", escape(text)))
-        }
-        _ => None,
-    };
-    Vec::from_iter(review.game.main_line().filter_map(word)).join(" ")
 }
 
 fn figure(review: &Review, ply: &Ply) -> Option<String> {

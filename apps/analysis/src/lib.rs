@@ -1,14 +1,19 @@
-//! Analysing a file of draughts games: the jobs for it, their results so far, and the reports. Also a position's best lines and its proof.
+//! Analysing a file of draughts games: the jobs for it, their results so far, and the reports. Also a position's best lines
+//! and its proof, and the check of a composition.
 
 mod annotate;
+mod compositions;
+mod draughts_proof;
 mod drawing;
 mod html;
 mod journal;
 mod lines;
+mod move_tree;
 mod plan;
 mod proving;
 pub mod records;
 mod review;
+mod to_the_end;
 
 use std::path::Path;
 
@@ -19,12 +24,15 @@ use plygrid_proto::{Appraisal, Job, JobSpec, JobState};
 use plygrid_run::RunError;
 use plygrid_run::journal::Journal;
 
+pub use compositions::Compositions;
+pub use draughts_proof::DraughtsProof;
 use journal::Entry;
 pub use lines::Lines;
 use plan::Run;
 pub use proving::{argue, prove};
 use records::Variant;
 pub use review::Report;
+pub use to_the_end::solve_to_the_end;
 
 /// All of them stay in memory, at some hundred bytes each.
 const MAX_POSITIONS: usize = 5_000_000;

@@ -7,8 +7,10 @@ use std::path::Path;
 use std::rc::Rc;
 
 pub use plygrid_draughts::Variant;
-use plygrid_game::Record;
+use plygrid_draughts::{Draughts, DrawRules};
+use plygrid_game::{Notation, Record};
 use plygrid_pdn::Item;
+use plygrid_proto::JobSpec;
 use plygrid_run::RunError;
 use plygrid_run::text::cannot_read;
 use plygrid_svg::printable;
@@ -17,6 +19,7 @@ use plygrid_svg::printable;
 const SAMPLE_BYTES: u64 = 64 << 10;
 /// A file may be of any size, but reading stops after this much with no game in it.
 const MAX_GAP_BYTES: usize = 32 << 20;
+const MAX_KEPT_GAMES: usize = 100_000;
 
 /// One game of a file.
 pub struct Entry {
@@ -69,6 +72,40 @@ impl<R: Read> Read for Rationed<R> {
         let Rationed(source, left) = self;
         source.take(left.get() as u64).read(buffer).inspect(|length| left.set(left.get() - length))
     }
+}
+
+/// Every game of a file of draughts, good or bad.
+pub fn draughts_games(path: &Path, variant: Option<Variant>) -> Result<Vec<plygrid_pdn::Game>, RunError> {
+    let mut games = Vec::new();
+    for entry in open(path, variant)? {
+        // After games of draughts, any other entry says why reading stopped.
+        let cause = entry.record.error.as_deref().filter(|_| !games.is_empty());
+        let cause = cause.unwrap_or("it holds chess games, and not draughts in PDN");
+        if games.len() == MAX_KEPT_GAMES {
+            return Err(cannot_read(path, format!("it has more games than the limit of {MAX_KEPT_GAMES}; split it")));
+        }
+        games.push(entry.draughts.ok_or_else(|| cannot_read(path, cause))?);
+    }
+    Ok(games)
+}
+
+/// A game from a position and moves as a job takes them. `variant` is for a bare FEN.
+pub fn draughts_line(position: &str, moves: &str, variant: Option<Variant>) -> Result<plygrid_pdn::Game, RunError> {
+    let is_bare = !position.trim_start().to_ascii_lowercase().starts_with("draughts");
+    let prefix = variant.filter(|_| is_bare).map(|variant| format!("draughts/{}:", variant.name()));
+    let spec = JobSpec { position: prefix.unwrap_or_default() + position, moves: moves.into(), ..JobSpec::default() };
+    spec.load().map_err(RunError::BadInput)?;
+    let not_draughts = || RunError::BadInput("the position is not one of draughts".into());
+    let (variant, positions) = spec.setup().draughts_game().ok_or_else(not_draughts)?;
+    let mut words = Vec::new();
+    let _ = plygrid_catalog::play_moves(moves, |text| {
+        words.push(text.to_owned());
+        Ok(())
+    });
+    let start = Draughts::of(variant, DrawRules::None).write_position(&positions[0]);
+    let mut game = plygrid_pdn::Game::from_moves(variant, Vec::new(), &start, words).map_err(RunError::BadInput)?;
+    (game.number, game.line) = (1, 1);
+    Ok(game)
 }
 
 /// The games of a file, read as they are asked for. There is at least one. `variant` is for games of draughts that do

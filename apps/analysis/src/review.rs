@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 use super::{one_ply_earlier, plan};
 
 pub(super) const FORMAT: u32 = 1;
+const DECISIVE_LEAD: Score = 100;
 
 /// From -1 to 1, how much a lead matters: a first man decides much, and a fourth nothing more.
 pub(super) fn prospects(score: Score) -> f64 {
@@ -123,6 +124,7 @@ pub(super) struct Review<'a> {
     pub(super) start_line: Vec<String>,
     white: Errors,
     black: Errors,
+    pub(super) losing_ply: Option<usize>,
     pub(super) moves: Vec<Ply>,
 }
 
@@ -177,6 +179,7 @@ impl<'a> Review<'a> {
             start_line: Vec::new(),
             white: Errors::default(),
             black: Errors::default(),
+            losing_ply: None,
             moves: Vec::new(),
         }
     }
@@ -217,6 +220,7 @@ impl<'a> Review<'a> {
             let [inaccuracies, mistakes, blunders] = review.count(side);
             Errors { inaccuracies, mistakes, blunders }
         });
+        review.losing_ply = losing_ply(&review.moves);
         review
     }
 
@@ -232,9 +236,24 @@ impl<'a> Review<'a> {
 
     /// A move with its number, such as `12... 19-23`.
     pub(super) fn label(&self, ply: &Ply) -> String {
-        let (number, is_second) = self.game.move_number(ply.ply - 1);
-        format!("{number}{} {}", if is_second { "..." } else { "." }, ply.text)
+        format!("{} {}", number_of(self.game, ply.ply), ply.text)
     }
+}
+
+/// The number of the move that is this ply, from 1: `12.` or `12...`.
+pub(super) fn number_of(game: &Game, ply: usize) -> String {
+    let (number, is_second) = game.move_number(ply - 1);
+    format!("{number}{}", if is_second { "..." } else { "." })
+}
+
+/// The loser's move after which the score stayed a man or more against them, however small the steps to it were.
+fn losing_ply(moves: &[Ply]) -> Option<usize> {
+    let sign = moves.last()?.value.score.signum();
+    let loser = if sign > 0 { "black" } else { "white" };
+    let decided = moves.iter().rev().take_while(|ply| sign * ply.value.score >= DECISIVE_LEAD).last()?;
+    let was_lost_from_the_start = decided.ply == 1 && sign * decided.best.score >= DECISIVE_LEAD;
+    let culprit = moves[..decided.ply].iter().rfind(|ply| ply.side == loser);
+    culprit.filter(|_| !was_lost_from_the_start).map(|ply| ply.ply)
 }
 
 /// A finished analysis. It serialises as its JSON.

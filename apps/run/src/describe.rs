@@ -98,7 +98,7 @@ pub fn verdict(found: &Evaluation) -> String {
             let result = if found.score > 0 { "win" } else { "loss" };
             format!("probably a {result} in {plies} plies at depth {}, not proved", found.depth)
         }
-        (Outcome::Unknown, _) => format!("score {:+} at depth {}", found.score, found.depth),
+        (Outcome::Unknown, _) => format!("score {:+.2} at depth {}", f64::from(found.score) / 100.0, found.depth),
         (result, Some(plies)) => {
             let bound = if plies > found.depth { "at most " } else { "" };
             format!("{} in {bound}{plies} {}, proved", result_name(result), if plies == 1 { "ply" } else { "plies" })

@@ -60,7 +60,8 @@ impl Schedule {
             Some(depth) if depth == finding.depth => self.deepening.revise(finding.score, finding.line),
             _ => self.deepening.adopt(&*self.problem, finding),
         }
-        if !self.is_selective_next() {
+        // The voters try to prove a long win themselves, and say so when they cannot.
+        if !self.is_selective_next() && self.best().is_none_or(Finding::ends_soon) {
             self.adjourn();
         }
     }

@@ -73,6 +73,8 @@ struct Open<S> {
 pub(crate) struct Scratch<G: Game> {
     pub(crate) trail: Trail<G>,
     pub(crate) history: History,
+    /// Of all its tasks.
+    pub(crate) nodes: u64,
     candidates: Vec<Candidate<G::Move>>,
     stack: Vec<Open<G::State>>,
     /// The best line below each ply of the principal variation.
@@ -85,6 +87,7 @@ impl<G: Game> Default for Scratch<G> {
         Scratch {
             trail: Trail::default(),
             history: History::default(),
+            nodes: 0,
             candidates: Vec::with_capacity(4096),
             stack: Vec::with_capacity(MAX_LINE),
             lines: vec![Vec::new(); MAX_LINE],
@@ -163,6 +166,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             Some(selectivity) => search.select(selectivity, &node, task.depth, task.alpha, task.beta),
             None => search.search_moves(&node, task.depth, task.alpha, task.beta),
         };
+        search.scratch.nodes += search.link.work.nodes;
         search.link.report(table, &mut search.scratch.history);
         let bounds = search.ending.take().unwrap_or(Ok(Bounds::from_search(score, task.alpha, task.beta)))?;
         let is_inside = task.alpha < bounds.lower && bounds.upper < task.beta;

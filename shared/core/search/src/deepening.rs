@@ -12,6 +12,8 @@ const SHORTENING_PLIES: u32 = 4;
 
 /// A selective search's win of at most this many plies is put to an exact search at once.
 const PROVABLE_PLIES: u32 = 13;
+/// One of at most this many is left to an exact search too, which finds the shortest, once the depth has reached it.
+const EXACT_PLIES: u32 = 17;
 
 /// The result of a finished depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,6 +54,16 @@ impl Finding {
             (self.score, self.line) = (score, line.to_vec());
         }
         is_news
+    }
+
+    /// Whether the game's end is within the depth.
+    fn is_settled(&self) -> bool {
+        plies_to_end(self.score).is_some_and(|plies| plies <= u32::from(self.depth))
+    }
+
+    /// Whether it is a win or a loss that an exact search is likely to confirm soon.
+    pub fn ends_soon(&self) -> bool {
+        plies_to_end(self.score).is_some_and(|plies| plies <= EXACT_PLIES)
     }
 
     /// What the finding proves.
@@ -152,6 +164,9 @@ impl Deepening {
             // No leaf mattered, so the value is the same at every greater depth.
             finding.depth = self.limit.unwrap_or(depth);
             None
+        } else if self.horizon == Horizon::Selective && plies_beyond.is_some() {
+            // More selective depths would only replace a proof by an opinion.
+            None
         } else if self.limit.is_none() && plies_beyond.is_some_and(|plies| plies > SHORTENING_PLIES) {
             None
         } else if score == 0 && depth > 0 && problem.may_be_drawn(depth) {
@@ -221,14 +236,31 @@ pub fn deepen<H: Host>(
     }
     while let Some(query) = deepening.query() {
         let (score, line) = aspire(searcher, query, host)?;
-        if deepening.answer(problem, score, line) && deepening.best().is_some_and(|best| found(host, best).is_break()) {
+        let is_news = deepening.answer(problem, score, line);
+        let Some(best) = deepening.best().filter(|_| is_news) else { continue };
+        if found(host, best).is_break() {
             break;
+        }
+        if deepening.limit.is_none()
+            && let Some(proved) = try_to_prove(searcher, best, host)?
+        {
+            let _ = found(host, &proved);
+            deepening.adopt(problem, proved);
         }
     }
     Ok(())
 }
 
-/// Deepens the root selectively, with no proofs, until the game's end is within the depth. `found` sees each depth's result.
+fn try_to_prove(
+    searcher: &mut dyn Searcher,
+    best: &Finding,
+    host: &mut dyn Host,
+) -> Result<Option<Finding>, SearchError> {
+    if best.is_selective && !best.ends_soon() { searcher.prove(best, best.is_settled(), host) } else { Ok(None) }
+}
+
+/// Deepens the root selectively, until the game's end is within the depth or [`Searcher::prove`] succeeds. `found` sees
+/// each depth's result.
 ///
 /// # Errors
 /// [`SearchError::Stopped`] if the host stops it.
@@ -238,13 +270,15 @@ pub fn deepen_selectively<H: Host>(
     mut found: impl FnMut(&mut H, &Finding),
 ) -> Result<Finding, SearchError> {
     let mut best = Finding { is_selective: true, ..Finding::default() };
-    let is_settled = |best: &Finding| plies_to_end(best.score).is_some_and(|plies| plies <= u32::from(best.depth));
-    while best.depth < MAX_DEPTH && !is_settled(&best) {
+    while best.depth < MAX_DEPTH && !best.is_settled() {
         best.depth += 1;
         let (horizon, guess) = (Horizon::Selective, best.score);
         let query = Query { depth: best.depth, horizon, alpha: -INFINITY, beta: INFINITY, guess };
         (best.score, best.line) = aspire(searcher, query, host)?;
         found(host, &best);
+        if let Some(proved) = try_to_prove(searcher, &best, host)? {
+            return Ok(proved);
+        }
     }
     Ok(best)
 }

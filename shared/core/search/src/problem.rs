@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, MoveStyle, Score, Side};
 
-use crate::{Calculate, Census, Contradiction, History, Host, Method, Questions, Table};
+use crate::{Calculate, Census, Contradiction, Finding, History, Host, Method, Questions, Table};
 
 /// What a position is worth when the depth runs out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -259,6 +259,22 @@ impl Searcher for NoSearch {
 pub trait Searcher: Send {
     /// Searches one node.
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError>;
+
+    /// Tries to prove the root's result by other means than alpha-beta, after a selective depth has given `found`. If
+    /// that is a win or a loss which `is_last` to be deepened, it may take as long as its host allows.
+    fn prove(
+        &mut self,
+        _found: &Finding,
+        _is_last: bool,
+        _host: &mut dyn Host,
+    ) -> Result<Option<Finding>, SearchError> {
+        Ok(None)
+    }
+
+    /// The nodes of all its tasks so far, if it counts them.
+    fn nodes(&self) -> u64 {
+        0
+    }
 
     /// Exchanges its move-ordering statistics for `history`, so that a game's next move can go on with them.
     fn swap_history(&mut self, _history: &mut History) {}

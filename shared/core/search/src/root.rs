@@ -196,6 +196,10 @@ impl<G: Game, E: Evaluation<G>> Searcher for RootSearcher<G, E> {
         Search::run(&self.root, &self.table, &mut self.scratch, host, task, &state)
     }
 
+    fn nodes(&self) -> u64 {
+        self.scratch.nodes
+    }
+
     fn swap_history(&mut self, history: &mut History) {
         std::mem::swap(&mut self.scratch.history, history);
     }

@@ -13,6 +13,7 @@ mod probe;
 mod retrograde;
 mod ruling;
 mod slice;
+mod win_search;
 
 use plygrid_files::FileError;
 
@@ -22,6 +23,7 @@ pub use probe::Tables;
 pub use retrograde::{build, bytes_to_build};
 pub use ruling::Ruling;
 pub use slice::{FILE_PREFIX, Slice, stages};
+pub use win_search::{Attempt, WinSearch};
 
 /// The most pieces that a table may have.
 pub const MAX_PIECES: u32 = 5;

@@ -15,6 +15,7 @@ use plygrid_tables::{MAX_PIECES, Outcome, Ruling, Slice, TableError, Tables};
 use serde_json::json;
 
 use crate::calculations::polling;
+use crate::long_wins::LongWins;
 use crate::{Calculation, Loaded, Setup, SetupError, game_name, is_draughts, play_moves};
 
 /// The states that may be searched to apply the draw rules to a table's win: some hundred bytes each.
@@ -35,6 +36,11 @@ impl Setup<'_> {
     /// The material after the moves, if this is a search of draughts.
     pub fn slice(&self) -> Option<Slice> {
         game_so_far(self, DrawRules::None)?.last().map(|root| Slice::of(root).in_variant(variant(self)))
+    }
+
+    /// The variant, and the position with those after each move under the official draw rules, if this is draughts.
+    pub fn draughts_game(&self) -> Option<(Variant, Vec<Position>)> {
+        Some((variant(self), game_so_far(self, DrawRules::Fmjd)?))
     }
 }
 
@@ -91,20 +97,26 @@ pub(crate) fn building(file: &str) -> Loaded {
     }))
 }
 
-fn failure(error: TableError) -> SearchError {
+pub(crate) fn failure(error: TableError) -> SearchError {
     if error == TableError::Stopped { SearchError::Stopped } else { SearchError::Failed(error.to_string()) }
 }
 
-/// Has the tables answer for the search, if its root is within them.
+/// Has the tables answer for the search if its root is within them, and otherwise lets a selective one prove long wins.
 pub(crate) fn answer(
     search: Arc<dyn Problem>,
     tables: Option<Arc<Tables>>,
     rules: DrawRules,
     setup: &Setup,
 ) -> Arc<dyn Problem> {
-    let Some(tables) = tables.filter(|_| search.ended().is_none()) else { return search };
+    if search.ended().is_some() || (tables.is_none() && !search.is_selective()) {
+        return search;
+    }
+    let tables = tables.unwrap_or_else(|| Arc::new(Tables::shared(0).in_variant(variant(setup))));
     let is_within = |game: &Vec<Position>| game.last().is_some_and(|root| root.count_pieces() <= tables.pieces());
-    let Some(game) = game_so_far(setup, rules).filter(is_within) else { return search };
+    let Some(game) = game_so_far(setup, rules).filter(is_within) else {
+        let positions = game_so_far(setup, DrawRules::Fmjd).filter(|_| search.is_selective());
+        return positions.map_or(search.clone(), |positions| Arc::new(LongWins { search, tables, positions }));
+    };
     let affordable = setup.tables.time_limit.map_or(u128::MAX, |limit| limit.as_nanos() / TIME_PER_STATE.as_nanos());
     let most_states = affordable.clamp(LEAST_STATES as u128, MOST_STATES as u128) as usize;
     let calculate = move |host: &mut dyn Host| {

@@ -9,6 +9,7 @@ mod games;
 mod gdl;
 mod graph_files;
 mod learning;
+mod long_wins;
 mod probing;
 mod small_boards;
 mod sums;

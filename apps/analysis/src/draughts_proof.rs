@@ -1,0 +1,144 @@
+//! A winning strategy in draughts, played out to the end of every line, so that checking it needs only the rules.
+//!
+//! A state is a position with the counters of the official draw rules, so play has no cycle. The quickest win never
+//! visits a position twice, so repetition matters only with the positions before the first, which a proof must avoid.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use plygrid_draughts::{Draughts, DrawRules, Move, Position, Variant};
+use plygrid_game::{Game, MAX_DEPTH, MoveStyle, Notation, Side};
+use plygrid_proto::{Job, JobSpec, Outcome};
+use plygrid_run::{Interrupt, RunError};
+use plygrid_tables::{Attempt, Tables, WinSearch};
+
+const MAGIC: &str = "plygrid-draughts-proof";
+const MOVES_IN_A_LINE: usize = 12;
+
+/// A position, and how one side wins it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DraughtsProof {
+    /// As `draughts/VARIANT:FEN`.
+    pub position: String,
+    /// Played from there, before the proof begins.
+    pub moves: String,
+    winner: Side,
+    /// The winner's moves, in the order that [`DraughtsProof::walk`] needs them.
+    strategy: String,
+}
+
+fn name(side: Side) -> &'static str {
+    if side == Side::First { "White" } else { "Black" }
+}
+
+impl DraughtsProof {
+    /// Proves a job's win or loss again, in at most `limit` positions. Returns their number too.
+    pub fn of(job: &Job, limit: usize, interrupt: &Interrupt) -> Result<(DraughtsProof, usize), RunError> {
+        let spec = JobSpec { exact: false, ..job.spec.clone().unwrap_or_default() }.with_local_tables();
+        let (variant, positions) =
+            spec.setup().draughts_game().ok_or_else(|| RunError::failed("it is not draughts"))?;
+        let (game, root) = (Draughts::of(variant, DrawRules::Fmjd), positions[positions.len() - 1]);
+        let found = job.evaluation.clone().unwrap_or_default();
+        let winner = match found.result() {
+            Outcome::Win => game.turn(&root),
+            Outcome::Loss => game.turn(&root).opponent(),
+            _ => return Err(RunError::failed("only a proved win or loss has one")),
+        };
+        let first = found.pv.first().and_then(|text| game.read_move(&root, text).ok());
+        let first = (0..).zip(game.moves(&root)).find(|legal| Some(legal.1) == first).map(|legal| legal.0);
+        let mut search = WinSearch::new(Arc::new(Tables::shared(spec.tables).in_variant(variant)), &positions, winner);
+        let attempt = search.attempt(first, u64::MAX, &mut |_| interrupt.is_raised()).map_err(RunError::failed)?;
+        if !matches!(attempt, Attempt::Proved { .. }) {
+            return Err(RunError::failed("none was found under the official draw rules, in the memory that there is"));
+        }
+
+        let position = format!("draughts/{}:{}", variant.name(), game.write_position(&positions[0]));
+        let moves = Vec::from_iter(spec.moves.split_whitespace()).join(" ");
+        let (proof, mut strategy) = (DraughtsProof { position, moves, winner, strategy: String::new() }, Vec::new());
+        let size = proof.walk(limit, |game, position| {
+            let chosen = search.winning_move(position).filter(|_| !interrupt.is_raised()).ok_or("it was cut short")?;
+            strategy.push(game.write_move(position, chosen, MoveStyle::Hub));
+            Ok(chosen)
+        });
+        let strategy = strategy.chunks(MOVES_IN_A_LINE).map(|line| line.join(" ") + "\n").collect();
+        Ok((DraughtsProof { strategy, ..proof }, size.map_err(RunError::Failed)?))
+    }
+
+    /// What it sets out to show.
+    pub fn claim(&self) -> String {
+        format!("{} wins", name(self.winner))
+    }
+
+    /// The number of its positions, or why it proves nothing.
+    pub fn check(&self) -> Result<usize, String> {
+        let mut words = self.strategy.split_whitespace();
+        let size = self.walk(plygrid_proof::MAX_POSITIONS, |game, position| {
+            let text = words.next().ok_or("it ends too soon")?;
+            let fault = |cause| format!("cannot play {text:.40} in {}: {cause}", game.write_position(position));
+            game.read_move(position, text).map_err(fault)
+        })?;
+        if words.next().is_some() { Err("it goes on after its strategy is whole".into()) } else { Ok(size) }
+    }
+
+    /// Goes depth first through every state that the loser can reach, and counts them.
+    fn walk(
+        &self,
+        limit: usize,
+        mut choose: impl FnMut(&Draughts<Variant>, &Position) -> Result<Move, String>,
+    ) -> Result<usize, String> {
+        let spec = JobSpec { position: self.position.clone(), moves: self.moves.clone(), ..JobSpec::default() };
+        let unsound = || spec.load().err().unwrap_or("its position is not one of draughts".into());
+        let (variant, mut positions) = spec.setup().draughts_game().ok_or_else(unsound)?;
+        let (game, mut open) = (Draughts::of(variant, DrawRules::Fmjd), positions.split_off(positions.len() - 1));
+        let earlier = Vec::from_iter(positions.iter().map(|position| game.key(position)));
+        let mut seen = HashSet::new();
+        while let Some(position) = open.pop() {
+            let key = game.key(&position);
+            // The first position may have occurred once already.
+            let is_repeated = earlier.iter().filter(|&&one| one == key).count() > usize::from(seen.is_empty());
+            if !seen.insert((key, game.pressing_counts(&position, MAX_DEPTH))) {
+                continue;
+            }
+            if seen.len() > limit {
+                return Err(format!("it has more than {limit} positions"));
+            }
+            let (mut moves, is_winner) = (game.moves(&position), game.turn(&position) == self.winner);
+            let fault = |what: &str| Err(format!("{what} in {}", game.write_position(&position)));
+            match moves.is_empty() {
+                true if is_winner => return fault(&format!("{} has lost", name(self.winner))),
+                true => {}
+                false if is_repeated || game.is_drawn_by_count(&position) => return fault("a draw rule applies"),
+                false if is_winner => moves = vec![choose(&game, &position)?],
+                false => moves.sort_by_cached_key(|&legal| game.write_move(&position, legal, MoveStyle::Hub)),
+            }
+            open.extend(moves.into_iter().rev().map(|played| game.play(&position, played)));
+        }
+        Ok(seen.len())
+    }
+
+    /// The file's contents.
+    pub fn to_text(&self) -> String {
+        let DraughtsProof { position, moves, winner, strategy } = self;
+        format!("{MAGIC} 1\nposition {position}\nmoves {moves}\nwinner {}\n{strategy}", name(*winner))
+    }
+
+    /// The reverse of [`DraughtsProof::to_text`], or `None` if the text does not begin as one.
+    pub fn from_text(text: &str) -> Option<Result<DraughtsProof, String>> {
+        text.starts_with(MAGIC).then(|| {
+            let mut lines = text.lines();
+            let mut field = |name: &str| {
+                let value = lines.next().and_then(|line| line.strip_prefix(name));
+                value.map(str::trim).ok_or_else(|| format!("its header lacks the line {name:?}"))
+            };
+            let version = field(MAGIC)?;
+            if version != "1" {
+                return Err(format!("it has version {version:.20}, and this release reads version 1"));
+            }
+            let (position, moves, winner) = (field("position")?.into(), field("moves")?.into(), field("winner")?);
+            let winner = [Side::First, Side::Second].into_iter().find(|&side| name(side) == winner);
+            let winner = winner.ok_or("its winner is neither White nor Black")?;
+            Ok(DraughtsProof { position, moves, winner, strategy: lines.flat_map(|line| [line, "\n"]).collect() })
+        })
+    }
+}
