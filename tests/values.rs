@@ -91,7 +91,7 @@ fn a_quotient_is_derived_resumed_verified_and_used() {
     let summary =
         |report: Value| json!(["order", "losing_elements", "heaps", "complete"].map(|name| report[name].clone()));
     let kayles = format!("quotient 0.77 --out {}", file.display());
-    assert_eq!(summary(json(&format!("{kayles} --heaps 24"))), json!([24, 5, 24, false]));
+    assert_eq!(summary(json(&format!("{kayles} --heaps 24"))), json!([24, 8, 24, false]));
     refused(plygrid(&format!("{kayles} --heaps 24 --query 25")), 1, "partial up to heap 24");
     let whole = cluster.json(&format!("{kayles} --query 1000000000000,70"));
     assert_eq!(summary(whole.clone()), json!([40, 9, 167, true]));

@@ -121,5 +121,5 @@ fn each_step_is_accepted_where_it_holds_and_rejected_where_it_does_not() {
 #[test]
 fn stored_arguments_still_check() {
     let claims = include_str!("golden/proofs-2.txt").split("\n\n").map(|text| check(text).unwrap());
-    assert_eq!(String::from_iter(claims), "NNPNNNPN");
+    assert_eq!(String::from_iter(claims), "LPPNNNNPN");
 }

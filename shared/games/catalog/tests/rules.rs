@@ -144,7 +144,8 @@ fn a_chess_piece_fires_as_it_captures_and_only_at_pieces_that_are_awake() {
 
 #[test]
 fn twixt_is_won_by_a_chain_of_links_and_is_otherwise_drawn() {
-    assert_eq!([LEFT, RIGHT].map(|first| Naive::read("twixt:#...#|X....|..X..|#...#").score(first)), [1, 0]);
+    // Right may not play in Left's border, and one peg blocks no link.
+    assert_eq!([LEFT, RIGHT].map(|first| Naive::read("twixt:#...#|X....|..X..|#...#").score(first)), [1, 1]);
     assert_eq!(Naive::read("twixt:#...#|X...X|..X..|#...#").score(RIGHT), 1);
     assert_eq!(Naive::read("twixt:#...#|X...X|..X..|#...#;links=a2-c3").score(RIGHT), 0);
 }
