@@ -122,6 +122,8 @@ fn what_could_be_misread_is_refused() {
         ("4 3\n0 1\n1 2\n2 3", "could be counts"),
         ("4\n0 1\n1 2\n2 3", "could be counts"),
         ("0,1,0\n1,0,1\n0,1,0", "an edge has two ends"),
+        ("Edges,\nsource,target\na,b\nb,c", "seems to be a header"),
+        ("my graph\nu v\n0 1\n1 2", "seems to be a header"),
         ("New-York,Boston\nBoston,Paris", "a name is"),
         ("Ch\nCl", "a second graph"),
         ("@edges.txt", "only the command line"),
@@ -133,6 +135,6 @@ fn what_could_be_misread_is_refused() {
 
 #[test]
 fn a_seed_always_deals_the_same_fjords() {
-    assert_eq!(written("fjords:tiles(7,2,1)"), "FJORDS");
+    assert_eq!(written("fjords:tiles(7,2,1)"), "fjords:0,1,2,3,4,5,6,0-1,1-2,0-3,1-3,1-4,3-4,1-5,4-5,5-6;X=0,1;O=3,6");
     assert_ne!(written("fjords:tiles(40,4,1)"), written("fjords:tiles(40,4,2)"));
 }

@@ -62,6 +62,15 @@ fn ends_in_header(rows: &[Vec<&str>]) -> Option<[usize; 2]> {
         .filter(|ends| !is_used_again(ends))
 }
 
+/// A cell of a header that has a title or another header above it.
+fn late_header<'a>(rows: &[Vec<&'a str>]) -> Option<&'a str> {
+    const MOST_ROWS_ABOVE: usize = 4;
+    (1..rows.len().min(MOST_ROWS_ABOVE + 1)).find_map(|place| {
+        let names = ends_in_header(&rows[place..])?.map(|end| rows[place][end]);
+        (!rows[..place].iter().flatten().any(|cell| names.contains(cell))).then_some(names[0])
+    })
+}
+
 /// Whether the first row could be the number of vertices, and that of the edges.
 fn may_be_counts(rows: &[Vec<&str>]) -> bool {
     let numbers = |row: &Vec<&str>| row.iter().map(|cell| as_number(cell)).collect::<Option<Vec<_>>>();
@@ -100,6 +109,8 @@ impl Graph {
             for row in &mut rows {
                 *row = ends.iter().filter_map(|&end| row.get(end).copied()).collect();
             }
+        } else if let Some(cell) = late_header(&rows) {
+            return Err(Fault::at(cell, "this seems to be a header; remove the lines above it, or begin them with #"));
         } else if may_be_counts(&rows) {
             let advice = "remove it if it is counts, and otherwise put a header such as source,target above it";
             return Err(Fault::at(
