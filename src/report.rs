@@ -48,6 +48,7 @@ fn job_text(job: &Job) -> String {
 
 /// Prints a job. A failed job fails the command.
 pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
+    crate::tables::advise(job);
     if !job.warning.is_empty() {
         crate::output::note(&format!("warning: {}", job.warning));
     }

@@ -163,6 +163,10 @@ impl SearchOptions {
         take: impl FnMut(Row) -> Result<(), Failure> + Send,
     ) -> Result<(), Failure> {
         let equip = self.provide_tables(&mut batch.specs())?;
-        batch.run(&self.target, self.local_store(), &equip, &|job| (job_json(job), text(job)), take)
+        let describe = |job: &Job| {
+            crate::tables::advise(job);
+            (job_json(job), text(job))
+        };
+        batch.run(&self.target, self.local_store(), &equip, &describe, take)
     }
 }

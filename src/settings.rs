@@ -10,7 +10,7 @@ use plygrid_protocols::Clock;
 
 use crate::access::{self, AccessOptions};
 use crate::failure::Failure;
-use crate::options::{count, duration, micros, table_size, weights};
+use crate::options::{self, count, duration, micros, table_size, weights};
 use crate::tables::QUICK_PIECES;
 
 /// Found beside the program, for clients that can pass no argument.
@@ -78,8 +78,8 @@ fn scheduler(text: &str) -> Result<&'static str, String> {
 }
 
 fn store(text: &str) -> Result<StoreMode, String> {
-    let mode = StoreMode::from_str_name(&format!("STORE_MODE_{}", text.to_ascii_uppercase()));
-    mode.ok_or_else(|| "expected replicated, blocking or off".into())
+    let mode = options::STORES.into_iter().find(|mode| mode.0.eq_ignore_ascii_case(text));
+    mode.map(|mode| mode.1).ok_or_else(|| "expected replicated, blocking or off".into())
 }
 
 /// A key alone turns it on.

@@ -1,10 +1,10 @@
 //! Finding and building endgame tables where a command's jobs run.
 
 use std::collections::BTreeSet;
-use std::sync::Once;
+use std::sync::Mutex;
 
 use clap::Args;
-use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec};
+use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec, Outcome};
 use plygrid_tables::{FILE_PREFIX, MAX_PIECES, Slice, stages};
 
 use crate::failure::Failure;
@@ -15,6 +15,9 @@ use crate::target::ask;
 
 /// Tables of up to this many pieces take seconds, and so are built unasked.
 pub(crate) const QUICK_PIECES: u32 = 4;
+
+/// The command that builds the tables which the latest jobs lack.
+static ADVICE: Mutex<Option<String>> = Mutex::new(None);
 
 /// A coordinator, or `None` for this process. Its connection is made anew for each runtime.
 pub(crate) type Site<'a> = &'a dyn Fn() -> Result<Option<Client>, Failure>;
@@ -57,14 +60,22 @@ impl TableOptions {
         }
         let lacks_tables = |slice: &Slice| slice.reachable(most).iter().any(|table| !present.contains(&table.file()));
         if let Some(slice) = roots.iter().map(|root| root.0).filter(|slice| slice.pieces() <= most).find(lacks_tables) {
-            static SAID: Once = Once::new();
             let (variant, pieces) = (slice.variant().name(), slice.pieces().max(2));
-            let command = format!("plygrid tables build --variant {variant} --pieces {pieces}");
-            SAID.call_once(|| {
-                note(&format!("endgame tables that are not built would settle this; `{command}` makes them"))
-            });
+            if let Ok(mut advice) = ADVICE.lock() {
+                *advice = Some(format!("plygrid tables build --variant {variant} --pieces {pieces}"));
+            }
         }
         Ok(move |spec: JobSpec| if most > 0 { spec.with_tables(most, |file| present.contains(file)) } else { spec })
+    }
+}
+
+/// Names the missing tables, once, if a job that they hold has ended with no result.
+pub(crate) fn advise(job: &Job) {
+    let is_open = job.evaluation.as_ref().is_none_or(|found| found.result() == Outcome::Unknown);
+    let is_held = || job.spec.as_ref().and_then(JobSpec::slice).is_some_and(|slice| slice.pieces() <= MAX_PIECES);
+    let Ok(mut advice) = ADVICE.lock() else { return };
+    if let Some(command) = advice.take_if(|_| is_open && is_held()) {
+        note(&format!("endgame tables that are not built would settle this; `{command}` makes them"));
     }
 }
 

@@ -7,8 +7,8 @@ use std::fs;
 use common::*;
 use serde_json::{Value, json};
 
-/// The reference table of endings has this as a win in 17 plies, so it takes 18 from here or more.
-const LONG_WIN: &str = "W:W31,36,41,46,47:B5,15";
+/// White must crown, and then hunt the men down.
+const LONG_WIN: &str = "W:W16,17,46,47:B4,5";
 const SHORT_WIN: &str = "W:W31,33,37:B19,26";
 const PROOF: &str = include_str!("golden/draughts-1.proof");
 
@@ -27,6 +27,16 @@ fn a_long_win_is_proved_on_one_thread_and_on_a_cluster() {
         let line = Vec::from_iter(line.iter().map(|played| played.as_str().unwrap()));
         assert!(line.len() % 2 == 1 && line.len() as u64 <= plies, "{found}");
         assert_eq!(json(&format!("moves {LONG_WIN} --moves {}", line.join(",")))["moves"], json!([]));
+    }
+}
+
+#[test]
+fn missing_tables_are_named_only_if_the_result_is_open() {
+    let folder = tempfile::tempdir().unwrap();
+    for (position, is_named) in [(SHORT_WIN, false), ("W:W46,47,48:B3,4", true)] {
+        let mut solve = plygrid(&format!("solve {position} --time 50ms --sequential"));
+        let said = String::from_utf8(solve.arg("--tables").arg(folder.path()).output().unwrap().stderr).unwrap();
+        assert_eq!(said.contains("--pieces 5"), is_named, "{said}");
     }
 }
 
