@@ -79,7 +79,7 @@ fn proof_limit(text: &str) -> Result<usize, String> {
     limit.ok_or_else(|| format!("the limit is at most {}", plygrid_proof::MAX_POSITIONS))
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
     let spec = options.search.spec(options.play.spec(options.position.unwrap_or_default())?)?;
     let key = options.key.unwrap_or_default();
     let spec = JobSpec {
@@ -121,7 +121,15 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let job = runtime(1)?.block_on(async { Ok::<_, Failure>(client()?.submit(spec).await?) })?;
         return output.print(&json!({ "job": job.id }), &job.id);
     }
-    for job in solve_to_the_end(spec, |jobs| options.search.run(jobs))? {
+    let given_nodes = spec.nodes;
+    let run = |jobs: Vec<JobSpec>| {
+        // Only a composition's first searches have limits of their own, and it is worth its tables.
+        if jobs.iter().any(|job| job.nodes != given_nodes && !job.exact) {
+            options.search.build_quick_tables();
+        }
+        options.search.run(jobs)
+    };
+    for job in solve_to_the_end(spec, run)? {
         // A job that has failed is the one most worth looking into.
         let printed = print_job(&job, output);
         options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
