@@ -18,7 +18,8 @@ use serde_json::{Value, json};
 /// The binary, run in the cluster's folder.
 fn beside(cluster: &Cluster, arguments: &str) -> Command {
     let mut command = plygrid(arguments);
-    command.current_dir(cluster.path("."));
+    // Tables that other tests have built would be sent to the coordinator, and leave it none to build.
+    command.current_dir(cluster.path(".")).env("PLYGRID_TABLES", cluster.path("tables"));
     command
 }
 

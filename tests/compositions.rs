@@ -8,9 +8,15 @@ use common::*;
 use serde_json::{Value, json};
 
 /// White must crown, and then hunt the men down.
-const LONG_WIN: &str = "W:W16,17,46,47:B4,5";
+const LONG_WIN: &str = "W:W21,26,46,47:B3,5";
 const SHORT_WIN: &str = "W:W31,33,37:B19,26";
 const PROOF: &str = include_str!("golden/draughts-1.proof");
+
+/// The JSON of a command that builds endgame tables, which other tests must not find.
+fn with_own_tables(arguments: &str) -> Value {
+    let folder = tempfile::tempdir().unwrap();
+    parse(&plygrid(arguments).arg("--json").env("PLYGRID_TABLES", folder.path()).output().unwrap())
+}
 
 fn verify(text: &str) -> Value {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -51,11 +57,15 @@ fn a_written_proof_is_valid() {
         ("draughts/english:W:WK27,K23:BK4".into(), "White wins"),
     ];
     for (position, claim) in cases {
-        json(&format!("solve {position} --sequential --proof {}", path.display()));
+        with_own_tables(&format!("solve {position} --sequential --proof {}", path.display()));
         let checked = verify(&fs::read_to_string(&path).unwrap());
         assert!(checked["valid"] == true && checked["claim"] == claim, "{checked}");
     }
-    refused(plygrid(&format!("solve W:WK1:BK50 --proof {}", path.display())), 1, "only a proved win or loss");
+    refused(
+        plygrid(&format!("solve W:WK1:BK50 --exact --depth 12 --proof {}", path.display())),
+        1,
+        "only a proved win or loss",
+    );
 }
 
 #[test]
@@ -96,7 +106,7 @@ fn a_check_finds_planted_duals_and_side_solutions_and_a_false_solution() {
     ];
     fs::write(&path, problems.map(|(fen, line)| format!("[GameType \"20\"]\n[FEN \"{fen}\"]\n{line} *\n\n")).concat())
         .unwrap();
-    let checked = json(&format!("check {} --nodes 200k --table-pieces 2 --workers 2", path.display()));
+    let checked = with_own_tables(&format!("check {} --nodes 200k --table-pieces 2 --workers 2", path.display()));
     let [sound, cooked, false_one, unsolved, dual] = &checked["problems"].as_array().unwrap()[..] else {
         panic!("{checked}")
     };
@@ -110,7 +120,7 @@ fn a_check_finds_planted_duals_and_side_solutions_and_a_false_solution() {
     assert!(unsolved["solution"].is_null() && moves(&unsolved["side_solutions"]).contains(&"1 33-29".into()));
     assert!(moves(&dual["duals"]).contains(&"3 47-42".into()), "{dual}");
 
-    let one = json(&format!("check {SHORT_WIN} --solution 1.33-29 --nodes 200k --table-pieces 2"));
+    let one = with_own_tables(&format!("check {SHORT_WIN} --solution 1.33-29 --nodes 200k --table-pieces 2"));
     assert_eq!(one["problems"][0]["solution"], "proved");
     refused(plygrid(&format!("check {SHORT_WIN} --solution 33-27")), 2, "cannot play move 1");
     refused(plygrid("check nim:3"), 2, "not one of draughts");

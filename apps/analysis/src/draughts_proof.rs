@@ -125,6 +125,7 @@ impl DraughtsProof {
 
     /// The reverse of [`DraughtsProof::to_text`], or `None` if the text does not begin as one.
     pub fn from_text(text: &str) -> Option<Result<DraughtsProof, String>> {
+        let text = text.trim_start_matches('\u{feff}');
         text.starts_with(MAGIC).then(|| {
             let mut lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
             let mut field = |name: &str| {

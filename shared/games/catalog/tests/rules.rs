@@ -147,7 +147,8 @@ fn twixt_is_won_by_a_chain_of_links_and_is_otherwise_drawn() {
     // Right may not play in Left's border, and one peg blocks no link.
     assert_eq!([LEFT, RIGHT].map(|first| Naive::read("twixt:#...#|X....|..X..|#...#").score(first)), [1, 1]);
     assert_eq!(Naive::read("twixt:#...#|X...X|..X..|#...#").score(RIGHT), 1);
-    assert_eq!(Naive::read("twixt:#...#|X...X|..X..|#...#;links=a2-c3").score(RIGHT), 0);
+    // A link that is left out is never made, and Right gets through the gap.
+    assert_eq!(Naive::read("twixt:#...#|X...X|..X..|#...#;links=a2-c3").score(RIGHT), -1);
 }
 
 #[test]
