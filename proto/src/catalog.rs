@@ -94,7 +94,6 @@ impl JobSpec {
                 Calculation::Oracle { counters: oracle.counters, share: (oracle.share, oracle.shares) }
             }
         });
-        let has_limit = self.depth.is_some() || self.time_us.is_some() || self.nodes.is_some();
         let is_exact = self.exact || self.audit > 0.0;
         Setup {
             position,
@@ -109,7 +108,7 @@ impl JobSpec {
             all_moves: self.all_moves,
             salt: self.salt,
             tables: TableUse { pieces: if is_exact { 0 } else { self.tables }, time_limit: self.time_limit() },
-            selective: has_limit && !is_exact,
+            selective: self.has_limit() && !is_exact,
             without: &self.without,
             weights: &self.weights,
         }

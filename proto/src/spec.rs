@@ -79,6 +79,11 @@ impl JobSpec {
         self.time_us.map(Duration::from_micros)
     }
 
+    /// Whether it has a limit of depth, time or nodes.
+    pub fn has_limit(&self) -> bool {
+        self.depth.is_some() || self.time_us.is_some() || self.nodes.is_some()
+    }
+
     /// Whether the time or the nodes have run out.
     pub fn is_spent(&self, elapsed: Duration, nodes: u64) -> bool {
         self.time_limit().is_some_and(|limit| elapsed >= limit) || self.nodes.is_some_and(|limit| nodes >= limit)

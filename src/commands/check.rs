@@ -42,7 +42,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
     let mut bad = BadGames::default();
     games.iter().for_each(|game| bad.add(game.error.as_ref()));
     let mut search = options.search.spec(JobSpec::default())?;
-    if (search.depth, search.time_us, search.nodes) == (None, None, None) {
+    if !search.has_limit() {
         search.nodes = Some(DEFAULT_NODES);
     }
 

@@ -15,6 +15,7 @@ use crate::options;
 use crate::output::{Output, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
+use crate::report::outcome_meaning;
 use crate::target::TargetOptions;
 
 const SAVING_INTERVAL: Duration = Duration::from_secs(10);
@@ -154,6 +155,7 @@ fn answer(quotient: &Quotient, heaps: &[u64], json: &mut Value) -> Result<String
     let outcome = quotient.outcome(heaps.iter().copied()).ok_or_else(|| Failure::Failed(beyond()))?;
     let winning = quotient.winning_move(heaps);
     (json["outcome"], json["winning_move"]) = (json!(outcome), json!(winning));
-    let meaning = if outcome == Outcome::P { "P: the second player wins" } else { "N: the first player wins" };
-    Ok(format!("Outcome    {meaning}\n{}", winning.as_ref().map(describe_move).unwrap_or_default()))
+    let class = if outcome == Outcome::P { "P" } else { "N" };
+    let meaning = outcome_meaning(class).unwrap_or_default();
+    Ok(format!("Outcome    {class}: {meaning}\n{}", winning.as_ref().map(describe_move).unwrap_or_default()))
 }

@@ -85,10 +85,7 @@ impl Analysis {
             if positions > MAX_POSITIONS {
                 return Err(bad(&format!("it has more positions than the limit of {MAX_POSITIONS}; split it")));
             }
-            // After games of draughts, any other entry says why reading stopped.
-            let cause = entry.record.error.as_deref().filter(|_| !games.is_empty());
-            let cause = cause.unwrap_or("it holds chess games, and not draughts in PDN");
-            games.push(entry.draughts.ok_or_else(|| bad(cause))?);
+            games.push(entry.into_draughts(games.is_empty()).map_err(|cause| bad(&cause))?);
         }
         let (settings, mut runs) =
             (plan::settings(&games, search)?, plan::runs(&games, search, table_bytes, positions));

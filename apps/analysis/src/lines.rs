@@ -59,7 +59,7 @@ impl Lines {
         mut run: impl FnMut(Vec<JobSpec>) -> Result<Vec<Job>, RunError>,
     ) -> Result<(Job, Vec<Evaluation>), RunError> {
         let started = Instant::now();
-        if spec.depth.is_some() || spec.time_us.is_some() || spec.nodes.is_some() || !spec.engine.is_empty() {
+        if spec.has_limit() || !spec.engine.is_empty() {
             let lines = Lines::of(spec, in_turn)?;
             let jobs = run(lines.jobs())?;
             return Ok(lines.rank(jobs, started.elapsed()));

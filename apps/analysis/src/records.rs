@@ -43,6 +43,13 @@ impl Entry {
         Entry { record, plies, draughts: Some(game) }
     }
 
+    /// Its game, or why the file is not one of draughts.
+    pub(crate) fn into_draughts(self, is_first: bool) -> Result<plygrid_pdn::Game, String> {
+        // After games of draughts, any other entry says why reading stopped.
+        let cause = self.record.error.filter(|_| !is_first);
+        self.draughts.ok_or_else(|| cause.unwrap_or("it holds chess games, and not draughts in PDN".into()))
+    }
+
     /// Whether it is more than noise could spell.
     fn is_game(&self) -> bool {
         self.plies > 1 || self.record.tag("Event").or(self.record.tag("FEN")).is_some()
@@ -78,13 +85,10 @@ impl<R: Read> Read for Rationed<R> {
 pub fn draughts_games(path: &Path, variant: Option<Variant>) -> Result<Vec<plygrid_pdn::Game>, RunError> {
     let mut games = Vec::new();
     for entry in open(path, variant)? {
-        // After games of draughts, any other entry says why reading stopped.
-        let cause = entry.record.error.as_deref().filter(|_| !games.is_empty());
-        let cause = cause.unwrap_or("it holds chess games, and not draughts in PDN");
         if games.len() == MAX_KEPT_GAMES {
             return Err(cannot_read(path, format!("it has more games than the limit of {MAX_KEPT_GAMES}; split it")));
         }
-        games.push(entry.draughts.ok_or_else(|| cannot_read(path, cause))?);
+        games.push(entry.into_draughts(games.is_empty()).map_err(|cause| cannot_read(path, cause))?);
     }
     Ok(games)
 }

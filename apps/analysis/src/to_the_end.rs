@@ -16,9 +16,8 @@ pub fn solve_to_the_end(
     spec: JobSpec,
     mut run: impl FnMut(Vec<JobSpec>) -> Result<Vec<Job>, RunError>,
 ) -> Result<Vec<Job>, RunError> {
-    let has_limit = spec.depth.is_some() || spec.time_us.is_some() || spec.nodes.is_some();
     let must_be_one_job = spec.audit > 0.0 || spec.trace || !spec.key.is_empty() || !spec.engine.is_empty();
-    if !has_limit && !must_be_one_job && spec.slice().is_some_and(|slice| PIECES.contains(&slice.pieces())) {
+    if !spec.has_limit() && !must_be_one_job && spec.slice().is_some_and(|slice| PIECES.contains(&slice.pieces())) {
         for (exact, nodes) in [(true, EXACT_NODES), (false, SELECTIVE_NODES)] {
             let jobs = run(vec![JobSpec { exact, nodes: Some(nodes), ..spec.clone() }])?;
             let is_open = |job: &Job| {

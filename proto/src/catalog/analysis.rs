@@ -39,7 +39,7 @@ impl JobSpec {
         let table_bytes = if request.table_bytes == 0 { DEFAULT_TABLE_BYTES } else { request.table_bytes };
         if !first.has_depths() || !self.engine.is_empty() {
             return Err("an analysis is of draughts or chess, and by plygrid's own search".into());
-        } else if self.depth.is_some() || self.time_us.is_some() || self.nodes.is_some() {
+        } else if self.has_limit() {
             return Err("the limits of an analysis belong in its request, where they hold for each position".into());
         } else if request.depth.is_none() && request.time_us.is_none() && request.nodes.is_none() {
             return Err("an analysis needs a depth, a time or a number of nodes for each position".into());

@@ -57,7 +57,7 @@ impl Finding {
     }
 
     /// Whether the game's end is within the depth.
-    fn is_settled(&self) -> bool {
+    pub fn is_settled(&self) -> bool {
         plies_to_end(self.score).is_some_and(|plies| plies <= u32::from(self.depth))
     }
 
@@ -256,7 +256,7 @@ fn try_to_prove(
     best: &Finding,
     host: &mut dyn Host,
 ) -> Result<Option<Finding>, SearchError> {
-    if best.is_selective && !best.ends_soon() { searcher.prove(best, best.is_settled(), host) } else { Ok(None) }
+    if best.is_selective && !best.ends_soon() { searcher.prove(best, host) } else { Ok(None) }
 }
 
 /// Deepens the root selectively, until the game's end is within the depth or [`Searcher::prove`] succeeds. `found` sees

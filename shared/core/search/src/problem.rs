@@ -261,13 +261,8 @@ pub trait Searcher: Send {
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError>;
 
     /// Tries to prove the root's result by other means than alpha-beta, after a selective depth has given `found`. If
-    /// that is a win or a loss which `is_last` to be deepened, it may take as long as its host allows.
-    fn prove(
-        &mut self,
-        _found: &Finding,
-        _is_last: bool,
-        _host: &mut dyn Host,
-    ) -> Result<Option<Finding>, SearchError> {
+    /// that [is settled](Finding::is_settled), it may take as long as its host allows.
+    fn prove(&mut self, _found: &Finding, _host: &mut dyn Host) -> Result<Option<Finding>, SearchError> {
         Ok(None)
     }
 

@@ -108,21 +108,28 @@ pub(crate) fn answer(
     rules: DrawRules,
     setup: &Setup,
 ) -> Arc<dyn Problem> {
-    if search.ended().is_some() || (tables.is_none() && !search.is_selective()) {
+    if search.ended().is_some() {
         return search;
     }
-    let tables = tables.unwrap_or_else(|| Arc::new(Tables::shared(0).in_variant(variant(setup))));
-    let is_within = |game: &Vec<Position>| game.last().is_some_and(|root| root.count_pieces() <= tables.pieces());
-    let Some(game) = game_so_far(setup, rules).filter(is_within) else {
-        let positions = game_so_far(setup, DrawRules::Fmjd).filter(|_| search.is_selective());
-        return positions.map_or(search.clone(), |positions| Arc::new(LongWins { search, tables, positions }));
+    let holds_root = |tables: &Arc<Tables>| {
+        let is_within = |game: &Vec<Position>| game.last().is_some_and(|root| root.count_pieces() <= tables.pieces());
+        game_so_far(setup, rules).filter(is_within).map(|game| (tables.clone(), game))
     };
+    let Some((tables, game)) = tables.as_ref().and_then(holds_root) else { return with_prover(search, tables, setup) };
     let affordable = setup.tables.time_limit.map_or(u128::MAX, |limit| limit.as_nanos() / TIME_PER_STATE.as_nanos());
     let most_states = affordable.clamp(LEAST_STATES as u128, MOST_STATES as u128) as usize;
     let calculate = move |host: &mut dyn Host| {
         tables.rule(rules, &game, most_states, &mut polling(host)).map(finding).map_err(failure)
     };
     Arc::new(Answered { search, calculate: Box::new(calculate) })
+}
+
+fn with_prover(search: Arc<dyn Problem>, tables: Option<Arc<Tables>>, setup: &Setup) -> Arc<dyn Problem> {
+    let Some((variant, positions)) = search.is_selective().then(|| setup.draughts_game()).flatten() else {
+        return search;
+    };
+    let tables = tables.unwrap_or_else(|| Arc::new(Tables::shared(0).in_variant(variant)));
+    Arc::new(LongWins { search, tables, positions })
 }
 
 fn finding(Ruling { outcome, is_proved, line }: Ruling) -> Finding {

@@ -86,7 +86,7 @@ impl Searcher for Prover {
         self.searcher.run(task, host)
     }
 
-    fn prove(&mut self, found: &Finding, is_last: bool, host: &mut dyn Host) -> Result<Option<Finding>, SearchError> {
+    fn prove(&mut self, found: &Finding, host: &mut dyn Host) -> Result<Option<Finding>, SearchError> {
         let is_seen = plies_to_end(found.score).is_some();
         let is_small = self.problem.positions.last().is_some_and(|root| root.count_pieces() <= MOST_PIECES_WHEN_BLIND);
         let searched = self.searcher.nodes();
@@ -96,7 +96,7 @@ impl Searcher for Prover {
         }
         let (mover, is_lost) = (self.problem.mover(), is_seen && found.score < 0);
         let nodes = match searched - self.paid_for {
-            _ if is_last => u64::MAX,
+            _ if found.is_settled() => u64::MAX,
             since if is_seen => since.max(LEAST_NODES),
             since => since / BLIND_SHARE,
         };
