@@ -7,11 +7,11 @@ use clap::Args;
 use plygrid_player::Settings;
 use plygrid_proto::{JobSpec, Latency, StoreMode};
 use plygrid_protocols::Clock;
+use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES};
 
 use crate::access::{self, AccessOptions};
 use crate::failure::Failure;
 use crate::options::{self, count, duration, micros, table_size, weights};
-use crate::tables::QUICK_PIECES;
 
 /// Found beside the program, for clients that can pass no argument.
 const CONFIG_NAME: &str = "plygrid.ini";
@@ -56,11 +56,12 @@ fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
 
 /// The most pieces, up to `most`, for which this process has every endgame table.
 fn present_tables(most: u32) -> u32 {
-    JobSpec { position: "start".into(), ..JobSpec::default() }.with_local_tables().tables.min(most)
+    let start = JobSpec { position: "start".into(), ..JobSpec::default() };
+    start.with_tables(most, |file| plygrid_files::shelf().has(file)).tables
 }
 
 fn tables(text: &str) -> Result<u32, String> {
-    let pieces = if text == "0" { 0 } else { up_to(text, plygrid_tables::MAX_PIECES as usize)? as u32 };
+    let pieces = if text == "0" { 0 } else { up_to(text, MAX_PIECES_IN_PARTS as usize)? as u32 };
     let missing = || format!("some are missing; run plygrid tables build --pieces {pieces}");
     if pieces < 2 || present_tables(pieces) == pieces { Ok(pieces) } else { Err(missing()) }
 }

@@ -5,16 +5,13 @@ use std::sync::Mutex;
 
 use clap::Args;
 use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec, Outcome};
-use plygrid_tables::{FILE_PREFIX, MAX_PIECES, Slice, stages};
+use plygrid_tables::{FILE_PREFIX, MAX_PIECES, MAX_PIECES_IN_PARTS, QUICK_PIECES, Slice, stages};
 
 use crate::failure::Failure;
 use crate::output::note;
 use crate::process::runtime;
 use crate::report::batch_status;
 use crate::target::ask;
-
-/// Tables of up to this many pieces take seconds, and so are built unasked.
-pub(crate) const QUICK_PIECES: u32 = 4;
 
 /// The command that builds the tables which the latest jobs lack.
 static ADVICE: Mutex<Option<String>> = Mutex::new(None);
@@ -28,7 +25,7 @@ pub(crate) type Run<'a> = &'a dyn Fn(Vec<JobSpec>) -> Result<Vec<Job>, Failure>;
 pub(crate) struct TableOptions {
     /// Use draughts endgame tables of up to N pieces, or none with 0, and build any that are missing unless there is a
     /// time limit [default: those that exist, and those that a position of up to 4 pieces needs]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_PIECES)), env = "PLYGRID_TABLE_PIECES")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_PIECES_IN_PARTS)), env = "PLYGRID_TABLE_PIECES")]
     table_pieces: Option<u32>,
     #[arg(skip)]
     pub(crate) is_eager: bool,
@@ -42,8 +39,12 @@ impl TableOptions {
         site: Site,
         run: Run,
     ) -> Result<impl Fn(JobSpec) -> JobSpec + use<>, Failure> {
-        let most = self.table_pieces.unwrap_or(MAX_PIECES);
-        let roots = specs.filter(|_| most > 0).filter_map(|spec| Some((spec.slice()?, spec.time_us.is_some())));
+        let asked = self.table_pieces;
+        // A search from further away would open gigabytes of six-piece tables.
+        let most = move |root: Slice| {
+            asked.unwrap_or(if root.pieces() == MAX_PIECES_IN_PARTS { MAX_PIECES_IN_PARTS } else { MAX_PIECES })
+        };
+        let roots = specs.filter(|_| asked != Some(0)).filter_map(|spec| Some((spec.slice()?, spec.time_us.is_some())));
         let roots = BTreeSet::from_iter(roots);
         let to_build = |&(slice, is_timed): &(Slice, bool)| {
             let is_unasked = self.is_eager || slice.pieces() <= QUICK_PIECES;
@@ -58,21 +59,29 @@ impl TableOptions {
             build(&missing, run, |_, _| {})?;
             present.extend(missing.into_iter().map(Slice::file));
         }
-        let lacks_tables = |slice: &Slice| slice.reachable(most).iter().any(|table| !present.contains(&table.file()));
-        if let Some(slice) = roots.iter().map(|root| root.0).filter(|slice| slice.pieces() <= most).find(lacks_tables) {
-            let (variant, pieces) = (slice.variant().name(), slice.pieces().max(2));
-            if let Ok(mut advice) = ADVICE.lock() {
-                *advice = Some(format!("plygrid tables build --variant {variant} --pieces {pieces}"));
-            }
+        let lacks_tables = |&root: &Slice| {
+            root.pieces() <= most(root)
+                && root.reachable(most(root)).iter().any(|table| !present.contains(&table.file()))
+        };
+        if let (Some(root), Ok(mut advice)) = (roots.iter().map(|root| root.0).find(lacks_tables), ADVICE.lock()) {
+            let extent = match root.pieces() {
+                MAX_PIECES_IN_PARTS => format!("--balance {}", root.balance()),
+                pieces => format!("--pieces {}", pieces.max(2)),
+            };
+            *advice = Some(format!("plygrid tables build --variant {} {extent}", root.variant().name()));
         }
-        Ok(move |spec: JobSpec| if most > 0 { spec.with_tables(most, |file| present.contains(file)) } else { spec })
+        Ok(move |spec: JobSpec| match spec.slice().map(most) {
+            Some(most @ 1..) => spec.with_tables(most, |file| present.contains(file)),
+            _ => spec,
+        })
     }
 }
 
 /// Names the missing tables, once, if a job that they hold has ended with no result.
 pub(crate) fn advise(job: &Job) {
     let is_open = job.evaluation.as_ref().is_none_or(|found| found.result() == Outcome::Unknown);
-    let is_held = || job.spec.as_ref().and_then(JobSpec::slice).is_some_and(|slice| slice.pieces() <= MAX_PIECES);
+    let is_held =
+        || job.spec.as_ref().and_then(JobSpec::slice).is_some_and(|slice| slice.pieces() <= MAX_PIECES_IN_PARTS);
     let Ok(mut advice) = ADVICE.lock() else { return };
     if let Some(command) = advice.take_if(|_| is_open && is_held()) {
         note(&format!("endgame tables that are not built would settle this; `{command}` makes them"));

@@ -84,7 +84,8 @@ fn processes_share_a_folder_or_do_without_one() {
     }
     assert_eq!(local(&shared, "tables check")["tables"].as_array().unwrap().len(), count_files(&shared));
     refused(with_folder(plygrid("tables build --pieces 2"), &obstacle), 1, "cannot write to");
-    refused(plygrid("tables build --pieces 6"), 2, "2..=5");
+    refused(plygrid("tables build --pieces 7"), 2, "2..=6");
+    refused(plygrid("tables build --balance 4m0k-3m0k"), 2, "up to 6 pieces in all");
 }
 
 #[test]
@@ -134,6 +135,30 @@ fn a_cluster_builds_keeps_and_hands_out_tables() {
     assert_eq!(verdict(&cluster.json(&format!("job wait {job}"))), json!(["win", 9]));
     assert_eq!(cluster.json("tables check")["slices"], built["slices"]);
     assert_eq!(local(&cluster.path("w0/files"), "tables check")["pieces"], 3);
+}
+
+#[test]
+#[ignore = "takes ten seconds; .ci/run includes it"]
+fn six_pieces_are_built_in_parts_on_a_cluster_and_agree_with_the_search() {
+    let cluster = Cluster::with_workers(2);
+    let position = "draughts/english:W:W9,K14,K15,K22,K27:BK4";
+    let hurried = cluster.command(&format!("solve {position} --depth 1")).output().unwrap();
+    assert!(String::from_utf8_lossy(&hurried.stderr).contains("tables build --variant english --balance 1m4k-0m1k"));
+
+    // The man is two steps from its crown, so only the parts of two rows are built.
+    let found = cluster.json(&format!("solve {position} --table-pieces 6"));
+    assert_eq!(verdict(&found), verdict(&json(&format!("solve {position} --exact --sequential"))));
+    let has_part =
+        |square| cluster.path(&format!("coordinator/files/endgame-english-1m4k-0m1k-{square}-0.plyg")).exists();
+    assert_eq!([5, 9, 10].map(has_part), [true, true, false]);
+    assert_eq!((&found["result"], &found["nodes"]), (&json!("win"), &json!(0)));
+    assert_eq!(verdict(&cluster.json(&format!("solve {position} --depth 1"))), verdict(&found));
+
+    let built = cluster.json("tables build --variant english --balance 0m1k-1m4k");
+    let is_six = |slice: &&Value| slice["white_men"] == 1 && slice["white_kings"] == 4;
+    let six = built["slices"].as_array().unwrap().iter().find(is_six).unwrap();
+    // The man's squares, the four kings' among the rest, and the other king's.
+    assert_eq!((&built["built"], &six["positions"]), (&json!(28 - 5), &json!(28 * 31_465 * 27)));
 }
 
 #[tokio::test]

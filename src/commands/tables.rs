@@ -1,5 +1,7 @@
 //! `plygrid tables`
 
+mod inventory;
+
 use std::collections::BTreeSet;
 use std::time::Instant;
 
@@ -7,23 +9,27 @@ use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 use plygrid_draughts::Variant;
 use plygrid_files::shelf;
-use plygrid_proto::{Client, FileInfo};
-use plygrid_tables::{Counts, MAX_PIECES, Slice, summary};
-use serde_json::{Value, json};
+use plygrid_proto::Client;
+use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES, Slice, bytes_to_build};
+use serde_json::json;
 
 use crate::access::AccessOptions;
 use crate::failure::Failure;
-use crate::output::{Output, note, short_count};
-use crate::tables::{QUICK_PIECES, build, sound, survey};
+use crate::output::{Output, note};
+use crate::tables::{build, sound, survey};
 use crate::target::TargetOptions;
+use inventory::Inventory;
 
 #[derive(Subcommand)]
 pub(crate) enum Action {
     /// Build the tables that are missing or damaged; an interrupted build goes on where it stopped
     Build {
         /// The most pieces in a position
-        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=i64::from(MAX_PIECES)), default_value_t = QUICK_PIECES)]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=i64::from(MAX_PIECES_IN_PARTS)), default_value_t = QUICK_PIECES)]
         pieces: u32,
+        /// Build one balance and what it needs, such as 1m2k-0m3k for a man and two kings against three kings
+        #[arg(long, value_name = "MATERIAL", conflicts_with = "pieces")]
+        balance: Option<String>,
         /// The rules: international, english, russian or brazilian
         #[arg(long, value_name = "NAME", value_parser = super::replay::variant, default_value = "international")]
         variant: Variant,
@@ -60,7 +66,13 @@ impl Place {
 
 pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     match action {
-        Action::Build { pieces, variant, target } => build_all(variant, pieces, &target, output),
+        Action::Build { pieces, balance, variant, target } => {
+            let wanted = match balance {
+                Some(balance) => read_balance(variant, &balance)?.reachable(MAX_PIECES_IN_PARTS),
+                None => Slice::tables_of(variant, pieces),
+            };
+            build_all(variant, wanted.into_iter().collect(), &target, output)
+        }
         Action::List(place) => {
             let inventory = place.inventory()?;
             output.print(&inventory.json(), &(inventory.rows() + &inventory.text()))
@@ -76,18 +88,27 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     }
 }
 
-fn build_all(variant: Variant, pieces: u32, target: &TargetOptions, output: Output) -> Result<(), Failure> {
+fn read_balance(variant: Variant, text: &str) -> Result<Slice, Failure> {
+    Slice::of_balance(variant, text).ok_or_else(|| {
+        let form = format!("each side's men and kings, up to {MAX_PIECES_IN_PARTS} pieces in all, as in 1m2k-0m3k");
+        Failure::BadInput(format!("bad --balance {text:?}: give {form}"))
+    })
+}
+
+fn build_all(variant: Variant, wanted: BTreeSet<Slice>, target: &TargetOptions, output: Output) -> Result<(), Failure> {
     let (started, site) = (Instant::now(), || target.client(false));
     let before = Inventory::at(&site, variant)?;
     before.faults().for_each(|fault| note(fault));
-    let wanted = BTreeSet::from_iter(Slice::tables_of(variant, pieces));
     let present = sound(&survey(&site, &wanted, false)?);
     let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
     if before.is_local && !missing.is_empty() {
         shelf().check_writable().map_err(|error| Failure::Failed(format!("{error}; name a folder with --tables")))?;
     }
+    if let Some(bytes) = missing.iter().copied().map(bytes_to_build).max() {
+        note(&format!("each table is a job, which takes at most {} of memory", ByteSize(bytes as u64)));
+    }
     let progress = |done: usize, stage: &[Slice]| {
-        let names = Vec::from_iter(stage.iter().map(|table| table.file())).join(", ");
+        let names = Vec::from_iter(BTreeSet::from_iter(stage.iter().map(|table| table.balance()))).join(", ");
         note(&format!("{done} of {} tables are built; next: {names}", missing.len()));
     };
     build(&missing, &|specs| target.run_calculations(specs), progress)?;
@@ -98,102 +119,4 @@ fn build_all(variant: Variant, pieces: u32, target: &TargetOptions, output: Outp
     let mut json = inventory.json();
     (json["built"], json["seconds"]) = (json!(missing.len()), json!(seconds));
     output.print(&json, &format!("built {} tables in {seconds:.1} s\n{}", missing.len(), inventory.text()))
-}
-
-/// A table, with its slices or why it cannot be used.
-struct Entry {
-    table: Slice,
-    bytes: u64,
-    slices: Result<Vec<Counts>, String>,
-}
-
-struct Inventory {
-    is_local: bool,
-    variant: Variant,
-    entries: Vec<Entry>,
-}
-
-impl Inventory {
-    fn at(site: crate::tables::Site, variant: Variant) -> Result<Inventory, Failure> {
-        let is_local = crate::process::runtime(1)?.block_on(async { site() })?.is_none();
-        let files = survey(site, &BTreeSet::new(), true)?;
-        let describe = |table: Slice| {
-            let name = table.file();
-            let FileInfo { bytes, fault, head, .. } = files.iter().find(|file| file.name == name)?;
-            let counts = || summary(table, head).map_err(|error| error.to_string());
-            Some(Entry { table, bytes: *bytes, slices: if fault.is_empty() { counts() } else { Err(fault.clone()) } })
-        };
-        Ok(Inventory {
-            is_local,
-            variant,
-            entries: Slice::tables_of(variant, MAX_PIECES).into_iter().filter_map(describe).collect(),
-        })
-    }
-
-    fn faults(&self) -> impl Iterator<Item = &String> {
-        self.entries.iter().filter_map(|entry| entry.slices.as_ref().err())
-    }
-
-    fn slices(&self) -> impl Iterator<Item = &Counts> {
-        self.entries.iter().flat_map(|entry| entry.slices.iter().flatten())
-    }
-
-    /// The most pieces up to which no table is missing, or 0.
-    fn complete_to(&self) -> u32 {
-        let has = |table: &Slice| self.entries.iter().any(|entry| entry.table == *table && entry.slices.is_ok());
-        (2..=MAX_PIECES)
-            .take_while(|&pieces| Slice::tables_of(self.variant, pieces).iter().all(has))
-            .last()
-            .unwrap_or(0)
-    }
-
-    fn folder(&self) -> Option<String> {
-        shelf().folder().filter(|_| self.is_local).map(|folder| folder.display().to_string())
-    }
-
-    fn bytes(&self) -> u64 {
-        self.entries.iter().map(|entry| entry.bytes).sum()
-    }
-
-    fn positions(&self) -> u64 {
-        self.slices().map(|counts| counts.positions).sum()
-    }
-
-    fn json(&self) -> Value {
-        let tables = self.entries.iter().map(|Entry { table, bytes, slices }| {
-            json!({ "name": table.file(), "pieces": table.pieces(), "bytes": bytes, "error": slices.as_ref().err() })
-        });
-        json!({
-            "folder": self.folder(),
-            "pieces": self.complete_to(),
-            "positions": self.positions(),
-            "bytes": self.bytes(),
-            "tables": Value::from_iter(tables),
-            "slices": Vec::from_iter(self.slices()),
-        })
-    }
-
-    fn rows(&self) -> String {
-        let longest = |plies: Option<u32>| plies.map_or("-".into(), |plies| plies.to_string());
-        let row = |slice: &Counts| {
-            let Counts { white_men, white_kings, black_men, black_kings, wins, draws, losses, .. } = slice;
-            let (win, loss) = (longest(slice.longest_win), longest(slice.longest_loss));
-            format!(
-                "{white_men}m{white_kings}k   {black_men}m{black_kings}k {wins:>11}{draws:>11}{losses:>11}{win:>13}{loss:>14}\n"
-            )
-        };
-        let header = "White  Black       Wins      Draws     Losses  Longest win  Longest loss\n";
-        self.slices().next().map_or(String::new(), |_| header.to_owned() + &String::from_iter(self.slices().map(row)))
-    }
-
-    fn text(&self) -> String {
-        let place = self.folder().unwrap_or(if self.is_local { "memory" } else { "the coordinator's folder" }.into());
-        let (positions, size) = (short_count(self.positions() as f64), ByteSize(self.bytes()));
-        let mut text = format!("{} tables in {place}: {positions} positions in {size}", self.entries.len());
-        if self.complete_to() > 0 {
-            text += &format!(", complete to {} pieces", self.complete_to());
-        }
-        text.extend(self.faults().map(|fault| format!("\n{fault}")));
-        text
-    }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use plygrid_game::{MAX_DEPTH, MoveStyle};
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome, Statistics};
 use plygrid_run::RunError;
+use plygrid_tables::QUICK_PIECES;
 
 /// A coordinator runs at least this many jobs at once.
 const JOBS_AT_ONCE: usize = 16;
@@ -13,8 +14,6 @@ const JOBS_AT_ONCE: usize = 16;
 const FIRST_DEPTH: u32 = 3;
 /// Once the best line is proved, no deeper round follows one of so many nodes.
 const COSTLY_NODES: u64 = 2_000_000;
-/// Tables of so many pieces are built unasked.
-const LOOKED_UP_PIECES: u32 = 4;
 
 /// The search of every move of one position.
 pub struct Lines {
@@ -65,7 +64,7 @@ impl Lines {
             return Ok(lines.rank(jobs, started.elapsed()));
         }
         // A depth limit must not make the search selective, but tables answer at any depth.
-        let is_looked_up = |job: &JobSpec| job.slice().is_some_and(|slice| slice.pieces() <= LOOKED_UP_PIECES);
+        let is_looked_up = |job: &JobSpec| job.slice().is_some_and(|slice| slice.pieces() <= QUICK_PIECES);
         let (mut depth, mut last) = (FIRST_DEPTH, None);
         loop {
             let lines = Lines::of(&JobSpec { depth: Some(depth), ..spec.clone() }, in_turn)?;

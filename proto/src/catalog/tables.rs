@@ -1,6 +1,6 @@
 //! Choosing the endgame tables that a job uses.
 
-use plygrid_tables::{MAX_PIECES, Slice};
+use plygrid_tables::{MAX_PIECES, MAX_PIECES_IN_PARTS, Slice};
 
 use crate::{JobSpec, TableRequest, job_spec};
 
@@ -20,12 +20,12 @@ impl JobSpec {
     pub fn with_tables(self, most: u32, exists: impl Fn(&str) -> bool) -> JobSpec {
         let usable = |slice: Slice| {
             let missing = slice.reachable(most).into_iter().find(|table| !exists(&table.file()));
-            missing.map_or(most.min(MAX_PIECES).min(slice.pieces()), |table| table.pieces() - 1)
+            missing.map_or(most.min(MAX_PIECES_IN_PARTS).min(slice.pieces()), |table| table.pieces() - 1)
         };
         JobSpec { tables: self.slice().map(usable).filter(|&pieces| pieces >= 2).unwrap_or(0), ..self }
     }
 
-    /// Uses the tables that this process has, and builds none. Set the position, the moves and `exact` first.
+    /// Uses the tables of up to five pieces that this process has, and builds none. Set the position, the moves and `exact` first.
     pub fn with_local_tables(self) -> JobSpec {
         self.with_tables(MAX_PIECES, |file| plygrid_files::shelf().has(file))
     }

@@ -25,7 +25,13 @@ pub(crate) fn crowning_row(variant: Variant) -> u64 {
 /// The same pieces with the other side to move.
 #[inline]
 pub(crate) fn mirrored([men, kings, their_men, their_kings]: Placement) -> Placement {
-    [their_men, their_kings, men, kings].map(|squares| squares.reverse_bits() >> 10)
+    [their_men, their_kings, men, kings].map(turned)
+}
+
+/// The squares as the other side sees them.
+#[inline]
+pub(crate) fn turned(squares: u64) -> u64 {
+    squares.reverse_bits() >> 10
 }
 
 #[inline]

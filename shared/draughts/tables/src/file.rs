@@ -1,4 +1,4 @@
-//! A table as a file: its counts, and its bytes in blocks that are inflated when they are first probed.
+//! A table as a file: its counts, its bytes in blocks that are inflated when they are first probed, and its long games.
 
 use std::sync::OnceLock;
 
@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::allowance::Allowance;
 use crate::board::Placement;
+use crate::codes::{Code, Codes, LISTED};
 use crate::index::Index;
 use crate::{Outcome, Slice};
 
@@ -18,6 +19,8 @@ const BLOCK: usize = 1 << 15;
 const COMPRESSION_LEVEL: u8 = 4;
 /// The words of the header for each slice.
 const COUNT_WORDS: usize = 8;
+/// A place and its code.
+const LISTED_BYTES: usize = 8;
 
 /// What a slice holds, with White to move. The quiet positions are those without a capture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -38,14 +41,31 @@ pub struct Counts {
     pub longest_loss: Option<u32>,
 }
 
-/// How many of a slice's positions have each code: those with a capture, and then the quiet ones.
-pub(crate) type Histogram = [[u32; 256]; 2];
+impl Counts {
+    /// These together with those of another part of the slice.
+    pub fn plus(self, other: Counts) -> Counts {
+        Counts {
+            positions: self.positions + other.positions,
+            wins: self.wins.saturating_add(other.wins),
+            draws: self.draws.saturating_add(other.draws),
+            losses: self.losses.saturating_add(other.losses),
+            quiet_wins: self.quiet_wins.saturating_add(other.quiet_wins),
+            quiet_draws: self.quiet_draws.saturating_add(other.quiet_draws),
+            quiet_losses: self.quiet_losses.saturating_add(other.quiet_losses),
+            longest_win: self.longest_win.max(other.longest_win),
+            longest_loss: self.longest_loss.max(other.longest_loss),
+            ..self
+        }
+    }
+}
+
+/// By code, how many of a slice's positions have it: those with a capture, and then the quiet ones.
+pub(crate) type Histogram = Vec<[u32; 2]>;
 
 /// Wins, draws and losses; the same for quiet positions; and the codes of the longest win and loss.
 fn count_words(histogram: &Histogram) -> [u32; COUNT_WORDS] {
     let mut words = [0; COUNT_WORDS];
-    for code in 0..=u8::MAX {
-        let [captures, quiet] = [0, 1].map(|row| histogram[row][usize::from(code)]);
+    for (code, &[captures, quiet]) in (0..).zip(histogram) {
         let result = match Outcome::of_code(code) {
             Outcome::Win(_) => 0,
             Outcome::Draw => 1,
@@ -61,15 +81,16 @@ fn count_words(histogram: &Histogram) -> [u32; COUNT_WORDS] {
 }
 
 /// `goes_on` is asked after each block.
-pub(crate) fn write(histograms: &[Histogram], codes: &[u8], mut goes_on: impl FnMut() -> bool) -> Option<Vec<u8>> {
+pub(crate) fn write(histograms: &[Histogram], codes: &Codes, mut goes_on: impl FnMut() -> bool) -> Option<Vec<u8>> {
     let (mut words, mut blocks) = (vec![FORMAT], Vec::new());
     words.extend(histograms.iter().flat_map(count_words));
-    for block in codes.chunks(BLOCK) {
+    for block in codes.bytes.chunks(BLOCK) {
         blocks.extend(compress_to_vec(block, COMPRESSION_LEVEL));
         words.push(blocks.len() as u32);
         goes_on().then_some(())?;
     }
-    Some(words.into_iter().flat_map(u32::to_le_bytes).chain(blocks).collect())
+    let listed = codes.listed.iter().flat_map(|(&place, &code)| [place, code.into()]).flat_map(u32::to_le_bytes);
+    Some(words.into_iter().flat_map(u32::to_le_bytes).chain(blocks).chain(listed).collect())
 }
 
 fn damaged(table: Slice) -> FileError {
@@ -90,7 +111,7 @@ fn header(table: Slice, contents: &[u8], count: usize) -> Result<Vec<u32>, FileE
 pub fn summary(table: Slice, head: &[u8]) -> Result<Vec<Counts>, FileError> {
     let words = header(table, head, table.halves().len() * COUNT_WORDS)?;
     let describe = |(slice, words): (Slice, &[u32; COUNT_WORDS])| {
-        let [white_men, white_kings, black_men, black_kings] = slice.0;
+        let [white_men, white_kings, black_men, black_kings] = slice.material;
         let [wins, draws, losses, quiet_wins, quiet_draws, quiet_losses, win_code, loss_code] = *words;
         Counts {
             white_men,
@@ -133,15 +154,23 @@ impl Table {
         Ok(Table { slice, indices, places, parcel, starts, blocks: ends.iter().map(|_| OnceLock::new()).collect() })
     }
 
-    /// The stored byte of a placement in one of its slices.
+    /// The code of a placement in one of its slices.
     #[inline]
-    pub(crate) fn code(&self, slice: Slice, placement: Placement, allowance: &Allowance) -> Result<u8, FileError> {
+    pub(crate) fn code(&self, slice: Slice, placement: Placement, allowance: &Allowance) -> Result<Code, FileError> {
         let half = usize::from(slice != self.slice);
         let place = half * (self.places / 2) + self.indices[half].place(placement);
-        match self.blocks[place / BLOCK].get() {
-            Some(block) => Ok(block[place % BLOCK]),
-            None => self.inflate(place, allowance),
-        }
+        let byte = match self.blocks[place / BLOCK].get() {
+            Some(block) => block[place % BLOCK],
+            None => self.inflate(place, allowance)?,
+        };
+        if byte == LISTED { self.listed(place).ok_or_else(|| damaged(self.slice)) } else { Ok(byte.into()) }
+    }
+
+    #[cold]
+    fn listed(&self, place: usize) -> Option<Code> {
+        let entries = self.parcel.contents().get(*self.starts.last()?..)?.as_chunks::<LISTED_BYTES>().0;
+        let found = entries.binary_search_by_key(&(place as u32), |&entry| u64::from_le_bytes(entry) as u32).ok()?;
+        Code::try_from(u64::from_le_bytes(entries[found]) >> 32).ok()
     }
 
     /// The byte at a place. Without memory to keep its block, every probe inflates that again.

@@ -1,7 +1,9 @@
-//! What a position is worth, and the byte that stores it.
+//! What a position is worth, and the code that stores it.
 
 use plygrid_game::Score;
 use plygrid_game::score::loss_at;
+
+use crate::codes::Code;
 
 /// For the side to move, with the plies to the end of the game under best play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,9 +21,8 @@ impl Outcome {
         if plies % 2 == 1 { Outcome::Win(plies) } else { Outcome::Loss(plies) }
     }
 
-    /// A stored byte is 0 for a draw, and otherwise one more than the plies.
     #[inline]
-    pub(crate) fn of_code(code: u8) -> Outcome {
+    pub(crate) fn of_code(code: Code) -> Outcome {
         code.checked_sub(1).map_or(Outcome::Draw, |plies| Outcome::after(plies.into()))
     }
 

@@ -9,13 +9,17 @@ use plygrid_memory::Idle;
 
 use crate::allowance::Allowance;
 use crate::board::{KINGS, MEN, Placement};
+use crate::codes::Code;
 use crate::file::Table;
-use crate::{MAX_PIECES, Outcome, Slice, TableError};
+use crate::{MAX_PIECES, MAX_PIECES_IN_PARTS, Outcome, Slice, TableError};
+
+/// One slot for each part of a slice, or one for a whole slice.
+type Parts = Box<[OnceLock<Table>]>;
 
 /// The tables of one shelf that are open, by variant and material.
 struct Opened {
     shelf: &'static Shelf,
-    tables: Box<[OnceLock<Table>]>,
+    tables: Box<[OnceLock<Parts>]>,
     /// Held while a file is read, so that threads do not all read it.
     reading: Mutex<()>,
     allowance: Allowance,
@@ -23,8 +27,17 @@ struct Opened {
 
 impl Opened {
     fn on(shelf: &'static Shelf, allowance: Allowance) -> Arc<Opened> {
-        let tables = (0..Variant::ALL.len() as u32 * MAX_PIECES.pow(4)).map(|_| OnceLock::new()).collect();
+        let tables = (0..Variant::ALL.len() as u32 * MAX_PIECES_IN_PARTS.pow(4)).map(|_| OnceLock::new()).collect();
         Arc::new(Opened { shelf, tables, reading: Mutex::default(), allowance })
+    }
+
+    #[inline]
+    fn slot(&self, table: Slice) -> &OnceLock<Table> {
+        let add_digit = |number, count| number * MAX_PIECES_IN_PARTS + u32::from(count);
+        let material = table.material.into_iter().fold(table.variant() as u32, add_digit);
+        let [(ours, our_bands), (theirs, their_bands)] = table.bands.map(|band| band.number());
+        let slots = || (0..our_bands * their_bands).map(|_| OnceLock::new()).collect();
+        &self.tables[material as usize].get_or_init(slots)[ours * their_bands + theirs]
     }
 
     #[cold]
@@ -54,13 +67,29 @@ impl Tables {
     pub fn shared(pieces: u32) -> Tables {
         static OPENED: LazyLock<Idle<Arc<Opened>>> = LazyLock::new(Idle::default);
         let opened = OPENED.with(|| Opened::on(plygrid_files::shelf(), Allowance::claimed()), |opened| opened.clone());
-        Tables { pieces: pieces.min(MAX_PIECES), variant: Variant::International, opened, fault: OnceLock::new() }
+        Tables { pieces: 0, variant: Variant::International, opened, fault: OnceLock::new() }.up_to(pieces)
     }
 
-    /// All the tables on a shelf, whose memory is the caller's to claim, and is freed with this.
+    /// The tables of up to [`MAX_PIECES`] on a shelf, whose memory is the caller's to claim, and is freed with this.
     pub fn on(shelf: &'static Shelf) -> Tables {
         let opened = Opened::on(shelf, Allowance::default());
         Tables { pieces: MAX_PIECES, variant: Variant::International, opened, fault: OnceLock::new() }
+    }
+
+    /// The same for positions of up to so many pieces.
+    pub fn up_to(self, pieces: u32) -> Tables {
+        Tables { pieces: pieces.min(MAX_PIECES_IN_PARTS), ..self }
+    }
+
+    /// The same shelf's, with none open.
+    pub(crate) fn afresh(&self) -> Tables {
+        Tables::on(self.opened.shelf)
+    }
+
+    /// The memory of those that are open.
+    #[inline]
+    pub(crate) fn bytes(&self) -> usize {
+        self.opened.allowance.used()
     }
 
     /// The same for positions of another variant than international draughts.
@@ -98,16 +127,14 @@ impl Tables {
         Ok(Outcome::of_code(self.code(self.variant, placement)?))
     }
 
-    /// The opponent has a piece, and there are at most [`MAX_PIECES`] in all.
+    /// The opponent has a piece, and there are at most [`MAX_PIECES_IN_PARTS`] in all.
     #[inline]
-    pub(crate) fn code(&self, variant: Variant, placement: Placement) -> Result<u8, FileError> {
+    pub(crate) fn code(&self, variant: Variant, placement: Placement) -> Result<Code, FileError> {
         if placement[MEN] | placement[KINGS] == 0 {
             return Ok(1);
         }
         let slice = Slice::of_placement(variant, placement);
-        let number =
-            slice.table().0.into_iter().fold(variant as u32, |number, count| number * MAX_PIECES + u32::from(count));
-        let slot = &self.opened.tables[number as usize];
+        let slot = self.opened.slot(slice.table());
         let table = slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?;
         table.code(slice, placement, &self.opened.allowance)
     }

@@ -1,96 +1,164 @@
-//! Slices by material, their files' names, and the order in which they can be built.
+//! Slices by material, their parts, and their files' names.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+mod order;
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use plygrid_draughts::{Position, Variant};
 
-use crate::MAX_PIECES;
-use crate::board::Placement;
+use crate::band::Band;
+use crate::board::{Placement, board, crowning_row, singles, turned};
 use crate::index::Index;
+use crate::{MAX_PIECES, MAX_PIECES_IN_PARTS};
+pub use order::stages;
 
 /// What every table's file name begins with.
 pub const FILE_PREFIX: &str = "endgame-";
 
-/// The positions in which the mover has so many men and kings, and the opponent so many.
+/// The positions in which the mover has so many men and kings, and the opponent so many; or a part of those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Slice(pub(crate) [u8; 4], Variant);
+pub struct Slice {
+    /// In the order of a [`Placement`].
+    pub(crate) material: [u8; 4],
+    variant: Variant,
+    /// The mover's and the opponent's.
+    pub(crate) bands: [Band; 2],
+}
 
 impl Slice {
     /// The slice that a position of international draughts is in.
     pub fn of(position: &Position) -> Slice {
-        Slice::of_placement(Variant::International, position.seen_by_mover())
+        Slice::holding(Variant::International, position).whole()
+    }
+
+    /// The slice that a position is in, or its part if the slice is built in parts.
+    pub fn holding(variant: Variant, position: &Position) -> Slice {
+        Slice::of_placement(variant, position.seen_by_mover())
     }
 
     #[inline]
     pub(crate) fn of_placement(variant: Variant, placement: Placement) -> Slice {
-        Slice(placement.map(|squares| squares.count_ones() as u8), variant)
+        let whole = Slice::of_material(variant, placement.map(|squares| squares.count_ones() as u8));
+        if whole.pieces() == MAX_PIECES_IN_PARTS { whole.part(placement[0], turned(placement[2])) } else { whole }
+    }
+
+    #[inline]
+    fn of_material(variant: Variant, material: [u8; 4]) -> Slice {
+        Slice { material, variant, bands: Default::default() }
+    }
+
+    /// The part with these men, each side's as it sees them.
+    #[inline]
+    fn part(self, men: u64, their_men: u64) -> Slice {
+        Slice { bands: [Band::of(men, their_men), Band::of(their_men, men)], ..self }
+    }
+
+    /// The slice of this [`Slice::balance`], with either side first.
+    pub fn of_balance(variant: Variant, balance: &str) -> Option<Slice> {
+        let mut slices = Slice::all(variant).iter().flat_map(|table| table.whole().halves());
+        slices.find(|slice| slice.balance().eq_ignore_ascii_case(balance.trim()))
+    }
+
+    /// The slice that this is a part of, or else itself.
+    #[inline]
+    pub fn whole(self) -> Slice {
+        Slice::of_material(self.variant, self.material)
+    }
+
+    #[inline]
+    pub(crate) fn is_part(self) -> bool {
+        self != self.whole()
     }
 
     /// The same material in another variant.
     pub fn in_variant(self, variant: Variant) -> Slice {
-        Slice(self.0, variant)
+        Slice { variant, ..self }
     }
 
     /// Its rules.
     #[inline]
     pub fn variant(self) -> Variant {
-        self.1
+        self.variant
     }
 
-    /// As [`Slice::tables`], for any variant.
-    pub fn tables_of(variant: Variant, pieces: u32) -> Vec<Slice> {
-        Slice::tables(pieces).into_iter().map(|table| table.in_variant(variant)).collect()
-    }
-
-    fn all_tables() -> impl Iterator<Item = Slice> {
-        Variant::ALL.into_iter().flat_map(|variant| Slice::tables_of(variant, MAX_PIECES))
-    }
-
-    /// One slice for each international table of up to so many pieces. Each comes after those that it needs.
+    /// One slice for each international table of up to so many pieces, and of [`MAX_PIECES`] at most.
+    /// Each comes after those that it needs.
     pub fn tables(pieces: u32) -> Vec<Slice> {
-        let most = pieces.min(MAX_PIECES);
-        let digits = |number: u32| {
-            Slice([0, 1, 2, 3].map(|place| (number / most.pow(place) % most) as u8), Variant::International)
-        };
-        let is_table = |slice: &Slice| slice.has_two_sides() && slice.pieces() <= most && slice.table() == *slice;
-        let mut tables = Vec::from_iter((0..most.pow(4)).map(digits).filter(is_table));
-        tables.sort_by_key(|&slice| (slice.pieces(), slice.0[0] + slice.0[2], slice));
-        tables
+        Slice::tables_of(Variant::International, pieces.min(MAX_PIECES))
+    }
+
+    /// The same for any variant, and with the parts of six pieces.
+    pub fn tables_of(variant: Variant, pieces: u32) -> Vec<Slice> {
+        Slice::all(variant).iter().copied().take_while(|table| table.pieces() <= pieces).collect()
+    }
+
+    fn all(variant: Variant) -> &'static [Slice] {
+        static ALL: [OnceLock<Vec<Slice>>; Variant::ALL.len()] = [const { OnceLock::new() }; _];
+        ALL[variant as usize].get_or_init(|| {
+            let most = MAX_PIECES_IN_PARTS;
+            let digits = |number: u32| [0, 1, 2, 3].map(|place| (number / most.pow(place) % most) as u8);
+            let slices = (0..most.pow(4)).map(|number| Slice::of_material(variant, digits(number)));
+            let slices =
+                slices.filter(|slice| slice.has_two_sides() && slice.pieces() <= most && slice.table() == *slice);
+            let cut = |slice: Slice| if slice.pieces() == most { slice.parts() } else { vec![slice] };
+            let mut tables = Vec::from_iter(slices.flat_map(cut));
+            tables.sort_by_key(|&slice| (slice.pieces(), slice.material[0] + slice.material[2], slice));
+            tables
+        })
+    }
+
+    /// The tables into which a whole slice's table is cut. Kings alone are not cut, since they move in cycles.
+    pub(crate) fn parts(self) -> Vec<Slice> {
+        let open = board(self.variant) & !crowning_row(self.variant);
+        let hindmost = |men: u8| if men == 0 { vec![0] } else { singles(open).skip(usize::from(men) - 1).collect() };
+        let (ours, theirs) = (hindmost(self.material[0]), hindmost(self.material[2]));
+        let parts = ours.iter().flat_map(|&man| theirs.iter().map(move |&their_man| self.part(man, their_man)));
+        BTreeSet::from_iter(parts.filter(|part| part.table() == *part)).into_iter().collect()
     }
 
     /// The table that has this [`Slice::file`].
     pub fn named(file: &str) -> Option<Slice> {
-        Slice::all_tables().find(|table| table.file() == file)
+        Variant::ALL.into_iter().flat_map(Slice::all).copied().find(|table| table.file() == file)
+    }
+
+    /// Its material, such as `1m2k-0m3k` for a man and two kings against three kings.
+    pub fn balance(self) -> String {
+        let [men, kings, their_men, their_kings] = self.material;
+        format!("{men}m{kings}k-{their_men}m{their_kings}k")
     }
 
     /// The name of the file that holds it.
     pub fn file(self) -> String {
-        let [men, kings, their_men, their_kings] = self.table().0;
-        let variant = if self.1 == Variant::International { String::new() } else { format!("{}-", self.1.name()) };
-        format!("{FILE_PREFIX}{variant}{men}m{kings}k-{their_men}m{their_kings}k")
+        let (table, variant) = (self.table(), self.variant);
+        let rules = if variant == Variant::International { String::new() } else { format!("{}-", variant.name()) };
+        let [ours, theirs] = table.bands.map(|band| band.last_square(variant));
+        let part = if table.is_part() { format!("-{ours}-{theirs}") } else { String::new() };
+        format!("{FILE_PREFIX}{rules}{}{part}", table.balance())
     }
 
     /// The pieces of both sides.
+    #[inline]
     pub fn pieces(self) -> u32 {
-        self.0.into_iter().map(u32::from).sum()
+        self.material.into_iter().map(u32::from).sum()
     }
 
     fn has_two_sides(self) -> bool {
-        self.0[0] + self.0[1] > 0 && self.0[2] + self.0[3] > 0
+        self.material[..2] != [0, 0] && self.material[2..] != [0, 0]
     }
 
     #[inline]
     pub(crate) fn mirror(self) -> Slice {
-        let [men, kings, their_men, their_kings] = self.0;
-        Slice([their_men, their_kings, men, kings], self.1)
+        let ([men, kings, their_men, their_kings], [band, their_band]) = (self.material, self.bands);
+        Slice { material: [their_men, their_kings, men, kings], bands: [their_band, band], ..self }
     }
 
     /// Of this slice and its mirror image, the one that names their table: that of the side with more.
     #[inline]
     pub(crate) fn table(self) -> Slice {
-        let [men, kings, their_men, their_kings] = self.0;
-        if (men + kings, kings) >= (their_men + their_kings, their_kings) { self } else { self.mirror() }
+        let ([men, kings, their_men, their_kings], [band, their_band]) = (self.material, self.bands);
+        let is_first = (men + kings, kings, band) >= (their_men + their_kings, their_kings, their_band);
+        if is_first { self } else { self.mirror() }
     }
 
     /// The slices of its table, in the order in which they are stored.
@@ -99,44 +167,8 @@ impl Slice {
         if first == first.mirror() { vec![first] } else { vec![first, first.mirror()] }
     }
 
-    /// The tables of up to so many pieces that play from this slice can reach.
-    pub fn reachable(self, pieces: u32) -> Vec<Slice> {
-        let can_become = |from: &[u8], to: &[u8]| to[0] <= from[0] && to[0] + to[1] <= from[0] + from[1];
-        let reaches = |to: Slice| can_become(&self.0[..2], &to.0[..2]) && can_become(&self.0[2..], &to.0[2..]);
-        Slice::tables_of(self.1, pieces)
-            .into_iter()
-            .filter(|&table| reaches(table) || reaches(table.mirror()))
-            .collect()
+    /// The places in its table.
+    pub(crate) fn places(self) -> usize {
+        Index::of(self).len() * self.halves().len()
     }
-
-    /// The other tables that one move can lead to, from which its own is built.
-    pub fn needs(self) -> Vec<Slice> {
-        let is_one_move = |Slice(from, _): Slice, Slice(to, _): Slice| {
-            (to[..2] == from[..2] || (to[0] + 1, to[1]) == (from[0], from[1] + 1))
-                && to[2] <= from[2]
-                && to[3] <= from[3]
-        };
-        let follows = |table: &Slice| {
-            self.halves().into_iter().any(|from| is_one_move(from, *table) || is_one_move(from, table.mirror()))
-        };
-        Slice::tables_of(self.1, self.pieces())
-            .into_iter()
-            .filter(|&table| table != self.table())
-            .filter(follows)
-            .collect()
-    }
-}
-
-/// Puts tables in stages, each of which needs none of these but the earlier stages'. The largest of a stage is first.
-pub fn stages(tables: &[Slice]) -> Vec<Vec<Slice>> {
-    let (mut stages, mut stage_of) = (Vec::<Vec<Slice>>::new(), BTreeMap::new());
-    for table in Slice::all_tables().filter(|table| tables.contains(table)) {
-        let stage = table.needs().iter().filter_map(|need| stage_of.get(need)).max().map_or(0, |last| last + 1);
-        stage_of.insert(table, stage);
-        stages.resize(stages.len().max(stage + 1), Vec::new());
-        stages[stage].push(table);
-    }
-    let size = |table: &Slice| Reverse(Index::of(*table).len() * table.halves().len());
-    stages.iter_mut().for_each(|stage| stage.sort_by_key(size));
-    stages
 }

@@ -11,7 +11,7 @@ use plygrid_memory::Claim;
 use plygrid_search::{
     Calculate, Calculated, Child, Describe, Finding, Horizon, Host, Problem, SearchError, Searcher, Table,
 };
-use plygrid_tables::{MAX_PIECES, Outcome, Ruling, Slice, TableError, Tables};
+use plygrid_tables::{MAX_PIECES_IN_PARTS, Outcome, Ruling, Slice, TableError, Tables};
 use serde_json::json;
 
 use crate::calculations::polling;
@@ -35,17 +35,17 @@ pub struct TableUse {
 impl Setup<'_> {
     /// The material after the moves, if this is a search of draughts.
     pub fn slice(&self) -> Option<Slice> {
-        game_so_far(self, DrawRules::None)?.last().map(|root| Slice::of(root).in_variant(variant(self)))
+        game_so_far(self, DrawRules::None)?.last().map(|root| Slice::holding(self.variant(), root))
     }
 
     /// The variant, and the position with those after each move under the official draw rules, if this is draughts.
     pub fn draughts_game(&self) -> Option<(Variant, Vec<Position>)> {
-        Some((variant(self), game_so_far(self, DrawRules::Fmjd)?))
+        Some((self.variant(), game_so_far(self, DrawRules::Fmjd)?))
     }
-}
 
-fn variant(setup: &Setup) -> Variant {
-    Variant::named(game_name(setup.position)).unwrap_or_default()
+    pub(crate) fn variant(&self) -> Variant {
+        Variant::named(game_name(self.position)).unwrap_or_default()
+    }
 }
 
 /// The position and those after each move, if they are sound and of draughts.
@@ -55,7 +55,7 @@ fn game_so_far(setup: &Setup, rules: DrawRules) -> Option<Vec<Position>> {
         name if name.starts_with("draughts") => setup.position.split_once(':').map_or("start", |(_, text)| text),
         _ => setup.position,
     };
-    let game = Draughts::of(variant(setup), rules);
+    let game = Draughts::of(setup.variant(), rules);
     let mut positions = vec![game.read_position(text).ok()?];
     let play = |text: &str| {
         let last = positions[positions.len() - 1];
@@ -77,8 +77,8 @@ pub(crate) fn files(setup: &Setup) -> Vec<String> {
 pub(crate) fn tables(setup: &Setup, variant: Variant) -> Result<Option<Arc<Tables>>, SetupError> {
     match setup.tables.pieces {
         0 => Ok(None),
-        pieces @ ..=MAX_PIECES => Ok(Some(Arc::new(Tables::shared(pieces).in_variant(variant)))),
-        pieces => Err(SetupError(format!("endgame tables have up to {MAX_PIECES} pieces, not {pieces}"))),
+        pieces @ ..=MAX_PIECES_IN_PARTS => Ok(Some(Arc::new(Tables::shared(pieces).in_variant(variant)))),
+        pieces => Err(SetupError(format!("endgame tables have up to {MAX_PIECES_IN_PARTS} pieces, not {pieces}"))),
     }
 }
 
