@@ -42,6 +42,18 @@ fn training_learns_resumes_and_does_not_depend_on_the_workers() {
 }
 
 #[test]
+fn a_small_board_is_trained_likewise_and_its_weights_suit_no_other_game() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = json(&train(folder.path(), "--variant russian --games 260"));
+    assert!(run["generations"][0]["fitted_loss"].as_f64() < run["generations"][0]["structure_loss"].as_f64(), "{run}");
+    let solve = |game: &str| format!("solve {game}:start --depth 3 --weights {}", run["weights"].as_str().unwrap());
+    assert_eq!(json(&solve("draughts/russian"))["depth"], 3);
+    refused(plygrid(&solve("draughts/english")), 2, "the weights are for russian draughts, and this game is english");
+    refused(plygrid(&solve("draughts")), 2, "the weights are for russian draughts");
+    refused(plygrid(&train(folder.path(), "--games 260")), 2, "it is of a run with other settings");
+}
+
+#[test]
 fn a_stored_run_is_still_read() {
     let (folder, golden) = (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden"));
     fs::create_dir(folder.path().join("games")).unwrap();
@@ -56,8 +68,14 @@ fn a_stored_run_is_still_read() {
 
 #[test]
 fn stored_weights_still_mean_the_same() {
-    for (position, score) in [(MIDDLE, -13), ("W:WK26,30,34,12:B1,19,K23,24,6", -99)] {
-        let search = format!("{position} --depth 3 --exact --weights tests/golden/weights-1.weights");
+    let stored = [
+        (1, MIDDLE, -13),
+        (1, "W:WK26,30,34,12:B1,19,K23,24,6", -99),
+        (2, "draughts/english:B:W17,21,22,25,26,29,30,31:B1,2,3,6,7,9,12,14", 19),
+        (2, "draughts/english:W:WK10,22,26,30:BK27,3,7,12", 40),
+    ];
+    for (version, position, score) in stored {
+        let search = format!("{position} --depth 3 --exact --weights tests/golden/weights-{version}.weights");
         assert_eq!(common::sequential_score(&search), score);
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use plygrid_draughts::{Learned, Sample, Structure, Weights};
+use plygrid_draughts::{Learned, Sample, SmallBoard, Structure, Variant, Weights};
 use plygrid_game::Key;
 use plygrid_memory::Claim;
 use plygrid_proto::{JobSpec, SelfPlayRequest, job_spec};
@@ -32,6 +32,9 @@ pub(crate) struct Options {
     /// The folder for the games and the weights. A run that was interrupted goes on from it
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// The rules: international, english, russian or brazilian
+    #[arg(long, value_name = "NAME", value_parser = super::replay::variant, default_value = "international")]
+    variant: Variant,
     /// The games of each generation; each takes about 3 KiB of memory in a fit
     #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = games, default_value = "2k,4k,8k,16k")]
     games: Vec<u64>,
@@ -64,7 +67,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         let batches = plans[generation.saturating_sub(REMEMBERED)..].concat();
         let Summary { positions, loss, structure_loss, .. } = match folder.summary(generation, &batches)? {
             Some(summary) => summary,
-            None => fit(generation, batches, folder.clone(), options.seed)?,
+            None => fit(generation, batches, folder.clone(), options.variant, options.seed)?,
         };
         let path = folder.weights_path(generation);
         player = options::weights(&path)?;
@@ -95,13 +98,19 @@ fn plan(options: &Options, generation: usize, games: u64, player: &str) -> Vec<B
         games: (games - number * BATCH_GAMES).min(BATCH_GAMES) as u32,
         nodes,
         player: player.into(),
+        game: if options.variant == Variant::International {
+            String::new()
+        } else {
+            format!("draughts/{}", options.variant.name())
+        },
     };
     (0..games.div_ceil(BATCH_GAMES)).map(batch).collect()
 }
 
 /// Plays the batches that the folder lacks.
 fn play(batches: &[Batch], folder: &Folder, target: &TargetOptions) -> Result<(), Failure> {
-    let spec = |&&Batch { seed, games, nodes, ref player, .. }: &&Batch| JobSpec {
+    let spec = |&&Batch { seed, games, nodes, ref player, ref game, .. }: &&Batch| JobSpec {
+        position: game.clone(),
         eval: if player.is_empty() { "structure" } else { "learned" }.into(),
         weights: player.clone(),
         calculation: Some(job_spec::Calculation::SelfPlay(SelfPlayRequest { seed, games, nodes })),
@@ -118,9 +127,15 @@ fn play(batches: &[Batch], folder: &Folder, target: &TargetOptions) -> Result<()
     if missing.iter().all(|batch| folder.has(batch)) { Ok(()) } else { Err(unfinished("interrupted")) }
 }
 
-fn fit(generation: usize, batches: Vec<Batch>, folder: Folder, seed: u64) -> Result<Summary, Failure> {
+fn fit(
+    generation: usize,
+    batches: Vec<Batch>,
+    folder: Folder,
+    variant: Variant,
+    seed: u64,
+) -> Result<Summary, Failure> {
     interruptibly(move |interrupt| {
-        let (progress, mut lessons) = (Progress::of(1), Lessons::default());
+        let (progress, mut lessons) = (Progress::of(1), Lessons::of(variant));
         progress.say(|| "reading the games".into());
         let mut claim = Claim::default();
         for batch in &batches {
@@ -133,12 +148,13 @@ fn fit(generation: usize, batches: Vec<Batch>, folder: Folder, seed: u64) -> Res
             interrupt.flow()
         });
         let weights: Arc<Weights> = weights.ok_or_else(|| unfinished("interrupted"))?.into();
-        let summary = Summary {
-            positions: lessons.positions(),
-            loss: lessons.loss(&Learned::new(weights.clone())),
-            structure_loss: lessons.loss(&Structure::default()).held_out,
-            batches,
+        let [loss, structure] = if variant == Variant::International {
+            [lessons.loss(&Learned::new(weights.clone())), lessons.loss(&Structure::default())]
+        } else {
+            [SmallBoard::learned(variant, weights.clone()), SmallBoard::structure(variant)]
+                .map(|each| lessons.loss_in(&each))
         };
+        let summary = Summary { positions: lessons.positions(), loss, structure_loss: structure.held_out, batches };
         folder.save_fit(generation, &weights, &summary).map(|()| summary)
     })?
 }

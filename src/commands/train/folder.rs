@@ -24,6 +24,9 @@ pub(super) struct Batch {
     pub(super) nodes: u64,
     /// The name of the weights, or empty for the structure evaluation.
     pub(super) player: String,
+    /// Such as `draughts/english`, or empty for international draughts.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(super) game: String,
 }
 
 #[derive(Deserialize)]

@@ -1,4 +1,4 @@
-//! The learned evaluation of international draughts: a sum of weights, one for each feature that a position has,
+//! The learned evaluation of draughts: a sum of weights, one for each feature that a position has,
 //! blended between an opening and an ending value by the number of pieces.
 
 mod features;
@@ -9,19 +9,17 @@ use std::sync::Arc;
 
 use plygrid_game::{Evaluation, Score};
 
-use crate::Draughts;
 use crate::position::{Move, Position};
+use crate::{Draughts, International, Rules, Variant};
 pub use fit::{Fit, Sample};
 pub use weights::{Weights, WeightsError};
 
 /// Weights count in this part of a score's unit.
 const WEIGHT_SCALE: i32 = 8;
-/// The pieces at the start, where the opening weights alone count.
-const FULL_BOARD: i32 = 40;
 /// No score is larger, whatever weights are loaded.
 const LARGEST_SCORE: Score = 5_000;
 
-/// An evaluation by board patterns and game phase. A man is worth about 100.
+/// An evaluation of international draughts by board patterns and game phase. A man is worth about 100.
 #[derive(Clone, Debug)]
 pub struct Learned {
     weights: Arc<Weights>,
@@ -40,9 +38,10 @@ impl Learned {
     }
 
     #[inline(always)]
-    fn sum(&self, position: &Position) -> Score {
-        let (weights, mut opening, mut ending) = (self.weights.values(), 0, 0);
+    fn sum(&self, rules: impl Rules, position: &Position) -> Score {
+        let (variant, weights, mut opening, mut ending) = (rules.variant(), self.weights.values(), 0, 0);
         features::for_each(
+            variant,
             position,
             #[inline(always)]
             |feature, count| {
@@ -50,38 +49,49 @@ impl Learned {
                 (opening, ending) = (opening + count * i32::from(early), ending + count * i32::from(late));
             },
         );
-        let phase = phase(position);
-        let score = (opening * phase + ending * (FULL_BOARD - phase)) / (FULL_BOARD * WEIGHT_SCALE);
-        (score * eighths_counted(position, score > 0) / 8).clamp(-LARGEST_SCORE, LARGEST_SCORE)
+        let (phase, full) = phase(variant, position);
+        let score = (opening * phase + ending * (full - phase)) / (full * WEIGHT_SCALE);
+        (score * eighths_counted(variant, position, score > 0) / 8).clamp(-LARGEST_SCORE, LARGEST_SCORE)
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "popcnt,bmi1")]
-    fn sum_with_bit_instructions(&self, position: &Position) -> Score {
-        self.sum(position)
+    fn sum_with_bit_instructions(&self, rules: impl Rules, position: &Position) -> Score {
+        self.sum(rules, position)
     }
 
     #[inline(never)]
-    fn sum_portably(&self, position: &Position) -> Score {
-        self.sum(position)
+    fn sum_portably(&self, rules: impl Rules, position: &Position) -> Score {
+        self.sum(rules, position)
+    }
+
+    #[inline]
+    pub(crate) fn judge(&self, rules: impl Rules, position: &Position) -> Score {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_bit_instructions {
+            // SAFETY: the processor has the instructions that this copy was compiled for.
+            return unsafe { self.sum_with_bit_instructions(rules, position) };
+        }
+        self.sum_portably(rules, position)
     }
 }
 
-/// The opening weights' share, out of [`FULL_BOARD`].
+/// The opening weights' share, and out of what: the pieces on the board, and those at the start.
 #[inline(always)]
-fn phase(position: &Position) -> i32 {
-    ((position.ours | position.theirs).count_ones() as i32).min(FULL_BOARD)
+fn phase(variant: Variant, position: &Position) -> (i32, i32) {
+    let full = (variant.squares() - variant.width()) as i32;
+    ((position.count_pieces() as i32).min(full), full)
 }
 
-/// How much of a lead counts. A king holds the draw against three pieces, and often against more, which no sum of
-/// weights can express.
+/// How much of a lead counts. A flying king holds the draw against three pieces, or two on 8x8, and often against
+/// more, which no sum of weights can express.
 #[inline(always)]
-fn eighths_counted(position: &Position, mover_leads: bool) -> i32 {
+fn eighths_counted(variant: Variant, position: &Position, mover_leads: bool) -> i32 {
     let (leader, trailer) =
         if mover_leads { (position.ours, position.theirs) } else { (position.theirs, position.ours) };
-    if trailer & position.kings == 0 {
+    if trailer & position.kings == 0 || !variant.has_long_reach() {
         8
-    } else if leader.count_ones() <= 3 {
+    } else if leader.count_ones() <= 3 - variant.margin() {
         1
     } else if leader.count_ones() <= trailer.count_ones() + 2 {
         4
@@ -106,11 +116,6 @@ impl Evaluation<Draughts> for Learned {
 
     #[inline]
     fn evaluate(&self, position: &Position, _: Score) -> Score {
-        #[cfg(target_arch = "x86_64")]
-        if self.has_bit_instructions {
-            // SAFETY: the processor has the instructions that this copy was compiled for.
-            return unsafe { self.sum_with_bit_instructions(position) };
-        }
-        self.sum_portably(position)
+        self.judge(International, position)
     }
 }

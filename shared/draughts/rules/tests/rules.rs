@@ -259,7 +259,10 @@ fn each_variant_has_its_own_draw_counts() {
 fn small_board_evaluations_add_up_and_treat_both_colours_alike() {
     for slow in [Variant::English, Variant::Russian, Variant::Brazilian].map(Slow) {
         let game = slow.game();
-        for evaluation in [SmallBoard::material, SmallBoard::placement, SmallBoard::structure].map(|of| of(slow.0)) {
+        let learned = |variant| SmallBoard::learned(variant, Weights::shipped_for(variant));
+        for evaluation in
+            [SmallBoard::material, SmallBoard::placement, SmallBoard::structure, learned].map(|of| of(slow.0))
+        {
             let value = |position| evaluation.evaluate(&position, evaluation.tally(&position));
             for (board, white) in slow.random_boards(1_000) {
                 let turned = board.iter().map(|(at, piece)| ((7 - at.0, 7 - at.1), (!piece.0, piece.1))).collect();

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use fastrand::Rng;
-use plygrid_draughts::{Draughts, Fit, Sample, Weights};
+use plygrid_draughts::{Draughts, Fit, Rules, Sample, Variant, Weights};
 use plygrid_game::{Evaluation, Game, Score};
 use serde::{Deserialize, Serialize};
 
@@ -18,9 +18,11 @@ const HELD_OUT: usize = 20;
 /// The fewest games of which one is held out.
 pub const LEAST_GAMES: u64 = HELD_OUT as u64;
 
-/// The quiet positions of some games, each with the result that its mover could expect.
+/// The quiet positions of some games, each with the result that its mover could expect. The default is for
+/// international draughts.
 #[derive(Default)]
 pub struct Lessons {
+    variant: Variant,
     games: usize,
     fitted: Vec<Sample>,
     held_out: Vec<Sample>,
@@ -36,9 +38,14 @@ pub struct Loss {
 }
 
 impl Lessons {
+    /// None yet, of this variant.
+    pub fn of(variant: Variant) -> Lessons {
+        Lessons { variant, ..Lessons::default() }
+    }
+
     /// Adds a game, unless one of its moves is illegal.
     pub fn add(&mut self, record: &PlayedGame) -> Result<(), String> {
-        let (game, mut position) = start();
+        let (game, mut position) = start(self.variant);
         let (mut positions, mut moves) = (Vec::with_capacity(record.moves.len()), Vec::new());
         for (ply, &place) in (1..).zip(&record.moves) {
             moves.clear();
@@ -53,7 +60,7 @@ impl Lessons {
         for (position, score) in positions.into_iter().zip(&record.scores).rev() {
             result = 1.0 - result;
             let Some(score) = *score else { continue };
-            result += TRUST_IN_SEARCH * (Sample::result_of(Score::from(score)) - result);
+            result += TRUST_IN_SEARCH * (Sample::result_in(self.variant, Score::from(score)) - result);
             if game.is_quiet(&position) {
                 samples.push(Sample { position, result });
             }
@@ -68,7 +75,7 @@ impl Lessons {
 
     /// Fits weights. `before_pass` hears how many passes are done and of how many, and may give the fit up.
     pub fn fit(&mut self, seed: u64, mut before_pass: impl FnMut(usize, usize) -> ControlFlow<()>) -> Option<Weights> {
-        let (mut fit, mut random) = (Fit::new(&self.fitted), Rng::with_seed(seed));
+        let (mut fit, mut random) = (Fit::of(self.variant, &self.fitted), Rng::with_seed(seed));
         for pass in 0..PASSES {
             before_pass(pass, PASSES).continue_value()?;
             random.shuffle(&mut self.fitted);
@@ -77,11 +84,16 @@ impl Lessons {
         Some(fit.weights())
     }
 
-    /// How well an evaluation predicts the results.
+    /// How well an evaluation of international draughts predicts the results.
     pub fn loss(&self, evaluation: &impl Evaluation<Draughts>) -> Loss {
+        self.loss_in(evaluation)
+    }
+
+    /// The same in any variant.
+    pub fn loss_in<V: Rules>(&self, evaluation: &impl Evaluation<Draughts<V>>) -> Loss {
         let error = |Sample { position, result }: &Sample| {
             let score = evaluation.evaluate(position, evaluation.tally(position));
-            f64::from(Sample::result_of(score) - result).powi(2)
+            f64::from(Sample::result_in(self.variant, score) - result).powi(2)
         };
         let mean = |samples: &[Sample]| samples.iter().map(error).sum::<f64>() / samples.len().max(1) as f64;
         Loss { fitted: mean(&self.fitted), held_out: mean(&self.held_out) }

@@ -1,4 +1,4 @@
-//! Self-play games of international draughts, and the fit of the learned evaluation to them.
+//! Self-play games of draughts, and the fit of the learned evaluation to them.
 
 mod lessons;
 mod selfplay;

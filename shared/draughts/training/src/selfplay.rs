@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use plygrid_draughts::{Draughts, Move, Position};
+use plygrid_draughts::{Draughts, DrawRules, Move, Position, Variant};
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Game, MoveIndex, Score, Trail};
 use plygrid_search::{History, Host, Problem, SearchError, Step, Table, Tally, search_alone};
@@ -17,9 +17,8 @@ const RANDOM_PLIES: std::ops::RangeInclusive<usize> = 2..=14;
 /// An opening that leaves a side further ahead than this is played only now and then.
 const FAIR_LEAD: Score = 70;
 const UNFAIR_OPENINGS: u8 = 8;
-/// A side this far ahead has won, and this many plies of king moves are a draw.
+/// A side this far ahead has won.
 const WINNING_LEAD: Score = 450;
-const IDLE_PLIES: usize = 16;
 
 /// A game from the usual start.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,10 +46,22 @@ pub struct SelfPlay {
 pub type Player<'a> = dyn Fn(&[Move]) -> Arc<dyn Problem> + 'a;
 
 impl SelfPlay {
-    /// Plays the games. `host` hears of the work and may stop it, but shares nothing, so it cannot change a game.
+    /// Plays games of international draughts. `host` hears of the work and may stop it, but shares nothing, so it
+    /// cannot change a game.
     pub fn play(&self, player: &Player, host: &mut dyn Host) -> Result<Vec<PlayedGame>, SearchError> {
+        self.play_in(Variant::International, player, host)
+    }
+
+    /// The same in any variant.
+    pub fn play_in(
+        &self,
+        variant: Variant,
+        player: &Player,
+        host: &mut dyn Host,
+    ) -> Result<Vec<PlayedGame>, SearchError> {
         let table = Table::new(TABLE_BYTES).map_err(|error| SearchError::Failed(error.to_string()))?;
-        let mut session = Session { player, table: Arc::new(table), history: History::default(), nodes: self.nodes };
+        let mut session =
+            Session { variant, player, table: Arc::new(table), history: History::default(), nodes: self.nodes };
         let (mut random, mut games) = (Rng::with_seed(self.seed), Vec::new());
         while games.len() < self.games as usize {
             let mut work = Tally::default();
@@ -63,12 +74,18 @@ impl SelfPlay {
     }
 }
 
-pub(crate) fn start() -> (Draughts, Position) {
-    let game = Draughts::default();
+pub(crate) fn start(variant: Variant) -> (Draughts<Variant>, Position) {
+    let game = Draughts::of(variant, DrawRules::default());
     (game, game.start())
 }
 
+/// So many plies of king moves are a draw. English kings take long to get anywhere.
+fn idle_plies(variant: Variant) -> usize {
+    if variant == Variant::English { 40 } else { 16 }
+}
+
 struct Session<'a> {
+    variant: Variant,
     player: &'a Player<'a>,
     table: Arc<Table>,
     history: History,
@@ -78,11 +95,11 @@ struct Session<'a> {
 impl Session<'_> {
     /// `None` if the opening is dropped.
     fn play_game(&mut self, random: &mut Rng, work: &mut Tally) -> Result<Option<PlayedGame>, SearchError> {
-        let (game, mut position) = start();
+        let (game, mut position) = start(self.variant);
         let (mut record, mut played, mut trail) = (PlayedGame::default(), Vec::new(), Trail::default());
         let random_plies = random.usize(RANDOM_PLIES);
         let mut must_be_fair = random.u8(..UNFAIR_OPENINGS) != 0;
-        while !trail.is_drawn(&game, &position) && game.reversible_plies(&position) < IDLE_PLIES {
+        while !trail.is_drawn(&game, &position) && game.reversible_plies(&position) < idle_plies(self.variant) {
             let moves = game.moves(&position);
             let (place, score) = if moves.is_empty() {
                 return Ok(Some(PlayedGame { result: -1, ..record }));

@@ -34,7 +34,7 @@ pub enum Calculation<'a> {
         /// How many heaps to compute at most.
         heaps: u64,
     },
-    /// Quick games of international draughts, with the setup's evaluation on both sides.
+    /// Quick games of the draughts variant that the position names, with the setup's evaluation on both sides.
     SelfPlay {
         /// Chooses the openings.
         seed: u64,

@@ -74,7 +74,7 @@ pub(crate) fn selectivity(without: &str) -> Result<Selectivity, SetupError> {
 /// Plays the setup's moves and erases the types.
 pub(crate) fn erase<G: Notation>(game: G, evaluation: impl Evaluation<G>, state: G::State, setup: &Setup) -> Loaded {
     if !setup.weights.is_empty() && !evaluation.identity().starts_with("learned") {
-        return Err(SetupError("weights are for the learned evaluation of international draughts".into()));
+        return Err(SetupError("weights are for the learned evaluation of draughts".into()));
     }
     let selectivity = Some(selectivity(setup.without)?).filter(|_| setup.selective);
     let mut root = Root::new(game, evaluation, state, setup.salt).with_selectivity(selectivity);

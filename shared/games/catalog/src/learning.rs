@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use plygrid_draughts::{Draughts, Learned, Move, Structure, Weights};
+use plygrid_draughts::{
+    Brazilian, Draughts, DrawRules, English, International, Learned, Move, Rules, Russian, Structure, Variant, Weights,
+};
 use plygrid_files::{Parcel, shelf};
 use plygrid_game::Evaluation;
 use plygrid_search::{Calculated, Problem, Root, SearchError};
@@ -10,7 +12,7 @@ use plygrid_training::SelfPlay;
 
 use crate::draughts::{selectivity, unknown};
 use crate::probing::Probing;
-use crate::{Loaded, Setup, SetupError};
+use crate::{Loaded, Setup, SetupError, small_boards};
 
 /// Keeps a report far below the size limit of a message.
 const MAX_GAMES: u32 = 2000;
@@ -30,36 +32,54 @@ pub fn hold_weights(bytes: &[u8]) -> Result<String, String> {
 }
 
 pub(crate) fn evaluation(setup: &Setup) -> Result<Learned, SetupError> {
+    weights(Variant::International, setup).map(Learned::new)
+}
+
+pub(crate) fn weights(variant: Variant, setup: &Setup) -> Result<Arc<Weights>, SetupError> {
+    let weights = if setup.weights.is_empty() { Weights::shipped_for(variant) } else { read(setup.weights)? };
+    let [fitted, played] = [weights.variant(), variant].map(Variant::name);
+    let refusal = || SetupError(format!("the weights are for {fitted} draughts, and this game is {played}"));
+    if fitted == played { Ok(weights) } else { Err(refusal()) }
+}
+
+fn read(name: &str) -> Result<Arc<Weights>, SetupError> {
     static KEPT: Mutex<Vec<(String, Arc<Weights>)>> = Mutex::new(Vec::new());
-    let name = setup.weights;
-    if name.is_empty() {
-        return Ok(Learned::new(Weights::shipped()));
-    }
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, weights)) = kept.iter().find(|(known, _)| known == name) {
-        return Ok(Learned::new(weights.clone()));
+        return Ok(weights.clone());
     }
     let parcel = shelf().read(name).map_err(|error| SetupError(error.to_string()))?;
     let weights = Weights::from_bytes(parcel.contents());
     let weights = Arc::new(weights.map_err(|cause| SetupError(format!("cannot use the weights {name}: {cause}")))?);
     kept.truncate(KEPT_WEIGHTS - 1);
     kept.insert(0, (name.into(), weights.clone()));
-    Ok(Learned::new(weights))
+    Ok(weights)
 }
 
 pub(crate) fn self_play(batch: SelfPlay, setup: &Setup) -> Loaded {
     if batch.games > MAX_GAMES || batch.nodes > MAX_NODES {
         return Err(SetupError(format!("the limits of self-play are {MAX_GAMES} games and {MAX_NODES} nodes a move")));
     }
-    match setup.eval.to_ascii_lowercase().as_str() {
-        "structure" => games_with(Structure::default(), batch, setup),
-        "learned" | "" => games_with(evaluation(setup)?, batch, setup),
-        _ => Err(unknown("evaluation for self-play", setup.eval, ["structure", "learned"])),
+    match (setup.variant(), setup.eval.to_ascii_lowercase().as_str()) {
+        (_, name) if !["structure", "learned", ""].contains(&name) => {
+            Err(unknown("evaluation for self-play", setup.eval, ["structure", "learned"]))
+        }
+        (Variant::English, _) => games_with(English, small_boards::evaluation(English, setup)?, batch, setup),
+        (Variant::Russian, _) => games_with(Russian, small_boards::evaluation(Russian, setup)?, batch, setup),
+        (Variant::Brazilian, _) => games_with(Brazilian, small_boards::evaluation(Brazilian, setup)?, batch, setup),
+        (_, "structure") => games_with(International, Structure::default(), batch, setup),
+        _ => games_with(International, evaluation(setup)?, batch, setup),
     }
 }
 
-fn games_with(evaluation: impl Evaluation<Draughts> + Clone, batch: SelfPlay, setup: &Setup) -> Loaded {
-    let (game, selectivity) = (Draughts::default(), selectivity(setup.without)?.heeding_threats());
+fn games_with<V: Rules>(
+    rules: V,
+    evaluation: impl Evaluation<Draughts<V>> + Clone,
+    batch: SelfPlay,
+    setup: &Setup,
+) -> Loaded {
+    let (game, selectivity) =
+        (Draughts::of(rules, DrawRules::default()), selectivity(setup.without)?.heeding_threats());
     let player = move |moves: &[Move]| -> Arc<dyn Problem> {
         let mut root =
             Root::new(game, Probing(evaluation.clone(), None), game.start(), 0).with_selectivity(Some(selectivity));
@@ -67,6 +87,7 @@ fn games_with(evaluation: impl Evaluation<Draughts> + Clone, batch: SelfPlay, se
         Arc::new(root)
     };
     Ok(Calculated::of(format!("{} games of self-play", batch.games), move |host| {
-        serde_json::to_string(&batch.play(&player, host)?).map_err(|error| SearchError::Failed(error.to_string()))
+        serde_json::to_string(&batch.play_in(rules.variant(), &player, host)?)
+            .map_err(|error| SearchError::Failed(error.to_string()))
     }))
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use plygrid_draughts::{Brazilian, Draughts, DrawRules, English, Position, Rules, Russian, SmallBoard, Variant};
+use plygrid_draughts::{
+    Brazilian, Draughts, DrawRules, English, Position, Rules, Russian, SmallBoard, Variant, Weights,
+};
 use plygrid_game::Evaluation;
 use plygrid_tables::Tables;
 
-use crate::draughts::{erase, unknown};
+use crate::draughts::{EVALUATIONS, erase, unknown};
 use crate::probing::Probing;
-use crate::{Loaded, Setup, SetupError};
+use crate::{Loaded, Setup, SetupError, learning};
 
 pub(crate) fn load(
     variant: Variant,
@@ -34,15 +36,19 @@ fn load_as(
     erase(Draughts::of(rules, draws), Probing(evaluation(rules, setup)?, tables), position, setup)
 }
 
-fn evaluation<V: Rules>(rules: V, setup: &Setup) -> Result<SmallBoard<V>, SetupError> {
+pub(crate) fn evaluation<V: Rules>(rules: V, setup: &Setup) -> Result<SmallBoard<V>, SetupError> {
     match setup.eval.to_ascii_lowercase().as_str() {
         "material" => Ok(SmallBoard::material(rules)),
         "placement" => Ok(SmallBoard::placement(rules)),
-        "structure" | "" => Ok(SmallBoard::structure(rules)),
-        _ => Err(unknown("evaluation of 8x8 draughts", setup.eval, ["material", "placement", "structure"])),
+        "structure" => Ok(SmallBoard::structure(rules)),
+        "learned" | "" => Ok(SmallBoard::learned(rules, learning::weights(rules.variant(), setup)?)),
+        _ => Err(unknown("evaluation", setup.eval, EVALUATIONS)),
     }
 }
 
-pub(crate) fn evaluators() -> [String; 3] {
-    [SmallBoard::material, SmallBoard::placement, SmallBoard::structure].map(|of| of(Russian).identity())
+pub(crate) fn evaluators() -> Vec<String> {
+    let set = [SmallBoard::material, SmallBoard::placement, SmallBoard::structure].map(|of| of(Variant::Russian));
+    let learned = [Variant::English, Variant::Russian, Variant::Brazilian];
+    let learned = learned.map(|variant| SmallBoard::learned(variant, Weights::shipped_for(variant)));
+    set.iter().chain(&learned).map(Evaluation::identity).collect()
 }

@@ -1,19 +1,26 @@
-//! The same three evaluations on 8x8.
+//! The same evaluations on 8x8.
+
+use std::sync::Arc;
 
 use plygrid_game::{Evaluation, Score};
 
 use super::{SquareValues, Structure, files_from_edge};
 use crate::board::{Bit, row_of};
 use crate::position::{Move, Position};
-use crate::{Draughts, Rules, Variant};
+use crate::{Draughts, Learned, Rules, Variant, Weights};
 
-/// An evaluation of one 8x8 variant. All three are one type, so that the search is compiled once for the variant.
+/// An evaluation of one 8x8 variant. All four are one type, so that the search is compiled once for the variant.
 #[derive(Clone, Debug)]
 pub struct SmallBoard<V> {
     rules: V,
-    structure: Structure,
-    /// Whether anything counts besides the square values.
-    has_formation: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Squares(Box<SquareValues>),
+    Structure(Box<Structure>),
+    Learned(Learned),
 }
 
 impl<V: Rules> SmallBoard<V> {
@@ -34,13 +41,32 @@ impl<V: Rules> SmallBoard<V> {
         SmallBoard::new(rules, "structure-8x8/1", true, |bit| advance(rules.variant(), bit) + guard(bit))
     }
 
+    /// Board patterns and game phase, with weights that were fitted to this variant.
+    pub fn learned(rules: V, weights: Arc<Weights>) -> SmallBoard<V> {
+        SmallBoard { rules, kind: Kind::Learned(Learned::new(weights)) }
+    }
+
     fn new(rules: V, identity: &'static str, has_formation: bool, bonus: impl Fn(Bit) -> Score) -> SmallBoard<V> {
         let variant = rules.variant();
         // Formation adds a bonus for the first king.
         let flying_king = if has_formation { 250 } else { 300 };
         let king = if variant.has_long_reach() { flying_king } else { 130 };
-        let structure = Structure::new(variant, SquareValues::new(variant, identity, king, bonus));
-        SmallBoard { rules, structure, has_formation }
+        let squares = SquareValues::new(variant, identity, king, bonus);
+        let kind = if has_formation {
+            Kind::Structure(Structure::new(variant, squares).into())
+        } else {
+            Kind::Squares(squares.into())
+        };
+        SmallBoard { rules, kind }
+    }
+
+    #[inline(always)]
+    fn squares(&self) -> Option<&SquareValues> {
+        match &self.kind {
+            Kind::Squares(squares) => Some(squares),
+            Kind::Structure(structure) => Some(&structure.squares),
+            Kind::Learned(_) => None,
+        }
     }
 }
 
@@ -52,16 +78,20 @@ fn advance(variant: Variant, bit: Bit) -> Score {
 
 impl<V: Rules> Evaluation<Draughts<V>> for SmallBoard<V> {
     fn identity(&self) -> String {
-        self.structure.identity()
+        match &self.kind {
+            Kind::Squares(squares) => squares.identity(),
+            Kind::Structure(structure) => structure.identity(),
+            Kind::Learned(learned) => learned.identity(),
+        }
     }
 
     fn tally(&self, position: &Position) -> Score {
-        self.structure.tally(position)
+        self.squares().map_or(0, |squares| squares.tally(position))
     }
 
     #[inline]
     fn gain(&self, position: &Position, played: Move) -> Score {
-        let squares = &self.structure.squares;
+        let Some(squares) = self.squares() else { return 0 };
         let is_crowned = position.crowns_in_passing(self.rules, played) && position.kings & 1 << played.from() == 0;
         squares.gain(position, played)
             + if is_crowned { squares.king - squares.man(position.turn, played.to()) } else { 0 }
@@ -69,6 +99,10 @@ impl<V: Rules> Evaluation<Draughts<V>> for SmallBoard<V> {
 
     #[inline]
     fn evaluate(&self, position: &Position, tally: Score) -> Score {
-        if self.has_formation { self.structure.judge(self.rules, position, tally) } else { tally }
+        match &self.kind {
+            Kind::Squares(_) => tally,
+            Kind::Structure(structure) => structure.judge(self.rules, position, tally),
+            Kind::Learned(learned) => learned.judge(self.rules, position),
+        }
     }
 }

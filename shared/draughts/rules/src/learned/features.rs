@@ -1,10 +1,11 @@
 //! What the learned evaluation sees of a position. The evaluation and the fit both read this one list.
 //!
-//! Each side is described from its own seat, with its men moving towards row 0.
+//! Each side is described from its own seat, with its men moving towards row 0. An 8x8 board uses fewer of the same features.
 
 use plygrid_game::Side;
 
-use crate::board::{BOARD, Bit, Squares, any_way, bit_of, bits, file_of, row, row_of, slide, step, step_back};
+use crate::Variant;
+use crate::board::{Bit, Squares, any_way, bit_of, bits, file_of, row, row_of, slide, step, step_back};
 use crate::position::Position;
 
 /// Changes whenever a feature or its number does.
@@ -14,7 +15,7 @@ pub(super) const VERSION: u32 = 1;
 const BLOCK: usize = 81;
 
 // Where each family of features begins. Those with two sets have the mover's first.
-/// Eight squares, four rows by four files: four heights in the two left strips. The right half is the opponent's left.
+/// Eight squares, four rows by four files, at each height in the two left strips. The right half is the opponent's left.
 const PATTERNS: usize = 0;
 const MEN: usize = PATTERNS + 8 * BLOCK * BLOCK;
 /// The lead in men, up to three, by the number of men on the board.
@@ -45,6 +46,7 @@ const UP: [u32; 2] = [58, 59];
 /// The pieces as one side sees them.
 #[derive(Clone, Copy)]
 struct Seat {
+    variant: Variant,
     own: Squares,
     enemy: Squares,
     kings: Squares,
@@ -52,13 +54,13 @@ struct Seat {
 
 /// Visits each feature that the position has, with how often. What counts for the opponent is negative.
 #[inline(always)]
-pub(super) fn for_each(position: &Position, mut visit: impl FnMut(usize, i32)) {
+pub(super) fn for_each(variant: Variant, position: &Position, mut visit: impl FnMut(usize, i32)) {
     let turned = |squares: Squares| squares.reverse_bits() >> 10;
     let (white, black) = (position.pieces(Side::First), position.pieces(Side::Second));
     let kings = position.kings;
     let seats = [
-        Seat { own: white, enemy: black, kings },
-        Seat { own: turned(black), enemy: turned(white), kings: if kings == 0 { 0 } else { turned(kings) } },
+        Seat { variant, own: white, enemy: black, kings },
+        Seat { variant, own: turned(black), enemy: turned(white), kings: if kings == 0 { 0 } else { turned(kings) } },
     ];
     let (ours, theirs) = (seats[position.turn as usize], seats[position.turn.opponent() as usize]);
     ours.describe(0, &mut visit);
@@ -99,10 +101,14 @@ impl Seat {
     /// `place` is 0 for the mover and 1 for the opponent.
     #[inline(always)]
     fn describe(self, place: usize, visit: &mut impl FnMut(usize, i32)) {
-        let (men, enemy_men, empty) = (self.men(), self.enemy & !self.kings, BOARD & !(self.own | self.enemy));
-        for (strip, blocks) in blocks(men, enemy_men).into_iter().enumerate() {
+        let (men, enemy_men, empty) =
+            (self.men(), self.enemy & !self.kings, self.variant.board() & !(self.own | self.enemy));
+        // The patterns begin in the board's own corner.
+        let (margin, has_long_reach) = (self.variant.margin(), self.variant.has_long_reach());
+        let cornered = |squares| step(squares, UP[0] * margin);
+        for (strip, blocks) in blocks(cornered(men), cornered(enemy_men)).into_iter().enumerate() {
             let block = |height: usize| (blocks >> (11 * height) & 127) as usize;
-            for height in 0..4 {
+            for height in 0..4 - margin as usize {
                 visit(PATTERNS + ((strip * 4 + height) * BLOCK + block(height)) * BLOCK + block(height + 1), 1);
             }
         }
@@ -111,7 +117,16 @@ impl Seat {
         let skew = 2 * sum_over(men, &FILE_DIGITS) - 9 * count(men) as i32;
         visit(SKEW + (skew.unsigned_abs() as usize / 2).min(31), 1);
 
-        let exposed = any_way(|way| step(enemy_men, way) & step_back(empty, way));
+        let takers = |way| {
+            if has_long_reach {
+                enemy_men
+            } else if UP.contains(&way) {
+                self.enemy & self.kings
+            } else {
+                self.enemy
+            }
+        };
+        let exposed = any_way(|way| step(takers(way), way) & step_back(empty, way));
         let safe_steps = |way, across| {
             let is_taken = step_back(enemy_men, way) | step_back(enemy_men, across) & step(empty, across);
             count(step(men, way) & empty & !is_taken)
@@ -120,7 +135,8 @@ impl Seat {
 
         if self.kings != 0 {
             let own_kings = self.own & self.kings;
-            let reach = if own_kings == 0 { 0 } else { any_way(|way| slide(own_kings, way, empty)) };
+            let along = |way| if has_long_reach { slide(own_kings, way, empty) } else { step(own_kings, way) & empty };
+            let reach = if own_kings == 0 { 0 } else { any_way(along) };
             visit(KING_MOVES + place * 2, count(reach & !exposed) as i32);
             visit(KING_MOVES + place * 2 + 1, count(reach & exposed) as i32);
             bits(own_kings).for_each(|bit| visit(KING_SQUARE + bit as usize, 1));
@@ -138,7 +154,9 @@ impl Seat {
     #[inline(always)]
     fn nearest_runner(self) -> usize {
         let is_free = |&bit: &Bit| CONES[bit as usize] & self.enemy == 0;
-        bits(self.own & (row(1) | row(2) | row(3) | row(4))).find(is_free).map_or(0, |bit| row_of(bit) as usize)
+        let crown = self.variant.margin();
+        let near = row(crown + 1) | row(crown + 2) | row(crown + 3) | row(crown + 4);
+        bits(self.own & near).find(is_free).map_or(0, |bit| (row_of(bit) - crown) as usize)
     }
 }
 

@@ -3,11 +3,10 @@
 use plygrid_game::Score;
 
 use super::features::{self, COUNT};
-use super::{FULL_BOARD, WEIGHT_SCALE, Weights, eighths_counted, phase};
+use super::{WEIGHT_SCALE, Weights, eighths_counted, phase};
+use crate::Variant;
 use crate::position::Position;
 
-/// The lead, as a score, that multiplies the odds of winning by e.
-const SCORE_PER_LOGIT: f32 = 60.0;
 /// The pull of each weight towards zero, over all samples together. It keeps rare patterns small.
 const PRIOR: f32 = 1.5;
 /// The step falls evenly from this to zero over the fit.
@@ -25,10 +24,20 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// The expected result that a score stands for.
+    /// The expected result that a score stands for in international draughts.
     pub fn result_of(score: Score) -> f32 {
-        logistic(score as f32 / SCORE_PER_LOGIT)
+        Sample::result_in(Variant::International, score)
     }
+
+    /// The same in any variant.
+    pub fn result_in(variant: Variant, score: Score) -> f32 {
+        logistic(score as f32 / score_per_logit(variant))
+    }
+}
+
+/// The lead, as a score, that multiplies the odds of winning by e. It makes a man worth about 100.
+fn score_per_logit(variant: Variant) -> f32 {
+    if variant == Variant::International { 60.0 } else { 45.0 }
 }
 
 fn logistic(logit: f32) -> f32 {
@@ -46,21 +55,29 @@ struct Parameter {
 
 /// A fit under way.
 pub struct Fit {
+    variant: Variant,
     parameters: Vec<Parameter>,
     active: Vec<(usize, f32)>,
 }
 
 impl Fit {
-    /// Begins a fit to these samples, with every weight at zero.
+    /// Begins a fit to these samples of international draughts, with every weight at zero.
     pub fn new(samples: &[Sample]) -> Fit {
+        Fit::of(Variant::International, samples)
+    }
+
+    /// The same in any variant.
+    pub fn of(variant: Variant, samples: &[Sample]) -> Fit {
         let mut seen = vec![0u32; COUNT];
-        samples.iter().for_each(|sample| features::for_each(&sample.position, |feature, _| seen[feature] += 1));
+        samples
+            .iter()
+            .for_each(|sample| features::for_each(variant, &sample.position, |feature, _| seen[feature] += 1));
         let begin = |seen: u32| Parameter {
             weights: [0.0; 2],
             squared_gradients: [FIRST_SQUARED_GRADIENT; 2],
             decay: PRIOR / seen.max(1) as f32,
         };
-        Fit { parameters: seen.into_iter().map(begin).collect(), active: Vec::new() }
+        Fit { variant, parameters: seen.into_iter().map(begin).collect(), active: Vec::new() }
     }
 
     /// Makes pass number `pass`, from 0, of `passes` over the samples, which should be shuffled.
@@ -69,14 +86,15 @@ impl Fit {
             let done = (pass as f32 + place as f32 / samples.len() as f32) / passes as f32;
             let rate = FIRST_RATE * (1.0 - done);
             self.active.clear();
-            features::for_each(position, |feature, count| self.active.push((feature, count as f32)));
-            let opening = phase(position) as f32 / FULL_BOARD as f32;
+            features::for_each(self.variant, position, |feature, count| self.active.push((feature, count as f32)));
+            let (phase, full) = phase(self.variant, position);
+            let opening = phase as f32 / full as f32;
             let value = |&(feature, count): &(usize, f32)| {
                 let [early, late] = self.parameters[feature].weights;
                 count * (early * opening + late * (1.0 - opening))
             };
             let sum: f32 = self.active.iter().map(value).sum();
-            let counted = eighths_counted(position, sum > 0.0) as f32 / 8.0;
+            let counted = eighths_counted(self.variant, position, sum > 0.0) as f32 / 8.0;
             let error = (logistic(sum * counted) - result) * counted;
             let errors = [error * opening, error * (1.0 - opening)];
             for &(feature, count) in &self.active {
@@ -92,7 +110,7 @@ impl Fit {
 
     /// The weights so far.
     pub fn weights(&self) -> Weights {
-        let round = |logits: f32| (logits * SCORE_PER_LOGIT * WEIGHT_SCALE as f32).round() as i16;
-        Weights::new(self.parameters.iter().map(|parameter| parameter.weights.map(round)))
+        let round = |logits: f32| (logits * score_per_logit(self.variant) * WEIGHT_SCALE as f32).round() as i16;
+        Weights::new(self.variant, self.parameters.iter().map(|parameter| parameter.weights.map(round)))
     }
 }
