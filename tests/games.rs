@@ -255,3 +255,25 @@ fn the_lab_measures_a_solve() {
     assert!(std::fs::read_to_string(folder.path().join("report.html")).unwrap().contains("full depth"));
     refused(plygrid("lab tree --from clobber:3x6 --random 1"), 2, "solved to its end");
 }
+
+#[test]
+fn misere_heaps_of_any_size_are_solved_by_their_quotient() {
+    let solve = |heaps: &str, moves: &str| solve(&format!("--misere --sequential --moves={moves}"), heaps);
+    // Kayles has period 12, and 0.123 has period 5.
+    for (game, period) in [("kayles", 12), ("octal/0.123", 5)] {
+        for (heap, other) in [(100, 0), (101, 4), (103, 9), (105, 105)] {
+            let large = format!("{game}:{},{other}", heap + period * 1_000_000_000_000_000u64);
+            let found = solve(&large, "");
+            assert_eq!(found["outcome"], solve(&format!("{game}:{heap},{other}"), "")["outcome"], "{large}");
+            assert_eq!(found["best_move"].is_null(), found["outcome"] == "P");
+            if let Some(winning) = found["best_move"].as_str() {
+                let after = solve(&large, winning);
+                assert_eq!((&after["first"], &after["result"]), (&"right".into(), &"loss".into()), "{large}");
+            }
+        }
+    }
+    refused(with("solve --misere --moves==99997", "kayles:100000"), 2, "not a legal move");
+    refused(with("solve --misere", "octal/0.07:100000"), 2, "need a complete misère quotient");
+    refused(with("solve --misere --all-moves", "kayles:100000"), 2, "too many moves");
+    refused(with("moves --misere", "kayles:100000"), 2, "too many moves to list");
+}

@@ -14,7 +14,7 @@ use plygrid_play::Engines;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_search::Problem;
 
-pub use games::{Simulator, register_simulator};
+pub use games::{MOST_SIMULATED_CORES, Simulator, register_simulator};
 
 use crate::{Games, Hello, JobSpec, SelfPlayRequest, ValueRequest, job_spec};
 
@@ -75,6 +75,12 @@ impl JobSpec {
     /// Checks every field, and builds the problem. The error is for the user.
     pub fn load(&self) -> Result<Arc<dyn Problem>, String> {
         Catalog::default().load(self)
+    }
+
+    /// The same for a position whose moves are to be listed.
+    pub fn load_with_moves(&self) -> Result<Arc<dyn Problem>, String> {
+        let problem = Some(self.load()?).filter(|problem| problem.description().is_some());
+        problem.ok_or_else(|| "the position has too many moves to list; `plygrid solve` takes it".into())
     }
 
     /// The fields that state the problem.

@@ -21,7 +21,7 @@ mod generated {
 use std::time::Duration;
 
 #[cfg(feature = "catalog")]
-pub use catalog::{Catalog, Simulator, register_simulator};
+pub use catalog::{Catalog, MOST_SIMULATED_CORES, Simulator, register_simulator};
 pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, dial, dial_peer, locate, root_cause};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};

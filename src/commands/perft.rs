@@ -22,7 +22,8 @@ pub(crate) struct Options {
 
 pub(crate) fn run(Options { position, depth }: Options, output: Output) -> Result<(), Failure> {
     // Perft ignores draws, so their counters need not be kept.
-    let problem = JobSpec { draw_rules: "none".into(), ..position.spec()? }.load().map_err(Failure::BadInput)?;
+    let problem =
+        JobSpec { draw_rules: "none".into(), ..position.spec()? }.load_with_moves().map_err(Failure::BadInput)?;
     let started = Instant::now();
     let failure =
         |error: String| job_failure(error.clone(), problem.diagnose(&error) == Some(plygrid_search::Cause::BadRules));

@@ -58,7 +58,7 @@ enum Reply {
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let mut start = JobSpec { time_us: Some(options::micros(options.time)), ..options.position.spec()? };
-    let problem = start.load().map_err(Failure::BadInput)?;
+    let problem = start.load_with_moves().map_err(Failure::BadInput)?;
     let roles = problem.seats().map_or(Vec::new(), |seats| seats.roles);
     let is_combinatorial = roles.is_empty() && !problem.has_depths();
     if is_combinatorial {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use plygrid_heaps::{Code, Deriver, Halt, MAX_QUOTIENT_HEAP, Outcome, Quotient};
+use plygrid_heaps::{Code, Deriver, Halt, MAX_QUOTIENT_HEAP, Named, Outcome, Quotient};
 use plygrid_proto::{JobSpec, OracleRequest, job_spec::Calculation};
 use plygrid_run::Interrupt;
 use serde_json::{Value, json};
@@ -110,9 +110,8 @@ fn verify(quotient: &Quotient, options: &Options) -> Result<Result<(), String>, 
 }
 
 fn describe(quotient: &Quotient, halt: Option<Halt>, is_verified: bool) -> (Value, String) {
-    let ((generators, relations), losing) = (quotient.presentation(), quotient.losing_elements());
-    let (period, largest, mut pretending) =
-        (quotient.period(), quotient.largest_heap(), quotient.pretending_function());
+    let Named { generators, relations, losing, pretending_function: mut pretending, .. } = quotient.presentation();
+    let (period, largest) = (quotient.period(), quotient.largest_heap());
     let reason = halt.map(|halt| halt.to_string());
     let json = json!({
         "code": quotient.code().to_string(),

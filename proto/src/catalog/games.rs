@@ -16,8 +16,8 @@ const MAX_MOVES: u32 = 999;
 const ROUGH_MOVES: u32 = 30;
 const ROUGH_TIME: Duration = Duration::from_secs(1);
 
-/// Each is a coroutine with a stack of its own.
-const MOST_SIMULATED_CORES: u64 = 1024;
+/// The most cores of a simulated player. Each is a coroutine with a stack of its own.
+pub const MOST_SIMULATED_CORES: usize = 1024;
 
 /// Makes a contestant's player on the simulator's clock. The error is for the user.
 pub type Simulator = fn(&Contestant, &Simulation) -> Result<Box<dyn Player>, String>;
@@ -96,7 +96,7 @@ impl Contestant {
             Err("a player needs a depth, a time, a number of nodes or a clock".into())
         } else if self.table_bytes > MAX_TABLE_BYTES {
             Err(format!("a player's table on a worker is at most {} MiB", MAX_TABLE_BYTES >> 20))
-        } else if u64::from(self.workers) * u64::from(self.threads.max(1)) > MOST_SIMULATED_CORES {
+        } else if u64::from(self.workers) * u64::from(self.threads.max(1)) > MOST_SIMULATED_CORES as u64 {
             Err(format!("a simulated player has at most {MOST_SIMULATED_CORES} cores"))
         } else {
             search.for_move(opening, &self.limits()).load().map(drop)

@@ -8,6 +8,7 @@ mod endings;
 mod games;
 mod gdl;
 mod graph_files;
+mod large_heaps;
 mod learning;
 mod long_wins;
 mod probing;

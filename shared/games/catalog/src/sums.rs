@@ -3,17 +3,21 @@
 use std::sync::Arc;
 
 use plygrid_game::{Game, Notation};
-use plygrid_heaps::Heap;
+use plygrid_heaps::{Code, Heap};
 use plygrid_rulesets::{Contest, Fault, LEFT, RIGHT, Reading, Situation, impartial};
 use plygrid_solver::{Puzzle, Request};
 
 use crate::games::{Listing, Way, games};
-use crate::{Loaded, MAX_POSITION_BYTES, Setup, SetupError, check_length, chess, is_draughts, play_moves};
+use crate::{Loaded, MAX_POSITION_BYTES, Setup, SetupError, check_length, chess, is_draughts, large_heaps, play_moves};
 
 /// The most positions and heaps in one sum.
-const MAX_SUMMANDS: usize = 64;
+pub(crate) const MAX_SUMMANDS: usize = 64;
 
 pub(crate) fn load(setup: &Setup) -> Loaded {
+    puzzle(setup).or_else(|refusal| large_heaps::load(setup).unwrap_or(Err(refusal)))
+}
+
+fn puzzle(setup: &Setup) -> Loaded {
     let (contest, situation) = read_situation(setup)?;
     let most = [LEFT, RIGHT].map(|side| contest.count_moves(&contest.with_turn(&situation, side))).into_iter().max();
     if let Some(count) = most.filter(|&count| count > Puzzle::MAX_MOVES) {
@@ -85,12 +89,15 @@ pub fn read_heaps(text: &str) -> Result<Vec<Heap>, SetupError> {
     let heap = |(number, position): &(usize, _)| {
         let rules = &contest.rulesets()[*number];
         let (name, size) = (rules.name(), rules.write(position).parse().ok());
-        let code = if name == "kayles" { Some("0.77") } else { name.strip_prefix("octal/") };
-        let octal = || Some(Heap::Octal(code?.parse().ok()?, size?));
+        let octal = || Some(Heap::Octal(octal_code(&name)?, size?));
         let heap = if name == "nim" { size.map(Heap::Nim) } else { octal() };
         heap.ok_or_else(|| SetupError(format!("{name} is not a heap game; an example is octal/0.77:5,6 + nim:2")))
     };
     situation.summands.iter().map(heap).collect()
+}
+
+pub(crate) fn octal_code(name: &str) -> Option<Code> {
+    if name == "kayles" { "0.77" } else { name.strip_prefix("octal/")? }.parse().ok()
 }
 
 /// A plus joins summands if a game's name follows it, or if it stands between spaces outside all brackets.

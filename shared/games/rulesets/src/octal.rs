@@ -1,13 +1,10 @@
 //! Octal games, such as Kayles: a code says how many counters a move may take, and how many heaps it may leave.
 
 use plygrid_game::Side;
-use plygrid_heaps::{Code, Deriver, NimSequence, Outcome, Quotient, nim_values};
+use plygrid_heaps::{Code, NimSequence, Outcome, Quotient, nim_values};
 
 use crate::heaps::{Tables, of_sizes, read_list, sizes};
 use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
-
-/// The most work for a misère quotient: some tenths of a second. It is counted, so every process gets as far.
-const QUOTIENT_STEPS: u64 = 50_000_000;
 
 struct Octal {
     name: String,
@@ -42,14 +39,6 @@ fn table(code: &Code, bound: usize) -> Vec<u32> {
         (values.len()..bound).for_each(|heap| values.push(values[heap - found.period]));
     }
     values
-}
-
-/// The quotient of the heaps below `bound`, or of as many as come cheaply.
-fn quotient(code: Code, bound: usize) -> Quotient {
-    let mut deriver = Deriver::new(Quotient::new(code));
-    let is_enough = |quotient: &Quotient| quotient.period().is_some() || quotient.largest_heap() + 1 >= bound;
-    while !is_enough(deriver.quotient()) && deriver.add_heap(|work| work > QUOTIENT_STEPS).is_ok() {}
-    deriver.quotient().clone()
 }
 
 impl Octal {
@@ -98,7 +87,8 @@ impl Ruleset for Octal {
 
     fn wins_misere(&self, components: &mut dyn Iterator<Item = &Position>) -> Option<bool> {
         let heaps = Vec::from_iter(components.map(|heap| heap.extra));
-        let (_, quotient) = self.quotients.covering(*heaps.iter().max()? as usize, |bound| quotient(self.code, bound));
+        let (_, quotient) =
+            self.quotients.covering(*heaps.iter().max()? as usize, |bound| Quotient::quick(self.code, bound));
         Some(quotient.outcome(heaps)? == Outcome::N)
     }
 

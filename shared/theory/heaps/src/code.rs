@@ -41,7 +41,15 @@ impl Code {
         unsplit.chain(split)
     }
 
-    /// The same, but for those that a period makes alike. A huge heap has the options of a moderate one, with whole
+    /// Whether a move can turn a heap into these, none of which is empty.
+    pub fn allows(&self, heap: u64, leaves: &[u64]) -> bool {
+        let take = leaves.iter().try_fold(heap, |rest, &left| rest.checked_sub(left));
+        let digit = take.and_then(|take| self.digits.get(usize::try_from(take).ok()?));
+        let needed = [LEAVES_NOTHING, LEAVES_ONE, LEAVES_TWO].get(leaves.len());
+        digit.zip(needed).is_some_and(|(digit, needed)| digit & needed != 0)
+    }
+
+    /// What [`Code::options`] gives, but for those that a period makes alike. A huge heap has the options of a moderate one, with whole
     /// periods added to the larger part.
     pub(crate) fn distinct_options(&self, heap: u64, period: Option<Period>) -> impl Iterator<Item = [u64; 2]> + '_ {
         let reduce = |period: Period| Period { preperiod: 2 * period.len() + self.max_take(), ..period }.reduce(heap);

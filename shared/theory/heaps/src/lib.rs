@@ -21,4 +21,4 @@ pub use oracle::{
     MAX_TABLE_ENTRIES, Move, Oracle, ParseOracleError, Shortfall, Standing, Verification, VerifyError, verify,
 };
 pub use period::Period;
-pub use quotient::{Deriver, Halt, MAX_ORDER, MAX_QUOTIENT_HEAP, Quotient, QuotientError};
+pub use quotient::{Deriver, Halt, MAX_ORDER, MAX_QUOTIENT_HEAP, Named, Quotient, QuotientError};

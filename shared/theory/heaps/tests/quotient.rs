@@ -101,7 +101,8 @@ fn a_stored_quotient_opens_however_it_was_saved() {
     let saved = format!("\u{feff}# 0.123\r\n\r\n{}", GOLDEN.to_uppercase().replace('\n', " \r\n"));
     let quotient: Quotient = saved.parse().unwrap();
     assert_eq!(quotient.to_string(), GOLDEN);
-    assert_eq!((quotient.presentation().0.len(), quotient.losing_elements().len()), (4, 5));
+    let named = quotient.presentation();
+    assert_eq!((named.generators.len(), named.losing.len()), (4, 5));
     assert_eq!(quotient.period().map(|found| (found.period, found.preperiod)), Some((5, 5)));
     assert_like_brute_force(&quotient, 20);
 }

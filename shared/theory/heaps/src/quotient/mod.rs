@@ -11,6 +11,7 @@ mod text;
 mod verify;
 
 pub use derive::{Deriver, Halt};
+pub use presentation::Named;
 
 use crate::period::guy_smith;
 use crate::{Code, Move, Outcome, Period};
@@ -20,6 +21,8 @@ use monoid::{Element, IDENTITY, Monoid};
 pub const MAX_ORDER: usize = 4096;
 /// The largest heap that a quotient lists.
 pub const MAX_QUOTIENT_HEAP: usize = 5000;
+/// The most work for a quick quotient: some tenths of a second. It is counted, so every process gets as far.
+const QUICK_STEPS: u64 = 50_000_000;
 
 /// What is wrong with a quotient's text or its claims, or with a question put to it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,6 +45,14 @@ impl Quotient {
     /// For no heap at all.
     pub fn new(code: Code) -> Quotient {
         Quotient::of(code, Monoid::trivial(), vec![IDENTITY])
+    }
+
+    /// For the heaps below `bound`, or for as many as come cheaply.
+    pub fn quick(code: Code, bound: usize) -> Quotient {
+        let mut deriver = Deriver::new(Quotient::new(code));
+        let is_enough = |quotient: &Quotient| quotient.period.is_some() || quotient.largest_heap() + 1 >= bound;
+        while !is_enough(deriver.quotient()) && deriver.add_heap(|work| work > QUICK_STEPS).is_ok() {}
+        deriver.quotient().clone()
     }
 
     fn of(code: Code, monoid: Monoid, heaps: Vec<Element>) -> Quotient {

@@ -73,24 +73,31 @@ fn spell(word: &[usize]) -> String {
     if word.is_empty() { "1".into() } else { word.chunk_by(|one, other| one == other).map(power).collect() }
 }
 
+/// A quotient with its elements named by generators.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Named {
+    /// Their letters.
+    pub generators: Vec<String>,
+    /// Such as `b3=b`. All the others follow from these.
+    pub relations: Vec<String>,
+    /// The losing elements.
+    pub losing: Vec<String>,
+    /// Each listed heap's element, from heap 1.
+    pub pretending_function: Vec<String>,
+}
+
 impl Quotient {
-    /// The names of the generators, and relations such as `b3=b`, from which all the others follow.
-    pub fn presentation(&self) -> (Vec<String>, Vec<String>) {
+    /// Its generators and relations, and its elements in those terms.
+    pub fn presentation(&self) -> Named {
         let found = Presentation::of(self);
         let relation = |(word, element): &(Word, Element)| format!("{}={}", spell(word), found.name(*element));
-        let generators = (0..found.generators.len()).map(|letter| spell(&[letter]));
-        (generators.collect(), found.relations.iter().map(relation).collect())
-    }
-
-    /// The names of the losing elements.
-    pub fn losing_elements(&self) -> Vec<String> {
-        let found = Presentation::of(self);
-        found.elements.iter().filter(|&&element| self.monoid.is_losing(element)).map(|&one| found.name(one)).collect()
-    }
-
-    /// The name of each listed heap's element, from heap 1.
-    pub fn pretending_function(&self) -> Vec<String> {
-        let found = Presentation::of(self);
-        self.heaps[1..].iter().map(|&element| found.name(element)).collect()
+        let losing = found.elements.iter().filter(|&&element| self.monoid.is_losing(element));
+        Named {
+            generators: (0..found.generators.len()).map(|letter| spell(&[letter])).collect(),
+            relations: found.relations.iter().map(relation).collect(),
+            losing: losing.map(|&element| found.name(element)).collect(),
+            pretending_function: self.heaps[1..].iter().map(|&element| found.name(element)).collect(),
+        }
     }
 }
