@@ -67,10 +67,10 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         .collect::<Result<Vec<_>, _>>()?;
     let mut search =
         options.search.spec(JobSpec { engine: options.engine.unwrap_or_default(), ..JobSpec::default() })?;
-    match (search.depth, search.time_us, search.nodes) {
-        (None, None, None) if search.engine.is_empty() => search.nodes = Some(DEFAULT_NODES),
-        (None, None, None) => search.time_us = Some(DEFAULT_ENGINE_TIME_US),
-        _ => {}
+    if !search.has_limit() && search.engine.is_empty() {
+        search.nodes = Some(DEFAULT_NODES);
+    } else if !search.has_limit() {
+        search.time_us = Some(DEFAULT_ENGINE_TIME_US);
     }
     let journal = options.out[0].with_added_extension("journal");
     let mut analysis = Analysis::open(

@@ -11,7 +11,7 @@ use plygrid_draughts::Variant;
 use plygrid_lab::sim::Profile;
 use plygrid_play::{Balance, Board, Openings, Sprt, Standing, Terms};
 use plygrid_player::{Contest, MatchEvent, Opponent, Scoresheet, SelfPlay, Settings, read_openings};
-use plygrid_proto::Simulation;
+use plygrid_proto::{MOST_SIMULATED_CORES, Simulation};
 use plygrid_protocols::dxp::writable_time;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_protocols::{Clock, Limits};
@@ -30,7 +30,6 @@ pub(super) const TABLE_BYTES: u64 = 32 << 20;
 /// A time for each move is a target, where a clock is a limit.
 pub(super) const MOVE_TIME_MARGIN: Duration = Duration::from_secs(1);
 pub(super) const MOST_MOVES: u32 = 150;
-pub(super) const MOST_SIMULATED_CORES: usize = 1024;
 /// DXP has no increment, so a long game is played on what is left of its clock.
 const MOST_DXP_MOVES: u32 = 90;
 /// A DXP game's clock is the time for this many moves, which is about as many as a game has.

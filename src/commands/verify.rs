@@ -37,7 +37,7 @@ fn check(bytes: &[u8]) -> Result<Verdict, Failure> {
     let proof = match Proof::from_bytes(bytes) {
         Ok(proof) => proof,
         Err(error) => {
-            let text = std::io::read_to_string(plygrid_files::as_utf8(bytes)).unwrap_or_default();
+            let text = plygrid_run::text::decode(bytes).unwrap_or_default();
             let proof = DraughtsProof::from_text(&text).unwrap_or(Err(error.to_string()));
             return proof.map(check_draughts).map_err(Failure::BadInput);
         }

@@ -125,9 +125,8 @@ impl DraughtsProof {
 
     /// The reverse of [`DraughtsProof::to_text`], or `None` if the text does not begin as one.
     pub fn from_text(text: &str) -> Option<Result<DraughtsProof, String>> {
-        let text = text.trim_start_matches('\u{feff}');
         text.starts_with(MAGIC).then(|| {
-            let mut lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+            let mut lines = text.lines().filter(|line| !line.trim().is_empty());
             let mut field = |name: &str| {
                 let value = lines.next().and_then(|line| line.strip_prefix(name));
                 value.map(str::trim).ok_or_else(|| format!("its header lacks the line {name:?}"))

@@ -62,19 +62,19 @@ fn games_of(job: Job, is_simulated: bool) -> Result<Vec<Played>, RunError> {
 impl<'a> SelfPlay<'a> {
     /// `None` unless both sides are this program on one thread.
     pub fn of(contest: &'a Contest) -> Option<SelfPlay<'a>> {
-        let Opponent::Ourselves(theirs) = &contest.opponent else { return None };
-        let players = [&contest.ours, theirs].into_iter().zip(contest.terms.limits);
-        let players = players.map(|(settings, limits)| settings.is_sequential().then(|| contestant(settings, limits)));
-        Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation: None })
+        SelfPlay::between(contest, Settings::is_sequential, None)
     }
 
     /// The contest on the simulator's clock. `None` unless both sides are this program, with no running cluster.
     pub fn simulated(contest: &'a Contest, simulation: Simulation) -> Option<SelfPlay<'a>> {
+        SelfPlay::between(contest, |settings| settings.cluster.is_none(), Some(simulation))
+    }
+
+    fn between(contest: &'a Contest, suits: fn(&Settings) -> bool, simulation: Option<Simulation>) -> Option<Self> {
         let Opponent::Ourselves(theirs) = &contest.opponent else { return None };
         let players = [&contest.ours, theirs].into_iter().zip(contest.terms.limits);
-        let players =
-            players.map(|(settings, limits)| settings.cluster.is_none().then(|| contestant(settings, limits)));
-        Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation: Some(simulation) })
+        let players = players.map(|(settings, limits)| suits(settings).then(|| contestant(settings, limits)));
+        Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation })
     }
 
     fn spec(&self, opening: &Board, games: usize) -> JobSpec {

@@ -11,9 +11,6 @@ use plygrid_run::{EmbeddedPlan, RunError, fresh_salt};
 
 use super::backing::Backing;
 
-/// An embedded cluster has the table memory, and leaves this much for scouting.
-const SCOUTING_TABLE_BYTES: u64 = 1 << 20;
-
 /// How a player searches.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -87,7 +84,7 @@ impl Thinker {
             None => {
                 let plan = EmbeddedPlan { workers, threads, table_bytes, disk: None };
                 // With a latency, it may search whole moves itself.
-                let own_bytes = if settings.search.latency.is_some() { table_bytes } else { SCOUTING_TABLE_BYTES };
+                let own_bytes = if settings.search.latency.is_some() { table_bytes } else { Memory::SCOUTING_BYTES };
                 (Some(Backing::embedded(&plan)?), own_bytes)
             }
         };

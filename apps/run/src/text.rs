@@ -45,9 +45,13 @@ pub fn read_text(path: &Path) -> Result<String, RunError> {
 
 /// The same with another limit.
 pub fn read_short_text(path: &Path, most_bytes: u64) -> Result<String, RunError> {
-    let (saved, mut bytes) = (read_file(path, most_bytes)?, Vec::new());
-    without_utf16(&saved[..]).read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))?;
-    Ok(text_of(&bytes))
+    decode(&read_file(path, most_bytes)?).map_err(|error| cannot_read(path, error))
+}
+
+/// The same for a file that has been read.
+pub fn decode(saved: &[u8]) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    without_utf16(saved).read_to_end(&mut bytes).map(|_| text_of(&bytes))
 }
 
 /// The same text, a line at a time.

@@ -12,9 +12,6 @@ use super::fault_plan::FaultPlan;
 use super::world::{Scenario, World};
 use super::{Calibration, Machines, Profile};
 
-/// A player that always asks its cluster only scouts with its own table.
-const SCOUTING_TABLE_BYTES: u64 = 1 << 20;
-
 struct SimulatedPlayer {
     search: JobSpec,
     overhead: Duration,
@@ -38,7 +35,7 @@ pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dy
         overhead: Duration::from_micros(contestant.overhead_us),
         machines: Machines { workers, table_bytes: contestant.table_bytes / workers.max(1) as u64, profile, seed: 0 },
         threads: contestant.threads.max(1) as usize,
-        memory: Memory::new(if only_scouts { SCOUTING_TABLE_BYTES } else { contestant.table_bytes })?,
+        memory: Memory::new(if only_scouts { Memory::SCOUTING_BYTES } else { contestant.table_bytes })?,
         cluster: None,
         last_move: Duration::ZERO,
     }))

@@ -9,12 +9,12 @@ use plygrid_draughts::Variant;
 use plygrid_lab::strength::{Rating, against_cores, against_latency};
 use plygrid_play::{Balance, Openings, Standing, Terms};
 use plygrid_player::{Contest, MatchEvent, Opponent, SelfPlay, Settings};
-use plygrid_proto::Latency;
+use plygrid_proto::{Latency, MOST_SIMULATED_CORES};
 use plygrid_protocols::Limits;
 use plygrid_run::Interrupt;
 use serde_json::{Value, json};
 
-use crate::commands::matches::{MOST_MOVES, MOST_SIMULATED_CORES, MOVE_TIME_MARGIN, TABLE_BYTES, simulation};
+use crate::commands::matches::{MOST_MOVES, MOVE_TIME_MARGIN, TABLE_BYTES, simulation};
 use crate::failure::Failure;
 use crate::options::{duration, micros};
 use crate::output::Output;

@@ -80,6 +80,9 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// The table of a player that only scouts with it, and leaves the rest to its cluster.
+    pub const SCOUTING_BYTES: u64 = 1 << 20;
+
     /// Touches all of the table, so that no move has to. The error is for the user.
     pub fn new(table_bytes: u64) -> Result<Memory, String> {
         let table = Table::new(table_bytes).map_err(|error| format!("no memory for the table: {error}"))?;

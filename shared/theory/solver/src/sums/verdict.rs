@@ -19,12 +19,12 @@ impl Sums {
                 let rest = values.simple(-sum.simple);
                 return Some(!values.le(value, rest));
             }
-            ([part], []) if sum.simple == Simple::default() => {
-                if let Some(wins) = self.rules[part.rules].ruleset.wins_alone(&part.position, part.mover()) {
-                    return Some(wins);
-                }
-            }
             _ => {}
+        }
+        if let Some(part) = sum.lone_part()
+            && let Some(wins) = self.rules[part.rules].ruleset.wins_alone(&part.position, part.mover())
+        {
+            return Some(wins);
         }
         if sum.parts.is_empty() {
             return self.by_means(sum).or_else(|| self.by_atomic_weight(sum));
