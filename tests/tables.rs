@@ -146,7 +146,7 @@ fn six_pieces_are_built_in_parts_on_a_cluster_and_agree_with_the_search() {
     assert!(String::from_utf8_lossy(&hurried.stderr).contains("tables build --variant english --balance 1m4k-0m1k"));
 
     // The man is two steps from its crown, so only the parts of two rows are built.
-    let found = cluster.json(&format!("solve {position} --table-pieces 6"));
+    let found = cluster.json(&format!("solve {position} --depth 1 --table-pieces 6"));
     assert_eq!(verdict(&found), verdict(&json(&format!("solve {position} --exact --sequential"))));
     let has_part =
         |square| cluster.path(&format!("coordinator/files/endgame-english-1m4k-0m1k-{square}-0.plyg")).exists();

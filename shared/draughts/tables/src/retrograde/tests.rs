@@ -10,6 +10,21 @@ use crate::{MAX_PIECES_IN_PARTS, summary};
 /// Low enough that many games count as long.
 const LEAST_LISTED: u8 = 12;
 
+/// Compares a part with its whole table. Returns its positions, and how many of their codes are listed.
+fn compare(part: Slice, parcel: Parcel, tables: &Tables) -> (u64, u64) {
+    let (table, mut positions, mut listed) = (Table::open(part, parcel).unwrap(), 0, 0);
+    for half in part.halves() {
+        let combinations = Combinations::of(half);
+        let placements = (0..Index::of(half).len()).map(|place| combinations.at(place));
+        for placement in placements.filter(|&sets| Position::of_mover(sets).count_pieces() == part.pieces()) {
+            let code = table.code(half, placement, &Allowance::default()).unwrap();
+            assert_eq!(Ok(code), tables.code(part.variant(), placement), "{} {placement:?}", part.file());
+            (positions, listed) = (positions + 1, listed + u64::from(code >= LEAST_LISTED.into()));
+        }
+    }
+    (positions, listed)
+}
+
 #[test]
 fn parts_with_listed_codes_hold_just_what_the_whole_does() {
     let (variant, shelf) = (Variant::Russian, Box::leak(Box::new(Shelf::new(None))));
@@ -19,22 +34,25 @@ fn parts_with_listed_codes_hold_just_what_the_whole_does() {
         let mut positions: u64 = summary(whole, parcel.contents()).unwrap().iter().map(|half| half.positions).sum();
         shelf.hold(parcel);
         for part in whole.parts() {
-            let table =
-                Table::open(part, solve(variant, part, &tables, LEAST_LISTED, &mut |_| false).unwrap()).unwrap();
-            for half in part.halves() {
-                let combinations = Combinations::of(half);
-                let placements = (0..Index::of(half).len()).map(|place| combinations.at(place));
-                for placement in placements.filter(|&sets| Position::of_mover(sets).count_pieces() == whole.pieces()) {
-                    let code = table.code(half, placement, &Allowance::default()).unwrap();
-                    assert_eq!(Ok(code), tables.code(variant, placement), "{} {placement:?}", part.file());
-                    listed += u32::from(code >= LEAST_LISTED.into());
-                    positions -= 1;
-                }
-            }
+            let parcel = solve(variant, part, &tables, LEAST_LISTED, &mut |_| false).unwrap();
+            let counts = compare(part, parcel, &tables);
+            (positions, listed) = (positions - counts.0, listed + counts.1);
         }
         assert_eq!(positions, 0, "{}", whole.file());
     }
     assert!(listed > 10_000, "{listed}");
+}
+
+#[test]
+fn the_golden_part_is_read_with_its_listed_codes() {
+    let (variant, shelf) = (Variant::Russian, Box::leak(Box::new(Shelf::new(None))));
+    let (tables, wholes) = (Tables::on(shelf), Slice::tables_of(variant, 3));
+    wholes.iter().for_each(|&whole| shelf.hold(build(whole, &tables, &mut |_| false).unwrap()));
+    let name = "endgame-russian-2m0k-1m0k-32-28";
+    let part = wholes.into_iter().flat_map(Slice::parts).find(|part| part.file() == name).unwrap();
+    let golden = include_bytes!("../../tests/golden/endgame-russian-2m0k-1m0k-32-28.plyg");
+    let (_, listed) = compare(part, Parcel::open(name, golden.to_vec()).unwrap(), &tables);
+    assert!(listed > 0);
 }
 
 #[test]
