@@ -7,7 +7,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use crate::commands::Command;
 use crate::failure::{Failure, exit_status};
 use crate::output::{Output, note};
-use crate::{files, memory};
+use crate::{files, memory, process};
 
 /// A distributed game-tree search cluster for draughts and combinatorial games.
 #[derive(Parser)]
@@ -19,6 +19,9 @@ pub(crate) struct Cli {
     /// Print one JSON object on standard output
     #[arg(long, global = true, display_order = 900)]
     json: bool,
+    /// Stop, as on SIGTERM, when standard input is closed
+    #[arg(long, hide = true)]
+    end_with_stdin: bool,
     #[command(flatten)]
     files: files::FileOptions,
     #[command(flatten)]
@@ -59,6 +62,9 @@ pub fn main() -> ExitCode {
 fn run() -> Result<(), Failure> {
     let matches = memory::divide(with_groups(Cli::command()))?;
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if cli.end_with_stdin {
+        process::end_with_stdin()?;
+    }
     plygrid_proto::register_simulator(plygrid_lab::sim::player);
     cli.files.open(cli.command.data_folder())?;
     cli.command.run(Output { json: cli.json })

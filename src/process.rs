@@ -90,6 +90,18 @@ pub(crate) fn interruptibly<T: Send>(work: impl FnOnce(&Interrupt) -> T + Send) 
     })
 }
 
+/// A parent that is killed cannot stop its children, but its end of their pipe is closed.
+pub(crate) fn end_with_stdin() -> Result<(), Failure> {
+    let wait = || {
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM);
+        #[cfg(not(unix))]
+        std::process::exit(1);
+    };
+    std::thread::Builder::new().spawn(wait).map(drop).map_err(Failure::failed)
+}
+
 /// Ctrl-C and SIGTERM. They are caught from the moment that this is made.
 pub(crate) struct Interrupts {
     #[cfg(unix)]

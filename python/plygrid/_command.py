@@ -36,6 +36,13 @@ def _installed_binary() -> str:
     return next(str(file.locate()) for file in files("plygrid") or [] if file.name in ("plygrid", "plygrid.exe"))
 
 
+@cache
+def _lifeline() -> int:
+    """A pipe that closes when Python ends, even if it is killed, as a notebook's kernel may be."""
+    reading, _kept_open = os.pipe()
+    return reading
+
+
 def _spell(value: Option) -> str:
     if isinstance(value, timedelta):
         return f"{value // timedelta(microseconds=1)}us"
@@ -48,14 +55,15 @@ def start(
     command: str, options: Mapping[str, Option], operands: Sequence[str] = (), log: int | IO[str] = subprocess.PIPE
 ) -> "subprocess.Popen[str]":
     """Starts the command in a session of its own, so that Ctrl-C reaches only Python."""
-    words = [os.environ.get("PLYGRID_BINARY") or _installed_binary(), "--json", *command.split()]
+    binary = os.environ.get("PLYGRID_BINARY") or _installed_binary()
+    words = [binary, "--json", "--end-with-stdin", *command.split()]
     for name, value in options.items():
         if value is not None and value is not False:
             flag = "--" + name.strip("_").replace("_", "-")
             words.append(flag if value is True else f"{flag}={_spell(value)}")
     return subprocess.Popen(
         [*words, "--", *operands],
-        stdin=subprocess.DEVNULL,
+        stdin=_lifeline(),
         stdout=subprocess.PIPE,
         stderr=log,
         encoding="utf-8",

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -53,3 +55,27 @@ def test_no_process_outlives_its_context():
         with pytest.raises(plygrid.BadInput, match=cause):
             plygrid.Cluster(**options)
     assert set(psutil.Process().children()) == before
+
+
+def test_no_process_outlives_a_python_that_is_killed(tmp_path):
+    script = "import plygrid; kept = plygrid.Cluster(workers=1); print(flush=True); plygrid.solve('draughts:start')"
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, env=environment) as python:
+        python.stdout.readline()
+        while len(children := psutil.Process(python.pid).children()) < 3:
+            assert python.poll() is None
+            time.sleep(0.05)
+        python.kill()
+
+    def is_running(child):
+        try:
+            return child.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    deadline = time.monotonic() + 30
+    while (left := list(filter(is_running, children))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for child in left:
+        child.kill()
+    assert not left
