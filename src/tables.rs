@@ -1,7 +1,7 @@
 //! Finding and building endgame tables where a command's jobs run.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Once, OnceLock};
 
 use clap::Args;
 use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec, Outcome};
@@ -10,11 +10,14 @@ use plygrid_tables::{FILE_PREFIX, MAX_PIECES, MAX_PIECES_IN_PARTS, QUICK_PIECES,
 use crate::failure::Failure;
 use crate::output::note;
 use crate::process::runtime;
+use crate::progress::Progress;
 use crate::report::batch_status;
 use crate::target::ask;
 
-/// The command that builds the tables which the latest jobs lack.
-static ADVICE: Mutex<Option<String>> = Mutex::new(None);
+/// The command that builds the tables which this command's jobs lack.
+static ADVICE: OnceLock<String> = OnceLock::new();
+/// A search may never end, so advice waits no longer than this.
+const SECONDS_BEFORE_ADVICE: f64 = 1.0;
 
 /// A coordinator, or `None` for this process. Its connection is made anew for each runtime.
 pub(crate) type Site<'a> = &'a dyn Fn() -> Result<Option<Client>, Failure>;
@@ -63,12 +66,12 @@ impl TableOptions {
             root.pieces() <= most(root)
                 && root.reachable(most(root)).iter().any(|table| !present.contains(&table.file()))
         };
-        if let (Some(root), Ok(mut advice)) = (roots.iter().map(|root| root.0).find(lacks_tables), ADVICE.lock()) {
+        if let Some(root) = roots.iter().map(|root| root.0).find(lacks_tables) {
             let extent = match root.pieces() {
                 MAX_PIECES_IN_PARTS => format!("--balance {}", root.balance()),
                 pieces => format!("--pieces {}", pieces.max(2)),
             };
-            *advice = Some(format!("plygrid tables build --variant {} {extent}", root.variant().name()));
+            ADVICE.get_or_init(|| format!("plygrid tables build --variant {} {extent}", root.variant().name()));
         }
         Ok(move |spec: JobSpec| match spec.slice().map(most) {
             Some(most @ 1..) => spec.with_tables(most, |file| present.contains(file)),
@@ -77,14 +80,22 @@ impl TableOptions {
     }
 }
 
-/// Names the missing tables, once, if a job that they hold has ended with no result.
+/// Names the missing tables, once, if a job that they hold has no result.
 pub(crate) fn advise(job: &Job) {
+    static GIVEN: Once = Once::new();
     let is_open = job.evaluation.as_ref().is_none_or(|found| found.result() == Outcome::Unknown);
     let is_held =
         || job.spec.as_ref().and_then(JobSpec::slice).is_some_and(|slice| slice.pieces() <= MAX_PIECES_IN_PARTS);
-    let Ok(mut advice) = ADVICE.lock() else { return };
-    if let Some(command) = advice.take_if(|_| is_open && is_held()) {
-        note(&format!("endgame tables that are not built would settle this; `{command}` makes them"));
+    if let Some(command) = ADVICE.get().filter(|_| !GIVEN.is_completed() && is_open && is_held()) {
+        let advice = format!("endgame tables that are not built would settle this; `{command}` makes them");
+        GIVEN.call_once(|| note(&advice));
+    }
+}
+
+/// The same for a job that is still running.
+pub(crate) fn advise_if_slow(job: &Job, progress: &Progress) {
+    if ADVICE.get().is_some() && job.statistics.as_ref().is_some_and(|spent| spent.seconds > SECONDS_BEFORE_ADVICE) {
+        progress.aside(|| advise(job));
     }
 }
 

@@ -119,7 +119,10 @@ impl TargetOptions {
     ) -> Result<(), Failure> {
         let listen = |event: Event<T>| {
             match &event {
-                Event::Progress(job) => progress.follow(Some(job)),
+                Event::Progress(job) => {
+                    progress.follow(Some(job));
+                    crate::tables::advise_if_slow(job, progress);
+                }
                 Event::Ended(..) => progress.count_job(),
                 _ => {}
             }

@@ -5,8 +5,9 @@
 mod common;
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use common::*;
 use plygrid_files::{Parcel, shelf};
@@ -59,6 +60,19 @@ fn solve_builds_only_what_it_needs_and_only_when_it_may() {
         assert_eq!(verdict(&solve("W:W46:B22 --time 1ms")), json!(["loss", 16]));
         assert_eq!(verdict(&solve("B:WK44:BK8 --draw-rules none")), json!(["draw", null]));
         assert_eq!(solve("B:W47:B20 --exact --depth 3")["result"], "unknown");
+    }
+}
+
+#[test]
+fn a_long_search_names_the_missing_tables_while_it_runs() {
+    for target in ["--sequential", "--workers 1"] {
+        let folder = TempDir::new().unwrap();
+        let solve = plygrid(&format!("solve W:W46,47,48:B3,4 --time 60s --json {target}"));
+        let mut process = Process::start(with_folder(solve, folder.path()).stderr(Stdio::piped()));
+        let said = BufReader::new(process.0.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+        assert!(said.contains("`plygrid tables build --variant international --pieces 5`"), "{said}");
+        process.signal(rustix::process::Signal::INT);
+        assert_eq!(process.finish().1["state"], "cancelled");
     }
 }
 
