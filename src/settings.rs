@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
+use plygrid_draughts::Variant;
 use plygrid_player::Settings;
 use plygrid_proto::{JobSpec, Latency, StoreMode};
 use plygrid_protocols::Clock;
@@ -25,7 +26,7 @@ const VARIABLES: [(&str, &str); 5] = [
 ];
 const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, latency, scheduler, store, grain, cluster, token-file, tls-ca";
 
-fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
+fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) -> Result<(), String> {
     let (search, limits, credentials) = (&mut settings.search, &mut settings.limits, &mut settings.credentials);
     let cause = |failure: Failure| failure.to_string();
     match key.to_ascii_lowercase().as_str() {
@@ -33,7 +34,7 @@ fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
         "weights" => search.weights = weights(Path::new(value)).map_err(cause)?,
         "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
-        "tables" => search.tables = tables(value)?,
+        "tables" => search.tables = tables(value, variants)?,
         "depth" => limits.depth = Some(up_to(value, plygrid_game::MAX_DEPTH.into())? as u32),
         "nodes" => limits.nodes = Some(count(value)?),
         "move-time" => limits.move_time = Some(duration(value)?),
@@ -54,21 +55,24 @@ fn set(settings: &mut Settings, key: &str, value: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// The most pieces, up to `most`, for which this process has every endgame table.
-fn present_tables(most: u32) -> u32 {
-    let start = JobSpec { position: "start".into(), ..JobSpec::default() };
-    start.with_tables(most, |file| plygrid_files::shelf().has(file)).tables
+/// The most pieces, up to `most`, for which one of the variants has every endgame table here.
+fn built_tables(variants: &[Variant], most: u32) -> u32 {
+    let asking = Settings { search: JobSpec { tables: most, ..JobSpec::default() }, ..Settings::default() };
+    variants.iter().map(|&variant| asking.built_tables(variant)).max().unwrap_or(0)
 }
 
-fn tables(text: &str) -> Result<u32, String> {
+fn tables(text: &str, variants: &[Variant]) -> Result<u32, String> {
     let pieces = if text == "0" { 0 } else { up_to(text, MAX_PIECES_IN_PARTS as usize)? as u32 };
-    let missing = || format!("some are missing; run plygrid tables build --pieces {pieces}");
-    if pieces < 2 || present_tables(pieces) == pieces { Ok(pieces) } else { Err(missing()) }
+    let rules = if let [variant] = variants { format!(" --variant {}", variant.name()) } else { String::new() };
+    let missing = || format!("some are missing; run plygrid tables build --pieces {pieces}{rules}");
+    if pieces < 2 || built_tables(variants, pieces) == pieces { Ok(pieces) } else { Err(missing()) }
 }
 
-/// Larger endgame tables are used only on request, since reading one can cost a fast game its clock.
-pub(crate) fn defaults() -> Settings {
-    let (search, usual) = (JobSpec { tables: present_tables(QUICK_PIECES), ..JobSpec::default() }, Settings::default());
+/// For a player of these variants. Larger endgame tables are used only on request, since reading one can cost a fast
+/// game its clock.
+pub(crate) fn defaults(variants: &[Variant]) -> Settings {
+    let search = JobSpec { tables: built_tables(variants, QUICK_PIECES), ..JobSpec::default() };
+    let usual = Settings::default();
     Settings { search, table_bytes: usual.table_bytes.min(plygrid_memory::room() as u64 / 2), ..usual }
 }
 
@@ -104,23 +108,23 @@ pub(crate) fn clock(text: &str) -> Result<Clock, String> {
     clock.filter(|&clock| clock != Clock::default()).ok_or_else(|| "expected a clock such as 5m or 1s+50ms".into())
 }
 
-fn set_pair(settings: &mut Settings, pair: &str, place: &str) -> Result<(), Failure> {
+fn set_pair(settings: &mut Settings, variants: &[Variant], pair: &str, place: &str) -> Result<(), Failure> {
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     let bad = |cause| Failure::BadInput(format!("bad setting {:?} in {place}: {cause}", format!("{:.40}", key.trim())));
-    set(settings, key.trim(), value.trim().trim_matches('"')).map_err(bad)
+    set(settings, variants, key.trim(), value.trim().trim_matches('"')).map_err(bad)
 }
 
 /// Applies pairs that are joined by commas or spaces. `place` names their source in an error.
-pub(crate) fn apply(settings: &mut Settings, pairs: &str, place: &str) -> Result<(), Failure> {
+pub(crate) fn apply(settings: &mut Settings, variants: &[Variant], pairs: &str, place: &str) -> Result<(), Failure> {
     let mut pairs = pairs.split(|c: char| c == ',' || c.is_whitespace()).filter(|pair| !pair.is_empty());
-    pairs.try_for_each(|pair| set_pair(settings, pair, place))
+    pairs.try_for_each(|pair| set_pair(settings, variants, pair, place))
 }
 
 fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
     for (number, line) in (1..).zip(plygrid_run::read_text(path)?.lines()) {
         let line = line.split(" #").next().unwrap_or_default().trim();
         if !line.is_empty() && !line.starts_with(['#', ';']) {
-            set_pair(settings, line, &format!("{}, line {number}", path.display()))?;
+            set_pair(settings, &Variant::ALL, line, &format!("{}, line {number}", path.display()))?;
         }
     }
     Ok(())
@@ -146,14 +150,15 @@ pub(crate) struct PlayerOptions {
 impl PlayerOptions {
     /// The file, then the environment, then the flags.
     pub(crate) fn settings(&self) -> Result<Settings, Failure> {
-        let mut settings = defaults();
+        let mut settings = defaults(&Variant::ALL);
         let usual = || Some(std::env::current_exe().ok()?.with_file_name(CONFIG_NAME)).filter(|path| path.exists());
         self.config.clone().or_else(usual).map_or(Ok(()), |path| apply_file(&mut settings, &path))?;
         for (variable, key) in VARIABLES {
             let value = std::env::var(variable).ok().filter(|value| !value.is_empty());
-            value.map_or(Ok(()), |value| set_pair(&mut settings, &format!("{key}={value}"), variable))?;
+            value
+                .map_or(Ok(()), |value| set_pair(&mut settings, &Variant::ALL, &format!("{key}={value}"), variable))?;
         }
-        apply(&mut settings, &self.settings, "--settings")?;
+        apply(&mut settings, &Variant::ALL, &self.settings, "--settings")?;
         let (given, own) = (self.access.credentials()?, &mut settings.credentials);
         (own.token, own.authority) = (given.token.or(own.token.take()), given.authority.or(own.authority.take()));
         settings.cluster = self.cluster.clone().or(settings.cluster);

@@ -162,9 +162,9 @@ impl Options {
         let mut side = Settings {
             table_bytes: TABLE_BYTES.min(plygrid_memory::room() as u64 / 4),
             credentials: self.target.access.credentials()?,
-            ..settings::defaults()
+            ..settings::defaults(&[self.variant])
         };
-        settings::apply(&mut side, pairs, place)?;
+        settings::apply(&mut side, &[self.variant], pairs, place)?;
         if self.mode == Mode::Sim && side.workers * side.threads > MOST_SIMULATED_CORES {
             return Err(Failure::BadInput(format!("a simulated player has at most {MOST_SIMULATED_CORES} cores")));
         }

@@ -7,7 +7,7 @@ use plygrid_play::Board;
 use plygrid_protocols::hub::Line;
 use rustix::process::Signal;
 
-use crate::common::{Cluster, Process, eventually, plygrid};
+use crate::common::{Cluster, Process, eventually, plygrid, refused};
 
 /// An engine whose standard error is merged into its output.
 struct Hub {
@@ -146,6 +146,16 @@ fn endgame_tables_are_used_once_they_are_built() {
     let search = format!("{};level depth=1;go think", pos("W:W28,K46:B6"));
     let score = |arguments| number(&Hub::start(with_folder(arguments)).search(&search).0, "score");
     assert!(score("hub") == 99.93 && score("hub --settings tables=0") < 50.0);
+
+    // Each variant has its own.
+    let english =
+        "set-param name=variant value=english;pos pos=WBeeeeeeeeeeeeeeeeeeeeeeeeeeeeeWW;level depth=1;go think";
+    let score = || number(&Hub::start(with_folder("hub")).search(english).0, "score");
+    let contest = "match --variant english --opponent self --games 2 --depth 2";
+    assert!(score() < 50.0 && with_folder(contest).output().unwrap().status.success());
+    refused(with_folder(&format!("{contest} --settings tables=3")), 2, "--pieces 3 --variant english");
+    assert!(with_folder("tables build --pieces 3 --variant english").output().unwrap().status.success());
+    assert!(score() > 99.0);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use plygrid_draughts::Variant;
 use plygrid_game::Side;
 use plygrid_memory::Claim;
 use plygrid_play::{Board, Listener, Memory, Player, Poll, Reply, Thinking, Thought};
@@ -51,6 +52,12 @@ impl Settings {
         self.search.for_move(board, &self.limits).load().map(drop).map_err(RunError::BadInput)
     }
 
+    /// The most pieces, up to its own number, for which this process has every endgame table of a variant.
+    pub fn built_tables(&self, variant: Variant) -> u32 {
+        let start = JobSpec { position: Board::start(variant).for_job().0, ..JobSpec::default() };
+        start.with_tables(self.search.tables, |file| plygrid_files::shelf().has(file)).tables
+    }
+
     /// The limits that someone else gives, tightened by its own.
     pub(super) fn restrict(&self, given: Limits) -> Limits {
         let own = self.limits;
@@ -66,6 +73,8 @@ impl Settings {
 pub(super) struct Thinker {
     pub(super) search: JobSpec,
     pub(super) overhead: Duration,
+    /// By variant, since a client may change it.
+    tables: [u32; Variant::ALL.len()],
     memory: Memory,
     backing: Option<Backing>,
     _claim: Claim,
@@ -89,7 +98,8 @@ impl Thinker {
             }
         };
         let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;
-        Ok(Thinker { search: settings.search.clone(), overhead, memory, backing, _claim: claim })
+        let tables = Variant::ALL.map(|variant| settings.built_tables(variant));
+        Ok(Thinker { search: settings.search.clone(), overhead, tables, memory, backing, _claim: claim })
     }
 
     /// Whether its cluster, if it has one, answers and has a worker.
@@ -111,7 +121,7 @@ impl Thinker {
         started: Instant,
         listener: &mut dyn Listener,
     ) -> Result<Thought, String> {
-        let spec = self.search.for_move(board, &limits);
+        let spec = JobSpec { tables: self.tables[board.variant() as usize], ..self.search.for_move(board, &limits) };
         let (problem, mut thinking) = (spec.load()?, Thinking::new(board, limits, (started, self.overhead), listener));
         if let Some(backing) = self.backing.as_ref().filter(|backing| backing.is_up())
             && thinking.scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())?

@@ -64,7 +64,7 @@ fn side(text: &str) -> Result<Side, String> {
 
 impl Options {
     fn contest(&self, (workers, threads): Side, delay_us: u64) -> Contest {
-        let sequential = Settings { table_bytes: TABLE_BYTES, ..settings::defaults() };
+        let sequential = Settings { table_bytes: TABLE_BYTES, ..settings::defaults(&[Variant::International]) };
         let mut ours = Settings { workers, threads, ..sequential.clone() };
         ours.search.latency = Some(Latency { delay_us, ..Latency::default() });
         let limits = [Limits { move_time: Some(self.move_time), ..Limits::default() }; 2];
