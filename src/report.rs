@@ -4,7 +4,7 @@ mod lines;
 
 use plygrid_proto::{AchievedLatency, Cause, Job, JobState, Statistics};
 use plygrid_run::describe::result_rows;
-pub(crate) use plygrid_run::describe::{job_json, outcome_meaning, result_name, state_name, verdict};
+pub(crate) use plygrid_run::describe::{full_position, job_json, outcome_meaning, result_name, state_name, verdict};
 
 use crate::failure::{Failure, job_failure};
 use crate::output::{Output, short_count};
@@ -19,7 +19,7 @@ pub(crate) fn effort(statistics: &Statistics) -> String {
 }
 
 fn job_text(job: &Job) -> String {
-    let mut text = format!("{}\n{}\n\n", job.diagram, job.position);
+    let mut text = format!("{}\n{}\n\n", job.diagram, full_position(job));
     let mut row = |label: &str, value: String| text += &format!("{label:<11}{value}\n");
     if job.state() != JobState::Done {
         row("Job", format!("{} is {}", job.id, state_name(job)));

@@ -235,6 +235,26 @@ fn a_bad_sweep_is_refused_before_any_run() {
 }
 
 #[test]
+fn a_position_of_an_8x8_game_keeps_its_variant() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("positions");
+    for variant in ["english", "russian"] {
+        let start = format!("draughts/{variant}:start");
+        let leaves = |position: &str| json(&format!("perft {position} --depth 5"))["leaves"].take();
+        fs::write(&file, &start).unwrap();
+        assert_eq!(json(&format!("lab tree --depth 5 --positions {}", file.display()))["leaves"], leaves(&start));
+        assert_eq!(
+            leaves(json(&format!("solve {start} --depth 1"))["full_position"].as_str().unwrap()),
+            leaves(&start)
+        );
+
+        let sweep = format!("lab speedup --from {start} --random 1 --depth 4 --workers 2 --latency 0us");
+        let summary = json(&format!("{sweep} --out {}", folder.path().join(variant).display()));
+        assert!(summary["positions"][0].as_str().unwrap().starts_with(&format!("draughts/{variant}:")), "{summary}");
+    }
+}
+
+#[test]
 fn a_file_of_positions_reads_however_it_was_saved() {
     let folder = TempDir::new().unwrap();
     let (file, clean) = (folder.path().join("positions"), format!("# café\n{MIDDLE}  # first\n\ndraughts:start\n"));

@@ -5,9 +5,9 @@ use std::path::Path;
 use plygrid_game::{MoveStyle, Score};
 use plygrid_proto::{JobSpec, Player};
 use plygrid_run::RunError;
-use plygrid_run::positions::bad_line;
+use plygrid_run::positions::{bad_line, with_variant};
 pub use plygrid_run::positions::{read_lines, with_rules};
-use plygrid_search::Method;
+use plygrid_search::{Method, Problem};
 
 const RANDOM_PLIES: std::ops::Range<usize> = 10..50;
 /// A game that is solved to its end would be over, or trivial, after so many.
@@ -32,7 +32,7 @@ pub fn read(path: &Path, template: &JobSpec) -> Result<Vec<String>, RunError> {
         if is_over {
             Err(bad_line(path, number, "the game is already over, so there is nothing to search"))
         } else {
-            Ok(problem.position())
+            Ok(with_variant(&problem.position(), &spec))
         }
     };
     read_lines(path, template)?.into_iter().map(position).collect()
@@ -45,6 +45,7 @@ pub fn random(count: usize, seed: u64, template: &JobSpec) -> Result<Vec<String>
     // The choice must not depend on the evaluation being measured.
     let start = JobSpec { position: template.position.clone(), rules: template.rules.clone(), ..JobSpec::default() };
     let has_depths = start.load().map_err(RunError::BadInput)?.has_depths();
+    let text_of = |problem: &dyn Problem| with_variant(&problem.position(), &start);
     for _ in 0..count * if has_depths { TRIES_EACH } else { SOLVED_TRIES_EACH } {
         if positions.len() == count {
             break;
@@ -56,14 +57,14 @@ pub fn random(count: usize, seed: u64, template: &JobSpec) -> Result<Vec<String>
             // The text of a combinatorial game does not say whose turn it is.
             let first =
                 (!has_depths && start.rules.is_empty() && ply > 0).then(|| Player::from(problem.mover()).into());
-            problem = JobSpec { position: problem.position(), moves, first, ..start.clone() }
+            problem = JobSpec { position: text_of(&*problem), moves, first, ..start.clone() }
                 .load()
                 .map_err(RunError::Failed)?;
         }
         let is_level = |depth| problem.census(depth, Method::Ordered).is_none_or(|census| census.score.abs() <= LEVEL);
         let is_open = problem.moves(MoveStyle::Standard).len() >= if has_depths { FEWEST_MOVES } else { 2 };
-        if is_open && is_level(0) && is_level(CHECK_DEPTH) && !positions.contains(&problem.position()) {
-            positions.push(problem.position());
+        if is_open && is_level(0) && is_level(CHECK_DEPTH) && !positions.contains(&text_of(&*problem)) {
+            positions.push(text_of(&*problem));
         }
     }
     if positions.len() < count {

@@ -16,7 +16,7 @@ class Result(Mapping[str, Any]):
 
     def __init__(self, fields: Mapping[str, Any], position: str | None = None) -> None:
         self._fields = dict(fields)
-        self._position = fields.get("position") or position
+        self._position = fields.get("full_position") or position
 
     def __getattr__(self, name: str) -> Any:
         # Unpickling asks before there are any fields.

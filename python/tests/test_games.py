@@ -59,6 +59,7 @@ def test_a_networkx_graph_is_the_graph_of_that_name():
 
 def test_a_result_draws_itself_and_text_stays_text():
     assert "<svg" in plygrid.value("domineering:2x2")._repr_html_()
+    assert "<svg" in plygrid.solve("draughts/russian:start", depth=1)._repr_html_()
     assert "<td>&lt;b&gt;</td>" in plygrid.Result({"best_move": "<b>"})._repr_html_()
 
 

@@ -2,7 +2,7 @@
 
 use axum::body::Body;
 use axum::response::Response;
-use plygrid_analysis::records::{self, Entry, Variant};
+use plygrid_analysis::records::{self, Entry};
 use plygrid_game::{MoveStyle, Side};
 use plygrid_proto::JobSpec;
 use serde_json::{Value, json};
@@ -22,14 +22,8 @@ pub(crate) async fn games() -> Response {
 
 /// A position's own text, which for draughts is a bare FEN, with its game's name before it.
 pub(crate) fn named(position: &str, spec: &JobSpec) -> String {
-    if !position.starts_with("W:") && !position.starts_with("B:") {
-        return position.into();
-    }
-    let name = spec.position.split(':').next().unwrap_or_default().trim_start_matches('\u{feff}').trim();
-    match Variant::named(name).unwrap_or_default() {
-        Variant::International => format!("draughts:{position}"),
-        variant => format!("draughts/{}:{position}", variant.name()),
-    }
+    let text = plygrid_run::positions::with_variant(position, spec);
+    if text.starts_with("W:") || text.starts_with("B:") { format!("draughts:{text}") } else { text }
 }
 
 pub(crate) async fn check(body: Body) -> Reply {

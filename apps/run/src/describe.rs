@@ -30,6 +30,11 @@ pub fn result_name(outcome: Outcome) -> &'static str {
     }
 }
 
+/// A job's position, with its variant if the text alone would not say.
+pub fn full_position(job: &Job) -> String {
+    job.spec.as_ref().map_or_else(|| job.position.clone(), |spec| crate::positions::with_variant(&job.position, spec))
+}
+
 /// The object that `solve --json` prints.
 pub fn job_json(job: &Job) -> Value {
     let (found, statistics) = (job.evaluation.as_ref(), job.statistics.clone().unwrap_or_default());
@@ -44,6 +49,7 @@ pub fn job_json(job: &Job) -> Value {
         "error": (!job.error.is_empty()).then_some(&job.error),
         "warning": (!job.warning.is_empty()).then_some(&job.warning),
         "position": job.position,
+        "full_position": full_position(job),
         "result": result_name(found.map_or(Outcome::Unknown, Evaluation::result)),
         "plies": found.and_then(|found| found.plies),
         "score": found.map(|found| found.score),

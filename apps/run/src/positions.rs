@@ -25,6 +25,15 @@ pub fn with_graphs(position: &str) -> Result<String, RunError> {
     plygrid_catalog::with_graphs(position, read).map_err(|error| RunError::BadInput(error.to_string()))
 }
 
+/// A position that `spec` leads to, as text that reads back alone: a bare FEN would be international draughts.
+pub fn with_variant(position: &str, spec: &JobSpec) -> String {
+    let game = position.starts_with(['W', 'B']).then(|| spec.setup().draughts_game()).flatten();
+    match game {
+        Some((variant, _)) if variant != Default::default() => format!("draughts/{}:{position}", variant.name()),
+        _ => position.into(),
+    }
+}
+
 /// The lines that hold a position, by number.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, position_in(line)?)))
