@@ -56,7 +56,7 @@ impl Slice {
 
     /// The slice of this [`Slice::balance`], with either side first.
     pub fn of_balance(variant: Variant, balance: &str) -> Option<Slice> {
-        let mut slices = Slice::all(variant).iter().flat_map(|table| table.whole().halves());
+        let mut slices = Slice::up_to(variant, MAX_PIECES_IN_PARTS).flat_map(|table| table.whole().halves());
         slices.find(|slice| slice.balance().eq_ignore_ascii_case(balance.trim()))
     }
 
@@ -90,22 +90,34 @@ impl Slice {
 
     /// The same for any variant, and with the parts of six pieces.
     pub fn tables_of(variant: Variant, pieces: u32) -> Vec<Slice> {
-        Slice::all(variant).iter().copied().take_while(|table| table.pieces() <= pieces).collect()
+        Slice::up_to(variant, pieces).collect()
     }
 
-    fn all(variant: Variant) -> &'static [Slice] {
-        static ALL: [OnceLock<Vec<Slice>>; Variant::ALL.len()] = [const { OnceLock::new() }; _];
-        ALL[variant as usize].get_or_init(|| {
-            let most = MAX_PIECES_IN_PARTS;
-            let digits = |number: u32| [0, 1, 2, 3].map(|place| (number / most.pow(place) % most) as u8);
-            let slices = (0..most.pow(4)).map(|number| Slice::of_material(variant, digits(number)));
-            let slices =
-                slices.filter(|slice| slice.has_two_sides() && slice.pieces() <= most && slice.table() == *slice);
-            let cut = |slice: Slice| if slice.pieces() == most { slice.parts() } else { vec![slice] };
-            let mut tables = Vec::from_iter(slices.flat_map(cut));
-            tables.sort_by_key(|&slice| (slice.pieces(), slice.material[0] + slice.material[2], slice));
-            tables
-        })
+    /// Listing the parts takes a millisecond, so each number of pieces is listed only when it is reached.
+    fn up_to(variant: Variant, pieces: u32) -> impl Iterator<Item = Slice> {
+        const SIZES: usize = MAX_PIECES_IN_PARTS as usize + 1;
+        static LISTED: [[OnceLock<Vec<Slice>>; SIZES]; Variant::ALL.len()] =
+            [const { [const { OnceLock::new() }; _] }; _];
+        let listed = move |pieces: u32| {
+            LISTED[variant as usize][pieces as usize].get_or_init(|| Slice::with_exactly(variant, pieces))
+        };
+        (2..=pieces.min(MAX_PIECES_IN_PARTS)).flat_map(listed).copied()
+    }
+
+    fn with_exactly(variant: Variant, pieces: u32) -> Vec<Slice> {
+        let digits = |number: u32| [0, 1, 2, 3].map(|place| (number / pieces.pow(place) % pieces) as u8);
+        let slices = (0..pieces.pow(4)).map(|number| Slice::of_material(variant, digits(number)));
+        let slices =
+            slices.filter(|slice| slice.has_two_sides() && slice.pieces() == pieces && slice.table() == *slice);
+        let cut = |slice: Slice| if pieces == MAX_PIECES_IN_PARTS { slice.parts() } else { vec![slice] };
+        let mut tables = Vec::from_iter(slices.flat_map(cut));
+        tables.sort_by_key(|&slice| (slice.material[0] + slice.material[2], slice));
+        tables
+    }
+
+    /// The tables of every variant in turn.
+    fn all_up_to(pieces: u32) -> impl Iterator<Item = Slice> {
+        Variant::ALL.into_iter().flat_map(move |variant| Slice::up_to(variant, pieces))
     }
 
     /// The tables into which a whole slice's table is cut. Kings alone are not cut, since they move in cycles.
@@ -119,7 +131,7 @@ impl Slice {
 
     /// The table that has this [`Slice::file`].
     pub fn named(file: &str) -> Option<Slice> {
-        Variant::ALL.into_iter().flat_map(Slice::all).copied().find(|table| table.file() == file)
+        Slice::all_up_to(MAX_PIECES).chain(Slice::all_up_to(MAX_PIECES_IN_PARTS)).find(|table| table.file() == file)
     }
 
     /// Its material, such as `1m2k-0m3k` for a man and two kings against three kings.

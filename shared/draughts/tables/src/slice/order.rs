@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use plygrid_draughts::Variant;
-
 use super::Slice;
 
 impl Slice {
@@ -48,7 +46,8 @@ impl Slice {
 /// Puts tables in stages, each of which needs none of these but the earlier stages'. The largest of a stage is first.
 pub fn stages(tables: &[Slice]) -> Vec<Vec<Slice>> {
     let (tables, mut stages, mut stage_of) = (BTreeSet::from_iter(tables), Vec::<Vec<Slice>>::new(), BTreeMap::new());
-    for &table in Variant::ALL.into_iter().flat_map(Slice::all).filter(|table| tables.contains(table)) {
+    let most = tables.iter().map(|table| table.pieces()).max().unwrap_or(0);
+    for table in Slice::all_up_to(most).filter(|table| tables.contains(table)) {
         let stage = table.needs().iter().filter_map(|need| stage_of.get(need)).max().map_or(0, |last| last + 1);
         stage_of.insert(table, stage);
         stages.resize(stages.len().max(stage + 1), Vec::new());
