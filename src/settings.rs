@@ -57,8 +57,7 @@ fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) ->
 
 /// The most pieces, up to `most`, for which one of the variants has every endgame table here.
 fn built_tables(variants: &[Variant], most: u32) -> u32 {
-    let asking = Settings { search: JobSpec { tables: most, ..JobSpec::default() }, ..Settings::default() };
-    variants.iter().map(|&variant| asking.built_tables(variant)).max().unwrap_or(0)
+    variants.iter().map(|&variant| plygrid_player::built_tables(variant, most)).max().unwrap_or(0)
 }
 
 fn tables(text: &str, variants: &[Variant]) -> Result<u32, String> {

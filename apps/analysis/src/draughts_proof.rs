@@ -53,7 +53,7 @@ impl DraughtsProof {
             return Err(RunError::failed("none was found under the official draw rules, in the memory that there is"));
         }
 
-        let position = format!("draughts/{}:{}", variant.name(), game.write_position(&positions[0]));
+        let position = variant.qualify(&game.write_position(&positions[0]));
         let moves = Vec::from_iter(spec.moves.split_whitespace()).join(" ");
         let (proof, mut strategy) = (DraughtsProof { position, moves, winner, strategy: String::new() }, Vec::new());
         let size = proof.walk(limit, |game, position| {

@@ -96,8 +96,8 @@ pub fn draughts_games(path: &Path, variant: Option<Variant>) -> Result<Vec<plygr
 /// A game from a position and moves as a job takes them. `variant` is for a bare FEN.
 pub fn draughts_line(position: &str, moves: &str, variant: Option<Variant>) -> Result<plygrid_pdn::Game, RunError> {
     let is_bare = !position.trim_start().to_ascii_lowercase().starts_with("draughts");
-    let prefix = variant.filter(|_| is_bare).map(|variant| format!("draughts/{}:", variant.name()));
-    let spec = JobSpec { position: prefix.unwrap_or_default() + position, moves: moves.into(), ..JobSpec::default() };
+    let position = variant.filter(|_| is_bare).map_or_else(|| position.into(), |variant| variant.qualify(position));
+    let spec = JobSpec { position, moves: moves.into(), ..JobSpec::default() };
     spec.load().map_err(RunError::BadInput)?;
     let not_draughts = || RunError::BadInput("the position is not one of draughts".into());
     let (variant, positions) = spec.setup().draughts_game().ok_or_else(not_draughts)?;

@@ -14,7 +14,7 @@ pub use dxp::{DxpGame, DxpPlayer};
 pub use hub::{refuse_hub, serve_hub};
 pub use scoresheet::{Scoresheet, read_openings};
 pub use self_play::SelfPlay;
-pub use thinker::Settings;
+pub use thinker::{Settings, built_tables};
 
 /// How this program calls itself to others.
 pub const NAME: &str = concat!("plygrid ", env!("CARGO_PKG_VERSION"));

@@ -52,12 +52,6 @@ impl Settings {
         self.search.for_move(board, &self.limits).load().map(drop).map_err(RunError::BadInput)
     }
 
-    /// The most pieces, up to its own number, for which this process has every endgame table of a variant.
-    pub fn built_tables(&self, variant: Variant) -> u32 {
-        let start = JobSpec { position: Board::start(variant).for_job().0, ..JobSpec::default() };
-        start.with_tables(self.search.tables, |file| plygrid_files::shelf().has(file)).tables
-    }
-
     /// The limits that someone else gives, tightened by its own.
     pub(super) fn restrict(&self, given: Limits) -> Limits {
         let own = self.limits;
@@ -68,6 +62,12 @@ impl Settings {
             clock: given.clock,
         }
     }
+}
+
+/// The most pieces, up to `most`, for which this process has every endgame table of a variant.
+pub fn built_tables(variant: Variant, most: u32) -> u32 {
+    let start = JobSpec { position: variant.qualify("start"), ..JobSpec::default() };
+    start.with_tables(most, |file| plygrid_files::shelf().has(file)).tables
 }
 
 pub(super) struct Thinker {
@@ -98,7 +98,7 @@ impl Thinker {
             }
         };
         let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;
-        let tables = Variant::ALL.map(|variant| settings.built_tables(variant));
+        let tables = Variant::ALL.map(|variant| built_tables(variant, settings.search.tables));
         Ok(Thinker { search: settings.search.clone(), overhead, tables, memory, backing, _claim: claim })
     }
 

@@ -27,11 +27,8 @@ pub fn with_graphs(position: &str) -> Result<String, RunError> {
 
 /// A position that `spec` leads to, as text that reads back alone: a bare FEN would be international draughts.
 pub fn with_variant(position: &str, spec: &JobSpec) -> String {
-    let game = position.starts_with(['W', 'B']).then(|| spec.setup().draughts_game()).flatten();
-    match game {
-        Some((variant, _)) if variant != Default::default() => format!("draughts/{}:{position}", variant.name()),
-        _ => position.into(),
-    }
+    let (variant, is_fen) = (spec.setup().variant(), position.starts_with("W:") || position.starts_with("B:"));
+    if is_fen && variant != Default::default() { variant.qualify(position) } else { position.into() }
 }
 
 /// The lines that hold a position, by number.

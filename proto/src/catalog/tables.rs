@@ -25,7 +25,8 @@ impl JobSpec {
         JobSpec { tables: self.slice().map(usable).filter(|&pieces| pieces >= 2).unwrap_or(0), ..self }
     }
 
-    /// Uses the tables of up to five pieces that this process has, and builds none. Set the position, the moves and `exact` first.
+    /// Uses the tables of up to five pieces that this process has, and builds none. Set the position, the moves
+    /// and `exact` first.
     pub fn with_local_tables(self) -> JobSpec {
         self.with_tables(MAX_PIECES, |file| plygrid_files::shelf().has(file))
     }

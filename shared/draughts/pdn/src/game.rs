@@ -126,7 +126,7 @@ impl Game {
 
     /// A position of this game as `draughts/VARIANT:FEN`, which any job takes.
     pub fn position_text(&self, position: &Position) -> String {
-        format!("draughts/{}:{}", self.rules().variant().name(), self.rules().write_position(position))
+        self.rules().variant().qualify(&self.rules().write_position(position))
     }
 
     /// The main line as text, up to any new position in mid-game.

@@ -161,7 +161,7 @@ impl Board {
     pub fn for_job(&self) -> (String, String) {
         let from = if self.is_drawn() { self.plies() } else { self.relevant_from };
         let fen = self.rules.write_position(&self.positions[from]);
-        (format!("draughts/{}:{fen}", self.variant().name()), self.spell_from(from, MoveStyle::Hub).join(" "))
+        (self.variant().qualify(&fen), self.spell_from(from, MoveStyle::Hub).join(" "))
     }
 
     /// The position and moves of a Hub `pos` line.

@@ -64,7 +64,7 @@ impl Openings {
         if !is_open || board.count(Side::First) != board.count(Side::Second) || !self.seen.insert(board.fen()) {
             return None;
         }
-        let position = format!("draughts/{}:{}", self.variant.name(), board.fen());
+        let position = self.variant.qualify(&board.fen());
         let problem =
             plygrid_catalog::load(&Setup { position: &position, eval: "structure", ..Setup::default() }).ok()?;
         let suits =

@@ -55,6 +55,11 @@ impl Variant {
     /// Every variant, the default first.
     pub const ALL: [Variant; 4] = [Variant::International, Variant::English, Variant::Russian, Variant::Brazilian];
 
+    /// A FEN, or `start`, as a position of this variant that a job takes.
+    pub fn qualify(self, text: &str) -> String {
+        format!("draughts/{}:{text}", self.name())
+    }
+
     /// The name that users give, as in `draughts/english`.
     pub fn name(self) -> &'static str {
         match self {

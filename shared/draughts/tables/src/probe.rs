@@ -67,18 +67,14 @@ impl Tables {
     pub fn shared(pieces: u32) -> Tables {
         static OPENED: LazyLock<Idle<Arc<Opened>>> = LazyLock::new(Idle::default);
         let opened = OPENED.with(|| Opened::on(plygrid_files::shelf(), Allowance::claimed()), |opened| opened.clone());
-        Tables { pieces: 0, variant: Variant::International, opened, fault: OnceLock::new() }.up_to(pieces)
+        let pieces = pieces.min(MAX_PIECES_IN_PARTS);
+        Tables { pieces, variant: Variant::International, opened, fault: OnceLock::new() }
     }
 
     /// The tables of up to [`MAX_PIECES`] on a shelf, whose memory is the caller's to claim, and is freed with this.
     pub fn on(shelf: &'static Shelf) -> Tables {
         let opened = Opened::on(shelf, Allowance::default());
         Tables { pieces: MAX_PIECES, variant: Variant::International, opened, fault: OnceLock::new() }
-    }
-
-    /// The same for positions of up to so many pieces.
-    pub fn up_to(self, pieces: u32) -> Tables {
-        Tables { pieces: pieces.min(MAX_PIECES_IN_PARTS), ..self }
     }
 
     /// The same shelf's, with none open.

@@ -71,11 +71,6 @@ impl Slice {
         self != self.whole()
     }
 
-    /// The same material in another variant.
-    pub fn in_variant(self, variant: Variant) -> Slice {
-        Slice { variant, ..self }
-    }
-
     /// Its rules.
     #[inline]
     pub fn variant(self) -> Variant {

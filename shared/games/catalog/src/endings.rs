@@ -43,7 +43,8 @@ impl Setup<'_> {
         Some((self.variant(), game_so_far(self, DrawRules::Fmjd)?))
     }
 
-    pub(crate) fn variant(&self) -> Variant {
+    /// The variant of draughts that the position names, or else international.
+    pub fn variant(&self) -> Variant {
         Variant::named(game_name(self.position)).unwrap_or_default()
     }
 }

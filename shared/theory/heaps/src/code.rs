@@ -49,8 +49,8 @@ impl Code {
         digit.zip(needed).is_some_and(|(digit, needed)| digit & needed != 0)
     }
 
-    /// What [`Code::options`] gives, but for those that a period makes alike. A huge heap has the options of a moderate one, with whole
-    /// periods added to the larger part.
+    /// What [`Code::options`] gives, but for those that a period makes alike. A huge heap has the options of a
+    /// moderate one, with whole periods added to the larger part.
     pub(crate) fn distinct_options(&self, heap: u64, period: Option<Period>) -> impl Iterator<Item = [u64; 2]> + '_ {
         let reduce = |period: Period| Period { preperiod: 2 * period.len() + self.max_take(), ..period }.reduce(heap);
         let moderate = period.map_or(heap as usize, reduce);
