@@ -65,7 +65,7 @@ fn run() -> Result<(), Failure> {
     if cli.end_with_stdin {
         process::end_with_stdin()?;
     }
-    plygrid_proto::register_simulator(plygrid_lab::sim::player);
+    plygrid_jobs::register_simulator(plygrid_lab::sim::player);
     cli.files.open(cli.command.data_folder())?;
     cli.command.run(Output { json: cli.json })
 }

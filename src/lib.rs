@@ -49,7 +49,7 @@ mod target;
 
 pub use cli::main;
 pub use plygrid_catalog::{SetupError, register_game, register_ruleset};
-pub use plygrid_lab::speedup::{Mode, Results, Study, Summary, Sweep};
+pub use plygrid_lab::speedup::{Mode, Results, Study, Sweep};
 pub use plygrid_proto::{Credentials, Job, JobSpec, Outcome};
 pub use plygrid_run::{Interrupt, RunError as Error, Target, register_scheduler, solve};
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Once, OnceLock};
 
 use clap::Args;
+use plygrid_jobs::UseTables;
 use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec, Outcome};
 use plygrid_tables::{FILE_PREFIX, MAX_PIECES, MAX_PIECES_IN_PARTS, QUICK_PIECES, Slice, stages};
 

@@ -5,6 +5,7 @@ pub(crate) mod rows;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
+use plygrid_jobs::Load;
 use plygrid_proto::{Client, ClientError, Job, JobSpec, JobState};
 use plygrid_run::batch::{Event, Runner};
 use plygrid_run::{Embedded, EmbeddedPlan, Interrupt};

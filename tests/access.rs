@@ -7,9 +7,10 @@ mod common;
 use std::fs;
 
 use common::*;
+use plygrid_jobs::Catalog;
 use plygrid_proto::jobs_client::JobsClient;
 use plygrid_proto::work_client::WorkClient;
-use plygrid_proto::{FromWorker, Hello, JobSpec, dial, from_worker};
+use plygrid_proto::{FromWorker, Games, Hello, JobSpec, dial, from_worker};
 use tonic::Code;
 
 #[test]
@@ -110,7 +111,7 @@ async fn oversized_and_impossible_requests_are_refused() {
 #[tokio::test]
 async fn a_worker_of_another_version_is_refused_with_both_named() {
     let cluster = Cluster::with_workers(0);
-    let own = Hello::of("odd".into(), 1);
+    let own = Catalog::default().greeting("odd".into(), 1);
     for (hello, theirs, ours) in [
         (Hello { protocol: 99, ..own.clone() }, "protocol 99", "protocol 2"),
         (Hello { evaluators: "structure/0".into(), ..own.clone() }, "structure/0", "structure/1"),

@@ -6,6 +6,7 @@ mod common;
 
 use common::*;
 use plygrid_game::Bounds;
+use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use plygrid_search::{Entry, Horizon};
 use plygrid_store::{Batch, frame};

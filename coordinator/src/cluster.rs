@@ -101,7 +101,7 @@ pub struct Cluster {
 
 impl Cluster {
     /// A cluster with no workers or jobs yet.
-    pub fn with(settings: Settings, replica: Arc<Replica>, repertoire: Repertoire) -> Cluster {
+    pub fn new(settings: Settings, replica: Arc<Replica>, repertoire: Repertoire) -> Cluster {
         Cluster {
             settings,
             repertoire,

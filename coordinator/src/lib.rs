@@ -12,8 +12,6 @@ mod loading;
 mod mesh;
 pub mod policy;
 mod relay;
-#[cfg(feature = "catalog")]
-mod released;
 mod roster;
 mod schedule;
 mod server;

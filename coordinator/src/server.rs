@@ -114,7 +114,7 @@ pub struct Server {
 
 impl Server {
     /// Opens the replica and the jobs.
-    pub fn open_with(options: ServerOptions, repertoire: Repertoire) -> Result<Server, ServerError> {
+    pub fn open(options: ServerOptions, repertoire: Repertoire) -> Result<Server, ServerError> {
         let mut grpc = tonic::transport::Server::builder()
             .http2_keepalive_interval(Some(PING_INTERVAL))
             .http2_keepalive_timeout(Some(PING_TIMEOUT));
@@ -130,7 +130,7 @@ impl Server {
         let (sender, commands) = mpsc::unbounded_channel();
         let jobs = JobService::resume(&options, repertoire.clone(), sender.clone())?;
         let greeting = repertoire.games.greeting(String::new(), 1);
-        let cluster = Cluster::with(options.settings, replica.clone(), repertoire).loading_elsewhere();
+        let cluster = Cluster::new(options.settings, replica.clone(), repertoire).loading_elsewhere();
         let driver = Driver::new(cluster, jobs.clone(), options.clock);
         let (gate, table_bytes) = (Gate::new(options.client_token, "client"), replica.table().bytes());
         let console = Console {

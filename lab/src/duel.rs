@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use plygrid_jobs::Load;
 use plygrid_proto::{Client, Credentials, JobSpec};
 use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, RunError, block_on, fresh_salt, solve_sequentially};
 use plygrid_search::{Horizon, Table};

@@ -3,8 +3,6 @@
 pub mod duel;
 mod plot;
 pub mod positions;
-#[cfg(feature = "released")]
-mod released;
 pub mod sim;
 pub mod speedup;
 pub mod strength;
@@ -13,8 +11,6 @@ pub mod tree;
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};
 pub use plygrid_run::Interrupt;
 use plygrid_run::{RunError, batch};
-#[cfg(feature = "released")]
-pub use released::*;
 
 /// Runs a job on a cluster. A lost coordinator fails it, since waiting would put the gap into the measurement.
 async fn solve_on(client: &Client, spec: JobSpec, interrupt: &Interrupt) -> Result<Job, RunError> {

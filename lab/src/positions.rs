@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use plygrid_game::{MoveStyle, Score};
+use plygrid_jobs::Load;
 use plygrid_proto::{JobSpec, Player};
 use plygrid_run::RunError;
 use plygrid_run::positions::{bad_line, with_variant};

@@ -5,7 +5,6 @@ mod figures;
 mod measure;
 mod notebook;
 mod processes;
-mod released;
 mod report;
 mod results;
 mod statistics;
@@ -20,7 +19,6 @@ use std::path::PathBuf;
 use plygrid_proto::{Credentials, JobSpec, Scheduler, StoreMode, Traffic};
 
 use crate::sim::Profile;
-pub use released::{Baseline, Fit, Summary};
 pub use results::{Curve, Results, Run, Sequential};
 pub use study::Study;
 use trial::{Measurement, Setting, Trial};
@@ -98,6 +96,17 @@ pub struct SweepProgress {
 }
 
 impl Sweep {
+    /// [`Study::run`], on workers of one core each.
+    pub fn run(
+        &self,
+        folder: &std::path::Path,
+        resume: bool,
+        interrupt: &plygrid_run::Interrupt,
+        mut progress: impl FnMut(SweepProgress),
+    ) -> Result<Results, plygrid_run::RunError> {
+        Study::from(self.clone()).run(folder, resume, interrupt, |state, _| progress(state))
+    }
+
     /// A simulated sweep of exact searches at one depth, on 2 to 16 workers at 100 µs. Change any field before it runs.
     pub fn simulated(positions: Vec<String>, depth: u32) -> Sweep {
         Sweep {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use plygrid_game::Depth;
+use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use plygrid_run::{Interrupt, RunError, solve_sequentially};
 use plygrid_search::{Method, Table};

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use plygrid_chess::{Chess, Position};
 use plygrid_game::{Game, MoveStyle, Notation};
+use plygrid_jobs::Load;
 use plygrid_lab::sim::{Machines, Profile, simulate};
-use plygrid_lab::{Interrupt, solve_sequentially};
 use plygrid_proto::{JobSpec, Scheduler};
+use plygrid_run::{Interrupt, solve_sequentially};
 use plygrid_search::{Method, Table};
 
 /// The ways to draw, as places in [`Twin::draws`].

@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use plygrid_game::MoveStyle;
+use plygrid_jobs::Load;
 use plygrid_lab::sim::{Machines, Profile, simulate};
-use plygrid_lab::{Embedded, EmbeddedPlan, Interrupt, solve_sequentially};
 use plygrid_proto::{Evaluation, JobSpec, Latency, MoveNotation, Outcome, Scheduler, StoreMode};
+use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, solve_sequentially};
 use plygrid_search::Table;
 
 /// Every position met, by number, with its moves once they are needed.

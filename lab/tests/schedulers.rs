@@ -1,5 +1,6 @@
 //! What makes each classic scheduler itself, as its trace shows it, on synthetic trees.
 
+use plygrid_jobs::Load;
 use plygrid_lab::Interrupt;
 use plygrid_lab::sim::{Machines, Profile, simulate};
 use plygrid_proto::traced_task::Ending;

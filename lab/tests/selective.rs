@@ -3,9 +3,11 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use plygrid_jobs::Load;
+use plygrid_lab::positions;
 use plygrid_lab::sim::{Machines, Profile, simulate};
-use plygrid_lab::{Interrupt, positions, solve_sequentially};
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Latency, Outcome, Scheduler, StoreMode};
+use plygrid_run::{Interrupt, solve_sequentially};
 use plygrid_search::Table;
 
 fn alone(spec: &JobSpec) -> Job {

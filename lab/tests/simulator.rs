@@ -1,5 +1,6 @@
 //! The schedulers and the fault handling, under the virtual clock.
 
+use plygrid_jobs::Load;
 use plygrid_lab::sim::{Injected, Machines, Profile, Simulated, run_with_faults, simulate};
 use plygrid_lab::speedup::{Mode, Sweep};
 use plygrid_lab::{Interrupt, positions};

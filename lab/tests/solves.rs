@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use plygrid_lab::sim::{Machines, Profile, simulate};
-use plygrid_lab::{Interrupt, solve_sequentially};
 use plygrid_proto::{JobSpec, Latency, Solution, StoreMode};
+use plygrid_run::{Interrupt, solve_sequentially};
 use plygrid_search::Table;
 
 const GAMES: [(&str, bool); 14] = [

@@ -197,15 +197,13 @@ impl Client {
         response.map(tonic::Response::into_inner).map_err(|status| self.explain(&status))
     }
 
-    /// Queues a job, after giving the coordinator any of the job's files that it lacks.
+    /// Queues a job. The coordinator must have its files: see [`Client::supply`].
     pub async fn submit(&self, spec: JobSpec) -> Result<Job, ClientError> {
         let (bytes, limit) = (prost::Message::encoded_len(&spec), crate::MAX_REQUEST_BYTES);
         if bytes > limit {
             let cause = format!("the job is {bytes} bytes long, and a cluster takes {limit}; use --sequential");
             return Err(ClientError::BadInput(cause));
         }
-        #[cfg(feature = "catalog")]
-        self.supply(spec.files()).await?;
         self.unwrap(self.jobs.clone().submit(spec).await)
     }
 

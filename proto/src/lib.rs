@@ -1,7 +1,5 @@
 //! plygrid's gRPC interface: the code generated from `plygrid/v1/*.proto`, and its links to the search's own types.
 
-#[cfg(feature = "catalog")]
-mod catalog;
 mod client;
 #[doc(hidden)]
 pub mod connections;
@@ -20,8 +18,6 @@ mod generated {
 
 use std::time::Duration;
 
-#[cfg(feature = "catalog")]
-pub use catalog::{Catalog, MOST_SIMULATED_CORES, Simulator, register_simulator};
 pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, dial, dial_peer, locate, root_cause};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
@@ -29,8 +25,6 @@ pub use engines::check_engine_name;
 pub use files::on_shelf;
 pub use games::Games;
 pub use generated::*;
-#[cfg(feature = "catalog")]
-pub use plygrid_play::Appraisal;
 pub use spec::MAX_LATENCY;
 
 /// The version of `work.proto`. A coordinator refuses workers that have another.

@@ -127,7 +127,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let credentials = Credentials { token: server_options.client_token.clone(), authority: None };
         let own = listener.local_addr().ok().filter(|_| scheme == "http").map(|own| (local_url(own), credentials));
         let laboratory = laboratory(&options.data, own);
-        let server = Server::open_with(server_options, plygrid_run::repertoire()).map_err(|error| match error {
+        let server = Server::open(server_options, plygrid_run::repertoire()).map_err(|error| match error {
             ServerError::Tls(_) => Failure::BadInput(error.to_string()),
             _ => Failure::failed(error),
         })?;

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use plygrid_jobs::Load;
 use plygrid_lab::positions;
 use plygrid_proto::JobSpec;
 

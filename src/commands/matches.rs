@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
 use plygrid_draughts::Variant;
+use plygrid_jobs::MOST_SIMULATED_CORES;
 use plygrid_lab::sim::Profile;
 use plygrid_play::{Balance, Board, Openings, Sprt, Standing, Terms};
 use plygrid_player::{Contest, MatchEvent, Opponent, Scoresheet, SelfPlay, Settings, read_openings};
-use plygrid_proto::{MOST_SIMULATED_CORES, Simulation};
+use plygrid_proto::Simulation;
 use plygrid_protocols::dxp::writable_time;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_protocols::{Clock, Limits};

@@ -1,6 +1,7 @@
 //! `plygrid moves`
 
 use clap::Args;
+use plygrid_jobs::Load;
 use serde_json::json;
 
 use crate::failure::Failure;

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use clap::Args;
 use plygrid_game::{Depth, MAX_DEPTH};
+use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use serde_json::json;
 

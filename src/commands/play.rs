@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use clap::Args;
 use plygrid_game::Side;
+use plygrid_jobs::{Load, UseTables};
 use plygrid_proto::{Evaluation, JobSpec};
 use plygrid_run::solve_sequentially;
 use plygrid_search::{Problem, Table};

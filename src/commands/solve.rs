@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use plygrid_analysis::{DraughtsProof, Lines, solve_to_the_end};
+use plygrid_jobs::Load;
 use plygrid_proto::{Job, JobSpec, Statistics};
 use plygrid_search::Table;
 use serde_json::json;
@@ -118,7 +119,11 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         };
         runtime(1)?.block_on(async { client() })?;
         let spec = options.search.with_tables(vec![spec])?.swap_remove(0);
-        let job = runtime(1)?.block_on(async { Ok::<_, Failure>(client()?.submit(spec).await?) })?;
+        let job = runtime(1)?.block_on(async {
+            let client = client()?;
+            client.supply(spec.files()).await?;
+            Ok::<_, Failure>(client.submit(spec).await?)
+        })?;
         return output.print(&json!({ "job": job.id }), &job.id);
     }
     let given_nodes = spec.nodes;

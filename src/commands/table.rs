@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use clap::{Args, ValueEnum};
+use plygrid_jobs::Load;
 use plygrid_proto::{Job, JobSpec, Player, ValueRequest, job_spec::Calculation};
 use plygrid_rulesets::Kind;
 use serde_json::{Value, json};

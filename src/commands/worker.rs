@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use plygrid_proto::{Catalog, Credentials, MAX_THREADS, dial};
+use plygrid_jobs::Catalog;
+use plygrid_proto::{Credentials, MAX_THREADS, dial};
 use plygrid_store::Replica;
 use plygrid_worker::{Peering, Worker};
 use tracing::level_filters::LevelFilter;
@@ -93,7 +94,7 @@ pub(crate) fn run(options: Options) -> Result<(), Failure> {
             options.name.unwrap_or_else(|| format!("{}-{}", gethostname::gethostname().display(), std::process::id()));
         let games = Arc::new(Catalog::offering(&options.engines.offered()));
         let worker =
-            Worker::with(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::failed)?;
+            Worker::new(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::failed)?;
         let worker = peering.into_iter().fold(worker, Worker::peering);
         let interrupted_twice = async {
             interrupts.next().await;

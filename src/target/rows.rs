@@ -4,6 +4,7 @@ mod resume;
 
 use std::path::Path;
 
+use plygrid_jobs::Load;
 use plygrid_proto::{Job, JobSpec, JobState};
 use plygrid_run::batch::Event;
 use plygrid_run::positions::PositionFile;

@@ -1,7 +1,8 @@
 //! `plygrid match`
 
+use plygrid_jobs::Catalog;
 use plygrid_proto::work_client::WorkClient;
-use plygrid_proto::{Credentials, FromWorker, Hello, dial, from_worker};
+use plygrid_proto::{Credentials, FromWorker, Games, Hello, dial, from_worker};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -112,7 +113,7 @@ async fn an_outdated_worker_gets_neither_analysis_nor_games() {
     let analysis = cluster.submit("draughts:start --depth 4");
     let mut games = Process::start(cluster.command(&format!("{UNEVEN} --games 2")).stderr(std::process::Stdio::null()));
     eventually("both jobs wait", || cluster.json("status")["running_jobs"] == 2);
-    let own = Hello::of("outdated".into(), 1);
+    let own = Catalog::default().greeting("outdated".into(), 1);
     for (hello, theirs, ours) in [
         (Hello { protocol: 0, ..own.clone() }, "protocol 0".into(), format!("protocol {}", own.protocol)),
         (Hello { evaluators: "learned/0".into(), ..own.clone() }, "learned/0".to_owned(), own.evaluators.clone()),

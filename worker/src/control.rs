@@ -114,7 +114,7 @@ pub enum Signal {
 }
 
 /// What the driver must do.
-#[allow(clippy::large_enum_variant, reason = "released, and an action is carried out at once")]
+#[allow(clippy::large_enum_variant, reason = "an action is carried out at once")]
 pub enum Action {
     /// Give a free thread its next task, and clear its signals.
     Start(usize, Assignment),
@@ -133,7 +133,7 @@ pub struct Control {
 
 impl Control {
     /// A worker with idle threads.
-    pub fn with(threads: usize, games: Arc<dyn Games>) -> Control {
+    pub fn new(threads: usize, games: Arc<dyn Games>) -> Control {
         Control { games, jobs: BTreeMap::new(), queue: VecDeque::new(), threads: (0..threads).map(|_| None).collect() }
     }
 

@@ -7,7 +7,6 @@ mod control;
 mod link;
 mod mesh;
 mod peers;
-mod released;
 mod runner;
 mod team;
 mod threads;
@@ -17,6 +16,5 @@ pub use control::{Action, Assignment, Control, Event, Signal, absorb_entries, re
 pub use link::{Worker, WorkerError};
 pub use mesh::{Links, Mesh};
 pub use peers::Peering;
-pub use released::*;
 pub use runner::{Port, Runner, Signals};
 pub use transfer::{Receipt, Transfer};

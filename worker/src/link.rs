@@ -43,13 +43,11 @@ pub struct Worker {
     replica: Arc<Replica>,
     draining: CancellationToken,
     peering: Option<Peering>,
-    #[cfg(feature = "catalog")]
-    pub(crate) offered: Vec<(String, plygrid_protocols::hub::EngineCommand)>,
 }
 
 impl Worker {
     /// Starts `threads` search threads that share the replica, for jobs of these games.
-    pub fn with(
+    pub fn new(
         name: String,
         threads: usize,
         replica: Replica,
@@ -63,8 +61,6 @@ impl Worker {
             replica,
             draining: CancellationToken::new(),
             peering: None,
-            #[cfg(feature = "catalog")]
-            offered: Vec::new(),
         })
     }
 

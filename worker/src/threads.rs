@@ -188,7 +188,7 @@ impl Threads {
     ) -> io::Result<Threads> {
         let mailboxes = (0..count).map(|_| Mailbox::default()).collect();
         let shared = Arc::new(Shared {
-            control: Mutex::new((Control::with(count, games), None)),
+            control: Mutex::new((Control::new(count, games), None)),
             mailboxes,
             files: Mutex::default(),
             dialler: RwLock::default(),
@@ -206,11 +206,6 @@ impl Threads {
 
     pub(crate) fn games(&self) -> Arc<dyn Games> {
         self.shared.control.lock().0.games.clone()
-    }
-
-    #[cfg(feature = "catalog")]
-    pub(crate) fn replace_games(&self, games: Arc<dyn Games>) {
-        self.shared.control.lock().0.games = games;
     }
 
     pub(crate) fn count(&self) -> usize {

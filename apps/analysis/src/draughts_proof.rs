@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use plygrid_draughts::{Draughts, DrawRules, Move, Position, Variant};
 use plygrid_game::{Game, MAX_DEPTH, MoveStyle, Notation, Side};
+use plygrid_jobs::{Load, UseTables};
 use plygrid_proto::{Job, JobSpec, Outcome};
 use plygrid_run::{Interrupt, RunError};
 use plygrid_tables::{Attempt, Tables, WinSearch};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use plygrid_proto::Appraisal;
+use plygrid_play::Appraisal;
 use plygrid_run::RunError;
 use plygrid_run::journal::Journal;
 use plygrid_svg::printable;

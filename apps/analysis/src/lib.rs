@@ -20,7 +20,8 @@ use std::path::Path;
 use plygrid_game::Score;
 use plygrid_game::score::{WIN, plies_to_end};
 use plygrid_pdn::Game;
-use plygrid_proto::{Appraisal, Job, JobSpec, JobState};
+use plygrid_play::Appraisal;
+use plygrid_proto::{Job, JobSpec, JobState};
 use plygrid_run::RunError;
 use plygrid_run::journal::Journal;
 
@@ -119,10 +120,10 @@ impl Analysis {
     pub fn take(&mut self, place: usize, job: &Job) -> usize {
         let Run { game, places, spec } = &self.runs[place];
         let by_engine = || {
-            let found = Appraisal::from(job.evaluation.clone()?);
+            let found = plygrid_jobs::appraisal(job.evaluation.clone()?);
             Some(vec![Appraisal { score: own_scale(found.score, job), ..found }])
         };
-        let positions = if spec.analysis.is_some() { job.appraisals() } else { by_engine() };
+        let positions = if spec.analysis.is_some() { plygrid_jobs::appraisals(job) } else { by_engine() };
         match (job.state(), positions.filter(|positions| positions.len() == places.len())) {
             (JobState::Done, Some(positions)) => {
                 let entry = Entry { game: game + 1, first: places.start, positions };

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
 use plygrid_game::{MAX_DEPTH, MoveStyle};
+use plygrid_jobs::{Load, UseTables};
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome, Statistics};
 use plygrid_run::RunError;
 use plygrid_tables::QUICK_PIECES;

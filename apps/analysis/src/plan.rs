@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use plygrid_draughts::{Move, Position};
 use plygrid_game::{Game as _, Key, MoveStyle, Notation, Side};
+use plygrid_jobs::Load;
 use plygrid_pdn::{Game, Item};
 use plygrid_proto::{AnalysisRequest, JobSpec};
 use plygrid_run::RunError;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use plygrid_jobs::Load;
 use plygrid_proof::{Guarantee, Proof, Prover, ProverError};
 use plygrid_proto::{Job, JobSpec};
 use plygrid_run::{Interrupt, RunError};

@@ -9,6 +9,7 @@ use std::rc::Rc;
 pub use plygrid_draughts::Variant;
 use plygrid_draughts::{Draughts, DrawRules};
 use plygrid_game::{Notation, Record};
+use plygrid_jobs::Load;
 use plygrid_pdn::Item;
 use plygrid_proto::JobSpec;
 use plygrid_run::RunError;

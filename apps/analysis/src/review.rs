@@ -4,7 +4,7 @@ use plygrid_draughts::{Move, Position, Variant};
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{Game as _, MoveStyle, Notation, Score, Side};
 use plygrid_pdn::Game;
-use plygrid_proto::Appraisal;
+use plygrid_play::Appraisal;
 use serde::{Serialize, Serializer};
 
 use super::{one_ply_earlier, plan};

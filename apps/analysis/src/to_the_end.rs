@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use plygrid_jobs::UseTables;
 use plygrid_proto::{Job, JobSpec, JobState, Outcome};
 use plygrid_run::RunError;
 

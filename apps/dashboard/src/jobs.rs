@@ -3,6 +3,7 @@
 use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use plygrid_coordinator::Console;
+use plygrid_jobs::{Load, UseTables};
 use plygrid_proto::{FinishedDepth, Job, JobSpec, ListRequest};
 use plygrid_run::describe::{job_json, result_rows, verdict};
 use serde_json::{Value, json};

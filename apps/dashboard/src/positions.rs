@@ -4,6 +4,7 @@ use axum::body::Body;
 use axum::response::Response;
 use plygrid_analysis::records::{self, Entry};
 use plygrid_game::{MoveStyle, Side};
+use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use serde_json::{Value, json};
 

@@ -1,6 +1,7 @@
 //! From a request to a job's specification. Nothing here reads a file: a `gdl:` position is only a label.
 
 use plygrid_game::MAX_DEPTH;
+use plygrid_jobs::Load;
 use plygrid_proto::{JobSpec, Player};
 
 use crate::fields::{Fields, STORES, choice, duration, number};

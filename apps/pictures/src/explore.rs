@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use plygrid_game::Side;
+use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use plygrid_run::RunError;
 use plygrid_search::Problem;

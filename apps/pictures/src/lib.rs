@@ -9,6 +9,7 @@ mod value;
 use std::sync::Arc;
 
 use plygrid_game::{Depth, Score, Side};
+use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use plygrid_run::RunError;
 use plygrid_search::Table;

@@ -111,7 +111,9 @@ impl Backing {
                         deadline = Instant::now() + silence;
                     }
                     let was_over = thinking.is_over(nodes.saturating_sub(counted.replace(nodes).unwrap_or(0)));
-                    job.thought().into_iter().for_each(|thought| thinking.record(thought));
+                    if let Some(thought) = plygrid_jobs::thought(&job) {
+                        thinking.record(thought);
+                    }
                     match job.state() {
                         JobState::Done => return Some(job),
                         JobState::Cancelled if was_over => return Some(job),

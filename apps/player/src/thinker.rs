@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_draughts::Variant;
 use plygrid_game::Side;
+use plygrid_jobs::{Load, UseTables};
 use plygrid_memory::Claim;
 use plygrid_play::{Board, Listener, Memory, Player, Poll, Reply, Thinking, Thought};
 use plygrid_proto::{Credentials, JobSpec};

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use hyper_util::rt::TokioIo;
 use plygrid_coordinator::{Console, Pages, Server, ServerOptions};
-use plygrid_proto::{Catalog, Client, Connection, Credentials, Latency, Token};
+use plygrid_jobs::Catalog;
+use plygrid_proto::{Client, Connection, Credentials, Latency, Token};
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Disk, Replica};
 use plygrid_time::Clock;
@@ -65,7 +66,7 @@ impl Embedded {
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
         let in_memory = ServerOptions::in_memory(coordinator_bytes);
         let options = ServerOptions { disk: disk("coordinator"), client_token: token.clone(), latency, ..in_memory };
-        let server = Server::open_with(options, repertoire()).map_err(RunError::failed)?;
+        let server = Server::open(options, repertoire()).map_err(RunError::failed)?;
         let pages = pages(server.console());
         let (pipes, incoming) = mpsc::unbounded_channel();
         let mut parts = JoinSet::new();
@@ -77,7 +78,7 @@ impl Embedded {
             let replica =
                 Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
             let games = Arc::new(Catalog::offering(engines));
-            let worker = Worker::with(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
+            let worker = Worker::new(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
             let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));
             workers.push(parts.spawn(async move { cause_of(worker.serve(channel).await) }));
         }

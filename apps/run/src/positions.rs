@@ -3,6 +3,7 @@
 use std::io::Seek;
 use std::path::{Path, PathBuf};
 
+use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use tempfile::SpooledTempFile;
 

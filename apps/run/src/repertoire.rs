@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::RwLock;
 use plygrid_coordinator::Repertoire;
 use plygrid_coordinator::policy::{Context, Policy, Schedulers};
-use plygrid_proto::Catalog;
+use plygrid_jobs::Catalog;
 
 static SCHEDULERS: LazyLock<RwLock<Schedulers>> = LazyLock::new(RwLock::default);
 

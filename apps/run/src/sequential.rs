@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use plygrid_jobs::Load;
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Statistics, StoreStatistics, WorkerShare};
 use plygrid_search::{History, Step, Table, Tally, search_alone};
 

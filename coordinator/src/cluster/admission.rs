@@ -152,31 +152,72 @@ mod tests {
     use std::sync::Arc;
     use std::sync::atomic::{AtomicU64, Ordering};
 
-    use plygrid_game::{Depth, MoveIndex};
-    use plygrid_proto::{Hello, task::Goal, to_worker::Body};
-    use plygrid_search::{Child, Horizon, Problem, SearchError};
+    use plygrid_game::{Depth, Key, MoveIndex};
+    use plygrid_proto::{Games, task::Goal, to_worker::Body};
+    use plygrid_search::{Child, Horizon, Problem, Query, Questions, SearchError, Settled, Solution};
     use plygrid_store::Replica;
 
     use super::*;
     use crate::{Repertoire, Settings};
 
-    struct Panicking;
+    /// Games in which every position has two moves, if it can list them.
+    enum Toy {
+        Sound,
+        Panicking,
+        Solved,
+    }
 
-    impl Problem for Panicking {
-        fn identity(&self) -> String {
-            String::new()
+    impl Games for Toy {
+        fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
+            Ok(Arc::new(if spec.position == "solved" { Toy::Solved } else { Toy::Sound }))
         }
-        fn position(&self) -> String {
+
+        fn evaluators(&self) -> String {
             String::new()
-        }
-        fn children(&self, _: &[MoveIndex], _: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
-            panic!("a bug in the rules")
         }
     }
 
+    impl Problem for Toy {
+        fn identity(&self) -> String {
+            String::new()
+        }
+
+        fn position(&self) -> String {
+            String::new()
+        }
+
+        fn children(&self, path: &[MoveIndex], depth: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
+            assert!(!matches!(self, Toy::Panicking), "a bug in the rules");
+            let child = |index| {
+                let key = Key::of_pair(path.iter().fold(1, |hash, &step| 2 * hash + u64::from(step)), index);
+                Child { key, position: key, depth: depth.saturating_sub(1), rank: 0, turn_changes: true, ended: None }
+            };
+            Ok(vec![child(0), child(1)])
+        }
+
+        fn questions(&self) -> Option<&dyn Questions> {
+            matches!(self, Toy::Solved).then_some(self)
+        }
+    }
+
+    impl Questions for Toy {
+        fn next(&self, _: &[Settled]) -> Option<Query> {
+            Some(Query { depth: 9, horizon: Horizon::End { question: 0 }, alpha: 0, beta: 1, guess: 0 })
+        }
+
+        fn solution(&self, _: &[Settled]) -> Solution {
+            Solution::default()
+        }
+    }
+
+    fn repertoire() -> Repertoire {
+        Repertoire::new(Arc::new(Toy::Sound), Default::default())
+    }
+
     fn cluster() -> Cluster {
-        let mut cluster = Cluster::new(Settings::default(), Arc::new(Replica::open(1 << 16, None).unwrap()));
-        cluster.handle(Duration::ZERO, Event::Joined(1, Hello::of("w".into(), 2)), &mut Vec::new());
+        let mut cluster =
+            Cluster::new(Settings::default(), Arc::new(Replica::open(1 << 16, None).unwrap()), repertoire());
+        cluster.handle(Duration::ZERO, Event::Joined(1, Toy::Sound.greeting("w".into(), 2)), &mut Vec::new());
         cluster.loading_elsewhere()
     }
 
@@ -203,7 +244,7 @@ mod tests {
     fn a_job_that_is_being_loaded_holds_up_no_other_and_can_be_cancelled() {
         let mut cluster = cluster();
         let [slow, quick] =
-            [1, 2].map(|id| Repertoire::default().load(&submit(&mut cluster, id, "start"), Stopwatch::STILL).unwrap());
+            [1, 2].map(|id| repertoire().load(&submit(&mut cluster, id, "start"), Stopwatch::STILL).unwrap());
         assert_eq!((cluster.take_loads().len(), cluster.status().running_jobs), (2, 0));
         assert!(!goals(&mut cluster, 2, quick).is_empty());
         cluster.handle(Duration::ZERO, Event::Cancel(1), &mut Vec::new());
@@ -214,10 +255,10 @@ mod tests {
     #[test]
     fn a_panic_in_a_game_fails_its_job_alone() {
         let (mut cluster, mut outbox) = (cluster(), Vec::new());
-        let loaded = Repertoire::default().load(&submit(&mut cluster, 1, "start"), Stopwatch::STILL).unwrap();
-        cluster.loaded(Duration::ZERO, 1, Ok(Loaded { problem: Arc::new(Panicking), ..loaded }), &mut outbox);
+        let loaded = repertoire().load(&submit(&mut cluster, 1, "start"), Stopwatch::STILL).unwrap();
+        cluster.loaded(Duration::ZERO, 1, Ok(Loaded { problem: Arc::new(Toy::Panicking), ..loaded }), &mut outbox);
         assert!(matches!(outbox.last(), Some(Output::Ended(1, job)) if job.error.ends_with("a bug in the rules")));
-        let sound = Repertoire::default().load(&submit(&mut cluster, 2, "start"), Stopwatch::STILL).unwrap();
+        let sound = repertoire().load(&submit(&mut cluster, 2, "start"), Stopwatch::STILL).unwrap();
         assert!(!goals(&mut cluster, 2, sound).is_empty());
     }
 
@@ -228,7 +269,7 @@ mod tests {
         for is_slow_at_first in [true, false] {
             let mut cluster = cluster();
             let first = if is_slow_at_first { racing } else { Stopwatch::STILL };
-            let loaded = Repertoire::default().load(&submit(&mut cluster, 1, "clobber:3x4"), first).unwrap();
+            let loaded = repertoire().load(&submit(&mut cluster, 1, "solved"), first).unwrap();
             let goals = goals(&mut cluster, 1, Loaded { stopwatch: racing, ..loaded });
             assert!(matches!(goals[..], [Goal::Deepen(proto::Deepen { budget: u64::MAX, .. })]), "{goals:?}");
         }

@@ -7,6 +7,7 @@ mod echo;
 mod rig;
 mod steps;
 
+use plygrid_jobs::Load;
 use plygrid_proto::{Evaluation, JobSpec, Statistics};
 use plygrid_run::{Interrupt, RunError, solve_sequentially};
 use plygrid_store::Replica;

@@ -336,7 +336,7 @@ impl WorkerHost {
         let machine = Rc::new(RefCell::new(Machine {
             profile: machines.profile.with_workers_at(speed),
             replica: replica.clone(),
-            control: Control::with(threads, Arc::new(plygrid_proto::Catalog::default())),
+            control: Control::new(threads, Arc::new(plygrid_jobs::Catalog::default())),
             cores: (0..threads).map(|_| Core::default()).collect(),
             horizon: 0,
             inbox: BTreeMap::new(),

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
+use plygrid_jobs::Load;
 use plygrid_play::{Board, Memory, Player, Poll, Reply, Thinking, Thought};
 use plygrid_proto::{Contestant, JobSpec, JobState, Simulation};
 use plygrid_protocols::{Fault, Limits};
@@ -22,7 +23,7 @@ struct SimulatedPlayer {
     last_move: Duration,
 }
 
-/// The simulator's player for a contestant, as [`plygrid_proto::register_simulator`] takes it.
+/// The simulator's player for a contestant, as [`plygrid_jobs::register_simulator`] takes it.
 pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dyn Player>, String> {
     let profile = match &simulation.profile[..] {
         "" => Profile::default(),
@@ -73,7 +74,9 @@ fn consult(cluster: &mut World, spec: JobSpec, pause: Duration, thinking: &mut T
     }
     thinking.wait(took);
     thinking.is_over(job.statistics.as_ref().map_or(0, |statistics| statistics.nodes));
-    job.thought().into_iter().for_each(|thought| thinking.record(thought));
+    if let Some(thought) = plygrid_jobs::thought(job) {
+        thinking.record(thought);
+    }
     Ok(())
 }
 

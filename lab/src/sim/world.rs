@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_coordinator::{Cluster, DelayLine, Event, InFlight, JobId, Output, Settings, Submission, WorkerId};
+use plygrid_jobs::Load;
 use plygrid_proto::{
     Contact, FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker,
 };
@@ -132,7 +133,7 @@ fn submission(id: JobId, spec: &JobSpec) -> Result<Submission, RunError> {
 
 fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, RunError> {
     let replica = empty_replica(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), epoch)?;
-    Ok(Cluster::with(Settings::for_link(machines.profile.link_bits_per_second), replica, plygrid_run::repertoire()))
+    Ok(Cluster::new(Settings::for_link(machines.profile.link_bits_per_second), replica, plygrid_run::repertoire()))
 }
 
 impl World {

@@ -6,6 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
+use plygrid_jobs::Load;
 use plygrid_proto::{JobSpec, Latency, MAX_THREADS, Scheduler};
 use plygrid_run::{Interrupt, RunError, trace};
 

@@ -1,6 +1,7 @@
 //! What a reader of a sweep's figures should know.
 
 use super::{Mode, Results, Run, Study, depth_name, latency_name};
+use plygrid_jobs::Load;
 
 /// With more writes than this for each slot, a search repeats some percent of its work.
 const TOLERATED_LOAD: f64 = 2.0;

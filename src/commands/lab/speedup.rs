@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use plygrid_jobs::Load;
 use plygrid_lab::positions;
 use plygrid_lab::sim::Calibration;
 use plygrid_lab::speedup::{Mode, Study, Sweep};

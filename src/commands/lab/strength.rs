@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use plygrid_draughts::Variant;
+use plygrid_jobs::MOST_SIMULATED_CORES;
 use plygrid_lab::strength::{Rating, against_cores, against_latency};
 use plygrid_play::{Balance, Openings, Standing, Terms};
 use plygrid_player::{Contest, MatchEvent, Opponent, SelfPlay, Settings};
-use plygrid_proto::{Latency, MOST_SIMULATED_CORES};
+use plygrid_proto::Latency;
 use plygrid_protocols::Limits;
 use plygrid_run::Interrupt;
 use serde_json::{Value, json};

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use plygrid_jobs::Load;
 use plygrid_run::solve_sequentially;
 use plygrid_search::Seats;
 use serde_json::Value;

@@ -87,7 +87,7 @@ fn task(job: u64, id: u64) -> Event {
 }
 
 fn with_two_jobs(threads: usize) -> Control {
-    let mut control = Control::with(threads, Arc::new(Faulty));
+    let mut control = Control::new(threads, Arc::new(Faulty));
     (1..=2).for_each(|job| assert_eq!(says(&mut control, open(job, "known", "faulty-1")), ""));
     control
 }

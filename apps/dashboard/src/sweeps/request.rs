@@ -1,5 +1,6 @@
 //! From a request to a speedup sweep, within limits that suit a coordinator's machine.
 
+use plygrid_jobs::Load;
 use plygrid_lab::positions;
 use plygrid_lab::sim::Profile;
 use plygrid_lab::speedup::{Mode, Study, Sweep};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_coordinator::{Server, ServerOptions};
-use plygrid_proto::{Catalog, Client, Credentials, JobSpec, dial};
+use plygrid_jobs::Catalog;
+use plygrid_proto::{Client, Credentials, JobSpec, dial};
 use plygrid_run::{Interrupt, RunError, block_on, fresh_salt, repertoire};
 use plygrid_store::{Disk, Replica};
 use plygrid_time::{Clock, process_time, thread_time};
@@ -53,14 +54,14 @@ impl Rig {
             let url = listener.local_addr().map_err(RunError::failed)?.to_string();
             let options =
                 ServerOptions { disk: Some(disk("coordinator")), ..ServerOptions::in_memory(COORDINATOR_TABLE_BYTES) };
-            let server = Server::open_with(options, repertoire()).map_err(RunError::failed)?;
+            let server = Server::open(options, repertoire()).map_err(RunError::failed)?;
             tokio::spawn(server.serve(TcpIncoming::from(listener).with_nodelay(Some(true)), None));
             Ok::<_, RunError>(url)
         })?;
         let mut runtimes = vec![coordinator];
         for name in (1..=WORKERS).map(|number| format!("worker-{number}")) {
             let replica = Replica::open(WORKER_TABLE_BYTES, Some(&disk(&name))).map_err(RunError::failed)?;
-            let worker = Worker::with(name, 1, replica, Clock::default(), Arc::new(Catalog::default()));
+            let worker = Worker::new(name, 1, replica, Clock::default(), Arc::new(Catalog::default()));
             let (worker, link) = (worker.map_err(RunError::failed)?, runtime()?);
             let connection = link.block_on(async { dial(&url, &Credentials::default()) })?;
             link.spawn(async move { worker.serve(connection).await });

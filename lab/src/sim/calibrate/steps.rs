@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_game::{Bounds, Key};
+use plygrid_jobs::Load;
 use plygrid_proto::{self as proto, FromWorker, JobSpec, ToWorker, task::Goal, to_worker::Body};
 use plygrid_run::{Interrupt, RunError};
 use plygrid_search::{Entry, History, Step, Tally, search_alone};
@@ -75,7 +76,7 @@ fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>) -> Result<Option<f64>, Run
     }
     let open = proto::Open { spec: Some(spec.clone()), identity: problem.identity() };
     let leaf = Goal::Node(proto::Node { path: vec![0], alpha: 0, beta: 1, ..proto::Node::default() });
-    let (mut control, mut actions) = (Control::with(1, Arc::new(plygrid_proto::Catalog::default())), Vec::new());
+    let (mut control, mut actions) = (Control::new(1, Arc::new(plygrid_jobs::Catalog::default())), Vec::new());
     let mut runner = Runner::new(replica.clone());
     let message = |body| Event::Message(ToWorker { job: 1, body: Some(body) });
     control.handle(Duration::ZERO, message(Body::Open(open)), &mut actions);

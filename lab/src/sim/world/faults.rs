@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use plygrid_coordinator::DelayLine;
 use plygrid_game::Bounds;
+use plygrid_jobs::Load;
 use plygrid_run::RunError;
 use plygrid_search::{Deepening, Entry, Origin};
 

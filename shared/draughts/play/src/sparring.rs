@@ -18,10 +18,9 @@ pub trait Sparrer {
     /// The size of its table, and the time that it keeps back from its clock.
     fn resources(&self) -> (u64, Duration);
 
-    /// Who plays for it, with this much memory for tables: one thread, on the wall clock. The error is for the user.
-    fn player(&self, table_bytes: u64) -> Result<Box<dyn Player + '_>, String> {
-        Ok(Box::new(OneThread { side: self, memory: Memory::new(table_bytes)?, game: 0 }))
-    }
+    /// Who plays for it, with this much memory for tables, unless one thread does, on the wall clock. The error is
+    /// for the user.
+    fn player(&self, table_bytes: u64) -> Result<Option<Box<dyn Player>>, String>;
 }
 
 /// Plays one game from the opening, or two with the colours exchanged.
@@ -32,7 +31,7 @@ pub fn spar(
     host: &mut dyn Host,
 ) -> Result<Vec<Played>, SearchError> {
     let (tables, _claim) = reserve_tables(sides.map(|side| side.resources().0), host)?;
-    let player = |place: usize| sides[place].player(tables[place]).map_err(SearchError::Failed);
+    let player = |place: usize| player_of(sides[place], tables[place]).map_err(SearchError::Failed);
     let (mut played, mut history) = (Vec::new(), History::default());
     let mut is_stopped = |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop;
     match play_pair((opening, games), [&mut *player(0)?, &mut *player(1)?], terms, &mut played, &mut is_stopped) {
@@ -42,14 +41,21 @@ pub fn spar(
     }
 }
 
+fn player_of(side: &dyn Sparrer, table_bytes: u64) -> Result<Box<dyn Player + '_>, String> {
+    match side.player(table_bytes)? {
+        Some(player) => Ok(player),
+        None => Ok(Box::new(OneThread { side, memory: Memory::new(table_bytes)?, game: 0 })),
+    }
+}
+
 /// A player with a table of its own, so that neither side profits from the other's searches.
-struct OneThread<'a, S: ?Sized> {
-    side: &'a S,
+struct OneThread<'a> {
+    side: &'a dyn Sparrer,
     memory: Memory,
     game: u64,
 }
 
-impl<S: Sparrer + ?Sized> Player for OneThread<'_, S> {
+impl Player for OneThread<'_> {
     fn begin(&mut self, _: &Board, _: Side, _: Poll) -> Result<(), Fault> {
         self.game += 1;
         self.memory.forget_ordering();

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_coordinator::{Cluster, Event, Output, Settings, Submission};
+use plygrid_jobs::{Catalog, Load};
 use plygrid_proto::{
-    Effort, Finished, Found, Frame, FromWorker, Hello, Job, JobSpec, JobState, Node, Split, from_worker, task,
+    Effort, Finished, Found, Frame, FromWorker, Games, Hello, Job, JobSpec, JobState, Node, Split, from_worker, task,
     to_worker,
 };
 use plygrid_store::Replica;
@@ -23,7 +24,11 @@ struct Script {
 
 impl Script {
     fn new() -> Script {
-        let cluster = Cluster::new(Settings::default(), Arc::new(Replica::open(1 << 16, None).unwrap()));
+        let cluster = Cluster::new(
+            Settings::default(),
+            Arc::new(Replica::open(1 << 16, None).unwrap()),
+            plygrid_run::repertoire(),
+        );
         Script { cluster, now: Duration::ZERO, tasks: BTreeMap::new(), nodes: BTreeMap::new(), ended: BTreeMap::new() }
     }
 
@@ -54,7 +59,7 @@ impl Script {
     }
 
     fn join(&mut self, worker: u64, threads: usize) {
-        self.event(Event::Joined(worker, Hello::of(format!("w{worker}"), threads)));
+        self.event(Event::Joined(worker, Catalog::default().greeting(format!("w{worker}"), threads)));
     }
 
     fn submit(&mut self, id: u64, depth: u32, priority: u32) {
@@ -119,7 +124,7 @@ fn a_worker_that_returns_under_its_name_is_admitted_at_once_and_its_result_count
     (1..=2).for_each(|job| script.submit(job, 2, 0));
     let old = script.task_of(1);
     // Its old connection has not yet been found dead.
-    script.event(Event::Joined(2, Hello::of("w1".into(), 2)));
+    script.event(Event::Joined(2, Catalog::default().greeting("w1".into(), 2)));
     assert_eq!(script.task_of(2).1, 2);
     script.event(Event::Left(1));
     let new = script.task_of(1);
@@ -234,9 +239,15 @@ fn a_contradiction_restarts_every_job_and_a_second_one_fails_its_own() {
     (1..=2).for_each(|job| script.submit(job, 2, 0));
     for epoch in 0..2 {
         // A worker of the old epoch is given nothing.
-        script.event(Event::Joined(10 + epoch, Hello { store_epoch: epoch + 7, ..Hello::of("stale".into(), 2) }));
+        script.event(Event::Joined(
+            10 + epoch,
+            Hello { store_epoch: epoch + 7, ..Catalog::default().greeting("stale".into(), 2) },
+        ));
         assert!(script.tasks.is_empty() && script.ended.is_empty());
-        script.event(Event::Joined(20 + epoch, Hello { store_epoch: epoch, ..Hello::of("w".into(), 2) }));
+        script.event(Event::Joined(
+            20 + epoch,
+            Hello { store_epoch: epoch, ..Catalog::default().greeting("w".into(), 2) },
+        ));
         let body = Some(from_worker::Body::Contradiction("bounds cross".into()));
         // The second report comes from a worker that has been let go.
         (0..2).for_each(|_| {
@@ -245,7 +256,7 @@ fn a_contradiction_restarts_every_job_and_a_second_one_fails_its_own() {
         assert_eq!(script.cluster.status().store_epoch, epoch + 1);
     }
     assert!(script.ended[&1].error.contains("a worker is giving wrong results"));
-    script.event(Event::Joined(30, Hello { store_epoch: 2, ..Hello::of("w".into(), 1) }));
+    script.event(Event::Joined(30, Hello { store_epoch: 2, ..Catalog::default().greeting("w".into(), 1) }));
     script.finish_opening(2, script.task_of(2), 7);
     assert!(script.ended[&2].state() == JobState::Done && script.ended[&2].warning.contains("began again"));
 }

@@ -1,0 +1,65 @@
+//! From a job on the wire to the code that runs it. Internal: only `plygrid` is a stable library.
+
+mod analysis;
+mod engines;
+mod games;
+mod spec;
+mod tables;
+
+use std::sync::Arc;
+
+use plygrid_play::Engines;
+use plygrid_proto::{Games, JobSpec};
+use plygrid_protocols::hub::EngineCommand;
+use plygrid_search::Problem;
+
+pub use analysis::{appraisal, appraisals};
+pub use games::{MOST_SIMULATED_CORES, Simulator, register_simulator, thought};
+pub use spec::Load;
+pub use tables::UseTables;
+
+/// Every game that is built in or has been registered. The default offers no outside engine.
+#[derive(Clone, Default)]
+pub struct Catalog(Arc<Engines>);
+
+impl Catalog {
+    /// Lets jobs use these Hub engines by their names. Each search thread starts a process when it needs one.
+    pub fn offering(engines: &[(String, EngineCommand)]) -> Catalog {
+        Catalog(Arc::new(Engines::new(engines)))
+    }
+}
+
+impl Games for Catalog {
+    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
+        spec.check()?;
+        if let Some(request) = &spec.games {
+            return games::load(spec, request);
+        }
+        let problem = plygrid_catalog::load(&spec.setup()).map_err(|error| error.to_string())?;
+        engines::load(spec, analysis::load(spec, problem)?, &self.0)
+    }
+
+    fn evaluators(&self) -> String {
+        plygrid_catalog::evaluators()
+    }
+
+    fn files(&self, spec: &JobSpec) -> Vec<String> {
+        spec.files()
+    }
+
+    fn products(&self, spec: &JobSpec) -> Vec<String> {
+        spec.setup().products()
+    }
+
+    fn added(&self) -> Vec<String> {
+        plygrid_catalog::added_games()
+    }
+
+    fn added_for(&self, spec: &JobSpec) -> Vec<String> {
+        spec.setup().added_games()
+    }
+
+    fn engines(&self) -> Vec<String> {
+        self.0.names()
+    }
+}
