@@ -71,20 +71,51 @@ fn a_follower_keeps_to_the_protocol() {
 }
 
 #[test]
-fn an_opponent_that_ends_a_game_has_not_crashed() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    let peer = std::thread::spawn(move || {
-        let (stream, _) = listener.accept().unwrap();
-        let mut messages = BufReader::new(&stream).split(0).map(|message| String::from_utf8(message.unwrap()).unwrap());
-        ["E00", "E30", "E10"].map(|end| {
-            assert!(messages.next().unwrap().starts_with('R'));
+fn a_match_counts_a_claim_only_if_the_position_bears_it_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let (openings, pdn) = (folder.path().join("openings"), folder.path().join("games.pdn"));
+    // The opponent has Black, and ends the game in place of its first move.
+    for (opening, end, counted_as, result) in [
+        ("B:W31-50:B1-20", "E30", "unknown", "*"),
+        ("B:W31-50:B1-20", "E20", "unknown", "*"),
+        ("B:W31-50:B1-20", "E00", "unknown", "*"),
+        ("B:W31-50:B1-20", "E10", "wins", "2-0"),
+        ("B:W46-48:B1-20", "E30", "losses", "0-2"),
+        ("B:WK50,31-40:BK1", "E20", "unknown", "*"),
+        ("B:WK50,K49:BK1,K2", "E20", "draws", "1-1"),
+    ] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        let peer = std::thread::spawn(move || {
+            let (stream, _) = listener.accept().unwrap();
+            let mut messages = BufReader::new(&stream).split(0).map(Result::unwrap);
+            assert!(messages.next().unwrap().starts_with(b"R"));
             (&stream).write_all(format!("A{:32}0\0{end}\0", "peer").as_bytes()).unwrap();
-            messages.find(|message| message.starts_with('E')).unwrap()
-        })
-    });
-    let result = json(&format!("match --opponent dxp:{address} --games 3 --clock 1m --settings depth=2"));
-    assert_eq!(["draws", "losses", "wins"].map(|field| result[field].clone()), [1, 1, 1], "{result}");
-    assert_eq!((&result["opponent"]["crashes"], &result["terminations"]["adjudication"]), (&0.into(), &2.into()));
-    assert_eq!(peer.join().unwrap(), ["E00"; 3]);
+            assert_eq!(messages.next().unwrap(), b"E00");
+        });
+        std::fs::write(&openings, opening).unwrap();
+        std::fs::write(&pdn, "").unwrap();
+        let files = format!("--openings {} --pdn {}", openings.display(), pdn.display());
+        let summary = json(&format!("match --opponent dxp:{address} --games 1 --clock 1m {files}"));
+        peer.join().unwrap();
+        for field in ["wins", "draws", "losses", "unknown"] {
+            assert_eq!(summary[field], u64::from(field == counted_as), "{opening} {end}: {summary}");
+        }
+        assert_eq!(summary["opponent"]["crashes"], 0);
+        assert!(std::fs::read_to_string(&pdn).unwrap().contains(&format!("[Result \"{result}\"]")));
+    }
+}
+
+#[test]
+fn a_follower_counts_a_claim_only_if_the_position_bears_it_out() {
+    let (mut process, address, mut log) = listener("depth=3");
+    let stream = TcpStream::connect(address).unwrap();
+    let hopeless = format!("BZ{}{}www", "z".repeat(20), "e".repeat(27));
+    for (colour, position, end) in [("Z", "A", "E30"), ("Z", "A", "E20"), ("W", &hopeless, "E30")] {
+        (&stream).write_all(format!("R01{:32}{colour}005075{position}\0{end}\0", "peer").as_bytes()).unwrap();
+        log.read_line(&mut String::new()).unwrap();
+    }
+    process.signal(Signal::INT);
+    let summary = process.finish().1;
+    assert_eq!(["unknown", "draws", "losses"].map(|field| summary[field].clone()), [2, 0, 1], "{summary}");
 }

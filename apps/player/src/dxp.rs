@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_draughts::Variant;
 use plygrid_game::{MoveStyle, Side};
-use plygrid_play::Board;
+use plygrid_play::{Board, bears_out};
 use plygrid_protocols::dxp::{Link, Message, Reason, Request};
 use plygrid_protocols::{Clock, Fault, Limits, Patience};
 use plygrid_run::{Interrupt, RunError};
@@ -25,7 +25,7 @@ pub struct DxpGame {
     pub opponent: String,
     /// Whether we had White.
     pub was_white: bool,
-    /// From our side, as whoever ended the game stated it.
+    /// From our side. A claim that nothing bears out leaves it unstated.
     pub result: Reason,
     /// In standard notation.
     pub moves: Vec<String>,
@@ -149,7 +149,7 @@ impl DxpPlayer {
                     let is_last = is_last || is_their_last;
                     // An acknowledgement states no result.
                     let _ = link.send(&Message::End { reason: Reason::Unstated, is_last });
-                    break (reason.reversed(), is_last);
+                    break (self.accepted(&sitting, reason)?.reversed(), is_last);
                 }
                 Some(message) => sitting.hear(link, message)?,
                 None => {}
@@ -157,6 +157,20 @@ impl DxpPlayer {
         };
         let (opponent, moves) = (request.name.clone(), sitting.board.spell_from(0, MoveStyle::Standard));
         Ok((DxpGame { opponent, was_white, result, moves }, is_last))
+    }
+
+    /// The result that the other program has stated, if it can be believed.
+    fn accepted(&mut self, sitting: &Sitting, stated: Reason) -> Result<Reason, Fault> {
+        let has_won = stated == Reason::SenderWins;
+        let is_granted = match stated {
+            Reason::SenderLoses | Reason::Unstated => true,
+            Reason::SenderWins => sitting.time_left == Some(Duration::ZERO),
+            // The game end may have taken the place of the last move.
+            Reason::Draw => sitting.most_moves > 0 && sitting.board.plies() + 1 >= 2 * sitting.most_moves as usize,
+        };
+        let claimant = sitting.side.opponent();
+        let holds = is_granted || bears_out(&sitting.board, claimant, has_won, &mut self.thinker, &mut |_| false)?;
+        Ok(if holds { stated } else { Reason::Unstated })
     }
 
     /// Moves, unless a message arrives first.

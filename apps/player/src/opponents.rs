@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use plygrid_game::Side;
-use plygrid_play::{Board, Declaration, Player, Poll, Reply, hub_variant};
+use plygrid_play::{Board, Player, Poll, Reply, hub_variant};
 use plygrid_protocols::dxp::{Link, Message, Reason, Request};
 use plygrid_protocols::hub::{Engine, EngineCommand};
 use plygrid_protocols::{Clock, Fault, Limits, Patience};
@@ -54,13 +54,11 @@ pub(super) struct DxpOpponent {
     told: usize,
     /// Whether a game end has been sent, or no game has begun.
     has_ended: bool,
-    declaration: Option<Declaration>,
 }
 
 impl DxpOpponent {
     pub(super) fn new(address: String, clock: Clock) -> DxpOpponent {
-        let (link, name, declaration) = Default::default();
-        DxpOpponent { address, clock, link, name, side: Side::First, told: 0, has_ended: true, declaration }
+        DxpOpponent { address, clock, link: None, name: None, side: Side::First, told: 0, has_ended: true }
     }
 
     fn tell_move(&mut self, board: &Board) -> Result<&Link, Fault> {
@@ -119,7 +117,9 @@ impl Player for DxpOpponent {
             Some(accepted) => accepted,
         };
         (self.name, self.link) = Some(accepted?).unzip();
-        (self.side, self.told, self.has_ended, self.declaration) = (side, board.plies(), false, None);
+        self.side = side;
+        self.told = board.plies();
+        self.has_ended = false;
         Ok(())
     }
 
@@ -134,21 +134,16 @@ impl Player for DxpOpponent {
                 }
                 Message::End { reason, .. } => {
                     self.has_ended = true;
-                    self.declaration = match reason {
-                        Reason::SenderWins => Some(Declaration::Won),
-                        Reason::Unstated => Some(Declaration::Over),
-                        Reason::SenderLoses | Reason::Draw => None,
-                    };
-                    return Ok(if reason == Reason::SenderLoses { Reply::Resign } else { Reply::ClaimDraw });
+                    return Ok(match reason {
+                        Reason::SenderLoses => Reply::Resign,
+                        Reason::SenderWins => Reply::Claim { has_won: true },
+                        Reason::Draw | Reason::Unstated => Reply::Claim { has_won: false },
+                    });
                 }
                 Message::TakeBack { .. } => link.send(&Message::TakeBackAnswer { code: 2 })?,
                 _ => {}
             }
         }
-    }
-
-    fn declaration(&self) -> Option<Declaration> {
-        self.declaration
     }
 
     fn end(&mut self, board: &Board, winner: Option<Side>) {

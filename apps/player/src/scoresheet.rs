@@ -56,6 +56,8 @@ impl Scoresheet {
         let first = [white, black][self.variant.first_mover() as usize];
         let results =
             if self.variant == Variant::International { ["2-0", "0-2", "1-1"] } else { ["1-0", "0-1", "1/2-1/2"] };
+        let decided = results[played.winner.map_or(2, |winner| usize::from(winner != first))];
+        let result = if played.has_result() { decided } else { "*" };
         let today = humantime::format_rfc3339(std::time::SystemTime::now()).to_string()[..10].replace('-', ".");
         let tags = [
             ("Event", Some("plygrid match".into())),
@@ -64,7 +66,7 @@ impl Scoresheet {
             ("Round", Some(round.to_string())),
             ("White", Some(names[white].clone())),
             ("Black", Some(names[black].clone())),
-            ("Result", Some(results[played.winner.map_or(2, |winner| usize::from(winner != first))].into())),
+            ("Result", Some(result.into())),
             ("TimeControlWhite", self.clocks[white].clone()),
             ("TimeControlBlack", self.clocks[black].clone()),
             ("Termination", Some(played.termination.name().into())),

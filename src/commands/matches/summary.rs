@@ -58,10 +58,11 @@ impl Summary {
         });
         let mut json = json!({
             "mode": if self.is_simulated { "sim" } else { "real" },
-            "games": wins + draws + losses,
+            "games": wins + draws + losses + standing.unknown,
             "wins": wins,
             "draws": draws,
             "losses": losses,
+            "unknown": standing.unknown,
             "crashes": crashes,
             "illegal_moves": illegal_moves,
             "time_losses": time_losses,
@@ -83,7 +84,11 @@ impl Summary {
     pub(super) fn brief(&self) -> String {
         let [losses, draws, wins] = self.standing.games;
         let ratio = self.sprt.map(|sprt| format!(", LLR {:+.2} of ±{:.2}", sprt.ratio(&self.standing), Sprt::bound()));
-        format!("{wins} won, {draws} drawn, {losses} lost{}", ratio.unwrap_or_default())
+        let unknown = match self.standing.unknown {
+            0 => String::new(),
+            games => format!(", {games} with no result after an unfounded claim"),
+        };
+        format!("{wins} won, {draws} drawn, {losses} lost{unknown}{}", ratio.unwrap_or_default())
     }
 
     pub(super) fn text(&self) -> String {

@@ -13,11 +13,12 @@ mod statistics;
 mod thinking;
 mod timekeeper;
 
+pub use adjudication::bears_out;
 pub use appraisal::{Appraisal, appraise};
 pub use board::{Board, hub_variant};
 pub use engines::Engines;
 pub use openings::{Balance, Openings};
-pub use referee::{Declaration, Effort, Played, Player, Poll, Reply, Termination, Terms, play_pair};
+pub use referee::{Effort, Played, Player, Poll, Reply, Termination, Terms, play_pair};
 pub use sparring::{Sparrer, spar};
 pub use statistics::{Estimate, Sprt, Standing};
 pub use thinking::{Listener, Memory, Order, Thinking, Thought};

@@ -6,7 +6,7 @@ use plygrid_game::{MoveStyle, Score, Side};
 use plygrid_protocols::{Clock, Fault, Limits};
 use serde::{Deserialize, Serialize};
 
-use crate::adjudication::adjudicate;
+use crate::adjudication::{adjudicate, bears_out};
 use crate::{Board, Thought};
 
 /// What a player does on its turn.
@@ -17,8 +17,8 @@ pub enum Reply {
     Move { text: String, score: Option<Score>, depth: u32, nodes: u64 },
     /// It gives the game up.
     Resign,
-    /// The claim holds only if each side has a king, and otherwise loses.
-    ClaimDraw,
+    /// It says that it has won, or else that the game is drawn.
+    Claim { has_won: bool },
 }
 
 impl From<Thought> for Reply {
@@ -26,16 +26,6 @@ impl From<Thought> for Reply {
         let text = thought.line.first().cloned().unwrap_or_default();
         Reply::Move { text, score: Some(thought.hub_score()), depth: thought.depth, nodes: thought.nodes }
     }
-}
-
-/// How another program may end a game on its turn, besides resigning and claiming a draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Declaration {
-    /// It says that it has won, and is believed.
-    Won,
-    /// It gives no result, so the game is drawn.
-    Over,
 }
 
 /// Takes the nodes searched since its last call, and says whether to stop.
@@ -56,11 +46,6 @@ pub trait Player {
 
     /// What its last turn took, if it keeps a simulated clock.
     fn simulated_time(&self) -> Option<Duration> {
-        None
-    }
-
-    /// Asked after each turn. It takes the place of the reply.
-    fn declaration(&self) -> Option<Declaration> {
         None
     }
 
@@ -89,8 +74,9 @@ pub enum Termination {
     /// By the rules.
     Normal,
     Resignation,
-    /// With a king on each side, where programs differ in their counts.
     DrawClaim,
+    /// A claim that neither the rules nor the position bear out. The game has no result.
+    UnfoundedClaim,
     MoveLimit,
     Adjudication,
     TimeLoss,
@@ -105,6 +91,7 @@ impl Termination {
             Termination::Normal => "normal",
             Termination::Resignation => "resignation",
             Termination::DrawClaim => "draw claim",
+            Termination::UnfoundedClaim => "unfounded claim",
             Termination::MoveLimit => "move limit",
             Termination::Adjudication => "adjudication",
             Termination::TimeLoss => "time forfeit",
@@ -148,6 +135,13 @@ pub struct Played {
     pub efforts: [Effort; 2],
 }
 
+impl Played {
+    /// Whether it counts as a win, a draw or a loss.
+    pub fn has_result(&self) -> bool {
+        self.termination != Termination::UnfoundedClaim
+    }
+}
+
 struct Referee<'a> {
     terms: &'a Terms,
     board: Board,
@@ -178,16 +172,18 @@ impl Referee<'_> {
         Some((winner, termination, String::new()))
     }
 
-    /// Has a player take its turn, which may end the game.
-    fn turn(&mut self, player: &mut dyn Player, poll: Poll) -> Result<Option<Ending>, Fault> {
-        let (side, mover) = (self.board.turn(), self.player(self.board.turn()));
-        let (clock, effort) = (&mut self.clocks[mover], &mut self.efforts[mover]);
+    /// Has the side to move take its turn, which may end the game.
+    fn turn(&mut self, players: &mut [&mut dyn Player; 2], poll: Poll) -> Result<Option<Ending>, Fault> {
+        let side = self.board.turn();
+        let mover = self.player(side);
+        let clock = &mut self.clocks[mover];
+        let effort = &mut self.efforts[mover];
         clock.iter_mut().for_each(|clock| clock.left = clock.left.saturating_add(clock.increment));
         let limits = Limits { clock: *clock, ..self.terms.limits[mover] };
         let allowed = limits.longest().map(|longest| longest.saturating_add(self.terms.margin));
         let started = Instant::now();
-        let reply = player.choose(&self.board, &limits, allowed, poll);
-        let used = player.simulated_time().unwrap_or_else(|| started.elapsed());
+        let reply = players[mover].choose(&self.board, &limits, allowed, poll);
+        let used = players[mover].simulated_time().unwrap_or_else(|| started.elapsed());
         if poll(0) {
             return Err(Fault::Stopped);
         }
@@ -198,20 +194,20 @@ impl Referee<'_> {
         }
         let loss = |termination, fault: String| Ok(Some((Some(side.opponent()), termination, fault)));
         let late = || format!("it took {used:.3?} with {:.3?} allowed", allowed.unwrap_or_default());
-        let adjudged = |winner, fault: &str| Ok(Some((winner, Termination::Adjudication, fault.into())));
-        let declaration = player.declaration();
         match reply {
             Err(Fault::Stopped) => Err(Fault::Stopped),
             Err(Fault::Broken(cause)) => loss(Termination::Crash, cause),
             Err(Fault::Late) => loss(Termination::TimeLoss, late()),
             Ok(_) if allowed.is_some_and(|allowed| used > allowed) => loss(Termination::TimeLoss, late()),
-            Ok(_) if declaration == Some(Declaration::Won) => adjudged(Some(side), "its opponent claimed the win"),
-            Ok(_) if declaration == Some(Declaration::Over) => adjudged(None, ""),
             Ok(Reply::Resign) => loss(Termination::Resignation, String::new()),
-            Ok(Reply::ClaimDraw) if self.board.both_have_kings() => {
-                Ok(Some((None, Termination::DrawClaim, String::new())))
+            Ok(Reply::Claim { has_won }) => {
+                let (winner, termination) = match bears_out(&self.board, side, has_won, players[1 - mover], poll)? {
+                    true if has_won => (Some(side), Termination::Adjudication),
+                    true => (None, Termination::DrawClaim),
+                    false => (None, Termination::UnfoundedClaim),
+                };
+                Ok(Some((winner, termination, String::new())))
             }
-            Ok(Reply::ClaimDraw) => loss(Termination::IllegalMove, "it claimed a draw that no rule gives".into()),
             Ok(Reply::Move { text, score, depth, nodes }) => {
                 let is_choice = u64::from(self.board.legal_moves().len() > 1);
                 (effort.choices, effort.depths) =
@@ -234,8 +230,10 @@ impl Referee<'_> {
             player.begin(&self.board, if number == self.white { Side::First } else { Side::Second }, poll)?;
         }
         let (winner, termination, fault) = loop {
-            let mover = self.player(self.board.turn());
-            if let Some(ending) = self.ending().map_or_else(|| self.turn(players[mover], poll), |end| Ok(Some(end)))? {
+            if let Some(ending) = self.ending() {
+                break ending;
+            }
+            if let Some(ending) = self.turn(players, poll)? {
                 break ending;
             }
         };

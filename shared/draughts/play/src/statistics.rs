@@ -26,7 +26,9 @@ pub struct Estimate {
 pub struct Standing {
     /// Losses, draws and wins.
     pub games: [u64; 3],
-    /// Pairs, by the half-points that they gave.
+    /// Games with no result, which count in no score.
+    pub unknown: u64,
+    /// Pairs in which both games have a result, by the half-points that they gave.
     pub pairs: [u64; 5],
     /// How many games ended in each way.
     pub terminations: BTreeMap<Termination, u64>,
@@ -40,11 +42,15 @@ impl Standing {
     /// Counts the games of one opening.
     pub fn add(&mut self, pair: &[Played]) {
         let half_points = |game: &Played| game.winner.map_or(1, |winner| if winner == 0 { 2 } else { 0 });
-        if let [first, second] = pair {
+        if let [first, second] = pair && pair.iter().all(Played::has_result) {
             self.pairs[half_points(first) + half_points(second)] += 1;
         }
         for game in pair {
-            self.games[half_points(game)] += 1;
+            if game.has_result() {
+                self.games[half_points(game)] += 1;
+            } else {
+                self.unknown += 1;
+            }
             *self.terminations.entry(game.termination).or_default() += 1;
             if let Some(winner) = game.winner {
                 *self.losses[usize::from(winner == 0)].entry(game.termination).or_default() += 1;
