@@ -22,7 +22,9 @@ pub(crate) struct SearchOptions {
     /// Weights for the learned evaluation, from `plygrid train` [default: the built-in ones]
     #[arg(long, value_name = "FILE", env = "PLYGRID_WEIGHTS")]
     weights: Option<PathBuf>,
-    /// The draws that end a game: fmjd in draughts, fide in chess, repetition or none [default: fmjd or fide]
+    /// The draws that end a game: fmjd in draughts, fide in chess, repetition or none. fmjd is the FMJD's rules of 2015,
+    /// in which a capture restarts the count against a lone king, less the rule of the long diagonal; in English draughts
+    /// it is the WCDF's [default: fmjd or fide]
     #[arg(long, value_name = "RULES", env = "PLYGRID_DRAW_RULES")]
     draw_rules: Option<String>,
     /// Promise plain minimax: no forward pruning, extensions, endgame tables or values from other depths

@@ -65,11 +65,27 @@ fn batches_sweeps_and_verification_run_on_a_cluster() {
 
     let answer = json(&format!("oracle query {} 9,9,9,9", oracle.display()));
     assert_eq!(answer["gammas"], json("genus octal/0.351:9,9,9,9")["gammas"]);
-    assert!(answer["standing"].as_str().unwrap().contains("verified up to 40 counters"));
+    assert_eq!(answer["standing"], "proved, verified up to 40 counters");
 
     let text = std::fs::read_to_string(&oracle).unwrap();
     std::fs::write(&oracle, text.replace("heap 5 :4", "heap 5 :2")).unwrap();
     refused(cluster.command(&format!("oracle verify {}", oracle.display())), 1, "the first counterexample is 5:");
+}
+
+#[test]
+fn an_oracle_is_not_proved_because_its_file_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let oracle = folder.path().join("oracle");
+    let standing = || json(&format!("oracle query {} 5,6", oracle.display()))["standing"].take();
+    for code in ["0.53", "0.123", "0.351"] {
+        json(&format!("oracle build {code} --out {}", oracle.display()));
+        assert_eq!(standing(), "proved");
+    }
+    let text = std::fs::read_to_string(&oracle).unwrap();
+    for (right, wrong) in [("heap 5 :4", "heap 5 :2"), ("sum A 1^20", "sum A 0^20"), ("code 0.351", "code 0.77")] {
+        std::fs::write(&oracle, text.replace(right, wrong)).unwrap();
+        assert_eq!(standing(), "unverified", "{wrong}");
+    }
 }
 
 #[test]

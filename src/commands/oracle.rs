@@ -94,7 +94,10 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
 }
 
 fn read(path: &Path) -> Result<Oracle, Failure> {
-    plygrid_run::read_text(path)?.parse().map_err(|error| Failure::BadInput(format!("{}, {error}", path.display())))
+    let parsed = plygrid_run::read_text(path)?.parse();
+    let mut oracle: Oracle = parsed.map_err(|error| Failure::BadInput(format!("{}, {error}", path.display())))?;
+    oracle.repeat_proof();
+    Ok(oracle)
 }
 
 /// Every answer says how far it can be trusted.

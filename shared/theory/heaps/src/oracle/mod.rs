@@ -99,6 +99,19 @@ impl Oracle {
         self.classes[1..].iter().map(Class::to_string).collect()
     }
 
+    /// Derives a file's oracle again if it claims to be proved, and withdraws the claim unless that gives the same one.
+    pub fn repeat_proof(&mut self) {
+        let (Some(period), true) = (self.period, self.standing.proved) else { return };
+        let heaps = 2 * period.len() + self.code.max_take() + 2;
+        let limits = BuildLimits { heaps, table_entries: MAX_TABLE_ENTRIES, ..BuildLimits::default() };
+        let built = Oracle::build(&self.code, limits, |_| false).oracle;
+        self.standing.proved = built.period == self.period
+            && built.classes == self.classes
+            && built.symbols() == self.symbols()
+            && built.table.genera == self.table.genera;
+        self.standing.claimed_by_file = !self.standing.proved && self.standing.verified_counters.is_some();
+    }
+
     /// Takes the result of verifying this oracle, all shares merged, into its standing. A counterexample withdraws
     /// the claims that it refutes.
     pub fn record(&mut self, verification: &Verification) {
