@@ -1,13 +1,16 @@
 """A cluster, and the jobs on it."""
 
 import json
+import os
+import secrets
+import shutil
 import subprocess
 import time
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any, Self
 
 from . import _games, _lab
@@ -57,6 +60,12 @@ class Job:
         yield state
 
 
+def _release(owned: ExitStack, owner: int) -> None:
+    """A forked child has a copy of each cluster, but the processes and the folder stay its parent's."""
+    if os.getpid() == owner:
+        owned.close()
+
+
 class Cluster:
     """The running cluster at `url`, or else a new one on loopback, whose processes end with the `with` block.
 
@@ -75,7 +84,7 @@ class Cluster:
         tls_ca: str | Path | None = None,
     ) -> None:
         self._owned = ExitStack()
-        self._close = weakref.finalize(self, self._owned.close)
+        self._close = weakref.finalize(self, _release, self._owned, os.getpid())
         self._access: dict[str, Option] = {"cluster": url, "token_file": token_file, "tls_ca": tls_ca}
         #: Where the coordinator serves gRPC, and for a new cluster its dashboard.
         self.url, self.dashboard = url, None
@@ -91,7 +100,8 @@ class Cluster:
             raise
 
     def _start(self, workers: int, each: dict[str, Option], coordinator: dict[str, Option]) -> None:
-        folder = Path(self._owned.enter_context(TemporaryDirectory(prefix="plygrid-")))
+        folder = Path(mkdtemp(prefix="plygrid-"))
+        self._owned.callback(shutil.rmtree, folder, ignore_errors=True)
         processes: dict[str, subprocess.Popen[str]] = {}
 
         def launch(name: str, command: str, options: dict[str, Option]) -> None:

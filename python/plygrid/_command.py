@@ -5,9 +5,10 @@ import os
 import subprocess
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
-from importlib.metadata import files
+from importlib.metadata import PackageNotFoundError, files
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,14 +34,31 @@ class BadInput(Error, ValueError):
 
 @cache
 def _installed_binary() -> str:
-    return next(str(file.locate()) for file in files("plygrid") or [] if file.name in ("plygrid", "plygrid.exe"))
+    name = "plygrid.exe" if os.name == "nt" else "plygrid"
+    # `pip install --target` moves the binary beside the package, and leaves its record as it was.
+    places = [Path(__file__).parent.parent / "bin" / name]
+    with suppress(PackageNotFoundError):
+        places += [Path(str(file.locate())) for file in files("plygrid") or [] if file.name == name]
+    for place in places:
+        if place.is_file():
+            return str(place)
+    raise Error("the plygrid binary is not installed with this package; name one in PLYGRID_BINARY")
 
 
-@cache
-def _lifeline() -> int:
-    """A pipe that closes when Python ends, even if it is killed, as a notebook's kernel may be."""
-    reading, _kept_open = os.pipe()
-    return reading
+#: Both ends of a pipe that closes when Python ends, even if it is killed, as a notebook's kernel may be.
+_lifeline = os.pipe()
+
+
+def _renew_lifeline() -> None:
+    """A forked child must not hold its parent's pipe open."""
+    global _lifeline
+    for end in _lifeline:
+        os.close(end)
+    _lifeline = os.pipe()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lifeline)
 
 
 def _spell(value: Option) -> str:
@@ -63,7 +81,7 @@ def start(
             words.append(flag if value is True else f"{flag}={_spell(value)}")
     return subprocess.Popen(
         [*words, "--", *operands],
-        stdin=_lifeline(),
+        stdin=_lifeline[0],
         stdout=subprocess.PIPE,
         stderr=log,
         encoding="utf-8",

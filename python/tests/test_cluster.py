@@ -58,11 +58,17 @@ def test_no_process_outlives_its_context():
 
 
 def test_no_process_outlives_a_python_that_is_killed(tmp_path):
-    script = "import plygrid; kept = plygrid.Cluster(workers=1); print(flush=True); plygrid.solve('draughts:start')"
+    script = """
+import concurrent.futures, multiprocessing, os, plygrid
+kept = plygrid.Cluster(workers=1)
+pool = concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
+print(pool.submit(os.getpid).result(), flush=True)
+plygrid.solve("draughts:start")
+"""
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, env=environment) as python:
-        python.stdout.readline()
-        while len(children := psutil.Process(python.pid).children()) < 3:
+        forked = psutil.Process(int(python.stdout.readline()))
+        while len(children := set(psutil.Process(python.pid).children()) - {forked}) < 3:
             assert python.poll() is None
             time.sleep(0.05)
         python.kill()
@@ -76,6 +82,20 @@ def test_no_process_outlives_a_python_that_is_killed(tmp_path):
     deadline = time.monotonic() + 30
     while (left := list(filter(is_running, children))) and time.monotonic() < deadline:
         time.sleep(0.05)
-    for child in left:
+    for child in [*left, forked]:
         child.kill()
     assert not left
+
+
+def test_a_forked_child_leaves_its_parents_cluster_alone(tmp_path):
+    script = """
+import glob, os, sys, plygrid
+with plygrid.Cluster(workers=1) as cluster:
+    if not os.fork():
+        assert cluster.value("nim:1,2").value == "*3"
+        sys.exit()
+    assert os.wait()[1] == 0
+    assert glob.glob(os.environ["TMPDIR"] + "/plygrid-*/data") and len(cluster.status()["workers"]) == 1
+"""
+    subprocess.run([sys.executable, "-c", script], env={**os.environ, "TMPDIR": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())
