@@ -50,9 +50,9 @@ services:
     depends_on:
       coordinator:
         condition: service_healthy
+    # Its data goes with its container, where a volume would be left behind. Its user can write nowhere else.
+    read_only: false
     volumes:
-      # Unnamed, so that each replica has its own.
-      - /data
       - tokens:/tokens:ro
     stop_grace_period: 30s
     healthcheck:

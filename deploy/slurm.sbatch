@@ -9,6 +9,7 @@
 # PLYGRID           the binary (default: plygrid on the PATH)
 # PLYGRID_RUN       the run's folder (default: plygrid-JOBID)
 # PLYGRID_ADDRESS   the first node's name or address, for workers to dial (default: its NodeAddr in Slurm)
+# PLYGRID_MEMORY    each process's memory (default: an equal share of its node's)
 #SBATCH --job-name=plygrid
 #SBATCH --ntasks=4
 #SBATCH --cpus-per-task=1
@@ -18,8 +19,21 @@ set -euo pipefail
 plygrid=${PLYGRID:-plygrid}
 run=${PLYGRID_RUN:-plygrid-$SLURM_JOB_ID}
 mkdir -p "$run"
-export PLYGRID_TOKEN_FILE=$run/token
+export PLYGRID_TOKEN_FILE=$run/token PLYGRID_WORKER_TOKEN_FILE=$run/token.worker
 : > "$run/address"
+
+# Slurm limits a node's tasks together, so each process is told its share. The coordinator takes one too.
+threads=${SLURM_CPUS_PER_TASK:-1}
+first_tasks=${SLURM_TASKS_PER_NODE%%[(,]*}
+most_tasks=$(tr , '\n' <<< "$SLURM_TASKS_PER_NODE" | cut -d '(' -f 1 | sort -n | tail -n 1)
+if ((${SLURM_MEM_PER_CPU:-0})); then
+  share=$((SLURM_MEM_PER_CPU * threads * first_tasks / (first_tasks + 1)))
+elif ((${SLURM_MEM_PER_NODE:-0})); then
+  share=$((SLURM_MEM_PER_NODE / (most_tasks + 1)))
+else
+  share=$(($(grep -oP 'MemTotal: *\K\d+' /proc/meminfo) / 1024 / (most_tasks + 1)))
+fi
+export PLYGRID_MEMORY=${PLYGRID_MEMORY:-${share}MiB}
 
 host=${PLYGRID_ADDRESS:-$(scontrol show node "$SLURMD_NODENAME" | grep -oP 'NodeAddr=\K\S+')}
 listen=$host
@@ -42,10 +56,10 @@ done
 url=${url%%://*}://$host:${url##*:}
 echo "listening on $url" > "$run/address"
 
-threads=${SLURM_CPUS_PER_TASK:-1}
 # Neither option lets one worker's death end the others: the coordinator reissues its tasks.
 srun --cpus-per-task="$threads" --kill-on-bad-exit=0 --wait=0 \
-  "$plygrid" worker --coordinator "$url" --threads "$threads" 2>> "$run/workers.log" &
+  "$plygrid" worker --coordinator "$url" --threads "$threads" --token-file "$PLYGRID_WORKER_TOKEN_FILE" \
+  2>> "$run/workers.log" &
 workers=$!
 
 # A signal to `solve` would cancel the job, where one to `job wait` leaves it to be resumed.

@@ -38,8 +38,6 @@ services:
       PLYGRID_THREADS: ${PLYGRID_THREADS:-1}
       PLYGRID_TABLE: ${PLYGRID_TABLE:-256MiB}
     secrets: [plygrid-worker-token]
-    volumes:
-      - /data
     stop_grace_period: 30s
     deploy:
       replicas: ${PLYGRID_WORKERS:-4}

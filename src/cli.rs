@@ -60,6 +60,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), Failure> {
+    process::resolve_names_without_modules();
     let matches = memory::divide(with_groups(Cli::command()))?;
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if cli.end_with_stdin {

@@ -90,6 +90,20 @@ pub(crate) fn interruptibly<T: Send>(work: impl FnOnce(&Interrupt) -> T + Send) 
     })
 }
 
+/// A static glibc loads the modules that `/etc/nsswitch.conf` names, which are built for another and can crash it. This
+/// keeps it to the two that it has built in. Call it before any other thread starts.
+pub(crate) fn resolve_names_without_modules() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if cfg!(target_feature = "crt-static") {
+        use std::ffi::{c_char, c_int};
+        unsafe extern "C" {
+            fn __nss_configure_lookup(database: *const c_char, services: *const c_char) -> c_int;
+        }
+        // SAFETY: glibc's `nss.h` declares it so, and both strings end in a zero and last for ever.
+        unsafe { __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr()) };
+    }
+}
+
 /// A parent that is killed cannot stop its children, but its end of their pipe is closed.
 pub(crate) fn end_with_stdin() -> Result<(), Failure> {
     let wait = || {

@@ -55,6 +55,32 @@ fn each_role_needs_its_own_token_and_no_log_shows_one() {
 }
 
 #[test]
+fn a_client_s_token_admits_a_worker_only_if_it_is_named_twice() {
+    let mut cluster = Cluster::stopped();
+    let token = cluster.path("token").display().to_string();
+    cluster.client = format!("--token-file {token}");
+    for flags in ["--create-tokens", ""] {
+        cluster.start_coordinator(plygrid(&format!("coordinator --token-file {token} {flags}")));
+        let as_client = plygrid(&format!("worker --coordinator {} --token-file {token}", cluster.url));
+        refused(as_client, 1, "the worker token is missing or wrong");
+        cluster.add_worker("w0", &format!("--token-file {token}.worker"));
+        cluster.await_workers(1);
+        cluster.stop();
+    }
+
+    fs::remove_file(format!("{token}.worker")).unwrap();
+    let coordinator = format!("coordinator --listen 127.0.0.1:0 --data {}", cluster.path("coordinator").display());
+    refused(plygrid(&format!("{coordinator} --token-file {token}")), 2, "workers need a token of their own");
+    let mut by_variable = plygrid(&coordinator);
+    by_variable.env("PLYGRID_TOKEN", fs::read_to_string(&token).unwrap());
+    refused(by_variable, 2, "workers need a token of their own");
+
+    cluster.start_coordinator(plygrid(&format!("coordinator --token-file {token} --worker-token-file {token}")));
+    cluster.add_worker("w0", &format!("--token-file {token}"));
+    cluster.await_workers(1);
+}
+
+#[test]
 fn listening_beyond_loopback_needs_a_token_or_insecure() {
     let folder = tempfile::tempdir().unwrap();
     for flags in ["--listen 0.0.0.0:0", "--listen 127.0.0.1:0 --http 0.0.0.0:0"] {

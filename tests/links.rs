@@ -43,7 +43,7 @@ fn workers_link_up_over_tls_beside_one_that_only_dials_out() {
         cluster.path(name).display().to_string()
     });
     cluster.start_coordinator(plygrid(&format!(
-        "coordinator --tls-cert {certificate} --tls-key {key} --token-file {token}"
+        "coordinator --tls-cert {certificate} --tls-key {key} --token-file {token} --worker-token-file {token}"
     )));
     cluster.client = format!("--tls-ca {certificate} --token-file {token}");
     for (name, listen) in [("a", "auto"), ("b", "127.0.0.1:0"), ("c", "off")] {
@@ -71,7 +71,7 @@ async fn a_worker_takes_packets_only_with_the_token_and_listens_afar_only_with_o
     let mut cluster = Cluster::stopped();
     let token = cluster.path("token").display().to_string();
     fs::write(&token, "secret").unwrap();
-    cluster.start_coordinator(plygrid(&format!("coordinator --token-file {token}")));
+    cluster.start_coordinator(plygrid(&format!("coordinator --token-file {token} --worker-token-file {token}")));
     let listening = |address: &str| plygrid(&format!("worker --coordinator {} --peer-listen {address}", cluster.url));
     refused(listening("0.0.0.0:0"), 2, "beyond loopback, needs a token");
     refused(listening("nowhere"), 2, "write IP:PORT");

@@ -37,7 +37,8 @@ class Cluster:
         }
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
-        variables = os.environ | {"PLYGRID_TOKEN": TOKEN, "PLYGRID_TABLE": "32MiB", "PLYGRID_LOG": "error"}
+        variables = os.environ | {"PLYGRID_TABLE": "32MiB", "PLYGRID_LOG": "error"}
+        variables |= {"PLYGRID_TOKEN": TOKEN, "PLYGRID_WORKER_TOKEN": TOKEN}
         process = subprocess.Popen([self.binary, "--json", *arguments], stdout=subprocess.PIPE, env=variables)
         self.stack.enter_context(process)
         self.stack.callback(process.kill)

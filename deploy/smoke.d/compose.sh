@@ -19,6 +19,12 @@ curl -fsS -H "Authorization: Bearer $(cat "$scratch/token")" "$page/api/v1/clust
   jq -e '.workers | length == 3' > /dev/null || fail "the dashboard does not show the workers"
 mapfile -t workers < <(compose ps -q worker)
 [[ $(docker inspect --format '{{.Config.User}}' "${workers[0]}") == 65532:65532 ]] || fail "a worker runs as root"
+[[ $(docker inspect --format '{{range .Mounts}}{{.Destination}}{{end}}' "${workers[0]}") == /tokens ]] ||
+  fail "a worker has a volume of its own, which scaling down would leave behind"
+# A static binary that loads a name-service module can crash.
+echo "hosts: myhostname" > "$scratch/nsswitch.conf"
+compose run --rm --no-deps -T --volume "$scratch/nsswitch.conf:/etc/nsswitch.conf:ro" --volume "$scratch/token:/token:ro" \
+  --user "$(id -u)" worker status --token-file /token > /dev/null || fail "names are looked up by the host's modules"
 is_healthy() { [[ $(docker inspect --format '{{.State.Health.Status}}' "$1") == healthy ]]; }
 eventually is_healthy "${workers[0]}"
 

@@ -35,7 +35,7 @@ ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
 SlurmdParameters=config_overrides
-NodeName=node[1-2] CPUs=1
+NodeName=node[1-2] CPUs=1 RealMemory=1000
 PartitionName=all Nodes=ALL Default=YES
 END
 head -c 128 /dev/urandom > "$scratch/munge.key"
@@ -48,8 +48,16 @@ for node in node1 node2; do start "$scratch/$node" slurmd -D; done
 is_idle() { [[ $("$scratch/node1" sinfo --noheader --format %t) == idle ]]; }
 eventually is_idle
 
-PLYGRID=$plygrid PLYGRID_RUN=run PLYGRID_TABLE=64MiB timeout 180 "$scratch/node1" \
-  sbatch --wait --ntasks=2 --chdir "$scratch" --output slurm.out slurm.sbatch "${search[@]}" --depth 16 ||
+cat > "$scratch/recording" <<END
+#!/bin/sh
+echo "\$1 \$PLYGRID_MEMORY" >> "$scratch/shares"
+exec "$plygrid" "\$@"
+END
+chmod +x "$scratch/recording"
+PLYGRID=$scratch/recording PLYGRID_RUN=run timeout 180 "$scratch/node1" \
+  sbatch --wait --ntasks=2 --mem=512M --chdir "$scratch" --output slurm.out slurm.sbatch "${search[@]}" --depth 16 ||
   fail "the batch job failed: $(cat "$scratch/slurm.out")"
 expect_value_and_links 16 < "$scratch/run/result.json"
 jq -e '[.workers[] | select(.nodes > 0)] | length == 2' "$scratch/run/result.json" > /dev/null || fail "a task did no work"
+[[ $(grep -cE '^(worker|coordinator) 256MiB$' "$scratch/shares") == 3 ]] || fail "the memory is not divided: $(cat "$scratch/shares")"
+[[ $(cat "$scratch/run/token") != "$(cat "$scratch/run/token.worker")" ]] || fail "clients and workers share a token"

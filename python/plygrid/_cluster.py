@@ -106,12 +106,17 @@ class Cluster:
 
         def launch(name: str, command: str, options: dict[str, Option]) -> None:
             with open(folder / name, "w", encoding="utf-8") as log:
-                processes[name] = start(command, {**options, "token_file": self._access["token_file"]}, log=log)
+                processes[name] = start(command, options, log=log)
             self._owned.callback(stop, processes[name])
 
         def fault(name: str) -> Error:
             return failure(processes[name].wait(), (folder / name).read_text(encoding="utf-8"))
 
+        if self._access["token_file"] or os.environ.keys() & {"PLYGRID_TOKEN", "PLYGRID_TOKEN_FILE"}:
+            worker_token = folder / "worker-token"
+            worker_token.write_text(secrets.token_hex(24), encoding="utf-8")
+            coordinator |= {"token_file": self._access["token_file"], "worker_token_file": worker_token}
+            each |= {"token_file": worker_token}
         port = "127.0.0.1:0"
         launch("coordinator", "coordinator", {**coordinator, "listen": port, "http": port, "data": folder / "data"})
         output = processes["coordinator"].stdout

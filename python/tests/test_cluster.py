@@ -99,3 +99,14 @@ with plygrid.Cluster(workers=1) as cluster:
 """
     subprocess.run([sys.executable, "-c", script], env={**os.environ, "TMPDIR": str(tmp_path)}, check=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_new_cluster_with_a_token_gives_its_workers_another(tmp_path):
+    token = tmp_path / "token"
+    token.write_text("a" * 48)
+    with plygrid.Cluster(workers=1, token_file=token) as started:
+        assert started.value("nim:1,2").value == "*3"
+        with pytest.raises(plygrid.Error, match="token is missing"):
+            plygrid.Cluster(started.url)
+        with pytest.raises(plygrid.Error, match="worker token is missing or wrong"):
+            plygrid._command.run("worker", {"coordinator": started.url, "token_file": token})

@@ -62,10 +62,10 @@ struct Access {
     /// A file with the token that clients must show; or set PLYGRID_TOKEN
     #[arg(long, value_name = "FILE", env = "PLYGRID_TOKEN_FILE")]
     token_file: Option<PathBuf>,
-    /// A file with the token that workers must show; or set PLYGRID_WORKER_TOKEN [default: the clients' token]
+    /// A file with the token that workers must show; or set PLYGRID_WORKER_TOKEN [default: --token-file with .worker added]
     #[arg(long, value_name = "FILE", env = "PLYGRID_WORKER_TOKEN_FILE")]
     worker_token_file: Option<PathBuf>,
-    /// Put a new random token in each of those files that does not exist
+    /// Put a new random token in each of those two files that does not exist
     #[arg(long, requires = "token_file")]
     create_tokens: bool,
     /// Listen beyond loopback with no token, open to anyone who can reach it
@@ -80,13 +80,30 @@ struct Access {
 }
 
 impl Access {
-    /// The clients' token and the workers'.
+    /// The clients' token and the workers'. A worker affects results, so a client's token never admits one unasked.
     fn tokens(&self) -> Result<(Option<Token>, Option<Token>), Failure> {
-        if self.create_tokens {
-            self.token_file.iter().chain(&self.worker_token_file).try_for_each(|path| create_token(path))?;
+        let read = |file: Option<&Path>, variable| {
+            if let (Some(file), true) = (file, self.create_tokens) {
+                create_token(file)?;
+            }
+            token(file, variable)
+        };
+        let client = read(self.token_file.as_deref(), "PLYGRID_TOKEN")?;
+        let mut worker = read(self.worker_token_file.as_deref(), "PLYGRID_WORKER_TOKEN")?;
+        if worker.is_none()
+            && let Some(beside) = self.token_file.as_ref().map(|file| file.with_added_extension("worker"))
+            && (self.create_tokens || beside.exists())
+        {
+            worker = read(Some(&beside), "PLYGRID_WORKER_TOKEN")?;
+            tracing::info!(file = %beside.display(), "workers must show the token in this file");
         }
-        let client = token(self.token_file.as_deref(), "PLYGRID_TOKEN")?;
-        let worker = token(self.worker_token_file.as_deref(), "PLYGRID_WORKER_TOKEN")?.or(client.clone());
+        if client.is_some() && worker.is_none() {
+            return Err(Failure::BadInput(
+                "workers need a token of their own: add --create-tokens to make one, or give --worker-token-file; \
+                 to let clients attach as workers, name the same file twice"
+                    .into(),
+            ));
+        }
         Ok((client, worker))
     }
 
@@ -97,6 +114,7 @@ impl Access {
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+    options.log.start(LevelFilter::INFO);
     let threads = if cores() >= THREADS { THREADS } else { 1 };
     let (client_token, worker_token) = options.access.tokens()?;
     let may_be_public = client_token.is_some() || options.access.insecure;
@@ -113,7 +131,6 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         identity: options.access.identity()?,
         clock: options.pace.clock(THREADS),
     };
-    options.log.start(LevelFilter::INFO);
     crate::files::log_damage();
     runtime(threads)?.block_on(async {
         let mut interrupts = Interrupts::listen()?;
