@@ -64,7 +64,6 @@ impl Duel {
     /// Plays the match, or as much of it as comes before an interrupt. `progress` is called after each game.
     pub fn play(&self, interrupt: &Interrupt, progress: impl Fn()) -> Result<DuelResult, RunError> {
         let table = Arc::new(Table::new(self.table_bytes).map_err(RunError::failed)?);
-        table.commit_memory();
         block_on(async {
             let plan = EmbeddedPlan { workers: self.workers, threads: 1, table_bytes: self.table_bytes, disk: None };
             let (client, _embedded) = match &self.cluster {

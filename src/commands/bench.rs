@@ -37,7 +37,6 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         let (position, moves, eval) = (position.into(), moves.into(), "placement".into());
         let spec = JobSpec { position, moves, eval, depth: Some(options.depth), exact: true, ..JobSpec::default() };
         let table = Table::new(TABLE_BYTES).map_err(Failure::failed)?;
-        table.commit_memory();
         let statistics =
             solve_sequentially(&spec, Arc::new(table), |_| ControlFlow::Continue(()))?.statistics.unwrap_or_default();
         nodes += statistics.nodes;

@@ -155,22 +155,19 @@ pub struct Table {
 }
 
 impl Table {
-    /// An empty table of at most `bytes`. Pages are touched only as they are needed.
+    /// An empty table of at most `bytes`.
     pub fn new(bytes: u64) -> io::Result<Table> {
         let buckets = (usize::try_from(bytes).map_err(io::Error::other)? / size_of::<Bucket>()).max(1);
-        let memory = MmapMut::map_anon(buckets * size_of::<Bucket>())?;
+        let mut memory = MmapMut::map_anon(buckets * size_of::<Bucket>())?;
         // Probes are random, so small pages would miss the TLB nearly every time. Refusal only costs speed.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
+        // Before Linux 6.13, a huge page that is read before it is written is split into small ones.
+        for page in memory.chunks_mut(4096) {
+            page[0] = 0;
+        }
         let (writes, epoch, occupancy) = Default::default();
         Ok(Table { memory: memory.into(), buckets, writes, epoch, occupancy })
-    }
-
-    /// Touches every page, so that no search pays for faulting them in.
-    pub fn commit_memory(&self) {
-        for bucket in self.all_buckets().iter().step_by(4096 / size_of::<Bucket>()) {
-            let _ = bucket[0].data.compare_exchange(0, 0, Relaxed, Relaxed);
-        }
     }
 
     /// Forgets every entry. One that is being written meanwhile may stay.
@@ -349,5 +346,23 @@ impl Table {
         if self.epoch.load(Relaxed) != epoch {
             self.epoch.store(epoch, Relaxed);
         }
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_page_is_first_touched_by_a_read() {
+        let faults = || {
+            let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+            stat.rsplit_once(')').unwrap().1.split_whitespace().nth(7).unwrap().parse::<u64>().unwrap()
+        };
+        let table = Table::new(64 << 20).unwrap();
+        let before = faults();
+        assert!(table.all_buckets().iter().all(|bucket| bucket[0].data.load(Relaxed) == 0));
+        // Even on huge pages, an untouched table would take 32.
+        assert!(faults() - before < 16);
     }
 }

@@ -59,7 +59,6 @@ impl Replica {
     /// A replica with a table of `table_bytes`, warm from `disk` if that is given.
     pub fn open(table_bytes: u64, disk: Option<&Disk>) -> Result<Replica, StoreError> {
         let table = Table::new(table_bytes).map_err(|cause| StoreError::Memory(table_bytes, cause.to_string()))?;
-        table.commit_memory();
         let (epoch, contradiction) = Default::default();
         let mut replica = Replica { table: Arc::new(table), writer: None, epoch, contradiction };
         let Some(disk @ Disk { folder, .. }) = disk else { return Ok(replica) };

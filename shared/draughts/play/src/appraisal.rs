@@ -41,7 +41,6 @@ pub fn appraise(
     let ([table_bytes], _claim) = reserve_tables([table_bytes], host)?;
     let table = Arc::new(Table::new(table_bytes).map_err(|error| SearchError::Failed(error.to_string()))?);
     // A page that is read before it is written faults twice, and the second fault interrupts every other thread.
-    table.commit_memory();
     let mut appraiser =
         Appraiser { host, table, limits, style, unreported: Tally::default(), reported_at: Instant::now() };
     let appraisals = positions.map(|problem| appraiser.search(&problem.map_err(SearchError::Failed)?)).collect();

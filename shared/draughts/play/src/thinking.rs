@@ -86,7 +86,6 @@ impl Memory {
     /// Touches all of the table, so that no move has to. The error is for the user.
     pub fn new(table_bytes: u64) -> Result<Memory, String> {
         let table = Table::new(table_bytes).map_err(|error| format!("no memory for the table: {error}"))?;
-        table.commit_memory();
         Ok(Memory { table: table.into(), history: History::default() })
     }
 
