@@ -79,13 +79,13 @@ fn an_interrupted_sweep_resumes() {
 fn real_and_paced_sweeps_run_on_processes() {
     let cluster = Cluster::with_workers(3);
     for (target, mode) in [
-        ("--mode real".into(), "real"),
-        ("--mode paced".into(), "paced"),
+        ("--mode real --table 8MiB".into(), "real"),
+        ("--mode paced --table 8MiB".into(), "paced"),
         (format!("--cluster {}", cluster.url), "real"),
     ] {
         let summary = json(&sweep(
             &TempDir::new().unwrap(),
-            &format!("{target} --random 1 --depth 13 --workers 2 --latency 200us --table 8MiB --repeats 2"),
+            &format!("{target} --random 1 --depth 13 --workers 2 --latency 200us --repeats 2"),
         ));
         let run = &summary["runs"][0];
         assert!(summary["mode"] == mode && number(&run["achieved_latency_us"]) >= 200.0, "{summary}");
@@ -114,6 +114,7 @@ fn a_sweep_takes_a_running_cluster_s_threads_and_names_its_jobs() {
     assert!(number(&summary["runs"][0]["cpu_seconds"]) > 0.0 && summary["fits"][0]["q_low"].is_null());
     assert!(cluster.json("job list").to_string().contains("sweep: position 1, depth 9, adaptive, 1 worker, 0 µs"));
     refused(plygrid(&sweep(&TempDir::new().unwrap(), &format!("{arguments} --threads 4"))), 2, "has 2 threads");
+    refused(plygrid(&sweep(&TempDir::new().unwrap(), &format!("{arguments} --table 16MiB"))), 2, "leave out --table");
 }
 
 #[test]
@@ -221,6 +222,9 @@ fn a_bad_sweep_is_refused_before_any_run() {
         ("--workers 2,0 --random 1".into(), "cannot run 0 workers"),
         ("--threads 0 --random 1".into(), "cannot have 0 threads"),
         ("--workers 1024 --threads 1024 --random 1".into(), "the limit is 4096"),
+        ("--mode real --workers 16 --table 512MiB --memory 6GiB --random 1".into(), "take 8192 MiB"),
+        ("--workers 16 --table 512MiB --memory 6GiB --random 1".into(), "take 8192 MiB"),
+        ("--baseline-table 1GiB --memory 512MiB --random 1".into(), "take 1024 MiB"),
         ("--bandwidth 100MB".into(), "bits a second"),
         ("--speeds 1,NaN --random 1".into(), "a speed of NaN"),
         ("--mode real --speeds 0.5 --random 1".into(), "only the simulator"),

@@ -10,7 +10,7 @@ use super::{Measurement, Mode, Setting, Study, Trial, baseline};
 use crate::sim::{Machines, Profile, WORKER_TABLE_BYTES, simulate_on};
 use crate::{outcome, solve_on};
 
-/// The most that the tables of one run on this machine may take together.
+/// The most that the tables of one run on this machine take together, unless their size is named.
 const TABLE_BUDGET_BYTES: u64 = 4 << 30;
 /// The share of the host's cores that paced processes are charged for together. With cold caches they use more.
 const PACED_LOAD: f64 = 0.5;
@@ -80,7 +80,10 @@ fn pace(study: &Study, setting: Setting) -> Option<f64> {
 
 /// The table that each worker stands for, and as much of it as this machine gives.
 fn table_bytes(study: &Study, setting: Setting) -> (u64, u64) {
-    let nominal = study.sweep.table_bytes.unwrap_or(WORKER_TABLE_BYTES * setting.threads.max(1) as u64);
+    if let Some(named) = study.sweep.table_bytes {
+        return (named, named);
+    }
+    let nominal = WORKER_TABLE_BYTES * setting.threads.max(1) as u64;
     (nominal, nominal.min(TABLE_BUDGET_BYTES / setting.workers as u64))
 }
 

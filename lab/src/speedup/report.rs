@@ -120,7 +120,7 @@ fn page(study: &Study, results: &Results, figures: &[Figure]) -> String {
             "Work",
             "Work is the time of all the cores. The critical path is the longest chain of tasks that waited for each other. Hits \
              are the nodes answered from a table; remote is the share of those that another worker supplied. Shared is the entries \
-             sent, per node. A simulated table is cut to four times what its run can fill.",
+             sent, per node. Unless its size is named, a simulated table is cut to four times what its run can fill.",
             to_html(&RUN_SETTINGS, &WORK, runs),
         ),
     ];

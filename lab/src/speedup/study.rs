@@ -136,7 +136,15 @@ impl Study {
 
     /// How many runs are made at once. Simulated ones do not disturb each other.
     pub(super) fn runs_at_once(&self) -> usize {
-        if matches!(self.sweep.mode, Mode::Sim(_)) { self.sweep.cores.clamp(1, MOST_SIMULATORS) } else { 1 }
+        let fitting = plygrid_memory::room() as u64 / self.named_table_bytes().max(1);
+        let simulators = self.sweep.cores.min(fitting as usize).clamp(1, MOST_SIMULATORS);
+        if matches!(self.sweep.mode, Mode::Sim(_)) { simulators } else { 1 }
+    }
+
+    /// The most that one run takes for tables whose size is named.
+    fn named_table_bytes(&self) -> u64 {
+        let workers = self.sweep.workers.iter().copied().max().unwrap_or(0);
+        self.sweep.table_bytes.unwrap_or(0).saturating_mul(workers as u64).max(self.sweep.baseline_table_bytes)
     }
 
     /// The error is for the user.
@@ -157,6 +165,17 @@ impl Study {
         }
         if !matches!(mode, Mode::Sim(_)) && (!self.bandwidths.is_empty() || self.layout != Layout::default()) {
             return Err("only the simulator can set bandwidths, speeds and racks".into());
+        }
+        let needed = self.named_table_bytes();
+        let room = plygrid_memory::room() as u64;
+        if matches!(mode, Mode::Cluster(..)) && needed > 0 {
+            return Err("a sweep cannot change a running cluster's tables; leave out --table and --baseline-table".into());
+        }
+        if needed > room {
+            let [needed, room] = [needed, room].map(|bytes| bytes >> 20);
+            return Err(format!(
+                "the tables of one run take {needed} MiB, and --memory leaves {room} MiB; use a smaller --table or fewer workers"
+            ));
         }
         self.layout.check()
     }
