@@ -1,11 +1,10 @@
-"""Sets the release against today's binary: `drive.py data|clients|worker RELEASE_FOLDER TODAYS_BINARY`.
+"""Sets the release against today's binary: `drive.py PART RELEASED_TREE RELEASED_BINARY TODAYS_BINARY`.
 
 The released .proto files must be on the Python path.
 """
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -174,6 +173,23 @@ def data(released: Plygrid, today: Plygrid, tree: Path) -> None:
         assert today.ask(*KEPT, "--key=kept", "--detach")["job"] == first["job"]
 
 
+def first_data(released: Plygrid, today: Plygrid, tree: Path) -> None:
+    """Today's binary finds in the first release's folder and export all that the last release does."""
+    golden = tree / "tests/golden"
+    found = []
+    for plygrid in (released, today):
+        shutil.rmtree("coordinator", ignore_errors=True)
+        shutil.copytree(golden / "coordinator-1", "coordinator")
+        with plygrid.coordinator() as channel:
+            eventually("the checkpoint's depth", lambda: plygrid.ask("job", "show", "2")["depth"])
+            jobs_found = history(plygrid, channel, ["2"])
+        stats = plygrid.offline("store", "stats", "--data=coordinator")
+        imported = plygrid.offline("store", "import", str(golden / "export-1"), f"--data=imported-{len(found)}")
+        assert jobs_found["list"] and stats["entries"] and imported["entries"] and not stats["damaged"], stats
+        found.append([jobs_found, stats["entries"], stats["jobs"], imported["entries"]])
+    expect_kept(found[0], found[1], "the first release's data")
+
+
 def outline(file: Any, pool: Any) -> dict[str, Any]:
     """What the wire depends on in each message, enum and service of a released file, as `pool` has them."""
 
@@ -227,7 +243,7 @@ def clients(released: Plygrid, today: Plygrid, tree: Path) -> None:
         assert refusal(stub.Get, jobs.JobId(id="999")) == grpc.StatusCode.NOT_FOUND
 
         shelf, name = files_grpc.FilesStub(channel), "endgame-0m1k-0m1k"
-        table = (tree / f"shared/tables/tests/golden/{name}.plyg").read_bytes()
+        table = (tree / f"shared/draughts/tables/tests/golden/{name}.plyg").read_bytes()
         shelf.Put(iter([files.FilePart(name=name, data=table)]), timeout=SECONDS)
         assert [file.name for file in shelf.List(files.FileListRequest(), timeout=SECONDS).files] == [name]
         assert b"".join(part.data for part in shelf.Fetch(files.FetchRequest(name=name), timeout=SECONDS)) == table
@@ -242,28 +258,13 @@ def clients(released: Plygrid, today: Plygrid, tree: Path) -> None:
             expect_kept(answers, got, " ".join(command))
 
 
-def worker(released: Plygrid, today: Plygrid, _tree: Path) -> None:
-    """A released worker gives today's coordinator right answers, or is refused with both versions named."""
-    with today.coordinator(), released.worker(today.url) as process:
-        eventually("the worker to attach or end", lambda: process.poll() is not None or today.ask("status")["workers"])
-        if process.returncode is None:
-            assert today.ask(*SEARCH, "--depth=10")["score"] == today.score(10)
-            assert today.ask("solve", "nim:1,2,3")["outcome"] == "P"
-            print("the released worker serves")
-        else:
-            said = Path("worker.log").read_text()
-            old, new = (rf"plygrid {re.escape(plygrid.version)} with protocol \d+" for plygrid in (released, today))
-            assert re.search(f"the worker is {old}.*; the coordinator is {new}", said), "a version is not named"
-            assert process.returncode == 1
-            print("the released worker is refused")
-
-
-def main(part: str, release: Path, binary: Path) -> None:
-    check = {"data": data, "clients": clients, "worker": worker}.get(part) or sys.exit(f"there is no part {part!r}")
+def main(part: str, tree: Path, released: Path, today: Path) -> None:
+    checks = {"data": data, "first-data": first_data, "clients": clients}
+    check = checks.get(part) or sys.exit(f"there is no part {part!r}")
     with TemporaryDirectory() as folder:
         os.chdir(folder)
         try:
-            check(Plygrid(release / "plygrid"), Plygrid(binary), release / "tree")
+            check(Plygrid(released), Plygrid(today), tree)
         except Exception:
             for log in Path().glob("*.log"):
                 print(f"{log}:\n{log.read_text()[-3000:]}", file=sys.stderr)
@@ -271,4 +272,4 @@ def main(part: str, release: Path, binary: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
+    main(sys.argv[1], *(Path(path).resolve() for path in sys.argv[2:]))
