@@ -169,7 +169,9 @@ impl Study {
         let needed = self.named_table_bytes();
         let room = plygrid_memory::room() as u64;
         if matches!(mode, Mode::Cluster(..)) && needed > 0 {
-            return Err("a sweep cannot change a running cluster's tables; leave out --table and --baseline-table".into());
+            return Err(
+                "a sweep cannot change a running cluster's tables; leave out --table and --baseline-table".into()
+            );
         }
         if needed > room {
             let [needed, room] = [needed, room].map(|bytes| bytes >> 20);

@@ -40,7 +40,13 @@ pub(crate) fn adjudicate(board: &Board, scores: &[Option<Score>]) -> Option<Opti
 
 /// Whether the rules or the position bear out a claim that `claimant` has won, or else drawn. The position does if a
 /// short search by `judge` gives a score on which the game would be adjudicated so.
-pub fn bears_out(board: &Board, claimant: Side, has_won: bool, judge: &mut dyn Player, poll: Poll) -> Result<bool, Fault> {
+pub fn bears_out(
+    board: &Board,
+    claimant: Side,
+    has_won: bool,
+    judge: &mut dyn Player,
+    poll: Poll,
+) -> Result<bool, Fault> {
     if board.legal_moves().is_empty() {
         return Ok(has_won && board.turn() != claimant);
     }

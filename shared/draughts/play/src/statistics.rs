@@ -42,7 +42,9 @@ impl Standing {
     /// Counts the games of one opening.
     pub fn add(&mut self, pair: &[Played]) {
         let half_points = |game: &Played| game.winner.map_or(1, |winner| if winner == 0 { 2 } else { 0 });
-        if let [first, second] = pair && pair.iter().all(Played::has_result) {
+        if let [first, second] = pair
+            && pair.iter().all(Played::has_result)
+        {
             self.pairs[half_points(first) + half_points(second)] += 1;
         }
         for game in pair {
