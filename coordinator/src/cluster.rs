@@ -203,7 +203,11 @@ impl Cluster {
     fn fail(&mut self, now: Duration, id: JobId, error: JobError, outbox: &mut Vec<Output>) {
         match error {
             JobError::Contradiction(cause) => self.contradicted(now, id, &cause, outbox),
-            JobError::Failed(cause) => self.end(now, id, JobState::Failed, cause, outbox),
+            JobError::Failed(error) => self.end(now, id, JobState::Failed, error, outbox),
+            JobError::Search(cause, error) => {
+                self.running.entry(id).and_modify(|job| job.record.set_cause(cause));
+                self.end(now, id, JobState::Failed, error, outbox);
+            }
         }
     }
 
@@ -218,7 +222,7 @@ impl Cluster {
         let ended = job.report(now, state, error);
         match ended.retry() {
             Some((spec, warning)) => {
-                let job = proto::Job { spec: Some(spec), warning, ..job.record };
+                let job = proto::Job { spec: Some(spec), warning, cause: proto::Cause::Other.into(), ..job.record };
                 self.admission.queue(id, Box::new(Submission { job, checkpoint: None }));
             }
             None => self.conclude(id, ended, outbox),

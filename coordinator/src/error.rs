@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use plygrid_proto::Cause;
 use plygrid_search::SearchError;
 
 /// The text is for the user.
@@ -11,6 +12,9 @@ pub enum JobError {
     /// Exact results disagree, so a worker or the store is wrong.
     #[error("{0}")]
     Contradiction(String),
+    /// A search failed.
+    #[error("{1}")]
+    Search(Cause, String),
     /// Anything else.
     #[error("{0}")]
     Failed(String),
@@ -18,7 +22,7 @@ pub enum JobError {
 
 impl From<SearchError> for JobError {
     fn from(error: SearchError) -> JobError {
-        JobError::Failed(error.to_string())
+        JobError::Search((&error).into(), error.to_string())
     }
 }
 

@@ -1,7 +1,7 @@
 //! A running job: its workers, its tasks and its figures.
 
-mod crews;
 mod critical_path;
+mod members;
 mod sharing;
 mod sizes;
 mod trace;
@@ -21,12 +21,11 @@ use prost::Message;
 
 use crate::error::guarded;
 use crate::loading::Loaded;
-use crate::mesh::Circle;
 use crate::relay::Relay;
-use crate::schedule::Schedule;
+use crate::schedule::{Plan, Schedule};
 use crate::{JobId, Output, TaskId, WorkerId};
-use crews::{Crew, FIRST_WORKERS};
 use critical_path::CriticalPath;
+use members::{Enlisted, FIRST_WORKERS};
 use trace::Stretch;
 
 pub(crate) const WATCH_INTERVAL: Duration = Duration::from_secs(1);
@@ -62,15 +61,18 @@ pub(crate) struct Job {
     pub(crate) relay: Relay,
     pub(crate) tasks: BTreeMap<TaskId, Held>,
     /// The workers on which the job is open.
-    pub(crate) members: BTreeMap<WorkerId, Crew>,
+    pub(crate) members: BTreeMap<WorkerId, Enlisted>,
     pub(crate) threads: usize,
     /// The tasks that they can search at once.
-    seats: usize,
+    slots: usize,
     /// The most workers that would pay, for the size that it has reached.
     useful_workers: usize,
-    /// Its workers that listen, whether they know their peers, and how many have all their links up.
-    circle: Circle,
+    /// How many of its workers listen for others, and their threads.
+    listening: usize,
+    listening_threads: usize,
+    /// Whether they know their peers.
     is_introduced: bool,
+    /// How many have all their links up.
     linked: usize,
     /// The workers that lack its game.
     passed_over: BTreeSet<WorkerId>,
@@ -89,7 +91,7 @@ pub(crate) struct Job {
     earlier: (Duration, u64),
     next_checkpoint: Duration,
     /// The age at which it last changed the size of its panel.
-    reseated_at: Duration,
+    resized_at: Duration,
     /// The shortest seen. Longer ones include waiting that larger tasks would not cure.
     round_trip: Option<Duration>,
     /// When the injected latency was last changed.
@@ -112,9 +114,10 @@ impl Job {
             tasks: BTreeMap::new(),
             members: BTreeMap::new(),
             threads: 0,
-            seats: 0,
+            slots: 0,
             useful_workers: FIRST_WORKERS,
-            circle: Circle::default(),
+            listening: 0,
+            listening_threads: 0,
             is_introduced: false,
             linked: 0,
             passed_over: BTreeSet::new(),
@@ -129,12 +132,15 @@ impl Job {
             started: None,
             earlier: (Duration::ZERO, 0),
             next_checkpoint: CHECKPOINT_INTERVAL,
-            reseated_at: Duration::ZERO,
+            resized_at: Duration::ZERO,
             round_trip: None,
             retimed: Duration::ZERO,
         };
         if job.loaded.is_slow_to_split {
             job.note_slow_to_split();
+        }
+        if job.schedule.plan() == Plan::Panel && (job.spec.policy_name() != "adaptive" || job.spec.grain != 0) {
+            job.warn("--scheduler and --grain have no effect on a selective search; add --exact to use them".into());
         }
         job
     }
@@ -151,7 +157,8 @@ impl Job {
 
     /// Forgets all that it has found.
     pub(crate) fn forget(&mut self, table: &Arc<Table>) {
-        (self.schedule, self.relay) = (Schedule::new(&self.loaded, table), Relay::default());
+        self.schedule = Schedule::new(&self.loaded, table);
+        self.relay = Relay::default();
         self.totals.depths.clear();
     }
 
@@ -265,7 +272,7 @@ impl Job {
             share.cpu_seconds = cpu.saturating_sub(before).as_secs_f64();
         }
         // A leader reports its mates' time too.
-        let lasted = busy / self.members.get(&worker).map_or(1, Crew::width) as u32;
+        let lasted = busy / self.members.get(&worker).map_or(1, Enlisted::width) as u32;
         add_span(&mut share.spans, ended.saturating_sub(lasted).as_secs_f32(), ended.as_secs_f32());
     }
 
@@ -281,7 +288,7 @@ impl Job {
 
     /// Whether more than one thread searches, so that there is anyone to share with.
     fn has_company(&self) -> bool {
-        self.threads > 1 && !self.schedule.is_sequential()
+        self.threads > 1 && self.schedule.plan() != Plan::Single
     }
 
     fn elapsed(&self, now: Duration) -> Duration {
@@ -319,11 +326,8 @@ impl Job {
             ..self.totals.clone()
         };
         let job = proto::Job { statistics: Some(statistics), ..self.record.clone() };
-        let evaluate = |finding| Evaluation::of(finding, &*self.problem, &self.spec);
+        let evaluate = |finding| Evaluation::of(finding, &self.problem, &self.spec);
         match guarded(|| Ok(self.schedule.best().map(evaluate))) {
-            Ok(evaluation) if state == JobState::Failed => {
-                proto::Job { evaluation, ..job }.failed(error, &*self.problem)
-            }
             Ok(evaluation) => proto::Job { state: state.into(), error, evaluation, ..job },
             Err(panic) if state == JobState::Done => {
                 proto::Job { state: JobState::Failed.into(), error: panic.to_string(), ..job }

@@ -9,7 +9,6 @@ mod error;
 mod job;
 mod ledger;
 mod loading;
-mod mesh;
 pub mod policy;
 mod relay;
 mod roster;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use plygrid_game::Key;
 use plygrid_proto::{self as proto, Checkpoint, Games, JobSpec};
-use plygrid_search::{Child, Deepening, Problem, SearchError};
+use plygrid_search::{Child, Deepening, Horizon, Problem, SearchError};
 
 use crate::Submission;
 use crate::error::{JobError, guarded};
@@ -71,8 +71,8 @@ impl Repertoire {
         guarded(|| {
             let (spec, problem) = load(&*self.games, job, checkpoint.as_ref()).map_err(JobError::Failed)?;
             let new_policy = self.schedulers.get(spec.policy_name()).map_err(JobError::Failed)?;
-            let deepening = Deepening::new(&*problem, spec.depth_limit());
-            let first = deepening.query().filter(|_| problem.questions().is_some());
+            let deepening = Deepening::new(&problem, spec.depth_limit());
+            let first = deepening.query().filter(|query| matches!(query.horizon, Horizon::End { .. }));
             let is_slow_to_split =
                 first.is_some_and(|query| stopwatch.time(|| problem.children(&[], query.depth, query.horizon)).1);
             let added_games = self.games.added_for(&spec);

@@ -1,4 +1,4 @@
-//! Scheduling policies: how one search of the root is cut into tasks.
+//! Scheduling policies: how one exact search of the root is cut into tasks.
 //!
 //! A policy is a pure state machine that knows nothing of messages, clocks or faults. Its owner deepens the search,
 //! chooses the workers, reissues what is lost and audits the results.
@@ -22,7 +22,7 @@ use plygrid_proto::Branch;
 use plygrid_search::{Entry, Frame, Problem, Query, Table};
 
 use crate::loading::Stopwatch;
-use crate::{JobError, TaskId, TreeView, WorkerId};
+use crate::{JobError, TaskId, WorkerId};
 
 /// The chance, from 0 to 1, that a task will turn out to have been needed. Jobs compete for threads by it.
 pub type Priority = f32;
@@ -62,8 +62,8 @@ pub struct Iteration {
     pub query: Query,
     /// The best move of the iteration before.
     pub first_move: Option<MoveIndex>,
-    /// What [`Policy::save`] gave before a restart.
-    pub saved: Vec<Branch>,
+    /// The split tree of a checkpoint.
+    pub(crate) saved: Vec<Branch>,
 }
 
 /// The task that a policy would start next.
@@ -199,11 +199,6 @@ pub trait Policy: Send {
     /// Draws the conclusions from what it has heard. It is called after every event.
     fn advance(&mut self) -> Result<Progress, JobError>;
 
-    /// Whether making an offer has found something that [`Policy::advance`] must see first.
-    fn has_news(&self) -> bool {
-        false
-    }
-
     /// A running task with a null window that should give work away now.
     fn task_to_split(&mut self, _scale: Scale, _idle_threads: usize) -> Result<Option<TaskId>, JobError> {
         Ok(None)
@@ -212,16 +207,6 @@ pub trait Policy: Send {
     /// The nodes after which the shallow iterations, which are not split, give way to the policy. The first always runs.
     fn shallow_budget(&self, _scale: Scale) -> u64 {
         0
-    }
-
-    /// How many threads run the shallow iterations of a selective search side by side, as in Lazy SMP.
-    fn shallow_threads(&self, _scale: Scale) -> u32 {
-        1
-    }
-
-    /// Whether it leaves a selective search with no depth limit to a panel of Lazy SMP searchers that vote.
-    fn leaves_play_to_a_panel(&self) -> bool {
-        false
     }
 
     /// Whether a worker of several threads should be given only a few tasks, each for a team of them.
@@ -234,14 +219,9 @@ pub trait Policy: Send {
         usize::MAX
     }
 
-    /// The value that it now expects, and the tree that a restart should begin from.
-    fn save(&self) -> Option<(Score, Vec<Branch>)> {
-        None
-    }
-
-    /// Its tree, for the dashboard. `holder` names a task's worker.
+    /// The split tree of a built-in policy, for checkpoints and the dashboard.
     #[doc(hidden)]
-    fn view(&self, _holder: &dyn Fn(TaskId) -> Option<String>) -> Option<TreeView> {
+    fn passes(&self) -> Option<&passes::Passes> {
         None
     }
 

@@ -21,7 +21,6 @@ pub(crate) enum Standing {
 pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) threads: usize,
-    pub(crate) forms_teams: bool,
     pub(crate) contact: Option<Contact>,
     /// By the worker at the far end.
     pub(crate) links: BTreeMap<WorkerId, LinkStatus>,
@@ -58,12 +57,9 @@ impl Roster {
     pub(crate) fn join(&mut self, worker: WorkerId, hello: Hello) {
         let is_taken = self.members.values().any(|member| member.name == hello.name);
         let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name.clone() };
-        let (threads, Hello { forms_teams, contact, table_bytes, engines, added_games, .. }) =
-            (hello.threads as usize, hello);
-        self.members.insert(
-            worker,
-            Member { name, threads, forms_teams, contact, table_bytes, engines, added_games, ..Member::default() },
-        );
+        let (threads, Hello { contact, table_bytes, engines, added_games, .. }) = (hello.threads as usize, hello);
+        self.members
+            .insert(worker, Member { name, threads, contact, table_bytes, engines, added_games, ..Member::default() });
         self.set_standing(worker, Standing::Ready);
     }
 

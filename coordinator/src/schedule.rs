@@ -1,8 +1,8 @@
 //! One job's search as a supply of tasks.
 //!
-//! The shallow iterations are too small to split, so one worker runs them, with Lazy SMP helpers in a selective search.
-//! The job's [`Policy`] splits each later one, and a last small task may follow the principal variation to its end. An
-//! audited job is split from its first iteration, and takes no answer until its audits have agreed.
+//! Its [`Plan`] says how it is shared. In a split search the shallow iterations are too small to split, so one worker
+//! runs them. The job's [`Policy`] splits each later one, and a last small task may follow the principal variation to
+//! its end. An audited job is split from its first iteration, and takes no answer until its audits have agreed.
 
 mod audit;
 mod blame;
@@ -26,12 +26,34 @@ use blame::{Blame, Place};
 use panel::Panel;
 pub(crate) use tasks::Bid;
 
+/// How a job is shared among workers. Nothing else chooses that.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Plan {
+    /// One task: a calculation, a sequential search, or a game that is too slow to split.
+    Single,
+    /// An exact search or a solve: the policy splits its tree.
+    Split,
+    /// A selective search: voters deepen it side by side. Only the exact proof of a win is split.
+    Panel,
+}
+
+impl Plan {
+    fn of(Loaded { spec, problem, is_slow_to_split, .. }: &Loaded) -> Plan {
+        let is_sequential = spec.scheduler() == Scheduler::Sequential && spec.audit == 0.0;
+        if is_sequential || *is_slow_to_split || problem.calculation().is_some() {
+            Plan::Single
+        } else if problem.is_selective() {
+            Plan::Panel
+        } else {
+            Plan::Split
+        }
+    }
+}
+
 /// What a task is for.
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Shallow,
-    /// A Lazy SMP helper of the shallow iterations, by its number from 1.
-    Helper(u32),
     Voter,
     Line,
     Audit,
@@ -67,11 +89,9 @@ enum Stage {
 pub(crate) struct Schedule {
     problem: Arc<dyn Problem>,
     policy: Box<dyn Policy>,
-    /// Whether the shallow iterations go on to the end of the job.
-    is_sequential: bool,
-    /// Whether its selective depths are left to a panel, and how many tasks that could have.
-    votes: bool,
-    seats: usize,
+    plan: Plan,
+    /// How many voters a panel could have now.
+    room_for_voters: usize,
     panel: Panel,
     deepening: Deepening,
     stage: Stage,
@@ -96,24 +116,25 @@ impl Schedule {
     pub(crate) fn new(loaded: &Loaded, table: &Arc<Table>) -> Schedule {
         let Loaded { spec, problem, deepening, stopwatch, .. } = loaded;
         let auditor = Auditor::new(spec.audit);
-        let is_sequential = loaded.is_slow_to_split || (spec.scheduler() == Scheduler::Sequential && !auditor.is_on());
-        // At depth 0 there is no tree to split.
-        let is_one_task = |query: Query| is_sequential || problem.calculation().is_some() || query.depth == 0;
-        let is_shallow = deepening.query().is_some_and(|query| !auditor.is_on() || is_one_task(query));
+        let plan = Plan::of(loaded);
+        let stage = match (plan, deepening.query()) {
+            (Plan::Single, Some(_)) => Stage::Shallow,
+            // At depth 0 there is no tree to share.
+            (_, Some(query)) if query.depth == 0 => Stage::Shallow,
+            (Plan::Split, Some(_)) if !auditor.is_on() => Stage::Shallow,
+            _ => Stage::Between,
+        };
         let table = (spec.store() != StoreMode::Off && !auditor.is_on()).then(|| table.clone());
         let JobSpec { calculation, games, analysis, engine, .. } = spec;
         let policy = (loaded.new_policy)(Context { problem: problem.clone(), table, stopwatch: *stopwatch });
-        let is_play = problem.is_selective() && problem.calculation().is_none() && spec.depth.is_none();
-        let votes = is_play && !is_sequential && spec.grain == 0 && policy.leaves_play_to_a_panel();
         Schedule {
             problem: problem.clone(),
             policy,
-            is_sequential,
-            votes,
-            seats: 1,
+            plan,
+            room_for_voters: 1,
             panel: Panel::default(),
             deepening: deepening.clone(),
-            stage: if is_shallow && !votes { Stage::Shallow } else { Stage::Between },
+            stage,
             line: None,
             tasks: BTreeMap::new(),
             side_task: None,
@@ -141,14 +162,17 @@ impl Schedule {
         self.auditor.agreed
     }
 
-    pub(crate) fn is_sequential(&self) -> bool {
-        self.is_sequential
+    pub(crate) fn plan(&self) -> Plan {
+        self.plan
     }
 
-    /// Whether its tasks can be searched by teams: only alpha-beta knows how, and a selective one only in a panel.
+    /// Whether its tasks can be searched by teams, which only alpha-beta knows how to do.
     pub(crate) fn uses_teams(&self) -> bool {
-        let is_exact = self.problem.has_depths() && !self.problem.is_selective();
-        (is_exact || self.votes) && self.policy.uses_teams() && !self.is_sequential && !self.auditor.is_on()
+        match self.plan {
+            Plan::Single => false,
+            Plan::Split => self.problem.has_depths() && self.policy.uses_teams() && !self.auditor.is_on(),
+            Plan::Panel => true,
+        }
     }
 
     /// The most workers that would pay, in a job of this many nodes.
@@ -169,7 +193,7 @@ impl Schedule {
     pub(crate) fn advance(&mut self, scale: Scale) -> Result<Progress, JobError> {
         loop {
             self.stage = match std::mem::replace(&mut self.stage, Stage::Between) {
-                Stage::Between if self.votes && self.is_selective_next() => self.convene(),
+                Stage::Between if self.is_selective_next() => self.start_panel(),
                 Stage::Between if let Some(query) = self.deepening.query() => self.begin(query, scale)?,
                 Stage::Splitting(query) => match self.consult_policy()? {
                     _ if self.news.is_slow_to_split => self.stop_splitting(),
@@ -210,7 +234,7 @@ impl Schedule {
     fn conclude(&mut self, query: Query, Answer { score, line, rest, frontier }: Answer) -> Stage {
         self.blame.clear();
         self.frontier = frontier.unwrap_or(self.frontier);
-        if self.deepening.answer(&*self.problem, score, line.clone()) {
+        if self.deepening.answer(score, line.clone()) {
             self.cancel_all(|purpose| purpose == Purpose::Line);
             self.line = rest.map(|rest| Line { above: line, horizon: query.horizon, rest });
         }
@@ -221,7 +245,7 @@ impl Schedule {
     fn stop_splitting(&mut self) -> Stage {
         self.cancel_all(|_| true);
         self.auditor.drop_pending();
-        self.is_sequential = true;
+        self.plan = Plan::Single;
         Stage::Shallow
     }
 
@@ -247,7 +271,8 @@ impl Schedule {
         let query = if self.is_voting() { self.deepening.query() } else { self.splitting() };
         let query = query.filter(|_| self.auditor.is_done())?;
         let (horizon, question) = proto::Horizon::to_wire(query.horizon);
-        let (guess, branches) = self.policy.save().unwrap_or((query.guess, Vec::new()));
+        let (guess, branches) =
+            self.policy.passes().and_then(|passes| passes.save()).unwrap_or((query.guess, Vec::new()));
         let found = self.best().map(|best| Found::of(0, best));
         Some(Checkpoint {
             found,
@@ -261,22 +286,25 @@ impl Schedule {
     }
 
     pub(crate) fn resume(&mut self, mut checkpoint: Checkpoint) {
-        if let Some(found) = checkpoint.found.take().filter(|_| !self.is_sequential) {
-            self.deepening.adopt(&*self.problem, found.into());
-            (self.stage, self.saved) = (Stage::Between, Some(checkpoint));
+        if self.plan != Plan::Single
+            && let Some(found) = checkpoint.found.take()
+        {
+            self.deepening.adopt(found.into());
+            self.stage = Stage::Between;
+            self.saved = Some(checkpoint);
         }
     }
 
     /// The tree, if the search has been split. `holder` names a task's worker.
     pub(crate) fn view(&self, holder: impl Fn(TaskId) -> Option<String>) -> Option<TreeView> {
-        self.splitting().and_then(|_| self.policy.view(&holder))
+        self.splitting().and_then(|_| self.policy.passes()?.view(&holder))
     }
 
     /// Why it has no task for a free worker.
     pub(crate) fn why_idle(&self) -> &'static str {
         match self.stage {
             _ if self.problem.calculation().is_some() => "the job is a single task",
-            _ if self.is_sequential => "the job is a sequential search",
+            _ if self.plan == Plan::Single => "the job is a sequential search",
             Stage::Shallow => "the first depths are too short to split",
             Stage::Splitting(_) => self.policy.why_idle(),
             Stage::Voting => "every place on the job's panel is taken",

@@ -3,7 +3,6 @@
 //! Scores here are all for the root's mover, so one threshold means the same at every node.
 
 mod pass;
-mod reductions;
 mod snapshot;
 mod view;
 
@@ -42,8 +41,6 @@ pub(crate) struct Node {
     /// Who last searched here, and so has the small results below.
     pub(crate) worker: Option<WorkerId>,
     is_dirty: bool,
-    /// Whether it is no position, but the choice between a reduced search of one and the full search.
-    is_fork: bool,
     /// A bit for each worker, modulo 64, that has searched at or below it, at this depth or the one before.
     visitors: u64,
 }
@@ -63,7 +60,6 @@ impl Node {
             work: 0,
             worker: None,
             is_dirty: false,
-            is_fork: false,
             visitors: 0,
         }
     }
@@ -82,14 +78,14 @@ impl Node {
         (self.visitors >> (worker % 64) & 1) + u64::from(self.is_leaf() && self.worker == Some(worker))
     }
 
-    fn entry(&self, is_selective: bool) -> Entry {
+    fn entry(&self) -> Entry {
         Entry {
             key: self.key,
             depth: self.depth,
             bounds: self.orient(self.bounds).to_stored(self.ply),
             best: self.children.first().map(|&(index, _)| index).filter(|_| self.orient(self.bounds).lower > -INFINITY),
             work: (self.work | 1).ilog2().min(31) as u8,
-            is_selective,
+            is_selective: false,
         }
     }
 }
@@ -99,7 +95,7 @@ pub(crate) struct Tree {
     horizon: Horizon,
     nodes: Vec<Node>,
     // Both maps are only looked up, never walked, so their order decides nothing.
-    by_key: HashMap<(Key, Depth, bool, usize), NodeId>,
+    by_key: HashMap<(Key, Depth, bool), NodeId>,
     by_position: HashMap<Key, NodeId>,
     /// The tree of the depth before, for its move order and its workers.
     previous: Option<Box<Tree>>,
@@ -134,7 +130,7 @@ impl Tree {
             news: Progress::default(),
         };
         let order: Vec<_> = first.into_iter().chain(tree.remembered_order(ROOT)).collect();
-        tree.expand(ROOT, &order, None)?;
+        tree.expand(ROOT, &order)?;
         tree.settle()?;
         Ok(tree)
     }
@@ -146,10 +142,6 @@ impl Tree {
     /// Whether depths count down, so that a line goes on below the tree and the next query is a deeper one.
     pub(crate) fn has_depth_limit(&self) -> bool {
         !matches!(self.horizon, Horizon::End { .. })
-    }
-
-    pub(crate) fn is_selective(&self) -> bool {
-        self.horizon == Horizon::Selective
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -168,7 +160,7 @@ impl Tree {
     pub(crate) fn path(&self, mut id: NodeId) -> Vec<MoveIndex> {
         let mut path = Vec::with_capacity(self.nodes[id].ply);
         while let Some(&parent) = self.nodes[id].parents.first() {
-            path.extend(Some(&self.nodes[id]).filter(|node| !node.is_fork).map(|node| node.reached_by));
+            path.push(self.nodes[id].reached_by);
             id = parent;
         }
         path.reverse();
@@ -191,13 +183,12 @@ impl Tree {
 
     /// Gives a leaf its children, in the order that served at the depth before.
     pub(crate) fn expand_from_memory(&mut self, id: NodeId) -> Result<(), JobError> {
-        self.expand(id, &self.remembered_order(id), None)?;
+        self.expand(id, &self.remembered_order(id))?;
         self.settle()
     }
 
-    /// Gives a leaf its children: first those in `order`, then the rest by rank. `kept` is a move that a worker
-    /// is searching, with its reduction.
-    fn expand(&mut self, id: NodeId, order: &[MoveIndex], kept: Option<(MoveIndex, Depth)>) -> Result<(), JobError> {
+    /// Gives a leaf its children: first those in `order`, then the rest by rank.
+    fn expand(&mut self, id: NodeId, order: &[MoveIndex]) -> Result<(), JobError> {
         let (depth, path) = (self.nodes[id].depth, self.path(id));
         let (described, is_slow) =
             self.context.stopwatch.time(|| self.context.problem.children(&path, depth, self.horizon));
@@ -207,18 +198,10 @@ impl Tree {
         described.sort_by_key(|(index, child)| (places.get(index).copied().unwrap_or(usize::MAX), Reverse(child.rank)));
         self.news.steps += 8 * described.len() as u64;
 
-        let reductions = if self.is_selective() { self.context.problem.reductions(&path, depth) } else { Vec::new() };
-        for (place, (index, child)) in described.into_iter().enumerate() {
-            let usual = reductions.get(place).copied().filter(|_| child.turn_changes && child.ended.is_none());
-            let child_id = match kept.filter(|kept| kept.0 == index).map(|kept| kept.1).or(usual) {
-                Some(reduction @ 1..) if child.turn_changes => self.fork(id, index, &child, reduction)?,
-                _ => self.find_or_add(id, index, &child)?,
-            };
-            self.link(id, index, child_id);
-        }
-        if self.is_selective() {
-            // Of a position's searches at several depths, the one that was split has most to teach the next tree.
-            self.by_position.insert(self.nodes[id].position, id);
+        for (index, child) in described {
+            let child_id = self.find_or_add(id, index, &child)?;
+            self.nodes[child_id].parents.push(id);
+            self.nodes[id].children.push((index, child_id));
         }
         for pass in &mut self.passes {
             pass.adopt_children(&self.nodes, id, &mut self.news);
@@ -232,9 +215,7 @@ impl Tree {
         let Node { ply, maximises, worker, .. } = self.nodes[parent];
         // A key need not say who moves, if the value for the mover is the same either way.
         let maximises = maximises != child.turn_changes;
-        // Wins count plies from the root, and only in a selective tree does the depth not fix the ply.
-        let name = (child.key, child.depth, maximises, if self.is_selective() { ply } else { 0 });
-        let id = *self.by_key.entry(name).or_insert(self.nodes.len());
+        let id = *self.by_key.entry((child.key, child.depth, maximises)).or_insert(self.nodes.len());
         if id == self.nodes.len() {
             self.by_position.entry(child.position).or_insert(id);
             self.nodes.push(Node {
@@ -253,19 +234,11 @@ impl Tree {
         Ok(id)
     }
 
-    fn link(&mut self, parent: NodeId, index: MoveIndex, child: NodeId) {
-        self.nodes[child].parents.push(parent);
-        self.nodes[parent].children.push((index, child));
-    }
-
     /// Takes what the coordinator's replica knows of a node. Returns whether that was news.
     fn consult_store(&mut self, id: NodeId) -> Result<bool, JobError> {
         let Node { key, depth, ply, .. } = self.nodes[id];
-        let stored = self.context.table.as_ref().and_then(|table| match self.is_selective() {
-            true => Some(table.probe_selective(key, depth.max(1)).bounds),
-            false => table.get(key, depth).map(|entry| entry.bounds),
-        });
-        stored.map_or(Ok(false), |bounds| self.tighten(id, bounds.from_stored(ply)))
+        let stored = self.context.table.as_ref().and_then(|table| table.get(key, depth));
+        stored.map_or(Ok(false), |entry| self.tighten(id, entry.bounds.from_stored(ply)))
     }
 
     /// Asks the replica about a leaf that is about to become a task. Returns whether the tree changed.
@@ -276,11 +249,8 @@ impl Tree {
 
     /// Adds bounds for the node's own mover. Returns whether they were news.
     fn tighten(&mut self, id: NodeId, bounds: Bounds) -> Result<bool, JobError> {
-        let (is_selective, node) = (self.is_selective(), &mut self.nodes[id]);
-        // Selective bounds disagree routinely. The first word stands, so that no decided pass is ever reopened.
-        let (Bounds { lower, upper }, held) = (node.orient(bounds), node.bounds);
-        let conceded = Bounds { lower: lower.min(held.upper), upper: upper.max(held.lower) };
-        let Some(both) = held.intersect(if is_selective { conceded } else { Bounds { lower, upper } }) else {
+        let node = &mut self.nodes[id];
+        let Some(both) = node.bounds.intersect(node.orient(bounds)) else {
             let (held, path) = (node.orient(node.bounds), self.path(id));
             return Err(JobError::Contradiction(format!(
                 "exact results contradict each other at {path:?}: {held:?} and {bounds:?}"
@@ -300,23 +270,21 @@ impl Tree {
         self.set_task(id, threshold, None)
     }
 
-    /// Hangs a worker's stack below the node that it was searching. Returns the node that the worker kept, unless
-    /// the tree had already given that move another reduction.
-    pub(crate) fn graft(&mut self, mut id: NodeId, frames: Vec<Frame>) -> Result<Option<NodeId>, JobError> {
+    /// Hangs a worker's stack below the node that it was searching. Returns the node that the worker kept.
+    pub(crate) fn graft(&mut self, mut id: NodeId, frames: Vec<Frame>) -> Result<NodeId, JobError> {
         for frame in frames {
             if self.nodes[id].is_leaf() {
                 let order = Vec::from_iter(frame.moves.iter().map(|&(index, _)| index));
-                self.expand(id, &order, Some((frame.kept, frame.reduction)))?;
+                self.expand(id, &order)?;
             }
             let worker = self.nodes[id].worker;
             for (index, bounds) in frame.moves {
                 self.tighten(self.child(id, index)?, bounds)?;
             }
-            let Some(kept) = self.search_below(self.child(id, frame.kept)?, frame.reduction) else { return Ok(None) };
-            id = kept;
+            id = self.child(id, frame.kept)?;
             self.nodes[id].worker = worker;
         }
-        Ok(Some(id))
+        Ok(id)
     }
 
     fn child(&self, id: NodeId, index: MoveIndex) -> Result<NodeId, JobError> {
@@ -341,14 +309,11 @@ impl Tree {
         let (mut line, mut id) = (Vec::new(), ROOT);
         loop {
             let node = &self.nodes[id];
-            // Selective bounds need not meet, so there the best of them will do.
-            let secured = node.children.iter().map(|&(_, child)| node.orient(self.nodes[child].bounds).lower).max();
             let wanted = node.orient(Bounds::exactly(value)).lower;
-            let wanted = secured.filter(|_| self.is_selective()).unwrap_or(wanted);
             let attains = |&&(_, child): &&(_, NodeId)| node.orient(self.nodes[child].bounds).lower >= wanted;
             let Some(&(index, child)) = node.children.iter().find(attains) else { return (line, id) };
             line.push(index);
-            id = self.search_below(child, 0).unwrap_or(child);
+            id = child;
         }
     }
 
@@ -395,8 +360,8 @@ impl Tree {
         if backed.lower > node.orient(node.bounds).lower {
             self.nodes[id].children[..=best].rotate_right(1);
         }
-        if self.tighten(id, backed)? && id != ROOT && !self.nodes[id].is_fork {
-            self.news.learned.push(self.nodes[id].entry(self.is_selective()));
+        if self.tighten(id, backed)? && id != ROOT {
+            self.news.learned.push(self.nodes[id].entry());
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ pub fn measure(
         let plain = [census(Method::Minimax)?, census(Method::AlphaBeta)?, census(Method::Ordered)?];
         let table = Arc::new(Table::new(TABLE_BYTES).map_err(RunError::failed)?);
         let (found, real) = outcome(solve_sequentially(&spec, table, |_| interrupt.flow())?, interrupt)?;
-        if plain[0].leaves != problem.perft(depth) || plain.iter().any(|census| census.score != found.score) {
+        if problem.perft(depth) != Ok(plain[0].leaves) || plain.iter().any(|census| census.score != found.score) {
             return Err(RunError::Failed(format!(
                 "the methods disagree on {}: {plain:?} and {}",
                 spec.position, found.score

@@ -14,14 +14,12 @@ fn alone(spec: &JobSpec) -> Job {
     solve_sequentially(spec, Arc::new(Table::new(4 << 20).unwrap()), |_| ControlFlow::Continue(())).unwrap()
 }
 
-/// A different cluster for each seed, with tasks so small that they are split inside reduced searches.
+/// A different cluster for each seed.
 fn together(spec: &JobSpec, seed: usize) -> Job {
     let spec = JobSpec {
-        scheduler: [Scheduler::Adaptive, Scheduler::Adaptive, Scheduler::Static][seed % 3].into(),
         store: [StoreMode::Replicated, StoreMode::Blocking, StoreMode::Replicated, StoreMode::Off][seed % 4].into(),
         latency: Some(Latency { delay_us: 30, jitter_us: 20, on: 0 }),
         blocking_depth: 4,
-        grain: 40,
         ..spec.clone()
     };
     let machines = Machines { workers: 2 + seed % 5, table_bytes: 1 << 18, profile: Profile::default(), seed: 1 };
@@ -51,21 +49,36 @@ fn without_its_techniques_it_is_minimax() {
         let (one, many) = (found(alone(&plain)), found(together(&plain, seed)));
         assert!(one.selective && many.selective && !exact.selective);
         assert_eq!(one.score, exact.score, "{plain:?}");
-        assert!((0..8).contains(&(exact.score - many.score)), "{many:?} against {exact:?}");
+        assert_eq!(many.score, exact.score, "{plain:?}");
     }
 }
 
 #[test]
-fn a_cluster_reaches_the_depth_although_its_bounds_disagree() {
-    let (mut distance, mut split) = (0, 0);
-    for (seed, spec) in middle_games(24, 9).enumerate() {
-        let job = together(&spec, seed);
-        split += usize::from(job.statistics.as_ref().unwrap().frontier > 12);
-        let (one, many) = (found(alone(&spec)), found(job));
-        assert_eq!((many.depth, many.result()), (9, Outcome::Unknown));
+fn a_depth_is_as_much_work_on_a_cluster_as_on_one_thread() {
+    let nodes = |job: &Job| job.statistics.as_ref().unwrap().nodes;
+    let (mut distance, mut sequential, mut shared) = (0, 0, 0);
+    for (seed, spec) in middle_games(24, 11).enumerate() {
+        let (one, many) = (alone(&spec), together(&spec, seed));
+        sequential += nodes(&one);
+        shared += nodes(&many);
+        let (one, many) = (found(one), found(many));
+        assert_eq!((many.depth, many.result()), (11, Outcome::Unknown));
         distance += (one.score - many.score).abs().min(100);
     }
-    assert!(split >= 12 && distance < 24 * 12, "{split} trees were split, and the scores differ by {distance} in all");
+    assert!(shared >= sequential, "{shared} nodes against {sequential}");
+    assert!(distance < 24 * 12, "the scores differ by {distance} in all");
+}
+
+#[test]
+fn a_scheduler_or_a_grain_changes_nothing_and_the_job_says_so() {
+    let spec = middle_games(1, 8).next().unwrap();
+    let plain = together(&spec, 0);
+    assert_eq!(plain.warning, "");
+    for flagged in [JobSpec { scheduler: Scheduler::Static.into(), ..spec.clone() }, JobSpec { grain: 40, ..spec }] {
+        let job = together(&flagged, 0);
+        assert!(job.warning.contains("no effect on a selective search"), "{job:?}");
+        assert_eq!(job.evaluation, plain.evaluation);
+    }
 }
 
 #[test]

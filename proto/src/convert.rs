@@ -8,7 +8,8 @@ use plygrid_search::{self as search, Finding, Tally};
 use plygrid_store::{Batch, StoreError};
 
 use crate::{
-    Effort, Entries, Found, Frame, FromWorker, Horizon, Player, Settled, ToWorker, Traffic, from_worker, to_worker,
+    Cause, Effort, Entries, Found, Frame, FromWorker, Horizon, Player, Settled, ToWorker, Traffic, from_worker,
+    to_worker,
 };
 
 /// Move indices as a message holds them.
@@ -49,6 +50,16 @@ impl Horizon {
     }
 }
 
+impl From<&search::SearchError> for Cause {
+    fn from(error: &search::SearchError) -> Cause {
+        match error {
+            search::SearchError::BadRules(_) => Cause::BadRules,
+            search::SearchError::NeedsEnumeration(_) => Cause::NeedsEnumeration,
+            _ => Cause::Other,
+        }
+    }
+}
+
 impl From<Side> for Player {
     fn from(side: Side) -> Player {
         if side == Side::First { Player::Left } else { Player::Right }
@@ -62,13 +73,12 @@ impl From<Player> for Side {
 }
 
 impl From<search::Frame> for Frame {
-    fn from(search::Frame { moves, kept, reduction }: search::Frame) -> Frame {
+    fn from(search::Frame { moves, kept }: search::Frame) -> Frame {
         Frame {
             moves: moves.iter().map(|&(index, _)| index.into()).collect(),
             lower: moves.iter().map(|(_, bounds)| bounds.lower).collect(),
             upper: moves.iter().map(|(_, bounds)| bounds.upper).collect(),
             kept: kept.into(),
-            reduction: reduction.into(),
         }
     }
 }
@@ -79,7 +89,6 @@ impl From<Frame> for search::Frame {
         search::Frame {
             moves: path_from_wire(&frame.moves).into_iter().zip(bounds).collect(),
             kept: move_from_wire(frame.kept),
-            reduction: Depth::try_from(frame.reduction).unwrap_or(Depth::MAX),
         }
     }
 }

@@ -28,7 +28,7 @@ pub use generated::*;
 pub use spec::MAX_LATENCY;
 
 /// The version of `work.proto`. A coordinator refuses workers that have another.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 
 /// The largest request that a client may send.
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;

@@ -1,7 +1,9 @@
 //! Describing a job to its user.
 
+use std::sync::Arc;
+
 use plygrid_game::score::plies_to_end;
-use plygrid_search::{Finding, Problem, Verdict};
+use plygrid_search::{Finding, Problem, Verdict, Work};
 
 use crate::{Cause, Evaluation, Job, JobSpec, JobState, Outcome, Player, Prospect, Solution};
 
@@ -11,13 +13,8 @@ impl Job {
         Job { id, spec: Some(spec), position: problem.position(), diagram: problem.diagram(), ..Job::default() }
     }
 
-    /// The job as one that has failed with an error of `problem`.
-    pub fn failed(self, error: String, problem: &dyn Problem) -> Job {
-        let cause = match problem.diagnose(&error) {
-            Some(plygrid_search::Cause::BadRules) => Cause::BadRules,
-            Some(plygrid_search::Cause::NeedsEnumeration) => Cause::NeedsEnumeration,
-            _ => Cause::Other,
-        };
+    /// The job as one that has failed.
+    pub fn failed(self, error: String, cause: Cause) -> Job {
         Job { state: JobState::Failed.into(), error, cause: cause.into(), ..self }
     }
 
@@ -41,15 +38,16 @@ impl Job {
 
 impl Evaluation {
     /// A finding, with its line spelled as the job asks.
-    pub fn of(finding: &Finding, problem: &dyn Problem, spec: &JobSpec) -> Evaluation {
-        if !spec.engine.is_empty() && problem.calculation().is_some() {
-            return Evaluation::of_engine(finding);
-        }
-        let reported = problem.questions().and_then(|questions| questions.report(&finding.answers));
-        let finding = reported.as_ref().unwrap_or(finding);
-        if let Some(questions) = problem.questions().filter(|_| reported.is_none()) {
-            return Evaluation::of_solution(questions.solution(&finding.answers));
-        }
+    pub fn of(finding: &Finding, problem: &Arc<dyn Problem>, spec: &JobSpec) -> Evaluation {
+        let finding = &match problem.clone().work() {
+            Work::Calculate(_) if !spec.engine.is_empty() => return Evaluation::of_engine(finding),
+            Work::Known(solution) => return Evaluation::of_solution(solution),
+            Work::Solve(questions) => match questions.report(&finding.answers) {
+                Some(report) => report,
+                None => return Evaluation::of_solution(questions.solution(&finding.answers)),
+            },
+            Work::Calculate(_) | Work::Deepen(_) => finding.clone(),
+        };
         let result = match finding.verdict() {
             Verdict::Win => Outcome::Win,
             Verdict::Loss => Outcome::Loss,

@@ -6,6 +6,7 @@ use clap::Args;
 use plygrid_game::{Depth, MAX_DEPTH};
 use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
+use plygrid_search::SearchError;
 use serde_json::json;
 
 use crate::failure::{Failure, job_failure};
@@ -26,9 +27,8 @@ pub(crate) fn run(Options { position, depth }: Options, output: Output) -> Resul
     let problem =
         JobSpec { draw_rules: "none".into(), ..position.spec()? }.load_with_moves().map_err(Failure::BadInput)?;
     let started = Instant::now();
-    let failure =
-        |error: String| job_failure(error.clone(), problem.diagnose(&error) == Some(plygrid_search::Cause::BadRules));
-    let leaves = problem.checked_perft(depth).map_err(failure)?;
+    let failure = |error: SearchError| job_failure(error.to_string(), matches!(error, SearchError::BadRules(_)));
+    let leaves = problem.perft(depth).map_err(failure)?;
     let seconds = started.elapsed().as_secs_f64();
     let text =
         format!("{leaves} leaves in {seconds:.3} s ({} a second)", short_count(leaves as f64 / seconds.max(1e-6)));

@@ -12,6 +12,7 @@ use plygrid_game::Side;
 use plygrid_jobs::{Load, UseTables};
 use plygrid_proto::{Evaluation, JobSpec};
 use plygrid_run::solve_sequentially;
+use plygrid_search::Work;
 use plygrid_search::{Problem, Table};
 use serde_json::json;
 
@@ -102,7 +103,7 @@ impl Game {
             if let Some(score) = problem.ended() {
                 self.output.converse(&format!("\n{}", problem.diagram()))?;
                 let score = if problem.mover() == self.person { score } else { -score };
-                let has_points = problem.questions().is_some_and(|questions| questions.solution(&[]).has_points);
+                let has_points = matches!(problem.clone().work(), Work::Solve(game) if game.solution(&[]).has_points);
                 let points = if has_points { format!(" Your payoff is {score}.") } else { String::new() };
                 let (word, sentence) = [("loss", "The solver wins."), ("draw", "It is a draw."), ("win", "You win.")]
                     [(score.signum() + 1) as usize];

@@ -1,6 +1,6 @@
 //! Which task runs on which thread: a pure state machine.
 
-mod seats;
+mod duties;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,7 +15,7 @@ use plygrid_store::{Batch, Replica};
 
 use crate::Mesh;
 use crate::team::{Team, Unreported};
-use seats::Seat;
+use duties::Duty;
 
 /// A job that the coordinator has opened.
 pub(crate) struct OpenJob {
@@ -108,7 +108,7 @@ pub enum Signal {
     /// Give it up.
     Stop,
     /// Split it once it has cost this many nodes.
-    Hurry(u64),
+    Split(u64),
     /// The store has answered.
     Replied,
 }
@@ -128,7 +128,7 @@ pub struct Control {
     jobs: BTreeMap<u64, Arc<OpenJob>>,
     queue: VecDeque<Assignment>,
     /// What each busy thread does.
-    threads: Vec<Option<Seat>>,
+    threads: Vec<Option<Duty>>,
 }
 
 impl Control {
@@ -148,7 +148,7 @@ impl Control {
                 self.stop(|_, _| true, outbox);
             }
         }
-        self.seat_threads(now, outbox);
+        self.assign_threads(now, outbox);
     }
 
     fn obey(&mut self, now: Duration, job: u64, body: to_worker::Body, outbox: &mut Vec<Action>) {
@@ -178,10 +178,10 @@ impl Control {
             }
             Body::Mesh(plan) => self.jobs.get(&job).into_iter().for_each(|open| open.mesh.replan(plan.clone())),
             Body::Cancel(id) => self.stop(|_, task| task == id, outbox),
-            Body::Hurry(hurry) => {
-                self.signal(|_, task| task == hurry.task, Signal::Hurry(hurry.grain), outbox);
-                if let Some(queued) = self.queue.iter_mut().find(|queued| queued.task.id == hurry.task) {
-                    queued.split_request = Some(hurry.grain);
+            Body::SplitRequest(request) => {
+                self.signal(|_, task| task == request.task, Signal::Split(request.grain), outbox);
+                if let Some(queued) = self.queue.iter_mut().find(|queued| queued.task.id == request.task) {
+                    queued.split_request = Some(request.grain);
                 }
             }
             Body::Reply(reply) => self.signal(|_, task| task == reply.task, Signal::Replied, outbox),
@@ -199,7 +199,7 @@ impl Control {
     }
 
     fn holds(&self, task: u64) -> bool {
-        let running = self.threads.iter().flatten().filter(|seat| !seat.is_stale()).map(|seat| seat.task);
+        let running = self.threads.iter().flatten().filter(|duty| !duty.is_stale()).map(|duty| duty.task);
         running.chain(self.queue.iter().map(|queued| queued.task.id)).any(|held| held == task)
     }
 

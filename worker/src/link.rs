@@ -131,7 +131,6 @@ impl Worker {
         let (uplink, outgoing) = mpsc::unbounded_channel();
         let hello = Hello {
             store_epoch: self.replica.epoch(),
-            forms_teams: true,
             contact,
             table_bytes: self.replica.table().bytes(),
             ..self.threads.games().greeting(self.name.clone(), self.threads.count())

@@ -1,14 +1,14 @@
 //! One job's entries on their way to other workers. It reads no clock or socket.
 //!
-//! The links take turns, so that a worker makes one write at a time. A link carries the worker's own entries, and those
-//! of others that go on that way. One that falls behind raises its threshold, and leaves out the cheaper entries.
+//! The links take turns, so that a worker makes one write at a time. One that falls behind raises its threshold, and
+//! leaves out the cheaper entries.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use plygrid_proto::{self as proto, Direct, Latency, LinkReport, LinkReports, Packet, Parcel, Peer};
+use plygrid_proto::{self as proto, Direct, Latency, LinkReport, LinkReports, Packet, Peer};
 use plygrid_store::{Batch, Replica};
 
 /// Keeps a packet far below the size limit.
@@ -50,19 +50,15 @@ impl Link {
     }
 }
 
-/// Entries, and how many places they have travelled.
-type Logged = (u32, Arc<Batch>);
-
 #[derive(Default)]
 struct State {
-    size: u32,
     epoch: u64,
     links: Vec<Link>,
     terms: Option<Direct>,
     /// The worker's entries since the last turn.
     own: Batch,
     /// Newest first.
-    log: VecDeque<Logged>,
+    log: VecDeque<Arc<Batch>>,
     turn: usize,
     next_turn: Duration,
     next_report: Duration,
@@ -70,29 +66,26 @@ struct State {
 }
 
 impl State {
-    fn append(&mut self, travelled: u32, batch: Batch) {
-        if !batch.is_empty() && self.terms.is_some() {
-            self.log.push_front((travelled, Arc::new(batch)));
-            self.links.iter_mut().for_each(|link| link.unseen += 1);
-        }
-    }
-
     /// What the next link is to carry, if its turn has come.
-    fn take_turn(&mut self, now: Duration, links: &mut dyn Links) -> Option<(&Link, Vec<Logged>)> {
-        let round = Duration::from_nanos(self.terms.filter(|_| now >= self.next_turn)?.round_ns);
+    fn take_turn(&mut self, now: Duration, links: &mut dyn Links) -> Option<(&Link, Vec<Arc<Batch>>)> {
+        if now < self.next_turn {
+            return None;
+        }
+        let round = Duration::from_nanos(self.terms?.round_ns);
         self.next_turn = now + round.checked_div(self.links.len() as u32)?;
         for link in &mut self.links {
             if std::mem::replace(&mut link.is_up, links.is_up(&link.peer)) != link.is_up {
                 self.next_report = now;
             }
         }
-        let own = std::mem::take(&mut self.own);
-        self.append(0, own);
+        if !self.own.is_empty() {
+            self.log.push_front(Arc::new(std::mem::take(&mut self.own)));
+            self.links.iter_mut().for_each(|link| link.unseen += 1);
+        }
 
         self.turn = (self.turn + 1) % self.links.len();
-        let Link { peer, unseen, is_up, .. } = &mut self.links[self.turn];
-        let goes_on = |logged: &&Logged| logged.0 < peer.carries_below.min(self.size.saturating_sub(peer.step));
-        let load = Vec::from_iter(self.log.iter().take(std::mem::take(unseen)).filter(goes_on).cloned());
+        let Link { unseen, is_up, .. } = &mut self.links[self.turn];
+        let load = Vec::from_iter(self.log.iter().take(std::mem::take(unseen)).cloned());
         let is_worth_a_write = *is_up && !load.is_empty();
         self.log.truncate(self.links.iter().map(|link| link.unseen).max().unwrap_or(0));
         is_worth_a_write.then_some((&self.links[self.turn], load))
@@ -112,10 +105,10 @@ impl Mesh {
     }
 
     /// Takes the coordinator's latest plan. What was waiting is dropped.
-    pub(crate) fn replan(&self, proto::Mesh { size, peers, store_epoch }: proto::Mesh) {
+    pub(crate) fn replan(&self, proto::Mesh { peers, store_epoch }: proto::Mesh) {
         let mut state = self.state.lock();
         let links = peers.into_iter().map(|peer| Link { peer, ..Link::default() }).collect();
-        *state = State { size, epoch: store_epoch, links, terms: state.terms, ..State::default() };
+        *state = State { epoch: store_epoch, links, terms: state.terms, ..State::default() };
     }
 
     /// Takes the terms that came with the latest task.
@@ -123,31 +116,23 @@ impl Mesh {
         self.state.lock().terms = Some(terms);
     }
 
-    /// Takes a thread's new entries. Returns `None` if no link is up, and otherwise whether all peers are one hop away.
-    pub(crate) fn take_own(&self, batch: &Batch) -> Option<bool> {
+    /// Takes a thread's new entries, if any link is up. Returns whether it did.
+    pub(crate) fn take_own(&self, batch: &Batch) -> bool {
         let mut state = self.state.lock();
-        state.links.iter().find(|link| link.is_up)?;
-        state.own.append(batch);
-        Some(state.links.len() + 1 >= state.size as usize)
+        let is_linked = state.links.iter().any(|link| link.is_up);
+        if is_linked {
+            state.own.append(batch);
+        }
+        is_linked
     }
 
-    /// Applies a packet's entries, and keeps those that go on. Returns how many were sound.
+    /// Applies a packet's entries, if they are sound. Returns how many there were.
     pub fn take_in(&self, packet: Packet, replica: &Replica) -> usize {
-        let mut entries = 0;
-        for Parcel { travelled, entries: packed } in packet.parcels {
-            let batch = Batch::try_from(packed.unwrap_or_default());
-            let Ok(batch) = batch.inspect_err(|error| tracing::error!("a peer's entries dropped: {error}")) else {
-                continue;
-            };
-            replica.absorb_from(packet.store_epoch, &batch);
-            entries += batch.len();
-            let mut state = self.state.lock();
-            state.received += batch.len() as u64;
-            if state.epoch == packet.store_epoch && state.links.iter().any(|link| travelled < link.peer.carries_below) {
-                state.append(travelled, batch);
-            }
-        }
-        entries
+        let batch = Batch::try_from(packet.entries.unwrap_or_default());
+        let batch = batch.inspect_err(|error| tracing::error!("a peer's entries dropped: {error}")).unwrap_or_default();
+        replica.absorb_from(packet.store_epoch, &batch);
+        self.state.lock().received += batch.len() as u64;
+        batch.len()
     }
 
     /// Sends one link its packet, if a turn is due.
@@ -155,11 +140,12 @@ impl Mesh {
         let mut state = self.state.lock();
         let (store_epoch, latency) = (state.epoch, state.terms.and_then(|terms| terms.latency).unwrap_or_default());
         let Some((link, load)) = state.take_turn(now, links) else { return };
-        let (peer, step, least_work) = (link.peer.id, link.peer.step, link.least_work);
+        let Link { peer: Peer { id: peer, .. }, least_work, .. } = *link;
         // Copying and checksums need not hold up the other threads.
         drop(state);
-        let (parcels, entries) = pack(&load, step, least_work);
-        let has_kept_up = links.send(peer, Packet { job: self.job, store_epoch, parcels }, latency);
+        let batch = pack(&load, least_work);
+        let entries = batch.len();
+        let has_kept_up = links.send(peer, Packet { job: self.job, store_epoch, entries: Some(batch.into()) }, latency);
         if let Some(link) = self.state.lock().links.iter_mut().find(|link| link.peer.id == peer) {
             link.unreported += entries as u64;
             link.adapt(has_kept_up && entries < MOST_ENTRIES);
@@ -185,23 +171,21 @@ impl Mesh {
     }
 }
 
-/// The parcels for a link of this step and threshold, and how many entries they hold.
-fn pack(load: &[Logged], step: u32, least_work: u8) -> (Vec<Parcel>, usize) {
-    let (mut parcels, mut entries) = (BTreeMap::<u32, Batch>::new(), 0);
-    for (travelled, batch) in load {
-        let parcel = parcels.entry(travelled + step).or_default();
-        let before = parcel.len();
+/// The entries for a link of this threshold.
+fn pack(load: &[Arc<Batch>], least_work: u8) -> Batch {
+    let mut packed = Batch::default();
+    for batch in load {
+        let room = MOST_ENTRIES - packed.len();
         match least_work {
-            0 => parcel.append_part(batch, 0..batch.len().min(MOST_ENTRIES - entries)),
-            _ => {
-                let costly = batch.entries().filter(|entry| entry.work >= least_work);
-                costly.take(MOST_ENTRIES - entries).for_each(|entry| parcel.push(&entry));
-            }
+            0 => packed.append_part(batch, 0..batch.len().min(room)),
+            _ => batch
+                .entries()
+                .filter(|entry| entry.work >= least_work)
+                .take(room)
+                .for_each(|entry| packed.push(&entry)),
         }
-        entries += parcel.len() - before;
     }
-    let parcel = |(travelled, batch): (u32, Batch)| Parcel { travelled, entries: Some(batch.into()) };
-    (parcels.into_iter().map(parcel).collect(), entries)
+    packed
 }
 
 #[cfg(test)]

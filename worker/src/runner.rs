@@ -35,7 +35,7 @@ impl Signals {
     pub fn raise(&mut self, signal: Signal) {
         match signal {
             Signal::Stop => self.stop = true,
-            Signal::Hurry(grain) => self.split_request = Some(grain),
+            Signal::Split(grain) => self.split_request = Some(grain),
             Signal::Replied => self.replied = true,
         }
     }
@@ -65,7 +65,7 @@ pub trait Port {
     fn dispatch(&mut self, _transfer: Transfer) -> Option<Receipt> {
         None
     }
-    /// Has [`Control::seat_threads`](crate::Control::seat_threads) called, because this thread's team wants mates.
+    /// Has [`Control::assign_threads`](crate::Control::assign_threads) called, because this thread's team wants mates.
     fn call_mates(&mut self) {}
     /// Calls [`Mesh::pass_on`] with the worker's links, if it has any.
     fn pass_on(&mut self, _mesh: &Mesh) {}
@@ -120,7 +120,7 @@ impl Runner {
             let problem = job.problem()?;
             let fresh = || inherit_ordering(problem.clone().searcher(table), job, &mut self.searchers);
             let searcher = &mut **searcher.get_or_insert_with(fresh);
-            let outcome = host.search(&**problem, searcher);
+            let outcome = host.search(problem, searcher);
             Ok(if outcome == Err(SearchError::Stopped) { None } else { Some(outcome?) })
         };
         // A fault in one game's code must fail its job, and not the worker. Any other unwinding is the simulator

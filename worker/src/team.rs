@@ -8,9 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use plygrid_game::{Depth, Score};
 use plygrid_proto::{Task, task::Goal};
-use plygrid_search::{Frame, Tally};
+use plygrid_search::{Frame, Kept, Tally};
 use plygrid_store::Batch;
 
 pub(crate) struct Team {
@@ -39,7 +38,7 @@ impl Team {
     }
 
     /// Moves the task down to the node that the leader has kept.
-    pub(crate) fn descend(&self, frames: &[Frame], depth: Depth, beta: Score) {
+    pub(crate) fn descend(&self, frames: &[Frame], Kept { depth, beta }: Kept) {
         let mut task = self.task.lock();
         let Some(Goal::Node(node)) = &mut task.goal else { return };
         node.path.extend(frames.iter().map(|frame| u32::from(frame.kept)));

@@ -145,7 +145,7 @@ impl Port for ThreadPort<'_> {
     }
 
     fn call_mates(&mut self) {
-        self.shared.consult(Control::seat_threads);
+        self.shared.consult(Control::assign_threads);
     }
 
     fn pass_on(&mut self, mesh: &Mesh) {
@@ -168,7 +168,7 @@ impl Inbox {
         if let Some(report) = report_contradiction(&shared.replica, job) {
             shared.control.lock().1.iter().for_each(|uplink| drop(uplink.send(vec![report.clone()])));
         }
-        // A worker with no task still forwards.
+        // A worker with no task still sends the entries that its last one left.
         shared.pass_on(&mesh);
     }
 }

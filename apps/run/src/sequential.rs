@@ -35,7 +35,7 @@ pub fn solve_sequentially(
         search_alone(&problem, (table.clone(), &mut History::default()), spec.depth_limit(), POLL_EVERY, |step| {
             let Step::Worked(more) = step else {
                 if let Step::Found(finding) | Step::Revised(finding) = step {
-                    job.evaluation = Some(Evaluation::of(finding, &*problem, spec));
+                    job.evaluation = Some(Evaluation::of(finding, &problem, spec));
                 }
                 return ControlFlow::Continue(());
             };
@@ -52,7 +52,7 @@ pub fn solve_sequentially(
     job.statistics = statistics(work, started.elapsed());
     job.set_state(if is_cancelled { JobState::Cancelled } else { JobState::Done });
     let Err(error) = searched else { return Ok(job) };
-    let failed = job.failed(error.to_string(), &*problem);
+    let failed = job.failed(error.to_string(), (&error).into());
     let Some((spec, warning)) = failed.retry() else { return Ok(failed) };
     solve_sequentially(&spec, table, &mut progress as &mut dyn FnMut(&Job) -> _).map(|job| Job { warning, ..job })
 }

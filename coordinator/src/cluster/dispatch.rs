@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plygrid_proto::{Hurry, JobState, StoreMode, Task, to_worker::Body, traced_task::Ending};
+use plygrid_proto::{JobState, SplitRequest, StoreMode, Task, to_worker::Body, traced_task::Ending};
 
 use super::listen::share;
 use super::watch::SUSPECT_DEATHS;
@@ -30,7 +30,7 @@ const WORTH_QUEUEING: Priority = 0.7;
 pub(super) struct JobEnded;
 
 /// The lower, the more a job is owed.
-fn claim(job: &Job) -> Duration {
+fn usage(job: &Job) -> Duration {
     job.served + job.weighted(SLICE * job.tasks.len() as u32)
 }
 
@@ -41,7 +41,7 @@ impl Cluster {
         for &id in &hungry {
             self.attempt(now, id, outbox, |cluster, outbox| cluster.advance(now, id, outbox))?;
         }
-        while let Some(place) = (0..hungry.len()).min_by_key(|&place| claim(&self.running[&hungry[place]])) {
+        while let Some(place) = (0..hungry.len()).min_by_key(|&place| usage(&self.running[&hungry[place]])) {
             let id = hungry[place];
             if !self.attempt(now, id, outbox, |cluster, outbox| cluster.serve(now, id, outbox))? {
                 hungry.remove(place);
@@ -70,7 +70,7 @@ impl Cluster {
     fn advance(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<(), JobError> {
         let jobs = self.running.len();
         let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
-        job.reseat_panel(now, self.roster.idle_threads(), jobs);
+        job.resize_panel(now, self.roster.idle_threads(), jobs);
         let news = job.schedule.advance(job.scale(now))?;
         job.note_depth(now);
         if job.outgrows_its_workers(now, news.began_iteration) {
@@ -189,12 +189,12 @@ impl Cluster {
         let newest = |job: &Job| {
             let lead =
                 |task| 2 * SLICE * 2u32.saturating_pow(job.schedule.preemptions(task) / PREEMPTIONS_PER_DOUBLING);
-            let is_due = |task| job.schedule.can_recall(task) && claim(job) > claim(owed) + lead(task);
+            let is_due = |task| job.schedule.can_recall(task) && usage(job) > usage(owed) + lead(task);
             let mut tasks = job.tasks.iter().rev();
             let (&task, _) = tasks.find(|(task, held)| owed.members.contains_key(&held.worker) && is_due(**task))?;
-            Some((claim(job), job.id, task))
+            Some((usage(job), job.id, task))
         };
-        let ahead = self.running.values().filter(|job| claim(job) > claim(owed) + 2 * SLICE);
+        let ahead = self.running.values().filter(|job| usage(job) > usage(owed) + 2 * SLICE);
         ahead.filter_map(newest).max().map(|(_, owner, task)| (owner, task))
     }
 
@@ -232,10 +232,10 @@ impl Cluster {
     fn request_split(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
         let scale = job.scale(now);
-        let idle = job.free_seats().min(self.roster.idle_threads() / scale.width);
+        let idle = job.free_slots().min(self.roster.idle_threads() / scale.width);
         let Some(task) = job.schedule.task_to_split(scale, idle)? else { return Ok(false) };
         if let Some(held) = job.tasks.get(&task).copied() {
-            job.send(held.worker, Body::Hurry(Hurry { task, grain: scale.grain }), outbox);
+            job.send(held.worker, Body::SplitRequest(SplitRequest { task, grain: scale.grain }), outbox);
         }
         Ok(true)
     }

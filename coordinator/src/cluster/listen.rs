@@ -69,7 +69,8 @@ impl Cluster {
             }
             Some(Body::Found(found)) if held(found.task).is_some() => job.schedule.found(found),
             Some(Body::Failed(failed)) if held(failed.task).is_some() => {
-                return Err(JobError::Failed(format!("worker {} failed: {}", self.roster.name(worker), failed.reason)));
+                let error = format!("worker {} failed: {}", self.roster.name(worker), failed.reason);
+                return Err(JobError::Search(failed.cause(), error));
             }
             Some(Body::Entries(entries)) => {
                 self.steps += entries.history.len() as u64;

@@ -9,6 +9,7 @@ use super::Job;
 use super::sizes::NOMINAL_NODES_PER_SECOND;
 use crate::WorkerId;
 use crate::policy::Priority;
+use crate::schedule::Plan;
 
 /// A report and its answer cost a worker some 70 µs, and the coordinator as much.
 const SHORTEST_BATCHING: Duration = Duration::from_micros(600);
@@ -26,10 +27,10 @@ const MOST_SHARED: f64 = 0.015;
 const MOST_RECEIVED: f64 = 0.2;
 /// About what the disk keeps.
 const DURABLE_SHARE: f64 = 1.0 / (1 << DURABLE_WORK) as f64;
-/// Links are worth their packets if the relay can carry less than this part of the entries; or, if entries must be
-/// forwarded round the circle, less than the second.
+/// Links are worth their packets if the relay can carry less than this part of the entries.
 const WORTH_LINKING: f64 = 0.6;
-const WORTH_FORWARDING: f64 = 0.2;
+/// A core has time for the packets of about this many links in a round.
+const LINKS_PER_THREAD: usize = 4;
 /// The part of its bandwidth that the relay then spends, on the entries that are worth its speed.
 const EXPRESS_PART: f64 = 0.5;
 /// Even a task that is hardly needed has some claim to the threads of its worker.
@@ -43,7 +44,7 @@ impl Job {
     /// How long results wait to be batched. Stale results cost more the more workers there are, and less as a job grows.
     fn batching(&self, now: Duration) -> Duration {
         let workers = self.members.len().max(1) as u32;
-        let shortest = match (self.problem.is_selective(), workers) {
+        let shortest = match (self.schedule.plan() == Plan::Panel, workers) {
             (false, _) => SHORTEST_BATCHING,
             (true, 1) => SHORTEST_LONE_BATCHING,
             (true, _) => SHORTEST_SELECTIVE_BATCHING,
@@ -53,14 +54,14 @@ impl Job {
 
     /// The time in which a worker can afford a packet for each of its links.
     fn shortest_round(&self) -> Duration {
-        TIME_PER_PACKET * (self.circle.links().count() * self.members.len()) as u32 / self.threads as u32
+        TIME_PER_PACKET * (self.listening.saturating_sub(1) * self.members.len()) as u32 / self.threads as u32
     }
 
     /// The entries that a node may share: through the relay, and over links if they pay. `bandwidth` is what a host may
     /// send, in bytes a second.
     fn allowances(&self, now: Duration, bandwidth: u64) -> (f64, Option<f64>) {
         let workers = self.members.len() as f64;
-        if workers <= 1.0 || self.schedule.is_sequential() {
+        if workers <= 1.0 || self.schedule.plan() == Plan::Single {
             return (DURABLE_SHARE, None);
         }
         let nodes_per_second = self.nodes_in(Duration::from_secs(1)).max(1) as f64;
@@ -72,25 +73,22 @@ impl Job {
         let by_link = bandwidth as f64 / ENTRY_BYTES as f64 / nodes_per_second / self.threads as f64;
         let (relayed, direct) = (by_cpu.min(by_link / (workers - 1.0)), by_cpu.min(by_link));
 
-        let has_links = self.circle.size > 1 && self.spec.store() == StoreMode::Replicated;
-        let do_links_pay = match self.circle.is_direct() {
-            true => relayed < WORTH_LINKING * direct || self.shortest_round() <= self.batching(now),
-            false => relayed < WORTH_FORWARDING * direct,
-        };
+        let most_links = LINKS_PER_THREAD * (self.listening_threads / self.listening.max(1));
+        let has_links = (2..=most_links + 1).contains(&self.listening) && self.spec.store() == StoreMode::Replicated;
+        let do_links_pay = relayed < WORTH_LINKING * direct || self.shortest_round() <= self.batching(now);
         match (has_links && do_links_pay, self.linked == self.members.len()) {
             (false, _) => (relayed, None),
             (true, false) => (relayed, Some(direct)),
-            (true, true) if self.circle.is_direct() => (DURABLE_SHARE.min(EXPRESS_PART * relayed), Some(direct)),
-            (true, true) => (EXPRESS_PART * relayed, Some(direct)),
+            (true, true) => (DURABLE_SHARE.min(EXPRESS_PART * relayed), Some(direct)),
         }
     }
 
     /// A task for `worker` with no id or goal yet, but with the job's terms for sharing.
     pub(crate) fn terms(&self, now: Duration, worker: WorkerId, priority: Priority, bandwidth: u64) -> proto::Task {
         let (relayed, direct) = self.allowances(now, bandwidth);
-        let has_team = self.members.get(&worker).is_some_and(|crew| crew.has_teams);
+        let has_team = self.members.get(&worker).is_some_and(|member| member.has_teams);
         // The coordinator must have time to answer every report.
-        let reporters = if has_team { self.seats } else { self.members.len() };
+        let reporters = if has_team { self.slots } else { self.members.len() };
         let batching = self.batching(now);
         let direct = direct.map(|share| {
             let round = batching.max(self.shortest_round());

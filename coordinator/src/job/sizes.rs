@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{CHECKPOINT_INTERVAL, Job};
 use crate::policy::Scale;
+use crate::schedule::Plan;
 
 /// Assumed until the job has measured its own.
 pub(super) const NOMINAL_NODES_PER_SECOND: f64 = 20e6;
@@ -17,16 +18,13 @@ const GRAIN_ROUND_TRIPS: u32 = 3;
 const SHALLOW_ROUND_TRIPS: u32 = 5;
 /// A split takes a team's mates from the moves that they have begun, so its tasks run longer first.
 const TEAM_GRAIN_ROUND_TRIPS: u32 = 9;
-/// A selective search keeps to Lazy SMP for this long, over its threads. They gain more if they share one table.
-const HELPER_ROUND_TRIPS: u32 = 60;
-const SHARED_TABLE_HELPER_ROUND_TRIPS: u32 = 300;
 /// An older job can afford coarser tasks, which also keeps its tree small. These divide its age.
 const GRAINS_IN_AGE: u32 = 2000;
 const LONGEST_TASKS_IN_AGE: u32 = 100;
 const LARGEST_GRAIN: Duration = Duration::from_millis(200);
 const LEAST_LONGEST_TASK: Duration = Duration::from_secs(1);
 /// Every voter begins again when a panel changes its size, so the job must age by this part between changes.
-const RESEATINGS_IN_AGE: u32 = 4;
+const RESIZINGS_IN_AGE: u32 = 4;
 /// About what two more plies multiply a job's nodes by.
 const GROWTH_IN_AN_ITERATION: u64 = 7;
 
@@ -49,20 +47,14 @@ impl Job {
     pub(crate) fn scale(&self, now: Duration) -> Scale {
         let elapsed = self.elapsed(now);
         let chosen = (self.spec.grain != 0).then_some(self.spec.grain);
-        let width = self.threads.max(1) / self.seats.max(1);
+        let width = self.threads.max(1) / self.slots.max(1);
         let round_trips = (GRAIN_ROUND_TRIPS * width as u32).min(TEAM_GRAIN_ROUND_TRIPS);
         let grain = (self.round_trip() * round_trips).max((elapsed / GRAINS_IN_AGE).min(LARGEST_GRAIN));
-        let helper_round_trips =
-            if self.members.len() > 1 { HELPER_ROUND_TRIPS } else { SHARED_TABLE_HELPER_ROUND_TRIPS };
-        let shallow = match self.problem.is_selective() {
-            true => self.round_trip() * helper_round_trips / self.threads.max(1) as u32,
-            false => self.round_trip() * SHALLOW_ROUND_TRIPS,
-        };
         Scale {
-            threads: self.seats.max(1),
+            threads: self.slots.max(1),
             width,
             grain: chosen.unwrap_or(self.nodes_in(grain).max(1)),
-            shallow: chosen.unwrap_or(self.nodes_in(shallow)),
+            shallow: chosen.unwrap_or(self.nodes_in(self.round_trip() * SHALLOW_ROUND_TRIPS)),
             longest: self
                 .nodes_in((elapsed / LONGEST_TASKS_IN_AGE).clamp(LEAST_LONGEST_TASK, CHECKPOINT_INTERVAL))
                 .max(1),
@@ -70,15 +62,15 @@ impl Job {
     }
 
     /// Tells the schedule how many voters it could have, beside so many jobs in all.
-    pub(crate) fn reseat_panel(&mut self, now: Duration, idle_threads: usize, jobs: usize) {
-        if !self.schedule.votes() {
+    pub(crate) fn resize_panel(&mut self, now: Duration, idle_threads: usize, jobs: usize) {
+        if self.schedule.plan() != Plan::Panel {
             return;
         }
-        let spare = self.free_seats().min(idle_threads * self.seats / self.threads.max(1));
-        let seats = (self.tasks.len() + spare).max(self.seats / jobs);
+        let spare = self.free_slots().min(idle_threads * self.slots / self.threads.max(1));
+        let voters = (self.tasks.len() + spare).max(self.slots / jobs);
         let age = self.elapsed(now);
-        if self.schedule.reseat(seats, age >= self.reseated_at + self.reseated_at / RESEATINGS_IN_AGE) {
-            self.reseated_at = age;
+        if self.schedule.resize_panel(voters, age >= self.resized_at + self.resized_at / RESIZINGS_IN_AGE) {
+            self.resized_at = age;
         }
     }
 

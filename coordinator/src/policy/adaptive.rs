@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use super::passes::{LEAST_PRIORITY, Passes, forward_to_passes};
-use super::{Context, Iteration, Offer, Policy, Report, Scale, Subtree};
+use super::passes::{LEAST_PRIORITY, Passes};
+use super::{Context, Iteration, Offer, Policy, Progress, Report, Scale, Subtree};
 use crate::tree::{NodeId, ROOT, Tree, Want};
 use crate::{JobError, TaskId, WorkerId};
 
@@ -17,8 +17,6 @@ const SPLIT_DISCOUNT: f32 = 0.35;
 const PIECES_PER_THREAD: u64 = 4;
 /// Beside one for each idle thread, a split request may be unanswered for each so many threads.
 const THREADS_PER_SPLIT_REQUEST: usize = 6;
-/// A position has about this many moves to share out among Lazy SMP helpers.
-const MOST_SHALLOW_THREADS: usize = 8;
 /// The scheduler has no time for more workers.
 const MOST_WORKERS: usize = 256;
 
@@ -82,14 +80,6 @@ impl Policy for Adaptive {
         scale.shallow
     }
 
-    fn shallow_threads(&self, scale: Scale) -> u32 {
-        scale.threads.min(MOST_SHALLOW_THREADS) as u32
-    }
-
-    fn leaves_play_to_a_panel(&self) -> bool {
-        true
-    }
-
     fn uses_teams(&self) -> bool {
         true
     }
@@ -100,7 +90,13 @@ impl Policy for Adaptive {
         MOST_WORKERS.min(grains.isqrt() as usize)
     }
 
-    forward_to_passes!();
+    fn advance(&mut self) -> Result<Progress, JobError> {
+        self.passes.advance()
+    }
+
+    fn passes(&self) -> Option<&Passes> {
+        Some(&self.passes)
+    }
 
     fn why_idle(&self) -> &'static str {
         "waiting for a running task to split or finish"

@@ -56,7 +56,7 @@ impl Memory {
         let is_solve = matches!(query.horizon, Horizon::End { .. });
         let ended = std::mem::take(&mut self.now);
         // A search for a draw says little about the next depth, and one question of a solve nothing about the next.
-        if matches!(std::mem::replace(&mut self.horizon, query.horizon), Horizon::Evaluate | Horizon::Selective) {
+        if std::mem::replace(&mut self.horizon, query.horizon) == Horizon::Evaluate {
             self.before = ended;
         }
         self.remember(first_move.as_slice());
@@ -118,16 +118,15 @@ impl Memory {
     /// What is known of it with no search, for its mover, if that settles `window`. A stored value inside the window
     /// does not, since it has no line.
     pub(super) fn known(&self, Branch { path, child, .. }: &Branch, window: Bounds) -> Option<Bounds> {
+        if path.is_empty() {
+            return None;
+        }
         let stored = || {
-            let table = self.context.table.as_ref().filter(|_| !path.is_empty() && !self.is_selective())?;
+            let table = self.context.table.as_ref()?;
             let bounds = table.get(child.key, child.depth)?.bounds.from_stored(path.len());
             (bounds.lower >= window.upper || bounds.upper <= window.lower).then_some(bounds)
         };
         child.ended.map(Bounds::exactly).or_else(stored)
-    }
-
-    fn is_selective(&self) -> bool {
-        self.horizon == Horizon::Selective
     }
 
     /// Notes that `worker` spent `nodes` on it.
@@ -150,7 +149,7 @@ impl Memory {
         let note = self.now.entry(path.clone()).or_default();
         note.best = best.or(note.best);
         let (work, bounds) = ((note.work | 1).ilog2().min(31) as u8, bounds.to_stored(path.len()));
-        if !path.is_empty() && !self.is_selective() {
+        if !path.is_empty() {
             self.news.learned.push(Entry {
                 key: child.key,
                 depth: child.depth,

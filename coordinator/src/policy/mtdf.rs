@@ -1,7 +1,7 @@
 //! The MTD(f) driver: which null-window passes find the root's value.
 
 use plygrid_game::Score;
-use plygrid_game::score::{DECIDED, INFINITY};
+use plygrid_game::score::INFINITY;
 use plygrid_search::Query;
 
 use super::Priority;
@@ -9,9 +9,6 @@ use crate::tree::{ROOT, Tree, Want};
 
 /// What a later pass's work counts for, even if that pass is sure to come: its thresholds may yet move.
 const OVERLAP_DISCOUNT: f32 = 0.7;
-
-/// A selective score is found to within this, since finer differences are noise and each costs a pass.
-const SELECTIVE_GRAIN: Score = 4;
 
 /// The value is expected to be the guess. So a pass at or below the guess should fail high, which needs only the best
 /// move, and one above it should fail low, which needs them all.
@@ -32,15 +29,14 @@ pub(super) struct Mtdf {
 impl Mtdf {
     pub(super) fn new(tree: Tree, query: Query) -> Mtdf {
         let mut driver = Mtdf { tree, query, threshold: query.guess, streak: 0 };
-        driver.aim(query.guess - query.guess.rem_euclid(driver.grain(query.guess)));
+        driver.aim(query.guess);
         driver
     }
 
     /// The query's answer, once the root's bounds give it. Until then, keeps a useful pass under way.
     pub(super) fn answer(&mut self) -> Option<Score> {
         let bounds = self.tree.node(ROOT).bounds;
-        let is_close = bounds.upper - bounds.lower < self.grain(bounds.lower);
-        let answer = bounds.answer(self.query.alpha, self.query.beta).or(is_close.then_some(bounds.lower));
+        let answer = bounds.answer(self.query.alpha, self.query.beta);
         if answer.is_some() {
             self.tree.keep_passes(&[]);
         } else if bounds.lower >= self.threshold {
@@ -68,15 +64,7 @@ impl Mtdf {
         let bounds = self.tree.node(ROOT).bounds;
         let room = if direction > 0 { bounds.upper - proved } else { proved - 1 - bounds.lower };
         let step = 1 << (self.streak * direction - 1).clamp(0, 14);
-        // Thresholds stay on multiples of the grain, so that a pass begun early is the one that comes next.
-        let grain = self.grain(proved);
-        let from = direction * (direction * proved).div_euclid(grain);
-        grain * (from + direction * step.min((room / grain + 1) / 2).max(1))
-    }
-
-    /// The least difference that matters near a score.
-    fn grain(&self, score: Score) -> Score {
-        if self.tree.is_selective() && score.abs() < DECIDED - SELECTIVE_GRAIN { SELECTIVE_GRAIN } else { 1 }
+        proved + direction * step.min((room + 1) / 2).max(1)
     }
 
     /// The thresholds whose answers would be news.

@@ -16,28 +16,6 @@ const MOST_NODES: usize = 250_000;
 /// Work that is less likely to be needed is not worth its messages.
 pub(super) const LEAST_PRIORITY: Priority = 0.005;
 
-/// The methods of a [`Policy`](super::Policy) that its field `passes` answers alone.
-macro_rules! forward_to_passes {
-    () => {
-        fn advance(&mut self) -> Result<super::Progress, JobError> {
-            self.passes.advance()
-        }
-
-        fn has_news(&self) -> bool {
-            self.passes.driver.as_ref().is_some_and(super::mtdf::Mtdf::has_news)
-        }
-
-        fn save(&self) -> Option<(plygrid_game::Score, Vec<plygrid_proto::Branch>)> {
-            self.passes.save()
-        }
-
-        fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<crate::TreeView> {
-            self.passes.view(holder)
-        }
-    };
-}
-pub(super) use forward_to_passes;
-
 /// A null-window test of one leaf.
 #[derive(Clone, Copy, Default)]
 struct Test {
@@ -45,7 +23,8 @@ struct Test {
     threshold: Score,
 }
 
-pub(super) struct Passes {
+/// A split tree, and the null-window passes over it.
+pub struct Passes {
     context: Context,
     /// Of the iteration under way.
     pub(super) driver: Option<Mtdf>,
@@ -64,6 +43,11 @@ impl Passes {
         Passes { context, driver, iteration, finished, running, offered, most_nodes: MOST_NODES, prune_at: MOST_NODES }
     }
 
+    /// Whether making an offer has found something that [`Passes::advance`] must see first.
+    pub(crate) fn has_news(&self) -> bool {
+        self.driver.as_ref().is_some_and(Mtdf::has_news)
+    }
+
     pub(super) fn is_running(&self, task: TaskId) -> bool {
         self.running.contains_key(&task)
     }
@@ -75,7 +59,7 @@ impl Passes {
         cut: impl FnOnce(&mut Tree) -> Result<(), JobError>,
     ) -> Result<(), JobError> {
         let Iteration { query, first_move, .. } = iteration;
-        let previous = self.finished.take_if(|_| matches!(query.horizon, Horizon::Evaluate | Horizon::Selective));
+        let previous = self.finished.take_if(|_| query.horizon == Horizon::Evaluate);
         let mut tree = Tree::new(self.context.clone(), (query.depth, query.horizon), previous, first_move)?;
         match std::mem::take(&mut iteration.saved) {
             saved if saved.is_empty() => cut(&mut tree)?,
@@ -135,7 +119,7 @@ impl Passes {
             Report::Split { worker, nodes, frames } => {
                 tree.credit(node, worker, nodes);
                 let kept = tree.graft(node, frames)?;
-                self.running.insert(task, Test { node: kept.unwrap_or(node), threshold });
+                self.running.insert(task, Test { node: kept, threshold });
                 tree.move_task(task, threshold, node, kept)
             }
             Report::Lost => tree.set_task(node, threshold, None),
@@ -167,14 +151,15 @@ impl Passes {
         let end = tree.node(end);
         let rest = RestOfLine { depth: end.depth, value: end.orient(Bounds::exactly(score)).lower, worker: end.worker };
         let mut answer = Answer { score, line, rest: tree.has_depth_limit().then_some(rest), frontier: None };
-        if let Horizon::Evaluate | Horizon::Selective | Horizon::End { .. } = query.horizon {
+        if let Horizon::Evaluate | Horizon::End { .. } = query.horizon {
             answer.frontier = Some(tree.leaves());
             self.finished = tree.has_depth_limit().then(|| Box::new(tree));
         }
         Some(answer)
     }
 
-    pub(super) fn save(&self) -> Option<(Score, Vec<Branch>)> {
+    /// The value that it now expects, and the tree that a restart should begin from.
+    pub(crate) fn save(&self) -> Option<(Score, Vec<Branch>)> {
         self.driver.as_ref().map(|driver| (driver.threshold, driver.tree.snapshot(driver.threshold)))
     }
 
@@ -190,7 +175,7 @@ impl Passes {
         self.begin(Iteration { query: Query { guess, ..iteration.query }, saved, ..iteration }, |_| Ok(()))
     }
 
-    pub(super) fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<TreeView> {
+    pub(crate) fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<TreeView> {
         let driver = self.driver.as_ref()?;
         let running = self.running.iter().filter_map(|(&task, test)| Some((test.node, holder(task)?)));
         Some(driver.tree.view(driver.threshold, &running.collect()))

@@ -60,8 +60,6 @@ struct Move {
     bounds: Bounds,
     /// Who searches it now, and with what window for that mover.
     search: Option<(Searcher, Bounds)>,
-    /// Whether a selective search has cut it short, so that only its failure counts.
-    is_reduced: bool,
 }
 
 struct Point {
@@ -152,7 +150,7 @@ impl SplitPoints {
 
     /// `window` is for the new point's mover.
     fn open(&mut self, parent: Option<Place>, window: Bounds, branches: Vec<Branch>) -> PointId {
-        let open = |branch| Move { branch, bounds: Bounds::OPEN, search: None, is_reduced: false };
+        let open = |branch| Move { branch, bounds: Bounds::OPEN, search: None };
         let moves = branches.into_iter().map(open).collect();
         self.last_point += 1;
         self.points.insert(self.last_point, Point { parent, window, alpha: window.lower, line: Vec::new(), moves });
@@ -182,10 +180,9 @@ impl SplitPoints {
     /// Ends a move's search with a result for the mover after it.
     fn conclude(&mut self, place: Place, bounds: Bounds, line: &[MoveIndex]) {
         let one = self.at(place);
-        let (bounds, asked) = (bounds.across(one.branch.child.turn_changes), one.search.take());
-        let is_doubtful =
-            std::mem::take(&mut one.is_reduced) && asked.is_some_and(|asked| bounds.upper > asked.1.lower);
-        if bounds != Bounds::OPEN && !is_doubtful {
+        one.search = None;
+        let bounds = bounds.across(one.branch.child.turn_changes);
+        if bounds != Bounds::OPEN {
             self.point(place.0).take(place.1, bounds, line);
         }
     }
@@ -207,11 +204,9 @@ impl SplitPoints {
     fn ascend(&mut self, id: PointId, bounds: Bounds) -> Option<PointId> {
         let Point { parent, line, .. } = self.close(id)?;
         if let Some(place) = parent {
-            let Move { branch, is_reduced, .. } = &self.points[&place.0].moves[place.1];
+            let branch = &self.points[&place.0].moves[place.1].branch;
             let below = line.get(branch.path.len()..).unwrap_or_default();
-            if !is_reduced {
-                self.memory.learn(branch, bounds, below.first().copied());
-            }
+            self.memory.learn(branch, bounds, below.first().copied());
             self.conclude(place, bounds, below);
             return Some(place.0);
         }
@@ -286,12 +281,11 @@ impl SplitPoints {
     /// Makes a split point of each node that a task has given away.
     fn graft(&mut self, task: TaskId, mut place: Place, frames: Vec<Frame>) -> Result<(), JobError> {
         let unknown = || JobError::Failed("a worker gave away a move that does not exist".into());
-        let (mut opened, mut reduced_by) = (Vec::new(), 0);
+        let mut opened = Vec::new();
         for frame in frames {
             let Move { branch, search, .. } = &self.points[&place.0].moves[place.1];
-            let (mut branch, (_, window)) = (branch.clone(), search.ok_or_else(unknown)?);
-            branch.child.depth = branch.child.depth.saturating_sub(reduced_by);
-            let mut branches = self.memory.expand(&branch)?;
+            let (_, window) = search.ok_or_else(unknown)?;
+            let mut branches = self.memory.expand(branch)?;
             let order = |branch: &Branch| frame.moves.iter().position(|one| branch.path.last() == Some(&one.0));
             branches.sort_by_cached_key(|branch| order(branch).unwrap_or(usize::MAX));
             let kept = branches.iter().position(|branch| branch.path.last() == Some(&frame.kept));
@@ -302,9 +296,8 @@ impl SplitPoints {
                 // Whatever would have cut the node off has not been searched yet.
                 one.bounds.upper = known.across(one.branch.child.turn_changes).upper;
             }
-            (place, reduced_by) = ((id, kept.ok_or_else(unknown)?), frame.reduction);
+            place = (id, kept.ok_or_else(unknown)?);
             point.moves[place.1].search = Some((Searcher::Task(task), point.window));
-            point.moves[place.1].is_reduced = reduced_by > 0;
             opened.push(id);
         }
         self.running.insert(task, place);

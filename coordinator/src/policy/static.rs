@@ -1,7 +1,7 @@
 //! `static`: cuts the tree once, into about branching factor × threads leaves, and never splits a task.
 
-use super::passes::{Passes, forward_to_passes};
-use super::{Context, Iteration, Offer, Policy, Report, Scale, Subtree};
+use super::passes::Passes;
+use super::{Context, Iteration, Offer, Policy, Progress, Report, Scale, Subtree};
 use crate::tree::{ROOT, Tree};
 use crate::{JobError, TaskId, WorkerId};
 
@@ -54,7 +54,13 @@ impl Policy for Static {
         self.passes.hear(task, report)
     }
 
-    forward_to_passes!();
+    fn advance(&mut self) -> Result<Progress, JobError> {
+        self.passes.advance()
+    }
+
+    fn passes(&self) -> Option<&Passes> {
+        Some(&self.passes)
+    }
 
     fn why_idle(&self) -> &'static str {
         "the static split has no open task left"

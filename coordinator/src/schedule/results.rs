@@ -2,19 +2,20 @@
 
 use plygrid_game::{Bounds, Depth, MoveIndex};
 use plygrid_proto::{Finished, Found, Split, path_from_wire};
-use plygrid_search::{Finding, Frame, Horizon, Verdict};
+use plygrid_search::{Finding, Frame, Verdict};
 
 use super::tasks::node_task;
-use super::{Issued, Line, Purpose, Schedule, Stage};
+use super::{Issued, Line, Plan, Purpose, Schedule, Stage};
 use crate::policy::Report;
 use crate::{JobError, TaskId, WorkerId};
 
 impl Schedule {
     /// Takes a depth that a task has finished, or a better move for it, unless that would be taking it on trust.
     pub(crate) fn found(&mut self, found: Found) {
-        let (task, is_revised, finding) = (found.task, found.revised, Finding::from(found));
-        if self.is_voting() {
-            self.hear_voter(task, finding);
+        let Found { task, revised: is_revised, .. } = found;
+        let finding = Finding::from(found);
+        if let Some(voter) = self.panel.place_of(task) {
+            self.hear_vote(voter, finding);
         } else if is_revised && self.is_shallow() && self.best().is_some_and(|best| best.depth == finding.depth) {
             self.deepening.revise(finding.score, finding.line);
         } else if !self.auditor.is_on() {
@@ -30,7 +31,7 @@ impl Schedule {
         };
         let is_news = self.best().is_none_or(|best| progress(&finding) > progress(best));
         if is_news && self.is_shallow() {
-            self.deepening.adopt(&*self.problem, finding);
+            self.deepening.adopt(finding);
         }
     }
 
@@ -38,13 +39,14 @@ impl Schedule {
         self.adopt(finding);
         self.stage = Stage::Between;
         self.cancel_all(|_| true);
-        if self.is_sequential {
+        if self.plan == Plan::Single {
             self.deepening.stop();
         }
     }
 
     /// Takes a task's result from the worker of that name. One that is late or repeated finds its task gone.
     pub(crate) fn finished(&mut self, worker: WorkerId, name: &str, result: Finished) -> Result<(), JobError> {
+        let voter = self.panel.place_of(result.task);
         let Some(Issued { purpose, path, depth, descended }) = self.forget(result.task) else { return Ok(()) };
         let (bounds, line) = (Bounds { lower: result.lower, upper: result.upper }, path_from_wire(&result.line));
         match purpose {
@@ -52,15 +54,19 @@ impl Schedule {
                 let confirmed = self.auditor.finished(result, name)?;
                 confirmed.into_iter().for_each(|found| self.end_shallow_iterations(found.into()));
             }
-            Purpose::Shallow | Purpose::Helper(_) => match result.found {
+            Purpose::Shallow => match result.found {
                 Some(found) if self.auditor.is_on() && self.is_repeatable => self.auditor.repeat(found, worker, name),
                 Some(found) => self.end_shallow_iterations(found.into()),
                 None => {}
             },
-            Purpose::Voter => result.found.into_iter().for_each(|found| self.hear_last_word(found.into())),
+            Purpose::Voter => {
+                if let Some((voter, found)) = voter.zip(result.found) {
+                    self.hear_last_vote(voter, found.into());
+                }
+            }
             Purpose::Line => {
-                let Some(Line { above, horizon, rest }) = self.line.take() else { return Ok(()) };
-                if bounds != Bounds::exactly(rest.value) && horizon != Horizon::Selective {
+                let Some(Line { above, rest, .. }) = self.line.take() else { return Ok(()) };
+                if bounds != Bounds::exactly(rest.value) {
                     let cause = format!("the best line is worth {bounds:?} and not {}", rest.value);
                     return Err(JobError::Contradiction(cause));
                 }
@@ -93,7 +99,6 @@ impl Schedule {
         };
         let frames = Vec::from_iter(split.frames.into_iter().map(Frame::from));
         for frame in &frames {
-            // Only an exact search is audited, so no move is reduced or extended.
             depth = depth.saturating_sub(self.problem.has_depths().into());
             for &(index, claimed) in &frame.moves {
                 path.push(index);

@@ -1,23 +1,18 @@
 //! Choosing a job's next task, and the running task that should give work away.
 
-use plygrid_game::score::DECIDED;
 use plygrid_game::{Bounds, Depth, MoveIndex};
 use plygrid_proto::{self as proto, path_to_wire, task::Goal};
 use plygrid_search::Horizon;
 
-use super::{Issued, Line, Purpose, Schedule};
+use super::{Issued, Line, Plan, Purpose, Schedule};
 use crate::policy::{Offer, Priority, RestOfLine, Scale, Subtree};
 use crate::{JobError, TaskId, WorkerId};
 
 const CERTAIN: Priority = 1.0;
 /// An audit goes first to a free thread, but never waits in a queue or displaces another job.
 const AUDIT_PRIORITY: Priority = 0.45;
-/// A helper takes a thread that would be idle, and displaces nothing.
-const HELPER_PRIORITY: Priority = 0.3;
 /// A voter may displace another job's task. It lasts too long to wait behind one.
 const VOTER_PRIORITY: Priority = 0.6;
-/// The part of its depth to which a selective line is searched.
-const SELECTIVE_LINE_PERCENT: u32 = 60;
 
 /// An offer, and what its task would be for.
 #[derive(Clone, Copy)]
@@ -34,18 +29,9 @@ pub(super) fn node_task(path: &[MoveIndex], depth: Depth, horizon: Horizon, wind
 }
 
 impl Line {
-    /// A selective pass leaves only bounds in the tables, so to search its line in full would cost as much again, on one
-    /// thread. A shallower search follows what those bounds say.
     fn task(&self) -> proto::Node {
         let RestOfLine { depth, value, .. } = self.rest;
-        let (depth, window) = match self.horizon {
-            Horizon::Selective if value.abs() < DECIDED => {
-                ((u32::from(depth) * SELECTIVE_LINE_PERCENT).div_ceil(100) as Depth, Bounds::OPEN)
-            }
-            Horizon::Selective => (depth, Bounds::OPEN),
-            _ => (depth, Bounds { lower: value - 1, upper: value + 1 }),
-        };
-        node_task(&self.above, depth, self.horizon, window)
+        node_task(&self.above, depth, self.horizon, Bounds { lower: value - 1, upper: value + 1 })
     }
 }
 
@@ -74,35 +60,21 @@ impl Schedule {
             _ if self.is_voting() => self.panel.has_vacancy().then(|| bid(VOTER_PRIORITY, Purpose::Voter)),
             // Shallow iterations that are being audited have been done.
             _ if !self.is_shallow() || !self.auditor.is_done() => None,
-            _ if self.side_task.is_none() => Some(bid(CERTAIN, Purpose::Shallow)),
-            _ => self.missing_helper(scale).map(|helper| bid(HELPER_PRIORITY, helper)),
+            _ => self.side_task.is_none().then(|| bid(CERTAIN, Purpose::Shallow)),
         })
-    }
-
-    fn shallow_threads(&self, scale: Scale) -> u32 {
-        if self.is_sequential { 1 } else { self.policy.shallow_threads(scale) }
-    }
-
-    fn missing_helper(&self, scale: Scale) -> Option<Purpose> {
-        let is_missing = |&helper: &Purpose| self.tasks.values().all(|issued| issued.purpose != helper);
-        let can_be_helped = self.problem.is_selective() && self.problem.calculation().is_none();
-        can_be_helped.then(|| (1..self.shallow_threads(scale)).map(Purpose::Helper).find(is_missing))?
     }
 
     /// Whether asking for a bid has found something that [`Schedule::advance`] must see.
     pub(crate) fn has_news(&self) -> bool {
-        self.splitting().is_some() && self.policy.has_news()
+        self.splitting().is_some() && self.policy.passes().is_some_and(|passes| passes.has_news())
     }
 
     /// Makes a task of the latest bid.
     pub(crate) fn start(&mut self, Bid { purpose, .. }: Bid, task: TaskId, scale: Scale) -> Result<Goal, JobError> {
         let isolated = self.auditor.is_on();
-        let budget = if self.is_sequential { u64::MAX } else { self.policy.shallow_budget(scale) };
-        let lanes = self.shallow_threads(scale);
-        let deepen = |lane| Goal::Deepen(proto::Deepen { budget, lane, lanes, isolated, votes: false });
+        let budget = if self.plan == Plan::Single { u64::MAX } else { self.policy.shallow_budget(scale) };
         let goal = match purpose {
-            Purpose::Shallow => Some(deepen(0)),
-            Purpose::Helper(number) => Some(deepen(number)),
+            Purpose::Shallow => Some(Goal::Deepen(proto::Deepen { budget, isolated, voter: None })),
             Purpose::Voter => self.start_voter(task),
             Purpose::Audit => self.auditor.start(task),
             Purpose::Line => self.line.as_ref().map(|line| Goal::Node(proto::Node { isolated, ..line.task() })),

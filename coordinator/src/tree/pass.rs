@@ -154,11 +154,11 @@ impl Pass {
             let rank = |(child, turn): (NodeId, Priority)| {
                 let priority = turn * self.views[child].best[want as usize];
                 let is_worthy = priority > 0.0 && priority >= enough;
-                (
-                    (worker.filter(|_| is_worthy).map_or(0, |worker| nodes[child].familiarity(worker)), priority),
-                    child,
-                    turn,
-                )
+                let familiarity = match worker {
+                    Some(worker) if is_worthy => nodes[child].familiarity(worker),
+                    _ => 0,
+                };
+                ((familiarity, priority), child, turn)
             };
             let best =
                 self.turns(&nodes[id]).map(rank).reduce(|best, other| if other.0 > best.0 { other } else { best });
@@ -230,10 +230,10 @@ impl Tree {
         task: TaskId,
         threshold: Score,
         from: NodeId,
-        to: Option<NodeId>,
+        to: NodeId,
     ) -> Result<(), JobError> {
         self.set_task(from, threshold, None)?;
-        if let Some(to) = to.filter(|&to| self.nodes[to].is_leaf())
+        if self.nodes[to].is_leaf()
             && self.view_mut(to, threshold).is_some_and(|view| view.is_live && view.task.is_none())
         {
             return self.set_task(to, threshold, Some(task));

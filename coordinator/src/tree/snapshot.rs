@@ -23,13 +23,8 @@ impl Tree {
             }
             let known =
                 |&(index, child): &(MoveIndex, NodeId)| (index, self.nodes[child].orient(self.nodes[child].bounds));
-            let frame =
-                Frame { moves: node.children.iter().map(known).collect(), kept: node.children[0].0, reduction: 0 };
+            let frame = Frame { moves: node.children.iter().map(known).collect(), kept: node.children[0].0 };
             branches.push(Branch { path: path_to_wire(&path), frame: Some(frame.into()) });
-            // Reductions follow the order of the moves, so a selective tree would not grow again in the same shape.
-            if self.is_selective() {
-                break;
-            }
             pending.extend(node.children.iter().map(|&(index, child)| (child, [&path[..], &[index]].concat())));
         }
         branches

@@ -41,7 +41,7 @@ impl Tree {
                 if self.nodes[child].parents.first() == Some(&id) && !self.nodes[child].is_leaf() {
                     waiting.push((busy.contains(&child), self.nodes[child].work, child, shown.len()));
                 }
-                let path = shown[place].path.iter().copied().chain((!node.is_fork).then_some(index)).collect();
+                let path = [&shown[place].path[..], &[index]].concat();
                 shown.push(describe(child, Some(place), path));
                 shown[place].hidden -= 1;
             }

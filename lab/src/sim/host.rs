@@ -114,7 +114,7 @@ impl Links for SimLinks<'_> {
     fn send(&mut self, peer: u64, packet: Packet, latency: Latency) -> bool {
         let is_slow = self.has(peer, Ailment::Slow);
         let (SimLinks(machine, core), bytes) = (self, bytes_of(std::slice::from_ref(&packet)));
-        machine.spend_on_messages(*core, machine.profile.worker_write_time(packet.parcels.len(), bytes));
+        machine.spend_on_messages(*core, machine.profile.worker_write_time(1, bytes));
         let now = machine.cores[*core].clock;
         if machine.link_out.free_at > now + LONGEST_BACKLOG {
             return false;
@@ -177,7 +177,7 @@ impl Machine {
 
     fn read_packet(&mut self, core: usize, packet: Packet) {
         let (job, bytes) = (packet.job, bytes_of(std::slice::from_ref(&packet)));
-        self.spend_on_messages(core, self.profile.worker_write_time(packet.parcels.len(), bytes));
+        self.spend_on_messages(core, self.profile.worker_write_time(1, bytes));
         let Some(mesh) = self.control.mesh(job) else { return };
         let entries = mesh.take_in(packet, &self.replica);
         self.note_absorbed(core, job, entries);
@@ -295,7 +295,7 @@ impl Port for SimPort<'_> {
     }
 
     fn call_mates(&mut self) {
-        self.machine.borrow_mut().consult(self.core, Control::seat_threads);
+        self.machine.borrow_mut().consult(self.core, Control::assign_threads);
     }
 
     fn pass_on(&mut self, mesh: &Mesh) {

@@ -208,7 +208,6 @@ impl World {
                 name,
                 threads,
                 store_epoch,
-                forms_teams: true,
                 contact,
                 added_games: plygrid_catalog::added_games(),
                 ..Hello::default()
@@ -441,7 +440,7 @@ impl World {
         let received = self.worker_links[to].serve(now.saturating_sub(wire_time), wire_time);
         let delay = latency.drawn_for(Traffic::Store, |range| self.random.u64(range)).as_nanos() as Nanos;
         let arrives = received + delay + self.profile.hop_ns as Nanos + self.layout.between(from, to);
-        for entries in packet.parcels.iter_mut().filter_map(|parcel| parcel.entries.as_mut()) {
+        if let Some(entries) = &mut packet.entries {
             self.plan.maybe_damage(now, entries);
         }
         for (arrives, packet) in self.plan.fates(to, arrives, packet, false) {

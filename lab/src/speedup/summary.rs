@@ -45,17 +45,6 @@ impl Data<'_> {
         self.by_position(setting, |run| run.seconds)
     }
 
-    /// The baseline's seconds, for as much work as this setting's depth is. A split selective search prunes more than
-    /// the sequential one, which shows in its nodes on one worker, and that is no gain from parallelism.
-    fn like_for_like(&self, setting: Setting) -> Vec<f64> {
-        let (baseline, nodes) = (Setting::baseline(setting.depth), |of| self.total(of, |run| run.nodes as f64));
-        let fullness = match self.study.sweep.template.exact {
-            true => 1.0,
-            false => (nodes(setting.on_one_worker()).min(nodes(setting)) / nodes(baseline)).min(1.0),
-        };
-        self.seconds(baseline).iter().map(|seconds| seconds * fullness).collect()
-    }
-
     /// Of each worker. One that the job left unused counts too, and is taken to be like the first.
     fn threads(&self, setting: Setting) -> Vec<usize> {
         let used = self.all(setting).take(1).flat_map(|run| &run.threads).map(|&threads| threads.max(1) as usize);
@@ -83,7 +72,7 @@ impl Data<'_> {
         let (baseline, threads) = (self.baseline(setting.depth), self.threads(setting));
         let (nodes, seconds, hits) =
             (total(|run| run.nodes as f64), total(|run| run.seconds), total(|run| run.hits as f64));
-        let (alone, together) = (self.like_for_like(setting), self.seconds(setting));
+        let (alone, together) = (self.seconds(Setting::baseline(setting.depth)), self.seconds(setting));
         let (cores, speedup) = (threads.iter().sum::<usize>(), alone.iter().sum::<f64>() / seconds);
         let (capacity, node_ratio) = (seconds * cores as f64, nodes / baseline.nodes as f64);
         // The cores, counted in the baseline's.
@@ -147,8 +136,9 @@ impl Data<'_> {
     fn fit(&self, settings: &[Setting], runs: &[Run]) -> Option<Curve> {
         let Run { mode, depth, scheduler, store, latency_us, bandwidth, .. } =
             *runs.iter().find(|run| run.cores > 1)?;
-        let times =
-            Vec::from_iter(settings.iter().map(|&setting| (self.like_for_like(setting), self.seconds(setting))));
+        let times = Vec::from_iter(
+            settings.iter().map(|&setting| (self.seconds(Setting::baseline(setting.depth)), self.seconds(setting))),
+        );
         let points = |sum: Sum| {
             let speedups = times.iter().map(|(alone, together)| sum(alone) / sum(together));
             Vec::from_iter(runs.iter().map(|run| run.cores as f64).zip(speedups))

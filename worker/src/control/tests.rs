@@ -1,6 +1,7 @@
+use plygrid_game::{Depth, MoveIndex};
 use plygrid_proto::to_worker::Body;
-use plygrid_proto::{Hurry, Node, task};
-use plygrid_search::{Answer, Host, SearchError, Searcher, Table, Tally};
+use plygrid_proto::{Node, SplitRequest, task};
+use plygrid_search::{Answer, Child, Depths, Describe, Horizon, Host, SearchError, Searcher, Table, Tally, Tree, Work};
 
 use super::*;
 use crate::{Port, Runner, Signals};
@@ -25,6 +26,30 @@ impl Problem for Faulty {
 
     fn position(&self) -> String {
         "known".into()
+    }
+
+    fn description(&self) -> Option<&dyn Describe> {
+        None
+    }
+
+    fn work(self: Arc<Self>) -> Work {
+        Work::Deepen(self)
+    }
+}
+
+impl Depths for Faulty {
+    fn may_be_drawn(&self, _: Depth) -> bool {
+        false
+    }
+
+    fn is_selective(&self) -> bool {
+        false
+    }
+}
+
+impl Tree for Faulty {
+    fn children(&self, _: &[MoveIndex], _: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
+        unreachable!("a worker does not split the tree")
     }
 
     fn searcher(self: Arc<Self>, _: Arc<Table>) -> Box<dyn Searcher> {
@@ -108,9 +133,9 @@ fn tasks_run_once_in_order_of_arrival_whatever_their_ids() {
 fn a_word_reaches_its_task_whether_it_runs_or_waits() {
     let mut control = with_two_jobs(1);
     (1..=3).for_each(|id| drop(handle(&mut control, task(1, id))));
-    let split = |task| message(1, Body::Hurry(Hurry { task, grain: 50 }));
+    let split = |task| message(1, Body::SplitRequest(SplitRequest { task, grain: 50 }));
     let events = [split(1), split(3), message(1, Body::Cancel(2)), message(1, Body::Cancel(1)), Event::Free(0)];
-    assert_eq!(events.map(|event| says(&mut control, event)), ["0 Hurry(50)", "", "", "0 Stop", "0 starts 3 to split"]);
+    assert_eq!(events.map(|event| says(&mut control, event)), ["0 Split(50)", "", "", "0 Stop", "0 starts 3 to split"]);
 }
 
 #[test]
@@ -154,13 +179,13 @@ fn settle(control: &mut Control, event: Event) -> Vec<u64> {
         match action {
             Action::Start(_, Assignment { role: Role::Leader(team), .. }) => {
                 team.set_wants_mates(true);
-                control.seat_threads(Duration::ZERO, &mut actions);
+                control.assign_threads(Duration::ZERO, &mut actions);
             }
             Action::Signal(thread, Signal::Stop) => control.handle(Duration::ZERO, Event::Free(thread), &mut actions),
             _ => {}
         }
     }
-    let mut tasks = Vec::from_iter(control.threads.iter().flatten().map(|seat| seat.task));
+    let mut tasks = Vec::from_iter(control.threads.iter().flatten().map(|duty| duty.task));
     tasks.sort_unstable();
     tasks
 }
@@ -180,7 +205,7 @@ fn spare_threads_join_teams_by_weight_and_give_way_to_tasks() {
 fn only_a_leader_is_asked_to_split() {
     let mut control = with_two_jobs(3);
     assert_eq!(settle(&mut control, team_task(1, 1.0)), [1; 3]);
-    assert_eq!(says(&mut control, message(1, Body::Hurry(Hurry { task: 1, grain: 50 }))), "0 Hurry(50)");
+    assert_eq!(says(&mut control, message(1, Body::SplitRequest(SplitRequest { task: 1, grain: 50 }))), "0 Split(50)");
 }
 
 #[test]

@@ -35,12 +35,11 @@ fn holds(replica: &Replica, number: u64) -> bool {
     replica.table().get(entry(number, 0).key, 3).is_some()
 }
 
-/// A worker in a circle of radix 2, with its links dialled.
+/// One of `size` workers, with its links dialled.
 fn mesh(place: u32, size: u32, wires: &mut Wires) -> Mesh {
-    let peer = |step| Peer { id: u64::from((place + step) % size), step, carries_below: step, contact: None };
-    let peers = (0..8).map(|digit| 1 << digit).filter(|&step| step < size).map(peer).collect();
+    let peers = (1..size).map(|step| Peer { id: u64::from((place + step) % size), contact: None }).collect();
     let mesh = Mesh::new(1);
-    mesh.replan(proto::Mesh { size, peers, store_epoch: 0 });
+    mesh.replan(proto::Mesh { peers, store_epoch: 0 });
     mesh.set_terms(Direct { round_ns: ROUND.as_nanos() as u64, ..Direct::default() });
     mesh.pass_on(Duration::ZERO, wires);
     mesh
@@ -54,7 +53,7 @@ fn every_worker_gets_every_entry_of_the_others_once() {
         for turn in 1..60 {
             for (place, (mesh, _)) in (0..).zip(&workers) {
                 if turn <= 5 {
-                    mesh.take_own(&Batch::from_iter([entry(100 * place + u64::from(turn), 5)])).unwrap();
+                    assert!(mesh.take_own(&Batch::from_iter([entry(100 * place + u64::from(turn), 5)])));
                 }
                 mesh.pass_on(turn * ROUND, &mut wires);
             }
@@ -84,7 +83,7 @@ fn only_the_link_that_falls_behind_leaves_out_cheap_entries_and_it_recovers() {
             mesh.take_own(&Batch::from_iter([entry(1, 4), entry(2, 20)]));
             mesh.pass_on(now, &mut wires);
         }
-        let latest = |peer| wires.sent.iter().rfind(|sent| sent.0 == peer).unwrap().1.parcels[0].entries.clone();
+        let latest = |peer| wires.sent.iter().rfind(|sent| sent.0 == peer).unwrap().1.entries.clone();
         [1, 2].map(|peer| Batch::try_from(latest(peer).unwrap()).unwrap().len())
     };
     assert_eq!(latest_sizes(Some(2), 12), [4, 2]);
@@ -97,24 +96,20 @@ fn a_cut_link_is_reported_at_once_and_carries_nothing() {
     let mesh = mesh(0, 2, &mut wires);
     let is_up = |now| mesh.take_news(now).1.map(|reports| reports.links[0].is_up);
     assert_eq!([is_up(ROUND), is_up(ROUND)], [Some(true), None]);
-    assert_eq!(mesh.take_own(&Batch::from_iter([entry(1, 4)])), Some(true));
+    assert!(mesh.take_own(&Batch::from_iter([entry(1, 4)])));
     wires.cut = Some(1);
     mesh.pass_on(ROUND, &mut wires);
-    assert_eq!((is_up(ROUND), mesh.take_own(&Batch::default()), wires.sent.len()), (Some(false), None, 0));
+    assert_eq!((is_up(ROUND), mesh.take_own(&Batch::default()), wires.sent.len()), (Some(false), false, 0));
 }
 
 #[test]
-fn damaged_entries_and_those_of_another_epoch_go_no_further() {
+fn damaged_entries_and_those_of_another_epoch_are_dropped() {
     let mut wires = Wires::default();
     let (mesh, replica) = (mesh(0, 4, &mut wires), replica());
     for (number, store_epoch, damage) in [(1, 0, 0), (2, 1, 0), (3, 0, 1)] {
         let mut entries = proto::Entries::from(Batch::from_iter([entry(number, 4)]));
         entries.packed[16] ^= damage;
-        let parcels = vec![Parcel { travelled: 1, entries: Some(entries) }];
-        mesh.take_in(Packet { job: 1, store_epoch, parcels }, &replica);
+        mesh.take_in(Packet { job: 1, store_epoch, entries: Some(entries) }, &replica);
     }
-    (1..5).for_each(|turn| mesh.pass_on(turn * ROUND, &mut wires));
     assert_eq!([1, 2, 3].map(|number| holds(&replica, number)), [true, false, false]);
-    let forwarded = Parcel { travelled: 3, entries: Some(Batch::from_iter([entry(1, 4)]).into()) };
-    assert_eq!(wires.sent, [(2, Packet { job: 1, store_epoch: 0, parcels: vec![forwarded] })]);
 }

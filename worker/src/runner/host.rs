@@ -4,14 +4,15 @@ mod teamwork;
 mod transfers;
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_game::{Depth, Key, MoveIndex, Score};
 use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
-    Deepening, Entry, Finding, Frame, Helper, History, Host, Orders, Problem, SearchError, Searcher, Tally, Task,
-    Trials, deepen, deepen_selectively,
+    Company, Deepening, Entry, Finding, Frame, Helper, History, Host, Kept, Orders, Problem, SearchError, Searcher,
+    Tally, Task, Trials,
 };
 use plygrid_store::{Batch, Replica};
 
@@ -56,14 +57,11 @@ pub(super) struct TaskHost<'a, P> {
     split_after: u64,
     split_request: Option<u64>,
     descended: u32,
+    /// As its goal has it.
     helper: Helper,
     /// Its last finished depth, if it deepens.
     latest: Finding,
-    votes: bool,
-}
-
-fn helper_of(goal: &proto::Deepen) -> Helper {
-    Helper { number: goal.lane as u16, count: (goal.lanes as u16).max(1) }
+    is_voter: bool,
 }
 
 impl<'a, P: Port> TaskHost<'a, P> {
@@ -93,15 +91,15 @@ impl<'a, P: Port> TaskHost<'a, P> {
             split_after: u64::MAX,
             split_request: *split_request,
             descended: 0,
-            helper: Orders::CARRY_ON.lane,
+            helper: Company::ALONE.helper,
             latest: Finding::default(),
-            votes: false,
+            is_voter: false,
         }
     }
 
     pub(super) fn search(
         &mut self,
-        problem: &dyn Problem,
+        problem: &Arc<dyn Problem>,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
         match self.role {
@@ -113,12 +111,11 @@ impl<'a, P: Port> TaskHost<'a, P> {
     fn pursue(
         &mut self,
         task: &proto::Task,
-        problem: &dyn Problem,
+        problem: &Arc<dyn Problem>,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
         match &task.goal {
             Some(task::Goal::Node(node)) => self.search_node(node, searcher),
-            Some(task::Goal::Deepen(goal)) if goal.votes => self.vote(goal, searcher),
             Some(task::Goal::Deepen(goal)) => self.deepen_root(problem, goal, searcher),
             None => Err(SearchError::BadTask),
         }
@@ -142,19 +139,26 @@ impl<'a, P: Port> TaskHost<'a, P> {
 
     fn deepen_root(
         &mut self,
-        problem: &dyn Problem,
+        problem: &Arc<dyn Problem>,
         goal: &proto::Deepen,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
         let budget = if self.is_mate() { u64::MAX } else { goal.budget };
-        self.helper = helper_of(goal);
         let mut deepening = Deepening::new(problem, self.job.spec.depth_limit());
+        if let Some(voter) = goal.voter {
+            self.helper = Helper { number: voter.number as u16, count: (voter.count as u16).max(1) };
+            self.is_voter = true;
+            deepening = deepening.for_voter();
+        }
         if deepening.best().is_some() {
             self.stop_after = budget.saturating_mul(OVERRUN);
         }
-        let outcome = deepen(problem, searcher, &mut deepening, self, |host, finding| {
+        let outcome = deepening.run(searcher, self, |host, finding| {
             host.latest.clone_from(finding);
-            host.tell_latest(false);
+            // A voter's proof ends its task, and goes with the result.
+            if !host.is_voter || (finding.is_selective && host.nodes >= NODES_BEFORE_TELLING) {
+                host.tell_latest(false);
+            }
             host.stop_after = budget.saturating_mul(OVERRUN);
             if host.nodes < budget { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
@@ -166,17 +170,6 @@ impl<'a, P: Port> TaskHost<'a, P> {
                 .and_then(|()| self.transfer(Transfer::Supply, self.job.games.products(&self.job.spec)))
                 .map(|()| finished),
         }
-    }
-
-    fn vote(&mut self, goal: &proto::Deepen, searcher: &mut dyn Searcher) -> Result<Finished, SearchError> {
-        (self.helper, self.votes) = (helper_of(goal), true);
-        let last = deepen_selectively(searcher, self, |host, finding| {
-            host.latest.clone_from(finding);
-            if host.nodes >= NODES_BEFORE_TELLING {
-                host.tell_latest(false);
-            }
-        })?;
-        Ok(Finished { found: Some(Found::of(self.task.id, &last)), ..Finished::default() })
     }
 
     fn tell_latest(&mut self, revised: bool) {
@@ -194,7 +187,10 @@ impl<'a, P: Port> TaskHost<'a, P> {
             Err(error) if matches!(error.downcast_ref(), Some(SearchError::Contradiction(_))) => {
                 Some(Body::Contradiction(error.to_string()))
             }
-            Err(error) => Some(Body::Failed(Failed { task, reason: error.to_string() })),
+            Err(error) => {
+                let cause = error.downcast_ref::<SearchError>().map_or(proto::Cause::Other, Into::into);
+                Some(Body::Failed(Failed { task, reason: error.to_string(), cause: cause.into() }))
+            }
         };
         self.sharing.hand_over(&self.job.mesh, self.port);
         self.send(body, None);
@@ -266,7 +262,7 @@ impl<P: Port> Host for TaskHost<'_, P> {
             || self.port.now().saturating_sub(self.reported_at) >= LONGEST_SILENCE;
         let replicates = self.store == StoreMode::Replicated;
         // A new pool knows less than the ordering that a player's thread has kept from its last move.
-        let pools = replicates && !self.votes;
+        let pools = replicates && !self.is_voter;
         // Mates are many, and would contend for the job's locks.
         if replicates && (is_due || self.rates_seen == 0 || !self.is_mate()) {
             self.sharing.hand_over(&self.job.mesh, self.port);
@@ -280,7 +276,7 @@ impl<P: Port> Host for TaskHost<'_, P> {
         }
 
         let split_after = self.split_after.min(self.split_request.unwrap_or(u64::MAX));
-        let quantum = if self.has_team() { self.port.quantum() } else { u64::MAX };
+        let quantum = if self.company().has_team { self.port.quantum() } else { u64::MAX };
         let (publish_from, announce_from) = if replicates { self.sharing.thresholds() } else { (u64::MAX, u64::MAX) };
         Orders {
             stop: self.stopped || is_left_behind || self.nodes >= self.stop_after,
@@ -289,25 +285,17 @@ impl<P: Port> Host for TaskHost<'_, P> {
             announce_from,
             fetch_from: self.job.spec.blocks_from().filter(|_| self.store == StoreMode::Blocking).unwrap_or(Depth::MAX),
             poll_every: Orders::CARRY_ON.poll_every.min(split_after).min(quantum),
-            lane: self.helper,
         }
     }
 
-    fn has_team(&self) -> bool {
-        !matches!(self.role, Role::Alone)
+    fn company(&self) -> Company {
+        Company { has_team: !matches!(self.role, Role::Alone), helper: self.helper }
     }
 
-    fn trusts_helpers(&self) -> bool {
-        self.votes && self.store == StoreMode::Replicated
-    }
-
-    fn keep(&mut self, frames: &[Frame], depth: Depth, beta: Score) {
-        if let Role::Leader(team) = self.role {
-            team.descend(frames, depth, beta);
+    fn split(&mut self, frames: Vec<Frame>, kept: Option<Kept>) {
+        if let (Role::Leader(team), Some(kept)) = (self.role, kept) {
+            team.descend(&frames, kept);
         }
-    }
-
-    fn split(&mut self, frames: Vec<Frame>) {
         let (descended, nodes) = (self.descended, self.take_nodes());
         self.descended += frames.len() as u32;
         self.split_request = None;

@@ -18,8 +18,8 @@ pub(super) struct Throttles {
     shared: Throttle,
     /// For those of them that the coordinator is sent too, while links carry them all.
     relayed: Throttle,
-    /// `None` while no link is up, and otherwise whether every peer is one hop away.
-    is_direct: Option<bool>,
+    /// Whether any link is up.
+    is_linked: bool,
 }
 
 pub(super) struct Sharing<'a> {
@@ -30,39 +30,39 @@ pub(super) struct Sharing<'a> {
 
 impl<'a> Sharing<'a> {
     pub(super) fn new(task: &'a Task, throttles: &'a mut Throttles) -> Sharing<'a> {
-        throttles.is_direct = throttles.is_direct.filter(|_| task.direct.is_some());
+        throttles.is_linked &= task.direct.is_some();
         let mut sharing = Sharing { task, throttles, for_peers: Batch::default() };
         sharing.set_allowances();
         sharing
     }
 
     fn set_allowances(&mut self) {
-        let (relayed, Throttles { is_direct, .. }) = (self.task.share_per_million, &self.throttles);
-        let shared = is_direct.and(self.task.direct).map_or(relayed, |direct| direct.share_per_million);
+        let relayed = self.task.share_per_million;
+        let shared = match self.task.direct {
+            Some(direct) if self.throttles.is_linked => direct.share_per_million,
+            _ => relayed,
+        };
         self.throttles.shared.allow(f64::from(shared) / 1e6);
         self.throttles.relayed.allow(f64::from(relayed) / 1e6);
     }
 
     pub(super) fn count_nodes(&mut self, nodes: u64) {
         self.throttles.shared.observe(nodes, 0);
-        if self.throttles.is_direct.is_some() {
+        if self.throttles.is_linked {
             self.throttles.relayed.observe(nodes, 0);
         }
     }
 
     /// The nodes from which a result is published, and from which an open node is announced.
     pub(super) fn thresholds(&self) -> (u64, u64) {
-        let Throttles { shared, relayed, is_direct } = &*self.throttles;
-        let announced = shared.threshold().saturating_mul(ANNOUNCE_FACTOR).max(Orders::CARRY_ON.poll_every);
-        // A mark that was forwarded from worker to worker would come too late.
-        let relayed = if *is_direct == Some(false) { relayed.threshold().saturating_mul(2) } else { 0 };
-        (shared.threshold(), announced.max(relayed))
+        let published = self.throttles.shared.threshold();
+        (published, published.saturating_mul(ANNOUNCE_FACTOR).max(Orders::CARRY_ON.poll_every))
     }
 
     pub(super) fn publish(&mut self, entry: &Entry, unreported: &mut Unreported) {
-        let Throttles { shared, relayed, is_direct } = &mut *self.throttles;
+        let Throttles { shared, relayed, is_linked } = &mut *self.throttles;
         shared.observe(0, 1);
-        if is_direct.is_none() {
+        if !*is_linked {
             return unreported.batch.push(entry);
         }
         self.for_peers.push(entry);
@@ -77,7 +77,7 @@ impl<'a> Sharing<'a> {
     /// Leaves the new entries with the worker's links, and gives those their turn.
     pub(super) fn hand_over(&mut self, mesh: &Mesh, port: &mut impl Port) {
         if self.task.direct.is_some() {
-            self.throttles.is_direct = mesh.take_own(&std::mem::take(&mut self.for_peers));
+            self.throttles.is_linked = mesh.take_own(&std::mem::take(&mut self.for_peers));
             self.set_allowances();
             port.pass_on(mesh);
         }

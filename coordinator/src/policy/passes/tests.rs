@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Depth, Key, MoveIndex};
-use plygrid_search::{Child, Frame, Problem, SearchError};
+use plygrid_search::{Child, Depths, Describe, Frame, Problem, SearchError, Searcher, Table, Work};
 
 use super::*;
 use crate::loading::Stopwatch;
@@ -38,6 +38,30 @@ impl Problem for RandomGame {
 
     fn position(&self) -> String {
         "0".into()
+    }
+
+    fn description(&self) -> Option<&dyn Describe> {
+        None
+    }
+
+    fn work(self: Arc<Self>) -> Work {
+        Work::Deepen(self)
+    }
+}
+
+impl Depths for RandomGame {
+    fn may_be_drawn(&self, _: Depth) -> bool {
+        false
+    }
+
+    fn is_selective(&self) -> bool {
+        false
+    }
+}
+
+impl plygrid_search::Tree for RandomGame {
+    fn searcher(self: Arc<Self>, _: Arc<Table>) -> Box<dyn Searcher> {
+        unreachable!("a coordinator does not search")
     }
 
     fn children(&self, path: &[MoveIndex], depth: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
@@ -116,7 +140,7 @@ fn work(game: &RandomGame, subtree: &mut Subtree, random: &mut Rng) -> Report {
             subtree.path.push(kept);
             (subtree.depth, subtree.window) = (subtree.depth - 1, subtree.window.across(true));
             let moves = (0..width).map(|index| (index, Bounds::OPEN)).collect();
-            Report::Split { worker: 1, nodes: 10, frames: vec![Frame { moves, kept, reduction: 0 }] }
+            Report::Split { worker: 1, nodes: 10, frames: vec![Frame { moves, kept }] }
         }
         _ => {
             // The weakest fail-soft answer: the window's own edge.

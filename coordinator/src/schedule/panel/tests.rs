@@ -2,18 +2,18 @@ use plygrid_game::MoveIndex;
 
 use super::*;
 
-type Ballot = (Depth, Score, MoveIndex);
+type Vote = (Depth, Score, MoveIndex);
 
-fn found((depth, score, first): Ballot) -> Finding {
+fn found((depth, score, first): Vote) -> Finding {
     Finding { depth, is_selective: true, score, line: vec![first], ..Finding::default() }
 }
 
-fn panel(ballots: &[Ballot]) -> Panel {
+fn panel(votes: &[Vote]) -> Panel {
     let mut panel = Panel::default();
-    panel.resize(ballots.len());
-    for (task, &ballot) in (0..).zip(ballots) {
-        assert_eq!(panel.seat(task), Some(task as usize));
-        panel.hear(task, found(ballot));
+    panel.restart(votes.len());
+    for (task, &vote) in (0..).zip(votes) {
+        assert_eq!(panel.add(task), Some(task as usize));
+        panel.hear(task as usize, found(vote));
     }
     panel
 }
@@ -35,8 +35,8 @@ fn a_voter_that_begins_again_keeps_its_place_and_its_vote() {
     let mut panel = panel(&[(9, 0, 0), (9, 40, 1)]);
     assert!(!panel.has_vacancy());
     panel.release(1);
-    panel.hear(1, found((10, 0, 3)));
-    assert_eq!(panel.seat(7), Some(1));
-    panel.hear(7, found((8, 0, 2)));
+    assert_eq!(panel.place_of(1), None);
+    assert_eq!(panel.add(7), Some(1));
+    panel.hear(1, found((8, 0, 2)));
     assert_eq!(panel.finding(), Some(found((9, 40, 1))));
 }

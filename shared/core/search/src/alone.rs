@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use plygrid_game::{Depth, MoveIndex, Score};
 
-use crate::{Deepening, Finding, History, Host, Orders, Problem, SearchError, Table, Tally, deepen};
+use crate::{Deepening, Finding, History, Host, Orders, Problem, SearchError, Table, Tally};
 
 /// What a search on the caller's thread tells it.
-#[non_exhaustive]
 pub enum Step<'a> {
     /// The work since the last such step.
     Worked(Tally),
@@ -52,14 +51,18 @@ pub fn search_alone(
     poll_every: u64,
     listen: impl FnMut(Step) -> ControlFlow<()>,
 ) -> Result<(), SearchError> {
-    let mut deepening = Deepening::new(&**problem, limit);
+    let mut deepening = Deepening::new(problem, limit);
     let mut host = Listening { listen, poll_every, latest: Finding::default() };
     let mut searcher = problem.clone().searcher(table);
     let _ = deepening.best().map(|known| host.found(known));
     searcher.swap_history(history);
-    let searched = deepen(&**problem, &mut *searcher, &mut deepening, &mut host, Listening::found);
+    let searched = deepening.run(&mut *searcher, &mut host, Listening::found);
     searcher.swap_history(history);
     // A calculation has no depths on the way.
-    let _ = deepening.best().filter(|_| problem.calculation().is_some()).map(|found| host.found(found));
+    if problem.calculation().is_some()
+        && let Some(found) = deepening.best()
+    {
+        let _ = host.found(found);
+    }
     searched.or_else(|error| if error == SearchError::Stopped { Ok(()) } else { Err(error) })
 }

@@ -11,7 +11,7 @@ use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score, Side,
 
 use crate::ordering::History;
 use crate::table::Probe;
-use crate::{Answer, Entry, Horizon, Host, HostLink, Root, SearchError, Selectivity, Table, Task};
+use crate::{Answer, Company, Entry, Horizon, Host, HostLink, Root, SearchError, Selectivity, Table, Task};
 
 /// Null-window nodes of less depth are cheaper to search again than to look up.
 const TABLE_DEPTH: Depth = 2;
@@ -38,6 +38,10 @@ struct Candidate<M> {
     index: MoveIndex,
     /// What the move scored for its player, or [`INFINITY`] before it is searched.
     score: i16,
+    /// Its place in the usual order, which decides its reduction. It is noted only where the order is changed.
+    usual_place: MoveIndex,
+    /// Whether it has been put off because another searcher is in it.
+    is_deferred: bool,
 }
 
 #[inline(always)]
@@ -56,10 +60,7 @@ struct Open<S> {
     state: S,
     key: Key,
     depth: Depth,
-    /// The plies taken off the move being searched.
-    reduction: Depth,
-    /// `None` in a search on the side, which only informs a guess.
-    ply: Option<u16>,
+    ply: u16,
     /// If the window is null.
     beta: Option<Score>,
     /// Its candidates, and the one being searched, as places in [`Scratch::candidates`].
@@ -108,12 +109,6 @@ pub(crate) struct Search<'a, G: Game, E> {
     doomed: Option<Side>,
     /// Set in a selective search.
     selectivity: Option<Selectivity>,
-    /// Whether the search is on the side of its task, making a guess.
-    is_aside: bool,
-    /// Whether it is below a move that belongs to another helper.
-    is_visiting: bool,
-    /// See [`Host::trusts_helpers`].
-    trusts_helpers: bool,
     may_split: bool,
     /// In a team, the thread counts itself into nodes of this depth or more.
     counted_from: Depth,
@@ -135,14 +130,15 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         state: &G::State,
     ) -> Result<Answer, SearchError> {
         let turn = root.game.turn(&root.state);
-        let (has_team, is_selective) = (host.has_team(), task.horizon == Horizon::Selective);
-        let trusts_helpers = host.trusts_helpers();
+        let link = HostLink::new(host);
+        let Company { has_team, helper } = link.company;
+        let is_selective = task.horizon == Horizon::Selective;
         let counted_from = if is_selective { team::SELECTIVE_COUNTED_DEPTH } else { team::COUNTED_DEPTH };
         let mut search = Search {
             game: &root.game,
             evaluation: &root.evaluation,
             table,
-            link: HostLink::new(host),
+            link,
             scratch,
             salt: root.salt(task.horizon),
             doomed: match task.horizon {
@@ -150,13 +146,10 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
                 Horizon::Pessimistic => Some(turn),
                 Horizon::Optimistic => Some(turn.opponent()),
             },
-            selectivity: root.selectivity.filter(|_| is_selective),
-            is_aside: false,
-            is_visiting: false,
-            trusts_helpers,
-            may_split: task.beta == task.alpha + 1,
+            selectivity: if is_selective { root.selectivity } else { None },
+            may_split: !is_selective && task.beta == task.alpha + 1,
             counted_from: if has_team { counted_from } else { Depth::MAX },
-            next_look: if has_team || trusts_helpers { 0 } else { u64::MAX },
+            next_look: if has_team || (is_selective && helper.count > 1) { 0 } else { u64::MAX },
             overtaken: None,
             ending: None,
         };
@@ -299,20 +292,18 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         if depth >= self.counted_from {
             self.table.occupancy.enter(key, depth);
         }
-        let (end, height) = (self.scratch.candidates.len(), self.scratch.stack.len());
-        let (state, ply, nodes_at_entry) =
-            (node.state.clone(), (!self.is_aside).then_some(node.ply as u16), self.link.work.nodes);
+        let end = self.scratch.candidates.len();
+        let height = self.scratch.stack.len();
         self.scratch.stack.push(Open {
-            state,
+            state: node.state.clone(),
             key,
             depth,
-            reduction: 0,
-            ply,
+            ply: node.ply as u16,
             beta,
             first,
             current: first,
             end,
-            nodes_at_entry,
+            nodes_at_entry: self.link.work.nodes,
         });
         (end, height)
     }
@@ -418,7 +409,14 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
                 let index = (candidates.len() - first) as MoveIndex;
                 let rank = history.rank(game.move_slot(&node.state, played), self.evaluation.gain(&node.state, played));
                 let rank = if hint == Some(index) { i32::MAX - 1 } else { rank };
-                candidates.push(Candidate { played, rank, index, score: INFINITY as i16 });
+                candidates.push(Candidate {
+                    played,
+                    rank,
+                    index,
+                    score: INFINITY as i16,
+                    usual_place: 0,
+                    is_deferred: false,
+                });
                 std::ops::ControlFlow::Continue(())
             },
         );
@@ -431,8 +429,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         }
     }
 
-    /// Brings the best remaining candidate to `place`. ABDADA's deferral: one that another searcher is busy with waits until the end,
-    /// when its result may have arrived.
+    /// Brings the best remaining candidate to `place`.
     #[inline(always)]
     fn pick_candidate(
         &mut self,
@@ -442,23 +439,18 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         first: usize,
         end: usize,
     ) -> Candidate<G::Move> {
-        const POSTPONED: i32 = i32::MIN;
-        loop {
-            let candidate = bring_best_forward(&mut self.scratch.candidates[place..end]);
-            let may_wait = place > first && depth >= LOOKAHEAD_DEPTH && self.link.orders.announce_from != u64::MAX;
-            if !may_wait || candidate.rank == POSTPONED {
-                return candidate;
-            }
-            let (probe, _, key) = self.probe_child(&node.state, candidate.played, depth - 1);
-            let is_taken = depth > self.counted_from && self.table.occupancy.threads_in(key, depth - 1) > 0;
-            if !probe.is_busy && !is_taken {
-                if place == first + 1 && self.link.orders.lane.number > 0 {
-                    self.shuffle(place + 1, end);
-                }
-                return candidate;
-            }
-            self.scratch.candidates[place].rank = POSTPONED;
+        let has_others = self.link.orders.announce_from != u64::MAX;
+        if place == first || depth < LOOKAHEAD_DEPTH || !has_others {
+            return bring_best_forward(&mut self.scratch.candidates[place..end]);
         }
+        let candidate = self.pick_deferring(place..end, |search, candidate| {
+            let (probe, _, key) = search.probe_child(&node.state, candidate.played, depth - 1);
+            probe.is_busy || search.is_occupied(key, depth - 1)
+        });
+        if place == first + 1 && !candidate.is_deferred && self.link.company.helper.number > 0 {
+            self.shuffle(place + 1..end);
+        }
+        candidate
     }
 
     fn extend_line(&mut self, ply: usize, index: MoveIndex) {

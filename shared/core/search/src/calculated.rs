@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Finding, Host, Problem, SearchError};
+use crate::{Describe, Finding, Host, Problem, SearchError, Work};
 
 /// Gives a finding with a report. It polls its host as a search would.
 pub type Calculate = dyn Fn(&mut dyn Host) -> Result<Finding, SearchError> + Send + Sync;
@@ -10,7 +10,7 @@ pub type Calculate = dyn Fn(&mut dyn Host) -> Result<Finding, SearchError> + Sen
 /// A calculation as a [`Problem`] with no moves.
 pub struct Calculated {
     name: String,
-    calculate: Box<Calculate>,
+    calculate: Arc<Calculate>,
 }
 
 impl Calculated {
@@ -27,7 +27,7 @@ impl Calculated {
         name: String,
         calculate: impl Fn(&mut dyn Host) -> Result<Finding, SearchError> + Send + Sync + 'static,
     ) -> Arc<dyn Problem> {
-        Arc::new(Calculated { name, calculate: Box::new(calculate) })
+        Arc::new(Calculated { name, calculate: Arc::new(calculate) })
     }
 }
 
@@ -40,7 +40,11 @@ impl Problem for Calculated {
         self.name.clone()
     }
 
-    fn calculation(&self) -> Option<&Calculate> {
-        Some(&*self.calculate)
+    fn description(&self) -> Option<&dyn Describe> {
+        None
+    }
+
+    fn work(self: Arc<Self>) -> Work {
+        Work::Calculate(self.calculate.clone())
     }
 }

@@ -1,11 +1,12 @@
 //! Iterative deepening: which searches a job consists of, whoever runs them.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use plygrid_game::score::{INFINITY, plies_to_end};
 use plygrid_game::{Bounds, Depth, MAX_DEPTH, MoveIndex, Score};
 
-use crate::{Answer, Aspiration, Horizon, Host, Problem, SearchError, Searcher, Settled, Task};
+use crate::{Answer, Aspiration, Horizon, Host, Problem, SearchError, Searcher, Settled, Task, Work};
 
 /// With no depth limit, a proved win is searched at most this much deeper in the hope of a shorter one.
 const SHORTENING_PLIES: u32 = 4;
@@ -28,9 +29,9 @@ pub struct Finding {
     pub drawn: bool,
     /// The best line.
     pub line: Vec<MoveIndex>,
-    /// For a problem with [`Problem::questions`], the answers so far, and then the other fields are unused.
+    /// For [`Work::Solve`], the answers so far, and then the other fields are unused.
     pub answers: Vec<Settled>,
-    /// For a [`Problem::calculation`], its result as one JSON object.
+    /// For [`Work::Calculate`], its result as one JSON object.
     pub report: String,
 }
 
@@ -94,8 +95,11 @@ pub struct Query {
 }
 
 /// Decides each query from the answers to those before it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Deepening {
+    work: Work,
+    /// A voter of a panel leaves the exact proof of a short win to the coordinator.
+    is_voter: bool,
     limit: Option<Depth>,
     /// Of the queries that deepen.
     horizon: Horizon,
@@ -105,15 +109,26 @@ pub struct Deepening {
 
 impl Deepening {
     /// Deepens up to `limit`, or until the result is proved.
-    pub fn new(problem: &dyn Problem, limit: Option<Depth>) -> Deepening {
+    pub fn new(problem: &Arc<dyn Problem>, limit: Option<Depth>) -> Deepening {
         let horizon = if problem.is_selective() { Horizon::Selective } else { Horizon::Evaluate };
-        let mut deepening = Deepening { limit, horizon, query: None, best: None };
+        let work = problem.clone().work();
+        let mut deepening = Deepening { work, is_voter: false, limit, horizon, query: None, best: None };
         match problem.ended() {
-            _ if problem.questions().is_some() => deepening.adopt(problem, Finding::default()),
-            Some(score) => deepening.adopt(problem, Finding { score, drawn: score == 0, ..Finding::default() }),
+            _ if matches!(deepening.work, Work::Solve(_) | Work::Known(_)) => deepening.adopt(Finding::default()),
+            Some(score) => deepening.adopt(Finding { score, drawn: score == 0, ..Finding::default() }),
             None => deepening.query = Some(deepening.value_query(limit.map_or(1, |limit| limit.min(2 - limit % 2)), 0)),
         }
         deepening
+    }
+
+    /// The same for one voter of a panel.
+    pub fn for_voter(self) -> Deepening {
+        Deepening { is_voter: true, ..self }
+    }
+
+    /// The depth at which it ends, if there is one.
+    pub fn limit(&self) -> Option<Depth> {
+        self.limit
     }
 
     /// The search to do now, or `None` when the job is done.
@@ -127,19 +142,19 @@ impl Deepening {
     }
 
     /// Takes the answer to the current query. Returns whether that gave a new finding.
-    pub fn answer(&mut self, problem: &dyn Problem, score: Score, line: Vec<MoveIndex>) -> bool {
+    pub fn answer(&mut self, score: Score, line: Vec<MoveIndex>) -> bool {
         let Some(query) = self.query else { return false };
         if let Horizon::End { .. } = query.horizon {
             let mut finding = self.best.take().unwrap_or_default();
             finding.answers.push(Settled { score, best: line.first().copied() });
-            self.adopt(problem, finding);
+            self.adopt(finding);
             return true;
         }
         let (drawn, is_selective) = (query.horizon == Horizon::Pessimistic, query.horizon == Horizon::Selective);
         let is_inside = query.alpha < score && score < query.beta;
         let found = is_selective || (query.horizon == Horizon::Evaluate && is_inside) || (drawn && score == 0);
         if found {
-            self.adopt(problem, Finding { depth: query.depth, is_selective, score, drawn, line, ..Finding::default() });
+            self.adopt(Finding { depth: query.depth, is_selective, score, drawn, line, ..Finding::default() });
         } else if let Some(unproved) = self.best.as_ref().filter(|best| best.is_selective) {
             self.query = self.deeper_than(unproved.depth, unproved.score);
         } else if query.horizon == Horizon::Optimistic && score <= 0 {
@@ -151,12 +166,12 @@ impl Deepening {
     }
 
     /// Goes on from a finding, wherever it was made.
-    pub fn adopt(&mut self, problem: &dyn Problem, mut finding: Finding) {
+    pub fn adopt(&mut self, mut finding: Finding) {
         let Finding { depth, score, .. } = finding;
         let plies_beyond = plies_to_end(score).map(|plies| plies.saturating_sub(u32::from(depth)));
-        self.query = if let Some(questions) = problem.questions() {
+        self.query = if let Work::Solve(questions) = &self.work {
             questions.next(&finding.answers)
-        } else if problem.calculation().is_some() {
+        } else if let Work::Calculate(_) | Work::Known(_) = self.work {
             None
         } else if finding.is_selective {
             self.after_selective(depth, score)
@@ -169,7 +184,7 @@ impl Deepening {
             None
         } else if self.limit.is_none() && plies_beyond.is_some_and(|plies| plies > SHORTENING_PLIES) {
             None
-        } else if score == 0 && depth > 0 && problem.may_be_drawn(depth) {
+        } else if score == 0 && depth > 0 && matches!(&self.work, Work::Deepen(tree) if tree.may_be_drawn(depth)) {
             Some(Query { depth, horizon: Horizon::Optimistic, alpha: 0, beta: 1, guess: 0 })
         } else {
             self.deeper_than(depth, score)
@@ -200,8 +215,11 @@ impl Deepening {
     /// more to add.
     fn after_selective(&self, depth: Depth, score: Score) -> Option<Query> {
         let Some(plies) = plies_to_end(score) else { return self.deeper_than(depth, score) };
-        let is_settled = plies <= u32::from(depth);
-        if plies <= PROVABLE_PLIES || (is_settled && self.limit.is_none()) {
+        let is_final = plies <= u32::from(depth) && self.limit.is_none();
+        if self.is_voter && is_final {
+            return None;
+        }
+        if !self.is_voter && (is_final || plies <= PROVABLE_PLIES) {
             let (alpha, beta) = if score > 0 { (score - 1, INFINITY) } else { (-INFINITY, score + 1) };
             return Some(Query { depth: plies as Depth, horizon: Horizon::Evaluate, alpha, beta, guess: score });
         }
@@ -218,69 +236,37 @@ impl Deepening {
     fn value_query(&self, depth: Depth, guess: Score) -> Query {
         Query { depth, horizon: self.horizon, alpha: -INFINITY, beta: INFINITY, guess }
     }
-}
 
-/// Runs a job on one thread. `found` sees each finding, and may end the search early.
-///
-/// # Errors
-/// [`SearchError::Stopped`] if the host stops it. `deepening` still holds the last finished depth.
-pub fn deepen<H: Host>(
-    problem: &dyn Problem,
-    searcher: &mut dyn Searcher,
-    deepening: &mut Deepening,
-    host: &mut H,
-    mut found: impl FnMut(&mut H, &Finding) -> ControlFlow<()>,
-) -> Result<(), SearchError> {
-    if let Some(calculate) = problem.calculation() {
-        deepening.adopt(problem, calculate(host)?);
-    }
-    while let Some(query) = deepening.query() {
-        let (score, line) = aspire(searcher, query, host)?;
-        let is_news = deepening.answer(problem, score, line);
-        let Some(best) = deepening.best().filter(|_| is_news) else { continue };
-        if found(host, best).is_break() {
-            break;
+    /// Runs the rest of the job on one thread. `found` sees each finding, and may end the search early.
+    ///
+    /// # Errors
+    /// [`SearchError::Stopped`] if the host stops it. The last finished depth is kept.
+    pub fn run<H: Host>(
+        &mut self,
+        searcher: &mut dyn Searcher,
+        host: &mut H,
+        mut found: impl FnMut(&mut H, &Finding) -> ControlFlow<()>,
+    ) -> Result<(), SearchError> {
+        if let Work::Calculate(calculate) = &self.work {
+            self.adopt(calculate(host)?);
         }
-        if deepening.limit.is_none()
-            && let Some(proved) = try_to_prove(searcher, best, host)?
-        {
-            let _ = found(host, &proved);
-            deepening.adopt(problem, proved);
+        while let Some(query) = self.query {
+            let (score, line) = aspire(searcher, query, host)?;
+            if !self.answer(score, line) {
+                continue;
+            }
+            let Some(best) = &self.best else { continue };
+            if found(host, best).is_break() {
+                break;
+            }
+            let may_hide_a_long_win = self.limit.is_none() && best.is_selective && !best.ends_soon();
+            if may_hide_a_long_win && let Some(proved) = searcher.prove(best, host)? {
+                let _ = found(host, &proved);
+                self.adopt(proved);
+            }
         }
+        Ok(())
     }
-    Ok(())
-}
-
-fn try_to_prove(
-    searcher: &mut dyn Searcher,
-    best: &Finding,
-    host: &mut dyn Host,
-) -> Result<Option<Finding>, SearchError> {
-    if best.is_selective && !best.ends_soon() { searcher.prove(best, host) } else { Ok(None) }
-}
-
-/// Deepens the root selectively, until the game's end is within the depth or [`Searcher::prove`] succeeds. `found` sees
-/// each depth's result.
-///
-/// # Errors
-/// [`SearchError::Stopped`] if the host stops it.
-pub fn deepen_selectively<H: Host>(
-    searcher: &mut dyn Searcher,
-    host: &mut H,
-    mut found: impl FnMut(&mut H, &Finding),
-) -> Result<Finding, SearchError> {
-    let mut best = Finding { is_selective: true, ..Finding::default() };
-    while best.depth < MAX_DEPTH && !best.is_settled() {
-        best.depth += 1;
-        let (horizon, guess) = (Horizon::Selective, best.score);
-        let query = Query { depth: best.depth, horizon, alpha: -INFINITY, beta: INFINITY, guess };
-        (best.score, best.line) = aspire(searcher, query, host)?;
-        found(host, &best);
-        if let Some(proved) = try_to_prove(searcher, &best, host)? {
-            return Ok(proved);
-        }
-    }
-    Ok(best)
 }
 
 fn aspire(

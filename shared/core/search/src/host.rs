@@ -33,8 +33,20 @@ pub struct Orders {
     pub fetch_from: Depth,
     /// Ask again after about this many nodes.
     pub poll_every: u64,
-    /// Its place among the searchers that have the same task.
-    pub lane: Helper,
+}
+
+/// The other searchers of a task. Only alpha-beta heeds them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Company {
+    /// Whether other threads with the same table may be searching it.
+    pub has_team: bool,
+    /// Its place among those that search it in different orders.
+    pub helper: Helper,
+}
+
+impl Company {
+    /// None.
+    pub const ALONE: Company = Company { has_team: false, helper: Helper { number: 0, count: 1 } };
 }
 
 /// One of the Lazy SMP searchers of a task, which try moves in different orders so as to help each other.
@@ -55,7 +67,6 @@ impl Orders {
         announce_from: u64::MAX,
         fetch_from: Depth::MAX,
         poll_every: 512,
-        lane: Helper { number: 0, count: 1 },
     };
 }
 
@@ -66,8 +77,15 @@ pub struct Frame {
     pub moves: Vec<(MoveIndex, Bounds)>,
     /// The move that the search keeps.
     pub kept: MoveIndex,
-    /// The plies by which a selective search has reduced that move.
-    pub reduction: Depth,
+}
+
+/// The node that a search keeps when it splits.
+#[derive(Clone, Copy, Debug)]
+pub struct Kept {
+    /// The depth below it.
+    pub depth: Depth,
+    /// Of its null window.
+    pub beta: Score,
 }
 
 /// Whoever runs a search: a worker's thread, a simulator or a plain caller.
@@ -75,21 +93,14 @@ pub trait Host {
     /// Reports the work since the last call. It is called at the start and end of a task, and as ordered in between.
     fn poll(&mut self, work: Tally, history: &mut History) -> Orders;
 
-    /// Takes over the top of the stack, outermost node first. The task is now the last frame's kept move.
-    fn split(&mut self, _frames: Vec<Frame>) {}
-
-    /// Whether other threads with the same table may be searching the same task. Only alpha-beta heeds it.
-    fn has_team(&self) -> bool {
-        false
+    /// The task's other searchers. It is asked once, at the start.
+    fn company(&self) -> Company {
+        Company::ALONE
     }
 
-    /// Whether a selective search may leave other [`Helper`]s' moves to them, and only glance at those itself.
-    fn trusts_helpers(&self) -> bool {
-        false
-    }
-
-    /// Comes before [`Host::split`] in a team, with the depth and the null window's beta of the node that is kept.
-    fn keep(&mut self, _frames: &[Frame], _depth: Depth, _beta: Score) {}
+    /// Takes over the top of the stack, outermost node first. The task is now the last frame's kept move, which a
+    /// search that can have a team describes.
+    fn split(&mut self, _frames: Vec<Frame>, _kept: Option<Kept>) {}
 
     /// Hears of the task's best line so far in a selective search, whose score is at least this.
     fn prefer(&mut self, _score: Score, _line: &[MoveIndex]) {}

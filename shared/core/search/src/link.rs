@@ -2,12 +2,14 @@
 
 use plygrid_game::{Bounds, Depth, Key};
 
-use crate::{Contradiction, Entry, Frame, History, Host, Orders, Origin, Table, Tally};
+use crate::{Company, Contradiction, Entry, Frame, History, Host, Kept, Orders, Origin, Table, Tally};
 
 /// One task's dealings with its host. Heights count the open nodes on the search's stack, from the task's own.
 pub struct HostLink<'a> {
     /// Whoever runs the search.
     pub host: &'a mut dyn Host,
+    /// The task's other searchers.
+    pub company: Company,
     /// The host's latest.
     pub orders: Orders,
     /// Since the task began.
@@ -30,8 +32,17 @@ fn log_work(nodes: u64) -> u8 {
 impl<'a> HostLink<'a> {
     /// For a task that has reached its first node.
     pub fn new(host: &'a mut dyn Host) -> HostLink<'a> {
-        let (orders, work, reported) = (Orders::CARRY_ON, Tally { nodes: 1, ..Tally::default() }, Tally::default());
-        HostLink { host, orders, work, covered: 0, next_poll: 0, given_away: 0, marked: 0, reported }
+        HostLink {
+            company: host.company(),
+            host,
+            orders: Orders::CARRY_ON,
+            work: Tally { nodes: 1, ..Tally::default() },
+            covered: 0,
+            next_poll: 0,
+            given_away: 0,
+            marked: 0,
+            reported: Tally::default(),
+        }
     }
 
     /// Tells the host of the new work, and takes its orders.
@@ -53,7 +64,8 @@ impl<'a> HostLink<'a> {
         is_blocking: bool,
     ) -> Result<(), Contradiction> {
         let nodes = self.work.nodes - nodes_at_entry;
-        let (entry, uncovered) = (Entry { work: log_work(nodes), ..entry }, nodes - (self.covered - covered_at_entry));
+        let uncovered = nodes - (self.covered - covered_at_entry);
+        let entry = Entry { work: log_work(nodes), ..entry };
         self.work.writes += 1;
         table.merge(&entry, Origin::Local)?;
         if uncovered >= self.orders.publish_from || nodes >= self.orders.announce_from || is_blocking {
@@ -76,7 +88,7 @@ impl<'a> HostLink<'a> {
             let mark =
                 Entry { key, depth, bounds: Bounds::OPEN, best: None, work: log_work(nodes), is_selective: false };
             // A team knows better where its own threads are.
-            if !self.host.has_team() {
+            if !self.company.has_team {
                 // Open bounds contradict nothing.
                 let _ = table.merge(&mark, Origin::Local);
             }
@@ -96,10 +108,10 @@ impl<'a> HostLink<'a> {
     }
 
     /// Gives away the outermost open nodes, if there are any to give.
-    pub fn split(&mut self, frames: Vec<Frame>) {
+    pub fn split(&mut self, frames: Vec<Frame>, kept: Option<Kept>) {
         if !frames.is_empty() {
             self.given_away += frames.len();
-            self.host.split(frames);
+            self.host.split(frames, kept);
         }
     }
 }

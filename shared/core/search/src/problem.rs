@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, MoveStyle, Score, Side};
 
-use crate::{Calculate, Census, Contradiction, Finding, History, Host, Method, Questions, Table};
+use crate::{Calculate, Census, Contradiction, Finding, History, Host, Method, Questions, Solution, Table};
 
 /// What a position is worth when the depth runs out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub struct Task<'a> {
     pub horizon: Horizon,
     /// The value matters only above this.
     pub alpha: Score,
-    /// The value matters only below this. A task can be split only if its window is null: `beta == alpha + 1`.
+    /// The value matters only below this. An exact task can be split only if its window is null: `beta == alpha + 1`.
     pub beta: Score,
 }
 
@@ -70,6 +70,12 @@ pub enum SearchError {
     /// It met a limit. The text is for the user.
     #[error("{0}")]
     Failed(String),
+    /// The rules that the user supplied break down.
+    #[error("the rules are faulty: {0}")]
+    BadRules(String),
+    /// Minimax does not apply after all, so the game must be enumerated.
+    #[error("{0}, so it needs --enumerate")]
+    NeedsEnumeration(String),
     /// The table is corrupt.
     #[error(transparent)]
     Contradiction(#[from] Contradiction),
@@ -103,16 +109,6 @@ pub struct Seats {
     pub goals: Option<Result<Vec<Score>, String>>,
 }
 
-/// Why a job failed, as far as that changes what is done next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cause {
-    /// The user's rules are at fault.
-    BadRules,
-    /// Minimax does not apply after all, so the game must be enumerated.
-    NeedsEnumeration,
-}
-
 /// A position as people see it. No search depends on it.
 pub trait Describe {
     /// As a picture for a terminal.
@@ -127,8 +123,16 @@ pub trait Describe {
     /// A line from here as text, as far as it is legal.
     fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String>;
 
-    /// The number of move sequences of exactly `depth` plies. If the rules break down, the error is for the user.
-    fn perft(&self, depth: Depth) -> Result<u64, String>;
+    /// The number of move sequences of exactly `depth` plies.
+    fn perft(&self, depth: Depth) -> Result<u64, SearchError>;
+
+    /// The score if the game is already over.
+    fn ended(&self) -> Option<Score>;
+
+    /// Whether the game is searched ply by ply with an evaluation, and not to its end at once.
+    fn has_depths(&self) -> bool {
+        false
+    }
 
     /// The players, if the game has roles and not two sides.
     fn seats(&self) -> Option<Seats> {
@@ -141,108 +145,128 @@ pub trait Describe {
     }
 }
 
-/// What a job works on: a tree to search, or else a [calculation](Problem::calculation). Either may have a
-/// [description](Problem::description), and an implementation supplies only the parts that it has.
-pub trait Problem: Send + Sync {
+/// What a job works on.
+pub trait Problem: Send + Sync + 'static {
     /// Names the rules and the evaluation, with its version. Processes must agree on it.
     fn identity(&self) -> String;
 
     /// The root as text that reads back.
     fn position(&self) -> String;
 
-    /// The root as people see it.
-    fn description(&self) -> Option<&dyn Describe> {
-        None
-    }
+    /// The root as people see it, if it is a position whose moves can be listed.
+    fn description(&self) -> Option<&dyn Describe>;
 
-    /// The cause of one of its own errors.
-    fn diagnose(&self, _error: &str) -> Option<Cause> {
-        None
-    }
+    /// How it is answered.
+    fn work(self: Arc<Self>) -> Work;
+}
 
-    /// Whether the search deepens ply by ply, and does not go to the end of the game at once.
-    fn has_depths(&self) -> bool {
-        self.questions().is_none() && self.calculation().is_none()
-    }
+/// The kinds of work that answer a problem.
+#[derive(Clone)]
+pub enum Work {
+    /// A search that deepens ply by ply.
+    Deepen(Arc<dyn Depths>),
+    /// A series of searches to the end of the game.
+    Solve(Arc<dyn Questions>),
+    /// One task that nobody splits.
+    Calculate(Arc<Calculate>),
+    /// None, since theory has the answer.
+    Known(Solution),
+}
 
-    /// The root's score if the game is already over.
-    fn ended(&self) -> Option<Score> {
-        None
-    }
-
-    /// Whether trying to prove a draw at this depth is worth a search.
-    fn may_be_drawn(&self, _depth: Depth) -> bool {
-        false
-    }
-
-    /// Whether the job deepens with [`Horizon::Selective`].
-    fn is_selective(&self) -> bool {
-        false
-    }
-
-    /// For the node that `path` leads to in a selective search to `depth`: the plies taken off a first look at each
-    /// move, by its place in the order of trying. A move past the end of the list is not reduced.
-    fn reductions(&self, _path: &[MoveIndex], _depth: Depth) -> Vec<Depth> {
-        Vec::new()
-    }
-
-    /// What to ask, if the game is solved to its end and not searched depth by depth.
-    fn questions(&self) -> Option<&dyn Questions> {
-        None
-    }
-
-    /// What to run, if the job is a calculation and not a search.
-    fn calculation(&self) -> Option<&Calculate> {
-        None
-    }
-
+/// A game tree that can be cut into tasks.
+pub trait Tree: Send + Sync {
     /// The children, by move index, of the node that `path` leads to and that is searched to `depth`.
-    fn children(&self, _path: &[MoveIndex], _depth: Depth, _horizon: Horizon) -> Result<Vec<Child>, SearchError> {
-        Err(SearchError::BadTask)
-    }
+    fn children(&self, path: &[MoveIndex], depth: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError>;
 
     /// A searcher for one thread.
-    fn searcher(self: Arc<Self>, _table: Arc<Table>) -> Box<dyn Searcher> {
-        Box::new(NoSearch)
+    fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher>;
+}
+
+/// A tree that is searched depth by depth.
+pub trait Depths: Tree {
+    /// Whether trying to prove a draw at this depth is worth a search.
+    fn may_be_drawn(&self, depth: Depth) -> bool;
+
+    /// Whether the job deepens with [`Horizon::Selective`].
+    fn is_selective(&self) -> bool;
+}
+
+impl dyn Problem {
+    fn tree(self: Arc<Self>) -> Option<Arc<dyn Tree>> {
+        match self.work() {
+            Work::Deepen(tree) => Some(tree),
+            Work::Solve(tree) => Some(tree),
+            Work::Calculate(_) | Work::Known(_) => None,
+        }
+    }
+
+    /// [`Tree::children`].
+    pub fn children(
+        self: &Arc<Self>,
+        path: &[MoveIndex],
+        depth: Depth,
+        horizon: Horizon,
+    ) -> Result<Vec<Child>, SearchError> {
+        self.clone().tree().ok_or(SearchError::BadTask)?.children(path, depth, horizon)
+    }
+
+    /// [`Tree::searcher`]. Without a tree, no task belongs to it.
+    pub fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
+        self.tree().map_or(Box::new(NoSearch), |tree| tree.searcher(table))
+    }
+
+    /// Whether its work is a selective search.
+    pub fn is_selective(self: &Arc<Self>) -> bool {
+        matches!(self.clone().work(), Work::Deepen(tree) if tree.is_selective())
+    }
+
+    /// Its work, if that is a calculation.
+    pub fn calculation(self: &Arc<Self>) -> Option<Arc<Calculate>> {
+        if let Work::Calculate(calculate) = self.clone().work() { Some(calculate) } else { None }
+    }
+
+    /// [`Describe::has_depths`]. That holds too of an ending that is only looked up.
+    pub fn has_depths(&self) -> bool {
+        self.description().is_some_and(Describe::has_depths)
+    }
+
+    /// [`Describe::ended`].
+    pub fn ended(&self) -> Option<Score> {
+        self.description()?.ended()
     }
 
     /// [`Describe::diagram`], or nothing.
-    fn diagram(&self) -> String {
+    pub fn diagram(&self) -> String {
         self.description().map(Describe::diagram).unwrap_or_default()
     }
 
     /// [`Describe::mover`], or the first player.
-    fn mover(&self) -> Side {
+    pub fn mover(&self) -> Side {
         self.description().map_or(Side::First, Describe::mover)
     }
 
     /// [`Describe::moves`], or none.
-    fn moves(&self, style: MoveStyle) -> Vec<String> {
+    pub fn moves(&self, style: MoveStyle) -> Vec<String> {
         self.description().map(|root| root.moves(style)).unwrap_or_default()
     }
 
     /// [`Describe::spell`], or nothing.
-    fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String> {
+    pub fn spell(&self, line: &[MoveIndex], style: MoveStyle) -> Vec<String> {
         self.description().map(|root| root.spell(line, style)).unwrap_or_default()
     }
 
-    /// [`Describe::perft`], with 0 for an error.
-    fn perft(&self, depth: Depth) -> u64 {
-        self.description().map_or(u64::from(depth == 0), |root| root.perft(depth).unwrap_or(0))
-    }
-
     /// [`Describe::perft`].
-    fn checked_perft(&self, depth: Depth) -> Result<u64, String> {
-        self.description().map_or_else(|| Ok(self.perft(depth)), |root| root.perft(depth))
+    pub fn perft(&self, depth: Depth) -> Result<u64, SearchError> {
+        self.description().ok_or(SearchError::BadTask)?.perft(depth)
     }
 
     /// [`Describe::seats`].
-    fn seats(&self) -> Option<Seats> {
+    pub fn seats(&self) -> Option<Seats> {
         self.description()?.seats()
     }
 
     /// [`Describe::census`].
-    fn census(&self, depth: Depth, method: Method) -> Option<Census> {
+    pub fn census(&self, depth: Depth, method: Method) -> Option<Census> {
         self.description()?.census(depth, method)
     }
 }

@@ -2,7 +2,7 @@
 
 use plygrid_game::{MoveIndex, Score, Side};
 
-use crate::{Finding, Query};
+use crate::{Finding, Query, Tree};
 
 /// The answer to one question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub struct Solution {
 }
 
 /// The questions that solve a game.
-pub trait Questions {
+pub trait Questions: Tree {
     /// The search that follows these answers, or `None` if they are enough.
     fn next(&self, answers: &[Settled]) -> Option<Query>;
 

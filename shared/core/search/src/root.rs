@@ -9,8 +9,8 @@ use plygrid_game::{
 use crate::alphabeta::{Scratch, Search};
 use crate::census::Counter;
 use crate::{
-    Answer, Census, Child, Describe, History, Horizon, Host, Method, Problem, SearchError, Searcher, Selectivity,
-    Table, Task,
+    Answer, Census, Child, Depths, Describe, History, Horizon, Host, Method, Problem, SearchError, Searcher,
+    Selectivity, Table, Task, Tree, Work,
 };
 
 /// A game, an evaluation, a position and the positions before it.
@@ -112,8 +112,16 @@ impl<G: Notation, E: Evaluation<G>> Describe for Root<G, E> {
         )
     }
 
-    fn perft(&self, depth: Depth) -> Result<u64, String> {
+    fn perft(&self, depth: Depth) -> Result<u64, SearchError> {
         Ok(perft(&self.game, &self.state, depth))
+    }
+
+    fn ended(&self) -> Option<Score> {
+        self.score_if_ended(&self.state, &self.trail, 0)
+    }
+
+    fn has_depths(&self) -> bool {
+        true
     }
 }
 
@@ -131,10 +139,12 @@ impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
         Some(self)
     }
 
-    fn ended(&self) -> Option<Score> {
-        self.score_if_ended(&self.state, &self.trail, 0)
+    fn work(self: Arc<Self>) -> Work {
+        Work::Deepen(self)
     }
+}
 
+impl<G: Game, E: Evaluation<G>> Depths for Root<G, E> {
     fn may_be_drawn(&self, depth: Depth) -> bool {
         self.game.may_be_drawn(&self.state, depth)
     }
@@ -142,26 +152,20 @@ impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
     fn is_selective(&self) -> bool {
         self.selectivity.is_some()
     }
+}
 
-    fn reductions(&self, path: &[MoveIndex], depth: Depth) -> Vec<Depth> {
-        let state = self.follow(path, &mut Trail::default()).ok().filter(|state| self.game.is_quiet(state));
-        let (Some(selectivity), Some(state)) = (self.selectivity, state) else { return Vec::new() };
-        (0..self.game.count_moves(&state)).map(|place| selectivity.reduction(depth, place, false)).collect()
-    }
-
+impl<G: Game, E: Evaluation<G>> Tree for Root<G, E> {
     fn children(&self, path: &[MoveIndex], depth: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
-        let (game, mut trail) = (&self.game, Trail::default());
+        let game = &self.game;
+        let mut trail = Trail::default();
         let state = self.follow(path, &mut trail)?;
-        let (moves, selectivity) = (game.moves(&state), self.selectivity.filter(|_| horizon == Horizon::Selective));
-        let extension = selectivity.map_or(0, |selectivity| selectivity.extension(moves.len(), path.len()));
-        let below = depth.checked_sub(1).ok_or(SearchError::BadTask)? + extension;
+        let below = depth.checked_sub(1).ok_or(SearchError::BadTask)?;
         let describe = |legal| {
             let next = game.play(&state, legal);
             trail.enter(game, &state, &next);
             let position = game.key(&next).plus(self.salt(horizon));
-            let context = if selectivity.is_some() { None } else { trail.context(game, &next, below) };
             let child = Child {
-                key: position.plus(context.unwrap_or_default()),
+                key: position.plus(trail.context(game, &next, below).unwrap_or_default()),
                 position,
                 depth: below,
                 rank: 0,
@@ -171,7 +175,7 @@ impl<G: Notation, E: Evaluation<G>> Problem for Root<G, E> {
             trail.leave(game, &next);
             child
         };
-        Ok(moves.into_iter().map(describe).collect())
+        Ok(game.moves(&state).into_iter().map(describe).collect())
     }
 
     fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
@@ -187,9 +191,7 @@ struct RootSearcher<G: Game, E> {
 
 impl<G: Game, E: Evaluation<G>> Searcher for RootSearcher<G, E> {
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
-        // Extensions can double the length of a line.
-        let longest = usize::from(MAX_DEPTH) * if task.horizon == Horizon::Selective { 2 } else { 1 };
-        if !task.has_window() || task.path.len() + usize::from(task.depth) > longest {
+        if !task.has_window() || task.path.len() + usize::from(task.depth) > usize::from(MAX_DEPTH) {
             return Err(SearchError::BadTask);
         }
         let state = self.root.follow(task.path, &mut self.scratch.trail)?;

@@ -1,4 +1,4 @@
-//! Which lines a selective search cuts short and which it extends. The search and the split tree both ask here.
+//! Which lines a selective search cuts short and which it extends.
 
 use std::fmt;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plygrid_game::score::loss_at;
 use plygrid_game::{Evaluation, Game, Key, MoveStyle, Notation, Score, Side};
-use plygrid_search::{Alone, Deepening, Problem, Root, Table, deepen};
+use plygrid_search::{Alone, Deepening, Problem, Root, Table};
 
 /// Take 1 to 4 counters from a heap. Some takes, fixed by the seed, give another turn.
 #[derive(Clone, Copy)]
@@ -96,11 +96,10 @@ fn the_value_is_minimax_with_one_tiny_table_shared_by_every_search() {
     let table = Arc::new(Table::new(4096).unwrap());
     for seed in 0..600 {
         let (game, start, depth) = (Heap(seed % 7), (1 + seed % 37, Side::First), (seed % 9) as u8);
-        let problem = Arc::new(Root::new(game, game, start, 0));
-        let mut deepening = Deepening::new(&*problem, Some(depth));
+        let problem: Arc<dyn Problem> = Arc::new(Root::new(game, game, start, 0));
+        let mut deepening = Deepening::new(&problem, Some(depth));
         let mut searcher = problem.clone().searcher(table.clone());
-        deepen(&*problem, &mut *searcher, &mut deepening, &mut Alone::default(), |_, _| ControlFlow::Continue(()))
-            .unwrap();
+        deepening.run(&mut *searcher, &mut Alone::default(), |_, _| ControlFlow::Continue(())).unwrap();
         assert_eq!(deepening.best().unwrap().score, game.minimax(start, depth, 0), "seed {seed}");
     }
 }

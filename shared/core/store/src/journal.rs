@@ -185,7 +185,7 @@ mod tests {
     use std::ops::ControlFlow;
 
     use plygrid_game::{Bounds, Key};
-    use plygrid_search::{Alone, Deepening, Entry, deepen};
+    use plygrid_search::{Alone, Deepening, Entry};
 
     use super::*;
 
@@ -208,11 +208,10 @@ mod tests {
         let problem =
             plygrid_catalog::load(&plygrid_catalog::Setup { position: "start", ..Default::default() }).unwrap();
         let (mut host, mut deepening) =
-            (Sharing(Alone::default(), Batch::default()), Deepening::new(&*problem, Some(10)));
-        deepen(&*problem, &mut *problem.clone().searcher(table.clone()), &mut deepening, &mut host, |_, _| {
-            ControlFlow::Continue(())
-        })
-        .unwrap();
+            (Sharing(Alone::default(), Batch::default()), Deepening::new(&problem, Some(10)));
+        deepening
+            .run(&mut *problem.clone().searcher(table.clone()), &mut host, |_, _| ControlFlow::Continue(()))
+            .unwrap();
         (host.0.work.nodes, host.1)
     }
 

@@ -7,7 +7,7 @@ use plygrid_draughts::{Draughts, DrawRules, Position, SmallBoard, Variant};
 use plygrid_files::Shelf;
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{Depth, Game, Score};
-use plygrid_search::{Alone, Deepening, Problem, Root, Table, deepen};
+use plygrid_search::{Alone, Deepening, Problem, Root, Table};
 use plygrid_tables::{Outcome, Slice, Tables, build};
 
 const DEPTH: Depth = 9;
@@ -21,9 +21,9 @@ fn tables(variant: Variant) -> Tables {
 }
 
 fn exact_score(game: Draughts<Variant>, position: Position, table: &Arc<Table>) -> Score {
-    let root = Arc::new(Root::new(game, SmallBoard::material(game.variant()), position, 0));
-    let (mut deepening, mut searcher) = (Deepening::new(&*root, Some(DEPTH)), root.clone().searcher(table.clone()));
-    deepen(&*root, &mut *searcher, &mut deepening, &mut Alone::default(), |_, _| ControlFlow::Continue(())).unwrap();
+    let root: Arc<dyn Problem> = Arc::new(Root::new(game, SmallBoard::material(game.variant()), position, 0));
+    let (mut deepening, mut searcher) = (Deepening::new(&root, Some(DEPTH)), root.clone().searcher(table.clone()));
+    deepening.run(&mut *searcher, &mut Alone::default(), |_, _| ControlFlow::Continue(())).unwrap();
     deepening.best().unwrap().score
 }
 

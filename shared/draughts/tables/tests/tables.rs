@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use plygrid_draughts::{Draughts, DrawRules, Position, SquareValues};
 use plygrid_files::{Parcel, Shelf};
 use plygrid_game::{Depth, Game, Notation};
-use plygrid_search::{Alone, Deepening, Problem, Root, Table, deepen};
+use plygrid_search::{Alone, Deepening, Describe, Problem, Root, Table};
 use plygrid_tables::{Outcome, Slice, Tables, build, stages, summary};
 
 fn shelf_of(parcels: impl IntoIterator<Item = Parcel>) -> &'static Shelf {
@@ -198,13 +198,10 @@ fn rulings_agree_with_the_exact_search() {
             let ruling = tables.rule(rules, &positions, usize::MAX, &mut |_| false).unwrap();
             spoiled += usize::from(Some(ruling.outcome) != tables.probe(&positions[length]));
 
-            let problem = Arc::new(root_of(game, &positions));
+            let problem: Arc<dyn Problem> = Arc::new(root_of(game, &positions));
             let (mut deepening, mut searcher) =
-                (Deepening::new(&*problem, Some(depth)), problem.clone().searcher(table.clone()));
-            deepen(&*problem, &mut *searcher, &mut deepening, &mut Alone::default(), |_, _| {
-                std::ops::ControlFlow::Continue(())
-            })
-            .unwrap();
+                (Deepening::new(&problem, Some(depth)), problem.clone().searcher(table.clone()));
+            deepening.run(&mut *searcher, &mut Alone::default(), |_, _| std::ops::ControlFlow::Continue(())).unwrap();
             let found = deepening.best().unwrap();
             match ruling.outcome.plies() {
                 Some(plies) if plies <= depth.into() => assert_eq!(found.score, ruling.outcome.score(0), "{shown:?}"),

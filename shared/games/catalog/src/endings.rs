@@ -6,11 +6,9 @@ use std::time::Duration;
 use plygrid_draughts::{Draughts, DrawRules, Position, Variant};
 use plygrid_files::shelf;
 use plygrid_game::score::DECIDED;
-use plygrid_game::{Depth, Game, MoveIndex, Notation};
+use plygrid_game::{Depth, Game, Notation};
 use plygrid_memory::Claim;
-use plygrid_search::{
-    Calculate, Calculated, Child, Describe, Finding, Horizon, Host, Problem, SearchError, Searcher, Table,
-};
+use plygrid_search::{Calculate, Calculated, Describe, Finding, Host, Problem, SearchError, Work};
 use plygrid_tables::{MAX_PIECES_IN_PARTS, Outcome, Ruling, Slice, TableError, Tables};
 use serde_json::json;
 
@@ -122,15 +120,16 @@ pub(crate) fn answer(
     let calculate = move |host: &mut dyn Host| {
         tables.rule(rules, &game, most_states, &mut polling(host)).map(finding).map_err(failure)
     };
-    Arc::new(Answered { search, calculate: Box::new(calculate) })
+    Arc::new(Answered { search, calculate: Arc::new(calculate) })
 }
 
 fn with_prover(search: Arc<dyn Problem>, tables: Option<Arc<Tables>>, setup: &Setup) -> Arc<dyn Problem> {
-    let Some((variant, positions)) = search.is_selective().then(|| setup.draughts_game()).flatten() else {
+    let Work::Deepen(tree) = search.clone().work() else { return search };
+    let Some((variant, positions)) = tree.is_selective().then(|| setup.draughts_game()).flatten() else {
         return search;
     };
     let tables = tables.unwrap_or_else(|| Arc::new(Tables::shared(0).in_variant(variant)));
-    Arc::new(LongWins { search, tables, positions })
+    Arc::new(LongWins { search, tree, tables, positions })
 }
 
 fn finding(Ruling { outcome, is_proved, line }: Ruling) -> Finding {
@@ -142,7 +141,7 @@ fn finding(Ruling { outcome, is_proved, line }: Ruling) -> Finding {
 /// A position whose job is to look it up. In all else it is the search that it replaces.
 struct Answered {
     search: Arc<dyn Problem>,
-    calculate: Box<Calculate>,
+    calculate: Arc<Calculate>,
 }
 
 impl Problem for Answered {
@@ -158,20 +157,7 @@ impl Problem for Answered {
         self.search.description()
     }
 
-    /// So a limit waits for the answer, as it would for a first depth.
-    fn has_depths(&self) -> bool {
-        true
-    }
-
-    fn calculation(&self) -> Option<&Calculate> {
-        Some(&*self.calculate)
-    }
-
-    fn children(&self, path: &[MoveIndex], depth: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
-        self.search.children(path, depth, horizon)
-    }
-
-    fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
-        self.search.clone().searcher(table)
+    fn work(self: Arc<Self>) -> Work {
+        Work::Calculate(self.calculate.clone())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plygrid_game::Side;
 use plygrid_heaps::{Code, Move, Quotient};
 use plygrid_rulesets::{LEFT, RIGHT};
-use plygrid_search::{Problem, Prospect, Query, Questions, Settled, Solution};
+use plygrid_search::{Describe, Problem, Prospect, Solution, Work};
 
 use crate::sums::{MAX_SUMMANDS, octal_code, summands};
 use crate::{Loaded, Setup, SetupError, play_moves};
@@ -92,21 +92,11 @@ impl Problem for LargeHeaps {
         format!("{}:{}", self.name, Vec::from_iter(self.heaps.iter().map(u64::to_string)).join(","))
     }
 
-    fn questions(&self) -> Option<&dyn Questions> {
-        Some(self)
-    }
-
-    fn mover(&self) -> Side {
-        self.solution.prospects[0].first
-    }
-}
-
-impl Questions for LargeHeaps {
-    fn next(&self, _: &[Settled]) -> Option<Query> {
+    fn description(&self) -> Option<&dyn Describe> {
         None
     }
 
-    fn solution(&self, _: &[Settled]) -> Solution {
-        self.solution.clone()
+    fn work(self: Arc<Self>) -> Work {
+        Work::Known(self.solution.clone())
     }
 }

@@ -28,7 +28,6 @@ pub use games::{COMBINATORIAL_GAMES, Listing, games};
 pub use gdl::{rules_file, rules_warnings};
 pub use graph_files::with_graphs;
 pub use learning::hold_weights;
-pub use plygrid_solver::{BAD_RULES, NEEDS_ENUMERATION};
 pub use sums::{read_heaps, read_situation, read_sum};
 
 /// The longest position accepted, in bytes: enough for every edge between 128 vertices.

@@ -6,7 +6,8 @@ use plygrid_draughts::Position;
 use plygrid_game::score::{loss_at, plies_to_end};
 use plygrid_game::{Depth, MoveIndex, Side};
 use plygrid_search::{
-    Answer, Child, Describe, Finding, History, Horizon, Host, Problem, SearchError, Searcher, Table, Task,
+    Answer, Child, Depths, Describe, Finding, History, Horizon, Host, Problem, SearchError, Searcher, Table, Task,
+    Tree, Work,
 };
 use plygrid_tables::{Attempt, Tables, WinSearch};
 
@@ -26,6 +27,7 @@ const LEAST_NODES: u64 = 20_000;
 /// A selective search whose searchers can [`Searcher::prove`].
 pub(crate) struct LongWins {
     pub(crate) search: Arc<dyn Problem>,
+    pub(crate) tree: Arc<dyn Depths>,
     pub(crate) tables: Arc<Tables>,
     /// The root is the last.
     pub(crate) positions: Vec<Position>,
@@ -44,24 +46,28 @@ impl Problem for LongWins {
         self.search.description()
     }
 
+    fn work(self: Arc<Self>) -> Work {
+        Work::Deepen(self)
+    }
+}
+
+impl Depths for LongWins {
     fn may_be_drawn(&self, depth: Depth) -> bool {
-        self.search.may_be_drawn(depth)
+        self.tree.may_be_drawn(depth)
     }
 
     fn is_selective(&self) -> bool {
         true
     }
+}
 
-    fn reductions(&self, path: &[MoveIndex], depth: Depth) -> Vec<Depth> {
-        self.search.reductions(path, depth)
-    }
-
+impl Tree for LongWins {
     fn children(&self, path: &[MoveIndex], depth: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
-        self.search.children(path, depth, horizon)
+        self.tree.children(path, depth, horizon)
     }
 
     fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
-        Box::new(Prover { searcher: self.search.clone().searcher(table), problem: self, proof: None, paid_for: 0 })
+        Box::new(Prover { searcher: self.tree.clone().searcher(table), problem: self, proof: None, paid_for: 0 })
     }
 }
 
@@ -94,7 +100,7 @@ impl Searcher for Prover {
         if !is_due {
             return Ok(None);
         }
-        let (mover, is_lost) = (self.problem.mover(), is_seen && found.score < 0);
+        let (mover, is_lost) = (self.problem.search.mover(), is_seen && found.score < 0);
         let nodes = match searched - self.paid_for {
             _ if found.is_settled() => u64::MAX,
             since if is_seen => since.max(LEAST_NODES),

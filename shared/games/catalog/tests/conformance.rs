@@ -12,7 +12,7 @@ use plygrid_catalog::{COMBINATORIAL_GAMES, Calculation, Listing, Setup, load, re
 use plygrid_game::{Game, MoveStyle, Notation, Score, Side};
 use plygrid_proof::{Guarantee, Proof, Prover};
 use plygrid_rulesets::{Contest, Kind, LEFT, RIGHT, Situation};
-use plygrid_search::{Alone, Deepening, Solution, Table, deepen};
+use plygrid_search::{Alone, Deepening, Solution, Table, Work};
 use plygrid_solver::Strategist;
 
 /// Positions of one game with the number of situations that each leads to, which the twin can search.
@@ -90,9 +90,10 @@ fn table() -> Arc<Table> {
 
 fn solve(setup: &Setup) -> Solution {
     let problem = load(setup).unwrap_or_else(|error| panic!("{}: {error}", setup.position));
-    let (mut deepening, mut searcher) = (Deepening::new(&*problem, None), problem.clone().searcher(table()));
-    deepen(&*problem, &mut *searcher, &mut deepening, &mut Alone::default(), |_, _| ControlFlow::Continue(())).unwrap();
-    problem.questions().unwrap().solution(&deepening.best().unwrap().answers)
+    let (mut deepening, mut searcher) = (Deepening::new(&problem, None), problem.clone().searcher(table()));
+    deepening.run(&mut *searcher, &mut Alone::default(), |_, _| ControlFlow::Continue(())).unwrap();
+    let Work::Solve(questions) = problem.clone().work() else { panic!("it is not solved by questions") };
+    questions.solution(&deepening.best().unwrap().answers)
 }
 
 /// Minimax that calls a game endless after more moves than it has situations.
@@ -423,7 +424,7 @@ fn no_text_panics_and_every_refusal_has_a_place() {
 fn nodes_with_one_key_list_the_same_moves() {
     for position in COMBINATORIAL_GAMES.iter().map(|game| game.example).chain(["flume:3x4"]) {
         let problem = load(&Setup { position, ..Setup::default() }).unwrap();
-        let query = Deepening::new(&*problem, None).query().filter(|_| problem.questions().is_some());
+        let query = Deepening::new(&problem, None).query().filter(|_| problem.calculation().is_none());
         let Some(query) = query else { continue };
         let children = |path: &[_]| problem.children(path, query.depth, query.horizon).unwrap();
         let (mut lists, mut paths) = (HashMap::new(), std::collections::VecDeque::from([Vec::new()]));

@@ -17,13 +17,12 @@ use plygrid_game::{Depth, Key, MoveIndex, MoveStyle, Score, Side};
 use plygrid_gdl::{Machine, State};
 use plygrid_memory::Idle;
 use plygrid_search::{
-    Answer, Calculate, Cause, Child, Describe, Finding, Horizon, Host, Problem, Query, Questions, SearchError,
-    Searcher, Seats, Settled, Solution, Table, Task,
+    Answer, Calculate, Child, Describe, Finding, Horizon, Host, Problem, Query, Questions, SearchError, Searcher,
+    Seats, Settled, Solution, Table, Task, Tree, Work,
 };
 
 use crate::search::{DEPTH, Solver, children};
 use concepts::Outcome;
-pub use referee::{BAD_RULES, NEEDS_ENUMERATION};
 use referee::{Fault, Referee, Stage};
 use turns::Turns;
 
@@ -44,7 +43,7 @@ struct Outset {
 enum Method {
     /// The roles' goals add up to this.
     Minimax(Score),
-    Enumeration(Box<Calculate>),
+    Enumeration(Arc<Calculate>),
 }
 
 /// A position of a game written in GDL.
@@ -74,7 +73,7 @@ impl GeneralGame {
     ) -> Result<GeneralGame, String> {
         let mut referee = Referee::new(&machine);
         let (state, played) = referee.play_text(moves)?;
-        let stage = referee.stage(&state).map_err(|fault| fault.after(&played))?;
+        let stage = referee.stage(&state).map_err(|fault| fault.after(&played).to_string())?;
         if stage.count() > MAX_JOINT_MOVES {
             return Err(format!("the position has more than {MAX_JOINT_MOVES} joint moves"));
         }
@@ -88,8 +87,8 @@ impl GeneralGame {
             let outset = self.outset.clone();
             match survey::constant_sum(&mut self.referee.lock(), &outset) {
                 Ok(Some(sum)) if !self.must_enumerate => Method::Minimax(sum),
-                Ok(_) => Method::Enumeration(Box::new(move |host| concepts::solve(&outset, host))),
-                Err(cause) => Method::Enumeration(Box::new(move |_| Err(SearchError::Failed(cause.clone())))),
+                Ok(_) => Method::Enumeration(Arc::new(move |host| concepts::solve(&outset, host))),
+                Err(cause) => Method::Enumeration(Arc::new(move |_| Err(cause.clone()))),
             }
         })
     }
@@ -113,7 +112,7 @@ impl Outset {
     }
 
     /// A fault at the end of a line, with every move from the initial state.
-    fn explain(&self, referee: &mut Referee, fault: Fault, line: impl IntoIterator<Item = usize>) -> String {
+    fn explain(&self, referee: &mut Referee, fault: Fault, line: impl IntoIterator<Item = usize>) -> SearchError {
         fault.after(&[self.played.clone(), self.spell(referee, line)].concat())
     }
 }
@@ -139,11 +138,15 @@ impl Describe for GeneralGame {
     fn seats(&self) -> Option<Seats> {
         let mut referee = self.referee.lock();
         let goals = (self.stage.count() == 0)
-            .then(|| referee.goals(&self.outset.state).map_err(|fault| fault.after(&self.outset.played)));
+            .then(|| referee.goals(&self.outset.state).map_err(|fault| fault.after(&self.outset.played).to_string()));
         Some(Seats { roles: self.outset.machine.roles().to_vec(), moves: referee.names_by_role(&self.stage), goals })
     }
 
-    fn perft(&self, depth: Depth) -> Result<u64, String> {
+    fn ended(&self) -> Option<Score> {
+        (self.stage.count() == 0).then_some(0)
+    }
+
+    fn perft(&self, depth: Depth) -> Result<u64, SearchError> {
         graph::perft(&self.outset, depth)
     }
 }
@@ -162,29 +165,19 @@ impl Problem for GeneralGame {
         Some(self)
     }
 
-    /// A [`SearchError`] carries only text, so its two public markers stand for the kinds of fault.
-    fn diagnose(&self, error: &str) -> Option<Cause> {
-        let needs_enumeration = error.ends_with(NEEDS_ENUMERATION).then_some(Cause::NeedsEnumeration);
-        needs_enumeration.or(error.contains(BAD_RULES).then_some(Cause::BadRules))
+    fn work(self: Arc<Self>) -> Work {
+        match self.method() {
+            Method::Minimax(_) => Work::Solve(self),
+            Method::Enumeration(calculate) => Work::Calculate(calculate.clone()),
+        }
     }
+}
 
-    fn ended(&self) -> Option<Score> {
-        (self.stage.count() == 0).then_some(0)
-    }
-
-    fn questions(&self) -> Option<&dyn Questions> {
-        matches!(self.method(), Method::Minimax(_)).then_some(self)
-    }
-
-    fn calculation(&self) -> Option<&Calculate> {
-        if let Method::Enumeration(calculate) = self.method() { Some(&**calculate) } else { None }
-    }
-
+impl Tree for GeneralGame {
     fn children(&self, path: &[MoveIndex], _: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
         let mut turns = self.turns();
         turns.referee.reasoner.ration(MOST_WORK_TO_EXPAND);
-        let too_slow =
-            || SearchError::Failed(format!("the rules are too slow to share the search, {NEEDS_ENUMERATION}"));
+        let too_slow = || SearchError::NeedsEnumeration("the rules are too slow to share the search".into());
         children(&mut turns, &(), path)
             .map_err(|error| if turns.referee.reasoner.is_spent() { too_slow() } else { error })
     }

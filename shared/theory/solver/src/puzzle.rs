@@ -8,7 +8,7 @@ use plygrid_memory::Idle;
 use plygrid_rulesets::{Contest, Situation};
 use plygrid_search::{
     Answer, Child, Describe, Horizon, Host, Problem, Query, Questions, SearchError, Searcher, Settled, Solution, Table,
-    Task,
+    Task, Tree, Work,
 };
 
 use crate::agenda::{Agenda, Outset, Question};
@@ -82,7 +82,12 @@ impl Describe for Puzzle {
         plygrid_game::spell(&self.contest, &self.situation, line, style)
     }
 
-    fn perft(&self, depth: Depth) -> Result<u64, String> {
+    fn ended(&self) -> Option<Score> {
+        let payoff = || crate::points::for_side(self.contest.payoff(&self.situation), self.situation.mover);
+        (!self.contest.can_move(&self.situation)).then(payoff)
+    }
+
+    fn perft(&self, depth: Depth) -> Result<u64, SearchError> {
         Ok(perft(&self.contest, &self.situation, depth))
     }
 }
@@ -104,15 +109,12 @@ impl Problem for Puzzle {
         Some(self)
     }
 
-    fn ended(&self) -> Option<Score> {
-        let payoff = || crate::points::for_side(self.contest.payoff(&self.situation), self.situation.mover);
-        (!self.contest.can_move(&self.situation)).then(payoff)
+    fn work(self: Arc<Self>) -> Work {
+        Work::Solve(self)
     }
+}
 
-    fn questions(&self) -> Option<&dyn Questions> {
-        Some(self)
-    }
-
+impl Tree for Puzzle {
     fn children(&self, path: &[MoveIndex], _: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
         let start = self.start(horizon)?;
         if self.contest.has_payoff() {

@@ -1,5 +1,7 @@
 //! What a thread does as the leader or a mate of a [`Team`].
 
+use std::sync::Arc;
+
 use plygrid_proto::Finished;
 use plygrid_search::{Problem, SearchError, Searcher};
 
@@ -22,7 +24,7 @@ impl<P: Port> TaskHost<'_, P> {
     pub(super) fn follow_leader(
         &mut self,
         team: &Team,
-        problem: &dyn Problem,
+        problem: &Arc<dyn Problem>,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
         while !self.stopped {

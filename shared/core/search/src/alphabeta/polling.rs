@@ -6,7 +6,7 @@ use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Evaluation, Game, Score};
 
 use super::{Candidate, Open, Search};
-use crate::{Frame, SearchError};
+use crate::{Frame, Kept, SearchError};
 
 impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     #[cold]
@@ -32,12 +32,8 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             && stack.get(self.link.given_away).is_some_and(|open| self.link.is_due_to_split(open.nodes_at_entry))
         {
             let frames = self.frames_to_give();
-            if let Open { depth, beta: Some(beta), .. } = stack[self.link.given_away + frames.len()]
-                && !frames.is_empty()
-            {
-                self.link.host.keep(&frames, depth, beta);
-            }
-            self.link.split(frames);
+            let kept = &stack[self.link.given_away + frames.len()];
+            self.link.split(frames, kept.beta.map(|beta| Kept { depth: kept.depth, beta }));
         }
     }
 
@@ -51,7 +47,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         // Forced nodes near the leaves are not on the stack, and frames must form an unbroken path.
         let has_open_child = |&height: &usize| {
             let (open, child) = (&stack[height], &stack[height + 1]);
-            open.depth > 0 && open.ply.is_some_and(|ply| child.ply == Some(ply + 1))
+            open.depth > 0 && child.ply == open.ply + 1
         };
         let last = (self.link.given_away..stack.len() - 1).take_while(has_open_child).find(|&height| {
             let open = &stack[height];
@@ -72,6 +68,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             (candidate.index, bounds.across(turn_changes))
         };
         let kept = self.scratch.candidates[open.current].index;
-        Frame { moves: candidates.iter().map(describe).collect(), kept, reduction: open.reduction }
+        Frame { moves: candidates.iter().map(describe).collect(), kept }
     }
 }

@@ -1,4 +1,4 @@
-//! Selective principal-variation search, on the same stack as the exact one, so that it is split in the same way.
+//! Selective principal-variation search, on the same stack as the exact one.
 //!
 //! Its keys leave out the history, and it takes scores from greater depths.
 
@@ -7,10 +7,10 @@ use std::ops::ControlFlow;
 use plygrid_game::score::{DECIDED, INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, Score};
 
-use super::lazy_smp::{TRUST_REDUCTION, usual_place};
-use super::{FORCED_TABLE_DEPTH, Node, Search, bring_best_forward};
+use super::lazy_smp::TRUST_REDUCTION;
+use super::{FORCED_TABLE_DEPTH, Node, Open, Search, bring_best_forward};
 use crate::table::Probe;
-use crate::{SearchError, Selectivity};
+use crate::{SearchError, Selectivity, Technique};
 
 /// What can be told of a node before its moves are tried.
 enum Forecast {
@@ -116,10 +116,12 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         if let Some(score) = reachable.answer(alpha, beta).or_else(|| self.score_if_known(node)) {
             return score;
         }
-        let (is_pv, is_quiet) = (beta > alpha + 1, self.game.is_quiet(&node.state));
+        let is_pv = beta > alpha + 1;
+        let is_quiet = self.game.is_quiet(&node.state);
         let key = self.game.key(&node.state).plus(self.salt);
         let probe = (is_pv || is_quiet || depth >= FORCED_TABLE_DEPTH).then(|| self.recall(key, depth));
-        if let Some(probe) = probe.filter(|_| !is_pv)
+        if !is_pv
+            && let Some(probe) = probe
             && let Some(score) = probe.bounds.from_stored(node.ply).answer(alpha, beta)
         {
             self.count_hit(&probe);
@@ -147,7 +149,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             if probe.is_some() {
                 self.record(key, depth, bounds.to_stored(node.ply), best, (nodes_at_entry, covered_at_entry));
             }
-            self.end_if_kept(height, bounds);
         }
         self.close(first, height);
         score
@@ -165,9 +166,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     #[inline(always)]
     fn forecast(&mut self, how: Selectivity, node: &Node<G::State>, depth: Depth, beta: Score) -> Forecast {
         if let Some((shallow, margin)) = how.probcut(depth) {
-            let was_aside = std::mem::replace(&mut self.is_aside, true);
             let score = self.select_node(how, node, shallow, beta + margin - 1, beta + margin);
-            self.is_aside = was_aside;
             if score >= beta + margin || self.ending.is_some() {
                 return Forecast::Cut(if score >= DECIDED { score } else { score - margin });
             }
@@ -195,31 +194,27 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         mut alpha: Score,
         beta: Score,
     ) -> (Score, Option<usize>) {
-        let (first, end, is_pv) = (self.scratch.stack[height].first, self.scratch.stack[height].end, beta > alpha + 1);
+        let Open { first, end, key, .. } = self.scratch.stack[height];
+        let is_pv = beta > alpha + 1;
         let below = depth - 1 + how.extension(end - first, node.ply);
+        let reduce = |lateness| if is_quiet { how.reduction(depth, lateness, is_pv) } else { 0 };
+        let are_dealt = is_pv && self.deals_moves(depth);
+        let trusts_owners = are_dealt && how.uses(Technique::Reductions) && self.is_on_expected_line(height);
+        let may_defer = depth > self.counted_from;
+        let is_reordered = are_dealt || may_defer;
         let (mut best_score, mut best) = (-INFINITY, None);
-        let (parts_ways, was_visiting) = (self.parts_ways(depth, is_pv), self.is_visiting);
-        let (may_defer, reduce) =
-            (depth > self.counted_from, |late| if is_quiet { how.reduction(depth, late, is_pv) } else { 0 });
-        let leaves_moves = is_pv && self.leaves_moves_to_owners(depth, height);
-        let is_reordered = parts_ways || may_defer;
         for place in first..end {
             if is_reordered && place == first + 1 {
-                self.reorder(place..end, parts_ways, is_pv);
+                self.reorder(place..end, key, are_dealt);
             }
             let candidate = match may_defer && place > first {
                 true => self.pick_unoccupied(node, place..end, alpha, |lateness| below - reduce(lateness)),
                 false => bring_best_forward(&mut self.scratch.candidates[place..end]),
             };
-            let lateness = if is_reordered && place > first { usual_place(&candidate) } else { place - first };
-            let mut reduction = reduce(lateness);
-            if is_pv {
-                let is_foreign =
-                    place > first && !self.link.orders.lane.owns(self.scratch.stack[height].key, &candidate);
-                self.is_visiting = is_foreign && !self.trusts_helpers;
-                if is_foreign && leaves_moves {
-                    reduction = reduction.max((reduction + TRUST_REDUCTION).min(below - 1));
-                }
+            self.scratch.stack[height].current = place;
+            let mut reduction = reduce(if is_reordered { candidate.usual_place.into() } else { place - first });
+            if trusts_owners && place > first && !self.link.company.helper.owns(key, &candidate) {
+                reduction = reduction.max((reduction + TRUST_REDUCTION).min(below - 1));
             }
             if place == first + 1 && below > reduction {
                 // The first move did not refute, so the others will probably all be needed.
@@ -231,8 +226,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             let score = skipped.unwrap_or_else(
                 #[inline(always)]
                 || loop {
-                    let open = &mut self.scratch.stack[height];
-                    (open.current, open.reduction) = (place, reduction);
                     let score = self.after_move(
                         node,
                         candidate.played,
@@ -250,7 +243,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             if self.ending.is_some() {
                 break;
             }
-            self.scratch.candidates[place].score = score as i16;
             best_score = best_score.max(score);
             if score > alpha {
                 (alpha, best) = (score, Some(place));
@@ -266,7 +258,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
                 }
             }
         }
-        self.is_visiting = was_visiting;
         (best_score, best)
     }
 }

@@ -7,9 +7,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use plygrid_game::{Bounds, Depth, Evaluation, Game, Score};
+use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score};
 
-use super::lazy_smp::{PLACE_BITS, usual_place};
 use super::{Candidate, Node, Scratch, Search, bring_best_forward};
 use crate::SearchError;
 
@@ -47,6 +46,29 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     #[inline(always)]
     pub(super) fn has_company(&self, depth: Depth, height: usize) -> bool {
         depth > self.counted_from && self.table.occupancy.threads_in(self.scratch.stack[height].key, depth) > 1
+    }
+
+    #[inline(always)]
+    pub(super) fn is_occupied(&self, key: Key, depth: Depth) -> bool {
+        depth >= self.counted_from && self.table.occupancy.threads_in(key, depth) > 0
+    }
+
+    /// Brings the best candidate to the start of `rest`. ABDADA's deferral: one that `is_taken` by another searcher
+    /// waits until the end, when its result may have arrived.
+    #[inline(never)]
+    pub(super) fn pick_deferring(
+        &mut self,
+        rest: Range<usize>,
+        is_taken: impl Fn(&mut Self, &Candidate<G::Move>) -> bool,
+    ) -> Candidate<G::Move> {
+        loop {
+            let candidate = bring_best_forward(&mut self.scratch.candidates[rest.clone()]);
+            if candidate.is_deferred || !is_taken(self, &candidate) {
+                return candidate;
+            }
+            let rank = i32::MIN + i32::from(MoveIndex::MAX - candidate.usual_place);
+            self.scratch.candidates[rest.start] = Candidate { rank, is_deferred: true, ..candidate };
+        }
     }
 
     /// Brings the candidate in which this thread is of most use to `place`.
@@ -117,24 +139,17 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     ) -> Candidate<G::Move> {
         for place in rest.clone() {
             let deferred = self.scratch.candidates[place];
-            if deferred.rank < 0
-                && self.recall_child(node, deferred.played, below(usual_place(&deferred))).lower > alpha
+            if deferred.is_deferred
+                && self.recall_child(node, deferred.played, below(deferred.usual_place.into())).lower > alpha
             {
                 self.scratch.candidates.swap(rest.start, place);
                 return deferred;
             }
         }
-        loop {
-            let candidate = bring_best_forward(&mut self.scratch.candidates[rest.clone()]);
-            let usual = usual_place(&candidate);
-            let key = || self.game.key(&self.game.play(&node.state, candidate.played)).plus(self.salt);
-            let depth = below(usual);
-            if candidate.rank < 0 || depth < self.counted_from || self.table.occupancy.threads_in(key(), depth) == 0 {
-                return candidate;
-            }
-            // A rank below zero marks it as deferred.
-            self.scratch.candidates[rest.start].rank = -(usual as i32) << PLACE_BITS | usual as i32;
-        }
+        self.pick_deferring(rest, |search, candidate| {
+            let key = search.game.key(&search.game.play(&node.state, candidate.played)).plus(search.salt);
+            search.is_occupied(key, below(candidate.usual_place.into()))
+        })
     }
 
     /// Begins to unwind to the outermost open node that the table now answers, if there is one.
@@ -151,12 +166,12 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             .skip(self.link.given_away)
             .take_while(|(_, open)| open.depth >= COUNTED_DEPTH);
         self.overtaken = counted.find_map(|(height, open)| {
-            let (ply, beta) = open.ply.zip(open.beta)?;
+            let beta = open.beta?;
             let bounds = match self.selectivity {
                 Some(_) => self.table.probe_selective(open.key, open.depth).bounds,
                 None => self.table.get(open.key, open.depth)?.bounds,
             };
-            Some((height, bounds.from_stored(ply.into()).answer(beta - 1, beta)?))
+            Some((height, bounds.from_stored(open.ply.into()).answer(beta - 1, beta)?))
         });
         if self.overtaken.is_some() {
             self.ending = Some(Err(SearchError::Stopped));

@@ -72,7 +72,7 @@ fn as_floats(goals: &[Score]) -> Vec<f64> {
 pub(super) fn solve(outset: &Outset, host: &mut dyn Host) -> Result<Finding, SearchError> {
     let mut referee = Referee::new(&outset.machine);
     let graph = Graph::explore(outset, &mut referee, host)?;
-    let stage = referee.stage(&outset.state).map_err(|fault| SearchError::Failed(fault.after(&outset.played)))?;
+    let stage = referee.stage(&outset.state).map_err(|fault| fault.after(&outset.played))?;
     let (order, roles) = (graph.backwards(), referee.roles().len());
     let terminals = || (0..graph.len()).filter_map(|state| Some((state, graph.goals(state)?)));
     let mut cycle = None;
@@ -81,14 +81,14 @@ pub(super) fn solve(outset: &Outset, host: &mut dyn Host) -> Result<Finding, Sea
             cycle = order.err().map(|line| outset.spell(&mut referee, line));
             // States are numbered nearest first, so the first with the best goal has the shortest plan.
             let best = terminals().min_by_key(|(_, goals)| std::cmp::Reverse(goals[0]));
-            let never_ends = || SearchError::Failed(Fault::Rules("no line of play ends".into()).after(&outset.played));
+            let never_ends = || Fault::Rules("no line of play ends".into()).after(&outset.played);
             let (state, goals) = best.ok_or_else(never_ends)?;
             Outcome::pure("best-goal", as_floats(goals), &stage, graph.line_to(state))
         }
         Err(line) => {
             let fault =
                 Fault::Rules("play can go on for ever, and no goal says what that is worth: a state repeats".into());
-            return Err(SearchError::Failed(outset.explain(&mut referee, fault, line)));
+            return Err(outset.explain(&mut referee, fault, line));
         }
         Ok(order) => {
             let mut sums = terminals().map(|(_, goals)| goals.iter().copied().map(f64::from).sum::<f64>());

@@ -63,7 +63,7 @@ impl Graph {
                     if is_too_large { Err(Fault::Limit(limit())) } else { Ok(()) }
                 })
             });
-            expanded.map_err(|fault| SearchError::Failed(outset.explain(referee, fault, graph.line_to(number))))?;
+            expanded.map_err(|fault| outset.explain(referee, fault, graph.line_to(number)))?;
             graph.starts.push(graph.edges.len() as u32);
             work.nodes += 1 + stage.count() as u64;
             let is_best = graph.goals(number).is_some_and(|goals| goals == [*GOALS.end()]);
@@ -151,7 +151,7 @@ impl Graph {
 type Level = HashMap<State, (Vec<usize>, u64)>;
 
 /// The number of sequences of exactly `depth` joint moves.
-pub(super) fn perft(outset: &Outset, depth: Depth) -> Result<u64, String> {
+pub(super) fn perft(outset: &Outset, depth: Depth) -> Result<u64, SearchError> {
     let mut referee = Referee::new(&outset.machine);
     let level = Level::from_iter([(outset.state.clone(), (Vec::new(), 1))]);
     let counted = if depth == 0 { Ok(1) } else { count(&mut referee, level, depth) };

@@ -4,11 +4,7 @@ use std::sync::Arc;
 
 use plygrid_game::Score;
 use plygrid_gdl::{Machine, Move, Reasoner, State};
-
-/// Begins the text of every error that is the fault of a game's rules.
-pub const BAD_RULES: &str = "the rules are faulty";
-/// Ends the text of a search that has met what only enumeration can solve.
-pub const NEEDS_ENUMERATION: &str = "so it needs --enumerate";
+use plygrid_search::SearchError;
 
 const DIAGRAM_WIDTH: usize = 60;
 
@@ -29,12 +25,12 @@ impl<E: std::error::Error> From<E> for Fault {
 
 impl Fault {
     /// For the user, with the moves that reach the state.
-    pub(super) fn after(self, moves: &[String]) -> String {
+    pub(super) fn after(self, moves: &[String]) -> SearchError {
         let place = if moves.is_empty() { "in the initial state".into() } else { format!("after {}", moves.join(" ")) };
         match self {
-            Fault::Rules(cause) => format!("{BAD_RULES}: {cause} {place}"),
-            Fault::Unsuited(cause) => format!("{cause} {place}, {NEEDS_ENUMERATION}"),
-            Fault::Limit(cause) => format!("{cause}, {place}"),
+            Fault::Rules(cause) => SearchError::BadRules(format!("{cause} {place}")),
+            Fault::Unsuited(cause) => SearchError::NeedsEnumeration(format!("{cause} {place}")),
+            Fault::Limit(cause) => SearchError::Failed(format!("{cause}, {place}")),
         }
     }
 }
@@ -166,13 +162,13 @@ impl Referee {
     pub(super) fn play_text(&mut self, text: &str) -> Result<(State, Vec<String>), String> {
         let (mut state, mut played) = (self.reasoner.initial().map_err(|overrun| overrun.to_string())?, Vec::new());
         for text in terms(text) {
-            let stage = self.stage(&state).map_err(|fault| fault.after(&played))?;
+            let stage = self.stage(&state).map_err(|fault| fault.after(&played).to_string())?;
             let index = self.read(&stage, &text).map_err(|cause| {
                 let start = String::from_iter(text.chars().take(80));
                 format!("cannot play move {}, {start:?}: {cause}", played.len() + 1)
             })?;
             played.push(self.name(&stage, index));
-            state = self.next(&state, &stage, index).map_err(|fault| fault.after(&played))?;
+            state = self.next(&state, &stage, index).map_err(|fault| fault.after(&played).to_string())?;
         }
         Ok((state, played))
     }

@@ -15,7 +15,10 @@ const STEPS: [u64; 2] = [4000, 300];
 ///
 /// # Errors
 /// If one of the games meets a fault in the rules.
-pub(super) fn constant_sum(referee: &mut Referee, outset: &Outset) -> Result<Option<Score>, String> {
+pub(super) fn constant_sum(
+    referee: &mut Referee,
+    outset: &Outset,
+) -> Result<Option<Score>, plygrid_search::SearchError> {
     let (mut steps, mut sum) = (STEPS[usize::from(!outset.machine.is_circuit())], None);
     let mut is_suited = referee.roles().len() == 2;
     for _ in 0..GAMES {

@@ -80,7 +80,7 @@ impl Turns {
 
     fn explain(&mut self, fault: Fault, visit: &Visit) -> SearchError {
         let line = Vec::from_iter(std::iter::successors(visit.trail.as_deref(), |trail| trail.before.as_deref()));
-        SearchError::Failed(self.outset.explain(&mut self.referee, fault, line.iter().rev().map(|trail| trail.index)))
+        self.outset.explain(&mut self.referee, fault, line.iter().rev().map(|trail| trail.index))
     }
 }
 

@@ -50,7 +50,7 @@ impl<A: Arena> Search<'_, A> {
         if self.may_split
             && stack.get(self.link.given_away).is_some_and(|open| self.link.is_due_to_split(open.nodes_at_entry))
         {
-            self.link.split(self.frames_to_give());
+            self.link.split(self.frames_to_give(), None);
         }
         Ok(())
     }
@@ -86,6 +86,6 @@ impl<A: Arena> Search<'_, A> {
             (attempt.index as MoveIndex, Bounds { lower: -INFINITY, upper: attempt.upper }.across(attempt.turn_changes))
         };
         let kept = self.solver.attempts[open.current].index as MoveIndex;
-        Frame { reduction: 0, moves: attempts.iter().map(describe).collect(), kept }
+        Frame { moves: attempts.iter().map(describe).collect(), kept }
     }
 }

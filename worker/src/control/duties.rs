@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Action, Assignment, Control, OpenJob, Role, Signal};
 
 /// What a busy thread does.
-pub(super) struct Seat {
+pub(super) struct Duty {
     job: Arc<OpenJob>,
     pub(super) task: u64,
     role: Role,
@@ -15,7 +15,7 @@ pub(super) struct Seat {
     is_leaving: bool,
 }
 
-impl Seat {
+impl Duty {
     /// Whether its job is closed. A restarted coordinator uses the ids of such tasks again.
     pub(super) fn is_stale(&self) -> bool {
         self.job.is_closed()
@@ -32,16 +32,16 @@ impl Seat {
 
 /// A team's numbers. Its weight is 0 while it wants no mates.
 #[derive(Clone, Copy)]
-struct Roll {
+struct Headcount {
     leader: usize,
     task: u64,
     weight: f32,
     mates: usize,
 }
 
-impl Roll {
-    /// The claim of its `nth` mate, from 1, by the highest averages method of Sainte-Laguë.
-    fn claim(self, nth: usize) -> f32 {
+impl Headcount {
+    /// The priority of its `nth` mate, from 1, by the highest averages method of Sainte-Laguë.
+    fn priority(self, nth: usize) -> f32 {
         self.weight / (2 * nth + 1) as f32
     }
 }
@@ -49,41 +49,41 @@ impl Roll {
 impl Control {
     /// Gives work to the threads that have none, and calls mates away to where they are needed more. A driver calls
     /// this for [`Port::call_mates`](crate::Port::call_mates).
-    pub fn seat_threads(&mut self, now: Duration, outbox: &mut Vec<Action>) {
+    pub fn assign_threads(&mut self, now: Duration, outbox: &mut Vec<Action>) {
         while let Some(thread) = self.free_thread()
             && let Some(assignment) = self.queue.pop_front()
         {
             self.start(thread, assignment, outbox);
         }
-        let mut rolls = self.rolls();
+        let mut teams = self.teams();
         while let Some(thread) = self.free_thread()
-            && let Some(roll) = neediest(&mut rolls)
+            && let Some(team) = neediest(&mut teams)
         {
-            roll.mates += 1;
-            self.join(now, thread, roll.leader, outbox);
+            team.mates += 1;
+            self.join(now, thread, team.leader, outbox);
         }
 
         // The mates that are leaving already will be free soon.
-        let leaving = self.threads.iter().flatten().filter(|seat| seat.is_mate() && seat.is_leaving).count();
+        let leaving = self.threads.iter().flatten().filter(|duty| duty.is_mate() && duty.is_leaving).count();
         for _ in self.queue.len()..leaving {
-            neediest(&mut rolls).into_iter().for_each(|roll| roll.mates += 1);
+            neediest(&mut teams).into_iter().for_each(|team| team.mates += 1);
         }
         for _ in leaving..self.queue.len() {
-            let Some(roll) = best_served(&mut rolls) else { break };
-            self.dismiss_mate(roll, outbox);
+            let Some(team) = best_served(&mut teams) else { break };
+            self.dismiss_mate(team, outbox);
         }
-        while let Some(need) = neediest(&mut rolls).map(|roll| roll.claim(roll.mates + 1))
-            && let Some(roll) = best_served(&mut rolls).filter(|roll| roll.claim(roll.mates) < need)
+        while let Some(need) = neediest(&mut teams).map(|team| team.priority(team.mates + 1))
+            && let Some(team) = best_served(&mut teams).filter(|team| team.priority(team.mates) < need)
         {
-            self.dismiss_mate(roll, outbox);
-            neediest(&mut rolls).into_iter().for_each(|roll| roll.mates += 1);
+            self.dismiss_mate(team, outbox);
+            neediest(&mut teams).into_iter().for_each(|team| team.mates += 1);
         }
     }
 
     /// Frees a thread. A leader's mates have nothing left to do either.
     pub(super) fn vacate(&mut self, thread: usize, outbox: &mut Vec<Action>) {
-        if let Some(Seat { role: Role::Leader(_), task, .. }) =
-            self.threads[thread].take().filter(|seat| !seat.is_stale())
+        if let Some(Duty { role: Role::Leader(_), task, .. }) =
+            self.threads[thread].take().filter(|duty| !duty.is_stale())
         {
             self.signal(|_, other| other == task, Signal::Stop, outbox);
         }
@@ -91,10 +91,10 @@ impl Control {
 
     /// Tells the threads whose job and task are meant. Mates hear of nothing but a stop.
     pub(super) fn signal(&mut self, is_meant: impl Fn(u64, u64) -> bool, signal: Signal, outbox: &mut Vec<Action>) {
-        for (thread, seat) in self.threads.iter_mut().enumerate() {
-            let Some(seat) = seat.as_mut().filter(|seat| is_meant(seat.job.id, seat.task)) else { continue };
-            if signal == Signal::Stop || !seat.is_mate() {
-                seat.is_leaving |= signal == Signal::Stop;
+        for (thread, duty) in self.threads.iter_mut().enumerate() {
+            let Some(duty) = duty.as_mut().filter(|duty| is_meant(duty.job.id, duty.task)) else { continue };
+            if signal == Signal::Stop || !duty.is_mate() {
+                duty.is_leaving |= signal == Signal::Stop;
                 outbox.push(Action::Signal(thread, signal));
             }
         }
@@ -107,45 +107,46 @@ impl Control {
     fn start(&mut self, thread: usize, assignment: Assignment, outbox: &mut Vec<Action>) {
         let Assignment { job, task, role, .. } = &assignment;
         let (job, role) = (job.clone(), role.clone());
-        self.threads[thread] = Some(Seat { job, task: task.id, role, weight: task.team_weight, is_leaving: false });
+        self.threads[thread] = Some(Duty { job, task: task.id, role, weight: task.team_weight, is_leaving: false });
         outbox.push(Action::Start(thread, assignment));
     }
 
     fn join(&mut self, now: Duration, thread: usize, leader: usize, outbox: &mut Vec<Action>) {
-        let Some(Seat { job, role: Role::Leader(team), .. }) = &self.threads[leader] else { return };
+        let Some(Duty { job, role: Role::Leader(team), .. }) = &self.threads[leader] else { return };
         let (job, (task, _), role) = (job.clone(), team.task(), Role::Mate(team.clone()));
         self.start(thread, Assignment { job, task, arrived: now, split_request: None, role }, outbox);
     }
 
-    fn dismiss_mate(&mut self, roll: &mut Roll, outbox: &mut Vec<Action>) {
-        roll.mates -= 1;
-        let mut seats = self.threads.iter_mut().enumerate().filter_map(|(thread, seat)| Some((thread, seat.as_mut()?)));
-        if let Some((thread, seat)) = seats.rfind(|(_, seat)| seat.stays_with(roll.task)) {
-            seat.is_leaving = true;
+    fn dismiss_mate(&mut self, team: &mut Headcount, outbox: &mut Vec<Action>) {
+        team.mates -= 1;
+        let mut duties =
+            self.threads.iter_mut().enumerate().filter_map(|(thread, duty)| Some((thread, duty.as_mut()?)));
+        if let Some((thread, duty)) = duties.rfind(|(_, duty)| duty.stays_with(team.task)) {
+            duty.is_leaving = true;
             outbox.push(Action::Signal(thread, Signal::Stop));
         }
     }
 
-    fn rolls(&self) -> Vec<Roll> {
-        let roll = |(leader, seat): (usize, &Option<Seat>)| match seat {
-            &Some(Seat { role: Role::Leader(ref team), task, weight, is_leaving: false, .. }) => {
-                let mates = self.threads.iter().flatten().filter(|seat| seat.stays_with(task)).count();
-                Some(Roll { leader, task, weight: if team.wants_mates() { weight } else { 0.0 }, mates })
+    fn teams(&self) -> Vec<Headcount> {
+        let count = |(leader, duty): (usize, &Option<Duty>)| match duty {
+            &Some(Duty { role: Role::Leader(ref team), task, weight, is_leaving: false, .. }) => {
+                let mates = self.threads.iter().flatten().filter(|duty| duty.stays_with(task)).count();
+                Some(Headcount { leader, task, weight: if team.wants_mates() { weight } else { 0.0 }, mates })
             }
             _ => None,
         };
-        self.threads.iter().enumerate().filter_map(roll).collect()
+        self.threads.iter().enumerate().filter_map(count).collect()
     }
 }
 
 /// The team with the best claim to one more mate.
-fn neediest(rolls: &mut [Roll]) -> Option<&mut Roll> {
-    let wanting = rolls.iter_mut().filter(|roll| roll.weight > 0.0);
-    wanting.max_by(|one, other| one.claim(one.mates + 1).total_cmp(&other.claim(other.mates + 1)))
+fn neediest(teams: &mut [Headcount]) -> Option<&mut Headcount> {
+    let wanting = teams.iter_mut().filter(|team| team.weight > 0.0);
+    wanting.max_by(|one, other| one.priority(one.mates + 1).total_cmp(&other.priority(other.mates + 1)))
 }
 
 /// The team with the worst claim to its last mate.
-fn best_served(rolls: &mut [Roll]) -> Option<&mut Roll> {
-    let served = rolls.iter_mut().filter(|roll| roll.mates > 0);
-    served.min_by(|one, other| one.claim(one.mates).total_cmp(&other.claim(other.mates)))
+fn best_served(teams: &mut [Headcount]) -> Option<&mut Headcount> {
+    let served = teams.iter_mut().filter(|team| team.mates > 0);
+    served.min_by(|one, other| one.priority(one.mates).total_cmp(&other.priority(other.mates)))
 }

@@ -1,9 +1,8 @@
 //! The workers that a job uses: which they are, how many tasks each is given, and the links between them.
 
-use plygrid_proto::{self as proto, Contact, LinkReport, StoreMode, WorkerShare, to_worker::Body};
+use plygrid_proto::{self as proto, Contact, LinkReport, Peer, StoreMode, WorkerShare, to_worker::Body};
 
 use super::Job;
-use crate::mesh::Circle;
 use crate::roster::{Member, Roster};
 use crate::{Output, WorkerId};
 
@@ -14,20 +13,20 @@ pub(super) const FIRST_WORKERS: usize = 64;
 
 /// One worker's threads, as a job uses them.
 #[derive(Clone, Default)]
-pub(crate) struct Crew {
+pub(crate) struct Enlisted {
     threads: usize,
     /// The tasks that it is given at once.
-    seats: usize,
+    slots: usize,
     pub(super) has_teams: bool,
     contact: Option<Contact>,
     /// Whether it has said that all its links are up.
     is_linked: bool,
 }
 
-impl Crew {
+impl Enlisted {
     /// The threads that a task is reckoned to use.
     pub(crate) fn width(&self) -> usize {
-        self.threads.div_ceil(self.seats)
+        self.threads.div_ceil(self.slots)
     }
 }
 
@@ -45,14 +44,14 @@ impl Job {
         }
         for (worker, member) in workers {
             if self.members.len() < most && !self.members.contains_key(&worker) && self.suits(worker, member) {
-                self.add_crew(worker, member, outbox);
+                self.add_member(worker, member, outbox);
             }
         }
     }
 
     /// How many more tasks its workers could be searching.
-    pub(crate) fn free_seats(&self) -> usize {
-        self.seats.saturating_sub(self.tasks.len())
+    pub(crate) fn free_slots(&self) -> usize {
+        self.slots.saturating_sub(self.tasks.len())
     }
 
     fn suits(&mut self, worker: WorkerId, member: &Member) -> bool {
@@ -69,14 +68,14 @@ impl Job {
         false
     }
 
-    fn add_crew(&mut self, worker: WorkerId, member: &Member, outbox: &mut Vec<Output>) {
+    fn add_member(&mut self, worker: WorkerId, member: &Member, outbox: &mut Vec<Output>) {
         let suits_teams = self.schedule.uses_teams() && self.spec.store() != StoreMode::Blocking;
-        let (threads, has_teams) = (member.threads, suits_teams && member.forms_teams && member.threads > 1);
-        let seats = if has_teams { threads.min(MOST_TEAMS) } else { threads };
+        let threads = member.threads;
+        let has_teams = suits_teams && threads > 1;
+        let slots = if has_teams { threads.min(MOST_TEAMS) } else { threads };
         let contact = member.contact.clone();
-        self.members.insert(worker, Crew { threads, seats, has_teams, contact, is_linked: false });
-        (self.threads, self.seats) = (self.threads + threads, self.seats + seats);
-        self.redraw_circle();
+        self.members.insert(worker, Enlisted { threads, slots, has_teams, contact, is_linked: false });
+        self.recount();
 
         let (id, table_bytes) = (member.name.clone(), member.table_bytes);
         self.shares.insert(worker, WorkerShare { id, threads: threads as u32, table_bytes, ..WorkerShare::default() });
@@ -91,19 +90,21 @@ impl Job {
     }
 
     pub(crate) fn dismiss(&mut self, worker: WorkerId) {
-        let Some(crew) = self.members.remove(&worker) else { return };
-        (self.threads, self.seats) = (self.threads - crew.threads, self.seats - crew.seats);
-        self.linked -= usize::from(crew.is_linked);
-        self.redraw_circle();
+        let Some(member) = self.members.remove(&worker) else { return };
+        self.linked -= usize::from(member.is_linked);
+        self.recount();
         self.relay.remove_worker(worker);
         if self.shares.get(&worker).is_some_and(|share| share.tasks == 0) {
             self.shares.remove(&worker);
         }
     }
 
-    fn redraw_circle(&mut self) {
-        let listening = self.members.values().filter(|crew| crew.contact.is_some());
-        self.circle = Circle::new(listening.clone().count(), listening.map(|crew| crew.threads).sum());
+    fn recount(&mut self) {
+        self.threads = self.members.values().map(|member| member.threads).sum();
+        self.slots = self.members.values().map(|member| member.slots).sum();
+        let listening = self.members.values().filter(|member| member.contact.is_some());
+        self.listening = listening.clone().count();
+        self.listening_threads = listening.map(|member| member.threads).sum();
         self.is_introduced = false;
     }
 
@@ -112,22 +113,19 @@ impl Job {
         if std::mem::replace(&mut self.is_introduced, true) {
             return;
         }
-        let contact = |(&worker, crew): (&WorkerId, &Crew)| Some((worker, crew.contact.clone()?));
-        let (circle, contacts) = (self.circle, Vec::from_iter(self.members.iter().filter_map(contact)));
-        for (place, &(worker, _)) in contacts.iter().enumerate() {
-            let peer = |(step, carries_below): (usize, usize)| {
-                let (id, contact) = contacts[(place + step) % circle.size].clone();
-                proto::Peer { id, contact: Some(contact), step: step as u32, carries_below: carries_below as u32 }
-            };
-            let mesh = proto::Mesh { size: circle.size as u32, peers: circle.links().map(peer).collect(), store_epoch };
-            self.send(worker, Body::Mesh(mesh), outbox);
+        let peer = |(&id, member): (&WorkerId, &Enlisted)| Some(Peer { id, contact: Some(member.contact.clone()?) });
+        let peers = Vec::from_iter(self.members.iter().filter_map(peer));
+        for (place, own) in peers.iter().enumerate() {
+            // Each begins with another peer, so that their first packets do not all go to one.
+            let peers = [&peers[place + 1..], &peers[..place]].concat();
+            self.send(own.id, Body::Mesh(proto::Mesh { peers, store_epoch }), outbox);
         }
     }
 
     pub(crate) fn note_links(&mut self, worker: WorkerId, links: &[LinkReport]) {
-        let Some(crew) = self.members.get_mut(&worker) else { return };
-        self.linked -= usize::from(crew.is_linked);
-        crew.is_linked = links.iter().all(|link| link.is_up);
-        self.linked += usize::from(crew.is_linked);
+        let Some(member) = self.members.get_mut(&worker) else { return };
+        self.linked -= usize::from(member.is_linked);
+        member.is_linked = links.iter().all(|link| link.is_up);
+        self.linked += usize::from(member.is_linked);
     }
 }
