@@ -125,3 +125,27 @@ fn a_check_finds_planted_duals_and_side_solutions_and_a_false_solution() {
     refused(plygrid(&format!("check {SHORT_WIN} --solution 33-27")), 2, "cannot play move 1");
     refused(plygrid("check nim:3"), 2, "not one of draughts");
 }
+
+#[test]
+fn a_problem_is_sound_only_if_every_other_move_is_refuted() {
+    // 20-16 wins too, but that takes tables of five pieces to show.
+    let arguments = "check draughts/english:W:W20,K27,32:BK15,K18 --solution 27-23 --nodes 20k --table-pieces 2";
+    let problem = &with_own_tables(arguments)["problems"][0];
+    let unsettled = problem["unsettled"].as_array().unwrap();
+    assert!(problem["sound"] == false && unsettled.iter().any(|trial| trial["move"] == "20-16"), "{problem}");
+    let text = String::from_utf8(plygrid(&arguments.replace("pieces 2", "pieces 0")).output().unwrap().stdout).unwrap();
+    assert!(text.contains("Unsettled") && text.contains("20-16") && !text.contains("Sound"), "{text}");
+}
+
+#[test]
+fn a_problem_whose_result_is_a_draw_is_checked_for_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("problems.pdn");
+    let problem = |line| format!("[GameType \"21\"]\n[FEN \"B:WK12,K26:B10,K25\"]\n{line}\n\n");
+    fs::write(&path, ["1. 10-14 1/2-1/2", "1. 10-15 1-1", "1. 10-14 *"].map(problem).concat()).unwrap();
+    let checked = with_own_tables(&format!("check {}", path.display()));
+    let [held, lost, not_won] = &checked["problems"].as_array().unwrap()[..] else { panic!("{checked}") };
+    assert!(held["solution"] == "proved" && held["sound"] == true && held["unsettled"] == json!([]), "{held}");
+    assert!(lost["solution"] == "refuted" && lost["side_solutions"][0]["move"] == "10-14", "{lost}");
+    assert!(not_won["solution"] == "refuted" && not_won["aim"] == "win", "{not_won}");
+}

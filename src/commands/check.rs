@@ -17,7 +17,7 @@ const DEFAULT_NODES: u64 = 2_000_000;
 
 #[derive(Args)]
 #[command(
-    after_help = "The side to move is to win. The limits hold for each move that is tried; with none, that is 2M nodes."
+    after_help = "The side to move is to win, or to draw if the game's Result is a draw. The limits hold for each move that is tried; with none, that is 2M nodes."
 )]
 pub(crate) struct Options {
     /// A PDN file, whose main lines are the solutions, or one position
@@ -25,6 +25,9 @@ pub(crate) struct Options {
     /// The solution of one position, such as "33-29 19-24 29x20"
     #[arg(long, value_name = "MOVES")]
     solution: Option<String>,
+    /// The side to move is to draw, whatever the Result
+    #[arg(long)]
+    draw: bool,
     #[command(flatten)]
     variant: VariantOption,
     #[command(flatten)]
@@ -33,12 +36,15 @@ pub(crate) struct Options {
 
 pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
     let file = Path::new(&options.problems);
-    let games = if options.solution.is_some() || (options.problems.contains(':') && !file.exists()) {
+    let mut games = if options.solution.is_some() || (options.problems.contains(':') && !file.exists()) {
         let solution = options.solution.unwrap_or_default();
         vec![records::draughts_line(&options.problems, &solution, options.variant.variant)?]
     } else {
         records::draughts_games(file, options.variant.variant)?
     };
+    if options.draw {
+        games.iter_mut().for_each(|game| game.result = Some("1/2-1/2".into()));
+    }
     let mut bad = BadGames::default();
     games.iter().for_each(|game| bad.add(game.error.as_ref()));
     let mut search = options.search.spec(JobSpec::default())?;

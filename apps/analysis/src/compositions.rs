@@ -1,4 +1,4 @@
-//! Checking compositions: whether the stated solution wins, and which other moves do.
+//! Checking compositions: whether the stated solution wins or draws as it should, and which other moves do.
 
 use plygrid_game::{Game as _, MoveStyle, Notation, Score};
 use plygrid_pdn::Game;
@@ -10,7 +10,24 @@ use crate::plan;
 /// A lead that is taken for a win, though nothing is proved.
 const LIKELY_LEAD: Score = 150;
 
-/// Whether a move wins, from best to worst.
+/// The greatest lead of the opponent that is taken for a draw.
+const DRAWISH_LEAD: Score = 50;
+
+/// What the side to move is to do.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Aim {
+    Win,
+    Draw,
+}
+
+impl Aim {
+    fn of(game: &Game) -> Aim {
+        if game.is_draw() { Aim::Draw } else { Aim::Win }
+    }
+}
+
+/// Whether a move meets the aim, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Standing {
@@ -22,11 +39,12 @@ enum Standing {
 
 impl Standing {
     /// From the value of the position after it.
-    fn of(after: &Evaluation) -> Standing {
-        match after.result() {
-            Outcome::Loss => Standing::Proved,
-            Outcome::Unknown if after.score <= -LIKELY_LEAD => Standing::Likely,
-            Outcome::Unknown => Standing::Doubtful,
+    fn of(after: &Evaluation, aim: Aim) -> Standing {
+        match (after.result(), aim) {
+            (Outcome::Loss, _) | (Outcome::Draw, Aim::Draw) => Standing::Proved,
+            (Outcome::Unknown, Aim::Win) if after.score <= -LIKELY_LEAD => Standing::Likely,
+            (Outcome::Unknown, Aim::Draw) if after.score <= DRAWISH_LEAD => Standing::Likely,
+            (Outcome::Unknown, _) => Standing::Doubtful,
             _ => Standing::Refuted,
         }
     }
@@ -55,8 +73,12 @@ struct Trial {
 }
 
 impl Trial {
-    fn wins(&self) -> bool {
+    fn succeeds(&self) -> bool {
         matches!(self.standing, Some(Standing::Proved | Standing::Likely))
+    }
+
+    fn is_settled(&self) -> bool {
+        matches!(self.standing, Some(Standing::Proved | Standing::Refuted))
     }
 }
 
@@ -66,25 +88,34 @@ struct Verdict<'a> {
     line: usize,
     position: Option<String>,
     error: Option<&'a str>,
+    aim: Aim,
+    /// Whether the solution is proved, and every other move refuted.
+    sound: bool,
     /// That of its weakest move.
     solution: Option<Standing>,
     weakest_move: Option<&'a Trial>,
     side_solutions: Vec<&'a Trial>,
     duals: Vec<&'a Trial>,
+    /// The other moves that are neither proved nor refuted.
+    unsettled: Vec<&'a Trial>,
 }
 
-/// The check of some compositions. In each, the side to move is to win, and the main line is the stated solution.
+/// The check of some compositions. In each, the main line is the stated solution. The side to move is to win, or to
+/// draw if that is the game's result.
 pub struct Compositions {
     games: Vec<Game>,
     trials: Vec<Trial>,
 }
 
 fn trials_of(index: usize, game: &Game) -> Vec<Trial> {
-    let (rules, mut trials, mut before) = (game.rules(), Vec::new(), String::new());
+    let rules = game.rules();
+    let mut trials = Vec::new();
+    let mut before = String::new();
     for (ply, plan::Step { position, played }) in (1..).zip(plan::positions(game)) {
         let played = played.map(|(_, played)| played);
         let is_tried = ply % 2 == 1 && (played.is_some() || ply == 1);
-        trials.extend(rules.moves(&position).into_iter().filter(|_| is_tried).map(|legal| Trial {
+        let tried = if is_tried { rules.moves(&position) } else { Vec::new() };
+        trials.extend(tried.into_iter().map(|legal| Trial {
             ply,
             text: rules.write_move(&position, legal, MoveStyle::Standard),
             standing: None,
@@ -119,10 +150,12 @@ impl Compositions {
 
     /// Takes the end of the job that has this place in [`Compositions::jobs`].
     pub fn take(&mut self, place: usize, job: &Job) {
-        let Some(after) = job.evaluation.as_ref().filter(|_| job.state() == JobState::Done) else { return };
-        let (trial, standing) = (&mut self.trials[place], Standing::of(after));
-        trial.standing = Some(standing);
-        trial.plies = after.plies.filter(|_| standing == Standing::Proved).map(|plies| plies + 1);
+        let (JobState::Done, Some(after)) = (job.state(), &job.evaluation) else { return };
+        let trial = &mut self.trials[place];
+        trial.standing = Some(Standing::of(after, Aim::of(&self.games[trial.game])));
+        if after.result() == Outcome::Loss {
+            trial.plies = after.plies.map(|plies| plies + 1);
+        }
         trial.line.clone_from(&after.pv);
     }
 
@@ -138,9 +171,23 @@ impl Compositions {
         let solution = stated.iter().filter_map(|trial| trial.standing).max();
         let weakest_move =
             stated.into_iter().find(|trial| trial.standing == solution && solution != Some(Standing::Proved));
-        let (side_solutions, duals) = others.into_iter().filter(|trial| trial.wins()).partition(|trial| trial.ply == 1);
-        let (number, line, error) = (game.number, game.line, game.error.as_deref());
-        Verdict { number, line, position: start_of(game), error, solution, weakest_move, side_solutions, duals }
+        let is_alone = others.iter().all(|trial| trial.standing == Some(Standing::Refuted));
+        let unsettled = others.iter().copied().filter(|trial| !trial.is_settled()).collect();
+        let (side_solutions, duals) =
+            others.into_iter().filter(|trial| trial.succeeds()).partition(|trial| trial.ply == 1);
+        Verdict {
+            number: game.number,
+            line: game.line,
+            position: start_of(game),
+            error: game.error.as_deref(),
+            aim: Aim::of(game),
+            sound: game.error.is_none() && solution == Some(Standing::Proved) && is_alone,
+            solution,
+            weakest_move,
+            side_solutions,
+            duals,
+            unsettled,
+        }
     }
 
     /// The verdicts, for JSON.
@@ -163,13 +210,18 @@ impl Verdict<'_> {
     fn text(&self, game: &Game) -> String {
         let label = |trial: &Trial| format!("{} {}", crate::review::number_of(game, trial.ply), trial.text);
         let weakest = self.weakest_move.map(label).unwrap_or_default();
+        let aim = match self.aim {
+            Aim::Win => "win",
+            Aim::Draw => "draw",
+        };
         let finding = match (self.error, self.solution) {
             (Some(cause), _) => plygrid_svg::printable(cause),
             (_, None) => "No solution is stated".into(),
-            (_, Some(Standing::Proved)) => "The solution wins: proved".into(),
-            (_, Some(Standing::Likely)) => format!("The solution wins: likely, but {weakest} is not proved"),
-            (_, Some(Standing::Doubtful)) => format!("The solution is in doubt: no win was found after {weakest}"),
-            (_, Some(Standing::Refuted)) => format!("The solution fails: {weakest} does not win, proved"),
+            _ if self.sound => format!("Sound: the solution {aim}s and no other move does, proved"),
+            (_, Some(Standing::Proved)) => format!("The solution {aim}s: proved"),
+            (_, Some(Standing::Likely)) => format!("The solution {aim}s: likely, but {weakest} is not proved"),
+            (_, Some(Standing::Doubtful)) => format!("The solution is in doubt: no {aim} was found after {weakest}"),
+            (_, Some(Standing::Refuted)) => format!("The solution fails: {weakest} does not {aim}, proved"),
         };
         let mut text = format!("{}. {}\n    {finding}", self.number, self.position.as_deref().unwrap_or_default());
         let first_kind = if self.solution.is_some() { "Side solution" } else { "Solution" };
@@ -178,6 +230,10 @@ impl Verdict<'_> {
                 let standing = if trial.standing == Some(Standing::Proved) { "proved" } else { "likely" };
                 text += &format!("\n    {kind} {}: {standing}", label(trial));
             }
+        }
+        if !self.unsettled.is_empty() {
+            let moves = Vec::from_iter(self.unsettled.iter().copied().map(label)).join(", ");
+            text += &format!("\n    Unsettled, so they may {aim} too: {moves}");
         }
         text
     }

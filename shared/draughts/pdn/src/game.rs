@@ -75,6 +75,11 @@ impl Game {
         crate::tags::find(&self.tags, name)
     }
 
+    /// Whether its result is a draw, in either style.
+    pub fn is_draw(&self) -> bool {
+        self.result.as_deref().map(crate::replay::meaning) == Some("1/2-1/2")
+    }
+
     /// The rules by which its moves are played and spelled. A record may go on past a draw that nobody claimed.
     pub fn rules(&self) -> Draughts<Variant> {
         rules_of(self.variant.unwrap_or_default())
