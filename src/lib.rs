@@ -14,8 +14,8 @@
 //! # Ok::<(), plygrid::Error>(())
 //! ```
 //!
-//! A [`Sweep`] measures speedup against workers and latency, and writes a report. A [`Study`] adds threads, racks
-//! and bandwidths to it.
+//! A [`Sweep`] measures speedup against workers and latency, and writes a report. It can also vary threads, racks
+//! and bandwidths.
 //!
 //! ```
 //! use plygrid::{Interrupt, Sweep};

@@ -5,7 +5,6 @@
 //! cancellations at the moment that a real one would.
 
 mod calibrate;
-mod calibration;
 mod fault_plan;
 mod faults;
 mod host;
@@ -20,14 +19,13 @@ use plygrid_proto::{Job, JobSpec};
 use plygrid_run::{Interrupt, RunError};
 
 pub use calibrate::calibrate;
-pub use calibration::Calibration;
-pub(crate) use calibration::WORKER_TABLE_BYTES;
 use fault_plan::FaultPlan;
 pub use fault_plan::Injected;
 pub use faults::run_with_faults;
 pub use layout::Layout;
 pub use player::player;
 pub use profile::Profile;
+pub(crate) use profile::WORKER_TABLE_BYTES;
 use world::{Scenario, World};
 
 /// Virtual nanoseconds.

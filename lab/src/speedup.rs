@@ -1,9 +1,11 @@
 //! The speedup experiment: every setting on every position, from cold stores, checked against the sequential value.
 
 pub(crate) mod baseline;
+mod check;
 mod figures;
 mod measure;
 mod notebook;
+mod plan;
 mod processes;
 mod report;
 mod results;
@@ -16,12 +18,14 @@ mod warnings;
 
 use std::path::PathBuf;
 
-use plygrid_proto::{Credentials, JobSpec, Scheduler, StoreMode, Traffic};
+use plygrid_proto::{Credentials, JobSpec, StoreMode, Traffic};
 
-use crate::sim::Profile;
+use crate::sim::{Layout, Profile};
 pub use results::{Curve, Results, Run, Sequential};
 pub use study::Study;
 use trial::{Measurement, Setting, Trial};
+
+const DEFAULT_SCHEDULER: &str = "adaptive";
 
 /// How a run's time is obtained.
 #[derive(Clone, Debug)]
@@ -33,7 +37,7 @@ pub enum Mode {
     /// On processes that are each held to a fraction of a core.
     Paced,
     /// By the simulator's clock.
-    Sim(Profile),
+    Sim,
 }
 
 impl Mode {
@@ -42,12 +46,12 @@ impl Mode {
         match self {
             Mode::Real | Mode::Cluster(..) => "real",
             Mode::Paced => "paced",
-            Mode::Sim(_) => "sim",
+            Mode::Sim => "sim",
         }
     }
 }
 
-/// What to measure. A [`Study`] adds the machines.
+/// What to measure, and on which machines.
 #[derive(Clone, Debug)]
 pub struct Sweep {
     /// How.
@@ -58,6 +62,14 @@ pub struct Sweep {
     pub template: JobSpec,
     /// Numbers of workers.
     pub workers: Vec<usize>,
+    /// Numbers of cores for each worker. With none, it has one, or on a running cluster what it has.
+    pub threads: Vec<usize>,
+    /// Speeds of the simulated links, in bits a second. With none, they are the profile's.
+    pub bandwidths: Vec<u64>,
+    /// How the simulated workers differ.
+    pub layout: Layout,
+    /// The costs of a simulated or paced run.
+    pub profile: Profile,
     /// One-way delays per hop.
     pub latencies_us: Vec<u64>,
     /// The jitter, as a share of each delay.
@@ -68,20 +80,28 @@ pub struct Sweep {
     pub depths: Vec<u32>,
     /// Store modes.
     pub stores: Vec<StoreMode>,
-    /// `adaptive` and `static`. Any others are in the template's `policy`: use [`Sweep::with_schedulers`].
-    pub schedulers: Vec<Scheduler>,
+    /// The names of schedulers, built in or registered.
+    pub schedulers: Vec<&'static str>,
     /// How often each run is made.
     pub repeats: u32,
     /// Each worker's table. With `None` it is 256 MiB for each thread, or in the simulator as much of that as a run can use.
     pub table_bytes: Option<u64>,
     /// The sequential search's table. With 0 it is sized for each search.
     pub baseline_table_bytes: u64,
+    /// The most that it may be sized to.
+    pub most_baseline_bytes: u64,
     /// Whether to run one worker too, to report speedup against it.
     pub with_one_worker: bool,
     /// The `plygrid` binary, for the processes that the lab starts.
     pub program: PathBuf,
     /// This machine's cores.
     pub cores: usize,
+    /// Where to write a trace of the first position's runs.
+    pub trace: Option<PathBuf>,
+    /// The command that repeats it, for its report.
+    pub command: String,
+    /// The seed of its positions, if they are random.
+    pub seed: Option<u64>,
 }
 
 /// How far a sweep has come.
@@ -96,56 +116,34 @@ pub struct SweepProgress {
 }
 
 impl Sweep {
-    /// [`Study::run`], on workers of one core each.
-    pub fn run(
-        &self,
-        folder: &std::path::Path,
-        resume: bool,
-        interrupt: &plygrid_run::Interrupt,
-        mut progress: impl FnMut(SweepProgress),
-    ) -> Result<Results, plygrid_run::RunError> {
-        Study::from(self.clone()).run(folder, resume, interrupt, |state, _| progress(state))
-    }
-
     /// A simulated sweep of exact searches at one depth, on 2 to 16 workers at 100 µs. Change any field before it runs.
     pub fn simulated(positions: Vec<String>, depth: u32) -> Sweep {
         Sweep {
-            mode: Mode::Sim(Profile::default()),
+            mode: Mode::Sim,
             positions,
             template: JobSpec { eval: "placement".into(), exact: true, ..JobSpec::default() },
             workers: vec![2, 4, 8, 16],
+            threads: Vec::new(),
+            bandwidths: Vec::new(),
+            layout: Layout::default(),
+            profile: Profile::default(),
             latencies_us: vec![100],
             jitter: 0.0,
             latency_on: Traffic::Both,
             depths: vec![depth],
             stores: vec![StoreMode::Replicated],
-            schedulers: vec![Scheduler::Adaptive],
+            schedulers: vec![DEFAULT_SCHEDULER],
             repeats: 1,
             table_bytes: None,
             baseline_table_bytes: 0,
+            most_baseline_bytes: baseline::LARGEST_TABLE_BYTES,
             with_one_worker: true,
             program: std::env::current_exe().unwrap_or_default(),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
+            trace: None,
+            command: String::new(),
+            seed: None,
         }
-    }
-
-    /// The sweep over these schedulers, built in or registered.
-    pub fn with_schedulers<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Sweep {
-        let chosen = names.into_iter().map(|name| JobSpec::default().with_scheduler(name));
-        let (built_in, added): (Vec<_>, Vec<_>) = chosen.partition(|spec| spec.policy.is_empty());
-        self.schedulers = built_in.iter().map(JobSpec::scheduler).collect();
-        self.template.policy = Vec::from_iter(added.into_iter().map(|spec| spec.policy)).join(",");
-        self
-    }
-
-    /// Each scheduler's number in a [`Setting`], and its name if that number is not a [`Scheduler`].
-    fn numbered_schedulers(&self) -> impl Iterator<Item = (i32, &str)> {
-        let added = (1..).map(|number: i32| -number).zip(self.template.policy.split_terminator(','));
-        self.schedulers.iter().map(|&scheduler| (scheduler.into(), "")).chain(added)
-    }
-
-    fn policy(&self, setting: Setting) -> &str {
-        self.numbered_schedulers().find(|&(number, _)| number == setting.scheduler).map_or("", |(_, name)| name)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use plygrid_jobs::Load;
 use plygrid_lab::sim::{Injected, Machines, Profile, Simulated, run_with_faults, simulate};
-use plygrid_lab::speedup::{Mode, Sweep};
+use plygrid_lab::speedup::Sweep;
 use plygrid_lab::{Interrupt, positions};
 use plygrid_proto::{JobSpec, Latency, Scheduler, Statistics, StoreMode};
 use plygrid_search::Method;
@@ -53,8 +53,9 @@ fn workers_speed_a_search_up_and_latency_slows_it_down() {
 #[test]
 fn exact_speedup_over_the_sequential_search_keeps_its_level() {
     // Fixed costs keep it a test of the scheduler, whatever the latest calibration.
-    let mode = Mode::Sim(Profile::read("tests/golden/profile-2.json".as_ref()).unwrap());
-    let sweep = Sweep { mode, workers: vec![2, 8], ..Sweep::simulated(positions::random(4, 9, &spec(0)).unwrap(), 13) };
+    let profile = Profile::read("tests/golden/profile-2.json".as_ref()).unwrap();
+    let sweep =
+        Sweep { profile, workers: vec![2, 8], ..Sweep::simulated(positions::random(4, 9, &spec(0)).unwrap(), 13) };
     let folder = tempfile::tempdir().unwrap();
     let summary = sweep.run(folder.path(), false, &Interrupt::default(), |_| ()).unwrap();
     let speedup = |workers| summary.runs.iter().find(|run| run.workers == workers).unwrap().speedup;

@@ -12,7 +12,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
-use plygrid_lab::speedup::{Results, Study};
+use plygrid_lab::speedup::{Results, Sweep};
 use plygrid_proto::Credentials;
 use plygrid_run::{Interrupt, RunError};
 use serde_json::{Value, json};
@@ -47,14 +47,14 @@ struct Standing {
 
 struct Started {
     id: u64,
-    study: Study,
+    sweep: Sweep,
     interrupt: Interrupt,
     standing: Mutex<Standing>,
 }
 
 impl Started {
     fn run(&self, folder: &std::path::Path) {
-        let ran = self.study.run(folder, false, &self.interrupt, |progress, so_far| {
+        let ran = self.sweep.run_watched(folder, false, &self.interrupt, |progress, so_far| {
             let mut summary = so_far();
             // The last warning of incomplete results says that they were interrupted, which is not yet true.
             summary.iter_mut().filter(|results| !results.complete).for_each(|results| drop(results.warnings.pop()));
@@ -75,8 +75,8 @@ impl Started {
         let standing = self.standing.lock();
         let (state, error) = standing.end.clone().unwrap_or(("running", None));
         json!({
-            "sweep": self.id.to_string(), "state": state, "error": error, "mode": self.study.sweep.mode.name(),
-            "positions": self.study.sweep.positions.len(), "made": standing.made, "total": standing.total,
+            "sweep": self.id.to_string(), "state": state, "error": error, "mode": self.sweep.mode.name(),
+            "positions": self.sweep.positions.len(), "made": standing.made, "total": standing.total,
             "summary": standing.summary,
         })
     }
@@ -93,14 +93,14 @@ impl Sweeps {
         Sweeps { laboratory, started: Mutex::default() }
     }
 
-    fn begin(&self, study: Study) -> Result<Arc<Started>, Refusal> {
+    fn begin(&self, sweep: Sweep) -> Result<Arc<Started>, Refusal> {
         let mut all = self.started.lock();
         let last = all.last().map(|(last, _)| last);
         if let Some(last) = last.filter(|last| last.standing.lock().end.is_none()) {
             return Err(Refusal::new(StatusCode::CONFLICT, format!("sweep {} is still running", last.id)));
         }
         let id = last.map_or(1, |last| last.id + 1);
-        let started = Arc::new(Started { id, study, interrupt: Interrupt::default(), standing: Mutex::default() });
+        let started = Arc::new(Started { id, sweep, interrupt: Interrupt::default(), standing: Mutex::default() });
         let (running, folder) = (started.clone(), self.laboratory.folder.clone());
         let thread = std::thread::Builder::new().name("sweep".into()).spawn(move || running.run(&folder));
         all.push((started.clone(), thread.map_err(|error| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error))?));

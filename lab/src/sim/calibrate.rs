@@ -1,4 +1,4 @@
-//! Measures a [`Calibration`] by timing this binary's own code.
+//! Measures a [`Profile`] by timing this binary's own code.
 //!
 //! A write costs more in the middle of a search, whose data has displaced its own, than in a loop. So its cost is raised
 //! until the simulator spends on messages what a real cluster of two workers did.
@@ -13,8 +13,8 @@ use plygrid_run::{Interrupt, RunError, solve_sequentially};
 use plygrid_store::Replica;
 use serde_json::{Value, json};
 
-use super::calibration::{BASELINE_TABLE_BYTES, WORKER_TABLE_BYTES};
-use super::{Calibration, Machines, Profile, simulate};
+use super::profile::{BASELINE_TABLE_BYTES, WORKER_TABLE_BYTES};
+use super::{Machines, Profile, simulate};
 use crate::outcome;
 use crate::speedup::baseline::table_sizes;
 use rig::{Rig, Usage};
@@ -26,11 +26,6 @@ const PROBE_US: u64 = 400_000;
 /// Reports are most frequent early in a search, as they are throughout on a large cluster. So messages are timed in
 /// this many searches that together are as long as one.
 const SHORT_SEARCHES: u64 = 10;
-
-/// [`Calibration::measure`], for its costs alone.
-pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize, usize)) -> Result<Profile, RunError> {
-    Calibration::measure(spec, interrupt, progress).map(|calibration| calibration.profile)
-}
 
 /// One measurement of everything.
 struct Round {
@@ -62,44 +57,40 @@ fn table_factors(sizes: &[u64], rounds: &[Round]) -> Vec<(u64, f64)> {
     sizes.iter().enumerate().map(|(place, &bytes)| (bytes, rounded(least(place) / usual))).collect()
 }
 
-impl Calibration {
-    /// Times searches of `spec`'s position, alone and on two workers. The cluster's shape stays the default.
-    pub fn measure(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize, usize)) -> Result<Self, RunError> {
-        if cfg!(not(unix)) {
-            return Err(RunError::failed("calibration needs each thread's CPU time, which this system does not give"));
-        }
-        let depth = match spec.load().map_err(RunError::BadInput)?.has_depths() {
-            true => Some(alone(&JobSpec { time_us: Some(PROBE_US), ..spec.clone() }, BASELINE_TABLE_BYTES, interrupt)?),
-            false => None,
-        };
-        let spec = JobSpec { depth: depth.map(|(found, _)| found.depth + 1), ..spec.clone() };
-        let sizes = Vec::from_iter(table_sizes(plygrid_memory::room() as u64));
-        let mut rounds = Vec::new();
-        for round in 0..ROUNDS {
-            progress(round, ROUNDS);
-            rounds.push(measure_round(&spec, &sizes, interrupt)?);
-        }
-
-        let mut profile = json!(Profile::default());
-        let costs = profile.as_object_mut().into_iter().flatten().filter(|(name, _)| name.ends_with("_ns"));
-        for (name, cost) in costs {
-            *cost = Value::from(median(rounds.iter().filter_map(|round| json!(round.profile)[name].as_f64())));
-        }
-        let profile: Profile = serde_json::from_value(profile).map_err(RunError::failed)?;
-        let (game, table_factors) =
-            (Some(spec.load().map_err(RunError::BadInput)?.identity()), table_factors(&sizes, &rounds));
-        let mut calibration = Calibration { profile, game, table_factors, crowding: 1.0 };
-
-        // A worker's own overhead is what it takes beyond a sequential search that is as crowded.
-        let overhead = median(rounds.iter().map(|round| round.profile.node_ns / round.in_company)).max(1.0);
-        let (alone, crowded) =
-            (overhead * calibration.baseline_node_ns(WORKER_TABLE_BYTES), calibration.profile.node_ns);
-        let has_spare_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > rig::WORKERS);
-        let stolen = if has_spare_core { 0.0 } else { median(rounds.iter().map(|round| round.coordinator_share)) };
-        (calibration.profile.node_ns, calibration.crowding) =
-            (rounded(alone), rounded(((1.0 + stolen) * crowded / alone).max(1.0)));
-        Ok(calibration)
+/// Times searches of `spec`'s position, alone and on two workers. The cluster's shape stays the default.
+pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize, usize)) -> Result<Profile, RunError> {
+    if cfg!(not(unix)) {
+        return Err(RunError::failed("calibration needs each thread's CPU time, which this system does not give"));
     }
+    let mut spec = spec.clone();
+    if spec.load().map_err(RunError::BadInput)?.has_depths() {
+        let (found, _) = alone(&JobSpec { time_us: Some(PROBE_US), ..spec.clone() }, BASELINE_TABLE_BYTES, interrupt)?;
+        spec.depth = Some(found.depth + 1);
+    }
+    let sizes = Vec::from_iter(table_sizes(plygrid_memory::room() as u64));
+    let mut rounds = Vec::new();
+    for round in 0..ROUNDS {
+        progress(round, ROUNDS);
+        rounds.push(measure_round(&spec, &sizes, interrupt)?);
+    }
+
+    let mut profile = json!(Profile::default());
+    let costs = profile.as_object_mut().into_iter().flatten().filter(|(name, _)| name.ends_with("_ns"));
+    for (name, cost) in costs {
+        *cost = Value::from(median(rounds.iter().filter_map(|round| json!(round.profile)[name].as_f64())));
+    }
+    let mut profile: Profile = serde_json::from_value(profile).map_err(RunError::failed)?;
+    profile.game = Some(spec.load().map_err(RunError::BadInput)?.identity());
+    profile.table_factors = table_factors(&sizes, &rounds);
+
+    // A worker's own overhead is what it takes beyond a sequential search that is as crowded.
+    let overhead = median(rounds.iter().map(|round| round.profile.node_ns / round.in_company)).max(1.0);
+    let alone = overhead * profile.baseline_node_ns_with(WORKER_TABLE_BYTES);
+    let has_spare_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > rig::WORKERS);
+    let stolen = if has_spare_core { 0.0 } else { median(rounds.iter().map(|round| round.coordinator_share)) };
+    profile.crowding = rounded(((1.0 + stolen) * profile.node_ns / alone).max(1.0));
+    profile.node_ns = rounded(alone);
+    Ok(profile)
 }
 
 fn alone(spec: &JobSpec, table_bytes: u64, interrupt: &Interrupt) -> Result<(Evaluation, Statistics), RunError> {

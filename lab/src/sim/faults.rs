@@ -32,6 +32,9 @@ const COSTS: Profile = Profile {
     hop_ns: 4800.29,
     coordinator_cores: 4,
     link_bits_per_second: 10e9,
+    game: None,
+    table_factors: Vec::new(),
+    crowding: 1.0,
 };
 
 /// Men, races, tactics and endings in which the draw rules bite, each with the least depth used.

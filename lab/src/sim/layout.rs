@@ -4,12 +4,8 @@ use serde::Serialize;
 
 use super::Nanos;
 
-const SLOWEST: f64 = 0.01;
-const FASTEST: f64 = 100.0;
-
 /// Workers' speeds and places. By default they are all alike, and beside the coordinator.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Layout {
     /// Against the baseline's core. The workers take them in turn.
     pub speeds: Vec<f64>,
@@ -33,13 +29,5 @@ impl Layout {
     pub(super) fn between(&self, one: usize, other: usize) -> Nanos {
         let [one, other] = [one, other].map(|worker| worker.checked_div(self.rack_size));
         if one == other { 0 } else { 1000 * self.rack_latency_us }
-    }
-
-    /// The error is for the user.
-    pub(crate) fn check(&self) -> Result<(), String> {
-        if let Some(speed) = self.speeds.iter().find(|speed| !(SLOWEST..=FASTEST).contains(*speed)) {
-            return Err(format!("a speed of {speed} is outside {SLOWEST} to {FASTEST}"));
-        }
-        plygrid_proto::Latency { delay_us: self.rack_latency_us, ..Default::default() }.check()
     }
 }

@@ -11,7 +11,7 @@ use plygrid_run::RunError;
 
 use super::fault_plan::FaultPlan;
 use super::world::{Scenario, World};
-use super::{Calibration, Machines, Profile};
+use super::{Machines, Profile};
 
 struct SimulatedPlayer {
     search: JobSpec,
@@ -27,7 +27,7 @@ struct SimulatedPlayer {
 pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dyn Player>, String> {
     let profile = match &simulation.profile[..] {
         "" => Profile::default(),
-        text => Calibration::parse(text).map_err(|cause| format!("bad profile: {cause}"))?.profile,
+        text => Profile::parse(text).map_err(|cause| format!("bad profile: {cause}"))?,
     };
     let (search, workers) = (contestant.search.clone().unwrap_or_default(), contestant.workers as usize);
     let only_scouts = workers > 0 && search.latency.is_none();

@@ -1,18 +1,43 @@
 //! What things cost in the simulator.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use plygrid_run::RunError;
+use plygrid_run::{RunError, read_text};
 use plygrid_time::Tariff;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Calibration, Nanos};
+use super::Nanos;
 
-/// The costs of a machine, in nanoseconds of one core, and the shape of the cluster.
+const FORMAT: u32 = 2;
+const FACTORS: RangeInclusive<f64> = 0.01..=100.0;
+/// The tables for which a profile gives the costs of a node.
+pub(super) const BASELINE_TABLE_BYTES: u64 = 64 << 20;
+pub(crate) const WORKER_TABLE_BYTES: u64 = 256 << 20;
+
+static REFERENCE: LazyLock<Profile> =
+    LazyLock::new(|| Profile::parse(include_str!("reference.json")).expect("the reference profile is tested"));
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ProfileError {
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error("it is in format {0}, and this release reads 1 and {FORMAT}")]
+    Format(u64),
+    #[error("{name} is {number}, outside {} to {}", range.start(), range.end())]
+    OutOfRange { name: String, number: f64, range: RangeInclusive<f64> },
+    #[error("table_factors must pair rising sizes in bytes with factors from 0.01 to 100")]
+    TableFactors,
+}
+
+/// The costs of a machine, in nanoseconds of one core, and the shape of the cluster. `lab calibrate` measures them,
+/// and the default is the reference cluster's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
-    /// The version of the format that has just these fields.
+    /// The version of its file. Format 1 lacks the last three fields.
     pub format: u32,
     /// One node of the sequential search, with a table of 64 MiB.
     pub baseline_node_ns: f64,
@@ -44,35 +69,82 @@ pub struct Profile {
     pub coordinator_cores: usize,
     /// Each host's full-duplex link.
     pub link_bits_per_second: f64,
+    /// The identity of the game and evaluation that were measured, if it is known.
+    pub game: Option<String>,
+    /// Table sizes in rising order, each with what a node then costs beside one with 64 MiB.
+    #[serde(default = "reference_table_factors")]
+    pub table_factors: Vec<(u64, f64)>,
+    /// What a node costs while the machine's other cores are busy, beside what it costs alone.
+    #[serde(default = "no_crowding")]
+    pub crowding: f64,
+}
+
+fn reference_table_factors() -> Vec<(u64, f64)> {
+    REFERENCE.table_factors.iter().copied().filter(|&(bytes, _)| bytes >= BASELINE_TABLE_BYTES).collect()
+}
+
+fn no_crowding() -> f64 {
+    1.0
 }
 
 impl Default for Profile {
     fn default() -> Profile {
-        Calibration::default().profile
+        REFERENCE.clone()
     }
 }
 
 impl Profile {
-    /// Reads a saved profile. The error is for the user.
+    /// Reads a saved profile, in any format.
     pub fn read(path: &Path) -> Result<Profile, RunError> {
-        Calibration::read(path).map(|calibration| calibration.profile)
+        let bad = |cause| RunError::BadInput(format!("bad profile {}: {cause}", path.display()));
+        Profile::parse(&read_text(path)?).map_err(bad)
     }
 
-    /// The error is for the user.
-    pub(super) fn check(&self) -> Result<(), String> {
-        let fields = serde_json::to_value(self).map_err(|error| error.to_string())?;
-        for (name, value) in fields.as_object().into_iter().flatten() {
+    pub(super) fn parse(text: &str) -> Result<Profile, ProfileError> {
+        let fields: Value = serde_json::from_str(text)?;
+        if let Some(format) = fields["format"].as_u64().filter(|format| !(1..=FORMAT.into()).contains(format)) {
+            return Err(ProfileError::Format(format));
+        }
+        let profile = Profile { format: FORMAT, ..serde_json::from_str(text)? };
+        for (name, value) in json!(profile).as_object().into_iter().flatten() {
             let range = match name.as_str() {
                 "link_bits_per_second" => 1e3..=1e15,
                 "coordinator_cores" => 1.0..=1024.0,
                 "node_ns" | "baseline_node_ns" => 0.01..=1e9,
+                "crowding" => FACTORS,
                 _ => 0.0..=1e9,
             };
-            if !value.as_f64().is_some_and(|number| range.contains(&number)) {
-                return Err(format!("{name} is {value}, outside {} to {}", range.start(), range.end()));
+            if let Some(number) = value.as_f64().filter(|number| !range.contains(number)) {
+                return Err(ProfileError::OutOfRange { name: name.clone(), number, range });
             }
         }
-        Ok(())
+        let factors = &profile.table_factors;
+        let is_sound = factors.is_sorted_by(|one, next| one.0 < next.0)
+            && factors.iter().all(|&(bytes, factor)| bytes > 0 && FACTORS.contains(&factor));
+        if is_sound { Ok(profile) } else { Err(ProfileError::TableFactors) }
+    }
+
+    /// Linear in the size's logarithm between those measured, and level beyond them.
+    fn table_factor(&self, bytes: u64) -> f64 {
+        let (below, above) = self.table_factors.split_at(self.table_factors.partition_point(|known| known.0 < bytes));
+        match (below.last(), above.first()) {
+            (Some(&(small, from)), Some(&(large, to))) => {
+                from + (to - from) * (bytes as f64 / small as f64).log(large as f64 / small as f64)
+            }
+            (Some(nearest), None) | (None, Some(nearest)) => nearest.1,
+            (None, None) => 1.0,
+        }
+    }
+
+    /// A node of the sequential search, with a table of this size.
+    pub(crate) fn baseline_node_ns_with(&self, table_bytes: u64) -> f64 {
+        self.baseline_node_ns * self.table_factor(table_bytes)
+    }
+
+    /// The same for a worker, in a cluster of so many cores.
+    pub(crate) fn node_ns_with(&self, table_bytes: u64, cores: usize) -> f64 {
+        let crowding = if cores > 1 { self.crowding } else { 1.0 };
+        crowding * self.node_ns * self.table_factor(table_bytes) / self.table_factor(WORKER_TABLE_BYTES)
     }
 
     /// The costs of a worker whose cores are `speed` times as fast.
@@ -84,7 +156,7 @@ impl Profile {
             message_ns: self.message_ns / speed,
             byte_ns: self.byte_ns / speed,
             entry_ns: self.entry_ns / speed,
-            ..*self
+            ..self.clone()
         }
     }
 
@@ -112,5 +184,28 @@ impl Profile {
     pub(super) fn scheduler_time(&self, messages: usize, steps: u64, entries: usize, bytes: usize) -> Nanos {
         let relaying = self.relay_entry_ns * entries as f64 + self.relay_byte_ns * bytes as f64;
         (self.event_ns * messages as f64 + self.step_ns * steps as f64 + relaying) as Nanos
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_2_reads_and_is_written_back() {
+        let text = include_str!("../../tests/golden/profile-2.json");
+        assert_eq!(json!(Profile::parse(text).unwrap()), serde_json::from_str::<Value>(text).unwrap());
+        let with = |right, wrong| Profile::parse(&text.replace(right, wrong));
+        assert!(matches!(with("\"format\": 2", "\"format\": 3"), Err(ProfileError::Format(3))));
+        assert!(matches!(with("4194304", "0"), Err(ProfileError::TableFactors)));
+        assert!(matches!(with("\"hop_ns\": ", "\"hop_ns\": -"), Err(ProfileError::OutOfRange { .. })));
+    }
+
+    #[test]
+    fn a_larger_table_has_dearer_nodes() {
+        let known = Profile { table_factors: vec![(64 << 20, 1.0), (1 << 30, 1.2)], ..Profile::default() };
+        let factors = [1 << 20, 256 << 20, 4 << 30].map(|bytes| (known.table_factor(bytes) * 100.0).round());
+        assert_eq!(factors, [100.0, 110.0, 120.0]);
+        assert!(known.node_ns_with(4 << 30, 16) > known.node_ns);
     }
 }

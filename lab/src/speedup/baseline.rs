@@ -11,7 +11,7 @@ use plygrid_store::Replica;
 use plygrid_time::thread_time;
 
 use super::measure::read;
-use super::{Measurement, Mode, Setting, Study, Trial};
+use super::{Measurement, Mode, Setting, Sweep, Trial};
 
 const SMALLEST_TABLE_BYTES: u64 = 4 << 20;
 pub(super) const LARGEST_TABLE_BYTES: u64 = 4 << 30;
@@ -38,10 +38,10 @@ fn overfills(job: &Job, table_bytes: u64) -> bool {
     store.is_some_and(|store| load(store.writes, table_bytes) > 1.0)
 }
 
-pub(super) fn measure(study: &Study, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
-    let (spec, room) = (study.spec(trial), (plygrid_memory::room() / study.runs_at_once()) as u64);
-    let sizes = match study.sweep.baseline_table_bytes {
-        0 => Vec::from_iter(table_sizes(study.most_baseline_bytes.min(room))),
+pub(super) fn measure(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
+    let (spec, room) = (sweep.spec(trial), (plygrid_memory::room() / sweep.runs_at_once()) as u64);
+    let sizes = match sweep.baseline_table_bytes {
+        0 => Vec::from_iter(table_sizes(sweep.most_baseline_bytes.min(room))),
         chosen => vec![chosen],
     };
     let mut place = 0;
@@ -59,19 +59,19 @@ pub(super) fn measure(study: &Study, trial: &Trial, interrupt: &Interrupt) -> Re
         }
         let real =
             Measurement { table_bytes, cpu_seconds, threads: vec![1], timeline: Vec::new(), ..read(job, interrupt)? };
-        if let Mode::Real = study.sweep.mode {
+        if let Mode::Real = sweep.mode {
             return Ok(real);
         }
-        let seconds = real.nodes as f64 * study.calibration.baseline_node_ns(table_bytes) / 1e9;
+        let seconds = real.nodes as f64 * sweep.profile.baseline_node_ns_with(table_bytes) / 1e9;
         return Ok(Measurement { seconds, busy_seconds: seconds, cpu_seconds: None, ..real });
     }
 }
 
 /// About the seconds that it takes for all the positions.
-pub(super) fn estimate(study: &Study, depth: u32, interrupt: &Interrupt) -> Result<f64, RunError> {
+pub(super) fn estimate(sweep: &Sweep, depth: u32, interrupt: &Interrupt) -> Result<f64, RunError> {
     let (setting, mut seconds) = (Setting::baseline(depth.min(ESTIMATED_DEPTH)), 0.0);
-    for position in &study.sweep.positions {
-        let spec = study.spec(&Trial { position: position.clone(), repeat: 0, setting });
+    for position in &sweep.positions {
+        let spec = sweep.spec(&Trial { position: position.clone(), repeat: 0, setting });
         let table = Replica::open(SMALLEST_TABLE_BYTES, None).map_err(RunError::failed)?.table().clone();
         seconds += read(solve_sequentially(&spec, table, |_| interrupt.flow())?, interrupt)?.seconds;
     }

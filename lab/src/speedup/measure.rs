@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use plygrid_proto::{Client, Credentials, Job, JobSpec};
 use plygrid_run::{Interrupt, RunError, block_on, fresh_salt};
 
-use super::processes::{Pace, Plan, Processes};
-use super::{Measurement, Mode, Setting, Study, Trial, baseline};
+use super::processes::{Plan, Processes};
+use super::{Measurement, Mode, Setting, Sweep, Trial, baseline};
 use crate::sim::{Machines, Profile, WORKER_TABLE_BYTES, simulate_on};
 use crate::{outcome, solve_on};
 
@@ -19,43 +19,26 @@ const COORDINATOR_CORES: usize = 4;
 /// A paced run is flagged if its workers were denied more than this share of their time.
 const TOLERATED_SLIP: f64 = 0.05;
 
-pub(super) fn check_cluster(study: &Study) -> Result<(), RunError> {
-    let Mode::Cluster(url, credentials) = &study.sweep.mode else { return Ok(()) };
-    let status = block_on(async { Ok(Client::dial(url, credentials)?.status().await?) })?;
-    let (has, needs) = (status.workers.len(), study.sweep.workers.iter().max().copied().unwrap_or(1));
-    if has < needs {
-        return Err(RunError::BadInput(format!("the sweep needs {needs} workers, and the cluster at {url} has {has}")));
-    }
-    let differs = |threads: u32| study.threads.iter().any(|&asked| asked != threads as usize);
-    if let Some(worker) = status.workers[..needs].iter().find(|worker| differs(worker.threads)) {
-        let (name, threads) = (&worker.id, worker.threads);
-        return Err(RunError::BadInput(format!(
-            "worker {name} has {threads} threads, and a sweep cannot change that; leave out --threads"
-        )));
-    }
-    Ok(())
-}
-
 /// Runs a baseline and the trials that are measured against it, except those made earlier.
 pub(super) fn group(
-    study: &Study,
+    sweep: &Sweep,
     trials: &[Trial],
-    earlier: &BTreeMap<Trial, Measurement>,
+    earlier: &BTreeMap<&Trial, Measurement>,
     interrupt: &Interrupt,
     made: impl Fn(&Trial, Measurement),
 ) -> Result<(), RunError> {
     let mut baseline = earlier.get(&trials[0]).cloned();
     for trial in trials.iter().filter(|trial| !earlier.contains_key(trial)) {
         interrupt.check()?;
-        let measurement = match (&study.sweep.mode, &baseline) {
-            (Mode::Cluster(url, credentials), _) => on_cluster(url, credentials, study.spec(trial), interrupt)?,
-            (_, None) => baseline::measure(study, trial, interrupt)?,
-            (Mode::Sim(_), Some(baseline)) => simulated(study, trial, baseline, interrupt)?,
-            (Mode::Real | Mode::Paced, Some(_)) => on_processes(study, trial, interrupt)?,
+        let measurement = match (&sweep.mode, &baseline) {
+            (Mode::Cluster(url, credentials), _) => on_cluster(url, credentials, sweep.spec(trial), interrupt)?,
+            (_, None) => baseline::measure(sweep, trial, interrupt)?,
+            (Mode::Sim, Some(baseline)) => simulated(sweep, trial, baseline, interrupt)?,
+            (Mode::Real | Mode::Paced, Some(_)) => on_processes(sweep, trial, interrupt)?,
         };
         let (score, expected) = (measurement.score, baseline.get_or_insert_with(|| measurement.clone()).score);
-        if study.sweep.template.exact && score != expected {
-            let run = study.describe(trial);
+        if sweep.template.exact && score != expected {
+            let run = sweep.describe(trial);
             return Err(RunError::Failed(format!(
                 "wrong value: {run} gave {score}, and the sequential search {expected}"
             )));
@@ -66,37 +49,45 @@ pub(super) fn group(
 }
 
 /// Roughly, the time that making a run takes, beside that of its baseline.
-pub(super) fn relative_time(study: &Study, setting: Setting) -> f64 {
+pub(super) fn relative_time(sweep: &Sweep, setting: Setting) -> f64 {
     let cores = setting.cores() as f64;
     let work = 1.2 * cores.powf(0.25);
-    if let Mode::Sim(_) = study.sweep.mode { work } else { work / cores / pace(study, setting).unwrap_or(1.0) }
+    if let Mode::Sim = sweep.mode { work } else { work / cores / pace(sweep, setting).unwrap_or(1.0) }
 }
 
 /// The fraction of its cores that every process of a paced run gets.
-fn pace(study: &Study, setting: Setting) -> Option<f64> {
-    let fraction = PACED_LOAD * study.sweep.cores as f64 / (setting.cores() + COORDINATOR_CORES) as f64;
-    matches!(study.sweep.mode, Mode::Paced).then_some(fraction.clamp(0.001, 1.0 / COORDINATOR_CORES as f64))
+fn pace(sweep: &Sweep, setting: Setting) -> Option<f64> {
+    let fraction = PACED_LOAD * sweep.cores as f64 / (setting.cores() + COORDINATOR_CORES) as f64;
+    matches!(sweep.mode, Mode::Paced).then_some(fraction.clamp(0.001, 1.0 / COORDINATOR_CORES as f64))
 }
 
-/// The table that each worker stands for, and as much of it as this machine gives.
-fn table_bytes(study: &Study, setting: Setting) -> (u64, u64) {
-    if let Some(named) = study.sweep.table_bytes {
-        return (named, named);
+/// The table that each worker stands for.
+fn nominal_table_bytes(sweep: &Sweep, setting: Setting) -> u64 {
+    sweep.table_bytes.unwrap_or(WORKER_TABLE_BYTES * setting.threads.max(1) as u64)
+}
+
+/// As much of that as this machine gives.
+fn table_bytes(sweep: &Sweep, setting: Setting) -> u64 {
+    sweep.table_bytes.unwrap_or(nominal_table_bytes(sweep, setting).min(TABLE_BUDGET_BYTES / setting.workers as u64))
+}
+
+fn costs(sweep: &Sweep, setting: Setting) -> Profile {
+    let mut costs = sweep.profile.clone();
+    costs.node_ns = costs.node_ns_with(nominal_table_bytes(sweep, setting), setting.cores());
+    if setting.bandwidth > 0 {
+        costs.link_bits_per_second = setting.bandwidth as f64;
     }
-    let nominal = WORKER_TABLE_BYTES * setting.threads.max(1) as u64;
-    (nominal, nominal.min(TABLE_BUDGET_BYTES / setting.workers as u64))
+    costs
 }
 
-fn on_processes(study: &Study, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
-    let (Setting { workers, threads, .. }, (nominal, table_bytes)) = (trial.setting, table_bytes(study, trial.setting));
-    let costs =
-        Profile { node_ns: study.calibration.node_ns(nominal, trial.setting.cores()), ..study.calibration.profile };
-    let (coordinator, worker) = (costs.coordinator_tariff(), costs.worker_tariff());
-    let pace = pace(study, trial.setting).map(|fraction| Pace { fraction, coordinator, worker });
-    let plan = Plan { workers, threads: threads.max(1), table_bytes, pace };
+fn on_processes(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
+    let Setting { workers, threads, .. } = trial.setting;
+    let costs = costs(sweep, trial.setting);
+    let pace = pace(sweep, trial.setting).map(|fraction| (fraction, &costs));
+    let plan = Plan { workers, threads: threads.max(1), table_bytes: table_bytes(sweep, trial.setting), pace };
     let measurement = block_on(async {
-        let processes = Processes::start(&study.sweep.program, &plan, interrupt).await?;
-        read(solve_on(processes.client(), study.spec(trial), interrupt).await?, interrupt)
+        let processes = Processes::start(&sweep.program, &plan, interrupt).await?;
+        read(solve_on(processes.client(), sweep.spec(trial), interrupt).await?, interrupt)
     })?;
     let search_seconds = Some(measurement.nodes as f64 * costs.node_ns / 1e9);
     Ok(if plan.pace.is_some() { Measurement { search_seconds, cpu_seconds: None, ..measurement } } else { measurement })
@@ -110,21 +101,19 @@ fn usable_bytes(baseline: &Measurement, workers: usize) -> u64 {
 }
 
 fn simulated(
-    study: &Study,
+    sweep: &Sweep,
     trial: &Trial,
     baseline: &Measurement,
     interrupt: &Interrupt,
 ) -> Result<Measurement, RunError> {
-    let (Setting { workers, threads, bandwidth, .. }, costs) = (trial.setting, &study.calibration.profile);
-    let (nominal, most) = table_bytes(study, trial.setting);
-    let table_bytes = if study.sweep.table_bytes.is_some() { most } else { most.min(usable_bytes(baseline, workers)) };
-    let link_bits_per_second = if bandwidth > 0 { bandwidth as f64 } else { costs.link_bits_per_second };
-    let profile =
-        Profile { node_ns: study.calibration.node_ns(nominal, trial.setting.cores()), link_bits_per_second, ..*costs };
+    let Setting { workers, threads, .. } = trial.setting;
+    let table_bytes =
+        sweep.table_bytes.unwrap_or(table_bytes(sweep, trial.setting).min(usable_bytes(baseline, workers)));
+    let profile = costs(sweep, trial.setting);
     // A different salt moves every key, which is all that differs between repeats with no jitter.
-    let spec = JobSpec { salt: trial.repeat.into(), ..study.spec(trial) };
+    let spec = JobSpec { salt: trial.repeat.into(), ..sweep.spec(trial) };
     let machines = Machines { workers, table_bytes, profile, seed: trial.repeat.into() };
-    let run = simulate_on(&spec, &machines, threads.max(1), &study.layout, interrupt)?;
+    let run = simulate_on(&spec, &machines, threads.max(1), &sweep.layout, interrupt)?;
     Ok(Measurement {
         table_bytes,
         busy_seconds: run.search_seconds + run.message_seconds,

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use plygrid_proto::{Client, Credentials};
 use plygrid_run::{Interrupt, RunError};
-use plygrid_time::Tariff;
 use tempfile::TempDir;
+
+use crate::sim::Profile;
 
 const COORDINATOR_TABLE_BYTES: u64 = 16 << 20;
 const START_TIMEOUT: Duration = Duration::from_secs(120);
@@ -35,19 +36,12 @@ impl Drop for Started {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Pace {
-    /// Of its cores, that each process is held to.
-    pub(super) fraction: f64,
-    pub(super) coordinator: Tariff,
-    pub(super) worker: Tariff,
-}
-
-pub(super) struct Plan {
+pub(super) struct Plan<'a> {
     pub(super) workers: usize,
     pub(super) threads: usize,
     pub(super) table_bytes: u64,
-    pub(super) pace: Option<Pace>,
+    /// The fraction of its cores that each process is held to, and what it is charged.
+    pub(super) pace: Option<(f64, &'a Profile)>,
 }
 
 pub(super) struct Processes {
@@ -58,14 +52,14 @@ pub(super) struct Processes {
 
 impl Processes {
     /// Returns when every worker has joined.
-    pub(super) async fn start(program: &Path, plan: &Plan, interrupt: &Interrupt) -> Result<Processes, RunError> {
+    pub(super) async fn start(program: &Path, plan: &Plan<'_>, interrupt: &Interrupt) -> Result<Processes, RunError> {
         let &Plan { workers, threads, table_bytes, pace } = plan;
         let folder = TempDir::with_prefix("plygrid-lab-").map_err(RunError::failed)?;
         let start = |name: &str, table_bytes: u64, arguments: &[&str]| {
             let mut command = Command::new(program);
             command.args(arguments).arg("--data").arg(folder.path().join(name)).arg(format!("--table={table_bytes}B"));
-            if let Some(Pace { fraction, coordinator, worker }) = pace {
-                let tariff = if arguments[0] == "worker" { worker } else { coordinator };
+            if let Some((fraction, costs)) = pace {
+                let tariff = if arguments[0] == "worker" { costs.worker_tariff() } else { costs.coordinator_tariff() };
                 command.args([format!("--pace={fraction}"), format!("--tariff={tariff}")]);
             }
             // The user's settings for their own cluster must not reach this one.

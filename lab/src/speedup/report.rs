@@ -10,7 +10,7 @@ use plygrid_svg::escape;
 use super::figures::Figure;
 use super::notebook::Notebook;
 use super::tables::{self, BASELINES, FIT_SETTINGS, FITS, RUN_SETTINGS, SPEEDUPS, WORK, to_html};
-use super::{Mode, Results, Study, depth_name, latency_name};
+use super::{Mode, Results, Sweep, depth_name, latency_name};
 
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;color:#222;max-width:62rem;margin:2rem auto;padding:0 1rem}\
     svg{width:100%;max-width:48rem;display:block}h2{margin:2.2rem 0 .3rem}p{max-width:48rem}.scroll{overflow-x:auto}\
@@ -21,18 +21,19 @@ pub(super) fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
     std::fs::write(path, bytes).map_err(|error| RunError::Failed(format!("cannot write {}: {error}", path.display())))
 }
 
-pub(super) fn write(folder: &Path, study: &Study, notebook: &Notebook, results: &Results) -> Result<(), RunError> {
+pub(super) fn write(folder: &Path, sweep: &Sweep, notebook: &Notebook, results: &Results) -> Result<(), RunError> {
     let save = |name: &str, bytes: &[u8]| save(&folder.join(name), bytes);
     save("summary.json", &serde_json::to_vec_pretty(results).map_err(RunError::failed)?)?;
     save("runs.csv", &results.csv()?)?;
     save("fits.csv", &tables::to_csv(&results.fits)?)?;
-    save("trials.csv", &tables::trials(study, notebook)?)?;
+    save("trials.csv", &tables::trials(sweep, notebook)?)?;
     let figures = results.figures();
     figures.iter().try_for_each(|figure| save(figure.file, figure.svg.as_bytes()))?;
-    save("report.html", page(study, results, &figures).as_bytes())
+    save("report.html", page(sweep, results, &figures).as_bytes())
 }
 
-fn method(Study { sweep, layout, .. }: &Study, results: &Results) -> String {
+fn method(sweep: &Sweep, results: &Results) -> String {
+    let layout = &sweep.layout;
     let how = match &sweep.mode {
         Mode::Real => {
             "These are <b>real</b> wall-clock times of worker processes on this machine, speaking gRPC over loopback."
@@ -44,7 +45,7 @@ fn method(Study { sweep, layout, .. }: &Study, results: &Results) -> String {
             "These times are <b>paced</b>: real processes and gRPC in slow motion, with latency stretched to match and times \
              scaled back. Each process is charged for its work with the costs listed at the end."
         }
-        Mode::Sim(_) => {
+        Mode::Sim => {
             "These times are <b>simulated</b>: the production search, scheduler and replication ran under a virtual clock, \
              charged with the costs listed at the end."
         }
@@ -85,7 +86,7 @@ fn provenance(Results { command, version, seed, .. }: &Results) -> String {
     format!("<p>Made with plygrid {version}{command}. The positions {seed}, and are listed at the end.</p>\n")
 }
 
-fn page(study: &Study, results: &Results, figures: &[Figure]) -> String {
+fn page(sweep: &Sweep, results: &Results, figures: &[Figure]) -> String {
     let (Results { runs, fits, baselines, warnings, positions, .. }, label) = (results, results.label());
     let mut page = format!(
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\
@@ -99,7 +100,7 @@ fn page(study: &Study, results: &Results, figures: &[Figure]) -> String {
             "<p>The best speedup was <b>{speedup:.2}</b>, on {cores} cores at a latency of {latency} and {depth}.</p>\n"
         );
     }
-    page += &(method(study, results) + &provenance(results));
+    page += &(method(sweep, results) + &provenance(results));
     for Figure { heading, caption, svg, .. } in figures {
         page += &format!("<h2>{heading}</h2>\n<p>{caption}</p>\n{svg}");
     }

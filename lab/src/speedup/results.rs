@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::sim::{Calibration, Layout};
+use crate::sim::{Layout, Profile};
 
 /// A sweep's results. Figures are totals over the positions, and means over the repeats.
 #[derive(Clone, Debug, Serialize)]
@@ -29,7 +29,7 @@ pub struct Results {
     /// One for each setting but the numbers of workers and threads.
     pub fits: Vec<Curve>,
     /// The costs that a simulated or paced sweep charged.
-    pub profile: Option<Calibration>,
+    pub profile: Option<Profile>,
     /// How simulated workers differed.
     pub layout: Layout,
     /// What a reader should know.
@@ -38,7 +38,6 @@ pub struct Results {
 
 /// The sequential search at one depth.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Sequential {
     pub depth: u32,
@@ -102,7 +101,6 @@ pub struct Run {
 
 /// Speedup as a power of the cores.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Curve {
     pub mode: &'static str,

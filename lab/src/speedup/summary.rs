@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::notebook::Notebook;
 use super::statistics::{Bootstrap, Sum, exponent, power_law};
-use super::{Curve, Measurement, Mode, Results, Run, Sequential, Setting, Study, Trial, baseline};
+use super::{Curve, Measurement, Mode, Results, Run, Sequential, Setting, Sweep, Trial, baseline};
 
 /// The finished part of a sweep.
 struct Data<'a> {
-    study: &'a Study,
+    sweep: &'a Sweep,
     notebook: &'a Notebook,
     /// Each position with the number of its repeats that every setting has finished.
     positions: Vec<(&'a String, u32)>,
@@ -77,7 +77,7 @@ impl Data<'_> {
         let (capacity, node_ratio) = (seconds * cores as f64, nodes / baseline.nodes as f64);
         // The cores, counted in the baseline's.
         let power: f64 =
-            threads.iter().enumerate().map(|(worker, &count)| count as f64 * self.study.layout.speed(worker)).sum();
+            threads.iter().enumerate().map(|(worker, &count)| count as f64 * self.sweep.layout.speed(worker)).sum();
 
         let (held, cpu_seconds) = (total(|run| run.busy_seconds).min(capacity), known(|run| run.cpu_seconds));
         let busy = cpu_seconds.map_or(held, |cpu| cpu.min(held));
@@ -89,16 +89,16 @@ impl Data<'_> {
         let spread = Vec::from_iter(alone.iter().zip(&together).map(|(one, all)| one / all).sorted_by(f64::total_cmp));
         let one_worker = self.total(setting.on_one_worker(), |run| run.seconds);
         Run {
-            mode: self.study.sweep.mode.name(),
+            mode: self.sweep.mode.name(),
             depth: setting.depth,
-            scheduler: self.study.scheduler_name(setting),
+            scheduler: setting.scheduler,
             store: setting.store_name(),
             latency_us: setting.latency_us,
             workers: setting.workers,
             nodes: nodes as u64,
             seconds,
             speedup,
-            speedup_over_one_worker: self.study.sweep.with_one_worker.then_some(one_worker / seconds),
+            speedup_over_one_worker: self.sweep.with_one_worker.then_some(one_worker / seconds),
             node_ratio,
             useful_share: useful / capacity,
             extra_nodes_share: (searching - useful) / capacity,
@@ -169,8 +169,8 @@ impl Data<'_> {
 
 impl Results {
     /// `None` if no position has been finished.
-    pub(super) fn of(study: &Study, notebook: &Notebook) -> Option<Results> {
-        let (sweep, settings) = (&study.sweep, study.settings());
+    pub(super) fn of(sweep: &Sweep, notebook: &Notebook) -> Option<Results> {
+        let settings = sweep.settings();
         let finished_repeats = |position: &String| {
             let has = |repeat, &setting| notebook.get(&Trial { position: position.clone(), repeat, setting }).is_some();
             (0..sweep.repeats).take_while(|&repeat| settings.iter().all(|setting| has(repeat, setting))).count() as u32
@@ -180,10 +180,10 @@ impl Results {
         let complete = positions.iter().all(|&(_, repeats)| repeats == sweep.repeats);
         positions.retain(|&(_, repeats)| repeats > 0);
         positions.first()?;
-        let data = Data { study, notebook, bootstrap: Bootstrap::new(positions.len()), positions };
+        let data = Data { sweep, notebook, bootstrap: Bootstrap::new(positions.len()), positions };
 
         let (mut runs, mut fits) = (Vec::new(), Vec::new());
-        for series in study.asked().chunk_by(|one, other| one.on_one_worker() == other.on_one_worker()) {
+        for series in sweep.asked().chunk_by(|one, other| one.on_one_worker() == other.on_one_worker()) {
             let points: Vec<Run> = series.iter().map(|&setting| data.run(setting)).collect();
             fits.extend(data.fit(series, &points));
             runs.extend(points);
@@ -192,26 +192,26 @@ impl Results {
             Vec::from_iter(settings.iter().map(|setting| setting.depth).dedup().map(|depth| data.baseline(depth)));
         let results = Results {
             mode: sweep.mode.name(),
-            command: study.command.clone(),
+            command: sweep.command.clone(),
             version: env!("CARGO_PKG_VERSION"),
-            seed: study.seed,
+            seed: sweep.seed,
             positions: data.positions.iter().map(|(position, _)| (*position).clone()).collect(),
             complete,
             baseline: baselines.last()?.clone(),
             baselines,
             runs,
             fits,
-            profile: matches!(sweep.mode, Mode::Sim(_) | Mode::Paced).then(|| study.calibration.clone()),
-            layout: study.layout.clone(),
+            profile: matches!(sweep.mode, Mode::Sim | Mode::Paced).then(|| sweep.profile.clone()),
+            layout: sweep.layout.clone(),
             warnings: Vec::new(),
         };
-        Some(Results { warnings: study.warnings().into_iter().chain(results.doubts(study)).collect(), ..results })
+        Some(Results { warnings: sweep.warnings().into_iter().chain(results.doubts(sweep)).collect(), ..results })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::speedup::{Study, Sweep};
+    use crate::speedup::Sweep;
 
     #[test]
     fn thinner_plies_are_no_speedup() {
@@ -220,7 +220,7 @@ mod tests {
         // With a fine grain, nearly all of it is searched by null-window passes.
         sweep.template.grain = 2000;
         let folder = tempfile::tempdir().unwrap();
-        let results = Study::from(sweep).run(folder.path(), false, &Default::default(), |_, _| ()).unwrap();
+        let results = sweep.run(folder.path(), false, &Default::default(), |_| ()).unwrap();
         let run = &results.runs[0];
         assert!(run.node_ratio < 0.9, "the split search should be the thinner: {}", run.node_ratio);
         assert!((run.speedup - run.node_ratio * results.baseline.seconds / run.seconds).abs() < 1e-6);

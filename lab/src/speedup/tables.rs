@@ -6,7 +6,7 @@ use plygrid_svg::escape;
 use serde::Serialize;
 
 use super::notebook::Notebook;
-use super::{Curve, Results, Run, Sequential, Setting, Study, Trial, bandwidth_name, latency_name};
+use super::{Curve, Results, Run, Sequential, Setting, Sweep, Trial, bandwidth_name, latency_name};
 
 pub(super) fn to_csv(rows: &[impl Serialize]) -> Result<Vec<u8>, RunError> {
     let mut writer = csv::Writer::from_writer(Vec::new());
@@ -48,17 +48,17 @@ struct TrialRow<'a> {
 }
 
 /// The contents of `trials.csv`.
-pub(super) fn trials(study: &Study, notebook: &Notebook) -> Result<Vec<u8>, RunError> {
-    let trials = study.groups().concat();
+pub(super) fn trials(sweep: &Sweep, notebook: &Notebook) -> Result<Vec<u8>, RunError> {
+    let trials = sweep.groups().concat();
     let rows = trials.iter().filter_map(|trial| {
         let (setting, run) = (trial.setting, notebook.get(trial)?);
         let baseline = notebook.get(&Trial { setting: Setting::baseline(setting.depth), ..trial.clone() })?;
         Some(TrialRow {
-            mode: study.sweep.mode.name(),
+            mode: sweep.mode.name(),
             position: &trial.position,
             repeat: trial.repeat + 1,
             depth: setting.depth,
-            scheduler: study.scheduler_name(setting),
+            scheduler: setting.scheduler,
             store: setting.store_name(),
             bandwidth: (setting.bandwidth > 0).then_some(setting.bandwidth),
             latency_us: setting.latency_us,

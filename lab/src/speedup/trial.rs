@@ -1,15 +1,13 @@
 //! One run of a sweep, and what it measured, as `runs.jsonl` has them.
 
-use plygrid_proto::{Scheduler, StoreMode, TracedTask};
+use plygrid_proto::{StoreMode, TracedTask};
 use serde::{Deserialize, Serialize};
 
 /// One way of running a position. No workers means the sequential baseline.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(super) struct Setting {
     pub(super) depth: u32,
-    /// A [`Scheduler`], or from -1 downwards the others.
-    pub(super) scheduler: i32,
+    pub(super) scheduler: &'static str,
     pub(super) store: i32,
     /// In bits a second, or 0 for what the machines have.
     pub(super) bandwidth: u64,
@@ -21,7 +19,7 @@ pub(super) struct Setting {
 
 impl Setting {
     pub(super) fn baseline(depth: u32) -> Setting {
-        Setting { depth, scheduler: Scheduler::Sequential.into(), store: StoreMode::Off.into(), ..Setting::default() }
+        Setting { depth, scheduler: "sequential", store: StoreMode::Off.into(), ..Setting::default() }
     }
 
     /// Those that the lab gives it.
@@ -44,7 +42,7 @@ impl Setting {
 }
 
 /// One run to be made.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(super) struct Trial {
     pub(super) position: String,
     pub(super) repeat: u32,

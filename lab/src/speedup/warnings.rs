@@ -1,6 +1,6 @@
 //! What a reader of a sweep's figures should know.
 
-use super::{Mode, Results, Run, Study, depth_name, latency_name};
+use super::{Mode, Results, Run, Sweep, depth_name, latency_name};
 use plygrid_jobs::Load;
 
 /// With more writes than this for each slot, a search repeats some percent of its work.
@@ -11,26 +11,26 @@ const TOLERATED_STARVATION: f64 = 0.1;
 const TOLERATED_DELAY: f64 = 1.2;
 const WAKE_UP_US: f64 = 50.0;
 
-impl Study {
+impl Sweep {
     /// What is known to be in doubt before any run.
     pub fn warnings(&self) -> Vec<String> {
-        let (most, cores) = (self.most_cores(), self.sweep.cores);
+        let (most, cores) = (self.most_cores(), self.cores);
         let what = if self.threads.iter().any(|&threads| threads > 1) { "threads" } else { "workers" };
-        Vec::from_iter(match self.sweep.mode {
+        Vec::from_iter(match self.mode {
             Mode::Real if most > cores => Some(format!(
                 "{most} {what} outnumber this machine's {cores} cores, so their speedup is understated; try --mode paced or sim"
             )),
             Mode::Cluster(..) if most > cores => Some(format!(
                 "if the cluster runs on this machine, {most} {what} outnumber its {cores} cores, and their speedup is understated"
             )),
-            Mode::Sim(_) | Mode::Paced => self.foreign_costs(),
+            Mode::Sim | Mode::Paced => self.foreign_costs(),
             _ => None,
         })
     }
 
     fn foreign_costs(&self) -> Option<String> {
-        let (calibrated, position) = (self.calibration.game.as_ref()?, self.sweep.positions.first()?.clone());
-        let spec = plygrid_proto::JobSpec { position, depth: Some(1), ..self.sweep.template.clone() };
+        let (calibrated, position) = (self.profile.game.as_ref()?, self.positions.first()?.clone());
+        let spec = plygrid_proto::JobSpec { position, depth: Some(1), ..self.template.clone() };
         (spec.load().ok()?.identity() != *calibrated).then(|| {
             format!(
                 "the costs charged were measured on another game or search ({calibrated}); \
@@ -46,7 +46,7 @@ fn worst(runs: &[Run], figure: impl Fn(&Run) -> f64, tolerated: f64) -> Option<&
 
 impl Results {
     /// What the runs themselves put in doubt.
-    pub(super) fn doubts(&self, study: &Study) -> Vec<String> {
+    pub(super) fn doubts(&self, sweep: &Sweep) -> Vec<String> {
         let mut doubts = Vec::new();
         for baseline in &self.baselines {
             let depth = depth_name(baseline.depth);
@@ -84,7 +84,7 @@ impl Results {
             ));
         }
         if !self.complete {
-            let (done, all) = (self.positions.len(), study.sweep.positions.len());
+            let (done, all) = (self.positions.len(), sweep.positions.len());
             doubts
                 .push(format!("interrupted: these figures cover {done} of {all} positions; the same command resumes"));
         }
@@ -94,18 +94,17 @@ impl Results {
 
 #[cfg(test)]
 mod tests {
-    use crate::speedup::{Study, Sweep};
+    use crate::speedup::Sweep;
 
     #[test]
     fn starved_late_and_superlinear_runs_are_each_named() {
-        let study = Study::from(Sweep { workers: vec![2], ..Sweep::simulated(vec!["draughts:start".into()], 6) });
-        let mut results =
-            study.run(tempfile::tempdir().unwrap().path(), false, &Default::default(), |_, _| ()).unwrap();
+        let sweep = Sweep { workers: vec![2], ..Sweep::simulated(vec!["draughts:start".into()], 6) };
+        let mut results = sweep.run(tempfile::tempdir().unwrap().path(), false, &Default::default(), |_| ()).unwrap();
         assert_eq!(results.warnings, [""; 0]);
         results.baselines[0].cpu_seconds = Some(results.baseline.seconds / 2.0);
         let run = &mut results.runs[0];
         (run.efficiency, run.starved_share, run.achieved_latency_us) = (1.1, 0.55, Some(2500.0));
-        let doubts = results.doubts(&study).join("\n");
+        let doubts = results.doubts(&sweep).join("\n");
         for words in
             ["no CPU for 50% of its", "than its 2 cores", "no CPU for 55% of their", "100 µs was achieved as 2.5 ms"]
         {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_lab::sim::Calibration;
+use plygrid_lab::sim::calibrate;
 use plygrid_proto::JobSpec;
 use plygrid_run::Interrupt;
 use serde_json::json;
@@ -31,7 +31,7 @@ pub(crate) struct Options {
 pub(crate) fn run(Options { position, eval, selective, out }: Options, output: Output) -> Result<(), Failure> {
     let spec = plygrid_run::positions::with_rules(JobSpec { position, eval, exact: !selective, ..JobSpec::default() })?;
     let bar = progress_bar(1, "rounds");
-    let profile = Calibration::measure(&spec, &Interrupt::default(), |done, rounds| {
+    let profile = calibrate(&spec, &Interrupt::default(), |done, rounds| {
         bar.set_length(rounds as u64);
         bar.set_position(done as u64);
     })?;

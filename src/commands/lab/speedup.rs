@@ -9,8 +9,8 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use plygrid_jobs::Load;
 use plygrid_lab::positions;
-use plygrid_lab::sim::Calibration;
-use plygrid_lab::speedup::{Mode, Study, Sweep};
+use plygrid_lab::sim::{Layout, Profile};
+use plygrid_lab::speedup::{Mode, Sweep};
 use plygrid_proto::{JobSpec, StoreMode, Traffic};
 use serde_json::json;
 
@@ -19,7 +19,7 @@ use crate::access::AccessOptions;
 use crate::failure::Failure;
 use crate::options;
 use crate::output::{Output, note};
-use crate::process::{cores, interruptibly};
+use crate::process::interruptibly;
 use presets::Preset;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -157,10 +157,10 @@ fn command() -> String {
 }
 
 impl Options {
-    fn mode(&self, calibration: &Calibration) -> Result<Mode, Failure> {
+    fn mode(&self) -> Result<Mode, Failure> {
         let bad = |cause: &str| Err(Failure::BadInput(cause.into()));
         match (self.mode, &self.cluster, &self.profile) {
-            (None | Some(ModeName::Sim), None, _) => Ok(Mode::Sim(calibration.profile.clone())),
+            (None | Some(ModeName::Sim), None, _) => Ok(Mode::Sim),
             (Some(ModeName::Paced), None, _) => Ok(Mode::Paced),
             (.., Some(_)) => bad("--profile is for --mode sim or paced"),
             (None | Some(ModeName::Real), Some(url), None) => {
@@ -171,15 +171,16 @@ impl Options {
         }
     }
 
-    fn study(self) -> Result<Study, Failure> {
-        let calibration = self.profile.as_deref().map(Calibration::read).transpose()?.unwrap_or_default();
-        let (mode, axes, machines) = (self.mode(&calibration)?, self.axes, self.machines);
+    fn sweep(self) -> Result<Sweep, Failure> {
+        let profile = self.profile.as_deref().map(Profile::read).transpose()?.unwrap_or_default();
+        let mode = self.mode()?;
+        let Options { axes, machines, .. } = self;
         let positions = if self.preset.is_some() { positions::shipped() } else { self.positions.load()? };
         let first = positions::with_rules(JobSpec { position: positions[0].clone(), ..JobSpec::default() })?;
         let has_depths = first.load().map_err(Failure::BadInput)?.has_depths();
-        let sweep = Sweep {
+        Ok(Sweep {
             mode,
-            positions,
+            profile,
             template: JobSpec {
                 rules: first.rules,
                 blocking_depth: axes.blocking_depth.unwrap_or(0),
@@ -187,43 +188,45 @@ impl Options {
                 ..self.positions.template()
             },
             workers: axes.workers,
+            threads: axes.threads,
+            bandwidths: machines.bandwidth,
+            layout: Layout {
+                speeds: machines.speeds,
+                rack_size: machines.rack_size.map_or(0, usize::from),
+                rack_latency_us: machines.rack_latency.map_or(0, options::micros),
+            },
             latencies_us: axes.latency.into_iter().map(options::micros).collect(),
             jitter: axes.jitter,
             latency_on: axes.latency_on,
             depths: if has_depths { axes.depth } else { vec![0] },
             stores: axes.store,
-            schedulers: Vec::new(),
+            schedulers: axes.scheduler,
             repeats: axes.repeats,
             table_bytes: axes.table,
             baseline_table_bytes: axes.baseline_table.unwrap_or(0),
             with_one_worker: !axes.skip_one_worker,
             program: std::env::current_exe().map_err(Failure::failed)?,
-            cores: cores(),
-        };
-        let mut study = Study::from(sweep.with_schedulers(axes.scheduler));
-        (study.threads, study.bandwidths, study.calibration) = (axes.threads, machines.bandwidth, calibration);
-        study.layout.speeds = machines.speeds;
-        study.layout.rack_size = machines.rack_size.map_or(0, usize::from);
-        study.layout.rack_latency_us = machines.rack_latency.map_or(0, options::micros);
-        study.seed = (self.preset.is_none() && self.positions.positions.is_none()).then_some(self.positions.seed);
-        (study.trace, study.command) = (self.trace, command());
-        Ok(study)
+            seed: (self.preset.is_none() && self.positions.positions.is_none()).then_some(self.positions.seed),
+            trace: self.trace,
+            command: command(),
+            ..Sweep::simulated(positions, 0)
+        })
     }
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let (folder, resumes, is_preset) = (options.out.clone(), !options.fresh, options.preset.is_some());
-    let study = options.study()?;
-    let foreseen = study.warnings();
+    let sweep = options.sweep()?;
+    let foreseen = sweep.warnings();
     let results = interruptibly(|interrupt| {
         if is_preset {
-            let minutes = (study.estimate(interrupt)?.as_secs_f64() / 60.0).ceil();
+            let minutes = (sweep.estimate(interrupt)?.as_secs_f64() / 60.0).ceil();
             note(&format!(
                 "the whole sweep takes about {minutes} min here; after an interrupt, the same command resumes"
             ));
         }
         let bar = progress_bar(1, "runs");
-        study.run(&folder, resumes, interrupt, |state, _| {
+        sweep.run(&folder, resumes, interrupt, |state| {
             if state.made == 0 {
                 foreseen.iter().for_each(|warning| note(&format!("warning: {warning}")));
                 if state.reused > 0 {

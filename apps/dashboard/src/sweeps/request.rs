@@ -2,8 +2,7 @@
 
 use plygrid_jobs::Load;
 use plygrid_lab::positions;
-use plygrid_lab::sim::Profile;
-use plygrid_lab::speedup::{Mode, Study, Sweep};
+use plygrid_lab::speedup::{Mode, Sweep};
 use plygrid_proto::JobSpec;
 
 use super::Laboratory;
@@ -20,12 +19,12 @@ const MOST_BASELINE_BYTES: u64 = 256 << 20;
 impl Laboratory {
     pub(super) fn modes(&self) -> Vec<(&'static str, Mode)> {
         let cluster = self.cluster.clone().map(|(url, credentials)| ("cluster", Mode::Cluster(url, credentials)));
-        let local = [("sim", Mode::Sim(Profile::default())), ("paced", Mode::Paced), ("real", Mode::Real)];
+        let local = [("sim", Mode::Sim), ("paced", Mode::Paced), ("real", Mode::Real)];
         local.into_iter().chain(cluster).collect()
     }
 
     /// Choosing the positions takes some searching.
-    pub(super) fn sweep(&self, mut fields: Fields) -> Result<Study, Refusal> {
+    pub(super) fn sweep(&self, mut fields: Fields) -> Result<Sweep, Refusal> {
         let (request, mut modes) = (format!("POST /api/v1/sweeps {fields}"), self.modes());
         let places = Vec::from_iter(modes.iter().enumerate().map(|(place, mode)| (mode.0, place)));
         let mode = modes.swap_remove(fields.take("mode", choice(&places))?.unwrap_or(0)).1;
@@ -42,7 +41,7 @@ impl Laboratory {
         let start = JobSpec { position: from, ..Sweep::simulated(Vec::new(), 0).template };
         let has_depths = start.load().map_err(|cause| Refusal::of_field("from", cause))?.has_depths();
         let positions = positions::random(count, seed, &start).map_err(|error| Refusal::of_field("from", error))?;
-        let mut study = Study::from(Sweep {
+        Ok(Sweep {
             depths: if has_depths { depths.into_iter().map(|depth| depth as u32).collect() } else { vec![0] },
             workers: workers.into_iter().map(|workers| workers as usize).collect(),
             latencies_us,
@@ -52,10 +51,11 @@ impl Laboratory {
             program: self.program.clone(),
             cores: self.cores,
             mode,
-            ..Sweep::simulated(positions, 0).with_schedulers(schedulers)
-        });
-        (study.most_baseline_bytes, study.seed) = (MOST_BASELINE_BYTES, Some(seed));
-        study.command = request;
-        Ok(study)
+            schedulers,
+            most_baseline_bytes: MOST_BASELINE_BYTES,
+            seed: Some(seed),
+            command: request,
+            ..Sweep::simulated(positions, 0)
+        })
     }
 }

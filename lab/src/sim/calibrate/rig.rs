@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 use tonic::transport::server::TcpIncoming;
 
-use crate::sim::calibration::WORKER_TABLE_BYTES;
+use crate::sim::profile::WORKER_TABLE_BYTES;
 use crate::{outcome, solve_on};
 
 pub(super) const WORKERS: usize = 2;

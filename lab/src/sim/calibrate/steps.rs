@@ -14,7 +14,7 @@ use plygrid_store::{Batch, Replica};
 use plygrid_worker::{Action, Control, Event, Port, Runner, Signals, absorb_entries};
 
 use super::echo::{RoundTrip, round_trip};
-use crate::sim::calibration::WORKER_TABLE_BYTES;
+use crate::sim::profile::WORKER_TABLE_BYTES;
 use crate::sim::{Machines, Profile, simulate};
 
 const TASKS: u64 = 2000;

@@ -1,0 +1,204 @@
+//! Which runs a sweep consists of, and making them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use itertools::{Itertools, iproduct};
+use plygrid_proto::{JobSpec, Latency};
+use plygrid_run::{Interrupt, RunError, trace};
+
+use super::notebook::Notebook;
+use super::{DEFAULT_SCHEDULER, Mode, Results, Setting, Sweep, SweepProgress, Trial};
+use super::{bandwidth_name, baseline, depth_name, latency_name, measure, report};
+
+/// Each needs gigabytes of tables.
+const MOST_SIMULATORS: usize = 8;
+
+impl Sweep {
+    /// The settings that were asked for, in the order of the results.
+    pub(super) fn asked(&self) -> Vec<Setting> {
+        // The default scheduler leads, and the others follow as they were asked for.
+        let rank = |name| [DEFAULT_SCHEDULER].iter().chain(&self.schedulers).position(|&other| other == name);
+        let bandwidths = self.bandwidths.iter().copied().pad_using(1, |_| 0);
+        let threads = self.threads.iter().map(|&count| if count == 1 { 0 } else { count }).pad_using(1, |_| 0);
+        iproduct!(&self.depths, &self.schedulers, &self.stores, bandwidths, &self.latencies_us, threads, &self.workers)
+            .map(|(&depth, &scheduler, &store, bandwidth, &latency_us, threads, &workers)| Setting {
+                depth,
+                scheduler,
+                store: store.into(),
+                bandwidth,
+                latency_us,
+                threads,
+                workers,
+            })
+            .sorted_by_key(|setting| (setting.depth, rank(setting.scheduler), *setting))
+            .dedup()
+            .collect()
+    }
+
+    /// Those, and the ones on one worker that they are compared with.
+    pub(super) fn settings(&self) -> Vec<Setting> {
+        let with_lone = |setting: Setting| [Some(setting), self.with_one_worker.then(|| setting.on_one_worker())];
+        self.asked().into_iter().flat_map(with_lone).flatten().sorted().dedup().collect()
+    }
+
+    /// A run in words.
+    pub(super) fn describe(&self, Trial { position, repeat, setting }: &Trial) -> String {
+        let number = 1 + self.positions.iter().take_while(|other| *other != position).count();
+        let mut parts = vec![format!("position {number}"), depth_name(setting.depth), setting.scheduler.into()];
+        if setting.workers > 0 {
+            parts.push(format!("{} worker{}", setting.workers, if setting.workers == 1 { "" } else { "s" }));
+            parts.extend((setting.threads > 1).then(|| format!("{} threads each", setting.threads)));
+            parts.extend([latency_name(setting.latency_us), format!("store {}", setting.store_name())]);
+            parts.extend((setting.bandwidth > 0).then(|| bandwidth_name(setting.bandwidth)));
+        }
+        parts.extend((*repeat > 0).then(|| format!("repeat {}", repeat + 1)));
+        parts.join(", ")
+    }
+
+    /// Whether it is one of the runs whose every task is recorded.
+    fn is_shown(&self, trial: &Trial) -> bool {
+        trial.position == self.positions[0] && trial.repeat == 0
+    }
+
+    fn is_traced(&self, trial: &Trial) -> bool {
+        self.trace.is_some() && self.is_shown(trial) && trial.setting.workers > 0
+    }
+
+    pub(super) fn spec(&self, trial: &Trial) -> JobSpec {
+        let setting = trial.setting;
+        let jitter_us = (setting.latency_us as f64 * self.jitter) as u64;
+        JobSpec {
+            name: format!("sweep: {}", self.describe(trial)),
+            position: trial.position.clone(),
+            depth: Some(setting.depth),
+            store: setting.store,
+            latency: Some(Latency { delay_us: setting.latency_us, jitter_us, on: self.latency_on.into() }),
+            max_workers: setting.workers.max(1) as u32,
+            timeline: self.is_shown(trial),
+            trace: self.is_traced(trial),
+            ..self.template.clone().with_scheduler(setting.scheduler)
+        }
+    }
+
+    /// How many runs are made at once. Simulated ones do not disturb each other.
+    pub(super) fn runs_at_once(&self) -> usize {
+        let fitting = plygrid_memory::room() as u64 / self.named_table_bytes().max(1);
+        let simulators = self.cores.min(fitting as usize).clamp(1, MOST_SIMULATORS);
+        if matches!(self.mode, Mode::Sim) { simulators } else { 1 }
+    }
+
+    /// The most that one run takes for tables whose size is named.
+    pub(super) fn named_table_bytes(&self) -> u64 {
+        self.table_bytes.unwrap_or(0).saturating_mul(self.most_workers() as u64).max(self.baseline_table_bytes)
+    }
+
+    pub(super) fn most_workers(&self) -> usize {
+        self.workers.iter().copied().max().unwrap_or(0)
+    }
+
+    pub(super) fn most_cores(&self) -> usize {
+        self.most_workers() * self.threads.iter().max().unwrap_or(&1)
+    }
+
+    /// About how long it will take, judged from shallow searches of its positions.
+    pub fn estimate(&self, interrupt: &Interrupt) -> Result<Duration, RunError> {
+        self.check()?;
+        let mut seconds = 0.0;
+        for settings in self.settings().chunk_by(|one, other| one.depth == other.depth) {
+            let searches: f64 = settings.iter().map(|&setting| measure::relative_time(self, setting)).sum();
+            seconds += (1.0 + searches) * baseline::estimate(self, settings[0].depth, interrupt)?;
+        }
+        Ok(Duration::from_secs_f64(seconds * f64::from(self.repeats) / self.runs_at_once() as f64))
+    }
+
+    /// Each baseline, with the runs that are measured against it. A position's runs stay together, so that a drift in
+    /// the machine's speed cancels out of its ratios.
+    pub(super) fn groups(&self) -> Vec<Vec<Trial>> {
+        let settings = self.settings();
+        let mut groups = Vec::new();
+        for (repeat, position) in iproduct!(0..self.repeats, &self.positions) {
+            for settings in settings.chunk_by(|one, other| one.depth == other.depth) {
+                let all = std::iter::once(Setting::baseline(settings[0].depth)).chain(settings.iter().copied());
+                groups.push(all.map(|setting| Trial { position: position.clone(), repeat, setting }).collect());
+            }
+        }
+        groups
+    }
+
+    /// Makes the runs that `folder` does not already hold, and writes the results there. After an interrupt, they are
+    /// those of the positions finished so far.
+    pub fn run(
+        &self,
+        folder: &Path,
+        resume: bool,
+        interrupt: &Interrupt,
+        mut progress: impl FnMut(SweepProgress),
+    ) -> Result<Results, RunError> {
+        self.run_watched(folder, resume, interrupt, |state, _| progress(state))
+    }
+
+    /// The same, where `progress` can ask for the results so far.
+    pub fn run_watched(
+        &self,
+        folder: &Path,
+        resume: bool,
+        interrupt: &Interrupt,
+        mut progress: impl FnMut(SweepProgress, &dyn Fn() -> Option<Results>),
+    ) -> Result<Results, RunError> {
+        self.check()?;
+        let mut notebook = Notebook::open(folder, self, resume)?;
+        let groups = self.groups();
+        // The notebook keeps no traces.
+        let untraced = groups.iter().flatten().filter(|trial| !self.is_traced(trial));
+        let earlier = BTreeMap::from_iter(untraced.filter_map(|trial| Some((trial, notebook.get(trial)?.clone()))));
+        let reused = groups.iter().flatten().filter(|trial| earlier.contains_key(trial)).count();
+        let mut state = SweepProgress { reused, made: 0, total: groups.iter().flatten().count() };
+        progress(state, &|| Results::of(self, &notebook));
+
+        let next = AtomicUsize::new(0);
+        let (sender, measured) = mpsc::channel();
+        let mut failure = None;
+        std::thread::scope(|scope| {
+            for sender in vec![sender; self.runs_at_once()] {
+                let (groups, next, earlier) = (&groups, &next, &earlier);
+                scope.spawn(move || {
+                    while let Some(group) = groups.get(next.fetch_add(1, Ordering::Relaxed)) {
+                        let made = |trial: &Trial, found| drop(sender.send(Ok((trial.clone(), found))));
+                        if let Err(error) = measure::group(self, group, earlier, interrupt, made) {
+                            return drop(sender.send(Err(error)));
+                        }
+                    }
+                });
+            }
+            for result in measured {
+                match result.and_then(|(trial, measurement)| notebook.record(trial, measurement)) {
+                    Ok(()) => {
+                        state.made += 1;
+                        progress(state, &|| Results::of(self, &notebook));
+                    }
+                    // Ctrl-C also reaches the lab's own processes, whose failure is then no news.
+                    Err(_) if interrupt.is_raised() => {}
+                    Err(error) => {
+                        failure = Some(error);
+                        interrupt.raise();
+                    }
+                }
+            }
+        });
+        failure.map_or(Ok(()), Err)?;
+        let results = Results::of(self, &notebook).ok_or(RunError::Interrupted)?;
+        report::write(folder, self, &notebook, &results)?;
+        self.trace.iter().try_for_each(|path| self.write_trace(path, &notebook))?;
+        Ok(results)
+    }
+
+    fn write_trace(&self, path: &Path, notebook: &Notebook) -> Result<(), RunError> {
+        let traced = self.groups().into_iter().flatten().filter(|trial| self.is_traced(trial));
+        let runs = traced.filter_map(|trial| Some((self.describe(&trial), &notebook.get(&trial)?.trace[..])));
+        report::save(path, &trace::to_json(runs))
+    }
+}
