@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_proto::{Job, JobSpec, StoreMode};
+use plygrid_proto::{Job, JobSpec, JobState, Outcome, StoreMode};
 
 use crate::failure::Failure;
 use crate::options::{self, LatencyOptions, StoreOptions};
+use crate::process::interrupt;
 use crate::progress::Progress;
 use crate::report::job_json;
 use crate::tables::TableOptions;
@@ -108,6 +109,21 @@ impl SearchOptions {
     /// Has the endgame tables that take seconds built for any position, and under any limit.
     pub(crate) fn build_quick_tables(&mut self) {
         self.tables.is_eager = true;
+    }
+
+    /// Fails if a signal has stopped the job with nothing proved.
+    pub(crate) fn check_finished(&self, job: &Job) -> Result<(), Failure> {
+        let is_proved = job.evaluation.as_ref().is_some_and(|found| found.result() != Outcome::Unknown);
+        if job.state() != JobState::Cancelled || is_proved || !interrupt()?.is_raised() {
+            return Ok(());
+        }
+        let advice = match self.sharing.data {
+            Some(_) => "the same command goes on from the store in --data",
+            None if self.target.url(false).is_some() => "the same command goes on from the cluster's store",
+            None if self.target.sequential => "--data DIR, in place of --sequential, would have kept its work",
+            None => "--data DIR would have kept its work",
+        };
+        Err(Failure::Failed(format!("the search was interrupted with nothing proved; {advice}")))
     }
 
     pub(crate) fn table_bytes(&self) -> u64 {

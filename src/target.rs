@@ -5,7 +5,7 @@ pub(crate) mod rows;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use plygrid_jobs::Load;
+use plygrid_jobs::{Catalog, Load};
 use plygrid_proto::{Client, ClientError, Job, JobSpec, JobState};
 use plygrid_run::batch::{Event, Runner};
 use plygrid_run::{Embedded, EmbeddedPlan, Interrupt};
@@ -57,7 +57,7 @@ impl LocalStore {
 
 impl TargetOptions {
     /// The coordinator's address, if one is named. A flag that asks for a local run wins over the environment.
-    fn url(&self, is_local: bool) -> Option<String> {
+    pub(crate) fn url(&self, is_local: bool) -> Option<String> {
         let is_local = is_local || self.sequential || self.workers.is_some();
         let from_environment = || std::env::var("PLYGRID_CLUSTER").ok().filter(|url| !url.is_empty() && !is_local);
         self.cluster.clone().or_else(from_environment)
@@ -159,8 +159,10 @@ impl TargetOptions {
                 return work(&client).await;
             }
             let (workers, threads) = self.workers.map_or((1, cores()), |workers| (workers.into(), 1));
-            let plan = EmbeddedPlan { workers, threads, table_bytes: store.table_bytes, disk: store.disk };
-            let embedded = Embedded::start_offering(&plan, &self.engines.offered()).await?;
+            let catalog = Catalog::offering(&self.engines.offered());
+            let plan =
+                EmbeddedPlan { disk: store.disk, catalog, ..EmbeddedPlan::new(workers, threads, store.table_bytes) };
+            let embedded = Embedded::start(plan).await?;
             let done = work(embedded.client()).await;
             embedded.stop().await;
             done

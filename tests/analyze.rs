@@ -178,8 +178,8 @@ fn an_interrupted_analysis_resumes_unless_something_has_changed() {
     let (kept, output) = (fs::read_to_string(&journal).unwrap(), analyze("--depth 4 --sequential").output().unwrap());
     assert!(String::from_utf8_lossy(&output.stderr).contains("resuming after"));
     let resumed: Value = serde_json::from_slice(&fs::read(folder.path().join("out.json")).unwrap()).unwrap();
-    fs::write(&journal, kept.replace("\"format\":1", "\"format\":2")).unwrap();
-    refused(analyze("--depth 4 --sequential"), 2, "is in format 2");
+    fs::write(&journal, kept.replace("\"format\":2", "\"format\":3")).unwrap();
+    refused(analyze("--depth 4 --sequential"), 2, "is in format 3");
     assert_eq!(despite_a_bad_game(analyze("--depth 4 --sequential --restart")), resumed);
 }
 
@@ -199,6 +199,24 @@ fn a_journal_in_format_1_still_resumes() {
         pdn.contains("1. 32-28 $2 {[%eval -0.60,9] Mistake. 34-30 was best.} (1. 34-30 20-25 {[%eval 0.12,9]}) *"),
         "{pdn}"
     );
+}
+
+/// These files were written by formats 1 and 2, and must never be regenerated.
+#[test]
+fn a_journal_of_our_own_search_resumes_but_for_a_line_that_has_changed() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("one.pdn"), "1. 32-28 *").unwrap();
+    let second = include_str!("golden/analysis-2.journal");
+    for (journal, start) in [
+        (include_str!("golden/analysis-1-learned.journal"), "resuming after 2 of 2"),
+        (second, "resuming after 2 of 2"),
+        (&second.replacen("\"score\":0", "\"score\":8", 1), "analysing 2 positions"),
+    ] {
+        fs::write(folder.path().join("out.pdn.journal"), journal).unwrap();
+        let output = within(&folder, "analyze one.pdn --out out.pdn --depth 4 --json").output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains(start), "{output:?}");
+        assert_eq!(parse(&output)["games"][0]["start"]["score"], 0);
+    }
 }
 
 #[cfg(unix)]

@@ -165,10 +165,38 @@ fn a_journal_in_format_1_still_resumes() {
         assert_eq!(column(&parse(&value("journal").output().unwrap()), "value"), json!(["*20", "*3", "*40"]));
         assert_eq!(fs::read_to_string(place.path("journal")).unwrap().lines().count(), golden.lines().count() + 1);
     }
-    fs::write(place.path("journal"), golden.replace("\"format\":1", "\"format\":2")).unwrap();
-    refused(value("journal"), 2, "it is in format 2");
-    refused(value("nim.txt"), 2, "it is not a batch's journal");
+    fs::write(place.path("journal"), golden.replace("\"format\":1", "\"format\":3")).unwrap();
+    refused(value("journal"), 2, "it is in format 3");
+    refused(value("nim.txt"), 2, "or is no journal");
     assert!(fs::read_to_string(place.path("nim.txt")).unwrap().ends_with("nim:4\n"));
+}
+
+/// These files were written by formats 1 and 2, and must never be regenerated.
+#[test]
+fn a_journal_of_searches_resumes_unless_a_bit_or_the_evaluation_has_changed() {
+    let place = Cluster::stopped();
+    fs::write(place.path("three.txt"), "draughts:start\nnim:1,2\ndraughts/english:start\n").unwrap();
+    let solve = |journal: &str| {
+        fs::write(place.path("journal"), journal).unwrap();
+        beside(&place, "solve --batch three.txt --depth 4 --workers 1 --json --resume journal")
+    };
+    let second = include_str!("golden/batch-2.journal");
+    for golden in [include_str!("golden/batch-1-solve.journal"), second] {
+        assert_eq!(column(&parse(&solve(golden).output().unwrap()), "job"), json!(vec!["sequential"; 3]));
+    }
+
+    // N and L differ in one bit.
+    let flipped = parse(&solve(&second.replace(r#""outcome":"N""#, r#""outcome":"L""#)).output().unwrap());
+    assert_eq!(column(&flipped, "job"), json!(["sequential", "1", "sequential"]));
+    assert_eq!(column(&flipped, "outcome"), json!([null, "N", null]));
+
+    let mut header: Value = serde_json::from_str(second.lines().next().unwrap()).unwrap();
+    header.as_object_mut().unwrap().remove("crc32");
+    header["evaluations"][0] = json!("draughts/english draw-rules=fmjd eval=learned/1:0 exact, or selective/1");
+    let fields = header.to_string().strip_suffix('}').unwrap().to_owned();
+    let sealed = format!("{fields},\"crc32\":\"{:08x}\"}}", crc32fast::hash(fields.as_bytes()));
+    refused(solve(&sealed), 2, "another version of the evaluation");
+    refused(solve(&header.to_string()), 2, "is damaged");
 }
 
 #[test]

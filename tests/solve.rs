@@ -88,9 +88,39 @@ fn a_stopped_search_reports_its_last_finished_depth() {
         eventually("a depth is finished", || std::fs::read_to_string(&log).unwrap().contains("best so far"));
         endless.signal(Signal::INT);
         let (status, found) = endless.finish();
-        assert_eq!((status, &found["state"]), (Some(0), &json!("cancelled")));
+        assert_eq!((status, &found["state"]), (Some(1), &json!("cancelled")));
+        assert!(std::fs::read_to_string(&log).unwrap().contains("would have kept its work"));
         check(found);
     }
+}
+
+#[test]
+fn a_killed_solve_is_suspended_until_it_is_asked_for_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    let said = || std::fs::read_to_string(&log).unwrap();
+    let start = |search: &str| {
+        let mut command = plygrid(&format!("solve {search} --json --workers 1 --data store"));
+        command.current_dir(&folder).env("PLYGRID_LOG", "debug");
+        Process::start(command.stderr(std::fs::File::create(&log).unwrap()))
+    };
+    let endless = format!("{MIDDLE} --exact");
+    let killed = start(&endless);
+    eventually("it is under way", || said().contains("best so far"));
+    drop(killed);
+
+    assert_eq!(start("nim:1,2").finish().1["job"], "2");
+    assert!(said().contains("job 1, W:W26") && said().contains("stays suspended"), "{}", said());
+    assert_eq!(said().matches("job queued").count(), 1, "{}", said());
+
+    let mut resumed = start(&endless);
+    eventually("it is under way again", || said().contains("best so far"));
+    resumed.signal(Signal::TERM);
+    let (status, found) = resumed.finish();
+    assert_eq!((status, &found["job"]), (Some(1), &json!("1")));
+    assert!(said().contains("resuming job 1") && said().contains("goes on from the store"), "{}", said());
+    assert_eq!(start("nim:1,2").finish().1["job"], "3");
+    assert!(!said().contains("suspended"), "{}", said());
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod files;
 mod jobs;
 mod metrics;
 mod store;
+mod suspended;
 mod work;
 
 use std::io;
@@ -69,6 +70,8 @@ pub struct ServerOptions {
     pub latency: Latency,
     /// The most jobs that may be queued or running.
     pub max_jobs: usize,
+    /// Whether a job that was left unfinished waits until it is submitted again, since its client has gone too.
+    pub suspends_unfinished: bool,
     /// What clients must show.
     pub client_token: Option<Token>,
     /// What workers must show.
@@ -93,6 +96,7 @@ impl ServerOptions {
             disk: None,
             latency,
             max_jobs,
+            suspends_unfinished: false,
             client_token: None,
             worker_token: None,
             identity: None,

@@ -65,10 +65,10 @@ impl Duel {
     pub fn play(&self, interrupt: &Interrupt, progress: impl Fn()) -> Result<DuelResult, RunError> {
         let table = Arc::new(Table::new(self.table_bytes).map_err(RunError::failed)?);
         block_on(async {
-            let plan = EmbeddedPlan { workers: self.workers, threads: 1, table_bytes: self.table_bytes, disk: None };
+            let plan = EmbeddedPlan::new(self.workers, 1, self.table_bytes);
             let (client, _embedded) = match &self.cluster {
                 Some((url, credentials)) => (Client::dial(url, credentials)?, None),
-                None => Embedded::start(&plan).await.map(|embedded| (embedded.client().clone(), Some(embedded)))?,
+                None => Embedded::start(plan).await.map(|embedded| (embedded.client().clone(), Some(embedded)))?,
             };
             let mut result = DuelResult { workers: client.status().await?.workers.len(), ..DuelResult::default() };
             if result.workers == 0 {

@@ -126,6 +126,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         disk: Some(options.store.disk(options.data.clone())),
         latency: options.latency.latency()?.unwrap_or_default(),
         max_jobs: options.max_jobs,
+        suspends_unfinished: false,
         client_token,
         worker_token,
         identity: options.access.identity()?,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_run::{Embedded, EmbeddedPlan};
+use plygrid_run::{Embedded, EmbeddedPlan, Service};
 use serde_json::json;
 use tracing::level_filters::LevelFilter;
 
@@ -43,13 +43,14 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let token = token(options.token_file.as_deref(), "PLYGRID_TOKEN")?;
     let (latency, laboratory) = (options.latency.latency()?.unwrap_or_default(), laboratory(&options.data, None));
     let (workers, disk) = (options.workers.map_or(cores(), usize::from), Some(options.store.disk(options.data)));
-    let plan = EmbeddedPlan { workers, threads: 1, table_bytes: options.store.table, disk };
+    let plan = EmbeddedPlan { disk, ..EmbeddedPlan::new(workers, 1, options.store.table) };
     options.log.start(LevelFilter::WARN);
     runtime(cores() / 4)?.block_on(async {
         let mut interrupts = Interrupts::listen()?;
         let (listener, url) = listen(&options.http, "http", token.is_some() || options.insecure).await?;
-        let pages = |console| Some(plygrid_dashboard::pages(listener, console, laboratory));
-        let mut cluster = Embedded::start_serving(&plan, &[], (token, latency), pages).await?;
+        let pages = Box::new(|console| plygrid_dashboard::pages(listener, console, laboratory));
+        let service = Some(Service { token, latency, pages });
+        let mut cluster = Embedded::start(EmbeddedPlan { service, ..plan }).await?;
         output.print(&json!({ "http": url }), &format!("the dashboard is at {url}; Ctrl-C stops it"))?;
         let ended = tokio::select! {
             failure = cluster.failure() => Err(failure),

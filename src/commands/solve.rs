@@ -103,7 +103,8 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
     if options.lines.is_some() || (ranks_all && options.proof.is_none()) {
         let (count, in_turn) = (options.lines.map_or(1, usize::from), options.search.target.sequential);
         let (job, ranked) = Lines::search(&plain, count, in_turn, |jobs| options.search.run(jobs))?;
-        return print_lines(&job, &ranked, options.lines.map(usize::from), spec.all_moves, output);
+        print_lines(&job, &ranked, options.lines.map(usize::from), spec.all_moves, output)?;
+        return options.search.check_finished(&job);
     }
     let problem = spec.load().map_err(Failure::BadInput)?;
     let is_draughts = spec.setup().slice().is_some();
@@ -139,6 +140,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         let printed = print_job(&job, output);
         options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
         printed?;
+        options.search.check_finished(&job)?;
         let Some(path) = &options.proof else { continue };
         let limit = options.proof_limit;
         let proved = if is_draughts {

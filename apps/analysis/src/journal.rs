@@ -8,14 +8,9 @@ use plygrid_run::journal::Journal;
 use plygrid_svg::printable;
 use serde::{Deserialize, Serialize};
 
-const FORMAT: u32 = 1;
-
 #[derive(Serialize, Deserialize)]
-struct Header {
-    format: u32,
-    #[serde(default)]
+struct Work {
     games: String,
-    #[serde(default)]
     settings: String,
 }
 
@@ -30,20 +25,15 @@ pub(super) struct Entry {
 
 /// Opens or begins the journal of these games and settings.
 pub(super) fn open(path: &Path, games: &str, settings: &str, restart: bool) -> Result<Journal, RunError> {
-    let journal = Journal::open(path, &format!("another analysis is using {}", path.display()))?;
-    if restart {
-        journal.clear()?;
-    }
-    let cause = match journal.header(&Header { format: FORMAT, games: games.into(), settings: settings.into() })? {
-        Some(header) if header.format != FORMAT => {
-            format!("is in format {}, and this release knows {FORMAT}", header.format)
+    let mut journal = Journal::open(path, &format!("another analysis is using {}", path.display()))?;
+    journal.begin(&Work { games: games.into(), settings: settings.into() }, restart)?;
+    let cause = match journal.work::<Work>() {
+        Ok(work) if work.games != games => "is of other games: the file or --variant has changed".into(),
+        Ok(work) if work.settings != settings => {
+            format!("was made with other settings ({}) than these ({settings})", printable(&work.settings))
         }
-        Some(header) if header.games != games => "is of other games: the file or --variant has changed".into(),
-        Some(header) if header.settings != settings => {
-            format!("was made with other settings ({}) than these ({settings})", printable(&header.settings))
-        }
-        Some(_) => return Ok(journal),
-        None => "is damaged".into(),
+        Ok(_) => return Ok(journal),
+        Err(error) => error.to_string(),
     };
     Err(RunError::BadInput(format!("the journal {} {cause}; give --restart to discard it", path.display())))
 }

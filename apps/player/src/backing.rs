@@ -39,7 +39,7 @@ async fn has_workers(client: &Client) -> bool {
 }
 
 impl Backing {
-    pub(super) fn embedded(plan: &EmbeddedPlan) -> Result<Backing, RunError> {
+    pub(super) fn embedded(plan: EmbeddedPlan) -> Result<Backing, RunError> {
         let runtime = runtime()?;
         let embedded = runtime.block_on(Embedded::start(plan))?;
         let (client, is_up) = (embedded.client().clone(), Arc::new(AtomicBool::new(true)));

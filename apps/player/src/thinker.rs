@@ -92,10 +92,10 @@ impl Thinker {
             Some(url) => (Some(Backing::remote(url, &settings.credentials)?), table_bytes),
             None if settings.is_sequential() => (None, table_bytes),
             None => {
-                let plan = EmbeddedPlan { workers, threads, table_bytes, disk: None };
+                let plan = EmbeddedPlan::new(workers, threads, table_bytes);
                 // With a latency, it may search whole moves itself.
                 let own_bytes = if settings.search.latency.is_some() { table_bytes } else { Memory::SCOUTING_BYTES };
-                (Some(Backing::embedded(&plan)?), own_bytes)
+                (Some(Backing::embedded(plan)?), own_bytes)
             }
         };
         let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;

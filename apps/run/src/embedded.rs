@@ -8,7 +8,6 @@ use hyper_util::rt::TokioIo;
 use plygrid_coordinator::{Console, Pages, Server, ServerOptions};
 use plygrid_jobs::Catalog;
 use plygrid_proto::{Client, Connection, Credentials, Latency, Token};
-use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Disk, Replica};
 use plygrid_time::Clock;
 use plygrid_worker::Worker;
@@ -25,7 +24,7 @@ const PIPE_BYTES: usize = 1 << 20;
 const COORDINATOR_PART: u64 = 32;
 
 /// The shape of an embedded cluster.
-#[derive(Clone, Debug)]
+#[derive(Default)]
 pub struct EmbeddedPlan {
     /// Workers, each with its own replica.
     pub workers: usize,
@@ -35,6 +34,27 @@ pub struct EmbeddedPlan {
     pub table_bytes: u64,
     /// Where to keep the store and the jobs, with the cap of each replica.
     pub disk: Option<Disk>,
+    /// What the workers can run.
+    pub catalog: Catalog,
+    /// Set if it has other clients than its owner.
+    pub service: Option<Service>,
+}
+
+impl EmbeddedPlan {
+    /// A cluster that keeps nothing, and serves only its owner.
+    pub fn new(workers: usize, threads: usize, table_bytes: u64) -> EmbeddedPlan {
+        EmbeddedPlan { workers, threads, table_bytes, ..EmbeddedPlan::default() }
+    }
+}
+
+/// What an embedded cluster offers over HTTP.
+pub struct Service {
+    /// What clients must show.
+    pub token: Option<Token>,
+    /// For jobs that name none.
+    pub latency: Latency,
+    /// Makes the pages.
+    pub pages: Box<dyn FnOnce(Console) -> Pages + Send>,
 }
 
 /// A running embedded cluster.
@@ -46,28 +66,19 @@ pub struct Embedded {
 
 impl Embedded {
     /// Starts the cluster, and returns when every worker has joined.
-    pub async fn start(plan: &EmbeddedPlan) -> Result<Embedded, RunError> {
-        Embedded::start_offering(plan, &[]).await
-    }
-
-    /// The same, with every worker offering these Hub engines.
-    pub async fn start_offering(plan: &EmbeddedPlan, engines: &[(String, EngineCommand)]) -> Result<Self, RunError> {
-        Embedded::start_serving(plan, engines, (None, Latency::default()), |_| None).await
-    }
-
-    /// The same, with the token that clients must show, the latency of jobs that name none, and pages to serve.
-    pub async fn start_serving(
-        plan: &EmbeddedPlan,
-        engines: &[(String, EngineCommand)],
-        (token, latency): (Option<Token>, Latency),
-        pages: impl FnOnce(Console) -> Option<Pages>,
-    ) -> Result<Embedded, RunError> {
+    pub async fn start(plan: EmbeddedPlan) -> Result<Embedded, RunError> {
         let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
-        let in_memory = ServerOptions::in_memory(coordinator_bytes);
-        let options = ServerOptions { disk: disk("coordinator"), client_token: token.clone(), latency, ..in_memory };
+        let token = plan.service.as_ref().and_then(|service| service.token.clone());
+        let options = ServerOptions {
+            disk: disk("coordinator"),
+            client_token: token.clone(),
+            latency: plan.service.as_ref().map(|service| service.latency).unwrap_or_default(),
+            suspends_unfinished: plan.service.is_none(),
+            ..ServerOptions::in_memory(coordinator_bytes)
+        };
         let server = Server::open(options, repertoire()).map_err(RunError::failed)?;
-        let pages = pages(server.console());
+        let pages = plan.service.map(|service| (service.pages)(server.console()));
         let (pipes, incoming) = mpsc::unbounded_channel();
         let mut parts = JoinSet::new();
         parts.spawn(async { cause_of(server.serve(UnboundedReceiverStream::new(incoming), pages).await) });
@@ -77,7 +88,7 @@ impl Embedded {
             let name = format!("worker-{number}");
             let replica =
                 Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
-            let games = Arc::new(Catalog::offering(engines));
+            let games = Arc::new(plan.catalog.clone());
             let worker = Worker::new(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
             let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));
             workers.push(parts.spawn(async move { cause_of(worker.serve(channel).await) }));

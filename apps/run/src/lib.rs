@@ -13,7 +13,7 @@ mod target;
 pub mod text;
 pub mod trace;
 
-pub use embedded::{Embedded, EmbeddedPlan};
+pub use embedded::{Embedded, EmbeddedPlan, Service};
 pub use interrupt::Interrupt;
 pub use repertoire::{register_scheduler, repertoire, scheduler_names};
 pub use sequential::solve_sequentially;

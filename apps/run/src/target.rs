@@ -36,8 +36,7 @@ pub fn solve(spec: JobSpec, target: &Target) -> Result<Job, RunError> {
             }
             Target::Embedded(0) => Err(RunError::BadInput("a cluster needs a worker".into())),
             &Target::Embedded(workers) => {
-                let plan = EmbeddedPlan { workers, threads: 1, table_bytes: TABLE_BYTES, disk: None };
-                let cluster = Embedded::start(&plan).await?;
+                let cluster = Embedded::start(EmbeddedPlan::new(workers, 1, TABLE_BYTES)).await?;
                 let job = run(Runner::new(cluster.client())).await;
                 cluster.stop().await;
                 job

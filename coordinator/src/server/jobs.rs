@@ -20,6 +20,7 @@ use tonic::{Request, Response, Status};
 
 use super::ServerOptions;
 use super::driver::{Command, status, stopping};
+use super::suspended::Suspended;
 use crate::error::{JobError, guarded};
 use crate::ledger::{Ledger, LedgerThread};
 use crate::loading::{Loaded, Stopwatch};
@@ -55,6 +56,7 @@ impl Live {
 struct Queue {
     commands: mpsc::UnboundedSender<Command>,
     live: Arc<Mutex<Live>>,
+    suspended: Arc<Mutex<Suspended>>,
     max_jobs: usize,
 }
 
@@ -63,6 +65,10 @@ impl Queue {
     fn accept(&self, ledger: &mut Ledger, mut job: Job, loaded: Loaded) -> Result<Job, Status> {
         let cannot_record =
             |error: StoreError| Status::resource_exhausted(format!("the job cannot be recorded: {error}"));
+        if let Some((id, earlier)) = self.suspended.lock().take(&job) {
+            self.resume(ledger, id, earlier.clone()).map_err(cannot_record)?;
+            return Ok(earlier);
+        }
         if let Some(earlier) = ledger.with_key_of(&job).map_err(cannot_record)? {
             // The default latency, the tables that exist and the job's method may have changed since.
             let as_asked =
@@ -84,6 +90,11 @@ impl Queue {
         ledger.record(&job).map_err(cannot_record)?;
         self.enqueue(id, Submission { job: job.clone(), checkpoint: None }, Some(Box::new(loaded)));
         Ok(job)
+    }
+
+    fn resume(&self, ledger: &Ledger, id: JobId, job: Job) -> Result<(), StoreError> {
+        self.enqueue(id, Submission { job, checkpoint: ledger.load_checkpoint(id)? }, None);
+        Ok(())
     }
 
     fn enqueue(&self, id: JobId, submission: Submission, loaded: Option<Box<Loaded>>) {
@@ -130,9 +141,11 @@ impl JobService {
         commands: mpsc::UnboundedSender<Command>,
     ) -> Result<JobService, StoreError> {
         let (ledger, unfinished) = Ledger::open(options.disk.as_ref().map(|disk| disk.folder.as_path()))?;
-        let queue = Queue { commands, live: Arc::default(), max_jobs: options.max_jobs };
-        for (id, job) in unfinished {
-            queue.enqueue(id, Submission { job, checkpoint: ledger.load_checkpoint(id)? }, None);
+        let queue = Queue { commands, live: Arc::default(), suspended: Arc::default(), max_jobs: options.max_jobs };
+        if options.suspends_unfinished {
+            queue.suspended.lock().jobs.extend(unfinished);
+        } else {
+            unfinished.into_iter().try_for_each(|(id, job)| queue.resume(&ledger, id, job))?;
         }
         let (ledger, latency) = (LedgerThread::start(ledger)?, Mutex::new(options.latency));
         Ok(JobService(Arc::new(Shared { ledger, queue, repertoire, latency })))
