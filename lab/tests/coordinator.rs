@@ -63,7 +63,8 @@ impl Script {
     }
 
     fn submit(&mut self, id: u64, depth: u32, priority: u32) {
-        let spec = JobSpec { position: "start".into(), depth: Some(depth), priority, ..JobSpec::default() };
+        let spec =
+            JobSpec { position: "start".into(), depth: Some(depth), exact: true, priority, ..JobSpec::default() };
         let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().unwrap());
         self.event(Event::Submit(id, Box::new(Submission { job, checkpoint: None })));
     }
