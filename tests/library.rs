@@ -1,18 +1,32 @@
-//! Programs that add a game or a scheduler: the examples, which `cargo test` builds beside the binary.
+//! Programs that add a game or a scheduler: the examples.
 
 mod common;
 
-use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use common::*;
 use serde_json::{Value, json};
 
+/// What Cargo says as it brings the examples up to date. After `cargo test --workspace` they already are.
+static ARTIFACTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--workspace", "--examples", "--message-format=json-render-diagnostics"]);
+    cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+    // Cargo sets these for a test, and some build scripts would take them for a change.
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        cargo.env_remove(name);
+    }
+    let output = cargo.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect()
+});
+
 fn example(name: &str, arguments: &str) -> Command {
-    let program =
-        Path::new(BINARY).with_file_name("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
-    assert!(program.exists(), "run cargo build --examples first");
-    let mut command = isolate(Command::new(program));
+    let artifact = ARTIFACTS.iter().find(|artifact| artifact["target"]["name"] == name).unwrap();
+    let mut command = isolate(Command::new(artifact["executable"].as_str().unwrap()));
     command.args(arguments.split_whitespace());
     command
 }

@@ -105,6 +105,10 @@ fn a_team_of_real_threads_finds_the_sequential_value() {
     cluster.workers.push(Process::start(&mut plygrid(&format!("worker --threads 12 --coordinator {}", cluster.url))));
     cluster.await_workers(1);
     for grain in [200, 5000] {
-        assert_eq!(direct_entries(&cluster, &format!("--grain {grain}")), 0);
+        let solved = cluster.json(&format!("solve {} --cold --grain {grain}", search()));
+        assert_eq!(solved["score"], sequential_score(&search()));
+        // A worker holds at most four tasks, so any more threads at work were their leaders' mates.
+        let at_work = solved["workers"][0]["busy_seconds"].as_f64().unwrap() / solved["seconds"].as_f64().unwrap();
+        assert!(at_work > 4.0, "{solved}");
     }
 }

@@ -11,13 +11,17 @@ fn train(folder: &Path, rest: &str) -> String {
     format!("train --out {} --nodes 1 {rest}", folder.display())
 }
 
+fn figure(generation: &serde_json::Value, name: &str) -> f64 {
+    generation[name].as_f64().unwrap()
+}
+
 #[test]
 fn training_learns_resumes_and_does_not_depend_on_the_workers() {
     let (one, two) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let whole = json(&train(one.path(), "--games 260,40 --workers 2"));
     let [first, second] = [0, 1].map(|generation| &whole["generations"][generation]);
-    assert!(first["fitted_loss"].as_f64() < first["structure_loss"].as_f64(), "{first}");
-    assert!(second["positions"].as_u64() > first["positions"].as_u64() && second["held_out_loss"].as_f64() > Some(0.0));
+    assert!(figure(first, "fitted_loss") < figure(first, "structure_loss"), "{first}");
+    assert!(figure(second, "positions") > figure(first, "positions") && figure(second, "held_out_loss") > 0.0);
 
     // What an interrupted run leaves: one of the first generation's two batches.
     fs::create_dir(two.path().join("games")).unwrap();
@@ -45,7 +49,8 @@ fn training_learns_resumes_and_does_not_depend_on_the_workers() {
 fn a_small_board_is_trained_likewise_and_its_weights_suit_no_other_game() {
     let folder = tempfile::tempdir().unwrap();
     let run = json(&train(folder.path(), "--variant russian --games 260"));
-    assert!(run["generations"][0]["fitted_loss"].as_f64() < run["generations"][0]["structure_loss"].as_f64(), "{run}");
+    let generation = &run["generations"][0];
+    assert!(figure(generation, "fitted_loss") < figure(generation, "structure_loss"), "{run}");
     let solve = |game: &str| format!("solve {game}:start --depth 3 --weights {}", run["weights"].as_str().unwrap());
     assert_eq!(json(&solve("draughts/russian"))["depth"], 3);
     refused(plygrid(&solve("draughts/english")), 2, "the weights are for russian draughts, and this game is english");

@@ -176,18 +176,19 @@ def data(released: Plygrid, today: Plygrid, tree: Path) -> None:
 def first_data(released: Plygrid, today: Plygrid, tree: Path) -> None:
     """Today's binary finds in the first release's folder and export all that the last release does."""
     golden = tree / "tests/golden"
-    found = []
-    for plygrid in (released, today):
+
+    def contents(plygrid: Plygrid, copy: str) -> dict[str, Any]:
         shutil.rmtree("coordinator", ignore_errors=True)
         shutil.copytree(golden / "coordinator-1", "coordinator")
         with plygrid.coordinator() as channel:
             eventually("the checkpoint's depth", lambda: plygrid.ask("job", "show", "2")["depth"])
-            jobs_found = history(plygrid, channel, ["2"])
+            ended = history(plygrid, channel, ["2"])
         stats = plygrid.offline("store", "stats", "--data=coordinator")
-        imported = plygrid.offline("store", "import", str(golden / "export-1"), f"--data=imported-{len(found)}")
-        assert jobs_found["list"] and stats["entries"] and imported["entries"] and not stats["damaged"], stats
-        found.append([jobs_found, stats["entries"], stats["jobs"], imported["entries"]])
-    expect_kept(found[0], found[1], "the first release's data")
+        imported = plygrid.offline("store", "import", str(golden / "export-1"), f"--data={copy}")["entries"]
+        assert ended["list"] and stats["entries"] and imported and not stats["damaged"], stats
+        return {"ended": ended, "entries": stats["entries"], "jobs": stats["jobs"], "imported": imported}
+
+    expect_kept(contents(released, "old"), contents(today, "new"), "the first release's data")
 
 
 def outline(file: Any, pool: Any) -> dict[str, Any]:

@@ -21,6 +21,8 @@ def test_the_package_finds_its_binary_after_pip_install_target(tmp_path):
         wheel.writestr("plygrid-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: plygrid\nVersion: 1\n")
         wheel.writestr("plygrid-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: false\n")
         wheel.writestr("plygrid-1.dist-info/RECORD", "".join(f"{name},,\n" for name in wheel.namelist()))
-    subprocess.run([sys.executable, "-m", "pip", "install", "--no-index", "--target", tmp_path / "target", path], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--no-index", "--target", tmp_path / "target", path], check=True
+    )
     check = "import plygrid; assert plygrid.solve('nim:1,1').outcome == 'P'"
     subprocess.run([sys.executable, "-c", check], env=environment, cwd=tmp_path, check=True)

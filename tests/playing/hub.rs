@@ -97,8 +97,12 @@ fn an_awaited_line_never_arrives_with_earlier_ones() {
     let mut hub = Hub::start(plygrid("hub"));
     hub.process.0.stdin.as_ref().unwrap().write_all(b"hub\n").unwrap();
     let mut chunk = String::new();
+    let stat = format!("/proc/{}/stat", hub.process.0.id());
     while !chunk.ends_with("wait\n") {
-        std::thread::sleep(std::time::Duration::from_millis(20));
+        eventually("it has written all that it will", || {
+            let has_written = rustix::io::ioctl_fionread(hub.output.get_ref()).unwrap() > 0;
+            has_written && std::fs::read_to_string(&stat).unwrap().contains(") S ")
+        });
         let length = hub.output.fill_buf().unwrap().len();
         chunk = std::io::read_to_string(hub.output.by_ref().take(length as u64)).unwrap();
         assert!(length > 0);

@@ -241,3 +241,32 @@ impl Pending<'_> {
         self.failed_at = written.is_err().then_some(self.since);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use plygrid_game::Key;
+
+    use super::*;
+
+    #[test]
+    fn a_disk_that_has_failed_is_left_alone_for_a_while_and_then_written_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let disk = Disk { folder: folder.path().into(), cap: MIN_DISK_BYTES };
+        let journal = &Mutex::new(Journal::open(&disk, Arc::new(Table::new(0).unwrap())).unwrap());
+        let mut pending =
+            Pending { journal, batch: Batch::default(), epoch: 0, since: Instant::now(), failed_at: None };
+        let is_written = |pending: &mut Pending| {
+            let bounds = Bounds::exactly(0);
+            let entry = Entry { key: Key::of_pair(1, 7), depth: 9, bounds, best: None, work: 12, is_selective: false };
+            pending.add((0, Batch::from_iter([entry])));
+            pending.flush();
+            !journal.lock().newest(1).unwrap().is_empty()
+        };
+        fs::remove_dir(disk.folder.join("store")).unwrap();
+        assert!(!is_written(&mut pending));
+        fs::create_dir(disk.folder.join("store")).unwrap();
+        assert!(!is_written(&mut pending));
+        pending.failed_at = Some(pending.failed_at.unwrap() - RETRY_INTERVAL);
+        assert!(is_written(&mut pending) && pending.failed_at.is_none());
+    }
+}

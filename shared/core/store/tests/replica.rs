@@ -182,21 +182,3 @@ fn a_cleared_replica_keeps_its_epoch_and_nothing_else() {
     let replica = open(folder.path());
     assert_eq!((replica.epoch(), held(&replica, 0..6000), held(&replica, 6000..6100)), (3, 0, 100));
 }
-
-#[test]
-fn a_disk_that_has_failed_is_written_again_when_it_works() {
-    let folder = tempfile::tempdir().unwrap();
-    let (replica, store) = (open(folder.path()), folder.path().join("store"));
-    fs::remove_dir(&store).unwrap();
-    (0..40).for_each(|_| {
-        replica.persist(&(0..4000).map(entry).collect());
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    });
-    fs::create_dir(&store).unwrap();
-    let is_written = (0..600).any(|_| {
-        replica.persist(&(0..4000).map(entry).collect());
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        !files(&store).is_empty()
-    });
-    assert!(is_written);
-}
