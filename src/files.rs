@@ -39,6 +39,6 @@ fn cache_folder() -> Option<PathBuf> {
 
 /// Finds the damaged files before a job does, so that sound copies take their place.
 pub(crate) fn log_damage() {
-    let files = FileListRequest { inspect: true, ..FileListRequest::default() }.answer();
+    let files = FileListRequest { inspect: true, ..FileListRequest::default() }.answer(plygrid_files::shelf()).files;
     files.iter().filter(|file| !file.fault.is_empty()).for_each(|file| tracing::warn!("{}", file.fault));
 }

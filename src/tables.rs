@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Once, OnceLock};
 
 use clap::Args;
+use plygrid_files::shelf;
 use plygrid_jobs::UseTables;
 use plygrid_proto::{Client, FileInfo, FileListRequest, Job, JobSpec, Outcome};
 use plygrid_tables::{FILE_PREFIX, MAX_PIECES, MAX_PIECES_IN_PARTS, QUICK_PIECES, Slice, stages};
@@ -56,13 +57,14 @@ impl TableOptions {
             (self.is_eager || !is_timed).then(|| slice.reachable(pieces))
         };
         let wanted = BTreeSet::from_iter(roots.iter().filter_map(to_build).flatten());
-        let mut present = if roots.is_empty() { BTreeSet::new() } else { sound(&survey(site, &wanted, false)?) };
+        let mut present = if roots.is_empty() { BTreeSet::new() } else { sound(&survey(site, false)?) };
         let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
-        if !missing.is_empty() {
+        // A cluster builds only on its own tables, so this process's serve only if it has all that are missing there.
+        if !missing.iter().all(|table| shelf().has(&table.file())) {
             note(&format!("building the endgame tables that are missing: {}", missing.len()));
             build(&missing, run, |_, _| {})?;
-            present.extend(missing.into_iter().map(Slice::file));
         }
+        present.extend(missing.into_iter().map(Slice::file));
         let lacks_tables = |&root: &Slice| {
             root.pieces() <= most(root)
                 && root.reachable(most(root)).iter().any(|table| !present.contains(&table.file()))
@@ -100,16 +102,12 @@ pub(crate) fn advise_if_slow(job: &Job, progress: &Progress) {
     }
 }
 
-/// The tables at a site. A coordinator is first given those of `wanted` that only this process has.
-pub(crate) fn survey(site: Site, wanted: &BTreeSet<Slice>, inspect: bool) -> Result<Vec<FileInfo>, Failure> {
+/// The tables at a site.
+pub(crate) fn survey(site: Site, inspect: bool) -> Result<Vec<FileInfo>, Failure> {
     let request = FileListRequest { prefix: FILE_PREFIX.into(), inspect };
     runtime(1)?.block_on(async {
-        let Some(client) = site()? else { return Ok(request.answer()) };
-        let list = || async {
-            client.supply(wanted.iter().map(|table| table.file()).collect()).await?;
-            client.files(request.clone()).await
-        };
-        ask(&client, list).await
+        let Some(client) = site()? else { return Ok(request.answer(shelf()).files) };
+        Ok(ask(&client, || client.files(request.clone())).await?.files)
     })
 }
 

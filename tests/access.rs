@@ -139,7 +139,7 @@ async fn a_worker_of_another_version_is_refused_with_both_named() {
     let cluster = Cluster::with_workers(0);
     let own = Catalog::default().greeting("odd".into(), 1);
     for (hello, theirs, ours) in [
-        (Hello { protocol: 99, ..own.clone() }, "protocol 99", "protocol 2"),
+        (Hello { protocol: 99, ..own.clone() }, "protocol 99", "protocol 3"),
         (Hello { evaluators: "structure/0".into(), ..own.clone() }, "structure/0", "structure/1"),
     ] {
         let first = FromWorker { body: Some(from_worker::Body::Hello(hello)), ..FromWorker::default() };

@@ -50,6 +50,35 @@ fn an_audit_trusts_no_stored_entry_and_its_failure_cleans_every_replica() {
 }
 
 #[test]
+fn results_that_may_rest_on_a_refuted_store_are_withdrawn_and_a_keyed_one_runs_again() {
+    let mut cluster = Cluster::stopped();
+    import_bad_entries(&cluster, "coordinator", 700);
+    import_bad_entries(&cluster, "opposed", -700);
+    cluster.start(1);
+    let keyed = "solve start --depth 4 --exact --key first";
+    let score = cluster.json(keyed)["score"].take();
+    assert_eq!(cluster.json("solve nim:1,2,3")["outcome"], "P");
+    cluster.json("value domineering:2x2");
+    assert_eq!(cluster.json(keyed)["job"], "1");
+    cluster.add_worker("opposed", "");
+    eventually("the store is cleared", || cluster.log("opposed").contains("this replica was cleared"));
+    let later = cluster.json("solve nim:1,2");
+
+    cluster.stop();
+    cluster.start(1);
+    let [search, outcome, calculation] = [1, 2, 3].map(|job| cluster.json(&format!("job show {job}")));
+    assert!(search["score"].is_null() && search["withdrawn"]["score"] == score, "{search}");
+    assert!(outcome["outcome"].is_null() && outcome["result"] == "unknown", "{outcome}");
+    assert!(outcome["warning"].as_str().unwrap().contains("withdrawn"));
+    assert_eq!(calculation["report"]["value"], "+-1");
+    assert_eq!(cluster.json("job show 4"), later);
+    for _ in 0..2 {
+        let again = cluster.json(keyed);
+        assert!(again["score"] == score && again["job"] == "5", "{again}");
+    }
+}
+
+#[test]
 fn replicas_that_contradict_each_other_are_cleared_unasked() {
     let mut cluster = Cluster::stopped();
     import_bad_entries(&cluster, "coordinator", 700);

@@ -4,54 +4,10 @@
 
 mod common;
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpStream;
+use std::io::{BufRead, BufReader};
 
-use common::{Cluster, MIDDLE, Process, eventually, plygrid, sequential_score};
+use common::{Api, Cluster, MIDDLE, Process, eventually, plygrid, sequential_score};
 use serde_json::{Value, json};
-
-struct Api(String);
-
-impl Api {
-    /// The status, the headers and the body. A body makes it a POST, and a `Host` among the headers replaces the usual.
-    fn request(&self, path: &str, headers: &str, body: Option<&[u8]>) -> (u16, String, String) {
-        let address = self.0.trim_start_matches("http://");
-        let (method, body) = body.map_or(("GET", &[][..]), |body| ("POST", body));
-        let host = if headers.contains("Host:") { String::new() } else { format!("Host: {address}\r\n") };
-        let mut stream = TcpStream::connect(address).unwrap();
-        let head = format!("{method} {path} HTTP/1.0\r\n{host}Content-Length: {}\r\n{headers}\r\n", body.len());
-        stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
-        let response = std::io::read_to_string(stream).unwrap();
-        let (head, body) = response.split_once("\r\n\r\n").unwrap();
-        (head[9..12].parse().unwrap(), head.into(), body.into())
-    }
-
-    #[track_caller]
-    fn expect(&self, status: u16, path: &str, body: Option<&[u8]>) -> Value {
-        let (answered, _, text) = self.request(&format!("/api/v1/{path}"), "", body);
-        assert_eq!(answered, status, "{path}: {text}");
-        serde_json::from_str(&text).unwrap()
-    }
-
-    #[track_caller]
-    fn get(&self, path: &str) -> Value {
-        self.expect(200, path, None)
-    }
-
-    #[track_caller]
-    fn post(&self, path: &str, body: Value) -> Value {
-        self.expect(200, path, Some(body.to_string().as_bytes()))
-    }
-
-    fn submit(&self, job: Value) -> String {
-        format!("jobs/{}", self.post("jobs", job)["job"].as_str().unwrap())
-    }
-
-    fn finish(&self, path: &str) -> Value {
-        eventually("it ends", || !["queued", "running"].contains(&self.get(path)["state"].as_str().unwrap()));
-        self.get(path)
-    }
-}
 
 #[test]
 fn a_job_has_the_command_line_s_value_and_a_link_that_outlasts_a_restart() {
@@ -83,7 +39,7 @@ fn a_running_job_shows_its_tree_and_feels_a_new_latency() {
     let cluster = Cluster::with_workers(2);
     let api = Api(cluster.http.clone());
     assert_eq!(api.get("cluster")["workers"][0]["idle"], "no job is running");
-    let path = api.submit(json!({ "position": MIDDLE, "depth": 40 }));
+    let path = api.submit(json!({ "position": MIDDLE, "depth": 40, "exact": true }));
     eventually("the tree shows a task", || {
         let nodes = api.get(&format!("{path}/progress"))["tree"]["nodes"].as_array().cloned().unwrap_or_default();
         assert!(nodes.iter().enumerate().skip(1).all(|(place, node)| node["parent"].as_u64().unwrap() < place as u64));

@@ -7,8 +7,12 @@ mod common;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
+use std::sync::Arc;
 
 use common::*;
+use plygrid_jobs::Catalog;
+use plygrid_proto::{Games, JobSpec};
+use plygrid_search::{Calculated, Problem};
 use rustix::process::Signal;
 
 const DEEP: &str = "--depth 16 --eval placement --exact";
@@ -187,4 +191,41 @@ fn a_full_disk_refuses_jobs_and_keeps_those_it_accepted() {
     cluster.start_coordinator(plygrid("coordinator"));
     assert!(accepted > 0 && cluster.json("job list")["jobs"].as_array().unwrap().len() > accepted);
     assert_eq!(cluster.json("job wait 2")["state"], "done");
+}
+
+/// Games in which every calculation has a report of 5 MiB.
+struct Verbose;
+
+impl Games for Verbose {
+    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
+        Ok(Calculated::of(Catalog::default().load(spec)?.position(), |_| Ok("0".repeat(5 << 20))))
+    }
+
+    fn evaluators(&self) -> String {
+        Catalog::default().evaluators()
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn a_report_too_large_to_send_fails_its_job_and_loses_no_worker() {
+    let cluster = Cluster::with_workers(0);
+    let replica = plygrid_store::Replica::open(1 << 16, None).unwrap();
+    let worker =
+        plygrid_worker::Worker::new("verbose".into(), 1, replica, Default::default(), Arc::new(Verbose)).unwrap();
+    let connection = plygrid_proto::dial(&cluster.url, &Default::default()).unwrap();
+    tokio::spawn(async move { worker.serve(connection).await });
+    refused(cluster.command("value domineering:2x2"), 1, "a cluster takes 4194304; use --sequential");
+    assert!(cluster.metrics("").contains("\nplygrid_workers_lost_total 0\n"));
+}
+
+#[test]
+fn verifying_a_folder_leaves_its_jobs_as_they_were() {
+    let mut cluster = Cluster::with_workers(1);
+    cluster.json("solve nim:1,2");
+    // After a crash, opening the database would also repair it.
+    drop(cluster.coordinator.take());
+    let read = || ["jobs/db", "jobs.log"].map(|name| std::fs::read(cluster.path("coordinator").join(name)).unwrap());
+    let before = read();
+    assert_eq!(json(&format!("store verify --data {}", cluster.path("coordinator").display()))["jobs"], 1);
+    assert!(read() == before);
 }

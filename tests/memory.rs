@@ -8,20 +8,26 @@ mod common;
 use std::process::Stdio;
 use std::time::Duration;
 
-use common::{Cluster, Process, eventually, json, plygrid, refused};
-use serde_json::Value;
+use common::{Api, Cluster, Process, eventually, json, plygrid, refused};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const LIMIT: u64 = 64 << 20;
 const SMALL: &str = "--memory 64MiB --table 8MiB";
 const SHORTAGE: &str = "--memory";
 
+/// A process that has just ended has none.
+fn peak_bytes(process: &Process) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.0.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"))?;
+    Some(peak.parse::<u64>().unwrap() << 10)
+}
+
 /// Fails as soon as a process that is still there has passed the limit.
 #[track_caller]
 fn assert_within_limit(process: &Process) {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.0.id())).unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
-    assert!(peak.unwrap_or(0u64) << 10 <= LIMIT, "the peak is {peak:?} KiB");
+    let peak = peak_bytes(process);
+    assert!(peak.is_none_or(|peak| peak <= LIMIT), "the peak is {peak:?} bytes");
 }
 
 /// Runs a command under the limit, and gives its exit status, its JSON and its standard error.
@@ -183,4 +189,77 @@ fn a_worker_outlives_the_jobs_that_do_not_fit() {
     assert_eq!(cluster.json("solve adjex:4x4")["outcome"], json("solve adjex:4x4 --sequential")["outcome"]);
     assert_eq!(cluster.json(&format!("job show {endless}"))["state"], "running");
     cluster.workers.iter().chain(&cluster.coordinator).for_each(assert_within_limit);
+}
+
+fn small_coordinator() -> (Cluster, Api) {
+    let mut cluster = Cluster::stopped();
+    cluster.start_coordinator(plygrid("coordinator --memory 96MiB --table 8MiB"));
+    let api = Api(cluster.http.clone());
+    (cluster, api)
+}
+
+#[track_caller]
+fn assert_coordinator_within_limit(cluster: &Cluster) {
+    let peak = peak_bytes(cluster.coordinator.as_ref().unwrap()).unwrap();
+    assert!(peak <= 96 << 20, "the peak is {} MiB", peak >> 20);
+}
+
+#[test]
+fn a_sweep_from_the_dashboard_fits_or_fails() {
+    let (cluster, api) = small_coordinator();
+    api.post("sweeps", json!({ "workers": 32, "latency": "0", "depth": 9, "random": 2 }));
+    assert_eq!(api.finish("sweeps/1")["state"], "done");
+    api.post("sweeps", json!({ "mode": "real", "workers": 4, "random": 1 }));
+    assert!(api.finish("sweeps/2")["error"].as_str().unwrap().contains(SHORTAGE));
+    assert_coordinator_within_limit(&cluster);
+}
+
+#[test]
+fn an_upload_of_many_games_or_one_long_one_fits() {
+    let (cluster, api) = small_coordinator();
+    let game = |rounds| {
+        format!(
+            "[Event \"x\"]\n[GameType \"20\"]\n[FEN \"W:WK46,K47:BK4,K5\"]\n{}*\n",
+            "47-42 4-9 42-47 9-4 ".repeat(rounds)
+        )
+    };
+    let many = api.expect(200, "records", Some(game(190).repeat(1000).as_bytes()));
+    assert_eq!((many["games"].as_array().unwrap().len(), &many["more"]), (1000, &json!(false)));
+    let long = api.expect(200, "records", Some((game(385_000) + &game(1)).as_bytes()));
+    assert!(long["games"][0]["error"].as_str().unwrap().contains(SHORTAGE));
+    assert_eq!(long["games"][1]["moves"].as_array().unwrap().len(), 4);
+    assert_coordinator_within_limit(&cluster);
+}
+
+#[test]
+fn queued_rules_wait_on_the_disk_and_outlast_a_restart() {
+    let (mut cluster, api) = small_coordinator();
+    let quarry = include_str!("../examples/gdl/quarry.kif");
+    for number in 0..70 {
+        let rules = format!("{quarry}\n; {number} {}", "x".repeat(700_000));
+        api.post("jobs", json!({ "position": "gdl:padded", "rules": rules }));
+    }
+    assert_eq!(api.get("jobs")["jobs"].as_array().unwrap().len(), 70);
+    assert_coordinator_within_limit(&cluster);
+
+    cluster.stop();
+    cluster.start_coordinator(plygrid("coordinator --memory 96MiB --table 8MiB"));
+    cluster.add_worker("w0", "");
+    let goals = json("solve gdl:examples/gdl/quarry.kif")["goals"].take();
+    assert_eq!(cluster.json("job wait 70")["goals"], goals);
+    assert!(Api(cluster.http.clone()).get("jobs/70/line")["positions"][1].is_object());
+    assert_coordinator_within_limit(&cluster);
+}
+
+#[test]
+fn a_split_tree_that_does_not_fit_fails_its_job() {
+    let mut cluster = Cluster::stopped();
+    cluster.start_coordinator(plygrid("coordinator --memory 64MiB --table 20MiB"));
+    let worker = format!("worker --threads 64 --coordinator {}", cluster.url);
+    cluster.workers.push(Process::start(plygrid(&worker).stderr(Stdio::null())));
+    cluster.await_workers(1);
+    let wide = "synthetic:branching=200 --depth 6 --exact --grain 1 --scheduler static";
+    refused(cluster.command(&format!("solve {wide}")), 1, "on the coordinator, there is not enough memory");
+    assert_eq!(cluster.json("solve nim:1,2")["outcome"], "N");
+    assert_within_limit(cluster.coordinator.as_ref().unwrap());
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use common::*;
-use plygrid_files::{Parcel, shelf};
+use plygrid_files::{Parcel, Shelf};
 use plygrid_proto::files_client::FilesClient;
 use plygrid_proto::{Client, Credentials, FetchRequest, FileListRequest, FilePart, JobSpec, dial};
 use serde_json::{Value, json};
@@ -129,11 +129,11 @@ fn a_cluster_builds_keeps_and_hands_out_tables() {
     let mut cluster = Cluster::with_workers(2);
     let own = cluster.path("client");
     let ask = |cluster: &Cluster, arguments| parse(&with_folder(cluster.command(arguments), &own).output().unwrap());
-    // The client's own tables are sent, and the rest are built by the workers.
+    // The workers build all that the job needs, since the client has only some of it.
     local(&own, "tables build --pieces 2");
     assert_eq!(verdict(&ask(&cluster, "solve W:WK1:B9,K29")), json!(["win", 9]));
     let built = ask(&cluster, "tables build --pieces 3");
-    assert_eq!((&built["built"], &built["pieces"], count_files(&own)), (&json!(4), &json!(3), 3));
+    assert_eq!((&built["built"], &built["pieces"], count_files(&own)), (&json!(5), &json!(3), 3));
     assert_eq!(built["slices"], local(&cluster.path("coordinator/files"), "tables check")["slices"]);
 
     // A worker replaces its damaged copy, and a coordinator has its own built again.
@@ -149,6 +149,49 @@ fn a_cluster_builds_keeps_and_hands_out_tables() {
     assert_eq!(verdict(&cluster.json(&format!("job wait {job}"))), json!(["win", 9]));
     assert_eq!(cluster.json("tables check")["slices"], built["slices"]);
     assert_eq!(local(&cluster.path("w0/files"), "tables check")["pieces"], 3);
+}
+
+/// Makes every position of a man against a man a draw, and leaves its checksum good.
+fn falsify(folder: &Path) {
+    let name = "endgame-1m0k-1m0k";
+    let shelf = Shelf::new(Some(folder.into()));
+    let sound = shelf.read(name).unwrap();
+    // The version and one slice's counts come before the end of its only block.
+    let head = &sound.contents()[..36];
+    // DEFLATE's last block, not compressed, with a byte for each pair of squares of the two men.
+    let places = 45 * 45u16;
+    let block = [&[1], &places.to_le_bytes()[..], &(!places).to_le_bytes(), &vec![0; places.into()]].concat();
+    let contents = [head, &(block.len() as u32).to_le_bytes(), &block].concat();
+    shelf.store(&Parcel::new(name, &contents).unwrap()).unwrap();
+}
+
+#[test]
+fn a_client_s_wrong_table_serves_no_other_client() {
+    let mut cluster = Cluster::with_workers(1);
+    let [misled, sound, bare] = ["misled", "sound", "bare"].map(|name| cluster.path(name));
+    local(&sound, "tables build --pieces 2");
+    copy_folder(&sound, &misled);
+    falsify(&misled);
+    let ask = |cluster: &Cluster, folder: &Path, arguments: &str| {
+        parse(&with_folder(cluster.command(arguments), folder).output().unwrap())
+    };
+    let lookup = "solve B:W47:B20";
+    // A capture leads into the table, so this search stores what it finds there.
+    let search = "solve W:W47:B18,42 --depth 6 --table-pieces 2";
+    let right = local(&sound, &format!("{search} --sequential"))["score"].clone();
+
+    assert_eq!(ask(&cluster, &misled, lookup)["result"], "draw");
+    assert_ne!(ask(&cluster, &misled, search)["score"], right);
+    assert_eq!(verdict(&ask(&cluster, &sound, lookup)), json!(["win", 17]));
+    assert_eq!(ask(&cluster, &sound, search)["score"], right);
+
+    // Nor is anything built on it, and a worker's own copy gives way to the cluster's.
+    ask(&cluster, &misled, "tables build --pieces 2");
+    cluster.stop();
+    copy_folder(&misled, &cluster.path("w0/files"));
+    cluster.start(1);
+    assert_eq!(verdict(&ask(&cluster, &bare, lookup)), json!(["win", 17]));
+    assert_eq!(ask(&cluster, &bare, search)["score"], right);
 }
 
 #[test]
@@ -193,15 +236,25 @@ async fn files_need_a_token_a_plain_name_and_their_checksum() {
     assert_eq!(put("for-clients", parts[..3].to_vec()).await, Some(Code::DataLoss));
     assert_eq!(count_files(&cluster.path("coordinator/files")), 0);
     assert_eq!(put("for-clients", parts).await, None);
-    // A name keeps its first contents.
-    assert_eq!(put("for-workers", FilePart::split(Parcel::new("large", b"other").unwrap()).collect()).await, None);
+    let other = Vec::from_iter(FilePart::split(Parcel::new("large", b"other").unwrap()));
+    let deliver = async |token| FilesClient::new(connect(token)).deliver(tokio_stream::iter(other.clone())).await;
+    assert_eq!(deliver("for-clients").await.unwrap_err().code(), Code::Unauthenticated);
+    deliver("for-workers").await.unwrap();
 
     let [stranger, worker, client] = ["", "for-workers", "for-clients"].map(|token| Client::new(connect(token), "it"));
+    let names = ["large".to_owned()];
+    let sent = client.files(FileListRequest::default()).await.unwrap().copies;
+    let own = Shelf::default();
+    let copies = own.with_digests(names.clone().into_iter().zip(sent));
     assert!(stranger.files(FileListRequest::default()).await.is_err());
-    assert!(stranger.obtain(vec!["large".into()]).await.is_err());
-    worker.obtain(vec!["large".into()]).await.unwrap();
-    assert!(shelf().read("large").unwrap().contents() == contents);
-    let fetched = FilesClient::new(connect("for-workers")).fetch(FetchRequest { name: "../jobs".into() }).await;
+    assert!(stranger.obtain(&own, &names).await.is_err());
+    for (shelf, expected) in [(own, &b"other"[..]), (copies, &contents)] {
+        worker.obtain(&shelf, &names).await.unwrap();
+        assert!(shelf.read("large").unwrap().contents() == expected);
+    }
+    let fetched = FilesClient::new(connect("for-workers"))
+        .fetch(FetchRequest { name: "../jobs".into(), ..FetchRequest::default() })
+        .await;
     assert_eq!(fetched.err().map(|status| status.code()), Some(Code::InvalidArgument));
 
     let unprovided = client.submit(JobSpec { position: "B:WK44:BK8".into(), tables: 2, ..JobSpec::default() }).await;

@@ -21,6 +21,7 @@ use crate::job::Job;
 use crate::roster::Roster;
 use crate::{JobId, Repertoire, TaskId, WorkerId};
 use admission::Admission;
+use watch::Suspect;
 
 /// The part of its link that a coordinator spends on entries. The rest keeps tasks from waiting behind them.
 const RELAY_SHARE: f64 = 0.65;
@@ -82,6 +83,8 @@ pub enum Output {
     Checkpoint(JobId, Box<Checkpoint>),
     /// Record a job's final state.
     Ended(JobId, Box<proto::Job>),
+    /// The store of this epoch held a contradiction: withdraw the results that may rest on it.
+    Refuted(u64),
 }
 
 /// The jobs, the workers and the coordinator's replica.
@@ -93,6 +96,7 @@ pub struct Cluster {
     running: BTreeMap<JobId, Job>,
     admission: Admission,
     leaving: Vec<WorkerId>,
+    suspects: BTreeMap<JobId, Suspect>,
     next_watch: Duration,
     totals: Totals,
     last_task: TaskId,
@@ -110,6 +114,7 @@ impl Cluster {
             running: BTreeMap::new(),
             admission: Admission::default(),
             leaving: Vec::new(),
+            suspects: BTreeMap::new(),
             next_watch: Duration::ZERO,
             totals: Totals::default(),
             last_task: 0,
@@ -180,6 +185,7 @@ impl Cluster {
     }
 
     fn join(&mut self, worker: WorkerId, hello: Hello, outbox: &mut Vec<Output>) {
+        self.revive(hello.instance);
         if hello.store_epoch != self.replica.epoch() {
             let clear = ToWorker { job: 0, body: Some(to_worker::Body::Clear(self.replica.epoch())) };
             return outbox.extend([Output::Send(worker, clear), Output::Release(worker)]);
@@ -203,7 +209,7 @@ impl Cluster {
     fn fail(&mut self, now: Duration, id: JobId, error: JobError, outbox: &mut Vec<Output>) {
         match error {
             JobError::Contradiction(cause) => self.contradicted(now, id, &cause, outbox),
-            JobError::Failed(error) => self.end(now, id, JobState::Failed, error, outbox),
+            JobError::Failed(_) | JobError::Memory(_) => self.end(now, id, JobState::Failed, error.to_string(), outbox),
             JobError::Search(cause, error) => {
                 self.running.entry(id).and_modify(|job| job.record.set_cause(cause));
                 self.end(now, id, JobState::Failed, error, outbox);
@@ -222,10 +228,11 @@ impl Cluster {
         let ended = job.report(now, state, error);
         match ended.retry() {
             Some((spec, warning)) => {
-                let job = proto::Job { spec: Some(spec), warning, cause: proto::Cause::Other.into(), ..job.record };
+                let mut job = proto::Job { spec: Some(spec), cause: proto::Cause::Other.into(), ..job.record };
+                job.warn(&warning);
                 self.admission.queue(id, Box::new(Submission { job, checkpoint: None }));
             }
-            None => self.conclude(id, ended, outbox),
+            None => self.conclude(id, proto::Job { store_epoch: Some(self.replica.epoch()), ..ended }, outbox),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use plygrid_memory::Shortage;
 use plygrid_proto::Cause;
 use plygrid_search::SearchError;
 
@@ -15,6 +16,9 @@ pub enum JobError {
     /// A search failed.
     #[error("{1}")]
     Search(Cause, String),
+    /// The job does not fit.
+    #[error("on the coordinator, {0}")]
+    Memory(#[from] Shortage),
     /// Anything else.
     #[error("{0}")]
     Failed(String),

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use plygrid_memory::{Claim, DOUBLING, Shortage};
 use plygrid_proto::{
     self as proto, Checkpoint, Effort, Evaluation, JobSpec, JobState, Statistics, StoreMode, StoreStatistics, ToWorker,
     TracedTask, WorkerShare, task::Goal, to_worker,
@@ -96,6 +97,7 @@ pub(crate) struct Job {
     round_trip: Option<Duration>,
     /// When the injected latency was last changed.
     retimed: Duration,
+    claim: Claim,
 }
 
 impl Job {
@@ -135,7 +137,10 @@ impl Job {
             resized_at: Duration::ZERO,
             round_trip: None,
             retimed: Duration::ZERO,
+            claim: Claim::default(),
         };
+        // Only the workers need the rules again.
+        job.loaded.spec.rules = String::new();
         if job.loaded.is_slow_to_split {
             job.note_slow_to_split();
         }
@@ -145,6 +150,13 @@ impl Job {
         job
     }
 
+    /// Claims the memory of all that it keeps beside its split tree.
+    pub(crate) fn cover(&mut self) -> Result<(), Shortage> {
+        let texts = self.spec.rules.len() + 2 * self.spec.position.len();
+        let trace = DOUBLING * size_of_val(&self.trace[..]);
+        self.claim.cover(texts + trace + self.relay.bytes() + self.critical_path.bytes())
+    }
+
     pub(crate) fn note_slow_to_split(&mut self) {
         self.loaded.is_slow_to_split = true;
         self.warn("the game's moves are too slow for the coordinator to split it, so one thread solves it".into());
@@ -152,7 +164,7 @@ impl Job {
 
     pub(crate) fn warn(&mut self, warning: String) {
         tracing::warn!(parent: &self.span, "{warning}");
-        self.record.warning = warning;
+        self.record.warn(&warning);
     }
 
     /// Forgets all that it has found.

@@ -6,6 +6,7 @@ mod database;
 mod log;
 mod record;
 mod recovery;
+mod refutations;
 mod spool;
 mod thread;
 
@@ -13,11 +14,14 @@ use std::path::{Path, PathBuf};
 
 use plygrid_proto::Job;
 use plygrid_store::StoreError;
+use prost::Message;
 
 use crate::JobId;
 use database::Database;
 use log::Log;
+pub(crate) use record::without_rules;
 pub use recovery::{LedgerCheck, check_ledger};
+use refutations::Refutation;
 pub(crate) use thread::LedgerThread;
 
 pub(crate) struct Ledger {
@@ -26,10 +30,11 @@ pub(crate) struct Ledger {
     log: Option<Log>,
     data: Option<PathBuf>,
     last_id: JobId,
+    refutations: Vec<Refutation>,
 }
 
 impl Ledger {
-    /// Opens both copies, and repairs each from the other. Also returns the unfinished jobs, oldest first.
+    /// Opens both copies, and repairs each from the other. Also returns the unfinished jobs, oldest first and without their rules.
     pub(crate) fn open(data: Option<&Path>) -> Result<(Ledger, Vec<(JobId, Job)>), StoreError> {
         let mut database = data.map_or_else(|| Ok(Database::scratch()), recovery::recover)?;
         let (last_id, unfinished) = match data {
@@ -37,7 +42,8 @@ impl Ledger {
             None => Default::default(),
         };
         let log = data.map(Log::open).transpose()?;
-        Ok((Ledger { database, log, data: data.map(Path::to_owned), last_id }, unfinished))
+        let refutations = data.map(refutations::read).transpose()?.unwrap_or_default();
+        Ok((Ledger { database, log, data: data.map(Path::to_owned), last_id, refutations }, unfinished))
     }
 
     /// An id is never used twice, even if its job is refused.
@@ -63,17 +69,40 @@ impl Ledger {
     }
 
     pub(crate) fn get(&mut self, id: JobId) -> Result<Option<Job>, StoreError> {
-        self.database.read(|tables| tables.job(id))
+        Ok(self.database.read(|tables| tables.job(id))?.map(|job| self.review(id, job)))
     }
 
     /// The job that was submitted with the same key, if it has one.
     pub(crate) fn with_key_of(&mut self, job: &Job) -> Result<Option<Job>, StoreError> {
-        record::key_of(job).map_or(Ok(None), |key| self.database.read(|tables| tables.job_with_key(key)))
+        let Some(key) = record::key_of(job) else { return Ok(None) };
+        self.database.read(|tables| tables.id_with_key(key))?.map_or(Ok(None), |id| self.get(id))
     }
 
-    /// Up to `limit` jobs with ids below `before`, newest first, without their traces.
-    pub(crate) fn newest(&mut self, before: JobId, limit: usize) -> Result<Vec<(JobId, Job)>, StoreError> {
-        self.database.read(|tables| tables.newest(before, limit))
+    /// Gives a job the rules with which it was recorded.
+    pub(crate) fn restore_rules(&mut self, id: JobId, job: &mut Job) -> Result<(), StoreError> {
+        if let (Some(spec), Some(recorded)) = (&mut job.spec, self.get(id)?.and_then(|recorded| recorded.spec)) {
+            spec.rules = recorded.rules;
+        }
+        Ok(())
+    }
+
+    /// Up to `limit` jobs with ids below `before`, newest first, without their rules and traces. `None` if they take
+    /// more than `most_bytes`.
+    pub(crate) fn newest(
+        &mut self,
+        before: JobId,
+        limit: usize,
+        most_bytes: usize,
+    ) -> Result<Option<Vec<(JobId, Job)>>, StoreError> {
+        let mut bytes = 0;
+        let mut if_it_fits = |(id, job): (JobId, Job)| {
+            bytes += job.encoded_len();
+            (bytes <= most_bytes).then_some((id, job))
+        };
+        let jobs: Option<Vec<_>> = self
+            .database
+            .read(|tables| tables.newest(before)?.take(limit).map(|row| row.map(&mut if_it_fits)).collect())?;
+        Ok(jobs.map(|jobs| jobs.into_iter().map(|(id, job)| (id, self.review(id, job))).collect()))
     }
 
     /// Deletes the jobs that ended before a time, and counts them.

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use plygrid_proto::Entries;
 use plygrid_search::{History, RateBook, Trials};
-use plygrid_store::Batch;
+use plygrid_store::{Batch, ENTRY_BYTES};
 
 use crate::WorkerId;
 
@@ -40,6 +40,10 @@ impl Relay {
     pub(crate) fn add_worker(&mut self, worker: WorkerId) {
         let sent = self.log.len().saturating_sub(MOST_FOR_A_NEWCOMER);
         self.readers.insert(worker, Reader { sent, ..Reader::default() });
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.log.len() * ENTRY_BYTES
     }
 
     pub(crate) fn remove_worker(&mut self, worker: WorkerId) {

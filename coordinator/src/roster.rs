@@ -20,6 +20,8 @@ pub(crate) enum Standing {
 #[derive(Default)]
 pub(crate) struct Member {
     pub(crate) name: String,
+    /// Its process, which may have had other streams.
+    pub(crate) instance: u64,
     pub(crate) threads: usize,
     pub(crate) contact: Option<Contact>,
     /// By the worker at the far end.
@@ -57,9 +59,13 @@ impl Roster {
     pub(crate) fn join(&mut self, worker: WorkerId, hello: Hello) {
         let is_taken = self.members.values().any(|member| member.name == hello.name);
         let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name.clone() };
-        let (threads, Hello { contact, table_bytes, engines, added_games, .. }) = (hello.threads as usize, hello);
-        self.members
-            .insert(worker, Member { name, threads, contact, table_bytes, engines, added_games, ..Member::default() });
+        let instance = if hello.instance == 0 { worker } else { hello.instance };
+        let threads = hello.threads as usize;
+        let Hello { contact, table_bytes, engines, added_games, .. } = hello;
+        self.members.insert(
+            worker,
+            Member { name, instance, threads, contact, table_bytes, engines, added_games, ..Member::default() },
+        );
         self.set_standing(worker, Standing::Ready);
     }
 

@@ -6,9 +6,12 @@ mod console;
 mod driver;
 mod files;
 mod jobs;
+mod loader;
 mod metrics;
+mod queue;
 mod store;
 mod suspended;
+mod tls;
 mod work;
 
 use std::io;
@@ -20,7 +23,7 @@ use plygrid_proto::files_server::FilesServer;
 use plygrid_proto::jobs_server::JobsServer;
 use plygrid_proto::store_server::StoreServer;
 use plygrid_proto::work_server::WorkServer;
-use plygrid_proto::{DESCRIPTORS, Latency, MAX_REQUEST_BYTES, PING_INTERVAL, PING_TIMEOUT, Token};
+use plygrid_proto::{DESCRIPTORS, Latency, MAX_MESSAGE_BYTES, MAX_REQUEST_BYTES, PING_INTERVAL, PING_TIMEOUT, Token};
 use plygrid_store::{Disk, Replica, StoreError};
 use plygrid_time::Clock;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -28,7 +31,6 @@ use tokio::sync::mpsc;
 use tokio_stream::{Stream, StreamExt};
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::Connected;
-use tonic::transport::{Identity, ServerTlsConfig};
 
 use crate::{Cluster, Repertoire, Settings};
 use access::Gate;
@@ -38,6 +40,7 @@ use driver::{Command, Driver};
 use files::FileService;
 use jobs::JobService;
 use store::StoreService;
+pub use tls::Identity;
 use work::WorkService;
 
 /// Why a coordinator cannot go on.
@@ -49,9 +52,6 @@ pub enum ServerError {
     /// Its timer failed.
     #[error("the timer failed: {0}")]
     Timer(#[from] io::Error),
-    /// Its certificate or key cannot be used.
-    #[error("cannot use the TLS certificate and key: {0}")]
-    Tls(String),
     /// Its gRPC server failed.
     #[error("the server failed: {0}")]
     Transport(String),
@@ -76,7 +76,7 @@ pub struct ServerOptions {
     pub client_token: Option<Token>,
     /// What workers must show.
     pub worker_token: Option<Token>,
-    /// The certificate and key for TLS.
+    /// Serves gRPC and HTTP over TLS.
     pub identity: Option<Identity>,
     /// Its clock.
     pub clock: Clock,
@@ -109,9 +109,10 @@ impl ServerOptions {
 pub struct Server {
     driver: Driver,
     commands: mpsc::UnboundedReceiver<Command>,
-    grpc: tonic::transport::Server,
+    identity: Option<Identity>,
     jobs: (JobService, Gate),
     work: (WorkService, Gate),
+    files: FileService,
     console: Console,
     retention: Option<Duration>,
 }
@@ -119,21 +120,11 @@ pub struct Server {
 impl Server {
     /// Opens the replica and the jobs.
     pub fn open(options: ServerOptions, repertoire: Repertoire) -> Result<Server, ServerError> {
-        let mut grpc = tonic::transport::Server::builder()
-            .http2_keepalive_interval(Some(PING_INTERVAL))
-            .http2_keepalive_timeout(Some(PING_TIMEOUT));
-        if let Some(identity) = options.identity.clone() {
-            let unusable = |error: tonic::transport::Error| {
-                std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
-            };
-            grpc = grpc
-                .tls_config(ServerTlsConfig::new().identity(identity).timeout(PATIENCE))
-                .map_err(|error| ServerError::Tls(unusable(error)))?;
-        }
         let replica = Arc::new(Replica::open(options.table_bytes, options.disk.as_ref())?);
         let (sender, commands) = mpsc::unbounded_channel();
         let jobs = JobService::resume(&options, repertoire.clone(), sender.clone())?;
         let greeting = repertoire.games.greeting(String::new(), 1);
+        let shelf = repertoire.games.shelf();
         let cluster = Cluster::new(options.settings, replica.clone(), repertoire).loading_elsewhere();
         let driver = Driver::new(cluster, jobs.clone(), options.clock);
         let (gate, table_bytes) = (Gate::new(options.client_token, "client"), replica.table().bytes());
@@ -145,7 +136,17 @@ impl Server {
             disk: options.disk,
         };
         let work = (WorkService::new(sender, replica, greeting), Gate::new(options.worker_token, "worker"));
-        Ok(Server { driver, commands, grpc, jobs: (jobs, gate), work, console, retention: None })
+        let files = FileService::new(shelf, work.1.clone());
+        Ok(Server {
+            driver,
+            commands,
+            identity: options.identity,
+            jobs: (jobs, gate),
+            work,
+            files,
+            console,
+            retention: None,
+        })
     }
 
     /// Deletes each job this long after it has ended. By default none is ever deleted.
@@ -160,7 +161,7 @@ impl Server {
 
     /// Serves clients and workers on the incoming connections, and `http` with metrics, until it fails or is dropped.
     pub async fn serve<C>(
-        mut self,
+        self,
         incoming: impl Stream<Item = io::Result<C>>,
         http: Option<Pages>,
     ) -> Result<(), ServerError>
@@ -169,11 +170,12 @@ impl Server {
     {
         let metrics = metrics::router(self.jobs.0.clone(), self.jobs.1.clone());
         let (grpc_connections, http_connections) = connections::allowance();
-        let incoming = accept(incoming, grpc_connections, PATIENCE).map(Ok::<_, io::Error>);
+        let incoming = accept(incoming, grpc_connections, PATIENCE);
         let expiry = self.jobs.0.clone().expire(self.retention);
         let http = async {
             let Some(Pages { listener, router }) = http else { return std::future::pending().await };
-            axum::serve(HttpListener::new(listener, http_connections)?, router.merge(metrics)).await
+            let tls = self.identity.as_ref().map(|identity| identity.acceptor("http/1.1"));
+            axum::serve(HttpListener::new(listener, http_connections, tls), router.merge(metrics)).await
         };
         let transport = |error: &dyn std::error::Error| ServerError::Transport(error.to_string());
         let (reporter, health) = tonic_health::server::health_reporter();
@@ -188,8 +190,9 @@ impl Server {
                 .register_encoded_file_descriptor_set(DESCRIPTORS)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
-        let grpc = self
-            .grpc
+        let services = tonic::transport::Server::builder()
+            .http2_keepalive_interval(Some(PING_INTERVAL))
+            .http2_keepalive_timeout(Some(PING_TIMEOUT))
             .add_service(health)
             .add_service(reflection().build_v1().map_err(|error| transport(&error))?)
             .add_service(reflection().build_v1alpha().map_err(|error| transport(&error))?)
@@ -198,9 +201,18 @@ impl Server {
                 self.jobs.1,
             ))
             .add_service(store)
-            .add_service(WorkServer::with_interceptor(self.work.0, self.work.1))
-            .add_service(FilesServer::with_interceptor(FileService::new(), either_token))
-            .serve_with_incoming(incoming);
+            .add_service(InterceptedService::new(
+                WorkServer::new(self.work.0).max_decoding_message_size(MAX_MESSAGE_BYTES),
+                self.work.1,
+            ))
+            .add_service(FilesServer::with_interceptor(self.files, either_token));
+        let grpc = async {
+            let Some(identity) = &self.identity else {
+                return services.serve_with_incoming(incoming.map(Ok::<_, io::Error>)).await;
+            };
+            let incoming = connections::secure(incoming, identity.acceptor("h2"));
+            services.serve_with_incoming(incoming.map(Ok::<_, io::Error>)).await
+        };
         tokio::select! {
             served = grpc => served.map_err(|error| transport(&error)),
             served = http => served.map_err(|error| transport(&error)),

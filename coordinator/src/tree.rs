@@ -11,6 +11,7 @@ use std::collections::{BinaryHeap, HashMap};
 
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
+use plygrid_memory::Claim;
 use plygrid_search::{Child, Entry, Frame, Horizon};
 
 use crate::WorkerId;
@@ -21,6 +22,9 @@ pub(crate) use pass::Want;
 
 pub(crate) type NodeId = usize;
 pub(crate) const ROOT: NodeId = 0;
+
+/// A node with its edges, its places in both maps and its views in the passes, and room for each to double.
+const NODE_BYTES: usize = 2 * size_of::<Node>() + 384;
 
 pub(crate) struct Node {
     key: Key,
@@ -104,6 +108,7 @@ pub(crate) struct Tree {
     /// Deepest first, so that each node is brought up to date once.
     dirty: BinaryHeap<(usize, NodeId)>,
     pub(crate) news: Progress,
+    claim: Claim,
 }
 
 impl Tree {
@@ -128,6 +133,7 @@ impl Tree {
 
             dirty: BinaryHeap::new(),
             news: Progress::default(),
+            claim: Claim::default(),
         };
         let order: Vec<_> = first.into_iter().chain(tree.remembered_order(ROOT)).collect();
         tree.expand(ROOT, &order)?;
@@ -194,6 +200,7 @@ impl Tree {
             self.context.stopwatch.time(|| self.context.problem.children(&path, depth, self.horizon));
         self.news.is_slow_to_split |= is_slow && !self.has_depth_limit();
         let mut described: Vec<_> = (0..).zip(described?).collect();
+        self.claim.cover((self.nodes.len() + described.len()) * NODE_BYTES)?;
         let places: HashMap<_, _> = order.iter().enumerate().map(|(place, index)| (index, place)).rev().collect();
         described.sort_by_key(|(index, child)| (places.get(index).copied().unwrap_or(usize::MAX), Reverse(child.rank)));
         self.news.steps += 8 * described.len() as u64;

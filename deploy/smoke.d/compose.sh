@@ -51,6 +51,8 @@ docker network disconnect "${COMPOSE_PROJECT_NAME}_default" "${workers[1]}"
 eventually has_workers 1
 docker network connect "${COMPOSE_PROJECT_NAME}_default" "${workers[1]}"
 eventually has_workers 2
+[[ $(curl -fsS --cacert "$PLYGRID_TLS_FOLDER/cert.pem" "https://localhost:$PLYGRID_HTTP_PORT/") == *"<title>"* ]] ||
+  fail "the dashboard is not served over TLS"
 "$plygrid" job wait "$job" "${cluster[@]}" --json | expect_sequential_value 19
 
 tear_down

@@ -55,11 +55,12 @@ run_pod() {
 }
 
 probe() {
-  local role=$1 probe=.containers[0].$2 command port
+  local role=$1 probe=.containers[0].$2 command port scheme
   mapfile -t command < <(pod "$role" "$probe.exec.command[]?")
   if ((${#command[@]})); then docker exec "$name-$role" "${command[@]}"; return; fi
   port=$(pod "$role" "$probe.httpGet.port")
-  curl -fsS "http://$(docker port "$name-$role" "$port")$(pod "$role" "$probe.httpGet.path")"
+  scheme=$(pod "$role" "$probe.httpGet.scheme")
+  curl -fsS --insecure "${scheme,,}://$(docker port "$name-$role" "$port")$(pod "$role" "$probe.httpGet.path")"
 }
 
 expect_working_pods() {

@@ -4,6 +4,7 @@ pub(crate) mod baseline;
 mod check;
 mod figures;
 mod measure;
+mod memory;
 mod notebook;
 mod plan;
 mod processes;

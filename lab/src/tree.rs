@@ -61,6 +61,7 @@ pub fn measure(
             problem.census(depth, method).ok_or_else(|| RunError::BadInput(no_depths()))
         };
         let plain = [census(Method::Minimax)?, census(Method::AlphaBeta)?, census(Method::Ordered)?];
+        let _claim = plygrid_memory::Claim::holding(TABLE_BYTES as usize).map_err(RunError::failed)?;
         let table = Arc::new(Table::new(TABLE_BYTES).map_err(RunError::failed)?);
         let (found, real) = outcome(solve_sequentially(&spec, table, |_| interrupt.flow())?, interrupt)?;
         if problem.perft(depth) != Ok(plain[0].leaves) || plain.iter().any(|census| census.score != found.score) {

@@ -173,6 +173,8 @@ fn a_task_that_kills_workers_fails_only_its_own_job() {
             deaths += 1;
             script.event(Event::Left(worker));
             script.join(1 + deaths, 3);
+        } else {
+            script.pass(Duration::from_secs(1), |_| true);
         }
     }
     assert_eq!((deaths, script.ended[&2].state()), (4, JobState::Failed));
@@ -220,7 +222,41 @@ fn a_task_that_kills_each_worker_late_fails_all_the_same() {
         script.pass(Duration::from_secs(40), |_| true);
         script.event(Event::Left(worker));
     }
+    script.pass(Duration::from_secs(6), |_| true);
     assert!(script.ended[&1].error.contains("4 workers"));
+}
+
+#[test]
+fn workers_that_come_back_after_each_pause_of_the_coordinator_have_not_died() {
+    for (workers, return_first) in [(1, false), (6, false), (6, true)] {
+        let mut script = Script::new();
+        let attach = |script: &mut Script, round: u64| {
+            for instance in 1..=workers {
+                let hello = Hello { instance, ..Catalog::default().greeting(format!("w{instance}"), 1) };
+                script.event(Event::Joined(10 * round + instance, hello));
+            }
+        };
+        attach(&mut script, 0);
+        script.submit(1, 2, 0);
+        for round in 1..=8 {
+            script.now += Duration::from_secs(6);
+            if return_first {
+                attach(&mut script, round);
+            }
+            // Each is handed the task just before its own stream is found to have ended.
+            for instance in 1..=workers {
+                script.event(Event::Left(10 * (round - 1) + instance));
+            }
+            if !return_first {
+                script.pass(Duration::from_secs(1), |_| true);
+                attach(&mut script, round);
+            }
+        }
+        script.pass(Duration::from_secs(10), |_| true);
+        assert!(script.ended.is_empty(), "{}", script.ended[&1].error);
+        script.finish_opening(1, script.task_of(1), 7);
+        assert_eq!(script.ended[&1].state(), JobState::Done);
+    }
 }
 
 #[test]
@@ -247,7 +283,7 @@ fn a_contradiction_restarts_every_job_and_a_second_one_fails_its_own() {
         assert!(script.tasks.is_empty() && script.ended.is_empty());
         script.event(Event::Joined(
             20 + epoch,
-            Hello { store_epoch: epoch, ..Catalog::default().greeting("w".into(), 2) },
+            Hello { store_epoch: epoch, ..Catalog::default().greeting(format!("w{epoch}"), 2) },
         ));
         let body = Some(from_worker::Body::Contradiction("bounds cross".into()));
         // The second report comes from a worker that has been let go.
@@ -259,7 +295,9 @@ fn a_contradiction_restarts_every_job_and_a_second_one_fails_its_own() {
     assert!(script.ended[&1].error.contains("a worker is giving wrong results"));
     script.event(Event::Joined(30, Hello { store_epoch: 2, ..Catalog::default().greeting("w".into(), 1) }));
     script.finish_opening(2, script.task_of(2), 7);
-    assert!(script.ended[&2].state() == JobState::Done && script.ended[&2].warning.contains("began again"));
+    let Job { warning, .. } = &script.ended[&2];
+    assert!(script.ended[&2].state() == JobState::Done && warning.contains("began again"));
+    assert!(warning.contains("on worker w0") && warning.contains("on worker w1"), "{warning}");
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Reaching a coordinator.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::Mutex;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 use tonic::{Code, Status};
@@ -87,6 +90,11 @@ impl ClientError {
     }
 }
 
+/// A coordinator's refusal that will pass.
+pub fn busy(cause: String) -> Status {
+    Status::resource_exhausted(format!("{cause}{TRY_AGAIN} later"))
+}
+
 /// A channel that adds its credentials to every call.
 pub type Connection = InterceptedService<Channel, Credentials>;
 
@@ -167,13 +175,24 @@ pub struct Client {
     work: WorkClient<Connection>,
     pub(crate) connection: Connection,
     address: String,
+    /// The SHA-256 of each file that it has supplied.
+    pub(crate) digests: Arc<Mutex<HashMap<Contents, String>>>,
 }
+
+/// A file's name, and its digest on the client's shelf.
+type Contents = (String, Option<String>);
 
 impl Client {
     /// A client on a channel. `address` names it in errors.
     pub fn new(channel: Connection, address: &str) -> Client {
         let jobs = JobsClient::new(channel.clone()).max_decoding_message_size(256 << 20);
-        Client { jobs, work: WorkClient::new(channel.clone()), connection: channel, address: address.into() }
+        Client {
+            jobs,
+            work: WorkClient::new(channel.clone()),
+            connection: channel,
+            address: address.into(),
+            digests: Arc::default(),
+        }
     }
 
     /// A client of the coordinator at `url`.

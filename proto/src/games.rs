@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use plygrid_files::Shelf;
 use plygrid_search::Problem;
 
 use crate::{Hello, JobSpec, PROTOCOL};
@@ -14,7 +15,12 @@ pub trait Games: Send + Sync {
     /// Every evaluation, each with its version. Processes that differ here could not share results.
     fn evaluators(&self) -> String;
 
-    /// The files that a job reads from [`plygrid_files::shelf`].
+    /// Where the jobs' files are.
+    fn shelf(&self) -> Shelf {
+        Shelf::default()
+    }
+
+    /// The files that a job reads there.
     fn files(&self, _spec: &JobSpec) -> Vec<String> {
         Vec::new()
     }

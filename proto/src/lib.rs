@@ -18,11 +18,11 @@ mod generated {
 
 use std::time::Duration;
 
-pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, dial, dial_peer, locate, root_cause};
+pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, busy, dial, dial_peer, locate, root_cause};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
 pub use engines::check_engine_name;
-pub use files::on_shelf;
+pub use files::{on_shelf, read_claimed, sha256};
 pub use games::Games;
 pub use generated::*;
 pub use spec::MAX_LATENCY;
@@ -32,6 +32,8 @@ pub const PROTOCOL: u32 = 3;
 
 /// The largest request that a client may send.
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+/// The largest message that a worker may send.
+pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// How much of a replica is sent to one that is catching up.
 pub const CATCH_UP_BYTES: usize = 16 << 20;
 

@@ -25,6 +25,15 @@ impl Job {
         Some((JobSpec { enumerate: true, ..spec }, format!("{}; trying that", self.error)))
     }
 
+    /// Adds to what its user should know. The same warning is given once.
+    pub fn warn(&mut self, warning: &str) {
+        if self.warning.is_empty() {
+            self.warning = warning.into();
+        } else if !self.warning.contains(warning) {
+            self.warning += &format!("; {warning}");
+        }
+    }
+
     /// The label that its user gave it.
     pub fn name(&self) -> Option<&str> {
         self.spec.as_ref().map(|spec| spec.name.as_str()).filter(|name| !name.is_empty())

@@ -36,6 +36,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     for (position, moves) in WORKLOAD {
         let (position, moves, eval) = (position.into(), moves.into(), "placement".into());
         let spec = JobSpec { position, moves, eval, depth: Some(options.depth), exact: true, ..JobSpec::default() };
+        let _claim = plygrid_memory::Claim::holding(TABLE_BYTES as usize).map_err(Failure::failed)?;
         let table = Table::new(TABLE_BYTES).map_err(Failure::failed)?;
         let statistics =
             solve_sequentially(&spec, Arc::new(table), |_| ControlFlow::Continue(()))?.statistics.unwrap_or_default();

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_coordinator::{Server, ServerError, ServerOptions, Settings};
+use plygrid_coordinator::{Identity, Server, ServerOptions, Settings};
 use plygrid_dashboard::Laboratory;
 use plygrid_proto::{Credentials, Token};
 use serde_json::json;
 use tokio::net::TcpListener;
-use tonic::transport::Identity;
 use tonic::transport::server::TcpIncoming;
 use tracing::level_filters::LevelFilter;
 
@@ -71,7 +70,7 @@ struct Access {
     /// Listen beyond loopback with no token, open to anyone who can reach it
     #[arg(long, env = "PLYGRID_INSECURE")]
     insecure: bool,
-    /// Serve gRPC over TLS with this PEM certificate chain
+    /// Serve gRPC and HTTP over TLS with this PEM certificate chain
     #[arg(long, value_name = "FILE", requires = "tls_key", env = "PLYGRID_TLS_CERT")]
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM private key
@@ -108,8 +107,9 @@ impl Access {
     }
 
     fn identity(&self) -> Result<Option<Identity>, Failure> {
-        let files = self.tls_cert.as_ref().zip(self.tls_key.as_ref());
-        files.map(|(certificate, key)| Ok(Identity::from_pem(read_pem(certificate)?, read_pem(key)?))).transpose()
+        let Some((chain, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) else { return Ok(None) };
+        let identity = Identity::from_pem(&read_pem(chain)?, &read_pem(key)?);
+        identity.map(Some).map_err(|error| Failure::BadInput(error.to_string()))
     }
 }
 
@@ -138,17 +138,14 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let scheme = if server_options.identity.is_some() { "https" } else { "http" };
         let (listener, url) = listen(&options.listen, scheme, may_be_public).await?;
         let (http, http_url) = match &options.http {
-            Some(address) => Some(listen(address, "http", may_be_public).await?).unzip(),
+            Some(address) => Some(listen(address, scheme, may_be_public).await?).unzip(),
             None => (None, None),
         };
         // A coordinator does not know who signed its certificate, so under TLS it cannot dial itself.
         let credentials = Credentials { token: server_options.client_token.clone(), authority: None };
         let own = listener.local_addr().ok().filter(|_| scheme == "http").map(|own| (local_url(own), credentials));
         let laboratory = laboratory(&options.data, own);
-        let server = Server::open(server_options, plygrid_run::repertoire()).map_err(|error| match error {
-            ServerError::Tls(_) => Failure::BadInput(error.to_string()),
-            _ => Failure::failed(error),
-        })?;
+        let server = Server::open(server_options, plygrid_run::repertoire()).map_err(Failure::failed)?;
         let server = server.retaining_jobs_for(options.retention);
         let http = http.map(|listener| plygrid_dashboard::pages(listener, server.console(), laboratory));
         let page = http_url.as_ref().map(|url| format!(", with the dashboard at {url}")).unwrap_or_default();

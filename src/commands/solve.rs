@@ -122,7 +122,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         let spec = options.search.with_tables(vec![spec])?.swap_remove(0);
         let job = runtime(1)?.block_on(async {
             let client = client()?;
-            client.supply(spec.files()).await?;
+            let spec = client.supply(spec, &plygrid_jobs::Catalog::default()).await?;
             Ok::<_, Failure>(client.submit(spec).await?)
         })?;
         return output.print(&json!({ "job": job.id }), &job.id);

@@ -99,7 +99,7 @@ fn build_all(variant: Variant, wanted: BTreeSet<Slice>, target: &TargetOptions, 
     let (started, site) = (Instant::now(), || target.client(false));
     let before = Inventory::at(&site, variant)?;
     before.faults().for_each(|fault| note(fault));
-    let present = sound(&survey(&site, &wanted, false)?);
+    let present = sound(&survey(&site, false)?);
     let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
     if before.is_local && !missing.is_empty() {
         shelf().check_writable().map_err(|error| Failure::Failed(format!("{error}; name a folder with --tables")))?;

@@ -1,6 +1,8 @@
 //! Running the real binary, alone and as a cluster on loopback.
 
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
+
+mod api;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -11,6 +13,8 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub(crate) use api::Api;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_plygrid");
 /// A middle game whose search takes about five times as long with each two plies.

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use plygrid_files::Shelf;
 use plygrid_proto::task::Goal;
 use plygrid_proto::{Entries, FromWorker, Games, JobSpec, Open, Task, ToWorker, from_worker, to_worker};
 use plygrid_search::{Problem, RateBook};
@@ -45,10 +46,18 @@ impl OpenJob {
         self.problem().is_ok_and(|problem| problem.is_selective())
     }
 
+    /// This worker's shelf, on which the job's names mean the contents that the coordinator chose.
+    pub(crate) fn shelf(&self) -> Shelf {
+        self.games.shelf().with_digests(self.spec.file_digests.clone())
+    }
+
     /// The files that must be fetched before the problem can be loaded.
     pub(crate) fn missing_files(&self) -> Vec<String> {
-        let needed = if self.problem.get().is_some() { Vec::new() } else { self.games.files(&self.spec) };
-        needed.into_iter().filter(|name| !plygrid_files::shelf().has(name)).collect()
+        if self.problem.get().is_some() {
+            return Vec::new();
+        }
+        let shelf = self.shelf();
+        self.spec.file_digests.keys().filter(|name| !shelf.has(name)).cloned().collect()
     }
 
     /// Loading can take seconds, so the first search thread that needs the problem does it.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use futures_util::{FutureExt, StreamExt, stream};
 use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{
-    CATCH_UP_BYTES, Connection, Contact, DownloadRequest, FromWorker, Games, Hello, from_worker, root_cause, to_worker,
+    CATCH_UP_BYTES, Connection, Contact, DownloadRequest, Failed, FromWorker, Games, Hello, MAX_MESSAGE_BYTES,
+    from_worker, root_cause, to_worker,
 };
 use plygrid_store::{Batch, Replica};
 use plygrid_time::Clock;
@@ -39,6 +40,7 @@ pub enum WorkerError {
 /// A worker with its threads started. Dropping it stops them, and hands its tasks back.
 pub struct Worker {
     name: String,
+    instance: u64,
     pub(crate) threads: Threads,
     replica: Arc<Replica>,
     draining: CancellationToken,
@@ -57,6 +59,7 @@ impl Worker {
         let replica = Arc::new(replica);
         Ok(Worker {
             name,
+            instance: fastrand::u64(..),
             threads: Threads::spawn(threads, &replica, clock, games)?,
             replica,
             draining: CancellationToken::new(),
@@ -131,6 +134,7 @@ impl Worker {
         let (uplink, outgoing) = mpsc::unbounded_channel();
         let hello = Hello {
             store_epoch: self.replica.epoch(),
+            instance: self.instance,
             contact,
             table_bytes: self.replica.table().bytes(),
             ..self.threads.games().greeting(self.name.clone(), self.threads.count())
@@ -141,7 +145,7 @@ impl Worker {
         let mut incoming = tokio::select! {
             biased;
             () = self.draining.cancelled() => return Err(Status::cancelled("draining")),
-            attached = client.attach(UnboundedReceiverStream::new(outgoing).flat_map(stream::iter)) => attached?.into_inner(),
+            attached = client.attach(UnboundedReceiverStream::new(outgoing).flat_map(stream::iter).map(within_limit)) => attached?.into_inner(),
         };
         *was_attached = true;
         tracing::info!(name = self.name, threads = self.threads.count(), "attached to the coordinator");
@@ -171,6 +175,22 @@ impl Worker {
         }
         Err(Status::unavailable("the coordinator closed the stream"))
     }
+}
+
+/// Fails a task whose result is too large to send. It would end the stream, and do so again on every other worker.
+fn within_limit(message: FromWorker) -> FromWorker {
+    let task = match &message.body {
+        Some(from_worker::Body::Finished(finished)) => finished.task,
+        Some(from_worker::Body::Found(found)) => found.task,
+        Some(from_worker::Body::Split(split)) => split.task,
+        _ => return message,
+    };
+    let bytes = message.encoded_len();
+    if bytes <= MAX_MESSAGE_BYTES {
+        return message;
+    }
+    let reason = format!("its report is {bytes} bytes long, and a cluster takes {MAX_MESSAGE_BYTES}; use --sequential");
+    FromWorker { body: Some(from_worker::Body::Failed(Failed { task, reason, ..Failed::default() })), ..message }
 }
 
 /// Tells the coordinator if the replica cannot be trusted.

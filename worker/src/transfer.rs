@@ -3,6 +3,7 @@
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use plygrid_files::Shelf;
 use plygrid_proto::{Client, ClientError, Connection};
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
@@ -10,13 +11,13 @@ use tokio::sync::Mutex;
 const ATTEMPTS: usize = 3;
 const RETRY: Duration = Duration::from_secs(1);
 
-/// Files to move, by name.
+/// Files to move, by their names on a job's shelf.
 #[derive(Clone, Debug)]
 pub enum Transfer {
     /// From the coordinator.
-    Obtain(Vec<String>),
+    Obtain(Shelf, Vec<String>),
     /// To the coordinator.
-    Supply(Vec<String>),
+    Deliver(Shelf, Vec<String>),
 }
 
 /// Where the end of a transfer is announced.
@@ -40,9 +41,9 @@ impl FileClient {
         self.runtime.spawn(async move {
             let client = client.lock().await;
             for attempt in 1.. {
-                let outcome = match transfer.clone() {
-                    Transfer::Obtain(names) => client.obtain(names).await,
-                    Transfer::Supply(names) => client.supply(names).await,
+                let outcome = match &transfer {
+                    Transfer::Obtain(shelf, names) => client.obtain(shelf, names).await,
+                    Transfer::Deliver(shelf, names) => client.deliver(shelf, names).await,
                 };
                 if attempt == ATTEMPTS || !matches!(outcome, Err(ClientError::Unreachable { .. })) {
                     let _ = done.send(outcome);

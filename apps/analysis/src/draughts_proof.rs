@@ -48,7 +48,11 @@ impl DraughtsProof {
         };
         let first = found.pv.first().and_then(|text| game.read_move(&root, text).ok());
         let first = (0..).zip(game.moves(&root)).find(|legal| Some(legal.1) == first).map(|legal| legal.0);
-        let mut search = WinSearch::new(Arc::new(Tables::shared(spec.tables).in_variant(variant)), &positions, winner);
+        let mut search = WinSearch::new(
+            Arc::new(Tables::shared(plygrid_files::shelf(), spec.tables).in_variant(variant)),
+            &positions,
+            winner,
+        );
         let attempt = search.attempt(first, u64::MAX, &mut |_| interrupt.is_raised()).map_err(RunError::failed)?;
         if !matches!(attempt, Attempt::Proved { .. }) {
             return Err(RunError::failed("none was found under the official draw rules, in the memory that there is"));

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::http::StatusCode;
+use futures_util::StreamExt;
 use plygrid_proto::{Latency, MAX_LATENCY, MAX_REQUEST_BYTES, StoreMode, Traffic};
 use serde_json::{Map, Value};
 
@@ -16,9 +17,17 @@ pub(crate) const TRAFFIC: &[(&str, Traffic)] =
 pub(crate) const STORES: &[(&str, StoreMode)] =
     &[("replicated", StoreMode::Replicated), ("blocking", StoreMode::Blocking), ("off", StoreMode::Off)];
 
-pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
-    let cause = format!("the body is larger than the limit of {} MiB, or was cut short", limit >> 20);
-    axum::body::to_bytes(body, limit).await.map_err(|_| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, cause))
+pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+    let mut chunks = body.into_data_stream();
+    let mut bytes = Vec::new();
+    while let Some(chunk) = chunks.next().await {
+        bytes.extend(chunk.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error))?);
+        if bytes.len() > limit {
+            let cause = format!("the body is larger than the limit of {} MiB", limit >> 20);
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, cause));
+        }
+    }
+    Ok(bytes)
 }
 
 /// The fields that have not been read yet. Null and empty text count as absent.

@@ -1,7 +1,9 @@
 //! Who may call the API, and what a browser may do with an answer.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
+use axum::body::HttpBody;
 use axum::extract::{Request, State};
 use axum::http::header::{self, HeaderMap, HeaderValue};
 use axum::http::uri::Authority;
@@ -9,6 +11,7 @@ use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use plygrid_coordinator::Console;
+use tokio::sync::Semaphore;
 
 use crate::reply::{Refusal, Reply};
 
@@ -26,6 +29,33 @@ pub(crate) async fn admit(State(console): State<Console>, request: Request, next
     }
     console.admit(headers.get(header::AUTHORIZATION).map(HeaderValue::as_bytes))?;
     Ok(next.run(request).await)
+}
+
+/// Bodies that are in memory at once, and at most this part of the memory for jobs, since each is copied several times.
+const BODY_BYTES: std::ops::RangeInclusive<usize> = 1 << 20..=64 << 20;
+const BODY_PART: usize = 64;
+/// A body of this size never waits.
+const SMALL_BODY_BYTES: u64 = 16 << 10;
+
+/// Has large requests wait, unread, until there is memory for them.
+#[derive(Clone)]
+pub(crate) struct Turnstile {
+    bytes: Arc<Semaphore>,
+    most: usize,
+}
+
+impl Turnstile {
+    pub(crate) fn new() -> Turnstile {
+        let most = (plygrid_memory::room() / BODY_PART).clamp(*BODY_BYTES.start(), *BODY_BYTES.end());
+        Turnstile { bytes: Arc::new(Semaphore::new(most)), most }
+    }
+
+    pub(crate) async fn pass(State(turnstile): State<Turnstile>, request: Request, next: Next) -> Response {
+        let bytes = request.body().size_hint().upper().unwrap_or(u64::MAX).min(turnstile.most as u64);
+        let _permit =
+            if bytes > SMALL_BODY_BYTES { turnstile.bytes.acquire_many(bytes as u32).await.ok() } else { None };
+        next.run(request).await
+    }
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

@@ -18,6 +18,7 @@ use axum::{Router, middleware};
 use plygrid_coordinator::{Console, Pages};
 use tokio::net::TcpListener;
 
+use guard::Turnstile;
 use reply::Refusal;
 pub use sweeps::Laboratory;
 
@@ -45,6 +46,7 @@ pub fn pages(listener: TcpListener, console: Console, laboratory: Laboratory) ->
         .method_not_allowed_fallback(async || {
             Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "this path takes another method")
         })
+        .layer(middleware::from_fn_with_state(Turnstile::new(), Turnstile::pass))
         .layer(middleware::from_fn_with_state(console, guard::admit));
     let router = assets::router()
         .nest("/api/v1", api)

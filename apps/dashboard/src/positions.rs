@@ -1,19 +1,23 @@
 //! Games, positions and files of recorded games: what the page needs before there is a job.
 
 use axum::body::Body;
+use axum::http::StatusCode;
 use axum::response::Response;
 use plygrid_analysis::records::{self, Entry};
 use plygrid_game::{MoveStyle, Side};
 use plygrid_jobs::Load;
+use plygrid_memory::{Claim, room};
 use plygrid_proto::JobSpec;
 use serde_json::{Value, json};
 
 use crate::fields::{Fields, read_body};
-use crate::reply::{Refusal, Reply, answer, aside};
+use crate::reply::{Refusal, Reply, answer, answer_with_text, aside};
 use crate::spec;
 
 const MAX_FILE_BYTES: usize = 8 << 20;
 const MAX_GAMES: usize = 2000;
+/// The list of games takes at most this part of the memory for jobs.
+const LIST_PART: usize = 3;
 
 pub(crate) async fn games() -> Response {
     let mut offered = plygrid_run::games::to_json();
@@ -46,12 +50,21 @@ pub(crate) async fn check(body: Body) -> Reply {
 pub(crate) async fn records(body: Body) -> Reply {
     let bytes = read_body(body, MAX_FILE_BYTES).await?;
     aside(move || {
+        let most_listed = (room() / LIST_PART).min(2 * MAX_FILE_BYTES).min(MAX_GAMES * bytes.len());
+        let claim = Claim::for_request(bytes.len() + plygrid_pdn::bytes_to_read(bytes.len()) + most_listed);
+        let _claim = claim.map_err(|shortage| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, shortage))?;
         let mut entries = records::read(&bytes);
-        let games = Vec::from_iter(entries.by_ref().take(MAX_GAMES).map(game_json));
-        if games.is_empty() {
-            return Err(Refusal::of_field("file", "the file holds no game"));
+        let first = entries.next().ok_or_else(|| Refusal::of_field("file", "the file holds no game"))?;
+        // As text the games take a tenth of the memory that their values would.
+        let mut text = format!(r#"{{"games":[{}"#, game_json(first));
+        for entry in entries.by_ref().take(MAX_GAMES - 1) {
+            text += &format!(",{}", game_json(entry));
+            if text.len() > most_listed {
+                break;
+            }
         }
-        Ok(answer(&json!({ "games": games, "more": entries.next().is_some() })))
+        text += &format!(r#"],"more":{}}}"#, entries.next().is_some());
+        Ok(answer_with_text(text))
     })
     .await
 }

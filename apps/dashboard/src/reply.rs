@@ -9,7 +9,11 @@ use tonic::{Code, Status};
 pub(crate) type Reply = Result<Response, Refusal>;
 
 pub(crate) fn answer(value: &Value) -> Response {
-    ([(CONTENT_TYPE, "application/json")], format!("{value}\n")).into_response()
+    answer_with_text(value.to_string())
+}
+
+pub(crate) fn answer_with_text(json: String) -> Response {
+    ([(CONTENT_TYPE, "application/json")], json + "\n").into_response()
 }
 
 pub(crate) struct Refusal {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use plygrid_catalog::MAX_MOVES_BYTES;
 use plygrid_play::{Appraisal, appraise};
-use plygrid_proto::{AnalysisRequest, Evaluation, Job, JobSpec, Outcome};
+use plygrid_proto::{AnalysisRequest, Evaluation, Games, Job, JobSpec, Outcome};
 use plygrid_search::{Calculated, Problem, SearchError};
 use serde::{Deserialize, Serialize};
 
-use crate::Load;
+use crate::{Catalog, Load};
 
 const MAX_POSITIONS: usize = 1000;
 const DEFAULT_TABLE_BYTES: u64 = 16 << 20;
@@ -30,7 +30,7 @@ pub fn appraisals(job: &Job) -> Option<Vec<Appraisal>> {
 }
 
 /// If the job is an analysis, it is one calculation. `first` is its first position.
-pub(crate) fn load(spec: &JobSpec, first: Arc<dyn Problem>) -> Result<Arc<dyn Problem>, String> {
+pub(crate) fn load(catalog: &Catalog, spec: &JobSpec, first: Arc<dyn Problem>) -> Result<Arc<dyn Problem>, String> {
     let Some(request) = spec.analysis.clone() else { return Ok(first) };
     let plies = request.moves.split_whitespace().count();
     let table_bytes = if request.table_bytes == 0 { DEFAULT_TABLE_BYTES } else { request.table_bytes };
@@ -44,9 +44,10 @@ pub(crate) fn load(spec: &JobSpec, first: Arc<dyn Problem>) -> Result<Arc<dyn Pr
         return Err(format!("an analysis has up to {MAX_POSITIONS} positions, and a table of 64KiB to 1GiB"));
     }
     let base = JobSpec { analysis: None, ..spec.clone() };
-    after(&base, &request, plies).load()?;
+    catalog.load(&after(&base, &request, plies))?;
+    let catalog = catalog.clone();
     Ok(Calculated::of(format!("{} positions from {}", plies + 1, first.position()), move |host| {
-        let last_first = (0..=plies).rev().map(|plies| after(&base, &request, plies).load());
+        let last_first = (0..=plies).rev().map(|plies| catalog.load(&after(&base, &request, plies)));
         let limits = after(&base, &request, 0).limits();
         let mut positions = appraise(last_first, (limits, table_bytes), base.move_style(), host)?;
         positions.reverse();

@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use plygrid_play::{Board, Player, Sparrer, Terms, Thought, spar};
-use plygrid_proto::{Contestant, GamesRequest, Job, JobSpec, Simulation};
+use plygrid_proto::{Contestant, Games, GamesRequest, Job, JobSpec, Simulation};
 use plygrid_protocols::{Clock, Limits};
 use plygrid_search::{Calculated, Problem};
 
-use crate::Load;
+use crate::{Catalog, Load};
 
 /// Every thread of a worker may hold two such tables.
 const MAX_TABLE_BYTES: u64 = 1 << 30;
@@ -43,20 +43,25 @@ pub(crate) fn files(spec: &JobSpec) -> Option<Vec<String>> {
 }
 
 /// The job as a calculation that plays its games.
-pub(crate) fn load(spec: &JobSpec, request: &GamesRequest) -> Result<Arc<dyn Problem>, String> {
+pub(crate) fn load(catalog: &Catalog, spec: &JobSpec, request: &GamesRequest) -> Result<Arc<dyn Problem>, String> {
     let (opening, games, most_moves) = (spec.board()?, request.games, request.most_moves);
-    let players: [Contestant; 2] = request.players.clone().try_into().map_err(|_| "a game has two players")?;
+    let mut players: [Contestant; 2] = request.players.clone().try_into().map_err(|_| "a game has two players")?;
     if !(1..=2).contains(&games) || !(1..=MAX_MOVES).contains(&most_moves) {
         return Err(format!("a job plays 1 or 2 games, of 1 to {MAX_MOVES} moves at most"));
     } else if spec.limits() != Limits::default() || !spec.engine.is_empty() || spec.calculation.is_some() {
         return Err("a job that plays games has no limit, engine or calculation of its own".into());
     }
-    players.iter().try_for_each(|player| check(player, &opening))?;
+    for player in &mut players {
+        player.search.get_or_insert_default().file_digests.clone_from(&spec.file_digests);
+        check(catalog, player, &opening)?;
+    }
+    let catalog = catalog.clone();
     let (limits, margin) = (players.each_ref().map(limits), Duration::from_micros(request.margin_us));
     let terms = Terms { limits, margin, most_moves, adjudicates: request.adjudicate };
     let simulation = request.simulation.clone();
     Ok(Calculated::of(format!("games from {}", opening.fen()), move |host| {
-        let [first, second] = players.each_ref().map(|player| Side { player, simulation: simulation.as_ref() });
+        let [first, second] =
+            players.each_ref().map(|player| Side { catalog: &catalog, player, simulation: simulation.as_ref() });
         let played = spar((&opening, games as usize), [&first, &second], &terms, host);
         Ok(serde_json::json!({ "games": played?, "simulated": simulation.is_some() }).to_string())
     }))
@@ -68,7 +73,7 @@ fn limits(player: &Contestant) -> Limits {
     Limits { clock, ..player.search.as_ref().map(JobSpec::limits).unwrap_or_default() }
 }
 
-fn check(player: &Contestant, opening: &Board) -> Result<(), String> {
+fn check(catalog: &Catalog, player: &Contestant, opening: &Board) -> Result<(), String> {
     let search = player.search.clone().unwrap_or_default();
     if search.games.is_some() || search.calculation.is_some() || !search.engine.is_empty() {
         Err("a player's search can have no games, engine or calculation".into())
@@ -79,12 +84,13 @@ fn check(player: &Contestant, opening: &Board) -> Result<(), String> {
     } else if u64::from(player.workers) * u64::from(player.threads.max(1)) > MOST_SIMULATED_CORES as u64 {
         Err(format!("a simulated player has at most {MOST_SIMULATED_CORES} cores"))
     } else {
-        search.for_move(opening, &limits(player)).load().map(drop)
+        catalog.load(&search.for_move(opening, &limits(player))).map(drop)
     }
 }
 
 /// One side of the games, on the simulator's clock if there is a simulation.
 struct Side<'a> {
+    catalog: &'a Catalog,
     player: &'a Contestant,
     simulation: Option<&'a Simulation>,
 }
@@ -92,7 +98,7 @@ struct Side<'a> {
 impl Sparrer for Side<'_> {
     fn search(&self, game: u64, board: &Board, limits: &Limits) -> Result<Arc<dyn Problem>, String> {
         let search = self.player.search.clone().unwrap_or_default();
-        JobSpec { salt: search.salt.wrapping_add(game), ..search }.for_move(board, limits).load()
+        self.catalog.load(&JobSpec { salt: search.salt.wrapping_add(game), ..search }.for_move(board, limits))
     }
 
     fn resources(&self) -> (u64, Duration) {

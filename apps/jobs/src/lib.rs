@@ -8,6 +8,8 @@ mod tables;
 
 use std::sync::Arc;
 
+use plygrid_catalog::Setup;
+use plygrid_files::Shelf;
 use plygrid_play::Engines;
 use plygrid_proto::{Games, JobSpec};
 use plygrid_protocols::hub::EngineCommand;
@@ -18,14 +20,28 @@ pub use games::{MOST_SIMULATED_CORES, Simulator, register_simulator, thought};
 pub use spec::Load;
 pub use tables::UseTables;
 
-/// Every game that is built in or has been registered. The default offers no outside engine.
-#[derive(Clone, Default)]
-pub struct Catalog(Arc<Engines>);
+/// Every game that is built in or has been registered. The default has this process's shelf, and no outside engine.
+#[derive(Clone)]
+pub struct Catalog {
+    shelf: Shelf,
+    engines: Arc<Engines>,
+}
+
+impl Default for Catalog {
+    fn default() -> Catalog {
+        Catalog::new(plygrid_files::shelf().clone())
+    }
+}
 
 impl Catalog {
+    /// Jobs find their files on this shelf.
+    pub fn new(shelf: Shelf) -> Catalog {
+        Catalog { shelf, engines: Arc::default() }
+    }
+
     /// Lets jobs use these Hub engines by their names. Each search thread starts a process when it needs one.
     pub fn offering(engines: &[(String, EngineCommand)]) -> Catalog {
-        Catalog(Arc::new(Engines::new(engines)))
+        Catalog { engines: Arc::new(Engines::new(engines)), ..Catalog::default() }
     }
 }
 
@@ -33,10 +49,16 @@ impl Games for Catalog {
     fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
         spec.check()?;
         if let Some(request) = &spec.games {
-            return games::load(spec, request);
+            return games::load(self, spec, request);
         }
-        let problem = plygrid_catalog::load(&spec.setup()).map_err(|error| error.to_string())?;
-        engines::load(spec, analysis::load(spec, problem)?, &self.0)
+        let shelf = self.shelf.with_digests(spec.file_digests.clone());
+        let setup = Setup { shelf: Some(&shelf), ..spec.setup() };
+        let problem = plygrid_catalog::load(&setup).map_err(|error| error.to_string())?;
+        engines::load(spec, analysis::load(self, spec, problem)?, &self.engines)
+    }
+
+    fn shelf(&self) -> Shelf {
+        self.shelf.clone()
     }
 
     fn evaluators(&self) -> String {
@@ -60,6 +82,6 @@ impl Games for Catalog {
     }
 
     fn engines(&self) -> Vec<String> {
-        self.0.names()
+        self.engines.names()
     }
 }

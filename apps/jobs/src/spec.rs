@@ -82,6 +82,7 @@ impl Load for JobSpec {
             selective: self.has_limit() && !is_exact,
             without: &self.without,
             weights: &self.weights,
+            shelf: None,
         }
     }
 

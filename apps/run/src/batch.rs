@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use plygrid_jobs::Load;
+use plygrid_jobs::Catalog;
 use plygrid_proto::{Client, ClientError, Job, JobSpec};
 use plygrid_search::Table;
 use tokio::sync::Mutex;
@@ -160,8 +160,8 @@ impl Runner {
 
     async fn submit(&self, client: &Client, spec: &JobSpec) -> Result<String, ClientError> {
         let is_engines = self.outlasts_restarts && !spec.engine.is_empty();
-        client.supply(spec.files()).await?;
-        match client.submit(spec.clone()).await {
+        let spec = client.supply(spec.clone(), &Catalog::default()).await?;
+        match client.submit(spec).await {
             // After a restart, the workers that offer the engine come back later than the coordinator.
             Err(ClientError::BadInput(cause)) if is_engines && self.has_submitted.load(Ordering::Relaxed) => {
                 Err(ClientError::busy(&cause))

@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 
 pub use solution::outcome_meaning;
 
+/// What is still shown of a result that has been withdrawn.
+const WITHDRAWN_FIELDS: [&str; 7] = ["result", "plies", "score", "depth", "pv", "outcome", "goals"];
+
 /// A job's state, as JSON names it.
 pub fn state_name(job: &Job) -> &'static str {
     match job.state() {
@@ -75,6 +78,10 @@ pub fn job_json(job: &Job) -> Value {
             "messages": latency.messages,
         })),
     });
+    if let Some(former) = &job.withdrawn {
+        let mut former = job_json(&Job { evaluation: Some(former.clone()), withdrawn: None, ..job.clone() });
+        json["withdrawn"] = Value::from_iter(WITHDRAWN_FIELDS.map(|name| (name, former[name].take())));
+    }
     if let Some(solution) = found.and_then(|found| found.solution.as_ref()) {
         solution::add_fields(solution, &mut json);
     }
@@ -83,12 +90,15 @@ pub fn job_json(job: &Job) -> Value {
             fields.into_iter().for_each(|(name, value)| json[name] = value)
         }
         Some(report) => json["report"] = report,
-        None if job.spec.as_ref().is_some_and(|spec| !spec.rules.is_empty()) => {
-            (json["goals"], json["score"]) = (Value::Null, Value::Null)
-        }
+        None if is_general(job) => (json["goals"], json["score"]) = (Value::Null, Value::Null),
         None => {}
     }
     json
+}
+
+/// Whether the game is written in GDL.
+fn is_general(job: &Job) -> bool {
+    job.spec.as_ref().is_some_and(|spec| plygrid_catalog::rules_file(&spec.position).is_some())
 }
 
 fn report(found: &Evaluation) -> Option<Value> {
@@ -115,9 +125,13 @@ pub fn verdict(found: &Evaluation) -> String {
 
 /// What a job has found, as labelled rows. The first is its result.
 pub fn result_rows(job: &Job) -> Vec<(&'static str, String)> {
-    let is_general = job.spec.as_ref().is_some_and(|spec| !spec.rules.is_empty());
+    let is_general = is_general(job);
     let found = job.evaluation.as_ref().filter(|found| !is_general || !found.report.is_empty());
-    let unfinished = if is_general { "not solved" } else { "no depth has finished" };
+    let unfinished = match job.withdrawn {
+        Some(_) => "withdrawn",
+        None if is_general => "not solved",
+        None => "no depth has finished",
+    };
     let mut rows = vec![("Result", found.map_or(unfinished.into(), verdict))];
     if let Some(solution) = job.evaluation.as_ref().and_then(|found| found.solution.as_ref()) {
         rows.extend(solution::rows(solution));

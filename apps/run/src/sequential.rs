@@ -54,5 +54,7 @@ pub fn solve_sequentially(
     let Err(error) = searched else { return Ok(job) };
     let failed = job.failed(error.to_string(), (&error).into());
     let Some((spec, warning)) = failed.retry() else { return Ok(failed) };
-    solve_sequentially(&spec, table, &mut progress as &mut dyn FnMut(&Job) -> _).map(|job| Job { warning, ..job })
+    let mut job = solve_sequentially(&spec, table, &mut progress as &mut dyn FnMut(&Job) -> _)?;
+    job.warn(&warning);
+    Ok(job)
 }

@@ -43,6 +43,7 @@ impl Cluster {
                 self.end(now, id, JobState::Failed, error, outbox);
             }
         }
+        outbox.push(Output::Refuted(self.replica.epoch()));
         self.clear(now, cause, outbox);
     }
 

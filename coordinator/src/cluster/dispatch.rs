@@ -41,6 +41,7 @@ impl Cluster {
         for &id in &hungry {
             self.attempt(now, id, outbox, |cluster, outbox| cluster.advance(now, id, outbox))?;
         }
+        hungry.retain(|id| !self.suspects.contains_key(id));
         while let Some(place) = (0..hungry.len()).min_by_key(|&place| usage(&self.running[&hungry[place]])) {
             let id = hungry[place];
             if !self.attempt(now, id, outbox, |cluster, outbox| cluster.serve(now, id, outbox))? {
@@ -70,6 +71,7 @@ impl Cluster {
     fn advance(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<(), JobError> {
         let jobs = self.running.len();
         let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
+        job.cover()?;
         job.resize_panel(now, self.roster.idle_threads(), jobs);
         let news = job.schedule.advance(job.scale(now))?;
         job.note_depth(now);

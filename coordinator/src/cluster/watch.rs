@@ -12,6 +12,8 @@ use crate::{JobId, TaskId, WorkerId};
 
 /// A task that has lost this many workers fails its job.
 const MOST_DEATHS: u32 = 4;
+/// The job first waits this many watches for one of them to return, since a pause of the coordinator loses them all.
+const WATCHES_FOR_RETURN: u32 = 5;
 /// After this many, no worker runs two jobs at once, so that the blame falls on the right one.
 pub(super) const SUSPECT_DEATHS: u32 = 2;
 /// A task that has stalled this often fails its job. It is given twice as long each time: two minutes in all.
@@ -19,26 +21,44 @@ const MOST_STALLS: u32 = 5;
 /// How long a stalled worker is given no task.
 const REST: Duration = Duration::from_secs(10);
 
+/// A job that is given no worker, and fails unless one of those that it lost comes back.
+pub(super) struct Suspect {
+    watches_left: u32,
+    cause: String,
+}
+
 impl Cluster {
+    /// A worker that comes back has not died.
+    pub(super) fn revive(&mut self, instance: u64) {
+        for (id, job) in &mut self.running {
+            job.schedule.revive(instance);
+            if job.schedule.most_deaths() < MOST_DEATHS {
+                self.suspects.remove(id);
+            }
+        }
+    }
+
     /// Reissues a departed worker's tasks.
     pub(super) fn lose(&mut self, now: Duration, worker: WorkerId, outbox: &mut Vec<Output>) {
         let Some(member) = self.roster.leave(worker) else { return };
         let was_lost = member.standing != Standing::Leaving;
         self.totals.workers_lost += u64::from(was_lost);
+        let is_back = self.roster.members().any(|(_, other)| other.instance == member.instance);
         self.running.values_mut().for_each(|job| job.dismiss(worker));
         for (place, &(id, task)) in member.tasks.iter().enumerate() {
             let Some(job) = self.running.get_mut(&id) else { continue };
             job.release(now, task, Ending::Lost);
-            let deaths = if was_lost && place < member.threads { job.schedule.blame_death(task, worker) } else { 0 };
+            let may_have_killed = was_lost && !is_back && place < member.threads;
+            let deaths = if may_have_killed { job.schedule.blame_death(task, member.instance) } else { 0 };
             self.totals.tasks_reissued += 1;
             let is_only_suspect = member.tasks.iter().all(|held| held.0 == id);
-            let reissued = if deaths >= MOST_DEATHS && is_only_suspect {
-                let cause = format!("one task has lost {deaths} workers, the last being {}", member.name);
-                Err(JobError::Failed(format!("{cause}, so it probably kills them")))
-            } else {
-                job.schedule.lost(task)
-            };
-            if let Err(error) = reissued {
+            if deaths >= MOST_DEATHS && is_only_suspect {
+                let last = &member.name;
+                let cause =
+                    format!("one task has lost {deaths} workers, the last being {last}, so it probably kills them");
+                self.suspects.entry(id).or_insert(Suspect { watches_left: WATCHES_FOR_RETURN, cause });
+            }
+            if let Err(error) = job.schedule.lost(task) {
                 self.fail(now, id, error, outbox);
             }
         }
@@ -82,6 +102,10 @@ impl Cluster {
             return;
         }
         self.next_watch = now + WATCH_INTERVAL;
+        self.suspects.values_mut().for_each(|suspect| suspect.watches_left -= 1);
+        for (id, suspect) in Vec::from_iter(self.suspects.extract_if(.., |_, suspect| suspect.watches_left == 0)) {
+            self.fail(now, id, JobError::Failed(suspect.cause), outbox);
+        }
         // One job's task can wait for another's to be cancelled, so each is allowed the longest latency.
         let in_flight = self.running.values().map(Job::watches_in_flight).max().unwrap_or(0);
         let (mut stalled, mut rested) = (Vec::new(), Vec::new());

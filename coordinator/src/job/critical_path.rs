@@ -39,6 +39,10 @@ fn names(path: &[MoveIndex]) -> impl Iterator<Item = Key> {
 }
 
 impl CriticalPath {
+    pub(super) fn bytes(&self) -> usize {
+        self.nodes.capacity() * size_of::<(Key, Chains)>()
+    }
+
     pub(super) fn end_iteration(&mut self) {
         self.floor = self.length;
         self.nodes.clear();

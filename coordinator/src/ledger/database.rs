@@ -8,7 +8,7 @@ use plygrid_store::{StoreError, guarded};
 use prost::Message;
 use redb::{ReadOnlyTable, ReadableDatabase, ReadableTable, ReadableTableMetadata, Table, TableDefinition};
 
-use super::record::{Record, damaged, digest_of, id_of, key_of, texts_of};
+use super::record::{Record, damaged, digest_of, id_of, key_of, texts_of, without_rules};
 use super::spool::Spool;
 use crate::JobId;
 
@@ -49,21 +49,19 @@ impl Database {
         Database { path: None, open: None }
     }
 
-    fn connect(&self) -> Result<redb::Database, StoreError> {
-        let mut builder = redb::Builder::new();
-        builder.set_cache_size(CACHE_BYTES);
-        let database = match &self.path {
-            Some(path) => builder.set_check_integrity_on_open(true).create(path),
-            None => builder.create_with_backend(Spool::default()),
-        };
-        let database = database.map_err(failure)?;
-        // A table must exist before it can be read.
-        transact(&database, true, |_| Ok(())).map(|()| database)
+    /// The same with the contents of a file, which it leaves as it is.
+    pub(super) fn copy_of(path: &Path) -> Result<Database, StoreError> {
+        let spool = Spool::copy_of(path).map_err(StoreError::at(path))?;
+        Ok(Database { path: None, open: Some(guarded(|| connect(|builder| builder.create_with_backend(spool)))?) })
     }
 
     fn with<T>(&mut self, work: impl FnOnce(&redb::Database) -> Result<T, StoreError>) -> Result<T, StoreError> {
         let done = guarded(|| {
-            let database = self.open.take().map_or_else(|| self.connect(), Ok)?;
+            let database = match (self.open.take(), &self.path) {
+                (Some(database), _) => database,
+                (None, Some(path)) => connect(|builder| builder.create(path))?,
+                (None, None) => connect(|builder| builder.create_with_backend(Spool::default()))?,
+            };
             work(self.open.insert(database))
         });
         let failed = self.open.take_if(|_| done.is_err() && self.path.is_some());
@@ -88,21 +86,22 @@ impl Database {
         &mut self,
         change: impl FnOnce(&mut Writer) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        self.with(|database| transact(database, true, change))
+        self.with(|database| transact(database, change))
     }
+}
 
-    /// Makes the changes, and undoes them.
-    pub(super) fn rehearse<T>(
-        &mut self,
-        change: impl FnOnce(&mut Writer) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        self.with(|database| transact(database, false, change))
-    }
+/// Opens a database, and checks all of it.
+fn connect(
+    open: impl FnOnce(&redb::Builder) -> Result<redb::Database, redb::DatabaseError>,
+) -> Result<redb::Database, StoreError> {
+    let database = open(redb::Builder::new().set_cache_size(CACHE_BYTES).set_check_integrity_on_open(true));
+    let database = database.map_err(failure)?;
+    // A table must exist before it can be read.
+    transact(&database, |_| Ok(())).map(|()| database)
 }
 
 fn transact<T>(
     database: &redb::Database,
-    commits: bool,
     change: impl FnOnce(&mut Writer) -> Result<T, StoreError>,
 ) -> Result<T, StoreError> {
     let transaction = database.begin_write().map_err(failure)?;
@@ -112,9 +111,7 @@ fn transact<T>(
         texts: transaction.open_table(TEXTS).map_err(failure)?,
         last_id: transaction.open_table(LAST_ID).map_err(failure)?,
     })?;
-    if commits {
-        transaction.commit().map_err(failure)?;
-    }
+    transaction.commit().map_err(failure)?;
     Ok(done)
 }
 
@@ -154,27 +151,36 @@ impl Reader {
         Ok(job)
     }
 
+    /// The same without its rules.
+    fn brief(&self, mut record: Record) -> Result<Job, StoreError> {
+        record.digests.iter_mut().take(1).for_each(Vec::clear);
+        self.whole(record).map(without_rules)
+    }
+
     pub(super) fn job(&self, id: JobId) -> Result<Option<Job>, StoreError> {
         record_of(&self.jobs, id)?.map(|record| self.whole(record)).transpose()
     }
 
-    pub(super) fn job_with_key(&self, key: &str) -> Result<Option<Job>, StoreError> {
-        self.keys.get(key).map_err(failure)?.map_or(Ok(None), |id| self.job(id.value()))
+    pub(super) fn id_with_key(&self, key: &str) -> Result<Option<JobId>, StoreError> {
+        Ok(self.keys.get(key).map_err(failure)?.map(|id| id.value()))
     }
 
-    pub(super) fn newest(&self, before: JobId, limit: usize) -> Result<Vec<(JobId, Job)>, StoreError> {
+    pub(super) fn newest(
+        &self,
+        before: JobId,
+    ) -> Result<impl Iterator<Item = Result<(JobId, Job), StoreError>>, StoreError> {
         let untraced = |(id, record)| {
-            let mut job = self.whole(record)?;
+            let mut job = self.brief(record)?;
             job.statistics.iter_mut().for_each(|statistics| statistics.trace = Vec::new());
             Ok((id, job))
         };
-        records(&self.jobs, before)?.rev().take(limit).map(|row| row.and_then(untraced)).collect()
+        Ok(records(&self.jobs, before)?.rev().map(move |row| row.and_then(untraced)))
     }
 
     pub(super) fn unfinished(&self) -> Result<Vec<(JobId, Job)>, StoreError> {
         let unfinished =
             records(&self.jobs, JobId::MAX)?.filter(|row| !row.as_ref().is_ok_and(|row| has_ended(&row.1)));
-        unfinished.map(|row| row.and_then(|(id, record)| Ok((id, self.whole(record)?)))).collect()
+        unfinished.map(|row| row.and_then(|(id, record)| Ok((id, self.brief(record)?)))).collect()
     }
 
     pub(super) fn last_id(&self) -> Result<JobId, StoreError> {
@@ -223,7 +229,10 @@ impl Writer<'_> {
         if record_of(&self.jobs, id)?.is_some_and(|held| has_ended(&held) || !job.has_ended()) {
             return Ok(false);
         }
-        if let Some(key) = key_of(job) {
+        // A job that is run again takes over the key.
+        if let Some(key) = key_of(job)
+            && self.keys.get(key).map_err(failure)?.is_none_or(|holder| holder.value() < id)
+        {
             self.keys.insert(key, id).map_err(failure)?;
         }
         self.jobs.insert(id, &record.encode_to_vec()[..]).map_err(failure).map(|_| true)
@@ -259,7 +268,6 @@ impl Writer<'_> {
             let (id, Record { job, digests, .. }) = row?;
             let job = job.unwrap_or_default();
             if job.has_ended() && job.ended_unix_ms.max(job.submitted_unix_ms) < before_unix_ms {
-                key_of(&job).map(|key| self.keys.remove(key)).transpose().map_err(failure)?;
                 expired.push(id);
             } else {
                 needed.extend(digests);
@@ -268,6 +276,7 @@ impl Writer<'_> {
         for &id in &expired {
             self.jobs.remove(id).map_err(failure)?;
         }
+        self.keys.retain(|_, id| expired.binary_search(&id).is_err()).map_err(failure)?;
         self.texts.retain(|digest, _| needed.contains(digest)).map_err(failure)?;
         self.reserve(expired.last().copied().unwrap_or(0))?;
         Ok(expired.len() as u64)

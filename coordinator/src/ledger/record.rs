@@ -36,6 +36,14 @@ pub(super) fn texts_of(job: &mut Job) -> impl Iterator<Item = &mut String> {
     job.spec.iter_mut().flat_map(|spec| [&mut spec.rules, &mut spec.position])
 }
 
+/// Leaves out a job's rules, which only the ledger keeps for a job that is not running.
+pub(crate) fn without_rules(mut job: Job) -> Job {
+    if let Some(spec) = &mut job.spec {
+        spec.rules = String::new();
+    }
+    job
+}
+
 pub(super) fn key_of(job: &Job) -> Option<&str> {
     job.spec.as_ref().map(|spec| spec.key.as_str()).filter(|key| !key.is_empty())
 }

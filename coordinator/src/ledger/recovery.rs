@@ -133,13 +133,13 @@ pub struct LedgerCheck {
     pub damaged: Vec<(PathBuf, String)>,
 }
 
-/// Reads both copies of the jobs in a data folder, and repairs nothing. A worker's folder has none.
+/// Reads both copies of the jobs in a data folder, and changes neither. A worker's folder has none.
 pub fn check_ledger(data: &Path) -> Result<LedgerCheck, StoreError> {
     let (log, folder, path) = (read_log(data)?, data.join(FOLDER), data.join(DATABASE));
     let is_sled = data.join(SLED_MARK).exists();
-    let opened = if path.exists() && !is_sled { fault_of(Database::open(&path))? } else { Ok(Database::scratch()) };
+    let opened = if path.exists() && !is_sled { fault_of(Database::copy_of(&path))? } else { Ok(Database::scratch()) };
     let unreadable = opened.as_ref().err().cloned();
-    let (sled_fault, merged) = opened.unwrap_or_else(|_| Database::scratch()).rehearse(|tables| {
+    let (sled_fault, merged) = opened.unwrap_or_else(|_| Database::scratch()).write(|tables| {
         let sled_fault = if is_sled { merge_sled(&folder, tables)? } else { None };
         Ok((sled_fault, merge_log(log.as_deref().unwrap_or_default(), tables)?))
     })?;

@@ -1,6 +1,8 @@
 //! Storage for a database that is not kept: memory while it is small, and then a temporary file.
 
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 
 use parking_lot::Mutex;
 use redb::{BackendError, StorageBackend};
@@ -14,6 +16,14 @@ pub(super) struct Spool(Mutex<SpooledTempFile>);
 impl Default for Spool {
     fn default() -> Spool {
         Spool(Mutex::new(SpooledTempFile::new(MEMORY_BYTES)))
+    }
+}
+
+impl Spool {
+    pub(super) fn copy_of(path: &Path) -> io::Result<Spool> {
+        let mut spool = Spool::default();
+        io::copy(&mut File::open(path)?, spool.0.get_mut())?;
+        Ok(spool)
     }
 }
 

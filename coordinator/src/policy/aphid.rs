@@ -80,6 +80,7 @@ impl Aphid {
         if let Some(children) = &self.nodes[id].children {
             return Ok(children.clone());
         }
+        self.memory.kept = self.nodes.len();
         let branch = &self.nodes[id].branch;
         let is_exempt = self.memory.is_large(branch, self.least_exempted);
         let branches = if is_exempt { self.memory.expand(branch)? } else { Vec::new() };

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use plygrid_game::{Bounds, Key, MoveIndex};
+use plygrid_memory::Claim;
 use plygrid_search::{Child, Entry, Horizon};
 
 use super::{Context, Iteration, Progress, Scale};
@@ -15,6 +16,8 @@ const GROWTH: u64 = 6;
 const GRAINS_IN_A_SOLVE: u64 = 16;
 /// Policies walk their trees recursively.
 const MOST_PLIES: usize = 64;
+/// A note or a branch with its path, and room for its table to double.
+const NODE_BYTES: usize = 384;
 
 /// A node near the root.
 #[derive(Clone)]
@@ -43,12 +46,15 @@ pub(super) struct Memory {
     /// Of the iteration before.
     before: Notes,
     pub(super) news: Progress,
+    /// The branches that its policy keeps for a whole iteration.
+    pub(super) kept: usize,
+    claim: Claim,
 }
 
 impl Memory {
     pub(super) fn new(context: Context) -> Memory {
         let (horizon, now, before, news) = Default::default();
-        Memory { context, horizon, now, before, news }
+        Memory { context, horizon, now, before, news, kept: 0, claim: Claim::default() }
     }
 
     /// Begins an iteration, and gives its root.
@@ -102,6 +108,7 @@ impl Memory {
         let (children, is_slow) = stopwatch.time(|| problem.children(&branch.path, branch.child.depth, self.horizon));
         self.news.is_slow_to_split |= is_slow && !problem.has_depths();
         let children = children?;
+        self.claim.cover((self.now.len() + self.before.len() + self.kept + children.len()) * NODE_BYTES)?;
         self.news.steps += 8 * children.len() as u64;
 
         let best = self.best(branch);

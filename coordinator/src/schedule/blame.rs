@@ -6,7 +6,7 @@ use std::time::Duration;
 use plygrid_game::{Depth, MoveIndex};
 
 use super::Schedule;
-use crate::{TaskId, WorkerId};
+use crate::TaskId;
 
 /// A node by its path and depth. A task that deepens counts as the root at depth 0.
 pub(crate) type Place = (Vec<MoveIndex>, Depth);
@@ -16,8 +16,8 @@ const MOST_PREEMPTED: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Blame {
-    /// One worker may have held the node as several helpers.
-    dead: BTreeSet<WorkerId>,
+    /// The instances of the workers that were lost with it, and have not come back.
+    dead: BTreeSet<u64>,
     stalls: u32,
     last_stall: Duration,
 }
@@ -28,10 +28,17 @@ impl Schedule {
     }
 
     /// Counts a worker's death against a task's node, and returns how many have died on it.
-    pub(crate) fn blame_death(&mut self, task: TaskId, worker: WorkerId) -> u32 {
+    pub(crate) fn blame_death(&mut self, task: TaskId, instance: u64) -> u32 {
         let dead = &mut self.blame.entry(self.place(task)).or_default().dead;
-        dead.insert(worker);
+        dead.insert(instance);
         dead.len() as u32
+    }
+
+    /// Takes back the deaths of a worker that has returned.
+    pub(crate) fn revive(&mut self, instance: u64) {
+        for blame in self.blame.values_mut() {
+            blame.dead.remove(&instance);
+        }
     }
 
     /// The same for a stall of a task that was issued at `since`. Only a retry counts, and not a task that was

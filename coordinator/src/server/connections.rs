@@ -1,13 +1,16 @@
 //! Keeping connections from using up the process's files.
 
 use std::io;
-use std::net::SocketAddr;
 use std::time::Duration;
 
-use futures_util::stream::{BoxStream, StreamExt};
-use plygrid_proto::connections::{Watched, accept};
+use futures_util::stream::{BoxStream, Stream, StreamExt};
+use plygrid_proto::connections::{PATIENCE, Watched, accept};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tonic::transport::server::{Connected, TcpIncoming};
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
+use tokio_util::either::Either;
+use tonic::transport::server::TcpIncoming;
 
 /// HTTP has no pings, and a request may take a while.
 const HTTP_PATIENCE: Duration = Duration::from_secs(60);
@@ -33,27 +36,40 @@ pub(super) fn allowance() -> (usize, usize) {
     (connections - http, http)
 }
 
+/// The connections whose TLS handshakes succeed. A slow one holds up no other.
+pub(super) fn secure<C: AsyncRead + AsyncWrite + Unpin>(
+    connections: impl Stream<Item = C>,
+    tls: TlsAcceptor,
+) -> impl Stream<Item = TlsStream<C>> {
+    let handshakes = connections.map(move |connection| tokio::time::timeout(PATIENCE, tls.accept(connection)));
+    handshakes.buffer_unordered(usize::MAX).filter_map(async |ended| ended.ok()?.ok())
+}
+
+type HttpConnection = Either<Watched<TcpStream>, TlsStream<Watched<TcpStream>>>;
+
 /// Guards the pages' connections as gRPC's are.
-pub(super) struct HttpListener(BoxStream<'static, Watched<TcpStream>>, SocketAddr);
+pub(super) struct HttpListener(BoxStream<'static, HttpConnection>);
 
 impl HttpListener {
-    pub(super) fn new(listener: TcpListener, most: usize) -> io::Result<HttpListener> {
-        let address = listener.local_addr()?;
-        Ok(HttpListener(accept(TcpIncoming::from(listener), most, HTTP_PATIENCE).boxed(), address))
+    pub(super) fn new(listener: TcpListener, most: usize, tls: Option<TlsAcceptor>) -> HttpListener {
+        let connections = accept(TcpIncoming::from(listener), most, HTTP_PATIENCE);
+        HttpListener(match tls {
+            None => connections.map(Either::Left).boxed(),
+            Some(tls) => secure(connections, tls).map(Either::Right).boxed(),
+        })
     }
 }
 
 impl axum::serve::Listener for HttpListener {
-    type Io = Watched<TcpStream>;
-    type Addr = SocketAddr;
+    type Io = HttpConnection;
+    type Addr = ();
 
-    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
-        let Some(watched) = self.0.next().await else { return std::future::pending().await };
-        let peer = watched.connect_info().remote_addr().unwrap_or(self.1);
-        (watched, peer)
+    async fn accept(&mut self) -> (HttpConnection, ()) {
+        let Some(connection) = self.0.next().await else { return std::future::pending().await };
+        (connection, ())
     }
 
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        Ok(self.1)
+    fn local_addr(&self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
 use super::jobs::JobService;
-use crate::loading::{Loaded, Stopwatch};
+use crate::loading::Loaded;
 use crate::{Cluster, DelayLine, Event, InFlight, JobError, JobId, Output, Overview, Submission, TreeView, WorkerId};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
@@ -200,16 +200,14 @@ impl Driver {
         decide(&mut self.cluster, self.clock.now(), &mut outbox);
         self.clock.charge(|work| count_decided(self.cluster.steps() - steps, &outbox, work), PACING_QUANTUM);
         for (id, submission) in self.cluster.take_loads() {
-            let (commands, repertoire) = (self.jobs.commands().clone(), self.cluster.repertoire.clone());
-            tokio::task::spawn_blocking(move || {
-                let _ = commands.send(Command::Loaded(id, Box::new(repertoire.load(&submission, Stopwatch::REAL))));
-            });
+            tokio::spawn(self.jobs.clone().load(id, submission));
         }
         for output in outbox {
             match output {
                 Output::Send(worker, message) => self.pass(InFlight::Outbound(worker, message)),
                 Output::Release(worker) => drop(self.downlinks.remove(&worker)),
                 Output::Checkpoint(id, checkpoint) => self.jobs.save_checkpoint(id, *checkpoint),
+                Output::Refuted(epoch) => self.jobs.refute(epoch),
                 Output::Ended(id, job) => {
                     self.jobs.conclude(id, self.with_latency(id, *job));
                     self.delays.remove_job(id);

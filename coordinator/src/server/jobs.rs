@@ -1,133 +1,56 @@
 //! The service that clients use.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
+use plygrid_memory::room;
 use plygrid_proto::jobs_server::Jobs;
 use plygrid_proto::{
-    self as proto, Checkpoint, ClusterStatus, Job, JobList, JobSpec, JobState, Latency, ListRequest, StatusRequest,
+    self as proto, Checkpoint, ClusterStatus, Job, JobList, JobSpec, Latency, ListRequest, StatusRequest, busy,
 };
 use plygrid_store::StoreError;
 use prost::Message;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Semaphore, mpsc, watch};
 use tokio_stream::wrappers::WatchStream;
 use tokio_stream::{Stream, StreamExt};
-use tonic::{Request, Response, Status};
+use tonic::{Code, Request, Response, Status};
 
-use super::ServerOptions;
 use super::driver::{Command, status, stopping};
-use super::suspended::Suspended;
+use super::queue::Queue;
+use super::{ServerOptions, loader};
 use crate::error::{JobError, guarded};
 use crate::ledger::{Ledger, LedgerThread};
-use crate::loading::{Loaded, Stopwatch};
+use crate::loading::Loaded;
 use crate::{JobId, Repertoire, Submission};
 
 const DEFAULT_PAGE: u32 = 100;
 const MAX_PAGE: u32 = 1000;
-/// Unfinished jobs are in memory with their rules, so their size is limited as well as their number.
-const MAX_QUEUE_BYTES: usize = 128 << 20;
+/// A list takes at most this part of the memory for jobs, and so do the requests that are being checked.
+const PART_OF_ROOM: usize = 16;
+const LEAST_BYTES: usize = 4 << 20;
+const MOST_BYTES: usize = 128 << 20;
 /// Expired jobs are looked for this many times in each period of retention, but not more than once a second.
 const EXPIRY_ROUNDS: u32 = 20;
-
-/// The latest state of each job whose end is not yet in the ledger.
-#[derive(Default)]
-struct Live {
-    /// Each with its size when it was submitted.
-    jobs: HashMap<JobId, (watch::Sender<Job>, usize)>,
-    bytes: usize,
-}
-
-impl Live {
-    fn get(&self, id: JobId) -> Option<&watch::Sender<Job>> {
-        self.jobs.get(&id).map(|(states, _)| states)
-    }
-
-    fn publish(&self, id: JobId, job: Job) {
-        self.get(id).map(|states| states.send_replace(job));
-    }
-}
-
-/// The jobs' way from the ledger to the scheduler.
-#[derive(Clone)]
-struct Queue {
-    commands: mpsc::UnboundedSender<Command>,
-    live: Arc<Mutex<Live>>,
-    suspended: Arc<Mutex<Suspended>>,
-    max_jobs: usize,
-}
-
-impl Queue {
-    /// Records and queues a job in one step, so that a client that hangs up cannot leave one without the other.
-    fn accept(&self, ledger: &mut Ledger, mut job: Job, loaded: Loaded) -> Result<Job, Status> {
-        let cannot_record =
-            |error: StoreError| Status::resource_exhausted(format!("the job cannot be recorded: {error}"));
-        if let Some((id, earlier)) = self.suspended.lock().take(&job) {
-            self.resume(ledger, id, earlier.clone()).map_err(cannot_record)?;
-            return Ok(earlier);
-        }
-        if let Some(earlier) = ledger.with_key_of(&job).map_err(cannot_record)? {
-            // The default latency, the tables that exist and the job's method may have changed since.
-            let as_asked =
-                |job: &Job| job.spec.clone().map(|spec| JobSpec { latency: None, tables: 0, enumerate: false, ..spec });
-            if as_asked(&earlier) != as_asked(&job) {
-                let id = earlier.id;
-                return Err(Status::invalid_argument(format!("the key belongs to job {id}, which is different")));
-            }
-            return Ok(earlier);
-        }
-        let live = self.live.lock();
-        if live.jobs.len() >= self.max_jobs || live.bytes >= MAX_QUEUE_BYTES {
-            let jobs = live.jobs.len();
-            return Err(Status::resource_exhausted(format!("the queue is full ({jobs} jobs); try again later")));
-        }
-        drop(live);
-        let id = ledger.next_id();
-        job.id = id.to_string();
-        ledger.record(&job).map_err(cannot_record)?;
-        self.enqueue(id, Submission { job: job.clone(), checkpoint: None }, Some(Box::new(loaded)));
-        Ok(job)
-    }
-
-    fn resume(&self, ledger: &Ledger, id: JobId, job: Job) -> Result<(), StoreError> {
-        self.enqueue(id, Submission { job, checkpoint: ledger.load_checkpoint(id)? }, None);
-        Ok(())
-    }
-
-    fn enqueue(&self, id: JobId, submission: Submission, loaded: Option<Box<Loaded>>) {
-        tracing::info!(job = id, position = submission.job.position, "job queued");
-        let (mut live, bytes) = (self.live.lock(), submission.job.encoded_len());
-        live.jobs.insert(id, (watch::Sender::new(submission.job.clone()), bytes));
-        live.bytes += bytes;
-        let _ = self.commands.send(Command::Submit(id, Box::new(submission), loaded));
-    }
-
-    /// Records a job's end, and only then tells its watchers.
-    fn conclude(&self, ledger: &mut Ledger, id: JobId, job: Job) {
-        tracing::info!(job = id, state = job.state().as_str_name(), error = job.error, "job ended");
-        let recorded = ledger.record(&job).inspect(|()| ledger.remove_checkpoint(id));
-        let mut live = self.live.lock();
-        live.publish(id, job);
-        match recorded {
-            Ok(()) => live.bytes -= live.jobs.remove(&id).map_or(0, |(_, bytes)| bytes),
-            Err(error) => tracing::error!(job = id, "the result is in memory only: {error}"),
-        }
-    }
-}
 
 struct Shared {
     ledger: LedgerThread,
     queue: Queue,
     repertoire: Repertoire,
+    /// A permit for each byte of the requests that are being checked.
+    intake: Semaphore,
     /// For jobs that name none.
     latency: Mutex<Latency>,
 }
 
 #[derive(Clone)]
 pub(super) struct JobService(Arc<Shared>);
+
+fn most_bytes() -> usize {
+    (room() / PART_OF_ROOM).clamp(LEAST_BYTES, MOST_BYTES)
+}
 
 fn unix_ms() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |age| age.as_millis() as u64)
@@ -140,15 +63,38 @@ impl JobService {
         repertoire: Repertoire,
         commands: mpsc::UnboundedSender<Command>,
     ) -> Result<JobService, StoreError> {
-        let (ledger, unfinished) = Ledger::open(options.disk.as_ref().map(|disk| disk.folder.as_path()))?;
-        let queue = Queue { commands, live: Arc::default(), suspended: Arc::default(), max_jobs: options.max_jobs };
-        if options.suspends_unfinished {
-            queue.suspended.lock().jobs.extend(unfinished);
-        } else {
-            unfinished.into_iter().try_for_each(|(id, job)| queue.resume(&ledger, id, job))?;
+        let (mut ledger, unfinished) = Ledger::open(options.disk.as_ref().map(|disk| disk.folder.as_path()))?;
+        let queue = Queue::new(commands, options.max_jobs);
+        for (id, mut job) in unfinished {
+            if options.suspends_unfinished {
+                ledger.restore_rules(id, &mut job)?;
+                queue.suspend(id, job);
+            } else {
+                queue.resume(&ledger, id, job)?;
+            }
         }
-        let (ledger, latency) = (LedgerThread::start(ledger)?, Mutex::new(options.latency));
-        Ok(JobService(Arc::new(Shared { ledger, queue, repertoire, latency })))
+        let ledger = LedgerThread::start(ledger)?;
+        let intake = Semaphore::new(most_bytes());
+        Ok(JobService(Arc::new(Shared { ledger, queue, repertoire, intake, latency: Mutex::new(options.latency) })))
+    }
+
+    /// Loads a job that leaves the queue, and gives it to the driver.
+    pub(super) async fn load(self, id: JobId, Submission { job, checkpoint }: Submission) {
+        let loaded = match self.with_rules(id, job).await {
+            Ok(job) => {
+                let repertoire = self.0.repertoire.clone();
+                let load = move || loader::load(&repertoire, Submission { job, checkpoint });
+                let Ok(loaded) = tokio::task::spawn_blocking(load).await else { return };
+                loaded
+            }
+            Err(status) if status.code() == Code::Unavailable => return,
+            Err(status) => Err(JobError::Failed(status.message().into())),
+        };
+        let _ = self.commands().send(Command::Loaded(id, Box::new(loaded)));
+    }
+
+    async fn with_rules(&self, id: JobId, mut job: Job) -> Result<Job, Status> {
+        self.with_ledger(move |ledger| ledger.restore_rules(id, &mut job).map(|()| job)).await
     }
 
     pub(super) fn commands(&self) -> &mpsc::UnboundedSender<Command> {
@@ -159,6 +105,14 @@ impl JobService {
         self.0.ledger.send(move |ledger| {
             if let Err(error) = ledger.save_checkpoint(id, &checkpoint) {
                 tracing::warn!(job = id, "no checkpoint was saved: {error}");
+            }
+        });
+    }
+
+    pub(super) fn refute(&self, epoch: u64) {
+        self.0.ledger.send(move |ledger| {
+            if let Err(error) = ledger.refute(epoch) {
+                tracing::error!(epoch, "the results of this epoch are withdrawn only until a restart: {error}");
             }
         });
     }
@@ -193,15 +147,11 @@ impl JobService {
 
     /// The jobs that have begun and not ended, oldest first, as last published.
     pub(super) fn running(&self) -> Vec<Job> {
-        let live = self.0.queue.live.lock();
-        let mut running =
-            Vec::from_iter(live.jobs.iter().filter(|(_, job)| job.0.borrow().state() == JobState::Running));
-        running.sort_by_key(|(id, _)| **id);
-        running.into_iter().map(|(_, job)| job.0.borrow().clone()).collect()
+        self.0.queue.running()
     }
 
     pub(super) fn publish(&self, id: JobId, job: Job) {
-        self.0.queue.live.lock().publish(id, job);
+        self.0.queue.publish(id, job);
     }
 
     pub(super) fn conclude(&self, id: JobId, job: Job) {
@@ -220,8 +170,8 @@ impl JobService {
     async fn follow(&self, id: &str) -> Result<(JobId, watch::Receiver<Job>), Status> {
         let unknown = || Status::not_found(format!("there is no job {:?}", id.chars().take(40).collect::<String>()));
         let number = id.trim().parse().map_err(|_| unknown())?;
-        if let Some(watchers) = self.0.queue.live.lock().get(number) {
-            return Ok((number, watchers.subscribe()));
+        if let Some(watchers) = self.0.queue.watch(number) {
+            return Ok((number, watchers));
         }
         let job = self.with_ledger(move |ledger| ledger.get(number)).await?.ok_or_else(unknown)?;
         Ok((number, watch::channel(job).1))
@@ -231,12 +181,8 @@ impl JobService {
 /// A new job's record, without its id, and its problem. The error is for the user.
 fn load(repertoire: &Repertoire, spec: JobSpec) -> Result<(Job, Loaded), JobError> {
     let job = Job { spec: Some(spec.clone()), submitted_unix_ms: unix_ms(), ..Job::default() };
-    let submission = Submission { job, checkpoint: None };
-    let loaded = repertoire.load(&submission, Stopwatch::REAL)?;
-    if let Some(name) = repertoire.games.files(&spec).into_iter().find(|name| !plygrid_files::shelf().has(name)) {
-        return Err(JobError::Failed(format!("the job needs the file {name}, which is missing")));
-    }
-    let submitted_unix_ms = submission.job.submitted_unix_ms;
+    let submitted_unix_ms = job.submitted_unix_ms;
+    let loaded = loader::load(repertoire, Submission { job, checkpoint: None })?;
     Ok((Job { submitted_unix_ms, ..Job::queued(String::new(), spec, &*loaded.problem) }, loaded))
 }
 
@@ -246,6 +192,8 @@ impl Jobs for JobService {
 
     async fn submit(&self, request: Request<JobSpec>) -> Result<Response<Job>, Status> {
         let mut spec = request.into_inner();
+        let permit = self.0.intake.try_acquire_many(spec.encoded_len() as u32);
+        let _permit = permit.map_err(|_| busy("more jobs are being checked than --memory allows".into()))?;
         spec.latency.get_or_insert(self.latency());
         if !spec.engine.is_empty() {
             self.cluster_status().await?.check_engine(&spec.engine).map_err(Status::invalid_argument)?;
@@ -261,8 +209,9 @@ impl Jobs for JobService {
     }
 
     async fn get(&self, request: Request<proto::JobId>) -> Result<Response<Job>, Status> {
-        let (_, states) = self.follow(&request.get_ref().id).await?;
-        Ok(Response::new(states.borrow().clone()))
+        let (id, states) = self.follow(&request.get_ref().id).await?;
+        let job = states.borrow().clone();
+        Ok(Response::new(if job.has_ended() { job } else { self.with_rules(id, job).await? }))
     }
 
     async fn watch(&self, request: Request<proto::JobId>) -> Result<Response<Self::WatchStream>, Status> {
@@ -282,9 +231,10 @@ impl Jobs for JobService {
         let before = if before.is_empty() { Ok(JobId::MAX) } else { before.parse() };
         let before = before.map_err(|_| Status::invalid_argument("`before` is not a job's id"))?;
         let limit = if limit == 0 { DEFAULT_PAGE } else { limit.min(MAX_PAGE) };
-        let recorded = self.with_ledger(move |ledger| ledger.newest(before, limit as usize)).await?;
-        let live = self.0.queue.live.lock();
-        let latest = |(id, job): (JobId, Job)| live.get(id).map_or(job, |states| states.borrow().clone());
+        let recorded = self.with_ledger(move |ledger| ledger.newest(before, limit as usize, most_bytes())).await?;
+        let too_large = || Status::resource_exhausted("so many jobs do not fit in --memory; ask for fewer");
+        let recorded = recorded.ok_or_else(too_large)?;
+        let latest = |(id, job): (JobId, Job)| self.0.queue.watch(id).map_or(job, |states| states.borrow().clone());
         Ok(Response::new(JobList { jobs: recorded.into_iter().map(latest).collect() }))
     }
 

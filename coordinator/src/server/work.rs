@@ -5,10 +5,11 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use plygrid_memory::{Claim, room};
 use plygrid_proto::work_server::Work;
 use plygrid_proto::{
     CATCH_UP_BYTES, ClusterStatus, Contact, DownloadRequest, Entries, FromWorker, Hello, MAX_THREADS, Refill,
-    StatusRequest, ToWorker, UploadReply, from_worker, to_worker,
+    StatusRequest, ToWorker, UploadReply, from_worker, root_cause, to_worker,
 };
 use plygrid_store::{Batch, Replica};
 use tokio::sync::{Semaphore, mpsc};
@@ -16,7 +17,7 @@ use tokio_stream::Stream;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::driver::Command;
+use super::driver::{Command, stopping};
 
 /// Messages that may wait for one worker, and how many of them before entries are dropped.
 const BACKLOG: usize = 1 << 14;
@@ -24,7 +25,8 @@ pub(super) const ENTRY_BACKLOG: usize = 64;
 const MAX_NAME_BYTES: usize = 200;
 const MAX_CERTIFICATE_BYTES: usize = 4096;
 
-/// Each download is held in memory.
+/// Each download is held in memory, of which it takes at most this part.
+const DOWNLOAD_PART: usize = 8;
 const DOWNLOADS: usize = 2;
 /// How many of the first workers to attach are asked to refill a damaged replica.
 const REFILLERS: u64 = 2;
@@ -83,9 +85,12 @@ impl Work for WorkService {
     async fn download(&self, _request: Request<DownloadRequest>) -> Result<Response<Self::DownloadStream>, Status> {
         let permit = self.downloads.clone().acquire_owned().await;
         let replica = self.replica.clone();
-        let batches = tokio::task::spawn_blocking(move || replica.newest(CATCH_UP_BYTES)).await.unwrap_or_default();
+        let bytes = CATCH_UP_BYTES.min(room() / DOWNLOAD_PART);
+        let read = move || Claim::for_request(bytes).map(|claim| (replica.newest(bytes), claim));
+        let read = tokio::task::spawn_blocking(read).await.map_err(|_| stopping())?;
+        let (batches, claim) = read.map_err(|shortage| Status::resource_exhausted(shortage.to_string()))?;
         let entries = batches.into_iter().map(move |batch| {
-            let _held_until_the_end = &permit;
+            let _held_until_the_end = (&permit, &claim);
             Ok(batch.into())
         });
         Ok(Response::new(Box::pin(tokio_stream::iter(entries))))
@@ -124,10 +129,13 @@ impl Work for WorkService {
         }
         let _ = commands.send(Command::Attach(worker, hello, downlink));
         tokio::spawn(async move {
-            while let Ok(Some(message)) = incoming.message().await {
-                let _ = commands.send(Command::Hear(worker, message));
+            loop {
+                match incoming.message().await {
+                    Ok(Some(message)) => drop(commands.send(Command::Hear(worker, message))),
+                    Ok(None) => break tracing::info!(name, "worker left"),
+                    Err(status) => break tracing::info!(name, cause = root_cause(&status), "worker's stream broke"),
+                }
             }
-            tracing::info!(name, "worker left");
             let _ = commands.send(Command::Detach(worker));
         });
         Ok(Response::new(ReceiverStream::new(outgoing)))

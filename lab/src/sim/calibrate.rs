@@ -62,6 +62,8 @@ pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize,
     if cfg!(not(unix)) {
         return Err(RunError::failed("calibration needs each thread's CPU time, which this system does not give"));
     }
+    // Its runs take turns, and the largest has the tables of two workers.
+    plygrid_memory::Claim::holding(2 * super::WORKER_TABLE_BYTES as usize).map_err(RunError::failed)?;
     let mut spec = spec.clone();
     if spec.load().map_err(RunError::BadInput)?.has_depths() {
         let (found, _) = alone(&JobSpec { time_us: Some(PROBE_US), ..spec.clone() }, BASELINE_TABLE_BYTES, interrupt)?;

@@ -363,6 +363,7 @@ impl World {
                     self.last_end = done;
                 }
                 Output::Checkpoint(id, checkpoint) => self.submission(id).checkpoint = Some(*checkpoint),
+                Output::Refuted(_) => {}
                 Output::Release(stream) => {
                     let Some(worker) = self.worker_of(stream) else { continue };
                     self.streams[worker] = None;

@@ -11,9 +11,10 @@ use plygrid_store::Replica;
 use plygrid_time::thread_time;
 
 use super::measure::read;
+use super::memory::reserve;
 use super::{Measurement, Mode, Setting, Sweep, Trial};
 
-const SMALLEST_TABLE_BYTES: u64 = 4 << 20;
+pub(super) const SMALLEST_TABLE_BYTES: u64 = 4 << 20;
 pub(super) const LARGEST_TABLE_BYTES: u64 = 4 << 30;
 const STEP: u64 = 4;
 const SLOT_BYTES: u64 = 16;
@@ -39,15 +40,16 @@ fn overfills(job: &Job, table_bytes: u64) -> bool {
 }
 
 pub(super) fn measure(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<Measurement, RunError> {
-    let (spec, room) = (sweep.spec(trial), (plygrid_memory::room() / sweep.runs_at_once()) as u64);
+    let spec = sweep.spec(trial);
     let sizes = match sweep.baseline_table_bytes {
-        0 => Vec::from_iter(table_sizes(sweep.most_baseline_bytes.min(room))),
+        0 => Vec::from_iter(table_sizes(sweep.most_baseline_bytes.min(sweep.bytes_for_a_run()))),
         chosen => vec![chosen],
     };
     let mut place = 0;
     loop {
         let (table_bytes, can_grow) = (sizes[place], place + 1 < sizes.len());
         let is_too_small = |job: &Job| can_grow && overfills(job, table_bytes);
+        let _claim = reserve(table_bytes, interrupt)?;
         let table = Replica::open(table_bytes, None).map_err(RunError::failed)?.table().clone();
         let started = thread_time();
         let listen = |job: &Job| if is_too_small(job) { ControlFlow::Break(()) } else { interrupt.flow() };

@@ -31,7 +31,7 @@ enum SweepError {
     Speed(f64),
     #[error("only the simulator can set bandwidths, speeds and racks")]
     NotSimulated,
-    #[error("the tables of one run take {} MiB, and --memory leaves {} MiB; use a smaller --table or fewer workers", needed >> 20, room >> 20)]
+    #[error("one run takes {} MiB, and --memory leaves {} MiB; use a smaller --table or fewer workers", needed >> 20, room >> 20)]
     Tables { needed: u64, room: u64 },
     #[error("{0} and {1} do not have the same rules file")]
     MixedRules(String, String),
@@ -77,7 +77,8 @@ impl Sweep {
     fn check_machines(&self) -> Result<(), SweepError> {
         let most = if matches!(self.mode, Mode::Real | Mode::Paced) { MAX_STARTED } else { MAX_SIMULATED };
         let needs_simulator = !self.bandwidths.is_empty() || self.layout != Layout::default();
-        let needed = self.named_table_bytes();
+        let needed = self.least_bytes();
+        let names_tables = self.table_bytes.is_some() || self.baseline_table_bytes > 0;
         let room = plygrid_memory::room() as u64;
         if let Some(&workers) = self.workers.iter().find(|&&workers| workers == 0 || workers > most) {
             Err(SweepError::Workers { workers, mode: self.mode.name(), most })
@@ -91,7 +92,7 @@ impl Sweep {
             Err(SweepError::Speed(speed))
         } else if needs_simulator && !matches!(self.mode, Mode::Sim) {
             Err(SweepError::NotSimulated)
-        } else if needed > 0 && matches!(self.mode, Mode::Cluster(..)) {
+        } else if names_tables && matches!(self.mode, Mode::Cluster(..)) {
             Err(SweepError::ClusterTables)
         } else if needed > room {
             Err(SweepError::Tables { needed, room })

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use plygrid_proto::{Client, Credentials, Job, JobSpec};
 use plygrid_run::{Interrupt, RunError, block_on, fresh_salt};
 
+use super::memory::reserve;
 use super::processes::{Plan, Processes};
 use super::{Measurement, Mode, Setting, Sweep, Trial, baseline};
 use crate::sim::{Machines, Profile, WORKER_TABLE_BYTES, simulate_on};
@@ -68,7 +69,8 @@ fn nominal_table_bytes(sweep: &Sweep, setting: Setting) -> u64 {
 
 /// As much of that as this machine gives.
 fn table_bytes(sweep: &Sweep, setting: Setting) -> u64 {
-    sweep.table_bytes.unwrap_or(nominal_table_bytes(sweep, setting).min(TABLE_BUDGET_BYTES / setting.workers as u64))
+    let most = sweep.fitting_table_bytes(setting).min(TABLE_BUDGET_BYTES / setting.workers as u64);
+    sweep.table_bytes.unwrap_or(nominal_table_bytes(sweep, setting).min(most))
 }
 
 fn costs(sweep: &Sweep, setting: Setting) -> Profile {
@@ -85,6 +87,7 @@ fn on_processes(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<M
     let costs = costs(sweep, trial.setting);
     let pace = pace(sweep, trial.setting).map(|fraction| (fraction, &costs));
     let plan = Plan { workers, threads: threads.max(1), table_bytes: table_bytes(sweep, trial.setting), pace };
+    let _claim = reserve(sweep.run_bytes(trial.setting, plan.table_bytes), interrupt)?;
     let measurement = block_on(async {
         let processes = Processes::start(&sweep.program, &plan, interrupt).await?;
         read(solve_on(processes.client(), sweep.spec(trial), interrupt).await?, interrupt)
@@ -109,6 +112,7 @@ fn simulated(
     let Setting { workers, threads, .. } = trial.setting;
     let table_bytes =
         sweep.table_bytes.unwrap_or(table_bytes(sweep, trial.setting).min(usable_bytes(baseline, workers)));
+    let _claim = reserve(sweep.run_bytes(trial.setting, table_bytes), interrupt)?;
     let profile = costs(sweep, trial.setting);
     // A different salt moves every key, which is all that differs between repeats with no jitter.
     let spec = JobSpec { salt: trial.repeat.into(), ..sweep.spec(trial) };

@@ -11,11 +11,8 @@ use plygrid_proto::{JobSpec, Latency};
 use plygrid_run::{Interrupt, RunError, trace};
 
 use super::notebook::Notebook;
-use super::{DEFAULT_SCHEDULER, Mode, Results, Setting, Sweep, SweepProgress, Trial};
+use super::{DEFAULT_SCHEDULER, Results, Setting, Sweep, SweepProgress, Trial};
 use super::{bandwidth_name, baseline, depth_name, latency_name, measure, report};
-
-/// Each needs gigabytes of tables.
-const MOST_SIMULATORS: usize = 8;
 
 impl Sweep {
     /// The settings that were asked for, in the order of the results.
@@ -82,18 +79,6 @@ impl Sweep {
             trace: self.is_traced(trial),
             ..self.template.clone().with_scheduler(setting.scheduler)
         }
-    }
-
-    /// How many runs are made at once. Simulated ones do not disturb each other.
-    pub(super) fn runs_at_once(&self) -> usize {
-        let fitting = plygrid_memory::room() as u64 / self.named_table_bytes().max(1);
-        let simulators = self.cores.min(fitting as usize).clamp(1, MOST_SIMULATORS);
-        if matches!(self.mode, Mode::Sim) { simulators } else { 1 }
-    }
-
-    /// The most that one run takes for tables whose size is named.
-    pub(super) fn named_table_bytes(&self) -> u64 {
-        self.table_bytes.unwrap_or(0).saturating_mul(self.most_workers() as u64).max(self.baseline_table_bytes)
     }
 
     pub(super) fn most_workers(&self) -> usize {

@@ -29,7 +29,7 @@ pub(super) struct Inventory {
 impl Inventory {
     pub(super) fn at(site: Site, variant: Variant) -> Result<Inventory, Failure> {
         let is_local = crate::process::runtime(1)?.block_on(async { site() })?.is_none();
-        let files = survey(site, &BTreeSet::new(), true)?;
+        let files = survey(site, true)?;
         let files = BTreeMap::from_iter(files.iter().map(|file| (&file.name, file)));
         let describe = |table: Slice| {
             let FileInfo { bytes, fault, head, .. } = files.get(&table.file())?;

@@ -167,7 +167,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
         match outcome {
             Err(SearchError::Stopped) if !self.stopped => Ok(finished),
             other => other
-                .and_then(|()| self.transfer(Transfer::Supply, self.job.games.products(&self.job.spec)))
+                .and_then(|()| self.transfer(Transfer::Deliver, self.job.games.products(&self.job.spec)))
                 .map(|()| finished),
         }
     }

@@ -1,7 +1,6 @@
 //! The files that jobs need, such as endgame tables. A job names them, and each process keeps them on its [`shelf`].
 //!
-//! A name always means the same contents, so a file is never updated, and copies need no agreement. What every reader and
-//! writer of files needs is here too: decoding text, the [`Envelope`] and [`replace_file`].
+//! What every reader and writer of files needs is here too: decoding text, the [`Envelope`] and [`replace_file`].
 
 mod envelope;
 mod parcel;
@@ -15,7 +14,7 @@ use std::sync::OnceLock;
 pub use envelope::{Checksum, Envelope, Flaw};
 pub use parcel::{MAX_FILE_BYTES, Parcel, check_name};
 pub use replace::replace_file;
-pub use shelf::{Listed, Shelf};
+pub use shelf::{Digests, Listed, Shelf};
 pub use text::{as_utf8, blank_length, decode_text, name_encoding, without_utf16};
 
 /// Why a file cannot be used. The text is for the user, and names the file.

@@ -10,7 +10,7 @@ pub const MAX_FILE_BYTES: usize = 256 << 20;
 const MAX_NAME_BYTES: usize = 100;
 const MARK: &[u8; 8] = b"plygfile";
 const FORMAT: u32 = 1;
-const HEADER_BYTES: usize = 16;
+pub(crate) const HEADER_BYTES: usize = 16;
 
 /// Refuses any name that could mean more than one plain file of a folder, on any system.
 pub fn check_name(name: &str) -> Result<(), FileError> {
@@ -20,7 +20,7 @@ pub fn check_name(name: &str) -> Result<(), FileError> {
 }
 
 /// A named file whose checksum holds. Clones share its bytes.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Parcel {
     name: String,
     bytes: Arc<Vec<u8>>,
@@ -66,6 +66,12 @@ impl Parcel {
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
+}
+
+/// The checksum in a file's header, as text.
+pub(crate) fn checksum_in(bytes: &[u8]) -> String {
+    let stated = bytes.get(..HEADER_BYTES).and_then(<[u8]>::last_chunk);
+    format!("{:08x}", stated.copied().map_or(0, u32::from_le_bytes))
 }
 
 /// The checksum covers the name, so that one sound file cannot stand in for another.

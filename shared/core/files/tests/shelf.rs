@@ -27,7 +27,7 @@ fn any_damage_is_refused_by_name_until_the_file_is_stored_again() {
     shelf.store(&Parcel::new("sample-1", b"contents").unwrap()).unwrap();
     fs::write(folder.path().join("notes.txt"), "not ours").unwrap();
     assert!(shelf.has("sample-1"));
-    assert_eq!(shelf.list(), [Listed { name: "sample-1".into(), bytes: GOLDEN.len() as u64 }]);
+    assert_eq!(shelf.list(), [Listed { name: "sample-1".into(), digest: None, bytes: GOLDEN.len() as u64 }]);
 }
 
 #[test]
@@ -36,6 +36,8 @@ fn no_name_leaves_the_folder() {
     fs::write(folder.path().join("sample-1.plyg"), GOLDEN).unwrap();
     let shelf = Shelf::new(Some(folder.path().join("inner")));
     for name in ["", "..", "../sample-1", "/a", "a/b", "a\\b", "c:a", "A", "a\0", &"a".repeat(101)] {
+        let by_digest = shelf.with_digests([("a".into(), name.into())]).read("a");
+        assert!(matches!(by_digest, Err(FileError::BadName(_))), "{name}");
         assert!(matches!(Parcel::new(name, b""), Err(FileError::BadName(_))), "{name}");
         assert!(matches!(shelf.read(name), Err(FileError::BadName(_))) && !shelf.has(name), "{name}");
     }
@@ -46,6 +48,6 @@ fn a_folder_that_cannot_be_written_gives_way_to_memory() {
     let obstacle = tempfile::NamedTempFile::new().unwrap();
     let (shelf, parcel) = (Shelf::new(Some(obstacle.path().join("inner"))), Parcel::new("a", b"b").unwrap());
     assert!(shelf.check_writable().is_err() && shelf.store(&parcel).is_err() && !shelf.has("a"));
-    shelf.keep(parcel);
+    shelf.keep(parcel).unwrap();
     assert_eq!(shelf.read("a").unwrap().contents(), b"b");
 }

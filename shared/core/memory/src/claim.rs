@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::ledger::{Account, Kind, LEDGER};
 use crate::{Shortage, allocator, idle, room};
@@ -15,6 +15,7 @@ const TRIM_FROM: usize = 4 << 20;
 const PATIENCE: u32 = 1000;
 const PAUSE: Duration = Duration::from_millis(2);
 const PAUSE_BETWEEN_RESERVATIONS: Duration = Duration::from_millis(20);
+const REQUEST_PATIENCE: Duration = Duration::from_secs(10);
 
 /// The right to some memory, until it is dropped. Declare it after the fields that it covers, so that it outlives them.
 ///
@@ -38,6 +39,18 @@ impl Claim {
     /// For what outlives a task, and so cannot give way. Keep it in something [`Idle`](crate::Idle).
     pub fn lasting() -> Claim {
         Claim::of(Kind::Lasting)
+    }
+
+    /// A lasting claim for a known size.
+    pub fn holding(bytes: usize) -> Result<Claim, Shortage> {
+        let mut claim = Claim::lasting();
+        claim.cover(bytes).map(|()| claim)
+    }
+
+    /// For a request that knows its size. It waits some seconds for others to make room.
+    pub fn for_request(bytes: usize) -> Result<Claim, Shortage> {
+        let started = Instant::now();
+        Claim::reserve(bytes, || started.elapsed() > REQUEST_PATIENCE)?.ok_or(Shortage)
     }
 
     /// For a task that knows its size. It waits for other tasks to make room, or gives `None` once `is_stopped`.

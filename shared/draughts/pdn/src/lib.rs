@@ -23,4 +23,4 @@ mod tokens;
 mod writer;
 
 pub use game::{Game, Item};
-pub use reader::read;
+pub use reader::{bytes_to_read, read};

@@ -14,12 +14,24 @@ use crate::{Game, game_type};
 const CHUNK_BYTES: usize = 256 << 10;
 /// Enough for an opening book that is kept as one game.
 const MAX_GAME_BYTES: usize = 8 << 20;
+/// The memory for each byte of a game that is being read, at worst.
+const BYTES_PER_BYTE: usize = 48;
 /// More than the lexer looks ahead without saying so.
 const MARGIN_BYTES: usize = 512;
 /// A variant is recognised once it has replayed this many more games than any other, or when the sample is full.
 const CLEAR_LEAD: usize = 8;
 const SAMPLE_GAMES: usize = 1000;
 const SAMPLE_BYTES: usize = 2 << 20;
+
+/// The longest game that is read. It takes under half of the memory for jobs, unless that is very little.
+fn longest_game() -> usize {
+    1 << (plygrid_memory::room() / (2 * BYTES_PER_BYTE)).clamp(CHUNK_BYTES, MAX_GAME_BYTES).ilog2()
+}
+
+/// The most memory that reading a text of this length takes, one game at a time.
+pub fn bytes_to_read(length: usize) -> usize {
+    BYTES_PER_BYTE * length.min(longest_game())
+}
 
 /// The games of a PDN text in any encoding. A bad game is listed with its error,
 /// and reading goes on with the next.
@@ -111,7 +123,7 @@ fn recognise(
         let mut games = scores.map(|score| score.0);
         games.sort_unstable_by(|one, other| other.cmp(one));
         bytes += sheet.bytes.len();
-        games[0] < games[1] + CLEAR_LEAD && bytes < SAMPLE_BYTES
+        games[0] < games[1] + CLEAR_LEAD && bytes < SAMPLE_BYTES.min(longest_game())
     };
     let mut wants_more = count(first);
     while let Some(sheet) = (wants_more && sample.len() < SAMPLE_GAMES).then(|| sheets.next()).flatten() {
@@ -205,7 +217,7 @@ impl<R: Read> Iterator for Sheets<R> {
             let rest = &self.buffer[self.used..];
             let (sheet, seen) = first_game(rest);
             let ends_within = |length: usize| length + MARGIN_BYTES < rest.len();
-            let is_full = rest.len() >= MAX_GAME_BYTES;
+            let is_full = rest.len() >= longest_game();
             match sheet {
                 // A comment that is never closed makes the lexer look further than the game goes.
                 Some(sheet) if self.has_ended || ends_within(seen) || (is_full && ends_within(sheet.bytes.len())) => {
@@ -215,7 +227,11 @@ impl<R: Read> Iterator for Sheets<R> {
                 None if self.has_ended => return self.failure.take().map(spoiled),
                 _ if is_full => {
                     self.skip_game(sheet.map_or(0, |sheet| sheet.start as usize));
-                    return Some(spoiled(format!("it is longer than the limit of {} MiB", MAX_GAME_BYTES >> 20)));
+                    let limit = match longest_game() {
+                        MAX_GAME_BYTES => format!("{} MiB", MAX_GAME_BYTES >> 20),
+                        bytes => format!("{} KiB, which --memory sets", bytes >> 10),
+                    };
+                    return Some(spoiled(format!("it is longer than the limit of {limit}")));
                 }
                 _ => self.fill(),
             }

@@ -1,5 +1,6 @@
 //! Looking positions up, in tables that are opened when they are first needed.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
@@ -14,25 +15,29 @@ use crate::file::Table;
 use crate::{MAX_PIECES, MAX_PIECES_IN_PARTS, Outcome, Slice, TableError};
 
 /// One slot for each part of a slice, or one for a whole slice.
-type Parts = Box<[OnceLock<Table>]>;
+type Parts = Box<[OnceLock<Arc<Table>>]>;
 
-/// The tables of one shelf that are open, by variant and material.
-struct Opened {
-    shelf: &'static Shelf,
-    tables: Box<[OnceLock<Parts>]>,
-    /// Held while a file is read, so that threads do not all read it.
-    reading: Mutex<()>,
+/// A file's name and digest.
+type Contents = (String, Option<String>);
+
+/// Open tables, which jobs may share.
+#[derive(Default)]
+struct Cache {
+    /// It is locked while a file is read, so that threads do not all read it.
+    tables: Mutex<HashMap<Contents, Arc<Table>>>,
     allowance: Allowance,
 }
 
-impl Opened {
-    fn on(shelf: &'static Shelf, allowance: Allowance) -> Arc<Opened> {
-        let tables = (0..Variant::ALL.len() as u32 * MAX_PIECES_IN_PARTS.pow(4)).map(|_| OnceLock::new()).collect();
-        Arc::new(Opened { shelf, tables, reading: Mutex::default(), allowance })
-    }
+/// The tables that one job has opened, by variant and material.
+struct Opened {
+    shelf: Shelf,
+    tables: Box<[OnceLock<Parts>]>,
+    cache: Arc<Cache>,
+}
 
+impl Opened {
     #[inline]
-    fn slot(&self, table: Slice) -> &OnceLock<Table> {
+    fn slot(&self, table: Slice) -> &OnceLock<Arc<Table>> {
         let add_digit = |number, count| number * MAX_PIECES_IN_PARTS + u32::from(count);
         let material = table.material.into_iter().fold(table.variant() as u32, add_digit);
         let [(ours, our_bands), (theirs, their_bands)] = table.bands.map(|band| band.number());
@@ -41,14 +46,16 @@ impl Opened {
     }
 
     #[cold]
-    fn open<'a>(&self, table: Slice, slot: &'a OnceLock<Table>) -> Result<&'a Table, FileError> {
-        let _reading = self.reading.lock();
-        if let Some(open) = slot.get() {
-            return Ok(open);
-        }
-        let parcel = self.shelf.read(&table.file())?;
-        self.allowance.add_file(&parcel)?;
-        let open = Table::open(table, parcel)?;
+    fn open<'a>(&self, table: Slice, slot: &'a OnceLock<Arc<Table>>) -> Result<&'a Arc<Table>, FileError> {
+        let name = table.file();
+        let open = match self.cache.tables.lock().entry((name.clone(), self.shelf.digest(&name))) {
+            Entry::Occupied(open) => open.get().clone(),
+            Entry::Vacant(place) => {
+                let parcel = self.shelf.read(&name)?;
+                self.cache.allowance.add_file(&parcel)?;
+                place.insert(Arc::new(Table::open(table, parcel)?)).clone()
+            }
+        };
         Ok(slot.get_or_init(|| open))
     }
 }
@@ -57,35 +64,38 @@ impl Opened {
 pub struct Tables {
     pieces: u32,
     pub(crate) variant: Variant,
-    opened: Arc<Opened>,
+    opened: Opened,
     fault: OnceLock<TableError>,
 }
 
 impl Tables {
-    /// The tables of up to so many pieces on this process's shelf. What one job opens stays open for all, while
-    /// there is memory for it.
-    pub fn shared(pieces: u32) -> Tables {
-        static OPENED: LazyLock<Idle<Arc<Opened>>> = LazyLock::new(Idle::default);
-        let opened = OPENED.with(|| Opened::on(plygrid_files::shelf(), Allowance::claimed()), |opened| opened.clone());
-        let pieces = pieces.min(MAX_PIECES_IN_PARTS);
-        Tables { pieces, variant: Variant::International, opened, fault: OnceLock::new() }
+    /// A shelf's tables of up to so many pieces. What one job opens stays open for all, while there is memory for it.
+    pub fn shared(shelf: &Shelf, pieces: u32) -> Tables {
+        static CACHE: LazyLock<Idle<Arc<Cache>>> = LazyLock::new(Idle::default);
+        let empty = || Arc::new(Cache { allowance: Allowance::claimed(), ..Cache::default() });
+        Tables::new(shelf, pieces.min(MAX_PIECES_IN_PARTS), CACHE.with(empty, |cache| cache.clone()))
     }
 
     /// The tables of up to [`MAX_PIECES`] on a shelf, whose memory is the caller's to claim, and is freed with this.
-    pub fn on(shelf: &'static Shelf) -> Tables {
-        let opened = Opened::on(shelf, Allowance::default());
-        Tables { pieces: MAX_PIECES, variant: Variant::International, opened, fault: OnceLock::new() }
+    pub fn on(shelf: &Shelf) -> Tables {
+        Tables::new(shelf, MAX_PIECES, Arc::default())
+    }
+
+    fn new(shelf: &Shelf, pieces: u32, cache: Arc<Cache>) -> Tables {
+        let tables = (0..Variant::ALL.len() as u32 * MAX_PIECES_IN_PARTS.pow(4)).map(|_| OnceLock::new()).collect();
+        let opened = Opened { shelf: shelf.clone(), tables, cache };
+        Tables { pieces, variant: Variant::International, opened, fault: OnceLock::new() }
     }
 
     /// The same shelf's, with none open.
     pub(crate) fn afresh(&self) -> Tables {
-        Tables::on(self.opened.shelf)
+        Tables::on(&self.opened.shelf)
     }
 
     /// The memory of those that are open.
     #[inline]
     pub(crate) fn bytes(&self) -> usize {
-        self.opened.allowance.used()
+        self.opened.cache.allowance.used()
     }
 
     /// The same for positions of another variant than international draughts.
@@ -132,6 +142,6 @@ impl Tables {
         let slice = Slice::of_placement(variant, placement);
         let slot = self.opened.slot(slice.table());
         let table = slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?;
-        table.code(slice, placement, &self.opened.allowance)
+        table.code(slice, placement, &self.opened.cache.allowance)
     }
 }

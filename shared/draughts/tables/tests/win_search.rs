@@ -20,7 +20,7 @@ fn it_proves_the_wins_of_the_tables_and_nothing_else() {
     for variant in Variant::ALL {
         let (game, tables) = (Draughts::of(variant, DrawRules::Fmjd), tables(variant));
         let (random, no_tables, mut proved) =
-            (&mut fastrand::Rng::with_seed(2), Arc::new(Tables::shared(0).in_variant(variant)), 0);
+            (&mut fastrand::Rng::with_seed(2), Arc::new(Tables::shared(&Shelf::default(), 0).in_variant(variant)), 0);
         while proved < 60 {
             let [one, two, three] =
                 [(); 3].map(|()| format!("{}{}", ["", "", "K"][random.usize(..3)], random.u32(1..=32)));

@@ -57,7 +57,7 @@ pub enum Calculation<'a> {
 pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Loaded {
     let bad = |cause: &dyn ToString| SetupError(cause.to_string());
     Ok(match calculation {
-        Calculation::Table => crate::endings::building(setup.position)?,
+        Calculation::Table => crate::endings::building(setup.position, setup.shelf())?,
         Calculation::Value { compared_with, thermograph, memory_bytes } => {
             let game = short(read_situation(setup)?)?;
             let other = (!compared_with.is_empty()).then(|| short(read_sum(compared_with, false)?)).transpose()?;

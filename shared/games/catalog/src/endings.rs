@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_draughts::{Draughts, DrawRules, Position, Variant};
-use plygrid_files::shelf;
+use plygrid_files::Shelf;
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Depth, Game, Notation};
 use plygrid_memory::Claim;
@@ -76,22 +76,24 @@ pub(crate) fn files(setup: &Setup) -> Vec<String> {
 pub(crate) fn tables(setup: &Setup, variant: Variant) -> Result<Option<Arc<Tables>>, SetupError> {
     match setup.tables.pieces {
         0 => Ok(None),
-        pieces @ ..=MAX_PIECES_IN_PARTS => Ok(Some(Arc::new(Tables::shared(pieces).in_variant(variant)))),
+        pieces @ ..=MAX_PIECES_IN_PARTS => {
+            Ok(Some(Arc::new(Tables::shared(&setup.shelf(), pieces).in_variant(variant))))
+        }
         pieces => Err(SetupError(format!("endgame tables have up to {MAX_PIECES_IN_PARTS} pieces, not {pieces}"))),
     }
 }
 
 /// The job that builds the table whose file is named.
-pub(crate) fn building(file: &str) -> Loaded {
+pub(crate) fn building(file: &str, shelf: Shelf) -> Loaded {
     let unknown = || SetupError("the position is not the name of a table, such as endgame-1m1k-0m1k".into());
     let table = Slice::named(file).ok_or_else(unknown)?;
     Ok(Calculated::of(format!("the table {file}"), move |host| {
         let claim = Claim::reserve(plygrid_tables::bytes_to_build(table), || polling(host)(0));
         let _claim =
             claim.map_err(|shortage| SearchError::Failed(shortage.to_string()))?.ok_or(SearchError::Stopped)?;
-        let parcel = plygrid_tables::build(table, &Tables::on(shelf()), &mut polling(host)).map_err(failure)?;
+        let parcel = plygrid_tables::build(table, &Tables::on(&shelf), &mut polling(host)).map_err(failure)?;
         let slices = plygrid_tables::summary(table, parcel.contents()).map_err(|error| failure(error.into()))?;
-        shelf().keep(parcel);
+        shelf.keep(parcel).map_err(|error| failure(error.into()))?;
         Ok(json!({ "table": table.file(), "slices": slices }).to_string())
     }))
 }
@@ -128,7 +130,7 @@ fn with_prover(search: Arc<dyn Problem>, tables: Option<Arc<Tables>>, setup: &Se
     let Some((variant, positions)) = tree.is_selective().then(|| setup.draughts_game()).flatten() else {
         return search;
     };
-    let tables = tables.unwrap_or_else(|| Arc::new(Tables::shared(0).in_variant(variant)));
+    let tables = tables.unwrap_or_else(|| Arc::new(Tables::shared(&setup.shelf(), 0).in_variant(variant)));
     Arc::new(LongWins { search, tree, tables, positions })
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use plygrid_draughts::{
     Brazilian, Draughts, DrawRules, English, International, Learned, Move, Rules, Russian, Structure, Variant, Weights,
 };
-use plygrid_files::{Parcel, shelf};
+use plygrid_files::{Parcel, Shelf, shelf};
 use plygrid_game::Evaluation;
 use plygrid_search::{Calculated, Problem, Root, SearchError};
 use plygrid_training::SelfPlay;
@@ -36,23 +36,25 @@ pub(crate) fn evaluation(setup: &Setup) -> Result<Learned, SetupError> {
 }
 
 pub(crate) fn weights(variant: Variant, setup: &Setup) -> Result<Arc<Weights>, SetupError> {
-    let weights = if setup.weights.is_empty() { Weights::shipped_for(variant) } else { read(setup.weights)? };
+    let weights =
+        if setup.weights.is_empty() { Weights::shipped_for(variant) } else { read(&setup.shelf(), setup.weights)? };
     let [fitted, played] = [weights.variant(), variant].map(Variant::name);
     let refusal = || SetupError(format!("the weights are for {fitted} draughts, and this game is {played}"));
     if fitted == played { Ok(weights) } else { Err(refusal()) }
 }
 
-fn read(name: &str) -> Result<Arc<Weights>, SetupError> {
+fn read(shelf: &Shelf, name: &str) -> Result<Arc<Weights>, SetupError> {
     static KEPT: Mutex<Vec<(String, Arc<Weights>)>> = Mutex::new(Vec::new());
+    let contents = format!("{name}.{}", shelf.digest(name).unwrap_or_default());
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, weights)) = kept.iter().find(|(known, _)| known == name) {
+    if let Some((_, weights)) = kept.iter().find(|(known, _)| *known == contents) {
         return Ok(weights.clone());
     }
-    let parcel = shelf().read(name).map_err(|error| SetupError(error.to_string()))?;
+    let parcel = shelf.read(name).map_err(|error| SetupError(error.to_string()))?;
     let weights = Weights::from_bytes(parcel.contents());
     let weights = Arc::new(weights.map_err(|cause| SetupError(format!("cannot use the weights {name}: {cause}")))?);
     kept.truncate(KEPT_WEIGHTS - 1);
-    kept.insert(0, (name.into(), weights.clone()));
+    kept.insert(0, (contents, weights.clone()));
     Ok(weights)
 }
 

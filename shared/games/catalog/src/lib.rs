@@ -18,6 +18,7 @@ mod synthetic;
 
 use std::sync::Arc;
 
+use plygrid_files::Shelf;
 use plygrid_game::Side;
 use plygrid_search::Problem;
 
@@ -68,10 +69,16 @@ pub struct Setup<'a> {
     pub without: &'a str,
     /// The shelf's name for the learned evaluation's weights.
     pub weights: &'a str,
+    /// Where its tables and weights are.
+    pub shelf: Option<&'a Shelf>,
 }
 
 impl Setup<'_> {
-    /// The files that the problem reads from [`plygrid_files::shelf`].
+    fn shelf(&self) -> Shelf {
+        self.shelf.cloned().unwrap_or_default()
+    }
+
+    /// The files that the problem reads from its shelf.
     pub fn files(&self) -> Vec<String> {
         endings::files(self).into_iter().chain((!self.weights.is_empty()).then(|| self.weights.into())).collect()
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use plygrid_game::Key;
+use plygrid_memory::{Claim, Shortage};
 
 use crate::error::{ParseError, Place, fail_if};
 use crate::lower::lower;
@@ -14,6 +15,9 @@ use crate::syntax::{self, Expr};
 use crate::terms::Term;
 
 const MAX_ROLES: usize = 256;
+/// The memory for each word of the text: in its syntax tree, and in the rules that are kept.
+const SYNTAX_BYTES: usize = 160;
+const RULE_BYTES: usize = 200;
 
 /// The rules of a game: well formed, safe, stratified, and with at least one role.
 #[derive(Clone, Debug)]
@@ -28,17 +32,22 @@ pub(crate) struct Rules {
     pub(crate) program: Program,
     pub(crate) symbols: Symbols,
     pub(crate) roles: Vec<Term>,
+    _claim: Claim,
 }
 
 impl Description {
     /// Reads KIF, Prolog or infix syntax, whichever the text starts with. Any fault refuses the whole text.
     pub fn parse(text: &str) -> Result<Description, ParseError> {
+        let words = syntax::count_words(text)?;
+        let refuse = |shortage: Shortage| Place::START.error(shortage.to_string());
+        let _syntax_claim = Claim::for_request(words * SYNTAX_BYTES).map_err(refuse)?;
+        let _claim = Claim::holding(words * RULE_BYTES).map_err(refuse)?;
         let clauses = syntax::read(text)?;
         clauses.iter().try_for_each(refuse_gdl_ii)?;
         let symbols = Symbols::of(&clauses);
         let lowered = lower(&clauses, &symbols)?;
         let program = Program::new(lowered.rules, lowered.terms, lowered.relation_count);
-        let rules = Arc::new(Rules { roles: roles(&program)?, program, symbols });
+        let rules = Arc::new(Rules { roles: roles(&program)?, program, symbols, _claim });
         stratify::check(&rules)?;
         let mut warnings = lowered.warnings;
         warnings.extend(early_moves(&rules));

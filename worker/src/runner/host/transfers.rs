@@ -3,6 +3,7 @@
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
+use plygrid_files::Shelf;
 use plygrid_proto::{Effort, FromWorker};
 use plygrid_search::{SearchError, Tally};
 
@@ -16,10 +17,11 @@ impl<P: Port> TaskHost<'_, P> {
     /// Returns when the named files have moved.
     pub(crate) fn transfer(
         &mut self,
-        kind: fn(Vec<String>) -> Transfer,
+        kind: fn(Shelf, Vec<String>) -> Transfer,
         names: Vec<String>,
     ) -> Result<(), SearchError> {
-        let Some(receipt) = (!names.is_empty()).then(|| self.port.dispatch(kind(names))).flatten() else {
+        let Some(receipt) = (!names.is_empty()).then(|| self.port.dispatch(kind(self.job.shelf(), names))).flatten()
+        else {
             return Ok(());
         };
         let started = self.port.now();

@@ -31,9 +31,16 @@ impl Expr {
     }
 }
 
+/// About how many names a file has outside its lines of comment, if it is not too long to read.
+pub(crate) fn count_words(text: &str) -> Result<usize, ParseError> {
+    fail_if!(text.len() > MAX_BYTES, Place::START, "the file is larger than the limit of {} KiB", MAX_BYTES >> 10);
+    let code = text.lines().filter(|line| !line.trim_start().starts_with([';', '%']));
+    let words = code.flat_map(|line| line.split(|c: char| c.is_whitespace() || "(),&|~".contains(c)));
+    Ok(words.filter(|word| !word.is_empty()).count())
+}
+
 /// Reads the facts and rules of a file.
 pub(crate) fn read(text: &str) -> Result<Vec<Expr>, ParseError> {
-    fail_if!(text.len() > MAX_BYTES, Place::START, "the file is larger than the limit of {} KiB", MAX_BYTES >> 10);
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let cursor = Cursor { rest: text, place: Place::START };
     if is_kif(text) { kif::read(cursor) } else { prolog::read(cursor) }

@@ -1,0 +1,43 @@
+//! Loading a job on a real coordinator, where it is also settled which files it reads.
+
+use plygrid_game::Key;
+use plygrid_proto::{Games, JobSpec};
+
+use crate::error::guarded;
+use crate::loading::{Loaded, Stopwatch};
+use crate::{JobError, Repertoire, Submission};
+
+/// It can take seconds. The error is for the user.
+pub(super) fn load(repertoire: &Repertoire, mut submission: Submission) -> Result<Loaded, JobError> {
+    guarded(|| {
+        let missing = choose_files(&*repertoire.games, submission.job.spec.get_or_insert_default());
+        // A job that is wrongly stated may seem to need anything.
+        let loaded = repertoire.load(&submission, Stopwatch::REAL)?;
+        match missing.first() {
+            Some(name) => Err(JobError::Failed(format!("the job needs the file {name}, which is missing"))),
+            None => Ok(loaded),
+        }
+    })
+}
+
+/// Gives the job the digest of every file that it reads, so that no worker uses other contents. Returns the missing.
+fn choose_files(games: &dyn Games, spec: &mut JobSpec) -> Vec<String> {
+    let mut sent = std::mem::take(&mut spec.file_digests);
+    // What a job builds will serve every client, so it must not rest on one client's files.
+    if !games.products(spec).is_empty() {
+        sent.clear();
+    }
+    // Nor may entries that rest on them reach a job that has other files.
+    for digest in sent.values() {
+        spec.salt = Key::of_bytes(digest.as_bytes()).with(spec.salt).low;
+    }
+    let shelf = games.shelf().with_digests(sent);
+    let mut missing = Vec::new();
+    for name in games.files(spec) {
+        match shelf.digest(&name) {
+            Some(digest) if shelf.has(&name) => drop(spec.file_digests.insert(name, digest)),
+            _ => missing.push(name),
+        }
+    }
+    missing
+}

@@ -1,0 +1,42 @@
+//! The certificate with which a coordinator serves both of its ports.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::ring;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+/// A certificate chain and its private key.
+#[derive(Clone)]
+pub struct Identity(ServerConfig);
+
+/// Why they cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use the TLS certificate and key: {0}")]
+pub struct BadIdentity(Box<dyn Error + Send + Sync>);
+
+impl Identity {
+    /// Reads both from PEM, and checks that they belong together.
+    #[allow(deprecated, reason = "ring is the provider that tonic's clients use, and builds without CMake")]
+    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Identity, BadIdentity> {
+        let read = || {
+            let chain = CertificateDer::pem_slice_iter(chain).collect::<Result<_, _>>()?;
+            let key = PrivateKeyDer::from_pem_slice(key)?;
+            let builder = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()));
+            Ok(Identity(
+                builder.with_safe_default_protocol_versions()?.with_no_client_auth().with_single_cert(chain, key)?,
+            ))
+        };
+        read().map_err(BadIdentity)
+    }
+
+    /// For a port that speaks one protocol, by its name in ALPN.
+    pub(super) fn acceptor(&self, protocol: &str) -> TlsAcceptor {
+        let mut config = self.0.clone();
+        config.alpn_protocols = vec![protocol.into()];
+        TlsAcceptor::from(Arc::new(config))
+    }
+}
