@@ -23,11 +23,11 @@ fn peak_bytes(process: &Process) -> Option<u64> {
     Some(peak.parse::<u64>().unwrap() << 10)
 }
 
-/// Fails as soon as a process that is still there has passed the limit.
+/// Fails if a process has passed the limit, or has ended.
 #[track_caller]
 fn assert_within_limit(process: &Process) {
-    let peak = peak_bytes(process);
-    assert!(peak.is_none_or(|peak| peak <= LIMIT), "the peak is {peak:?} bytes");
+    let peak = peak_bytes(process).expect("the process has ended");
+    assert!(peak <= LIMIT, "the peak is {peak} bytes");
 }
 
 /// Runs a command under the limit, and gives its exit status, its JSON and its standard error.
@@ -36,8 +36,9 @@ fn bounded(arguments: &str) -> (Option<i32>, Value, String) {
     let mut command = plygrid(&format!("{arguments} --json"));
     command.env("PLYGRID_MEMORY", "64MiB").env("PLYGRID_TABLE", "8MiB").stderr(Stdio::piped());
     let mut process = Process::start(&mut command);
-    while process.0.try_wait().unwrap().is_none() {
-        assert_within_limit(&process);
+    // The peak goes with the process, so what it gains in its last moment is not seen.
+    while let Some(peak) = peak_bytes(&process) {
+        assert!(peak <= LIMIT, "the peak is {peak} bytes");
         std::thread::sleep(Duration::from_millis(2));
     }
     let said = std::io::read_to_string(process.0.stderr.take().unwrap()).unwrap();

@@ -10,11 +10,18 @@ pub mod tree;
 
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};
 pub use plygrid_run::Interrupt;
-use plygrid_run::{RunError, batch};
+use plygrid_run::{RunError, batch, solve_sequentially};
+use plygrid_search::Table;
 
 /// Runs a job on a cluster. A lost coordinator fails it, since waiting would put the gap into the measurement.
 async fn solve_on(client: &Client, spec: JobSpec, interrupt: &Interrupt) -> Result<Job, RunError> {
     batch::Runner::new(client).solve(spec, interrupt, |_| {}).await
+}
+
+/// Runs a job to its end on this thread, with an empty table.
+fn solve_alone(spec: &JobSpec, table_bytes: u64, interrupt: &Interrupt) -> Result<(Evaluation, Statistics), RunError> {
+    let table = Table::new(table_bytes).map_err(RunError::failed)?;
+    outcome(solve_sequentially(spec, table.into(), |_| interrupt.flow())?, interrupt)
 }
 
 /// A finished job's value and figures.

@@ -21,12 +21,12 @@ use plygrid_run::{Interrupt, RunError};
 pub use calibrate::calibrate;
 use fault_plan::FaultPlan;
 pub use fault_plan::Injected;
-pub use faults::run_with_faults;
+pub use faults::{Violation, run_with_faults};
 pub use layout::Layout;
 pub use player::player;
 pub use profile::Profile;
 pub(crate) use profile::WORKER_TABLE_BYTES;
-use world::{Scenario, World};
+use world::{Delay, World};
 
 /// Virtual nanoseconds.
 type Nanos = u64;
@@ -34,14 +34,36 @@ type Nanos = u64;
 /// The machines to simulate.
 #[derive(Clone, Debug)]
 pub struct Machines {
-    /// Hosts, each of one core unless a sweep gives them more.
+    /// Hosts.
     pub workers: usize,
+    /// Their cores. The workers take these in turn.
+    pub threads: Vec<usize>,
+    /// Their speeds and places.
+    pub layout: Layout,
+    /// Those that do not listen for others.
+    pub dial_out_only: Vec<usize>,
     /// Each worker's table.
     pub table_bytes: u64,
     /// What everything costs.
     pub profile: Profile,
     /// Drives the jitter.
     pub seed: u64,
+}
+
+impl Machines {
+    /// Workers of the reference cluster, with one core each.
+    pub fn new(workers: usize, table_bytes: u64) -> Machines {
+        let profile = Profile::default();
+        Machines {
+            workers,
+            threads: vec![1],
+            layout: Layout::default(),
+            dial_out_only: Vec::new(),
+            table_bytes,
+            profile,
+            seed: 0,
+        }
+    }
 }
 
 /// A simulated job, and where its time went.
@@ -67,20 +89,9 @@ pub struct Simulated {
 
 /// Runs one job from cold stores. The job's latency is the network's.
 pub fn simulate(spec: &JobSpec, machines: &Machines, interrupt: &Interrupt) -> Result<Simulated, RunError> {
-    simulate_on(spec, machines, 1, &Layout::default(), interrupt)
-}
-
-/// The same, on workers of `threads` cores each.
-pub(crate) fn simulate_on(
-    spec: &JobSpec,
-    machines: &Machines,
-    threads: usize,
-    layout: &Layout,
-    interrupt: &Interrupt,
-) -> Result<Simulated, RunError> {
-    let scenario = Scenario { threads: vec![threads; machines.workers], layout: layout.clone(), ..Scenario::of(spec) };
-    let mut world = World::new(&scenario, machines, FaultPlan::default())?;
-    world.run(interrupt)?;
+    let mut world = World::new(machines, Delay::Network(spec.latency.unwrap_or_default()), FaultPlan::default())?;
+    world.submit(0, spec)?;
+    world.run(|| interrupt.check())?;
     Ok(world.conclude())
 }
 

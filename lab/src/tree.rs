@@ -1,15 +1,13 @@
 //! The shape of the game tree, and what each refinement of the search saves.
 
-use std::sync::Arc;
-
 use plygrid_game::Depth;
 use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
-use plygrid_run::{Interrupt, RunError, solve_sequentially};
-use plygrid_search::{Method, Table};
+use plygrid_run::{Interrupt, RunError};
+use plygrid_search::Method;
 use serde::Serialize;
 
-use crate::outcome;
+use crate::solve_alone;
 
 const TABLE_BYTES: u64 = 16 << 20;
 
@@ -62,8 +60,7 @@ pub fn measure(
         };
         let plain = [census(Method::Minimax)?, census(Method::AlphaBeta)?, census(Method::Ordered)?];
         let _claim = plygrid_memory::Claim::holding(TABLE_BYTES as usize).map_err(RunError::failed)?;
-        let table = Arc::new(Table::new(TABLE_BYTES).map_err(RunError::failed)?);
-        let (found, real) = outcome(solve_sequentially(&spec, table, |_| interrupt.flow())?, interrupt)?;
+        let (found, real) = solve_alone(&spec, TABLE_BYTES, interrupt)?;
         if problem.perft(depth) != Ok(plain[0].leaves) || plain.iter().any(|census| census.score != found.score) {
             return Err(RunError::Failed(format!(
                 "the methods disagree on {}: {plain:?} and {}",

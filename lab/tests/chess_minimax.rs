@@ -6,7 +6,7 @@ use std::sync::Arc;
 use plygrid_chess::{Chess, Position};
 use plygrid_game::{Game, MoveStyle, Notation};
 use plygrid_jobs::Load;
-use plygrid_lab::sim::{Machines, Profile, simulate};
+use plygrid_lab::sim::{Machines, simulate};
 use plygrid_proto::{JobSpec, Scheduler};
 use plygrid_run::{Interrupt, solve_sequentially};
 use plygrid_search::{Method, Table};
@@ -96,7 +96,7 @@ fn values_are_those_of_minimax_alone_and_on_a_simulated_cluster() {
             let alone = solve_sequentially(&spec, table.clone(), |_| ControlFlow::Continue(())).unwrap();
             assert_eq!(alone.evaluation.unwrap().score, score, "{spec:?}");
             if spec.depth() + 1 >= deepest {
-                let machines = Machines { workers: 3, table_bytes: 1 << 18, profile: Profile::default(), seed };
+                let machines = Machines { seed, ..Machines::new(3, 1 << 18) };
                 let shared = simulate(&spec, &machines, &Interrupt::default()).unwrap().job;
                 assert_eq!(shared.evaluation.unwrap().score, score, "{spec:?}");
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use plygrid_game::MoveStyle;
 use plygrid_jobs::Load;
-use plygrid_lab::sim::{Machines, Profile, simulate};
+use plygrid_lab::sim::{Machines, simulate};
 use plygrid_proto::{Evaluation, JobSpec, Latency, MoveNotation, Outcome, Scheduler, StoreMode};
 use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, solve_sequentially};
 use plygrid_search::Table;
@@ -200,8 +200,7 @@ async fn king_endings_equal_minimax_from_cold_and_from_warm_stores() {
     let warm_table = Arc::new(Table::new(8 << 20).unwrap());
     let warm_cluster = Embedded::start(EmbeddedPlan::new(3, 2, 16 << 20)).await.unwrap();
     for (seed, case) in (0..).zip(cases(&mut graph, 120)) {
-        let machines =
-            Machines { workers: 1 + seed as usize % 5, table_bytes: 1 << 18, profile: Profile::default(), seed };
+        let machines = Machines { seed, ..Machines::new(1 + seed as usize % 5, 1 << 18) };
         let delayed = JobSpec { latency: Some(Latency { delay_us: 30, jitter_us: 20, on: 0 }), ..case.spec.clone() };
         let classic = delayed.clone().with_scheduler(["pvsplit", "ybwc", "aphid", "lazy"][seed as usize % 4]);
         for spec in [delayed, classic] {

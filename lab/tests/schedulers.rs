@@ -20,7 +20,7 @@ fn run(position: &str, depth: u32, scheduler: &str, workers: usize) -> Job {
         ..JobSpec::default()
     };
     let profile = Profile { node_ns: 2000.0, ..Profile::default() };
-    let machines = Machines { workers, table_bytes: 1 << 20, profile, seed: 1 };
+    let machines = Machines { profile, seed: 1, ..Machines::new(workers, 1 << 20) };
     simulate(&spec.with_scheduler(scheduler), &machines, &Interrupt::default()).unwrap().job
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plygrid_jobs::Load;
 use plygrid_lab::positions;
-use plygrid_lab::sim::{Machines, Profile, simulate};
+use plygrid_lab::sim::{Machines, simulate};
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Latency, Outcome, Scheduler, StoreMode};
 use plygrid_run::{Interrupt, solve_sequentially};
 use plygrid_search::Table;
@@ -22,7 +22,7 @@ fn together(spec: &JobSpec, seed: usize) -> Job {
         blocking_depth: 4,
         ..spec.clone()
     };
-    let machines = Machines { workers: 2 + seed % 5, table_bytes: 1 << 18, profile: Profile::default(), seed: 1 };
+    let machines = Machines { seed: 1, ..Machines::new(2 + seed % 5, 1 << 18) };
     simulate(&spec, &machines, &Interrupt::default()).unwrap().job
 }
 

@@ -1,10 +1,10 @@
 //! The schedulers and the fault handling, under the virtual clock.
 
 use plygrid_jobs::Load;
-use plygrid_lab::sim::{Injected, Machines, Profile, Simulated, run_with_faults, simulate};
+use plygrid_lab::sim::{Injected, Machines, Profile, Simulated, Violation, run_with_faults, simulate};
 use plygrid_lab::speedup::Sweep;
 use plygrid_lab::{Interrupt, positions};
-use plygrid_proto::{JobSpec, Latency, Scheduler, Statistics, StoreMode};
+use plygrid_proto::{Cause, JobSpec, Latency, Scheduler, Statistics, StoreMode};
 use plygrid_search::Method;
 
 fn spec(depth: u32) -> JobSpec {
@@ -13,7 +13,7 @@ fn spec(depth: u32) -> JobSpec {
 }
 
 fn run(spec: &JobSpec, workers: usize) -> Simulated {
-    let machines = Machines { workers, table_bytes: 2 << 20, profile: Profile::default(), seed: 3 };
+    let machines = Machines { seed: 3, ..Machines::new(workers, 2 << 20) };
     simulate(spec, &machines, &Interrupt::default()).unwrap()
 }
 
@@ -105,9 +105,9 @@ fn a_scoring_game_resumes_from_its_checkpoint() {
 
 #[test]
 fn a_planted_wrong_result_is_caught() {
-    let errors: Vec<String> = (1..=80)
-        .filter_map(|seed| Some(run_with_faults(seed, true, &Interrupt::default()).err()?.to_string()))
-        .collect();
-    assert!(errors.iter().any(|error| error.contains("wrong value")), "{errors:?}");
-    assert!(errors.iter().any(|error| error.contains("AUDIT FAILED")), "{errors:?}");
+    let found = Vec::from_iter((1..=80).filter_map(|seed| run_with_faults(seed, true, &Interrupt::default()).err()));
+    assert!(found.iter().any(|found| matches!(found, Violation::WrongValue { .. })), "{found:?}");
+    let is_audited =
+        |job: &plygrid_proto::Job| job.cause() == Cause::Contradiction && job.error.contains("AUDIT FAILED");
+    assert!(found.iter().any(|found| matches!(found, Violation::JobFailed(job) if is_audited(job))), "{found:?}");
 }

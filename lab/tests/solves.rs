@@ -48,7 +48,7 @@ fn any_split_gives_the_sequential_result_and_a_move_that_attains_it() {
                 ..spec.clone().with_scheduler(scheduler)
             };
             let profile = Profile { node_ns: 2000.0, ..Profile::default() };
-            let machines = Machines { workers: 2 + seed as usize, table_bytes: 1 << 20, profile, seed };
+            let machines = Machines { profile, seed, ..Machines::new(2 + seed as usize, 1 << 20) };
             let job = simulate(&spec, &machines, &Interrupt::default()).unwrap().job;
             assert_eq!(job.error, "", "{spec:?}");
             let found = job.evaluation.unwrap().solution.unwrap();

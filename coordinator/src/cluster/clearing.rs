@@ -39,6 +39,7 @@ impl Cluster {
             job.was_contradicted = true;
             if let Some(verdict) = verdict {
                 job.forget(self.replica.table());
+                job.record.set_cause(plygrid_proto::Cause::Contradiction);
                 let error = format!("{cause}. {verdict}. Every replica of the store is now cleared");
                 self.end(now, id, JobState::Failed, error, outbox);
             }

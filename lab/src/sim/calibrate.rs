@@ -8,14 +8,13 @@ mod rig;
 mod steps;
 
 use plygrid_jobs::Load;
-use plygrid_proto::{Evaluation, JobSpec, Statistics};
-use plygrid_run::{Interrupt, RunError, solve_sequentially};
-use plygrid_store::Replica;
+use plygrid_proto::JobSpec;
+use plygrid_run::{Interrupt, RunError};
 use serde_json::{Value, json};
 
 use super::profile::{BASELINE_TABLE_BYTES, WORKER_TABLE_BYTES};
 use super::{Machines, Profile, simulate};
-use crate::outcome;
+use crate::solve_alone;
 use crate::speedup::baseline::table_sizes;
 use rig::{Rig, Usage};
 
@@ -66,7 +65,8 @@ pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize,
     plygrid_memory::Claim::holding(2 * super::WORKER_TABLE_BYTES as usize).map_err(RunError::failed)?;
     let mut spec = spec.clone();
     if spec.load().map_err(RunError::BadInput)?.has_depths() {
-        let (found, _) = alone(&JobSpec { time_us: Some(PROBE_US), ..spec.clone() }, BASELINE_TABLE_BYTES, interrupt)?;
+        let (found, _) =
+            solve_alone(&JobSpec { time_us: Some(PROBE_US), ..spec.clone() }, BASELINE_TABLE_BYTES, interrupt)?;
         spec.depth = Some(found.depth + 1);
     }
     let sizes = Vec::from_iter(table_sizes(plygrid_memory::room() as u64));
@@ -95,15 +95,10 @@ pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize,
     Ok(profile)
 }
 
-fn alone(spec: &JobSpec, table_bytes: u64, interrupt: &Interrupt) -> Result<(Evaluation, Statistics), RunError> {
-    let table = Replica::open(table_bytes, None).map_err(RunError::failed)?.table().clone();
-    outcome(solve_sequentially(spec, table, |_| interrupt.flow())?, interrupt)
-}
-
 fn measure_round(spec: &JobSpec, sizes: &[u64], interrupt: &Interrupt) -> Result<Round, RunError> {
-    let node_ns = |bytes| alone(spec, bytes, interrupt).map(|(_, run)| 1e9 * run.seconds / run.nodes as f64);
+    let node_ns = |bytes| solve_alone(spec, bytes, interrupt).map(|(_, run)| 1e9 * run.seconds / run.nodes as f64);
     let by_table: Vec<f64> = sizes.iter().map(|&bytes| node_ns(bytes)).collect::<Result<_, _>>()?;
-    let (_, baseline) = alone(spec, BASELINE_TABLE_BYTES, interrupt)?;
+    let (_, baseline) = solve_alone(spec, BASELINE_TABLE_BYTES, interrupt)?;
     let baseline_node_ns = 1e9 * baseline.seconds / baseline.nodes as f64;
     let in_company = std::thread::scope(|scope| {
         let twin = scope.spawn(|| node_ns(WORKER_TABLE_BYTES));
@@ -123,7 +118,7 @@ fn measure_round(spec: &JobSpec, sizes: &[u64], interrupt: &Interrupt) -> Result
 
     let known = Profile { baseline_node_ns, node_ns: 1e9 * long.search / long.nodes, ..Profile::default() };
     let mut profile = steps::measure(&short, known, interrupt)?;
-    let machines = Machines { workers: rig::WORKERS, table_bytes: 16 << 20, profile: profile.clone(), seed: 0 };
+    let machines = Machines { profile: profile.clone(), ..Machines::new(rig::WORKERS, 16 << 20) };
     let simulated = simulate(&short, &machines, interrupt)?;
     let messages = simulated.job.statistics.map_or(0.0, |statistics| statistics.messages as f64);
     let unexplained = |real_seconds: f64, charged_seconds: f64| {

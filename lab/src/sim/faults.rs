@@ -1,17 +1,15 @@
 //! Breaks a simulated cluster at random, heals it, and demands the sequential value of every job.
 
-use std::ops::ControlFlow;
-use std::sync::Arc;
-
 use plygrid_proto::job_spec::Calculation;
-use plygrid_proto::{Evaluation, Job, JobSpec, Latency, OctalRequest, Scheduler, StoreMode, ValueRequest};
-use plygrid_run::{Interrupt, RunError, solve_sequentially};
-use plygrid_search::Table;
+use plygrid_proto::{
+    Cause, Evaluation, Job, JobSpec, JobState, Latency, OctalRequest, Scheduler, StoreMode, ValueRequest,
+};
+use plygrid_run::{Interrupt, RunError};
 
 use super::fault_plan::{Fault, FaultPlan, HEALS_AT, SECOND};
-use super::world::{Scenario, World};
-use super::{Injected, Layout, Machines, Profile};
-use crate::outcome;
+use super::world::{Delay, World};
+use super::{Injected, Machines, Nanos, Profile};
+use crate::{outcome, solve_alone};
 
 /// Nodes are so slow that a search of a few milliseconds spans timeouts and checkpoints. The costs are fixed, so that a
 /// seed means the same run after a new calibration.
@@ -52,6 +50,22 @@ const GAMES: [&str; 5] = ["clobber:3x6", "cram:3x8", "nogo:2x6", "domineering:7x
 const VALUES: [&str; 3] = ["nim:1,2", "domineering:2x3", "toads:XX..O"];
 
 const CLASSIC_SCHEDULERS: [&str; 4] = ["pvsplit", "ybwc", "aphid", "lazy"];
+
+/// What the cluster did wrong.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Violation {
+    #[error("wrong value for {position}: {found:?}, where the sequential search has {expected:?}")]
+    WrongValue { position: String, found: Box<Evaluation>, expected: Box<Evaluation> },
+    #[error("the search of {} failed: {}", .0.position, .0.error)]
+    JobFailed(Box<Job>),
+    #[error("{0} tasks were reissued, though nothing failed")]
+    Reissued(u64),
+    #[error("results contradicted each other, though none was wrong")]
+    FalseContradiction,
+    #[error(transparent)]
+    Run(#[from] RunError),
+}
 
 /// What a seed tests.
 #[derive(Clone, Copy, PartialEq)]
@@ -111,7 +125,7 @@ fn random_calculation(random: &mut fastrand::Rng) -> JobSpec {
 }
 
 /// One long search, up to two short ones, and calculations that are submitted in one burst.
-fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> Scenario {
+fn random_jobs(random: &mut fastrand::Rng, trial: Trial) -> Vec<(Nanos, JobSpec)> {
     let mut jobs = vec![(0, random_search(random, if trial == Trial::BadEntries { 2 } else { 0 }))];
     for _ in 0..random.usize(..=2) {
         jobs.push((random.u64(..10 * SECOND), random_search(random, 3)));
@@ -121,21 +135,21 @@ fn random_scenario(random: &mut fastrand::Rng, workers: usize, trial: Trial) -> 
     }
     let burst = random.u64(..HEALS_AT / 2);
     jobs.extend((0..random.usize(..=6)).map(|_| (burst, random_calculation(random))));
-    let threads = (0..workers).map(|_| [1, 1, 2, 3, 6][random.usize(..5)]).collect();
-    let dial_out_only = (0..workers).filter(|_| random.usize(..8) == 0).collect();
-    Scenario {
-        jobs,
-        threads,
-        dial_out_only,
-        layout: Layout::default(),
-        network: Latency::default(),
-        injects_latency: true,
-    }
+    jobs
 }
 
-fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), RunError> {
-    let table = Arc::new(Table::new(1 << 20).map_err(RunError::failed)?);
-    let (expected, _) = outcome(solve_sequentially(spec, table, |_| ControlFlow::Continue(()))?, interrupt)?;
+fn random_machines(random: &mut fastrand::Rng, seed: u64) -> Machines {
+    let workers = random.usize(1..=6);
+    let threads = (0..workers).map(|_| [1, 1, 2, 3, 6][random.usize(..5)]).collect();
+    let dial_out_only = (0..workers).filter(|_| random.usize(..8) == 0).collect();
+    Machines { threads, dial_out_only, profile: COSTS, seed, ..Machines::new(workers, 1 << random.u32(14..19)) }
+}
+
+fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), Violation> {
+    if job.state() == JobState::Failed {
+        return Err(Violation::JobFailed(job.into()));
+    }
+    let (expected, _) = solve_alone(spec, 1 << 20, interrupt)?;
     let (found, _) = outcome(job, interrupt)?;
     let value = |found: &Evaluation| {
         let solved = found.solution.as_ref().map(|solution| (solution.outcome.clone(), solution.nim_value));
@@ -145,49 +159,49 @@ fn check(spec: &JobSpec, job: Job, interrupt: &Interrupt) -> Result<(), RunError
     let is_selective = found.selective || expected.selective || spec.nodes.is_some();
     let has_finished = (found.depth == expected.depth || spec.nodes.is_some()) && !found.pv.is_empty();
     let is_right = if is_selective { has_finished } else { value(&found) == value(&expected) };
-    let wrong =
-        || format!("wrong value for {}: {found:?}, where the sequential search has {expected:?}", spec.position);
-    if is_right { Ok(()) } else { Err(RunError::Failed(wrong())) }
+    if is_right {
+        return Ok(());
+    }
+    Err(Violation::WrongValue { position: spec.position.clone(), found: found.into(), expected: expected.into() })
 }
 
 /// Runs the jobs and the faults that `seed` stands for. With `plant`, workers also return wrong results.
-///
-/// # Errors
-/// If a job fails, hangs or ends with anything but the sequential search's value.
-pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<Injected, RunError> {
+pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<Injected, Violation> {
     let trial = match seed % 8 {
         0 if !plant => Trial::Calm,
         4 if !plant => Trial::BadEntries,
         _ => Trial::Faults,
     };
     let mut random = fastrand::Rng::with_seed(seed);
-    let profile = COSTS;
-    let machines = Machines { workers: random.usize(1..=6), table_bytes: 1 << random.u32(14..19), profile, seed };
-    let mut scenario = random_scenario(&mut random, machines.workers, trial);
+    let machines = random_machines(&mut random, seed);
+    let mut jobs = random_jobs(&mut random, trial);
     // A third of the seeds, of every trial, give their long search a classic scheduler.
-    if let Some(&name) = CLASSIC_SCHEDULERS.get(seed as usize / 8 % 4).filter(|_| seed % 3 == 2 && !plant) {
-        scenario.jobs[0].1.policy = name.into();
+    if seed % 3 == 2 && !plant {
+        jobs[0].1.policy = CLASSIC_SCHEDULERS[seed as usize / 8 % 4].into();
     }
     if seed % 2 == 1 {
-        scenario.jobs.push((random.u64(..10 * SECOND), random_move(&mut random)));
+        jobs.push((random.u64(..10 * SECOND), random_move(&mut random)));
     }
     let bad_entries = (random.u64(..SECOND), Fault::BadEntries { worker: random.usize(..machines.workers) });
     let mut plan =
         if trial == Trial::Calm { FaultPlan::calm() } else { FaultPlan::random(random, machines.workers, plant) };
     plan.faults.extend((trial == Trial::BadEntries).then_some(bad_entries));
 
-    let mut world = World::new(&scenario, &machines, plan)?;
-    world.run(interrupt)?;
+    let mut world = World::new(&machines, Delay::Injected, plan)?;
+    for (at, spec) in &jobs {
+        world.submit(*at, spec)?;
+    }
+    world.run(|| interrupt.check())?;
     let totals = world.totals();
     if trial == Trial::Calm && totals.tasks_reissued > 0 {
-        return Err(RunError::Failed(format!("{} tasks were reissued, though nothing failed", totals.tasks_reissued)));
+        return Err(Violation::Reissued(totals.tasks_reissued));
     }
     if trial != Trial::BadEntries && !plant && totals.contradictions > 0 {
-        return Err(RunError::failed("results contradicted each other, though none was wrong"));
+        return Err(Violation::FalseContradiction);
     }
-    let (jobs, injected) = world.into_jobs();
-    for ((_, spec), job) in scenario.jobs.iter().zip(jobs) {
-        let is_caught = trial == Trial::BadEntries && job.error.contains("store is now cleared");
+    let (ended, injected) = world.into_jobs();
+    for ((_, spec), job) in jobs.iter().zip(ended) {
+        let is_caught = trial == Trial::BadEntries && job.cause() == Cause::Contradiction;
         if !is_caught {
             check(spec, job, interrupt)?;
         }

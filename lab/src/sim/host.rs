@@ -331,10 +331,11 @@ pub(super) struct WorkerHost {
 
 impl WorkerHost {
     /// A worker with an empty replica in `epoch`.
-    pub(super) fn new(machines: &Machines, threads: usize, speed: f64, epoch: u64) -> Result<WorkerHost, RunError> {
+    pub(super) fn new(machines: &Machines, worker: usize, epoch: u64) -> Result<WorkerHost, RunError> {
+        let threads = machines.threads[worker % machines.threads.len()];
         let replica = empty_replica(machines.table_bytes, epoch)?;
         let machine = Rc::new(RefCell::new(Machine {
-            profile: machines.profile.with_workers_at(speed),
+            profile: machines.profile.with_workers_at(machines.layout.speed(worker)),
             replica: replica.clone(),
             control: Control::new(threads, Arc::new(plygrid_jobs::Catalog::default())),
             cores: (0..threads).map(|_| Core::default()).collect(),

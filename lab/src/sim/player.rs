@@ -10,14 +10,13 @@ use plygrid_protocols::{Fault, Limits};
 use plygrid_run::RunError;
 
 use super::fault_plan::FaultPlan;
-use super::world::{Scenario, World};
+use super::world::{Delay, World};
 use super::{Machines, Profile};
 
 struct SimulatedPlayer {
     search: JobSpec,
     overhead: Duration,
     machines: Machines,
-    threads: usize,
     memory: Memory,
     cluster: Option<World>,
     last_move: Duration,
@@ -29,13 +28,18 @@ pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dy
         "" => Profile::default(),
         text => Profile::parse(text).map_err(|cause| format!("bad profile: {cause}"))?,
     };
-    let (search, workers) = (contestant.search.clone().unwrap_or_default(), contestant.workers as usize);
+    let search = contestant.search.clone().unwrap_or_default();
+    let workers = contestant.workers as usize;
+    let threads = vec![contestant.threads.max(1) as usize];
     let only_scouts = workers > 0 && search.latency.is_none();
     Ok(Box::new(SimulatedPlayer {
         search,
         overhead: Duration::from_micros(contestant.overhead_us),
-        machines: Machines { workers, table_bytes: contestant.table_bytes / workers.max(1) as u64, profile, seed: 0 },
-        threads: contestant.threads.max(1) as usize,
+        machines: Machines {
+            threads,
+            profile,
+            ..Machines::new(workers, contestant.table_bytes / workers.max(1) as u64)
+        },
         memory: Memory::new(if only_scouts { Memory::SCOUTING_BYTES } else { contestant.table_bytes })?,
         cluster: None,
         last_move: Duration::ZERO,
@@ -86,9 +90,8 @@ impl Player for SimulatedPlayer {
         self.memory.forget_ordering();
         self.cluster = None;
         if self.machines.workers > 0 {
-            let threads = vec![self.threads; self.machines.workers];
-            let scenario = Scenario { jobs: Vec::new(), threads, ..Scenario::of(&self.search) };
-            let cluster = World::new(&scenario, &self.machines, FaultPlan::default());
+            let delay = Delay::Network(self.search.latency.unwrap_or_default());
+            let cluster = World::new(&self.machines, delay, FaultPlan::default());
             self.cluster = Some(cluster.map_err(|error| Fault::Broken(error.to_string()))?);
         }
         Ok(())

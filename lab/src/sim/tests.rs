@@ -16,11 +16,11 @@ fn spec(position: &str, depth: u32) -> JobSpec {
 }
 
 fn machines(workers: usize) -> Machines {
-    Machines { workers, table_bytes: 4 << 20, profile: Profile::default(), seed: 0 }
+    Machines::new(workers, 4 << 20)
 }
 
 fn run(spec: &JobSpec, machines: &Machines, threads: usize) -> Job {
-    simulate_on(spec, machines, threads, &Layout::default(), &Interrupt::default()).unwrap().job
+    simulate(spec, &Machines { threads: vec![threads], ..machines.clone() }, &Interrupt::default()).unwrap().job
 }
 
 fn statistics(spec: &JobSpec, machines: &Machines, threads: usize) -> Statistics {

@@ -11,13 +11,13 @@ use plygrid_jobs::Load;
 use plygrid_proto::{
     Contact, FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker,
 };
-use plygrid_run::{Interrupt, RunError};
+use plygrid_run::RunError;
 use plygrid_store::{ENTRY_BYTES, Replica};
 use prost::Message;
 
 use super::fault_plan::{Fault, FaultPlan};
 use super::host::{Delivery, Sent, WorkerHost};
-use super::{Injected, Layout, Machines, Nanos, Profile, Simulated};
+use super::{Injected, Machines, Nanos, Profile, Simulated};
 
 /// Ethernet, IP, TCP, HTTP/2 and gRPC headers.
 const FRAMING_BYTES: usize = 80;
@@ -25,28 +25,12 @@ const COORDINATOR_TABLE_BYTES: u64 = 16 << 20;
 /// How long a worker whose stream was ended takes to dial again.
 const REDIAL: Nanos = 3_000_000_000;
 
-/// The jobs of a run, and what lies between its processes.
-pub(super) struct Scenario {
-    /// Each with the time of its submission. Their ids count from 1.
-    pub(super) jobs: Vec<(Nanos, JobSpec)>,
-    /// Of each worker. Any that is left out has one.
-    pub(super) threads: Vec<usize>,
-    /// The workers that do not listen for others.
-    pub(super) dial_out_only: Vec<usize>,
-    pub(super) layout: Layout,
-    /// The links' own delay.
-    pub(super) network: Latency,
-    /// Whether the coordinator holds each job's messages in its delay line, as a real one does.
-    pub(super) injects_latency: bool,
-}
-
-impl Scenario {
-    /// One job, whose latency is the network's.
-    pub(super) fn of(spec: &JobSpec) -> Scenario {
-        let network = spec.latency.unwrap_or_default();
-        let (threads, dial_out_only, layout) = Default::default();
-        Scenario { jobs: vec![(0, spec.clone())], threads, dial_out_only, layout, network, injects_latency: false }
-    }
+/// Where a run's latency comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Delay {
+    Network(Latency),
+    /// The coordinator holds each job's messages in its delay line, as a real one does.
+    Injected,
 }
 
 enum Happening {
@@ -93,7 +77,6 @@ pub(super) struct World {
     streams: Vec<Option<WorkerId>>,
     streams_made: u64,
     profile: Profile,
-    layout: Layout,
     latency: Latency,
     random: fastrand::Rng,
     /// By time, and then by the order of scheduling.
@@ -109,7 +92,6 @@ pub(super) struct World {
     workers: Vec<WorkerHost>,
     /// The side of each worker's link that receives.
     worker_links: Vec<Resource>,
-    dial_out_only: Vec<usize>,
     /// The last arrival by worker, direction and kind of traffic: jitter never reorders a lane.
     lanes: Vec<[[Nanos; 2]; 2]>,
     ended: BTreeMap<JobId, Job>,
@@ -126,44 +108,34 @@ pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>
     Ok(Arc::new(replica))
 }
 
-fn submission(id: JobId, spec: &JobSpec) -> Result<Submission, RunError> {
-    let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(RunError::BadInput)?);
-    Ok(Submission { job, checkpoint: None })
-}
-
 fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, RunError> {
     let replica = empty_replica(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), epoch)?;
     Ok(Cluster::new(Settings::for_link(machines.profile.link_bits_per_second), replica, plygrid_run::repertoire()))
 }
 
 impl World {
-    pub(super) fn new(scenario: &Scenario, machines: &Machines, plan: FaultPlan) -> Result<World, RunError> {
-        let submission = |(id, (at, spec)): (JobId, &(Nanos, JobSpec))| Ok((*at, submission(id, spec)?));
-        let worker = |worker| {
-            let threads = scenario.threads.get(worker).copied().unwrap_or(1);
-            WorkerHost::new(machines, threads, scenario.layout.speed(worker), 0)
-        };
+    pub(super) fn new(machines: &Machines, delay: Delay, plan: FaultPlan) -> Result<World, RunError> {
         let mut world = World {
             machines: machines.clone(),
-            submissions: (1..).zip(&scenario.jobs).map(submission).collect::<Result<_, RunError>>()?,
+            submissions: Vec::new(),
             plan,
             streams: vec![None; machines.workers],
             streams_made: 0,
             profile: machines.profile.clone(),
-            layout: scenario.layout.clone(),
-            latency: scenario.network,
+            latency: if let Delay::Network(latency) = delay { latency } else { Latency::default() },
             random: fastrand::Rng::with_seed(machines.seed),
             agenda: BTreeMap::new(),
             sequence: 0,
             cluster: new_cluster(machines, 0)?,
-            delays: scenario.injects_latency.then(|| DelayLine::new(machines.seed)),
+            delays: (delay == Delay::Injected).then(|| DelayLine::new(machines.seed)),
             tick_at: None,
             cores: vec![Resource::default(); machines.profile.coordinator_cores.max(1)],
             link_in: Resource::default(),
             link_out: Resource::default(),
-            workers: (0..machines.workers).map(worker).collect::<Result<_, _>>()?,
+            workers: (0..machines.workers)
+                .map(|worker| WorkerHost::new(machines, worker, 0))
+                .collect::<Result<_, _>>()?,
             worker_links: vec![Resource::default(); machines.workers],
-            dial_out_only: scenario.dial_out_only.clone(),
             lanes: vec![Default::default(); machines.workers],
             ended: BTreeMap::new(),
             last_end: 0,
@@ -174,21 +146,19 @@ impl World {
             let joined = world.connect(worker);
             world.cluster.handle(Duration::ZERO, joined, &mut Vec::new());
         }
-        world.submit_from(0);
         for (at, fault) in std::mem::take(&mut world.plan.faults) {
             world.schedule(at, Happening::Strikes(fault));
         }
         Ok(world)
     }
 
-    /// Has the coordinator take up the unfinished jobs, none before `earliest`.
-    fn submit_from(&mut self, earliest: Nanos) {
-        let times = Vec::from_iter((1..).zip(&self.submissions).map(|(id, (at, _))| (id, earliest.max(*at))));
-        for (id, at) in times {
-            if !self.ended.contains_key(&id) {
-                self.schedule(at, Happening::Submits(id));
-            }
-        }
+    /// Has the coordinator take up a job at a time. Ids count from 1.
+    pub(super) fn submit(&mut self, at: Nanos, spec: &JobSpec) -> Result<JobId, RunError> {
+        let id = self.submissions.len() as JobId + 1;
+        let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().map_err(RunError::BadInput)?);
+        self.submissions.push((at, Submission { job, checkpoint: None }));
+        self.schedule(at, Happening::Submits(id));
+        Ok(id)
     }
 
     fn submission(&mut self, id: JobId) -> &mut Submission {
@@ -201,7 +171,7 @@ impl World {
         self.streams[worker] = Some(stream);
         let (name, host) = (format!("worker-{}", worker + 1), &self.workers[worker]);
         let (threads, store_epoch) = (host.threads() as u32, host.replica().epoch());
-        let contact = (!self.dial_out_only.contains(&worker)).then(Contact::default);
+        let contact = (!self.machines.dial_out_only.contains(&worker)).then(Contact::default);
         Event::Joined(
             stream,
             Hello {
@@ -238,19 +208,14 @@ impl World {
         pause: Duration,
         check: impl FnMut() -> Result<(), RunError>,
     ) -> Result<(&Job, Duration), RunError> {
-        let (id, at) = (self.submissions.len() as JobId + 1, self.last_end + pause.as_nanos() as Nanos);
-        self.submissions.push((at, submission(id, spec)?));
-        self.schedule(at, Happening::Submits(id));
-        self.run_checking(check)?;
+        let at = self.last_end + pause.as_nanos() as Nanos;
+        let id = self.submit(at, spec)?;
+        self.run(check)?;
         Ok((&self.ended[&id], Duration::from_nanos(self.last_end - at)))
     }
 
     /// Returns when every job has ended.
-    pub(super) fn run(&mut self, interrupt: &Interrupt) -> Result<(), RunError> {
-        self.run_checking(|| interrupt.check())
-    }
-
-    fn run_checking(&mut self, mut check: impl FnMut() -> Result<(), RunError>) -> Result<(), RunError> {
+    pub(super) fn run(&mut self, mut check: impl FnMut() -> Result<(), RunError>) -> Result<(), RunError> {
         while self.ended.len() < self.submissions.len() {
             check()?;
             let next = self.agenda.pop_first().filter(|next| self.plan.allows(next.0.0));
@@ -389,8 +354,7 @@ impl World {
 
     /// Stops a worker's threads and empties its replica.
     fn restart(&mut self, worker: usize, epoch: u64) -> Result<(), RunError> {
-        self.workers[worker] =
-            WorkerHost::new(&self.machines, self.workers[worker].threads(), self.layout.speed(worker), epoch)?;
+        self.workers[worker] = WorkerHost::new(&self.machines, worker, epoch)?;
         Ok(())
     }
 
@@ -440,7 +404,7 @@ impl World {
         let wire_time = self.profile.wire_time(bytes_of(std::slice::from_ref(&packet)));
         let received = self.worker_links[to].serve(now.saturating_sub(wire_time), wire_time);
         let delay = latency.drawn_for(Traffic::Store, |range| self.random.u64(range)).as_nanos() as Nanos;
-        let arrives = received + delay + self.profile.hop_ns as Nanos + self.layout.between(from, to);
+        let arrives = received + delay + self.profile.hop_ns as Nanos + self.machines.layout.between(from, to);
         if let Some(entries) = &mut packet.entries {
             self.plan.maybe_damage(now, entries);
         }
@@ -458,7 +422,7 @@ impl World {
         let delay = self.latency.drawn_for(traffic, |range| self.random.u64(range)).as_nanos() as Nanos;
         let lane = self.lane(traffic);
         let last = &mut self.lanes[worker][usize::from(is_inbound)][lane];
-        *last = (sent + delay + self.profile.hop_ns as Nanos + self.layout.distance(worker)).max(*last);
+        *last = (sent + delay + self.profile.hop_ns as Nanos + self.machines.layout.distance(worker)).max(*last);
         *last
     }
 

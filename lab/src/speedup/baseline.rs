@@ -4,10 +4,11 @@
 //! it does not overfill: a search that does so is given up, and made again with a larger one.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use plygrid_proto::Job;
 use plygrid_run::{Interrupt, RunError, solve_sequentially};
-use plygrid_store::Replica;
+use plygrid_search::Table;
 use plygrid_time::thread_time;
 
 use super::measure::read;
@@ -50,7 +51,7 @@ pub(super) fn measure(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Re
         let (table_bytes, can_grow) = (sizes[place], place + 1 < sizes.len());
         let is_too_small = |job: &Job| can_grow && overfills(job, table_bytes);
         let _claim = reserve(table_bytes, interrupt)?;
-        let table = Replica::open(table_bytes, None).map_err(RunError::failed)?.table().clone();
+        let table = Arc::new(Table::new(table_bytes).map_err(RunError::failed)?);
         let started = thread_time();
         let listen = |job: &Job| if is_too_small(job) { ControlFlow::Break(()) } else { interrupt.flow() };
         let job = solve_sequentially(&spec, table.clone(), listen)?;
@@ -74,8 +75,7 @@ pub(super) fn estimate(sweep: &Sweep, depth: u32, interrupt: &Interrupt) -> Resu
     let (setting, mut seconds) = (Setting::baseline(depth.min(ESTIMATED_DEPTH)), 0.0);
     for position in &sweep.positions {
         let spec = sweep.spec(&Trial { position: position.clone(), repeat: 0, setting });
-        let table = Replica::open(SMALLEST_TABLE_BYTES, None).map_err(RunError::failed)?.table().clone();
-        seconds += read(solve_sequentially(&spec, table, |_| interrupt.flow())?, interrupt)?.seconds;
+        seconds += crate::solve_alone(&spec, SMALLEST_TABLE_BYTES, interrupt)?.1.seconds;
     }
     Ok(seconds * GROWTH.powi((depth - setting.depth).min(20) as i32))
 }

@@ -8,7 +8,7 @@ use plygrid_run::{Interrupt, RunError, block_on, fresh_salt};
 use super::memory::reserve;
 use super::processes::{Plan, Processes};
 use super::{Measurement, Mode, Setting, Sweep, Trial, baseline};
-use crate::sim::{Machines, Profile, WORKER_TABLE_BYTES, simulate_on};
+use crate::sim::{Machines, Profile, WORKER_TABLE_BYTES, simulate};
 use crate::{outcome, solve_on};
 
 /// The most that the tables of one run on this machine take together, unless their size is named.
@@ -113,11 +113,16 @@ fn simulated(
     let table_bytes =
         sweep.table_bytes.unwrap_or(table_bytes(sweep, trial.setting).min(usable_bytes(baseline, workers)));
     let _claim = reserve(sweep.run_bytes(trial.setting, table_bytes), interrupt)?;
-    let profile = costs(sweep, trial.setting);
     // A different salt moves every key, which is all that differs between repeats with no jitter.
     let spec = JobSpec { salt: trial.repeat.into(), ..sweep.spec(trial) };
-    let machines = Machines { workers, table_bytes, profile, seed: trial.repeat.into() };
-    let run = simulate_on(&spec, &machines, threads.max(1), &sweep.layout, interrupt)?;
+    let machines = Machines {
+        threads: vec![threads.max(1)],
+        layout: sweep.layout.clone(),
+        profile: costs(sweep, trial.setting),
+        seed: trial.repeat.into(),
+        ..Machines::new(workers, table_bytes)
+    };
+    let run = simulate(&spec, &machines, interrupt)?;
     Ok(Measurement {
         table_bytes,
         busy_seconds: run.search_seconds + run.message_seconds,

@@ -30,7 +30,7 @@ pub(super) fn measure(spec: &JobSpec, known: Profile, interrupt: &Interrupt) -> 
     let per_end =
         |more: &RoundTrip| (more.worker + more.coordinator - single.worker - single.coordinator).max(0.0) / 4.0;
 
-    let machines = Machines { workers: 16, table_bytes: 4 << 20, profile: known.clone(), seed: 0 };
+    let machines = Machines { profile: known.clone(), ..Machines::new(16, 4 << 20) };
     let (taken, charged) = simulate(spec, &machines, interrupt)?.scheduler_cost;
     let scale = taken.div_duration_f64(charged);
     Ok(Profile {

@@ -48,15 +48,17 @@ impl World {
             }
             Fault::CoordinatorCrash { down_for, loses_checkpoint } => {
                 self.plan.injected.coordinator_crashes += 1;
-                let unfinished = (1..).zip(&mut self.submissions).filter(|(id, _)| !self.ended.contains_key(id));
-                for (_, (_, submission)) in unfinished {
-                    submission.checkpoint.take_if(|_| loses_checkpoint);
-                    self.plan.injected.resumptions += u64::from(submission.checkpoint.is_some());
-                }
                 self.cluster = new_cluster(&self.machines, self.cluster.status().store_epoch)?;
                 self.delays.iter_mut().for_each(|delays| *delays = DelayLine::new(now));
                 self.agenda.retain(|_, happening| !matches!(happening, Happening::Submits(_)));
-                self.submit_from(now + down_for);
+                for id in Vec::from_iter((1..=self.submissions.len() as u64).filter(|id| !self.ended.contains_key(id)))
+                {
+                    let (at, submission) = &mut self.submissions[id as usize - 1];
+                    submission.checkpoint.take_if(|_| loses_checkpoint);
+                    self.plan.injected.resumptions += u64::from(submission.checkpoint.is_some());
+                    let at = (now + down_for).max(*at);
+                    self.schedule(at, Happening::Submits(id));
+                }
                 for worker in 0..self.workers.len() {
                     if self.streams[worker].take().is_some() {
                         self.post(now, worker, Delivery::StreamEnded);
