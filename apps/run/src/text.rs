@@ -3,14 +3,12 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
-use plygrid_files::{decode_text, without_utf16};
+use plygrid_files::{as_utf8, text_of};
 
 use crate::RunError;
 
 /// Some hundred thousand positions, or the largest oracle.
 pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
-/// Decoding each line alone would cost more than checking its position.
-const BLOCK_BYTES: u64 = 8 << 10;
 /// A pipe or a device may be endless, and that must show before memory runs out.
 const MAX_STREAM_BYTES: u64 = 256 << 20;
 
@@ -50,25 +48,19 @@ pub fn read_short_text(path: &Path, most_bytes: u64) -> Result<String, RunError>
 
 /// The same for a file that has been read.
 pub fn decode(saved: &[u8]) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    without_utf16(saved).read_to_end(&mut bytes).map(|_| text_of(&bytes))
+    let mut utf8 = Vec::new();
+    as_utf8(saved).read_to_end(&mut utf8).map(|_| clean(&utf8))
 }
 
 /// The same text, a line at a time.
 pub(crate) fn read_lines(source: impl Read) -> impl Iterator<Item = io::Result<String>> {
-    let mut source = BufReader::new(without_utf16(source));
-    let next_block = move || {
-        let mut bytes = Vec::new();
-        let read = (&mut source).take(BLOCK_BYTES).read_to_end(&mut bytes);
-        match read.and_then(|_| source.read_until(b'\n', &mut bytes)) {
-            Ok(_) if bytes.is_empty() => None,
-            Ok(_) => Some(Vec::from_iter(text_of(&bytes).lines().map(|line| Ok(line.into())))),
-            Err(error) => Some(vec![Err(error)]),
-        }
-    };
-    std::iter::from_fn(next_block).flatten()
+    BufReader::new(as_utf8(source)).lines().flat_map(|line| match line {
+        Ok(line) => Vec::from_iter(clean(line.as_bytes()).split('\n').map(|line| Ok(line.into()))),
+        Err(error) => vec![Err(error)],
+    })
 }
 
-fn text_of(bytes: &[u8]) -> String {
-    decode_text(bytes).replace(['\u{feff}', '\u{1a}'], "")
+/// Files that were joined have byte-order marks within, and DOS ends one with Ctrl-Z.
+fn clean(utf8: &[u8]) -> String {
+    text_of(utf8).replace(['\u{feff}', '\u{1a}'], "")
 }
