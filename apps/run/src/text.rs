@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
-use plygrid_files::{as_utf8, text_of};
+use plygrid_files::{as_utf8, decode_text};
 
 use crate::RunError;
 
@@ -62,5 +62,5 @@ pub(crate) fn read_lines(source: impl Read) -> impl Iterator<Item = io::Result<S
 
 /// Files that were joined have byte-order marks within, and DOS ends one with Ctrl-Z.
 fn clean(utf8: &[u8]) -> String {
-    text_of(utf8).replace(['\u{feff}', '\u{1a}'], "")
+    decode_text(utf8).replace(['\u{feff}', '\u{1a}'], "")
 }

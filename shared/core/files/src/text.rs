@@ -36,6 +36,8 @@ pub fn as_utf8(mut source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_override(true).build(Cursor::new(sample).chain(source))
 }
 
+pub use as_utf8 as without_utf16;
+
 fn sniff(sample: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     for line in sample.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii()).take(SAMPLE_LINES) {
@@ -46,13 +48,10 @@ fn sniff(sample: &[u8]) -> &'static Encoding {
 }
 
 /// A piece of what [`as_utf8`] gave, with `\n` line ends.
-pub fn text_of(utf8: &[u8]) -> String {
+pub fn decode_text(utf8: &[u8]) -> String {
     let text = String::from_utf8_lossy(utf8);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
 }
-
-/// The warning for a game that holds [`char::REPLACEMENT_CHARACTER`].
-pub const UNDECODED: &str = "some letters are not in the encoding of the file's start, and are lost; give --encoding";
 
 /// The bytes of a wide or invisible space, such as web pages have, if the UTF-8 begins with one.
 pub fn blank_length(text: &[u8]) -> Option<usize> {

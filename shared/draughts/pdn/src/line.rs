@@ -5,7 +5,7 @@ use plygrid_game::{Game, MoveStyle, Notation};
 
 use crate::split::Sheet;
 use crate::tags::quote;
-use crate::tokens::{Kind, Token};
+use crate::tokens::{FILE_ALONE, Kind, Token};
 
 /// How many readings of one line are tried. Each open capture doubles them, and real games have one or two.
 const MAX_READINGS: usize = 64;
@@ -56,7 +56,8 @@ impl Player<'_> {
                 let fork = best.iter().zip(&moves).take_while(|(one, other)| one == other).count();
                 let (place, position) = self.after(place, position, &best[..fork]);
                 // A text that names every landing square means that capture, though a longer one shares its ends.
-                if !self.rules.is_whole_route(best[fork], self.squares(&self.sheet.tokens[place])) {
+                let is_whole = |played| self.rules.is_whole_route(played, self.squares(&self.sheet.tokens[place]));
+                if !is_whole(best[fork]) || is_whole(moves[fork]) {
                     doubt = Some(Branch { place, position, moves_before: fork, capture: None });
                 }
             }
@@ -74,6 +75,19 @@ impl Player<'_> {
             Kind::Move { is_algebraic: true, .. } if self.rules.variant() == Variant::International => &[],
             Kind::Move { first, count, .. } => &self.sheet.squares[first as usize..][..usize::from(count)],
             _ => &[],
+        }
+    }
+
+    /// Appends the legal moves that a token could mean.
+    fn append_meanings(&self, token: &Token, position: &Position, moves: &mut Vec<Move>) {
+        match self.squares(token) {
+            [first, rest @ ..] if *first > FILE_ALONE => {
+                let file = (first - FILE_ALONE) as u8;
+                for start in (b'1'..=b'8').filter_map(|rank| Variant::Russian.number_of_name(file, rank)) {
+                    self.rules.append_moves_through(position, &[&[start], rest].concat(), moves);
+                }
+            }
+            squares => self.rules.append_moves_through(position, squares, moves),
         }
     }
 
@@ -112,7 +126,7 @@ impl Player<'_> {
         while let Some(token) = self.sheet.tokens.get(stop.0) {
             let (place, position) = stop;
             named.clear();
-            self.rules.append_moves_through(&position, self.squares(token), &mut named);
+            self.append_meanings(token, &position, &mut named);
             if named.len() > 1 {
                 named.sort_by_key(|&one| !self.rules.is_whole_route(one, self.squares(token)));
             }
@@ -126,8 +140,10 @@ impl Player<'_> {
     }
 
     fn explain(&self, token: &Token, position: &Position) -> String {
-        let (text, legal, mut named) = (self.sheet.text(token), self.rules.moves(position), Vec::new());
-        self.rules.append_moves_through(position, self.squares(token), &mut named);
+        let text = self.sheet.text(token);
+        let legal = self.rules.moves(position);
+        let mut named = Vec::new();
+        self.append_meanings(token, position, &mut named);
         let write = |&one: &Move| self.rules.write_move(position, one, MoveStyle::Standard);
         let spell = |moves: &[Move]| Vec::from_iter(moves.iter().map(write)).join(" ");
         let variant = self.rules.variant().name();

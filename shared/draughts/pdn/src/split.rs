@@ -63,6 +63,10 @@ pub(crate) fn first_game(text: &[u8]) -> (Option<Sheet>, usize) {
     if let Some(offset) = lexer.first_escape.filter(|&offset| offset < end) {
         sheet.warnings.push((offset as u32, r"a line end is spelled out as \r or \n, and is read as a space".into()));
     }
+    if text[..end].contains(&0xef) && decode_text(&text[..end]).contains(char::REPLACEMENT_CHARACTER) {
+        let cause = "some letters are not in the encoding of the file's start, and are lost; give --encoding";
+        sheet.warnings.push((sheet.start, cause.into()));
+    }
     for place in open {
         sheet.tokens[place].kind = Kind::Bad(Fault::OpenVariation);
     }

@@ -12,6 +12,9 @@ pub(crate) const RESULTS: [&str; 7] = ["1-0", "0-1", "1/2-1/2", "2-0", "0-2", "1
 const SEPARATORS: [&str; 7] = ["×", "–", "—", "‑", "−", "х", "Х"];
 /// The Cyrillic letters that look like files.
 const LOOKALIKES: [(&str, u8); 6] = [("а", b'a'), ("с", b'c'), ("е", b'e'), ("А", b'a'), ("С", b'c'), ("Е", b'e')];
+/// In the short notation, `gh4`, a move begins with a file alone. That is this number plus the file's letter, which is
+/// beyond every board and which no digits can give.
+pub(crate) const FILE_ALONE: u32 = u32::MAX - 0xff;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -118,11 +121,12 @@ impl<'a> Lexer<'a> {
         count
     }
 
-    /// Passes over spaces of any width, control characters, and line ends that a program has spelled out.
+    /// Passes over spaces of any width, control characters, punctuation, and line ends that a program has spelled out.
     fn skip_space(&mut self) {
         loop {
-            self.eat_while(|byte| byte <= b' ');
+            self.eat_while(|byte| byte <= b' ' || byte == b',');
             match *self.rest() {
+                [b';', ..] if self.is_between_moves() => self.at += 1,
                 [b'\\', b'r' | b'n', ..] => {
                     self.first_escape.get_or_insert(self.at);
                     self.at += 2;
@@ -131,6 +135,22 @@ impl<'a> Lexer<'a> {
                 _ => return,
             }
         }
+    }
+
+    /// Whether a semicolon only parts moves, as in "1. 32-27 17-21; 2. 34-29". Any other begins a comment.
+    fn is_between_moves(&mut self) -> bool {
+        let semicolon = self.at;
+        let last = self.text[..semicolon].iter().rfind(|byte| !b" \t".contains(byte));
+        self.at += 1;
+        self.eat_while(|byte| b" \t".contains(&byte));
+        let is_move_next = self.peek().is_none_or(|byte| byte.is_ascii_digit() || b"{()*$.\r\n".contains(&byte))
+            || self.is_at_named_move();
+        self.at = semicolon;
+        is_move_next && last.is_some_and(|byte| byte.is_ascii_digit() || b"!?)}".contains(byte))
+    }
+
+    fn is_at_named_move(&mut self) -> bool {
+        self.first_square(true).is_some() && self.next_square(true).is_some()
     }
 
     pub(crate) fn next(&mut self) -> Option<Token> {
@@ -220,7 +240,7 @@ impl<'a> Lexer<'a> {
     fn number(&mut self) -> Option<u32> {
         let (start, mut number) = (self.at, 0);
         while let Some(digit @ b'0'..=b'9') = self.peek() {
-            number = (number * 10 + u64::from(digit - b'0')).min(u32::MAX.into());
+            number = (number * 10 + u64::from(digit - b'0')).min(FILE_ALONE.into());
             self.at += 1;
         }
         self.seen = self.seen.max(self.at);
@@ -232,10 +252,24 @@ impl<'a> Lexer<'a> {
         if !is_algebraic {
             return self.number();
         }
-        let (length, file) = self.lookalike().unwrap_or((1, self.peek()?.to_ascii_lowercase()));
-        let (b'a'..=b'h', &rank @ b'1'..=b'8') = (file, self.rest().get(length)?) else { return None };
+        let (length, file) = self.file()?;
+        let rank = *self.rest().get(length).filter(|rank| matches!(rank, b'1'..=b'8'))?;
         self.at += length + 1;
         Some(Variant::Russian.number_of_name(file, rank).unwrap_or(0))
+    }
+
+    fn first_square(&mut self, is_algebraic: bool) -> Option<u32> {
+        self.square(is_algebraic).or_else(|| {
+            let (length, file) = self.file()?;
+            self.at += length;
+            Some(FILE_ALONE + u32::from(file))
+        })
+    }
+
+    /// The length of the next letter, and its file.
+    fn file(&self) -> Option<(usize, u8)> {
+        let letter = self.peek()?.to_ascii_lowercase();
+        if matches!(letter, b'a'..=b'h') { Some((1, letter)) } else { self.lookalike() }
     }
 
     /// The length of such a letter, and its file.
@@ -267,8 +301,9 @@ impl<'a> Lexer<'a> {
     }
 
     fn number_or_move(&mut self) -> Option<Kind> {
-        let (first, is_algebraic) = (self.squares.len(), !self.peek()?.is_ascii_digit());
-        let from = self.square(is_algebraic)?;
+        let first = self.squares.len();
+        let is_algebraic = !self.peek()?.is_ascii_digit();
+        let from = self.first_square(is_algebraic)?;
         self.squares.push(from);
         let mut end = self.at;
         while let Some(square) = self.next_square(is_algebraic) {

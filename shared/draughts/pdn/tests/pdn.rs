@@ -44,11 +44,13 @@ fn names_survive_any_encoding() {
     let text = "[Event \"Первенство клуба\"]\r\n[White \"Примеров А.\"]\r\n1. 32-28 {Начало в центре} *\r\n";
     let cyrillic = |symbol: char| if symbol.is_ascii() { symbol as u8 } else { (u32::from(symbol) - 0x350) as u8 };
     let windows = Vec::from_iter(text.chars().map(cyrillic));
-    // The names may come long after the start, and beside games in UTF-8.
-    let joined = ["[Event \"x\"] 1. 32-28 *\n".repeat(5000).as_bytes(), &windows, text.as_bytes()].concat();
-    for bytes in [windows, joined] {
-        assert!(games(bytes).iter().rev().take(2).all(|game| game.tag("White") == Some("Примеров А.")));
+    // The names may come long after the start.
+    let late =
+        |games: usize| [format!("{{{}}} 1. 32-28 *\n", "x".repeat(1000)).repeat(games).as_bytes(), &windows].concat();
+    for bytes in [late(0), late(1000), text.into()] {
+        assert_eq!(games(bytes).last().unwrap().tag("White"), Some("Примеров А."));
     }
+    assert!(games(late(5000)).last().unwrap().warnings[0].contains("give --encoding"));
 }
 
 #[test]
@@ -74,6 +76,14 @@ fn the_habits_of_other_programs_read_like_clean_text() {
     for (wild, clean, warnings) in [
         ("[Result \"-\"] 1.32-28 18-23 -", "1. 32-28 18-23 *", 0),
         ("[Event \"a\"]\\r\n[Site \"\"]\\r\n\\r\n1. 32-28\\r\n18-23 *\\r\n", "1. 32-28 18-23 *", 1),
+        ("1. 32-28 18-23; 2. 38-32! ; {a} 12-18;\n*", "1. 32-28 18-23 2. 38-32! {a} 12-18 *", 0),
+        ("; 2007\n1. 32-28; as ever\n18-23 *", "{2007} 1. 32-28 {as ever} 18-23 *", 0),
+        ("32-28, 18-23,38-32, *", "1. 32-28 18-23 2. 38-32 *", 0),
+        (
+            "[GameType \"25\"] 1.gh4; de5 2.ed4 ed6 3.dc5 d:b4 4.c:a5 *",
+            "[GameType \"25\"] 1. g3-h4 d6-e5 2. e3-d4 e7-d6 3. d4-c5 d6:b4 4. c3:a5 *",
+            0,
+        ),
         ("1.\u{200b}32-28\u{2009}18-23 *", "1. 32-28 18-23 *", 0),
         ("[GameType \"25\"] 1. с3-d4 f6-е5 2. d4хf6 *", "[GameType \"25\"] 1. c3-d4 f6-e5 2. d4:f6 *", 0),
         (
@@ -117,6 +127,7 @@ fn a_bad_game_names_its_line_and_cause_and_the_next_is_read() {
         ("[GameType \"40\"] 1. 32-28 *", 2, "Frisian draughts"),
         ("[GameType \"20,W,8,8,N2,0\"] *", 2, "does not have the board"),
         ("[FEN \"W:WK49:B18,23,30,38\"]\n49x35 *", 3, "no later move settles it; write one of 49x"),
+        ("[GameType \"25\"][FEN \"W:WKd2,Kd6:Bb8\"]\ndf4 *", 3, "it is ambiguous"),
         (&long, 1, "longer than the limit"),
     ] {
         let games = games(format!("[Event \"Bad\"]\n{body}\n\n[Event \"Good\"]\n1. 32-28 {{fine}} 19-23 *"));

@@ -19,11 +19,13 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 impl Position {
-    /// Reads `start`, or a FEN, perhaps inside its PGN tag. The fields after the side to move may be left out.
+    /// Reads `start`, or a FEN, perhaps inside its PGN tag. The fields after the side to move may be left out, and
+    /// the operations of EPD may follow.
     pub fn read(text: &str) -> Result<Position, String> {
+        let text = text.replace(';', " ; ");
         let words = text.split(|c: char| c.is_whitespace() || "\u{feff}_\"[]".contains(c));
         let words = words.filter(|word| !word.is_empty()).skip_while(|word| word.eq_ignore_ascii_case("fen"));
-        let fields = Vec::from_iter(words);
+        let fields = fields_of(&Vec::from_iter(words));
         let field = |place: usize, default| fields.get(place).copied().unwrap_or(default);
         match fields[..] {
             [] => return Err("the FEN is missing; write chess:start or chess:FEN".into()),
@@ -67,6 +69,25 @@ impl Position {
         let first_fields = whole.rsplitn(4, ' ').last().unwrap_or_default();
         format!("{first_fields} {en_passant} {} {}", self.clock, self.board.fullmove_number())
     }
+}
+
+/// A FEN's fields, from words that may end in operations such as `bm Qh5; hmvc 3;`. Only the two clocks matter.
+fn fields_of<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let first_operation = (4..words.len()).find(|&place| words[place].parse::<i64>().is_err());
+    let (fields, operations) = words.split_at(first_operation.unwrap_or(words.len()));
+    if !operations.contains(&";") {
+        return words.to_vec();
+    }
+    let mut fields = fields.to_vec();
+    fields.extend(["0", "1"].into_iter().skip(fields.len() - 4));
+    for operation in operations.split(|&word| word == ";") {
+        match *operation {
+            ["hmvc", clock] => fields[4] = clock,
+            ["fmvn", number] => fields[5] = number,
+            _ => {}
+        }
+    }
+    fields
 }
 
 fn check_placement(placement: &str) -> Result<(), String> {

@@ -40,10 +40,11 @@ pub fn read_pgn(source: impl Read) -> impl Iterator<Item = Record> {
 /// Faults of a game from [`read_pgn`] that did not harm its main line.
 pub fn warnings(record: &Record) -> Vec<String> {
     let is_mended = |fen: &&str| record.error.is_none() && !fen.trim().is_empty() && Position::read(fen).is_err();
-    let cause = "the FEN gives castling rights to a king or rook that is not at home, and those are dropped";
-    Vec::from_iter(
-        record.tag("FEN").filter(is_mended).map(|_| format!("game {}, line {}: {cause}", record.number, record.line)),
-    )
+    let mended = "the FEN gives castling rights to a king or rook that is not at home, and those are dropped";
+    let garbled = "some letters of its tags are lost; give --encoding";
+    let is_garbled = record.tags.iter().any(|(_, value)| value.contains(char::REPLACEMENT_CHARACTER));
+    let causes = [record.tag("FEN").filter(is_mended).and(Some(mended)), is_garbled.then_some(garbled)];
+    causes.into_iter().flatten().map(|cause| format!("game {}, line {}: {cause}", record.number, record.line)).collect()
 }
 
 /// Board editors leave `KQkq` in any position. Only the rights that could be there are kept.

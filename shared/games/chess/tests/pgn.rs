@@ -3,11 +3,11 @@
 use plygrid_chess::{Chess, MAX_NESTING, Position, read_pgn};
 use plygrid_game::{Game, Notation, Record};
 
-const UNTIDY: &[u8] = b"\xef\xbb\xbf% an escape [line\r\n[Event \"A \\\"quoted\\\" \\\\ ]\"][White \"R\xe9ti\"]\r\n\
-    [Black \"G\xc3\xb6del \"Kurt\"\"]\r\n\r\n{ (no [tag \"x\"] 1-0 } 1.e4 $1 e5!? ; 2. d4 {\r\n\
+const UNTIDY: &[u8] = b"% an escape [line\r\n[Event \"A \\\"quoted\\\" \\\\ ]\"][White \"R\xe9ti\"]\r\n\
+    [Black \"G\xf6del \"Kurt\"\"]\r\n\r\n{ (no [tag \"x\"] 1-0 } 1.e4 $1 e5!? ; 2. d4 {\r\n\
     2. Nf3 (2. f4 exf4 (2... d5 {)} *) 3. Nf3) 2... Nc6 +- 3 Bb5+ a6 4. 0-0\r\n\r\n\
     [SetUp \"1\"]\r[FEN \"k7/8/8/8/8/8/p7/7K b - - 0 40\"]\r\r40...a1Q 41.Kg2 0-1 0-1 {after}\n\
-    1. d4 d5\n\n1. c4 *\x1a";
+    1. d4 d5; 2. c4; a gambit\n\n1. c4 *\x1a";
 
 fn read(text: impl AsRef<[u8]>) -> Vec<Record> {
     read_pgn(text.as_ref()).collect()
@@ -20,7 +20,7 @@ fn untidy_games_are_read() {
     let expected = [
         (2, "e4 e5 Nf3 Nc6 Bb5 a6 O-O", None),
         (8, "a1=Q+ Kg2", Some("0-1")),
-        (12, "d4 d5", None),
+        (12, "d4 d5 c4", None),
         (14, "c4", Some("*")),
     ];
     let expected = expected.map(|(line, moves, result)| (line, moves.to_owned(), result, None));

@@ -142,6 +142,11 @@ impl<R: Read> Tokens<R> {
             is_number &= byte.is_ascii_digit();
             ends || (!byte.is_ascii() && tokens.wide_space().is_some())
         }));
+        // In "1. e4 e5; 2. Nf3" the semicolon begins no comment.
+        let next = 1 + usize::from(self.is_at(b"; "));
+        if self.is_at(b";") && self.peek(next).is_some_and(|byte| byte.is_ascii_digit()) {
+            self.advance();
+        }
         match word.replace(['–', '—', '‐', '‑', ':'], "-").as_str() {
             "1" => Some(Token::FirstNumber),
             "1-0" => Some(Token::Result("1-0")),
