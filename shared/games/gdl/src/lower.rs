@@ -25,7 +25,11 @@ pub(crate) fn lower(clauses: &[Expr], symbols: &Symbols) -> Result<Lowered, Pars
     let out =
         Lowered { rules: Vec::new(), terms: Terms::default(), relation_count: symbols.len(), warnings: Vec::new() };
     let and_is_relation = clauses.iter().any(|clause| split(clause).0.name == "and");
-    let mut lowering = Lowering { out, symbols, and_is_relation, variables: Vec::new(), total_size: 0 };
+    let mut unused = vec!["base", "input"];
+    for literal in clauses.iter().flat_map(|clause| split(clause).1) {
+        strike_used(literal, &mut unused);
+    }
+    let mut lowering = Lowering { out, symbols, and_is_relation, unused, variables: Vec::new(), total_size: 0 };
     clauses.iter().try_for_each(|clause| lowering.clause(clause))?;
     Ok(lowering.out)
 }
@@ -35,11 +39,20 @@ fn split(clause: &Expr) -> (&Expr, &[Expr]) {
     clause.args.split_first().filter(|_| clause.name == "<=").unwrap_or((clause, &[]))
 }
 
+fn strike_used(literal: &Expr, relations: &mut Vec<&str>) {
+    relations.retain(|&name| name != literal.name);
+    if matches!(literal.name.as_str(), "not" | "or" | "and" | ",") {
+        literal.args.iter().for_each(|inner| strike_used(inner, relations));
+    }
+}
+
 struct Lowering<'a> {
     out: Lowered,
     symbols: &'a Symbols,
     /// `and` is no keyword of the language, so a game may define it.
     and_is_relation: bool,
+    /// `base` and `input`, unless a rule reads them. They only declare, so they need not be safe.
+    unused: Vec<&'static str>,
     /// The first occurrence of each variable of the current clause.
     variables: Vec<&'a Expr>,
     total_size: usize,
@@ -101,6 +114,9 @@ impl<'a> Lowering<'a> {
             let needed = body.iter().fold(head.pattern.variables(), |set, literal| set | literal.needs);
             if let Some(Expr { name, place, .. }) = members(needed & !bound).next().map(|at| self.variables[at]) {
                 let relation = self.symbols.name(head.relation);
+                if self.unused.contains(&relation) {
+                    continue;
+                }
                 let cause = format!("unsafe rule for '{relation}': no positive literal binds the variable {name}");
                 return Err(place.error(cause));
             }

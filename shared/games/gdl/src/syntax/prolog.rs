@@ -8,13 +8,15 @@ use crate::error::{ParseError, Place, fail_if};
 
 /// Each begins one of Prolog's arithmetic operators.
 const ARITHMETIC: [&str; 12] = ["is ", "mod ", "=<", "=:=", "=\\=", ">", "<", "+", "-", "*", "/", "^"];
+/// The directives that take their argument without brackets.
+const PREFIX_OPERATORS: [&str; 5] = ["dynamic", "discontiguous", "multifile", "table", "initialization"];
 
 pub(super) fn read(cursor: Cursor) -> Result<Vec<Expr>, ParseError> {
     let mut code = cursor.rest.split(['\n', '\r']).filter_map(|line| line.split('%').next());
     let mut reader = Reader { has_full_stops: code.any(|line| line.contains('.')), cursor };
     let mut clauses = Vec::new();
     loop {
-        if reader.eat(":-")? {
+        if reader.eat_any(&[":-", "?-"])? {
             reader.directive()?;
         } else if reader.cursor.rest.is_empty() {
             return Ok(clauses);
@@ -62,19 +64,33 @@ impl Reader<'_> {
         if self.eat(token)? { Ok(()) } else { Err(self.expected(what, remark)) }
     }
 
-    /// Reads `name`, `name(...)` or `name a/1, b/2`, so that a missing full stop cannot swallow a clause.
+    /// Passes over anything up to a full stop. A word that begins a line and follows a whole term is the next clause,
+    /// which a missing full stop must not swallow.
     fn directive(&mut self) -> Result<(), ParseError> {
-        self.term(1)?;
         self.skip_blank()?;
-        if self.cursor.peek() != Some('.') {
-            self.separated(&[","], |reader| reader.term(1).and_then(|name| reader.arity(name)))?;
+        let name = self.cursor.take_while(|c| c.is_alphanumeric() || c == '_');
+        let mut is_whole = !PREFIX_OPERATORS.contains(&name);
+        let mut depth = 0usize;
+        loop {
+            let last_line = self.cursor.place.line;
+            let is_new_line = self.skip_blank()?.line > last_line;
+            let Some(next) = self.cursor.peek() else { return Err(self.expected("'.'", "")) };
+            if depth == 0 && is_whole && is_new_line && next.is_alphanumeric() {
+                return Err(self.expected("'.'", ""));
+            }
+            self.cursor.take(next.len_utf8());
+            match next {
+                '.' if depth == 0 => return Ok(()),
+                '(' | '[' | '{' => depth += 1,
+                ')' | ']' | '}' => depth = depth.saturating_sub(1),
+                '\'' | '"' => {
+                    self.cursor.take_while(|c| c != next && c != '\n');
+                    self.cursor.eat(&next.to_string());
+                }
+                _ => {}
+            }
+            is_whole = next.is_alphanumeric() || ")]}'\"".contains(next);
         }
-        self.expect(".", "'.'", "")
-    }
-
-    fn arity(&mut self, name: Expr) -> Result<Expr, ParseError> {
-        self.expect("/", "'/' and an arity", "")?;
-        self.term(1).map(|_| name)
     }
 
     fn clause(&mut self) -> Result<Expr, ParseError> {
@@ -119,7 +135,7 @@ impl Reader<'_> {
             return Ok(inner);
         }
         let left = self.operand(depth)?;
-        for (operator, equal) in [("\\==", false), ("\\=", false), ("==", true), ("=", true)] {
+        for (operator, equal) in [("\\==", false), ("\\=", false), ("!=", false), ("==", true), ("=", true)] {
             if self.eat(operator)? {
                 let distinct = Expr::apply("distinct", vec![left, self.operand(depth)?], place);
                 return Ok(if equal { Expr::apply("not", vec![distinct], place) } else { distinct });

@@ -37,6 +37,26 @@ fn infix_gdl_reads_as_kif_does() {
 }
 
 #[test]
+fn directives_are_skipped_and_other_habits_read() {
+    for directive in [
+        ":- module(g, []).",
+        ":- module(g,\n  [role/1, % the roles.\n   legal/2]).",
+        ":- dynamic\n  true/1,\n  does/2.",
+        ":- op(700, xfx, =>). :- [lists]. ?- use_module('lib/a.b)'), nl.",
+    ] {
+        assert_eq!(key(&format!("{directive}\nrole(r).")), key("role(r)."), "{directive}");
+    }
+    assert_refused(":- module(g, [])\nrole(r).", (2, 1), "expected '.'");
+    assert_eq!(key("role(r) p :- role(X) & X!=r"), key("role(r). p :- role(X), X \\= r."));
+}
+
+#[test]
+fn base_and_input_need_to_be_safe_only_if_they_are_used() {
+    assert!(Description::parse("(role r) (base (pile ?n)) (<= (input ?r (go ?x)) (role ?r))").is_ok());
+    assert_refused("(role r) (base (pile ?n)) (<= p (not (base a)))", (1, 22), "?n");
+}
+
+#[test]
 fn what_gdl_lacks_is_refused_by_name() {
     assert_refused("(role r) (role random)", (1, 10), "GDL-II");
     assert_refused("(role r) (<= (SEES r ?x) (true ?x))", (1, 14), "GDL-II");
