@@ -12,6 +12,10 @@ use crate::text::{self, MAX_FILE_BYTES, cannot_read, read_text};
 
 /// The copy of a larger file goes to the folder for temporary files.
 const COPY_IN_MEMORY_BYTES: usize = 1 << 20;
+/// Every edge between 128 vertices, both ways, with long names and some other columns.
+const MAX_GRAPH_BYTES: u64 = 4 << 20;
+/// Each of a board's 128 cells could be blocked, and a comment follow.
+const MOST_HASHES: usize = 129;
 
 /// The job with the text of the rules file that its position names, if it names one, and with the graph of each file
 /// of edges.
@@ -22,7 +26,7 @@ pub fn with_rules(spec: JobSpec) -> Result<JobSpec, RunError> {
 
 /// The position with the graph of each file that it names in place of the name.
 pub fn with_graphs(position: &str) -> Result<String, RunError> {
-    let read = |file: &str| read_text(Path::new(file)).map_err(|error| error.to_string());
+    let read = |file: &str| text::read_short_text(Path::new(file), MAX_GRAPH_BYTES);
     plygrid_catalog::with_graphs(position, read).map_err(|error| RunError::BadInput(error.to_string()))
 }
 
@@ -37,10 +41,23 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, position_in(line)?)))
 }
 
-/// A comment begins with a `#` that follows no other text directly, or with a tab.
+/// A comment begins with a tab, or with a `#` that follows no other text directly. But that is also a blocked cell, so
+/// the position is the longest text that reads as one.
 fn position_in(line: &str) -> Option<&str> {
-    let position = line.trim().split('\t').next()?.split(" #").next()?.trim_end();
-    Some(position).filter(|position| !position.is_empty() && !position.starts_with('#'))
+    let cell = line.trim().split('\t').next()?.trim_end();
+    // A spreadsheet quotes a cell that holds a comma.
+    let text = cell.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(cell);
+    if text.is_empty() || text.starts_with('#') {
+        return None;
+    }
+    // Even in a board with a typing error, these are cells.
+    let is_cell =
+        |at: usize| text[..at].trim_end().ends_with(['|', ':']) || text[at + 2..].starts_with(['.', '|', '=']);
+    let comments = text.match_indices(" #").take(MOST_HASHES).map(|(at, _)| at).filter(|&at| !is_cell(at));
+    let mut readings = comments.chain([text.len()]).map(|end| text[..end].trim_end());
+    let shortest = readings.next()?;
+    let is_sum = |text: &&str| plygrid_catalog::read_sum(text, false).is_ok();
+    Some(readings.filter(is_sum).last().unwrap_or(shortest))
 }
 
 /// A file with a position a line. It can be read many times, in memory that does not grow with it.

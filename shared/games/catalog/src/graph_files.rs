@@ -22,14 +22,17 @@ fn file_of(summand: &str) -> Option<&str> {
 }
 
 /// The position with the graph of each file that it names in place of the name. `read` gives a file's text.
-pub fn with_graphs(position: &str, read: impl Fn(&str) -> Result<String, String>) -> Result<String, SetupError> {
+pub fn with_graphs<E: ToString>(
+    position: &str,
+    read: impl Fn(&str) -> Result<String, E>,
+) -> Result<String, SetupError> {
     let summands = summands(position);
     if summands.iter().all(|summand| file_of(summand).is_none()) {
         return Ok(position.into());
     }
     let filled = |summand: &str| {
         let Some(file) = file_of(summand) else { return Ok(summand.to_owned()) };
-        let text = read(file).map_err(SetupError)?;
+        let text = read(file).map_err(|error| SetupError(error.to_string()))?;
         let graph = plygrid_rulesets::read_graph_file(&text).map_err(|fault| {
             let line = 1 + text.chars().take(fault.column(&text) - 1).filter(|&symbol| symbol == '\n').count();
             SetupError(format!("{}, line {line}: {}", file.escape_debug(), fault.cause))

@@ -78,17 +78,44 @@ fn a_file_of_edges_reads_alike_however_it_was_saved() {
         "\"u\",\"v\"\n\"0\",\"1\"\n\"1\",\"2\"\n\"2\",\"3\"\n",
         "node1 node2\nann bob\nbob cy\ncy di\n",
         "node1 node2\nnode2 node3\nnode3 node4\n",
-        "start end\nend x\nx y\n",
+        "source,target\nZoë,Zoe\u{301}\nZoe\u{301},東京\n東京,Łódź\n",
+        "id,node1,node2\n101,1,2\n102,2,3\n103,3,4\n",
+        "id,person,friend,weight\n1,a,b,1\n2,b,c,1\n3,c,d,1\n",
+        "\"\",\"V1\",\"V2\"\n\"1\",\"ash\",\"elm\"\n\"2\",\"elm\",\"fir\"\n\"3\",\"fir\",\"oak\"\n",
+        ",0,1\n0,1,2\n1,2,3\n2,3,4\n",
+        "\"V1\",\"V2\"\nash,elm\nelm,fir\nfir,oak\n",
+        "Roads, 2024\n\nfrom;to;km\nNew York;St. Louis;1,5\nSt. Louis;Room #1;2\nRoom #1;O'Hare;2\n",
+        "from,to,note\n\"Doe, J.\",b,\"two\nlines # here\"\nb,c\nfrom,to,note\nc,d\n",
+        "New-York,Boston\nBoston,Paris\nParis,Rome\n",
+        "n-1,n-2\nn-2,n-3\nn-3,n-4\n",
+        "ash elm 2\nelm fir 3\nfir oak 1\n",
+        "1|2|0.5\n2|3|1\n3|4|2\n",
+        "1,2.0\n2,3.0\n3,4.0\n",
+        "from,to\nu v\nv 1\n1 2\n",
+        "c a path\np edge 4 3\ne 1 2\ne 2 3\ne 3 4\n",
         "% a path\n1 2 # first\n2 3\n3 4\n,\n",
         "0-1\n1-2,2-3\n",
         ">>graph6<<Ch\n",
         ":Cdv\n",
     ] {
         assert_eq!(neighbourhoods(file), neighbourhoods("path(4)"), "{file:?}");
-        let named = plygrid_catalog::with_graphs("nodekayles:@edges", |_| Ok(file.into())).unwrap();
+        let named = plygrid_catalog::with_graphs("nodekayles:@edges", |_| Ok::<_, String>(file.into())).unwrap();
         assert_eq!(neighbourhoods(named.strip_prefix("nodekayles:").unwrap()), neighbourhoods("path(4)"), "{file:?}");
     }
     assert_eq!(written("col:0;1\n1;2;X=0"), "col:0-1,1-2;X=0");
+}
+
+#[test]
+fn a_first_edge_that_stands_apart_is_kept_if_its_names_are_like_the_others() {
+    for file in ["0 1\n2 3\n3 4", "a,b\nc,d\nd,e", "n1 n2\nn3 n4\nn4 n5", "from,to\nann,bob\ncy,di\ndi,ed"] {
+        assert_eq!(neighbourhoods(file), neighbourhoods("0-1,2-3,3-4"), "{file:?}");
+    }
+}
+
+#[test]
+fn a_file_of_too_many_rows_is_refused() {
+    let read = plygrid_catalog::with_graphs("col:@edges", |_| Ok::<_, String>("1 2\n".repeat(1 << 20)));
+    assert!(read.unwrap_err().to_string().contains("line 100001: the file has more than the limit"));
 }
 
 #[test]
@@ -122,13 +149,25 @@ fn what_could_be_misread_is_refused() {
         ("4 3\n0 1\n1 2\n2 3", "could be counts"),
         ("4\n0 1\n1 2\n2 3", "could be counts"),
         ("0,1,0\n1,0,1\n0,1,0", "an edge has two ends"),
-        ("Edges,\nsource,target\na,b\nb,c", "seems to be a header"),
-        ("my graph\nu v\n0 1\n1 2", "seems to be a header"),
-        ("New-York,Boston\nBoston,Paris", "a name is"),
+        ("a b\n1 2\n2 3", "could be a header"),
+        ("0,1\nash,elm\nelm,fir", "could be a header"),
+        ("person,friend\nann,bob\nbob,cy", "could be a header"),
+        ("source,target\nsource,a\na,target", "could be a header"),
+        ("Graph 1\n1 2\n2 3", "could be a header"),
+        ("Edges\nann bob\nbob cy", "could be a header"),
+        ("source,target,weight\na,b,2\nTotal,,2", "\"Total\""),
+        ("source,target,weight\na,b,2\nAll,,2", "lacks an end"),
+        ("1,2\n2,3\nTotal,2", "\"Total\""),
+        ("V1 V2\n1 a b\n2 b c", "the header names 2"),
+        ("# ash\nelm\n# elm\nfir", "LGL"),
+        ("# ash\nelm 2\n# elm\nfir 3", "LGL"),
+        ("a: b\nb: c", "differ only in punctuation"),
+        ("a:b\nb:c", "neither an edge"),
+        ("from,to,note\na,b,\"open\nb,c,x", "never closed"),
         ("Ch\nCl", "a second graph"),
         ("@edges.txt", "only the command line"),
     ] {
-        let error = plygrid_catalog::read_sum(&format!("snort:{text}"), false).map(drop).unwrap_err().to_string();
+        let error = plygrid_catalog::read_sum(&format!("snort:{text}"), false).map(drop).expect_err(text).to_string();
         assert!(error.contains(cause), "{text:?}: {error}");
     }
 }

@@ -1,8 +1,10 @@
 //! Boards that are any graph. One that is a grid keeps the grid's speed and symmetries.
 
 mod edges;
+mod file;
 mod generators;
 mod graph6;
+mod header;
 mod named;
 mod table;
 mod text;
@@ -16,6 +18,7 @@ pub fn read_graph_file(text: &str) -> Result<String, Fault> {
     Graph::read_file(text).map(|graph| graph.identity())
 }
 
+#[derive(Default)]
 pub(crate) struct Graph {
     grid: Option<Grid>,
     /// By vertex.

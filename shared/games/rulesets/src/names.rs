@@ -4,15 +4,19 @@ use crate::grid::MAX_CELLS;
 use crate::text::quote;
 use crate::{Cells, Parsed, fail_if};
 
-const MAX_LENGTH: usize = 16;
+const MAX_LENGTH: usize = 64;
+
+/// Some systems save an accent apart from its letter.
+pub(crate) fn is_in_name(symbol: char) -> bool {
+    symbol.is_alphanumeric() || matches!(symbol, '_' | '\u{300}'..='\u{36f}')
+}
 
 /// A name's place in `names`, to which it is added if it is new. `what` is the plural of what is named.
 pub(crate) fn place_of_name(names: &mut Vec<String>, name: &str, what: &str) -> Parsed<usize> {
     if let Some(place) = names.iter().position(|known| known == name) {
         return Ok(place);
     }
-    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_valid = is_word && (1..=MAX_LENGTH).contains(&name.len());
+    let is_valid = name.chars().all(is_in_name) && (1..=MAX_LENGTH).contains(&name.chars().count());
     fail_if!(!is_valid, name, "a name is 1 to {MAX_LENGTH} letters or digits, not {}", quote(name));
     fail_if!(names.len() == MAX_CELLS, name, "there are more than {MAX_CELLS} {what}");
     names.push(name.into());

@@ -1,128 +1,160 @@
-//! Graphs as files have them: an edge on each line, or one code.
+//! Tables with an edge on each row, as spreadsheets and programs save them.
+
+use std::cmp::Reverse;
 
 use super::Graph;
+use super::edges::EdgeList;
+use super::header::{find_header, refuse_doubtful_start};
 use super::text::trim;
+use crate::names::is_in_name;
 use crate::text::quote;
 use crate::{Fault, Parsed, fail_if};
 
-/// What headers call the first end of an edge, and the second.
-const END_WORDS: [[&str; 2]; 7] = [
-    ["source", "target"],
-    ["source", "destination"],
-    ["from", "to"],
-    ["src", "dst"],
-    ["src", "dest"],
-    ["tail", "head"],
-    ["start", "end"],
-];
-/// Both ends may also be one of these, with a number or a letter.
-const VERTEX_WORDS: [&str; 3] = ["node", "vertex", "id"];
+/// Of those that part as many lines, the first is taken: in `a;b;0,5` the comma is a decimal one.
+pub(super) const SEPARATORS: [char; 5] = ['\t', ';', '|', ',', ' '];
+/// What the last row may be called, if it is no edge.
+const FOOTERS: [&str; 12] =
+    ["total", "totals", "grand total", "sum", "count", "mean", "average", "rows", "totaal", "summe", "gesamt", "итого"];
 
-/// The lines that are neither blank nor comments.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let is_comment = |line: &str| line.starts_with(['#', '%']) || line.starts_with("//");
-    text.split(['\n', '\r']).map(trim).filter(move |line| !line.is_empty() && !is_comment(line))
+pub(super) struct Row<'a> {
+    /// Where it begins in the user's text.
+    pub(super) line: &'a str,
+    /// The last is not empty.
+    pub(super) cells: Vec<String>,
 }
 
-/// A line's cells, without a comment or the attributes that networkx writes.
-fn cells(line: &str) -> Vec<&str> {
-    let line = line.split(['#', '{']).next().unwrap_or(line);
-    let cells = match line.contains([',', ';', '\t']) {
-        true => Vec::from_iter(line.split([',', ';', '\t'])),
-        false => Vec::from_iter(line.split_whitespace()),
+pub(super) fn rows<'a>(lines: &[&'a str]) -> Parsed<Vec<Row<'a>>> {
+    let lines = Vec::from_iter(lines.iter().map(|line| without_comment(line)).filter(|line| !line.is_empty()));
+    let parts = |separator: &char| lines.iter().filter(|line| is_parted_by(line, *separator)).count();
+    let separator = SEPARATORS.into_iter().min_by_key(|separator| Reverse(parts(separator))).unwrap_or(' ');
+    let text = lines.join("\n");
+    let text = if separator == ' ' { text.replace(['\t', '\u{a0}'], " ") } else { text };
+    let mut format = csv::ReaderBuilder::new();
+    format.has_headers(false).flexible(true).delimiter(separator as u8);
+    let mut rows = Vec::new();
+    // Text in memory, in rows of any length, has no errors.
+    for record in format.from_reader(text.as_bytes()).records().flatten() {
+        let line = lines[record.position().map_or(0, |start| start.line() as usize - 1)];
+        let is_open = record.as_slice().contains('\n') && text.matches('"').count() % 2 == 1;
+        fail_if!(is_open, line, "a quotation mark is never closed");
+        let cells = record.iter().map(|cell| trim(cell).trim_matches(|symbol| "\"'()[],; ".contains(symbol)));
+        let mut cells = Vec::from_iter(cells.filter(|cell| separator != ' ' || !cell.is_empty()).map(String::from));
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        rows.extend((!cells.is_empty()).then_some(Row { line, cells }));
+    }
+    Ok(rows)
+}
+
+/// Cuts off a comment, or the attributes that networkx writes. `Room #1` has neither.
+fn without_comment(line: &str) -> &str {
+    let mut is_quoted = false;
+    let begins_comment = |&(at, symbol): &(usize, char)| {
+        is_quoted ^= symbol == '"';
+        let is_mark = symbol == '{' || (symbol == '#' && !line[at + 1..].starts_with(|next: char| next.is_numeric()));
+        is_mark && !is_quoted && line[..at].ends_with(SEPARATORS)
     };
-    cells.into_iter().map(|cell| cell.trim().trim_matches(['"', '\''])).collect()
+    line[..line.char_indices().find(begins_comment).map_or(line.len(), |(at, _)| at)].trim_end()
 }
 
-fn as_number(cell: &str) -> Option<usize> {
-    cell.parse().ok()
-}
-
-/// The columns of an edge's ends, if the first row is a header.
-fn ends_in_header(rows: &[Vec<&str>]) -> Option<[usize; 2]> {
-    let (header, rest) = rows.split_first()?;
-    let names = Vec::from_iter(header.iter().map(|cell| cell.to_lowercase().replace([' ', '_'], "")));
-    let stem = |name: &String| name.replace("node", "").replace("vertex", "").replace("id", "");
-    let column = |word: &str| names.iter().position(|name| stem(name) == word);
-    let by_ends = END_WORDS.iter().find_map(|[first, second]| Some([column(first)?, column(second)?]));
-    // Vertices may have such names too, and then other rows have them.
-    let is_like = |name: &str, word: &str| name.to_lowercase().strip_prefix(word).is_some_and(|rest| rest.len() <= 2);
-    let names_ends = |word: &&str| {
-        names.len() >= 2
-            && names[..2].iter().all(|name| is_like(name, word))
-            && !rest.iter().flatten().any(|cell| is_like(cell, word))
-    };
-    let numbers_follow = header.iter().all(|cell| as_number(cell).is_none())
-        && rest.iter().all(|row| row.len() >= 2 && row[..2].iter().all(|cell| as_number(cell).is_some()));
-    let is_header = !rest.is_empty() && (numbers_follow || VERTEX_WORDS.iter().any(names_ends));
-    let is_used_again = |ends: &[usize; 2]| ends.iter().any(|&end| rest.iter().any(|row| row.contains(&header[end])));
-    let first = usize::from(header.len() > 2 && header[0].is_empty());
-    by_ends
-        .or(is_header.then_some([first, first + 1]).filter(|_| header.len() >= 2))
-        .filter(|ends| !is_used_again(ends))
-}
-
-/// A cell of a header that has a title or another header above it.
-fn late_header<'a>(rows: &[Vec<&'a str>]) -> Option<&'a str> {
-    const MOST_ROWS_ABOVE: usize = 4;
-    (1..rows.len().min(MOST_ROWS_ABOVE + 1)).find_map(|place| {
-        let names = ends_in_header(&rows[place..])?.map(|end| rows[place][end]);
-        (!rows[..place].iter().flatten().any(|cell| names.contains(cell))).then_some(names[0])
-    })
-}
-
-/// Whether the first row could be the number of vertices, and that of the edges.
-fn may_be_counts(rows: &[Vec<&str>]) -> bool {
-    let numbers = |row: &Vec<&str>| row.iter().map(|cell| as_number(cell)).collect::<Option<Vec<_>>>();
-    let Some(rows) = rows.iter().map(numbers).collect::<Option<Vec<_>>>() else { return false };
-    let Some((first, rest)) = rows.split_first().filter(|(_, rest)| !rest.is_empty()) else { return false };
-    let (least, most) = (rest.iter().flatten().min().copied(), rest.iter().flatten().max().copied());
-    let fits = |count: usize| most < Some(count) || (most == Some(count) && least > Some(0));
-    match first[..] {
-        [count] => (fits(count) || count == rest.len()) && !rest.iter().flatten().any(|&vertex| vertex == count),
-        [count, edges] => edges == rest.len() && fits(count),
-        _ => false,
+fn is_parted_by(line: &str, separator: char) -> bool {
+    let mut pieces = trim(line).trim_matches(SEPARATORS).split('"').step_by(2);
+    match separator {
+        ' ' => {
+            pieces.clone().any(|piece| piece.contains([' ', '\t']))
+                && !pieces.any(|piece| piece.contains([',', ';', '|']))
+        }
+        _ => pieces.any(|piece| piece.contains(separator)),
     }
 }
 
-impl Graph {
-    pub(super) fn read_file(text: &str) -> Parsed<Graph> {
-        let lines = Vec::from_iter(lines(text));
-        let is_code = |line: &&str| line.starts_with([':', '>', '&']) || Graph::read_code(line).is_ok();
-        match lines[..] {
-            [code] if is_code(&code) => return Graph::read_code(code),
-            [_, second, ..] if lines.iter().all(is_code) => {
-                return Err(Fault::at(second, "a second graph in graph6 or sparse6 begins here; give one"));
-            }
-            _ => {}
+pub(super) fn is_number(cell: &str) -> bool {
+    cell.contains(|symbol: char| symbol.is_ascii_digit()) && cell.replace(',', ".").parse::<f64>().is_ok()
+}
+
+/// Whether one of the rows has this cell.
+pub(super) fn occurs(cell: &str, rows: &[Row]) -> bool {
+    rows.iter().any(|row| row.cells.iter().any(|other| other == cell))
+}
+
+pub(super) fn graph(text: &str, mut rows: Vec<Row>) -> Parsed<Graph> {
+    refuse_footer(&rows)?;
+    match find_header(&rows) {
+        Some(header) => {
+            rows.drain(..=header.place);
+            // Files that were joined each bring their header.
+            rows.retain(|row| row.cells != header.names);
+            rows.iter_mut().try_for_each(|row| keep_ends(row, header.ends, header.names.len()))?;
         }
-        let begins_with_edge = |line: &&str| line.split(',').next().is_some_and(|item| item.contains('-'));
-        if lines.iter().any(begins_with_edge)
-            && lines.iter().all(|line| begins_with_edge(line) || cells(line).len() == 1)
-        {
-            return Graph::read_list(text);
+        None => {
+            rows.iter_mut().for_each(|row| row.cells.retain(|cell| !cell.is_empty()));
+            drop_weights(&mut rows)?;
+            refuse_doubtful_start(&rows)?;
         }
-        let mut rows =
-            Vec::from_iter(lines.into_iter().map(cells).filter(|row| row.iter().any(|cell| !cell.is_empty())));
-        if let Some(ends) = ends_in_header(&rows) {
-            rows.remove(0);
-            for row in &mut rows {
-                *row = ends.iter().filter_map(|&end| row.get(end).copied()).collect();
-            }
-        } else if let Some(cell) = late_header(&rows) {
-            return Err(Fault::at(cell, "this seems to be a header; remove the lines above it, or begin them with #"));
-        } else if may_be_counts(&rows) {
-            let advice = "remove it if it is counts, and otherwise put a header such as source,target above it";
-            return Err(Fault::at(
-                rows[0][0],
-                format!("the first line could be counts, or part of the graph: {advice}"),
-            ));
-        }
-        for row in &mut rows {
-            row.retain(|cell| !cell.is_empty());
-            let advice = "name the columns in a header such as source,target,weight";
-            fail_if!(row.len() > 2, row[2], "an edge has two ends, but {} follows; {advice}", quote(row[2]));
-        }
-        Graph::of_paths(text, &rows)
     }
+    let mut spellings = foldhash::HashMap::default();
+    let mut list = EdgeList::default();
+    for Row { line, cells } in &rows {
+        let names = Vec::from_iter(cells.iter().map(|cell| name_of(cell)));
+        for (name, cell) in names.iter().zip(cells) {
+            let known: &&String = spellings.entry(name.clone()).or_insert(cell);
+            let is_same = *known == cell || (is_whole_number(known) && is_whole_number(cell));
+            fail_if!(!is_same, line, "{} and {} differ only in punctuation; rename one", quote(known), quote(cell));
+            let is_plain = cell.chars().all(is_in_name) || is_whole_number(cell);
+            fail_if!(cells.len() == 1 && !is_plain, line, "{} is neither an edge nor a plain name", quote(cell));
+            fail_if!(cell.contains(char::REPLACEMENT_CHARACTER), line, "{} is garbled; give --encoding", quote(cell));
+        }
+        list.add(&Vec::from_iter(names.iter().map(String::as_str))).map_err(|fault| Fault::at(line, fault.cause))?;
+    }
+    list.finish(text)
+}
+
+fn refuse_footer(rows: &[Row]) -> Parsed<()> {
+    let Some((last, rest)) = rows.split_last() else { return Ok(()) };
+    let is_footer = |cell: &&String| FOOTERS.contains(&cell.trim_end_matches(':').to_lowercase().as_str());
+    let Some(word) = last.cells.iter().find(|cell| is_footer(cell) && !occurs(cell, rest)) else { return Ok(()) };
+    Err(Fault::at(last.line, format!("the row with {} seems to be no edge; remove it, or move it up", quote(word))))
+}
+
+/// Leaves a row's ends, or its lone vertex.
+fn keep_ends(row: &mut Row, ends: [usize; 2], columns: usize) -> Parsed<()> {
+    let count = row.cells.len();
+    fail_if!(count > columns, row.line, "this row has {count} cells, and the header names {columns}");
+    let kept =
+        Vec::from_iter(ends.iter().filter_map(|&end| row.cells.get(end)).filter(|cell| !cell.is_empty()).cloned());
+    let has_others = row.cells.iter().skip(ends[0].max(ends[1])).any(|cell| !cell.is_empty() && !kept.contains(cell));
+    let is_lame = kept.is_empty() || (kept.len() == 1 && has_others);
+    fail_if!(is_lame, row.line, "the row {} lacks an end of its edge; remove it if it is a total", quote(row.line));
+    row.cells = kept;
+    Ok(())
+}
+
+/// Without a header, a third column is dropped only if it is numbers that could not be vertices.
+fn drop_weights(rows: &mut [Row]) -> Parsed<()> {
+    let Some(wide) = rows.iter().find(|row| row.cells.len() > 2) else { return Ok(()) };
+    let thirds = || rows.iter().filter_map(|row| row.cells.get(2));
+    let are_weights = rows.iter().all(|row| row.cells.len() <= 3)
+        && thirds().all(|third| is_number(third))
+        && (thirds().any(|third| third.contains(['.', ',']))
+            || (thirds().count() > 1 && thirds().all(|third| *third == wide.cells[2]))
+            || !rows.iter().flat_map(|row| row.cells.iter().take(2)).any(|end| is_number(end)));
+    let advice = "name the columns in a header such as source,target,weight";
+    fail_if!(!are_weights, wide.line, "an edge has two ends, but {} follows; {advice}", quote(&wide.cells[2]));
+    rows.iter_mut().for_each(|row| row.cells.truncate(2));
+    Ok(())
+}
+
+/// pandas and NumPy may write vertex 7 as `7.0` or `7.00e+00`.
+fn as_whole_number(cell: &str) -> Option<u32> {
+    let number = cell.parse::<f64>().ok().filter(|_| cell.contains('.'))?;
+    Some(number as u32).filter(|&whole| f64::from(whole) == number)
+}
+
+fn is_whole_number(cell: &str) -> bool {
+    as_whole_number(cell).is_some() || cell.parse::<u32>().is_ok()
+}
+
+/// A name that a position can hold: `St_Louis` for `St. Louis`.
+fn name_of(cell: &str) -> String {
+    let words = cell.split(|symbol| !is_in_name(symbol)).filter(|word| !word.is_empty());
+    as_whole_number(cell).map_or_else(|| Vec::from_iter(words).join("_"), |number| number.to_string())
 }

@@ -107,7 +107,7 @@ impl Graph {
         if let Some(grid) = self.as_rows() {
             return grid.diagram(position);
         }
-        let width = self.names.iter().map(String::len).max().unwrap_or(0);
+        let width = self.names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let lines = each(position.cells()).map(|vertex| {
             let piece = [(position.left, 'X'), (position.right, 'O')].into_iter().find(|(set, _)| set & vertex != 0);
             let (name, neighbours) = (self.name(vertex), self.list(self.around(vertex) & position.cells(), " "));
