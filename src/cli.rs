@@ -52,6 +52,16 @@ fn with_groups(command: clap::Command) -> clap::Command {
     command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{list}{{options}}{{after-help}}"))
 }
 
+/// Compose, Kubernetes and shell scripts pass a variable that was never given a value as an empty one.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |name| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
+    command
+        .mut_args(|argument| {
+            if argument.get_env().map(ToOwned::to_owned).is_some_and(is_empty) { argument.env(None) } else { argument }
+        })
+        .mut_subcommands(without_empty_variables)
+}
+
 /// Runs the whole command line on this process's arguments, with every game and scheduler that has been registered.
 pub fn main() -> ExitCode {
     let Err(failure) = run() else { return ExitCode::SUCCESS };
@@ -61,7 +71,7 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<(), Failure> {
     process::resolve_names_without_modules();
-    let matches = memory::divide(with_groups(Cli::command()))?;
+    let matches = memory::divide(without_empty_variables(with_groups(Cli::command())))?;
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if cli.end_with_stdin {
         process::end_with_stdin()?;

@@ -49,7 +49,11 @@ pub(crate) fn divide(command: Command) -> Result<ArgMatches, Failure> {
 
 fn limit(matches: &ArgMatches) -> Result<u64, Failure> {
     let named = if matches.subcommand_name().is_some_and(|name| CALCULATIONS.contains(&name)) {
-        let parsed = std::env::var(VARIABLE).ok().map(|text| table_size(&text)).transpose();
+        let parsed = std::env::var(VARIABLE)
+            .ok()
+            .filter(|text| !text.trim().is_empty())
+            .map(|text| table_size(&text))
+            .transpose();
         parsed.map_err(|cause| Failure::BadInput(format!("bad {VARIABLE}: {cause}")))?
     } else {
         matches.get_one("memory").copied()

@@ -1,9 +1,9 @@
 //! Standard output, as text or as one JSON object, and the files that commands write.
 
-use std::borrow::Cow;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 
+pub(crate) use plygrid_svg::{harmless, printable};
 use serde_json::Value;
 
 use crate::failure::Failure;
@@ -21,26 +21,11 @@ impl Output {
     /// Text that comes before the result, and so must not mix with JSON.
     pub(crate) fn converse(self, text: &str) -> Result<(), Failure> {
         if self.json {
-            note(text);
+            text.split('\n').for_each(note);
             return Ok(());
         }
         print_text(text)
     }
-}
-
-/// Whether a terminal would obey a character, reorder the text around it, or hide it. Persian and emoji need the
-/// joiners, U+200C and U+200D.
-fn is_harmful(symbol: char) -> bool {
-    let is_bidi = matches!(symbol, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}');
-    let is_hidden = matches!(symbol, '\u{ad}' | '\u{180e}' | '\u{200b}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}');
-    let is_layout = matches!(symbol, '\u{2028}' | '\u{2029}' | '\u{2060}'..='\u{206f}');
-    is_bidi || is_hidden || is_layout || (symbol.is_control() && symbol != '\n' && symbol != '\t')
-}
-
-/// All output passes through this. The escapes are JSON's own, so a JSON string keeps its value.
-pub(crate) fn harmless(text: &str) -> Cow<'_, str> {
-    let escape = |symbol| if is_harmful(symbol) { format!("\\u{:04x}", u32::from(symbol)) } else { symbol.into() };
-    if text.contains(is_harmful) { text.chars().map(escape).collect() } else { text.into() }
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
@@ -58,17 +43,18 @@ pub(crate) fn print_if_read(text: &str) -> Result<bool, Failure> {
     }
 }
 
-/// A line on standard error.
+/// One line on standard error, whatever names it holds.
 pub(crate) fn note(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", harmless(line));
+    let _ = writeln!(std::io::stderr(), "{}", printable(line));
 }
 
-/// Standard error for the log, which writes an event at a time.
+/// Standard error for the log, which writes an event at a time. Each gets one line, whatever names it holds.
 pub(crate) struct Log;
 
 impl Write for Log {
     fn write(&mut self, event: &[u8]) -> std::io::Result<usize> {
-        std::io::stderr().write_all(harmless(&String::from_utf8_lossy(event)).as_bytes()).map(|()| event.len())
+        let line = printable(String::from_utf8_lossy(event).trim_end()) + "\n";
+        std::io::stderr().write_all(line.as_bytes()).map(|()| event.len())
     }
 
     fn flush(&mut self) -> std::io::Result<()> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use plygrid_proto::Job;
 
-use crate::output::harmless;
+use crate::output::printable;
 use crate::report::{effort, state_name, verdict};
 
 /// It clears itself when dropped.
@@ -39,7 +39,7 @@ impl Progress {
 
     pub(crate) fn say(&self, text: impl FnOnce() -> String) {
         if !self.0.is_hidden() {
-            self.0.set_message(harmless(&text()).into_owned());
+            self.0.set_message(printable(&text()));
         }
     }
 

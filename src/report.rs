@@ -7,7 +7,7 @@ use plygrid_run::describe::result_rows;
 pub(crate) use plygrid_run::describe::{full_position, job_json, outcome_meaning, result_name, state_name, verdict};
 
 use crate::failure::{Failure, job_failure};
-use crate::output::{Output, short_count};
+use crate::output::{Output, printable, short_count};
 pub(crate) use lines::print_lines;
 
 /// Workers beyond this many are left to the JSON.
@@ -19,8 +19,8 @@ pub(crate) fn effort(statistics: &Statistics) -> String {
 }
 
 fn job_text(job: &Job) -> String {
-    let mut text = format!("{}\n{}\n\n", job.diagram, full_position(job));
-    let mut row = |label: &str, value: String| text += &format!("{label:<11}{value}\n");
+    let mut text = format!("{}\n{}\n\n", job.diagram, printable(&full_position(job)));
+    let mut row = |label: &str, value: String| text += &format!("{label:<11}{}\n", printable(&value));
     if job.state() != JobState::Done {
         row("Job", format!("{} is {}", job.id, state_name(job)));
     }

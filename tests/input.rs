@@ -1,4 +1,4 @@
-//! Input that never ends, text that a terminal would obey, and servers that cannot be trusted or do not answer.
+//! Input as people save it or that never ends, text that a terminal would obey, and servers that cannot be trusted or do not answer.
 
 #![cfg(unix)]
 
@@ -67,6 +67,75 @@ fn no_output_reorders_the_terminal_and_every_script_still_shows() {
     }
     let log = cluster.log("coordinator");
     assert!(log.contains("שלום") && !log.contains(['\u{202e}', '\u{2066}']), "{log}");
+}
+
+#[test]
+fn a_label_forges_no_row_and_a_value_is_no_formula() {
+    let cluster = Cluster::with_workers(1);
+    let rules = cluster.path("a\n     9  done\u{202e}.kif");
+    fs::copy("examples/gdl/quarry.kif", &rules).unwrap();
+    let text = |command: &mut std::process::Command| String::from_utf8(command.output().unwrap().stdout).unwrap();
+    let position = format!("gdl:{}", rules.display());
+    let solved = text(cluster.command("solve").arg(&position));
+    assert!(solved.contains("a      9  done\\u202e.kif"), "{solved}");
+    assert_eq!(text(&mut cluster.command("job list")).lines().count(), 1);
+    assert!(!cluster.log("coordinator").contains("\n     9"));
+    for picture in ["tree.dot", "tree.svg"].map(|name| cluster.path(name)) {
+        text(plygrid("graph --depth 1 --out").arg(&picture).arg(&position));
+        let drawn = fs::read_to_string(picture).unwrap();
+        assert!(drawn.contains("u202e") && !drawn.contains('\u{202e}'), "{drawn}");
+    }
+    let table = text(&mut plygrid("table domineering --rows 1..2 --cols 2..3 --show value --format csv"));
+    assert!(table.ends_with("1,-1,-1\n2,'+-1,{2|-1/2}\n"), "{table}");
+}
+
+#[test]
+fn a_line_of_a_batch_means_what_it_does_on_the_command_line() {
+    let positions = [
+        "domineering:... | #.. | ...",
+        "domineering:. # . | . . .",
+        "domineering:. . | . #",
+        "col:path(3); #=1",
+        "nim:3,4",
+        "chess:6k1/5ppp/8/8/8/8/8/R3K3 w - - bm Ra8#; hmvc 3; fmvn 40;",
+    ];
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let solve = || plygrid(&format!("solve --json --sequential --depth 2 --batch {}", file.path().display()));
+    let lines = positions[..5].iter().flat_map(|text| [format!("{text} # worth {{1|0}}\n"), format!("\"{text}\"\r")]);
+    fs::write(&file, String::from_iter(lines) + &positions.join("\n")).unwrap();
+    let solved = parse(&solve().output().unwrap());
+    let rows = solved["results"].as_array().unwrap();
+    let wanted = positions[..5].iter().flat_map(|text| [text; 2]).chain(&positions);
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["input"])), Vec::from_iter(wanted));
+    assert!(rows[0]["outcome"] == "N" && rows[15]["best_move"] == "Ra8#", "{solved}");
+    assert!(rows[15]["position"].as_str().unwrap().ends_with("w - - 3 40"));
+    fs::write(&file, "domineering:... | #.. | ..z").unwrap();
+    refused(solve(), 2, "not 'z'");
+}
+
+#[test]
+fn a_byte_order_mark_wins_over_a_named_encoding() {
+    let file = tempfile::Builder::new().suffix(".pdn").tempfile().unwrap();
+    fs::write(&file, "\u{feff}[Event \"Кубок\"]\n1. 32-28 19-23 *").unwrap();
+    let replayed = json(&format!("replay {} --encoding windows-1251", file.path().display()));
+    assert_eq!(replayed["games"][0]["tags"]["Event"], "Кубок");
+}
+
+#[test]
+fn an_empty_variable_is_unset() {
+    let names = ["LATENCY", "TOKEN_FILE", "TLS_CA", "MEMORY", "TABLE", "CLUSTER", "WEIGHTS", "TABLE_PIECES", "LOG"];
+    for (arguments, field, wanted) in [("solve nim:3,4", "outcome", "N"), ("value nim:2", "value", "*2")] {
+        let mut command = plygrid(arguments);
+        command.arg("--json").envs(names.map(|name| (format!("PLYGRID_{name}"), "")));
+        assert_eq!(parse(&command.output().unwrap())[field], wanted);
+    }
+}
+
+#[test]
+fn a_huge_file_of_edges_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(15 << 20).unwrap();
+    refused(plygrid(&format!("solve col:{}", file.path().display())), 2, "limit of 4 MiB");
 }
 
 /// A certificate for every loopback address, after `change`. Returns the flags of a server, and the file.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::options::ClusterOptions;
-use crate::output::Output;
+use crate::output::{Output, printable};
 use crate::progress::Progress;
 use crate::report::{full_position, job_json, print_job, state_name, verdict};
 
@@ -61,7 +61,7 @@ fn print_list(jobs: &[Job], output: Output) -> Result<(), Failure> {
     let row = |job: &Job| {
         let value = job.evaluation.as_ref().map(verdict).unwrap_or_default();
         let name = job.name().map(|name| format!("{name}: ")).unwrap_or_default();
-        format!("{:>6}  {:<9}  {value:<28}  {name}{}\n", job.id, state_name(job), full_position(job))
+        printable(&format!("{:>6}  {:<9}  {value:<28}  {name}{}", job.id, state_name(job), full_position(job))) + "\n"
     };
     let text = if jobs.is_empty() { "no jobs".into() } else { jobs.iter().map(row).collect::<String>() };
     output.print(&json!({ "jobs": Value::from_iter(jobs.iter().map(job_json)) }), &text)

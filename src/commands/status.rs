@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::options::ClusterOptions;
-use crate::output::{Output, short_count};
+use crate::output::{Output, printable, short_count};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -40,10 +40,9 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         let links = Vec::from_iter(status.links.iter().filter(|link| link.from == worker.id));
         let up = links.iter().filter(|link| link.up).count();
         let links = if links.is_empty() { String::new() } else { format!(", {up} of {} links up", links.len()) };
-        text += &format!(
-            "  {:<width$}  {} threads, {} tasks, {nodes} nodes{links}{engines}\n",
-            worker.id, worker.threads, worker.tasks
-        );
+        let WorkerStatus { id, threads, tasks, .. } = worker;
+        text += &printable(&format!("  {id:<width$}  {threads} threads, {tasks} tasks, {nodes} nodes{links}{engines}"));
+        text.push('\n');
     }
     let workers = status.workers.iter().map(|WorkerStatus { id, threads, tasks, nodes, engines }| {
         json!({ "id": id, "threads": threads, "tasks": tasks, "nodes": nodes, "engines": engines })

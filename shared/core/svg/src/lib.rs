@@ -1,11 +1,29 @@
-//! Writes SVG that needs no script or font, and in which a user's text stays text.
+//! Writes SVG that needs no script or font, and in which a user's text stays text. Other output needs that too.
+
+use std::borrow::Cow;
 
 /// Across and down, or a width and a height.
 pub type Point = (f64, f64);
 
-/// The text on one line, without the characters that XML forbids or that a terminal would obey.
+/// Whether a terminal or a viewer would obey a character, reorder the text around it, or hide it, or XML forbids it.
+/// Persian and emoji need the joiners, U+200C and U+200D.
+fn is_harmful(symbol: char) -> bool {
+    let is_bidi = matches!(symbol, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}');
+    let is_hidden = matches!(symbol, '\u{ad}' | '\u{180e}' | '\u{200b}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}');
+    let is_layout = matches!(symbol, '\u{2028}' | '\u{2029}' | '\u{2060}'..='\u{206f}');
+    let is_control = symbol.is_control() && !matches!(symbol, '\n' | '\t');
+    is_bidi || is_hidden || is_layout || is_control || matches!(symbol, '\u{fffe}' | '\u{ffff}')
+}
+
+/// The text with such characters escaped. The escapes are JSON's own, so a JSON string keeps its value.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let escape = |symbol| if is_harmful(symbol) { format!("\\u{:04x}", u32::from(symbol)) } else { symbol.into() };
+    if text.contains(is_harmful) { text.chars().map(escape).collect() } else { text.into() }
+}
+
+/// The same on one line and in one column, for a label.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+    harmless(text).replace(['\n', '\t'], " ")
 }
 
 /// Text that stays text in HTML and SVG.
