@@ -111,7 +111,9 @@ fn minimax_is_split_over_a_cluster_that_never_sees_the_file() {
         let solved = cluster.json(&format!("solve {} --grain 50", game.position()));
         assert_eq!((&solved["concept"], &solved["goals"]), (&json!("minimax"), &json!(goals)));
         assert!(solved["tasks"].as_u64() > Some(3), "{solved}");
-        assert_eq!(game.run("solve --enumerate")["goals"], json!(goals));
+        let enumerated = game.run("solve --enumerate");
+        assert_eq!(enumerated["goals"], json!(goals));
+        assert!(solved["constant_sum"] == "assumed" && enumerated["constant_sum"] == "established");
         let mut after = game.command("solve --sequential");
         assert_eq!(
             parse(&after.args(["--moves", solved["best_move"].as_str().unwrap()]).output().unwrap())["goals"],
@@ -167,6 +169,28 @@ fn a_wrong_guess_of_minimax_is_taken_back() {
     let game =
         Rules::of(&explicit("a b", &Vec::from_iter(steps.iter().map(String::as_str)), &["t 40 60", "s30 70 70"]));
     assert_eq!(game.solved(), json!(["backward-induction", [70, 70]]));
+}
+
+#[test]
+fn an_odd_state_that_best_play_avoids_changes_no_answer() {
+    // The second role never enters the corridor, though a search may look down it. Random play does not get far.
+    let corridor = (0..30).flat_map(|step| [format!("c{step} go no c{}", step + 1), format!("c{step} stop no lost")]);
+    let corridor = Vec::from_iter(corridor);
+    for (edges, goals) in [
+        (&[][..], &["c30 80 100"][..]),
+        (&[], &["c30 80"]),
+        (&["c30 x x lost", "c30 y y lost", "c30 x y even", "c30 y x even"], &[]),
+        (&["c30 go no c29"], &[]),
+    ] {
+        // Whichever move is listed first is searched first.
+        for (enter, refuse) in [("a", "z"), ("z", "a")] {
+            let choices = [format!("asked no {enter} c0"), format!("asked no {refuse} off"), "off go no lost".into()];
+            let mut all = vec!["s safe no even", "s offer no asked"];
+            all.extend(choices.iter().chain(&corridor).map(String::as_str).chain(edges.iter().copied()));
+            let game = Rules::of(&explicit("a b", &all, &[&["even 50 50", "lost 0 100"], goals].concat()));
+            assert_eq!(game.solved(), json!(["minimax", [50, 50]]), "{edges:?} {goals:?}");
+        }
+    }
 }
 
 #[test]

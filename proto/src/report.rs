@@ -22,6 +22,10 @@ impl Job {
     /// game is a guess, which the search can refute.
     pub fn retry(&self) -> Option<(JobSpec, String)> {
         let spec = self.spec.clone().filter(|spec| self.cause() == Cause::NeedsEnumeration && !spec.enumerate)?;
+        if !spec.wary {
+            // Other workers might not have met that state, so the result does not tell of it.
+            return Some((JobSpec { wary: true, ..spec }, String::new()));
+        }
         Some((JobSpec { enumerate: true, ..spec }, format!("{}; trying that", self.error)))
     }
 

@@ -74,7 +74,11 @@ impl Load for JobSpec {
             first,
             calculation,
             rules: &self.rules,
-            enumerate: self.enumerate,
+            approach: match (self.enumerate, self.wary) {
+                (true, _) => plygrid_catalog::Approach::Enumeration,
+                (_, true) => plygrid_catalog::Approach::Wary,
+                _ => plygrid_catalog::Approach::Direct,
+            },
             misere: self.misere,
             all_moves: self.all_moves,
             salt: self.salt,

@@ -18,12 +18,16 @@ fn short(number: &Value) -> String {
 pub(super) fn verdict(report: &Value) -> Option<String> {
     let by_role = list(&report["roles"]).iter().zip(list(&report["goals"]));
     let goals = by_role.map(|(role, goal)| format!("{} {}", text(role), short(goal)));
-    Some(format!("{} ({})", Vec::from_iter(goals).join(", "), report["concept"].as_str()?))
+    let caveat = if report["constant_sum"] == "assumed" { ", constant sum assumed" } else { "" };
+    Some(format!("{} ({}{caveat})", Vec::from_iter(goals).join(", "), report["concept"].as_str()?))
 }
 
 pub(super) fn rows(report: &Value) -> Vec<(&'static str, String)> {
     let meaning = match text(&report["concept"]) {
         "best-goal" => "the best goal that can be reached, by a shortest plan",
+        "minimax" if report["constant_sum"] == "assumed" => {
+            "each role can force its goal; --enumerate checks that no ending has another sum"
+        }
         "minimax" => "each role can force its goal",
         "mixed" => "each role can force its goal on average, by choosing at random",
         "backward-induction" => {

@@ -65,7 +65,7 @@ pub(crate) fn load(file: &str, setup: &Setup) -> Loaded {
     let rules = description.key();
     let machine = MACHINES.get(rules, || Machine::compile(&description)).map_err(bad)?;
     let moves = format!("{} {}", split(setup.position).unwrap_or_default().1, setup.moves);
-    let asked = Key::of_bytes(format!("{:?}", (rules, file, &moves, setup.enumerate, setup.salt)).as_bytes());
-    let game = GAMES.get(asked, || GeneralGame::new(file, (machine, rules), &moves, setup.enumerate, setup.salt));
+    let asked = Key::of_bytes(format!("{:?}", (rules, file, &moves, setup.approach, setup.salt)).as_bytes());
+    let game = GAMES.get(asked, || GeneralGame::new(file, (machine, rules), &moves, setup.approach, setup.salt));
     Ok(game.map_err(SetupError)?)
 }

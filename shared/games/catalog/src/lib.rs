@@ -29,6 +29,7 @@ pub use games::{COMBINATORIAL_GAMES, Listing, games};
 pub use gdl::{rules_file, rules_warnings};
 pub use graph_files::with_graphs;
 pub use learning::hold_weights;
+pub use plygrid_solver::Approach;
 pub use sums::{read_heaps, read_situation, read_sum};
 
 /// The longest position accepted, in bytes: enough for every edge between 128 vertices.
@@ -55,8 +56,8 @@ pub struct Setup<'a> {
     pub all_moves: bool,
     /// The text of a `gdl:` position's rules.
     pub rules: &'a str,
-    /// Whether to enumerate its states, even if minimax seems to apply.
-    pub enumerate: bool,
+    /// How to solve it, if minimax seems to apply.
+    pub approach: Approach,
     /// The endgame tables that it may use, for draughts.
     pub tables: TableUse,
     /// What to calculate instead of searching.

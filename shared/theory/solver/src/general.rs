@@ -2,6 +2,10 @@
 //!
 //! If two roles seem to take turns for a constant sum, it is searched by minimax, which a cluster can split. Any other
 //! game has all its states enumerated by one worker, and is solved under the concept that fits what is found.
+//!
+//! A search may meet an odd state, which minimax cannot value, and whether it does depends on the workers. So it then
+//! begins again, warily: once with every odd state lost for the mover, and once with each won. If those agree, that is
+//! the answer, as it is of any search that meets none. If they differ, every search must meet one.
 
 mod concepts;
 mod graph;
@@ -40,6 +44,23 @@ struct Outset {
     played: Vec<String>,
 }
 
+/// How a job asks for a game to be solved, if minimax seems to apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Approach {
+    /// By one search, which an odd state ends.
+    #[default]
+    Direct,
+    /// By searches that go round odd states.
+    Wary,
+    /// By visiting every state.
+    Enumeration,
+}
+
+/// The questions, by what an odd state is worth in them.
+const ODD_IS_ERROR: u32 = 0;
+const ODD_IS_LOST: u32 = 1;
+const ODD_IS_WON: u32 = 2;
+
 enum Method {
     /// The roles' goals add up to this.
     Minimax(Score),
@@ -54,7 +75,7 @@ pub struct GeneralGame {
     /// Of the rules' content.
     key: Key,
     salt: Key,
-    must_enumerate: bool,
+    approach: Approach,
     method: OnceLock<Method>,
     referee: Mutex<Referee>,
 }
@@ -68,7 +89,7 @@ impl GeneralGame {
         name: &str,
         (machine, key): (Arc<Machine>, Key),
         moves: &str,
-        must_enumerate: bool,
+        approach: Approach,
         salt: u64,
     ) -> Result<GeneralGame, String> {
         let mut referee = Referee::new(&machine);
@@ -77,16 +98,25 @@ impl GeneralGame {
         if stage.count() > MAX_JOINT_MOVES {
             return Err(format!("the position has more than {MAX_JOINT_MOVES} joint moves"));
         }
-        let (salt, referee, method) = (crate::puzzle::salt(salt).plus(key), Mutex::new(referee), OnceLock::new());
+        let salt = crate::puzzle::salt(salt).plus(key);
         let outset = Outset { machine, state, played };
-        Ok(GeneralGame { name: name.into(), outset, stage, key, salt, must_enumerate, method, referee })
+        Ok(GeneralGame {
+            name: name.into(),
+            outset,
+            stage,
+            key,
+            salt,
+            approach,
+            method: OnceLock::new(),
+            referee: Mutex::new(referee),
+        })
     }
 
     fn method(&self) -> &Method {
         self.method.get_or_init(|| {
             let outset = self.outset.clone();
             match survey::constant_sum(&mut self.referee.lock(), &outset) {
-                Ok(Some(sum)) if !self.must_enumerate => Method::Minimax(sum),
+                Ok(Some(sum)) if self.approach != Approach::Enumeration => Method::Minimax(sum),
                 Ok(_) => Method::Enumeration(Arc::new(move |host| concepts::solve(&outset, host))),
                 Err(cause) => Method::Enumeration(Arc::new(move |_| Err(cause.clone()))),
             }
@@ -95,7 +125,16 @@ impl GeneralGame {
 
     fn turns(&self) -> Turns {
         let sum = if let Method::Minimax(sum) = self.method() { *sum } else { 0 };
-        Turns::new(self.outset.clone(), sum, self.salt)
+        Turns::new(self.outset.clone(), sum, self.salt, self.approach)
+    }
+
+    /// The side that loses in an odd state, if that is no error.
+    fn loser(&self, horizon: Horizon) -> Option<Side> {
+        match horizon {
+            Horizon::End { question: ODD_IS_LOST } => Some(self.mover()),
+            Horizon::End { question: ODD_IS_WON } => Some(self.mover().opponent()),
+            _ => None,
+        }
     }
 }
 
@@ -174,11 +213,11 @@ impl Problem for GeneralGame {
 }
 
 impl Tree for GeneralGame {
-    fn children(&self, path: &[MoveIndex], _: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
+    fn children(&self, path: &[MoveIndex], _: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
         let mut turns = self.turns();
         turns.referee.reasoner.ration(MOST_WORK_TO_EXPAND);
         let too_slow = || SearchError::NeedsEnumeration("the rules are too slow to share the search".into());
-        children(&mut turns, &(), path)
+        children(&mut turns, &self.loser(horizon), path)
             .map_err(|error| if turns.referee.reasoner.is_spent() { too_slow() } else { error })
     }
 
@@ -191,16 +230,25 @@ impl Questions for GeneralGame {
     fn next(&self, answers: &[Settled]) -> Option<Query> {
         let Method::Minimax(sum) = self.method() else { return None };
         let most = turns::greatest_lead(*sum);
-        let query = Query { depth: DEPTH, horizon: Horizon::End { question: 0 }, alpha: -most, beta: most, guess: 0 };
-        answers.is_empty().then_some(query)
+        let is_wary = self.approach == Approach::Wary;
+        let (question, alpha, beta) = match answers {
+            [] if is_wary => (ODD_IS_LOST, -most, most),
+            [] => (ODD_IS_ERROR, -most, most),
+            [least] if is_wary && least.score < most => (ODD_IS_WON, least.score, least.score + 1),
+            // This must fail, and its error says where.
+            [least, other] if other.score > least.score => (ODD_IS_ERROR, -most, most),
+            _ => return None,
+        };
+        Some(Query { depth: DEPTH, horizon: Horizon::End { question }, alpha, beta, guess: 0.clamp(alpha, beta) })
     }
 
     fn solution(&self, answers: &[Settled]) -> Solution {
-        Solution { is_whole: !answers.is_empty(), ..Solution::default() }
+        Solution { is_whole: self.next(answers).is_none(), ..Solution::default() }
     }
 
     fn report(&self, answers: &[Settled]) -> Option<Finding> {
-        let (&Method::Minimax(sum), Some(Settled { score, best })) = (self.method(), answers.first()) else {
+        let (&Method::Minimax(sum), [Settled { score, best }, ..], None) = (self.method(), answers, self.next(answers))
+        else {
             return Some(Finding::default());
         };
         let first = f64::from(sum + if turns::mover(&self.stage) == Side::First { *score } else { -score }) / 2.0;
@@ -220,6 +268,6 @@ struct GameSearcher {
 impl Searcher for GameSearcher {
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
         let fresh = || Solver::new(self.game.turns(), self.table.clone());
-        self.solver.with(fresh, |solver| solver.search(&(), task, host))
+        self.solver.with(fresh, |solver| solver.search(&self.game.loser(task.horizon), task, host))
     }
 }

@@ -16,7 +16,7 @@ mod strategy;
 mod sums;
 mod valuation;
 
-pub use general::GeneralGame;
+pub use general::{Approach, GeneralGame};
 pub use puzzle::{Puzzle, Request};
 pub use strategy::Strategist;
 pub use valuation::Valuation;

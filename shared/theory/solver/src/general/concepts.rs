@@ -38,12 +38,15 @@ impl Outcome {
             let played = names.into_iter().zip(chances).filter(|&(_, &chance)| chance * PRECISION >= 0.5);
             Value::from_iter(played.map(|(name, &chance)| (name, number(chance))))
         });
+        let constant_sum = if graph.is_some() { "established" } else { "assumed" };
         let mut report = graph.unwrap_or(json!({ "states": null, "cycle": null }));
         report["concept"] = json!(self.concept);
         report["roles"] = json!(referee.roles());
         report["goals"] = self.goals.iter().copied().map(number).collect();
         report["strategies"] = strategies.collect();
+        report["constant_sum"] = Value::Null;
         if let ("minimax" | "mixed", &[first, second]) = (self.concept, &self.goals[..]) {
+            report["constant_sum"] = json!(constant_sum);
             let lead = if super::turns::mover(stage) == Side::First { first - second } else { second - first };
             report["result"] = json!(match (lead * PRECISION).round() {
                 lead if lead > 0.0 => "win",

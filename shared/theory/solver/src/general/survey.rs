@@ -19,16 +19,19 @@ pub(super) fn constant_sum(
     referee: &mut Referee,
     outset: &Outset,
 ) -> Result<Option<Score>, plygrid_search::SearchError> {
-    let (mut steps, mut sum) = (STEPS[usize::from(!outset.machine.is_circuit())], None);
+    let mut steps = STEPS[usize::from(!outset.machine.is_circuit())];
+    let mut sum = None;
     let mut is_suited = referee.roles().len() == 2;
     for _ in 0..GAMES {
-        let (mut state, mut line) = (outset.state.clone(), Vec::new());
+        let mut state = outset.state.clone();
+        let mut line = Vec::new();
+        let mut seen = foldhash::HashSet::default();
         let goals = loop {
             let stage = referee.stage(&state).map_err(|fault| outset.explain(referee, fault, line.clone()))?;
             if stage.count() == 0 {
                 break referee.goals(&state).map_err(|fault| outset.explain(referee, fault, line.clone()))?;
             }
-            is_suited &= choosers(&stage.counts).count() <= 1;
+            is_suited &= choosers(&stage.counts).count() <= 1 && seen.insert(state.key());
             if steps == 0 {
                 return Ok(sum.filter(|_| is_suited));
             }
