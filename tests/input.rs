@@ -76,9 +76,9 @@ fn a_label_forges_no_row_and_a_value_is_no_formula() {
     fs::copy("examples/gdl/quarry.kif", &rules).unwrap();
     let text = |command: &mut std::process::Command| String::from_utf8(command.output().unwrap().stdout).unwrap();
     let position = format!("gdl:{}", rules.display());
-    let solved = text(cluster.command("solve").arg(&position));
+    let solved = text(plygrid(&format!("solve --cluster {}", cluster.url)).arg(&position));
     assert!(solved.contains("a      9  done\\u202e.kif"), "{solved}");
-    assert_eq!(text(&mut cluster.command("job list")).lines().count(), 1);
+    assert_eq!(text(&mut plygrid(&format!("job list --cluster {}", cluster.url))).lines().count(), 1);
     assert!(!cluster.log("coordinator").contains("\n     9"));
     for picture in ["tree.dot", "tree.svg"].map(|name| cluster.path(name)) {
         text(plygrid("graph --depth 1 --out").arg(&picture).arg(&position));

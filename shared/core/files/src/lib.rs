@@ -15,7 +15,7 @@ pub use envelope::{Checksum, Envelope, Flaw};
 pub use parcel::{MAX_FILE_BYTES, Parcel, check_name};
 pub use replace::replace_file;
 pub use shelf::{Digests, Listed, Shelf};
-pub use text::{as_utf8, blank_length, decode_text, name_encoding, without_utf16};
+pub use text::{UnknownEncoding, as_utf8, blank_length, decode_text, name_encoding};
 
 /// Why a file cannot be used. The text is for the user, and names the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -36,8 +36,6 @@ pub fn as_utf8(mut source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_override(true).build(Cursor::new(sample).chain(source))
 }
 
-pub use as_utf8 as without_utf16;
-
 fn sniff(sample: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     for line in sample.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii()).take(SAMPLE_LINES) {

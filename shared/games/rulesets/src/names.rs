@@ -6,9 +6,8 @@ use crate::{Cells, Parsed, fail_if};
 
 const MAX_LENGTH: usize = 64;
 
-/// Some systems save an accent apart from its letter.
 pub(crate) fn is_in_name(symbol: char) -> bool {
-    symbol.is_alphanumeric() || matches!(symbol, '_' | '\u{300}'..='\u{36f}')
+    symbol.is_alphanumeric() || symbol == '_' || unicode_normalization::char::is_combining_mark(symbol)
 }
 
 /// A name's place in `names`, to which it is added if it is new. `what` is the plural of what is named.

@@ -27,26 +27,29 @@ pub(super) struct Header {
 
 /// The header, if there is certainly one. Any rows above it are a title.
 pub(super) fn find_header(rows: &[Row]) -> Option<Header> {
-    (0..rows.len().min(MOST_ROWS_ABOVE + 1)).find_map(|place| {
-        let names = match &rows[place].cells[..] {
-            // A header that was added by hand may have another separator.
-            [only] => Vec::from_iter(only.split(SEPARATORS).map(String::from)),
-            cells => cells.to_vec(),
-        };
-        let ends = named_ends(&names)?;
-        let rest = &rows[place + 1..];
-        let is_vertex = |column: usize| {
-            let mut others = rest.iter().filter(|row| row.cells != rows[place].cells);
-            others.any(|row| row.cells.contains(&names[column])) || has_like(&names[column], rest)
-        };
-        let names_other = |(column, name): (usize, &String)| {
-            let is_other = OTHER_WORDS.contains(&&*plain(name)) && (column == 0 || !name.is_empty());
-            is_other && !ends.contains(&column) && !rest.iter().any(|row| row.cells.get(column) == Some(name))
-        };
-        let is_certain = names.iter().enumerate().any(names_other) || !ends.into_iter().any(is_vertex);
-        let is_title = |row: &Row| row.cells.len() != names.len() || !occurs(&row.cells[ends[0]], rest);
-        (is_certain && rows[..place].iter().all(is_title)).then_some(Header { place, names, ends })
-    })
+    let find = |ends_of| (0..rows.len().min(MOST_ROWS_ABOVE + 1)).find_map(|place| header_at(rows, place, ends_of));
+    find(named_ends).or_else(|| find(remaining_ends))
+}
+
+fn header_at(rows: &[Row], place: usize, ends_of: fn(&[String]) -> Option<[usize; 2]>) -> Option<Header> {
+    let names = match &rows[place].cells[..] {
+        // A header that was added by hand may have another separator.
+        [only] => Vec::from_iter(only.split(SEPARATORS).map(String::from)),
+        cells => cells.to_vec(),
+    };
+    let ends = ends_of(&names)?;
+    let rest = &rows[place + 1..];
+    let is_vertex = |column: usize| {
+        let mut others = rest.iter().filter(|row| row.cells != rows[place].cells);
+        others.any(|row| row.cells.contains(&names[column])) || has_like(&names[column], rest)
+    };
+    let names_other = |(column, name): (usize, &String)| {
+        let is_other = OTHER_WORDS.contains(&&*plain(name)) && (column == 0 || !name.is_empty());
+        is_other && !ends.contains(&column) && !rest.iter().any(|row| row.cells.get(column) == Some(name))
+    };
+    let is_certain = names.iter().enumerate().any(names_other) || !ends.into_iter().any(is_vertex);
+    let is_title = |row: &Row| row.cells.len() != names.len() || !occurs(&row.cells[ends[0]], rest);
+    (is_certain && rows[..place].iter().all(is_title)).then_some(Header { place, names, ends })
 }
 
 fn plain(name: &str) -> String {
@@ -62,13 +65,21 @@ fn named_ends(cells: &[String]) -> Option<[usize; 2]> {
     if let Some(ends) = END_WORDS.iter().find_map(|[first, second]| Some([column(first)?, column(second)?])) {
         return Some(ends);
     }
-    let columns = Vec::from_iter((0..names.len()).filter(|&column| !OTHER_WORDS.contains(&&*names[column])));
-    let &[first, second, ..] = &columns[..] else { return None };
+    let [first, second, ..] = unexplained(cells)[..] else { return None };
     let is_numbered = |word: &&str| {
         let suffixes = [first, second].map(|column| names[column].strip_prefix(word).unwrap_or_default());
         matches!(suffixes, ["1", "2"] | ["0", "1"] | ["a", "b"])
     };
-    (VERTEX_WORDS.iter().any(is_numbered) || (columns.len() == 2 && names.len() > 2)).then_some([first, second])
+    VERTEX_WORDS.iter().any(is_numbered).then_some([first, second])
+}
+
+/// The same for a row that names all the other columns.
+fn remaining_ends(cells: &[String]) -> Option<[usize; 2]> {
+    if cells.len() > 2 { unexplained(cells).try_into().ok() } else { None }
+}
+
+fn unexplained(cells: &[String]) -> Vec<usize> {
+    (0..cells.len()).filter(|&column| !OTHER_WORDS.contains(&&*plain(&cells[column]))).collect()
 }
 
 /// Whether the rows have a name of the same series: 7 beside 1, `n7` beside `n1`, or `g` beside `a`.

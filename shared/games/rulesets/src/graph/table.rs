@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Graph;
 use super::edges::EdgeList;
 use super::header::{find_header, refuse_doubtful_start};
@@ -24,11 +26,14 @@ pub(super) struct Row<'a> {
 }
 
 pub(super) fn rows<'a>(lines: &[&'a str]) -> Parsed<Vec<Row<'a>>> {
-    let lines = Vec::from_iter(lines.iter().map(|line| without_comment(line)).filter(|line| !line.is_empty()));
+    let mut is_quoted = false;
+    let lines = lines.iter().map(|line| without_comment(line, &mut is_quoted));
+    let lines = Vec::from_iter(lines.filter(|line| !line.is_empty()));
     let parts = |separator: &char| lines.iter().filter(|line| is_parted_by(line, *separator)).count();
     let separator = SEPARATORS.into_iter().min_by_key(|separator| Reverse(parts(separator))).unwrap_or(' ');
-    let text = lines.join("\n");
-    let text = if separator == ' ' { text.replace(['\t', '\u{a0}'], " ") } else { text };
+    // An accent may be saved with its letter or apart from it.
+    let text = String::from_iter(lines.join("\n").nfkc());
+    let text = if separator == ' ' { text.replace('\t', " ") } else { text };
     let mut format = csv::ReaderBuilder::new();
     format.has_headers(false).flexible(true).delimiter(separator as u8);
     let mut rows = Vec::new();
@@ -46,12 +51,11 @@ pub(super) fn rows<'a>(lines: &[&'a str]) -> Parsed<Vec<Row<'a>>> {
 }
 
 /// Cuts off a comment, or the attributes that networkx writes. `Room #1` has neither.
-fn without_comment(line: &str) -> &str {
-    let mut is_quoted = false;
+fn without_comment<'a>(line: &'a str, is_quoted: &mut bool) -> &'a str {
     let begins_comment = |&(at, symbol): &(usize, char)| {
-        is_quoted ^= symbol == '"';
+        *is_quoted ^= symbol == '"';
         let is_mark = symbol == '{' || (symbol == '#' && !line[at + 1..].starts_with(|next: char| next.is_numeric()));
-        is_mark && !is_quoted && line[..at].ends_with(SEPARATORS)
+        is_mark && !*is_quoted && line[..at].ends_with(SEPARATORS)
     };
     line[..line.char_indices().find(begins_comment).map_or(line.len(), |(at, _)| at)].trim_end()
 }
@@ -96,9 +100,12 @@ pub(super) fn graph(text: &str, mut rows: Vec<Row>) -> Parsed<Graph> {
     for Row { line, cells } in &rows {
         let names = Vec::from_iter(cells.iter().map(|cell| name_of(cell)));
         for (name, cell) in names.iter().zip(cells) {
-            let known: &&String = spellings.entry(name.clone()).or_insert(cell);
+            // a and A may well be two vertices, but hardly ash and Ash.
+            let is_word = name.chars().filter(|symbol| symbol.is_alphabetic()).count() > 2;
+            let known: &&String =
+                spellings.entry(if is_word { name.to_lowercase() } else { name.clone() }).or_insert(cell);
             let is_same = *known == cell || (is_whole_number(known) && is_whole_number(cell));
-            fail_if!(!is_same, line, "{} and {} differ only in punctuation; rename one", quote(known), quote(cell));
+            fail_if!(!is_same, line, "{} and {} differ only in case or punctuation", quote(known), quote(cell));
             let is_plain = cell.chars().all(is_in_name) || is_whole_number(cell);
             fail_if!(cells.len() == 1 && !is_plain, line, "{} is neither an edge nor a plain name", quote(cell));
             fail_if!(cell.contains(char::REPLACEMENT_CHARACTER), line, "{} is garbled; give --encoding", quote(cell));
