@@ -171,8 +171,7 @@ fn prove(job: Job, limit: usize, is_plain: bool, table_bytes: u64) -> Result<(Ve
         let progress = Progress::of(1);
         let show =
             |positions| progress.say(|| format!("writing the proof: {} positions", short_count(positions as f64)));
-        let prove = if is_plain { plygrid_analysis::prove } else { plygrid_analysis::argue };
-        prove(&job, limit, table, interrupt, show)
+        plygrid_analysis::prove(&job, limit, is_plain, table, interrupt, show)
     })?;
     proved.map(|(proof, positions)| (proof.to_bytes(), positions))
 }

@@ -45,7 +45,7 @@ fn check(bytes: &[u8]) -> Result<Verdict, Failure> {
     let game = plygrid_catalog::read_sum(&proof.position, proof.is_misere);
     let (contest, situation) = game.map_err(|error| Failure::BadInput(error.to_string()))?;
     let checked = proof.check(&contest, &situation);
-    if let Some(shortage) = checked.as_ref().err().and_then(Refutation::shortage) {
+    if let Err(Refutation::Shortage(shortage)) = checked {
         return Err(Failure::Failed(format!("the proof was not checked: {shortage}")));
     }
     let (checked, claim) = (checked.map_err(|error| error.to_string()), proof.claim(&contest));

@@ -30,7 +30,7 @@ pub use draughts_proof::DraughtsProof;
 use journal::Entry;
 pub use lines::Lines;
 use plan::Run;
-pub use proving::{argue, prove};
+pub use proving::prove;
 use records::Variant;
 pub use review::Report;
 pub use to_the_end::solve_to_the_end;

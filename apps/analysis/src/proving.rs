@@ -9,36 +9,15 @@ use plygrid_run::{Interrupt, RunError};
 use plygrid_search::Table;
 use plygrid_solver::Strategist;
 
-/// A proof of what a job found, and its number of positions, which `progress` follows and `limit` bounds. It plays
-/// every line out.
+/// A proof of what a job found, and its number of positions, which `progress` follows and `limit` bounds. A plain
+/// one plays every line out.
 pub fn prove(
     job: &Job,
     limit: usize,
-    table: Arc<Table>,
-    interrupt: &Interrupt,
-    progress: impl Fn(usize),
-) -> Result<(Proof, usize), RunError> {
-    write(job, limit, table, interrupt, &progress, false)
-}
-
-/// The same in the second format, which is far shorter, if the game allows it.
-pub fn argue(
-    job: &Job,
-    limit: usize,
-    table: Arc<Table>,
-    interrupt: &Interrupt,
-    progress: impl Fn(usize),
-) -> Result<(Proof, usize), RunError> {
-    write(job, limit, table, interrupt, &progress, true)
-}
-
-fn write(
-    job: &Job,
-    limit: usize,
+    is_plain: bool,
     table: Arc<Table>,
     mut interrupt: &Interrupt,
-    progress: &dyn Fn(usize),
-    may_argue: bool,
+    progress: impl Fn(usize),
 ) -> Result<(Proof, usize), RunError> {
     let solution =
         job.evaluation.as_ref().and_then(|found| found.solution.as_ref()).filter(|solution| solution.is_whole);
@@ -50,23 +29,15 @@ fn write(
         .iter()
         .flat_map(|one| Guarantee::of_score(one.first().into(), one.score, solution.has_points));
     let mut strategist = Strategist::new(&contest, &situation, table);
-    let mut choose = |situation: &_, payoff, positions| {
+    let choose = &mut |situation: &_, payoff, positions| {
         progress(positions);
-        let chosen = strategist.choose(situation, payoff, &mut interrupt).map_err(|error| error.to_string())?;
-        Ok(chosen.map(usize::from))
+        let chosen = strategist.choose(situation, payoff, &mut interrupt);
+        Ok(chosen.map_err(|error| ProverError::Solver(error.to_string()))?.map(usize::from))
     };
     let position = if spec.moves.trim().is_empty() { spec.position.clone() } else { job.position.clone() };
-    let (contest, situation) = (&contest, &situation);
-    let proved = if may_argue {
-        Prover { contest, situation, limit, choose }.argue(position, guarantees.collect())
-    } else {
-        let choose = |situation: &_, payoff, positions| {
-            choose(situation, payoff, positions)?.ok_or_else(|| "the solver has no move where it needs one".to_owned())
-        };
-        Prover { contest, situation, limit, choose }.prove(position, guarantees.collect())
-    };
+    let proved = Prover::new(&contest, limit, is_plain, choose).prove(&situation, position, guarantees.collect());
     proved.map_err(|error| match error {
         ProverError::TooLarge(_) => RunError::Failed(format!("{error}; --proof-limit raises that")),
-        ProverError::NoMove(cause) => RunError::Failed(cause),
+        _ => RunError::failed(error),
     })
 }

@@ -23,8 +23,7 @@ fn argue(position: &str) -> Proof {
         let wins = choose(&contest.with_turn(&situation, first), 1, 0).unwrap().is_some();
         Guarantee { first, player: if wins { first } else { first.opponent() }, payoff: 1 }
     });
-    let mut prover = Prover { contest: &contest, situation: &situation, limit: 100_000, choose };
-    prover.argue(position.into(), guarantees.into()).unwrap().0
+    Prover::new(&contest, 100_000, false, &mut choose).prove(&situation, position.into(), guarantees.into()).unwrap().0
 }
 
 fn check(text: &str) -> Result<String, String> {

@@ -355,13 +355,10 @@ fn prove(position: &str, misere: bool) -> Proof {
     let guarantees =
         solution.prospects.iter().flat_map(|one| Guarantee::of_score(one.first, one.score, solution.has_points));
     let mut strategist = Strategist::new(&contest, &situation, table());
-    let choose = |situation: &_, payoff, _| {
-        Ok(strategist.choose(situation, payoff, &mut Alone::default()).unwrap().unwrap().into())
+    let choose = &mut |situation: &_, payoff, _| {
+        Ok(strategist.choose(situation, payoff, &mut Alone::default()).unwrap().map(usize::from))
     };
-    Prover { contest: &contest, situation: &situation, limit: 100_000, choose }
-        .prove(position.into(), guarantees.collect())
-        .unwrap()
-        .0
+    Prover::new(&contest, 100_000, true, choose).prove(&situation, position.into(), guarantees.collect()).unwrap().0
 }
 
 #[test]

@@ -6,8 +6,10 @@
 
 use foldhash::HashMap;
 use plygrid_game::Side;
+use plygrid_memory::Claim;
 use plygrid_rulesets::{Cells, Contest, LEFT, Law, Situation};
 
+use crate::check::{Checked, refute};
 use crate::file::take_number;
 use crate::shapes::numbers;
 
@@ -63,34 +65,31 @@ impl Connections {
         carrier
     }
 
-    /// Reads a threat, and gives its carrier. `fits` is told of each new connection.
-    pub(crate) fn check_threat(&mut self, stones: Cells, walk: &mut &[u8], fits: Fits) -> Result<Cells, String> {
+    /// Reads a threat, and gives its carrier.
+    pub(crate) fn check_threat(&mut self, stones: Cells, walk: &mut &[u8], claim: &mut Claim) -> Checked<Cells> {
         let cell = u32::try_from(take_number(walk)?).map_or(0, |number| Cells::unbounded_shl(1, number));
         if cell & self.free & !stones == 0 {
-            return Err("a threat is on a cell that is not free".into());
+            return refute("a threat is on a cell that is not free");
         }
-        Ok(cell | self.check_connection(stones | cell, walk, fits)?)
+        Ok(cell | self.check_connection(stones | cell, walk, claim)?)
     }
 
     /// The same for a connection.
-    pub(crate) fn check_connection(&mut self, stones: Cells, walk: &mut &[u8], fits: Fits) -> Result<Cells, String> {
+    pub(crate) fn check_connection(&mut self, stones: Cells, walk: &mut &[u8], claim: &mut Claim) -> Checked<Cells> {
         if self.has_chain(stones) {
             return Ok(0);
         }
         let earlier = take_number(walk)?;
         if earlier != NEW {
             let carrier = self.carriers.get(&stones).and_then(|carriers| carriers.get(earlier - 1));
-            return carrier.copied().ok_or_else(|| "it uses a connection that has not been proved".into());
+            return carrier.copied().map_or_else(|| refute("it uses a connection that has not been proved"), Ok);
         }
         let (mut carrier, mut common) = (0, Cells::MAX);
         while common != 0 {
-            let threat = self.check_threat(stones, walk, fits)?;
+            let threat = self.check_threat(stones, walk, claim)?;
             (carrier, common) = (carrier | threat, common & threat);
         }
-        fits(self)?;
+        claim.cover(self.bytes())?;
         Ok(self.keep(stones, carrier))
     }
 }
-
-/// Refuses connections that have grown too many.
-pub(crate) type Fits<'a> = &'a mut dyn FnMut(&Connections) -> Result<(), String>;

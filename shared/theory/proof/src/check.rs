@@ -10,19 +10,21 @@ use crate::file::take_number;
 use crate::steps::{self, Lemmas};
 use crate::{Guarantee, MAX_POSITIONS, Proof, bytes_of};
 
-/// Where a proof fails.
+/// Why a proof did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{cause}")]
-pub struct Refutation {
-    cause: String,
-    shortage: Option<Shortage>,
+pub enum Refutation {
+    /// Where it fails.
+    #[error("{0}")]
+    False(String),
+    /// The check ran out of memory, which says nothing against the proof.
+    #[error(transparent)]
+    Shortage(#[from] Shortage),
 }
 
-impl Refutation {
-    /// Set if the check ran out of memory, which says nothing against the proof.
-    pub fn shortage(&self) -> Option<Shortage> {
-        self.shortage
-    }
+pub(crate) type Checked<T> = Result<T, Refutation>;
+
+pub(crate) fn refute<T>(cause: impl Into<String>) -> Checked<T> {
+    Err(Refutation::False(cause.into()))
 }
 
 type Move = (usize, Position);
@@ -50,7 +52,6 @@ struct Check<'a, 'b> {
     line: Vec<Move>,
     /// The moves of all the open positions.
     moves: usize,
-    shortage: Option<Shortage>,
     claim: Claim,
 }
 
@@ -62,25 +63,21 @@ impl Proof {
         let mut lemmas = self.has_steps.then(|| Lemmas::new(contest));
         for &guarantee in &self.guarantees {
             if self.has_steps && !(steps::apply_to(contest) && guarantee.payoff == 1) {
-                let cause = "the second format proves only a win by the last move".into();
-                return Err(Refutation { cause, shortage: None });
+                return refute("the second format proves only a win by the last move");
             }
-            let ((is_proved, open, line, moves, shortage, claim), lemmas) = (Default::default(), lemmas.as_mut());
-            let mut check =
-                Check { contest, guarantee, walk, lemmas, positions, is_proved, open, line, moves, shortage, claim };
+            let lemmas = lemmas.as_mut();
+            let (is_proved, open, line, moves, claim) = Default::default();
+            let mut check = Check { contest, guarantee, walk, lemmas, positions, is_proved, open, line, moves, claim };
             let start = contest.with_turn(situation, guarantee.first);
-            check.run(start.clone()).map_err(|cause| check.refutation(start, cause))?;
+            check.run(start.clone()).map_err(|refutation| check.locate(start, refutation))?;
             (walk, positions) = (check.walk, check.positions);
         }
-        if !walk.trim_ascii().is_empty() {
-            return Err(Refutation { cause: "the file goes on after its last strategy".into(), shortage: None });
-        }
-        Ok(positions)
+        if walk.trim_ascii().is_empty() { Ok(positions) } else { refute("the file goes on after its last strategy") }
     }
 }
 
 impl Check<'_, '_> {
-    fn run(&mut self, start: Situation) -> Result<(), String> {
+    fn run(&mut self, start: Situation) -> Result<(), Refutation> {
         self.follow(start)?;
         while let Some(branching) = self.open.last_mut() {
             self.line.truncate(branching.depth);
@@ -101,12 +98,12 @@ impl Check<'_, '_> {
     }
 
     /// Plays the strategy's moves until the game ends or the opponent is to move.
-    fn follow(&mut self, mut situation: Situation) -> Result<(), String> {
+    fn follow(&mut self, mut situation: Situation) -> Result<(), Refutation> {
         loop {
             let moves = self.contest.moves(&situation);
             if moves.is_empty() {
                 let is_met = self.guarantee.is_met_by(self.contest.payoff(&situation));
-                return if is_met { Ok(()) } else { Err("the game ends, and not as claimed".into()) };
+                return if is_met { Ok(()) } else { refute("the game ends, and not as claimed") };
             }
             if self.is_settled_by_step(&situation)? {
                 return Ok(());
@@ -115,53 +112,51 @@ impl Check<'_, '_> {
                 return self.branch(situation, moves);
             }
             let chosen = take_number(&mut self.walk)?;
-            let no_such_move = || format!("it plays move {} of {}", chosen.saturating_add(1), moves.len());
-            let chosen = *moves.get(chosen).ok_or_else(no_such_move)?;
+            let Some(&chosen) = moves.get(chosen) else {
+                return refute(format!("it plays move {} of {}", chosen.saturating_add(1), moves.len()));
+            };
             self.line.push(chosen);
             situation = self.contest.play(&situation, chosen);
         }
     }
 
-    fn is_settled_by_step(&mut self, situation: &Situation) -> Result<bool, String> {
+    fn is_settled_by_step(&mut self, situation: &Situation) -> Result<bool, Refutation> {
         let (Some(lemmas), player) = (&mut self.lemmas, self.guarantee.player) else { return Ok(false) };
         match take_number(&mut self.walk)? {
             steps::PLAY => return Ok(false),
             steps::EQUAL => lemmas.check_equal(situation, player)?,
             steps::VALUES => lemmas.check_values(situation, player, &mut self.walk)?,
             steps::CHAIN => self.check_chain(situation)?,
-            other => return Err(format!("there is no step {other}")),
+            other => return refute(format!("there is no step {other}")),
         }
         Ok(true)
     }
 
-    fn check_chain(&mut self, situation: &Situation) -> Result<(), String> {
-        let Check { contest, guarantee: Guarantee { player, .. }, walk, claim, shortage, .. } = self;
-        let mut connections = Connections::new(contest, situation, *player).ok_or("it is not one game of Hex or Y")?;
-        let fits = &mut |connections: &Connections| {
-            claim.cover(connections.bytes()).map_err(|refused| shortage.insert(refused).to_string())
+    fn check_chain(&mut self, situation: &Situation) -> Result<(), Refutation> {
+        let player = self.guarantee.player;
+        let Some(mut connections) = Connections::new(self.contest, situation, player) else {
+            return refute("it is not one game of Hex or Y");
         };
-        if situation.mover == *player {
-            connections.check_threat(connections.stones, walk, fits)?;
-        } else {
-            connections.check_connection(connections.stones, walk, fits)?;
-        }
+        let check = if situation.mover == player { Connections::check_threat } else { Connections::check_connection };
+        let stones = connections.stones;
+        check(&mut connections, stones, &mut self.walk, &mut self.claim)?;
         self.positions += connections.count;
         Ok(())
     }
 
-    fn branch(&mut self, situation: Situation, moves: Vec<Move>) -> Result<(), String> {
+    fn branch(&mut self, situation: Situation, moves: Vec<Move>) -> Result<(), Refutation> {
         match self.is_proved.get(&situation) {
             Some(true) => return Ok(()),
             Some(false) if self.guarantee.allows_endless_play(self.contest) => return Ok(()),
-            Some(false) => return Err("play can go on for ever".into()),
+            Some(false) => return refute("play can go on for ever"),
             None if self.positions >= MAX_POSITIONS => {
-                return Err(format!("it has more than {MAX_POSITIONS} positions"));
+                return refute(format!("it has more than {MAX_POSITIONS} positions"));
             }
             None => {}
         }
         let answered = take_number(&mut self.walk)?;
         if answered != moves.len() {
-            return Err(format!("it answers {answered} moves where there are {}", moves.len()));
+            return refute(format!("it answers {answered} moves where there are {}", moves.len()));
         }
         let earlier_moves = self.moves;
         self.moves += moves.capacity();
@@ -169,7 +164,7 @@ impl Check<'_, '_> {
             + (self.moves + self.line.len()) * size_of::<Move>()
             + self.lemmas.as_ref().map_or(0, |lemmas| lemmas.bytes())
             + 2 * self.walk.len();
-        self.claim.cover(bytes).map_err(|shortage| self.shortage.insert(shortage).to_string())?;
+        self.claim.cover(bytes)?;
         self.positions += 1;
         if self.lemmas.is_none() {
             self.is_proved.insert(situation.clone(), false);
@@ -178,14 +173,14 @@ impl Check<'_, '_> {
         Ok(())
     }
 
-    fn refutation(&self, mut situation: Situation, cause: String) -> Refutation {
+    fn locate(&self, mut situation: Situation, refutation: Refutation) -> Refutation {
+        let Refutation::False(cause) = refutation else { return refutation };
         let mut place = String::from(if self.line.is_empty() { "at the start" } else { "after" });
         for &played in self.line.iter().take(1000) {
             place += &format!(" {}", self.contest.write_move(&situation, played, MoveStyle::Standard));
             situation = self.contest.play(&situation, played);
         }
         let (player, first) = (side_name(self.guarantee.player), side_name(self.guarantee.first));
-        let cause = format!("{player}'s strategy for when {first} starts fails {place}: {cause}");
-        Refutation { cause, shortage: self.shortage }
+        Refutation::False(format!("{player}'s strategy for when {first} starts fails {place}: {cause}"))
     }
 }

@@ -3,6 +3,7 @@
 use plygrid_game::{Score, Side};
 use serde::{Deserialize, Serialize};
 
+use crate::check::{Refutation, refute};
 use crate::{Guarantee, Proof};
 
 /// The largest file that is read.
@@ -93,8 +94,8 @@ pub(crate) fn push_number(walk: &mut Vec<u8>, number: usize) {
     }
 }
 
-pub(crate) fn take_number(walk: &mut &[u8]) -> Result<usize, String> {
-    read_number(walk).ok_or_else(|| "it ends too soon, or holds something that is not a number".into())
+pub(crate) fn take_number(walk: &mut &[u8]) -> Result<usize, Refutation> {
+    read_number(walk).map_or_else(|| refute("it ends too soon, or holds something that is not a number"), Ok)
 }
 
 fn read_number(walk: &mut &[u8]) -> Option<usize> {

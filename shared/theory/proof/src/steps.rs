@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use plygrid_game::Side;
 use plygrid_rulesets::{Contest, Kind, Situation};
 
+use crate::check::{Checked, refute};
 use crate::file::take_number;
 use crate::sums::{Cut, Form, Sums};
 
@@ -44,15 +45,15 @@ impl<'a> Lemmas<'a> {
         self.proved.insert(form);
     }
 
-    pub(crate) fn check_equal(&mut self, situation: &Situation, player: Side) -> Result<(), String> {
+    pub(crate) fn check_equal(&mut self, situation: &Situation, player: Side) -> Checked<()> {
         let is_proved = self.proved.contains(&self.sums.form(situation, player));
-        if is_proved { Ok(()) } else { Err("no equal position has been proved".into()) }
+        if is_proved { Ok(()) } else { refute("no equal position has been proved") }
     }
 
-    pub(crate) fn check_values(&mut self, situation: &Situation, player: Side, walk: &mut &[u8]) -> Result<(), String> {
+    pub(crate) fn check_values(&mut self, situation: &Situation, player: Side, walk: &mut &[u8]) -> Checked<()> {
         let form = self.sums.form(situation, player);
         let cuts = form.large.iter().map(|_| take_number(walk)).collect::<Result<Vec<_>, _>>()?;
-        if self.sums.is_won(&form, &cuts) { Ok(()) } else { Err("the values of its parts do not show a win".into()) }
+        if self.sums.is_won(&form, &cuts) { Ok(()) } else { refute("the values of its parts do not show a win") }
     }
 
     /// For the writer: the numbers of a step that ends the strategy here, if there is one.

@@ -4,7 +4,7 @@ mod threats;
 
 use foldhash::HashMap;
 use plygrid_game::{Game, Score};
-use plygrid_memory::Claim;
+use plygrid_memory::{Claim, Shortage};
 use plygrid_rulesets::{Contest, Situation};
 
 use crate::chains::Connections;
@@ -19,56 +19,28 @@ pub enum ProverError {
     /// It would pass the limit.
     #[error("the proof has more than {0} positions")]
     TooLarge(usize),
-    /// The source of moves gave none, or there is no memory to go on.
+    /// There is no memory to go on.
+    #[error(transparent)]
+    Shortage(#[from] Shortage),
+    /// The source of moves failed.
     #[error("{0}")]
-    NoMove(String),
+    Solver(String),
+    /// It gave none.
+    #[error("the solver has no move where its own result needs one")]
+    NoMove,
 }
 
-impl ProverError {
-    fn no_move() -> ProverError {
-        ProverError::NoMove("the solver has no move where its own result needs one".into())
-    }
-}
-
-/// Makes proofs of one position.
-pub struct Prover<'a, F> {
-    /// The rules.
-    pub contest: &'a Contest,
-    /// The position.
-    pub situation: &'a Situation,
-    /// The most positions that a proof may have.
-    pub limit: usize,
-    /// Gives the place of a move that gets a situation's mover at least some payoff. It is also told how many
-    /// positions there are so far.
-    pub choose: F,
-}
-
-impl<F: FnMut(&Situation, Score, usize) -> Result<usize, String>> Prover<'_, F> {
-    /// A proof of the guarantees in the first format, and its number of positions. `position` is the situation as text.
-    pub fn prove(&mut self, position: String, guarantees: Vec<Guarantee>) -> Result<(Proof, usize), ProverError> {
-        let choose =
-            &mut |situation: &Situation, payoff, positions| (self.choose)(situation, payoff, positions).map(Some);
-        Writer::new(self.contest, self.limit, choose, false).write(self.situation, position, guarantees)
-    }
-}
-
-impl<F: FnMut(&Situation, Score, usize) -> Result<Option<usize>, String>> Prover<'_, F> {
-    /// As [`Prover::prove`], in the second format if a ruleset has a law that helps. Here `choose` is also asked about
-    /// situations in which no move gets the payoff.
-    pub fn argue(&mut self, position: String, guarantees: Vec<Guarantee>) -> Result<(Proof, usize), ProverError> {
-        let has_steps = steps::apply_to(self.contest) && self.contest.rulesets().iter().any(|one| one.law().is_some());
-        Writer::new(self.contest, self.limit, &mut self.choose, has_steps).write(self.situation, position, guarantees)
-    }
-}
-
-type Choose<'a> = &'a mut dyn FnMut(&Situation, Score, usize) -> Result<Option<usize>, String>;
+/// Gives the place of a move that gets a situation's mover at least some payoff, if there is one. It is also told how
+/// many positions there are so far.
+type Choose<'a> = &'a mut dyn FnMut(&Situation, Score, usize) -> Result<Option<usize>, ProverError>;
 
 enum Work {
     Visit(Situation),
     Finish(Situation),
 }
 
-struct Writer<'a> {
+/// Makes one proof.
+pub struct Prover<'a> {
     contest: &'a Contest,
     limit: usize,
     choose: Choose<'a>,
@@ -81,13 +53,22 @@ struct Writer<'a> {
     claim: Claim,
 }
 
-impl<'a> Writer<'a> {
-    fn new(contest: &'a Contest, limit: usize, choose: Choose<'a>, has_steps: bool) -> Writer<'a> {
-        let (lemmas, (is_finished, walk, claim)) = (has_steps.then(|| Lemmas::new(contest)), Default::default());
-        Writer { contest, limit, choose, lemmas, is_finished, walk, positions: 0, claim }
+impl<'a> Prover<'a> {
+    /// For at most `limit` positions. Unless `is_plain`, it uses the second format if a ruleset has a law that helps.
+    pub fn new(contest: &'a Contest, limit: usize, is_plain: bool, choose: Choose<'a>) -> Prover<'a> {
+        let has_law = contest.rulesets().iter().any(|rules| rules.law().is_some());
+        let lemmas = (!is_plain && has_law && steps::apply_to(contest)).then(|| Lemmas::new(contest));
+        let (is_finished, walk, claim) = Default::default();
+        Prover { contest, limit, choose, lemmas, is_finished, walk, positions: 0, claim }
     }
 
-    fn write(mut self, start: &Situation, text: String, claims: Vec<Guarantee>) -> Result<(Proof, usize), ProverError> {
+    /// A proof of the claims about `start`, which `text` reads as, and its number of positions.
+    pub fn prove(
+        mut self,
+        start: &Situation,
+        text: String,
+        claims: Vec<Guarantee>,
+    ) -> Result<(Proof, usize), ProverError> {
         for guarantee in &claims {
             let start = self.contest.with_turn(start, guarantee.first);
             if !self.write_chain(&start, guarantee)? {
@@ -100,7 +81,7 @@ impl<'a> Writer<'a> {
 
     /// Returns whether the game is one that a chain decides.
     fn write_chain(&mut self, start: &Situation, &Guarantee { player, .. }: &Guarantee) -> Result<bool, ProverError> {
-        let Writer { contest, limit, choose, walk, positions, claim, .. } = self;
+        let Prover { contest, limit, choose, walk, positions, claim, .. } = self;
         // With a blocked cell, the board may fill up with no chain.
         let is_whole =
             |one: &Connections| shapes::cells(&start.summands[0].1).count_ones() as usize == one.neighbours.len();
@@ -112,8 +93,8 @@ impl<'a> Writer<'a> {
             if *positions + connections.count >= *limit {
                 return Err(ProverError::TooLarge(*limit));
             }
-            claim.cover(connections.bytes()).map_err(|shortage| ProverError::NoMove(shortage.to_string()))?;
-            choose(situation, 1, *positions + connections.count).map(|best| best.is_some()).map_err(ProverError::NoMove)
+            claim.cover(connections.bytes())?;
+            choose(situation, 1, *positions + connections.count).map(|best| best.is_some())
         };
         push_number(walk, steps::CHAIN);
         let (stones, free) = (connections.stones, connections.free);
@@ -153,7 +134,7 @@ impl<'a> Writer<'a> {
         let bytes = bytes_of(self.is_finished.len() + work.len() + moves.len(), &situation)
             + self.lemmas.as_ref().map_or(0, Lemmas::bytes)
             + 2 * self.walk.len();
-        self.claim.cover(bytes).map_err(|shortage| ProverError::NoMove(shortage.to_string()))?;
+        self.claim.cover(bytes)?;
         let mut children = Vec::from_iter(moves.into_iter().map(|legal| contest.play(&situation, legal)));
         if situation.mover == guarantee.player {
             let chosen = self.choose_among(&children, &situation, guarantee)?;
@@ -186,9 +167,7 @@ impl<'a> Writer<'a> {
         });
         match joins {
             Some(place) => Ok(place),
-            None => (self.choose)(from, goal.payoff, self.positions)
-                .map_err(ProverError::NoMove)?
-                .ok_or_else(ProverError::no_move),
+            None => (self.choose)(from, goal.payoff, self.positions)?.ok_or(ProverError::NoMove),
         }
     }
 }

@@ -36,7 +36,7 @@ impl ThreatWriter<'_> {
         while common != 0 {
             // The best defence needs the widest answer, which is then likely to serve for the others.
             let defence = self.by_promise(stones, free).into_iter().find(|cell| cell & common != 0);
-            let threat = self.threat(stones, free & !defence.ok_or_else(ProverError::no_move)?)?;
+            let threat = self.threat(stones, free & !defence.ok_or(ProverError::NoMove)?)?;
             (carrier, common) = (carrier | threat, common & threat);
         }
         Ok(self.connections.keep(stones, carrier))
@@ -67,7 +67,7 @@ impl ThreatWriter<'_> {
                 return Ok(cell);
             }
         }
-        Err(ProverError::no_move())
+        Err(ProverError::NoMove)
     }
 
     /// Whether the player wins, if every other cell is the opponent's.
