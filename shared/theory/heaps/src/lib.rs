@@ -4,6 +4,7 @@
 //! ([`NimSequence::extend`]) or poll a `stop` callback, which is given the work done so far and returns true to stop.
 
 mod code;
+mod lines;
 mod meter;
 mod mex;
 mod misere;
@@ -13,12 +14,13 @@ mod period;
 mod quotient;
 
 pub use code::{Code, CodeError, MAX_DIGITS};
+pub use lines::LineError;
 pub use mex::nim_values;
 pub use misere::{Genus, GenusError, Heap, Outcome, ParseGenusError, genus};
 pub use normal::{CheckpointError, FIRST_HEAPS, MAX_HEAPS, NimSequence, SequenceError, Step};
 pub use oracle::{
     Answer, BeyondOracle, BuildLimits, Built, Counterexample, MAX_COUNTERS, MAX_ORACLE_BYTES, MAX_ORACLE_HEAP,
-    MAX_TABLE_ENTRIES, Move, Oracle, ParseOracleError, Shortfall, Standing, Verification, VerifyError, verify,
+    MAX_TABLE_ENTRIES, Move, Oracle, Shortfall, Standing, Verification, VerifyError, verify,
 };
 pub use period::Period;
 pub use quotient::{Deriver, Halt, MAX_ORDER, MAX_QUOTIENT_HEAP, Named, Quotient, QuotientError};

@@ -118,5 +118,5 @@ fn no_altered_number_passes_in_any_share() {
         let is_verified = |quotient: Quotient| (0..3).all(|share| quotient.verify((share, 3), |_| false).is_ok());
         assert!(!altered.parse().is_ok_and(is_verified), "{altered}");
     }
-    assert!(GOLDEN.replace("end", "").parse::<Quotient>().unwrap_err().to_string().contains("expected \"end\""));
+    assert!(GOLDEN.replace("end", "").parse::<Quotient>().unwrap_err().to_string().contains("expected `end`"));
 }

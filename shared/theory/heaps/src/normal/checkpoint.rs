@@ -52,7 +52,7 @@ impl NimSequence {
             Err(Flaw::Altered(VERSION)) => return Err(Damaged("its checksum does not match")),
             Ok((version, _)) | Err(Flaw::Altered(version)) => return Err(CheckpointError::Version(version)),
             Err(Flaw::Foreign) => return Err(CheckpointError::NotACheckpoint),
-            Err(_) => return Err(SHORT),
+            Err(Flaw::Short) => return Err(SHORT),
         };
         let (&length, rest) = rest.split_first().ok_or(SHORT)?;
         let (found, rest) = rest.split_at_checked(length.into()).ok_or(SHORT)?;

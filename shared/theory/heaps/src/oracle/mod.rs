@@ -14,7 +14,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub use build::{BuildLimits, Built, Shortfall};
-pub use parse::{MAX_ORACLE_BYTES, ParseOracleError};
+pub use parse::MAX_ORACLE_BYTES;
 pub use query::{Answer, BeyondOracle, Move};
 pub use verify::{Counterexample, MAX_COUNTERS, Verification, VerifyError, verify};
 

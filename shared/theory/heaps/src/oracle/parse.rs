@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::table::{Class, Shape, Table, letter};
 use super::text::{FORMAT, VERSION, sum_name};
 use super::{MAX_ORACLE_HEAP, MAX_SYMBOLS, MAX_TABLE_ENTRIES, Oracle, Standing};
+use crate::lines::{LineError, Lines, read_number};
 use crate::misere::Adder;
 use crate::{Code, Genus, Heap, Period, genus};
 
@@ -17,82 +18,19 @@ const MAX_ADDER: usize = 1000;
 const SEARCH_BYTES: usize = 128 << 20;
 const SEARCH_WORK: u64 = 30_000_000;
 
-/// Text that is not an oracle.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct ParseOracleError {
-    /// The line at fault, from 1.
-    pub line: usize,
-    /// What is wrong with it.
-    pub cause: String,
-}
-
 impl FromStr for Oracle {
-    type Err = ParseOracleError;
+    type Err = LineError;
 
-    fn from_str(text: &str) -> Result<Self, ParseOracleError> {
-        let mut lines = Lines { rest: text.trim_start_matches('\u{feff}').lines(), number: 0, current: String::new() };
-        let oracle = if text.len() > MAX_ORACLE_BYTES {
-            Err(format!("the file is longer than the limit of {MAX_ORACLE_BYTES} bytes"))
-        } else {
-            read_oracle(&mut lines)
-        };
-        oracle.map_err(|cause| ParseOracleError { line: lines.number.max(1), cause })
-    }
-}
-
-/// The lines that say something, in lower case and without comments.
-struct Lines<'a> {
-    rest: std::str::Lines<'a>,
-    number: usize,
-    /// Empty at the end of the file.
-    current: String,
-}
-
-impl Lines<'_> {
-    fn advance(&mut self) -> Result<(), String> {
-        self.current.clear();
-        while self.current.is_empty()
-            && let Some(line) = self.rest.next()
-        {
-            self.number += 1;
-            let content = line.split('#').next().unwrap_or("").trim();
-            if content.len() > MAX_LINE_BYTES {
-                return Err(format!("the line is longer than {MAX_LINE_BYTES} bytes"));
-            }
-            self.current = content.to_ascii_lowercase();
+    fn from_str(text: &str) -> Result<Self, LineError> {
+        if text.len() > MAX_ORACLE_BYTES {
+            let cause = format!("the file is longer than the limit of {MAX_ORACLE_BYTES} bytes");
+            return Err(LineError { line: 1, cause });
         }
-        Ok(())
-    }
-
-    /// If the line starts with `keyword`, reads its other words and moves on.
-    fn optional<T>(
-        &mut self,
-        keyword: &str,
-        read: impl FnOnce(&[&str]) -> Result<T, String>,
-    ) -> Result<Option<T>, String> {
-        let words: Vec<&str> = self.current.split_whitespace().collect();
-        if words.first() != Some(&keyword) {
-            return Ok(None);
-        }
-        let value = read(&words[1..])?;
-        self.advance().map(|()| Some(value))
-    }
-
-    fn required<T>(&mut self, keyword: &str, read: impl FnOnce(&[&str]) -> Result<T, String>) -> Result<T, String> {
-        self.optional(keyword, read)?.ok_or_else(|| self.unexpected(keyword))
-    }
-
-    fn unexpected(&self, wanted: &str) -> String {
-        match self.current.chars().take(40).collect::<String>() {
-            start if start.is_empty() => format!("expected `{wanted}`, but the file ends"),
-            start => format!("expected `{wanted}`, found {start:?}"),
-        }
+        Lines::read(text, MAX_LINE_BYTES, read_oracle)
     }
 }
 
 fn read_oracle(lines: &mut Lines) -> Result<Oracle, String> {
-    lines.advance()?;
     lines.required(FORMAT, |words| match words.join(" ") {
         version if version == VERSION.to_string() => Ok(()),
         version => Err(format!("the oracle has version {version:?}, but this program reads version {VERSION}")),
@@ -118,20 +56,11 @@ fn read_oracle(lines: &mut Lines) -> Result<Oracle, String> {
     }
     let genera =
         if lines.current == "end" { compute_table(&code, &classes, &shape)? } else { read_table(lines, &shape)? };
-    lines.required("end", |words| if words.is_empty() { Ok(()) } else { Err("text follows `end`".into()) })?;
-    if !lines.current.is_empty() {
-        return Err("text follows `end`".into());
-    }
     Ok(Oracle { code, classes, period, table: Table::new(shape, genera), standing })
 }
 
 fn table_too_large() -> String {
     format!("the symbols need a table of more than {MAX_TABLE_ENTRIES} entries")
-}
-
-fn read_number(word: &str, least: usize, most: usize) -> Result<usize, String> {
-    let number = word.parse().ok().filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("{word:?} is not a number from {least} to {most}"))
 }
 
 fn read_standing(words: &[&str]) -> Result<Standing, String> {

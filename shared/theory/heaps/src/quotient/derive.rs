@@ -13,7 +13,6 @@ const LARGEST_ENLARGING_HEAP: usize = 500;
 
 /// Why a quotient was not extended.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Halt {
     /// No period showed in the sums of equal heaps.
     #[error("the next heap's quotient seems to be infinite")]
@@ -39,7 +38,6 @@ impl From<Stopped> for Halt {
 }
 
 /// A quotient that is right as far as it goes, and what has been worked out on the way.
-#[non_exhaustive]
 pub struct Deriver {
     quotient: Quotient,
     diagrams: Diagrams,

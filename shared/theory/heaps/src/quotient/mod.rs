@@ -24,15 +24,13 @@ pub const MAX_QUOTIENT_HEAP: usize = 5000;
 /// The most work for a quick quotient: some tenths of a second. It is counted, so every process gets as far.
 const QUICK_STEPS: u64 = 50_000_000;
 
-/// What is wrong with a quotient's text or its claims, or with a question put to it.
+/// What is wrong with a quotient's claims.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-#[non_exhaustive]
 pub struct QuotientError(String);
 
 /// The quotient of an octal game's heaps up to some size. It prints as its file and parses from it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Quotient {
     code: Code,
     monoid: Monoid,

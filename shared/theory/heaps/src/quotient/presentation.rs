@@ -75,7 +75,6 @@ fn spell(word: &[usize]) -> String {
 
 /// A quotient with its elements named by generators.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Named {
     /// Their letters.
     pub generators: Vec<String>,
