@@ -80,7 +80,7 @@ impl DxpPlayer {
                     continue;
                 }
                 Ok(_) => continue,
-                Err(fault) if fault.is_hang_up() => return Ok(()),
+                Err(Fault::Gone) => return Ok(()),
                 Err(fault) => return Err(fault),
             };
             let board = opening(&request);

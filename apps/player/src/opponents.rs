@@ -113,7 +113,7 @@ impl Player for DxpOpponent {
         let mut propose = |link: Link| link.propose(&request, &mut || poll(0)).map(|name| (name, link));
         let accepted = match self.link.take().map(&mut propose) {
             None => Link::connect(&self.address).and_then(propose),
-            Some(Err(fault)) if fault.is_hang_up() => Link::connect(&self.address).and_then(propose),
+            Some(Err(Fault::Gone)) => Link::connect(&self.address).and_then(propose),
             Some(accepted) => accepted,
         };
         (self.name, self.link) = Some(accepted?).unzip();

@@ -52,7 +52,7 @@ impl Engines {
         let mut is_stopped = || host.poll(Tally::default(), &mut history).stop;
         // A kept process may have died while it waited, so a new one gets a second try.
         let mut found = self.search(command, &board, limits, true, &mut is_stopped);
-        if matches!(found, Err(Fault::Broken(_))) {
+        if matches!(found, Err(Fault::Broken(_) | Fault::Gone)) {
             found = self.search(command, &board, limits, false, &mut is_stopped);
         }
         let info = found

@@ -196,7 +196,7 @@ impl Referee<'_> {
         let late = || format!("it took {used:.3?} with {:.3?} allowed", allowed.unwrap_or_default());
         match reply {
             Err(Fault::Stopped) => Err(Fault::Stopped),
-            Err(Fault::Broken(cause)) => loss(Termination::Crash, cause),
+            Err(fault @ (Fault::Broken(_) | Fault::Gone)) => loss(Termination::Crash, fault.to_string()),
             Err(Fault::Late) => loss(Termination::TimeLoss, late()),
             Ok(_) if allowed.is_some_and(|allowed| used > allowed) => loss(Termination::TimeLoss, late()),
             Ok(Reply::Resign) => loss(Termination::Resignation, String::new()),

@@ -11,9 +11,12 @@ pub(crate) const BACKLOG: usize = 256;
 /// Why another program gave no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
-    /// It cannot be reached, has ended, or has broken the protocol.
+    /// It cannot be reached, or has broken the protocol.
     #[error("{0}")]
     Broken(String),
+    /// Its process has ended, or its connection.
+    #[error("it has exited, or closed the connection")]
+    Gone,
     /// The time allowed has passed.
     #[error("it did not answer in time")]
     Late,
@@ -39,8 +42,8 @@ impl<'a> Patience<'a> {
         (self.is_stopped)()
     }
 
-    /// The next message. `gone` says what it means that there will be no more.
-    pub(crate) fn receive<T>(&mut self, messages: &Receiver<T>, gone: &str) -> Result<T, Fault> {
+    /// The next message.
+    pub(crate) fn receive<T>(&mut self, messages: &Receiver<T>) -> Result<T, Fault> {
         loop {
             let left = self.deadline.map_or(POLL_INTERVAL, |end| end.saturating_duration_since(Instant::now()));
             if self.is_stopped() {
@@ -50,7 +53,7 @@ impl<'a> Patience<'a> {
             }
             match messages.recv_timeout(left.min(POLL_INTERVAL)) {
                 Ok(message) => return Ok(message),
-                Err(RecvTimeoutError::Disconnected) => return Err(Fault::Broken(gone.into())),
+                Err(RecvTimeoutError::Disconnected) => return Err(Fault::Gone),
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }

@@ -12,19 +12,11 @@ use crate::{Fault, Patience};
 const NETWORK_TIME: Duration = Duration::from_secs(5);
 /// A program may clear a large table before it accepts.
 const ACCEPT_TIME: Duration = Duration::from_secs(60);
-const CLOSED: &str = "it has closed the connection";
-
-impl Fault {
-    /// Whether the other end of a [`Link`] has closed it.
-    pub fn is_hang_up(&self) -> bool {
-        matches!(self, Fault::Broken(cause) if cause == CLOSED)
-    }
-}
 
 /// One end of a connection. Dropping it hangs up.
 pub struct Link {
     stream: TcpStream,
-    messages: Receiver<Result<Message, String>>,
+    messages: Receiver<Result<Message, Fault>>,
 }
 
 impl Link {
@@ -55,13 +47,13 @@ impl Link {
 
     /// Sends a message.
     pub fn send(&self, message: &Message) -> Result<(), Fault> {
-        (&self.stream).write_all(format!("{message}\0").as_bytes()).map_err(|_| Fault::Broken(CLOSED.into()))
+        (&self.stream).write_all(format!("{message}\0").as_bytes()).map_err(|_| Fault::Gone)
     }
 
     /// The next message that is not chat.
     pub fn receive(&self, patience: &mut Patience) -> Result<Message, Fault> {
         loop {
-            match patience.receive(&self.messages, CLOSED)?.map_err(Fault::Broken)? {
+            match patience.receive(&self.messages)?? {
                 Message::Chat(_) => {}
                 message => return Ok(message),
             }
@@ -95,8 +87,8 @@ impl Link {
     pub fn try_receive(&self) -> Option<Result<Message, Fault>> {
         match self.messages.try_recv() {
             Ok(Ok(Message::Chat(_))) | Err(std::sync::mpsc::TryRecvError::Empty) => None,
-            Ok(message) => Some(message.map_err(Fault::Broken)),
-            Err(_) => Some(Err(Fault::Broken(CLOSED.into()))),
+            Ok(message) => Some(message),
+            Err(_) => Some(Err(Fault::Gone)),
         }
     }
 }
@@ -107,7 +99,7 @@ impl Drop for Link {
     }
 }
 
-fn read(input: &mut impl BufRead) -> Option<Result<Message, String>> {
+fn read(input: &mut impl BufRead) -> Option<Result<Message, Fault>> {
     let mut bytes = Vec::new();
     input.take(MAX_MESSAGE_BYTES as u64 + 1).read_until(0, &mut bytes).ok()?;
     let is_whole = bytes.pop_if(|last| *last == 0).is_some();

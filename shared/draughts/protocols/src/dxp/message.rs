@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::Fault;
+
 /// The longest message, without the NUL that ends it.
 pub const MAX_MESSAGE_BYTES: usize = 127;
 const NAME_WIDTH: usize = 32;
@@ -123,31 +125,32 @@ impl Display for Message {
 struct Fields<'a>(&'a str, usize);
 
 impl Fields<'_> {
-    fn read<T>(&mut self, what: &str, width: usize, read: impl FnOnce(&str) -> Option<T>) -> Result<T, String> {
+    fn read<T>(&mut self, what: &str, width: usize, read: impl FnOnce(&str) -> Option<T>) -> Result<T, Fault> {
         let Fields(text, start) = *self;
         self.1 += width;
         let value = text.get(start..self.1).and_then(read);
-        value.ok_or_else(|| format!("expected {what} at character {} of the message {text:?}", start + 1))
+        value
+            .ok_or_else(|| Fault::Broken(format!("expected {what} at character {} of the message {text:?}", start + 1)))
     }
 
-    fn number(&mut self, what: &str, width: usize) -> Result<u32, String> {
+    fn number(&mut self, what: &str, width: usize) -> Result<u32, Fault> {
         self.read(what, width, |digits| digits.trim().parse().ok())
     }
 
-    fn name(&mut self) -> Result<String, String> {
+    fn name(&mut self) -> Result<String, Fault> {
         self.read("a name", NAME_WIDTH, |name| Some(name.trim().into()))
     }
 
     /// Whether it is `yes` and not `no`.
-    fn choice(&mut self, yes: &str, no: &str) -> Result<bool, String> {
+    fn choice(&mut self, yes: &str, no: &str) -> Result<bool, Fault> {
         self.read(&format!("{yes} or {no}"), 1, |letter| [yes, no].contains(&letter).then_some(letter == yes))
     }
 
-    fn square(&mut self) -> Result<u32, String> {
+    fn square(&mut self) -> Result<u32, Fault> {
         self.read("a square", 2, |digits| digits.trim().parse().ok().filter(|square| (1..=50).contains(square)))
     }
 
-    fn position(&mut self) -> Result<String, String> {
+    fn position(&mut self) -> Result<String, Fault> {
         let turn = if self.choice("W", "Z")? { 'W' } else { 'B' };
         self.read("50 squares of e, w, z, W or Z", SQUARES, |squares| {
             let is_valid = squares.chars().all(|square| "ewzWZ".contains(square));
@@ -157,12 +160,12 @@ impl Fields<'_> {
 }
 
 impl FromStr for Message {
-    type Err = String;
+    type Err = Fault;
 
     /// Characters after the last field are passed over.
-    fn from_str(text: &str) -> Result<Message, String> {
+    fn from_str(text: &str) -> Result<Message, Fault> {
         if text.chars().count() > MAX_MESSAGE_BYTES {
-            return Err(format!("a message is longer than the limit of {MAX_MESSAGE_BYTES} characters"));
+            return Err(Fault::Broken(format!("a message is longer than the limit of {MAX_MESSAGE_BYTES} characters")));
         }
         let text = plain(text, MAX_MESSAGE_BYTES);
         let fields = &mut Fields(&text, 1);
@@ -195,7 +198,7 @@ impl FromStr for Message {
                 Message::TakeBack { number: fields.number("a move number", 3)?, white_moves: fields.choice("W", "Z")? }
             }
             Some('K') => Message::TakeBackAnswer { code: fields.number("a code", 1)? },
-            _ => return Err(format!("the message {text:?} is of no known kind")),
+            _ => return Err(Fault::Broken(format!("the message {text:?} is of no known kind"))),
         })
     }
 }

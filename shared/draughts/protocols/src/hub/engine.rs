@@ -103,10 +103,10 @@ impl Engine {
         let mut engine = Engine::spawn(command)
             .map_err(|error| Fault::Broken(format!("cannot start {}: {error}", command.program)))?;
         match engine.greet(command, variant, &mut Patience::new(Some(START_TIME), is_stopped)) {
-            Err(Fault::Broken(cause)) => {
+            Err(fault @ (Fault::Broken(_) | Fault::Gone)) => {
                 let _ = engine.child.kill();
                 let said = engine.complaint.recv_timeout(OBEY_TIME).ok().filter(|said| !said.is_empty());
-                Err(Fault::Broken(said.map_or(cause.clone(), |said| format!("{cause}, and wrote {said:?}"))))
+                Err(said.map_or(fault.clone(), |said| Fault::Broken(format!("{fault}, and wrote {said:?}"))))
             }
             greeted => greeted.map(|()| engine),
         }
@@ -229,11 +229,11 @@ impl Engine {
     fn send(&mut self, lines: &[Line]) -> Result<(), Fault> {
         let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
         let written = self.child.stdin.as_mut().and_then(|input| input.write_all(text.as_bytes()).ok());
-        written.ok_or_else(|| Fault::Broken("it has exited".into()))
+        written.ok_or(Fault::Gone)
     }
 
     fn receive(&self, patience: &mut Patience) -> Result<Line, Fault> {
-        patience.receive(&self.lines, "it has exited")
+        patience.receive(&self.lines)
     }
 }
 
