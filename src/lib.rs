@@ -53,21 +53,41 @@ pub use plygrid_lab::speedup::{Mode, Results, Study, Sweep};
 pub use plygrid_proto::{Credentials, Job, JobSpec, Outcome};
 pub use plygrid_run::{Interrupt, RunError as Error, Target, register_scheduler, solve};
 
+/// The types of the fields of a [`JobSpec`], a [`Job`] and [`Credentials`].
+pub mod job {
+    pub use plygrid_proto::job_spec::Calculation;
+    pub use plygrid_proto::{
+        AchievedLatency, AnalysisRequest, Cause, Contestant, Evaluation, FinishedDepth, GamesRequest, JobState,
+        Latency, MoveNotation, OctalRequest, OracleRequest, Player, Prospect, Scheduler, SelfPlayRequest, Simulation,
+        Solution, Statistics, StoreMode, StoreStatistics, TableRequest, Token, TracedTask, Traffic, ValueRequest,
+        WorkerShare,
+    };
+}
+
+/// The types of the fields of a [`Sweep`] and its [`Results`].
+pub mod lab {
+    pub use plygrid_lab::sim::{Layout, Profile};
+    pub use plygrid_lab::speedup::{Curve, Run, Sequential, SweepProgress};
+}
+
 /// What [`register_game`] needs: rules, notation and an evaluation.
 pub mod game {
     pub use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, MoveStyle, Notation, Score, Side, score};
 }
 
-/// What [`register_ruleset`] needs.
+/// What [`register_ruleset`] needs, and the boards that the built-in games use.
 pub mod ruleset {
-    pub use plygrid_rulesets::{Cells, Component, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+    pub use plygrid_rulesets::{
+        Appraisal, Candidate, Cells, Component, Direction, Dyadic, Fault, Floor, Graph, Grid, Kind, LEFT, Law,
+        Position, RIGHT, Reading, Ruleset, Sign, Simple, Switch, each, regions,
+    };
 }
 
 /// What [`register_scheduler`] needs.
 pub mod policy {
     pub use plygrid_coordinator::policy::*;
     pub use plygrid_coordinator::{JobError, TaskId, WorkerId};
-    pub use plygrid_search::{Child, Frame, Horizon, Problem, Query};
+    pub use plygrid_search::{Child, Entry, Frame, Horizon, Problem, Query, Table};
 }
 
 #[cfg(doctest)]

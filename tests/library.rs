@@ -6,6 +6,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use common::*;
+use plygrid::game::Side;
+use plygrid::ruleset::{Component, Fault, Grid, Kind, Law, Position, Reading, Ruleset, each, regions};
+use plygrid::{JobSpec, Target};
 use serde_json::{Value, json};
 
 /// What Cargo says as it brings the examples up to date. After `cargo test --workspace` they already are.
@@ -86,4 +89,70 @@ fn a_worker_that_lacks_the_game_is_passed_over() {
     cluster.workers.push(Process::start(&mut example("connect_four", &able)));
     let found = cluster.json(&format!("job wait {job}"));
     assert_eq!((&found["result"], found["workers"].as_array().map(Vec::len)), (&json!("win"), Some(1)), "{found}");
+}
+
+/// The game of `docs/adding-a-game.md`, as a crate outside would write it.
+struct Clobber(Grid);
+
+impl Ruleset for Clobber {
+    fn name(&self) -> String {
+        "myclobber".into()
+    }
+
+    fn board(&self) -> String {
+        self.0.identity()
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::Partisan
+    }
+
+    fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
+        let (own, other) = position.sides(side);
+        for from in each(own & self.0.around(other)) {
+            for to in each(self.0.around(from) & other) {
+                let after = position.with_sides(side, own ^ from ^ to, other ^ to);
+                options.push(Position { empty: position.empty | from, ..after });
+            }
+        }
+    }
+
+    fn write(&self, position: &Position) -> String {
+        self.0.write(position)
+    }
+
+    fn name_move(&self, before: &Position, after: &Position, side: Side) -> String {
+        let [before, after] = [before, after].map(|position| position.sides(side).0);
+        format!("{}x{}", self.0.name(before & !after), self.0.name(after & !before))
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Captures { rows: self.0.rows, columns: self.0.columns })
+    }
+
+    fn components(&self, position: &Position, components: &mut Vec<Component>) {
+        for region in regions(position.left | position.right, |cells| self.0.around(cells)) {
+            components.push(self.0.standard_with_colours(&position.map(|cells| cells & region)));
+        }
+    }
+}
+
+#[test]
+fn a_ruleset_outside_can_use_a_grid_and_point_at_a_fault() {
+    fn read(text: &str) -> Result<Reading, Fault> {
+        let (grid, position) = Grid::read(text, Grid::checkered)?;
+        Ok(Reading::of(Clobber(grid), position))
+    }
+    plygrid::register_ruleset("RxC", "myclobber:3x3", read).unwrap();
+    let solve = |position: String| plygrid::solve(JobSpec { position, ..JobSpec::default() }, &Target::Sequential);
+    for board in ["3x3", "2x5", "XXO.|.#OX", "XOO"] {
+        let [own, built_in] = ["myclobber", "clobber"].map(|game| {
+            let job = solve(format!("{game}:{board}")).unwrap();
+            assert_eq!(job.state(), plygrid::job::JobState::Done);
+            job.evaluation.unwrap().solution.unwrap().outcome
+        });
+        assert_eq!(own, built_in, "{board}");
+    }
+    let error = solve("myclobber:XO|X?".into()).unwrap_err().to_string();
+    assert!(error.contains("column 15: a cell is one of"), "{error}");
 }

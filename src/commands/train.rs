@@ -152,7 +152,7 @@ fn fit(
             [lessons.loss(&Learned::new(weights.clone())), lessons.loss(&Structure::default())]
         } else {
             [SmallBoard::learned(variant, weights.clone()), SmallBoard::structure(variant)]
-                .map(|each| lessons.loss_in(&each))
+                .map(|each| lessons.loss(&each))
         };
         let summary = Summary { positions: lessons.positions(), loss, structure_loss: structure.held_out, batches };
         folder.save_fit(generation, &weights, &summary).map(|()| summary)

@@ -2,7 +2,6 @@
 
 /// Where a format keeps its checksum.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub enum Checksum<'a> {
     /// Before the contents: a CRC-32 of this label and the contents, with the version as its initial value.
     Leading(&'a [u8]),
@@ -14,7 +13,6 @@ pub enum Checksum<'a> {
 
 /// Why bytes cannot be opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Flaw {
     /// They do not begin with the mark.
     Foreign,

@@ -5,7 +5,6 @@ use plygrid_game::{Game as _, MoveStyle, Notation, Record, Side};
 
 /// One element of a game's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Item {
     /// A legal move.
     Move(Move),
@@ -25,7 +24,6 @@ pub enum Item {
 
 /// One game of a file, played through as far as it is legal.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Game {
     /// Its place in the file, from 1.
     pub number: usize,

@@ -43,7 +43,6 @@ impl Numbers {
 
 /// How far an attempt at a proof has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Attempt {
     /// The win takes at most so many plies. The line is the longest defence to it.
     #[allow(missing_docs)]

@@ -84,13 +84,8 @@ impl Lessons {
         Some(fit.weights())
     }
 
-    /// How well an evaluation of international draughts predicts the results.
-    pub fn loss(&self, evaluation: &impl Evaluation<Draughts>) -> Loss {
-        self.loss_in(evaluation)
-    }
-
-    /// The same in any variant.
-    pub fn loss_in<V: Rules>(&self, evaluation: &impl Evaluation<Draughts<V>>) -> Loss {
+    /// How well an evaluation predicts the results.
+    pub fn loss<V: Rules>(&self, evaluation: &impl Evaluation<Draughts<V>>) -> Loss {
         let error = |Sample { position, result }: &Sample| {
             let score = evaluation.evaluate(position, evaluation.tally(position));
             f64::from(Sample::result_in(self.variant, score) - result).powi(2)

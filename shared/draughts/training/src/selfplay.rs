@@ -46,19 +46,8 @@ pub struct SelfPlay {
 pub type Player<'a> = dyn Fn(&[Move]) -> Arc<dyn Problem> + 'a;
 
 impl SelfPlay {
-    /// Plays games of international draughts. `host` hears of the work and may stop it, but shares nothing, so it
-    /// cannot change a game.
-    pub fn play(&self, player: &Player, host: &mut dyn Host) -> Result<Vec<PlayedGame>, SearchError> {
-        self.play_in(Variant::International, player, host)
-    }
-
-    /// The same in any variant.
-    pub fn play_in(
-        &self,
-        variant: Variant,
-        player: &Player,
-        host: &mut dyn Host,
-    ) -> Result<Vec<PlayedGame>, SearchError> {
+    /// Plays the games. `host` hears of the work and may stop it, but shares nothing, so it cannot change a game.
+    pub fn play(&self, variant: Variant, player: &Player, host: &mut dyn Host) -> Result<Vec<PlayedGame>, SearchError> {
         let table = Table::new(TABLE_BYTES).map_err(|error| SearchError::Failed(error.to_string()))?;
         let mut session =
             Session { variant, player, table: Arc::new(table), history: History::default(), nodes: self.nodes };

@@ -3,7 +3,7 @@
 use std::sync::{PoisonError, RwLock};
 
 use plygrid_game::{Evaluation, Notation};
-use plygrid_rulesets::Reading;
+use plygrid_rulesets::{Fault, Reading};
 
 use crate::draughts::{erase, refuse_combinatorial_options};
 use crate::games::{Listing, Way, games};
@@ -53,12 +53,14 @@ pub fn register_game<G: Notation, E: Evaluation<G>>(
 }
 
 /// The same for a combinatorial game, which can then be solved, valued, proved and summed with any other.
-pub fn register_ruleset(
+/// The error of `read` is a [`Fault`], or a `String` about the whole text.
+pub fn register_ruleset<E: Into<Fault> + 'static>(
     syntax: &'static str,
     example: &'static str,
-    read: fn(&str) -> Result<Reading, String>,
+    read: fn(&str) -> Result<Reading, E>,
 ) -> Result<(), SetupError> {
-    add(syntax, example, Way::AddedRuleset(read))
+    let read = move |_: &str, text: &str| read(text).map_err(|fault| fault.into().or_at(text));
+    add(syntax, example, Way::Ruleset(Box::leak(Box::new(read))))
 }
 
 /// The names of the registered games.

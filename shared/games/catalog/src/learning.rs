@@ -89,7 +89,7 @@ fn games_with<V: Rules>(
         Arc::new(root)
     };
     Ok(Calculated::of(format!("{} games of self-play", batch.games), move |host| {
-        serde_json::to_string(&batch.play_in(rules.variant(), &player, host)?)
+        serde_json::to_string(&batch.play(rules.variant(), &player, host)?)
             .map_err(|error| SearchError::Failed(error.to_string()))
     }))
 }

@@ -49,10 +49,9 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
     let (texts, mut readings, mut count) = (summands(whole), Vec::new(), 0);
     for &summand in &texts {
         let (name, text) = summand.split_once(':').unwrap_or((summand, &summand[summand.len()..]));
-        let (row, variant) =
-            find(name.trim()).ok_or_else(|| explain(unknown(summand, name.trim(), texts.len()), None))?;
-        let reading = read_row(&row, variant, text.trim())
-            .ok_or_else(|| explain(unknown(summand, name.trim(), texts.len()), None))?;
+        let is_unknown = || explain(unknown(summand, name.trim(), texts.len()), None);
+        let (row, variant) = find(name.trim()).ok_or_else(is_unknown)?;
+        let reading = read_row(&row, variant, text.trim()).ok_or_else(is_unknown)?;
         let reading = reading.map_err(|fault| explain(fault, Some(row.example)))?;
         count += reading.positions.len();
         if count > MAX_SUMMANDS {
@@ -65,11 +64,7 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
 
 /// `None` unless the game is combinatorial.
 fn read_row(row: &Listing, variant: &str, text: &str) -> Option<Result<Reading, Fault>> {
-    match row.way {
-        Way::Ruleset(read) => Some(read(variant, text)),
-        Way::AddedRuleset(read) => Some(read(text).map_err(|cause| Fault::at(text, cause))),
-        Way::Board | Way::AddedGame(_) => None,
-    }
+    if let Way::Ruleset(read) = row.way { Some(read(variant, text)) } else { None }
 }
 
 pub(crate) fn read_impartial(game: &str, text: &str) -> Result<Reading, Fault> {

@@ -14,7 +14,6 @@ pub struct ParseError {
 
 /// A question that the reasoner could not answer, nearly always because one step met a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Overrun {
     /// The step tried too many combinations.
     #[error("the rules take too much work in one step")]

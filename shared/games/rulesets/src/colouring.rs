@@ -16,7 +16,7 @@ const RIGHTS: u64 = 1;
 /// What a vertex's neighbours must be for a player to colour it.
 #[derive(Clone, Copy, derive_more::Display)]
 #[display(rename_all = "lowercase")]
-enum Rule {
+pub enum Rule {
     /// None of the player's own.
     Col,
     /// None of the opponent's.
@@ -30,22 +30,8 @@ struct Colouring {
     graph: Graph,
 }
 
-/// Reads a graph for Col.
-pub fn read_col(text: &str) -> Result<Reading, Fault> {
-    read(Rule::Col, text)
-}
-
-/// Reads a graph for Snort.
-pub fn read_snort(text: &str) -> Result<Reading, Fault> {
-    read(Rule::Snort, text)
-}
-
-/// Reads a graph for Fjords.
-pub fn read_fjords(text: &str) -> Result<Reading, Fault> {
-    read(Rule::Fjords, text)
-}
-
-fn read(rule: Rule, text: &str) -> Result<Reading, Fault> {
+/// Reads a graph.
+pub fn read(rule: Rule, text: &str) -> Result<Reading, Fault> {
     let (graph, position) = Graph::read(text)?;
     Ok(Reading::of(Colouring { rule, graph }, position))
 }

@@ -2,9 +2,10 @@
 
 use plygrid_game::Key;
 
+use crate::colouring::{self, Rule};
 use crate::grid::MAX_CELLS;
 use crate::text::number;
-use crate::{Fault, Reading, colouring};
+use crate::{Fault, Reading};
 
 /// The six neighbours of a hexagon, in axial coordinates.
 const STEPS: [(i32, i32); 6] = [(0, 1), (1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1)];
@@ -13,7 +14,7 @@ const STEPS: [(i32, i32); 6] = [(0, 1), (1, 0), (1, -1), (0, -1), (-1, 0), (-1, 
 pub fn read(text: &str) -> Result<Reading, Fault> {
     let is_dealt = text.get(..6).is_some_and(|name| name.eq_ignore_ascii_case("tiles("));
     if !is_dealt {
-        return colouring::read_fjords(text);
+        return colouring::read(Rule::Fjords, text);
     }
     let arguments = text[6..].strip_suffix(')').map(|inside| Vec::from_iter(inside.split(',')));
     let Some(&[tiles, farms, seed]) = arguments.as_deref() else {
@@ -21,7 +22,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
     };
     let tiles = number(tiles, "the tiles", 3..=MAX_CELLS)?;
     let (farms, seed) = (number(farms, "the farms", 1..=tiles / 2)?, number(seed, "the seed", 0..=u32::MAX as usize)?);
-    colouring::read_fjords(&deal(tiles, farms, seed as u64))
+    colouring::read(Rule::Fjords, &deal(tiles, farms, seed as u64))
 }
 
 /// The graph of fields, as text. Keys never change, so a seed gives the same board in every release.

@@ -21,7 +21,7 @@ impl Switch {
     }
 
     /// A whole number of free moves.
-    pub(crate) fn moves(count: i64) -> Switch {
+    pub fn moves(count: i64) -> Switch {
         Switch { mean: count * UNIT, heat: None }
     }
 

@@ -18,8 +18,9 @@ pub fn read_graph_file(text: &str) -> Result<String, Fault> {
     Graph::read_file(text).map(|graph| graph.identity())
 }
 
+/// A board of up to 128 named vertices, which positions hold as cells.
 #[derive(Default)]
-pub(crate) struct Graph {
+pub struct Graph {
     grid: Option<Grid>,
     /// By vertex.
     neighbours: Vec<Cells>,
@@ -67,7 +68,7 @@ impl Graph {
 
     /// The vertices that have an edge to one of `cells`.
     #[inline(always)]
-    pub(crate) fn around(&self, cells: Cells) -> Cells {
+    pub fn around(&self, cells: Cells) -> Cells {
         match self.grid() {
             Some(grid) => grid.around(cells),
             None => each(cells).fold(0, |around, cell| around | self.neighbours[index(cell)]),
@@ -86,13 +87,13 @@ impl Graph {
 
     /// As [`Grid::standard`]. On any other graph, the position itself.
     #[inline]
-    pub(crate) fn standard(&self, position: &Position) -> Position {
+    pub fn standard(&self, position: &Position) -> Position {
         self.grid().map_or(*position, |grid| grid.standard(position))
     }
 
     /// As [`Grid::standard_with_colours`]. On any other graph, only the colours are exchanged.
     #[inline]
-    pub(crate) fn standard_with_colours(&self, position: &Position) -> Component {
+    pub fn standard_with_colours(&self, position: &Position) -> Component {
         match self.grid() {
             Some(grid) => grid.standard_with_colours(position),
             None => Component::of_pair(*position, Position { left: position.right, right: position.left, ..*position }),
@@ -100,7 +101,7 @@ impl Graph {
     }
 
     /// The name of a set's lowest vertex.
-    pub(crate) fn name(&self, cell: Cells) -> String {
+    pub fn name(&self, cell: Cells) -> String {
         self.names[index(cell)].clone()
     }
 }

@@ -1,4 +1,4 @@
-//! Rectangular boards. Cells count along the rows from the top left, which is `a1`.
+//! Rectangular boards.
 
 mod mirror;
 mod symmetry;
@@ -10,8 +10,10 @@ pub(crate) use mirror::Mirror;
 /// The most cells that a board may have.
 pub(crate) const MAX_CELLS: usize = Cells::BITS as usize;
 
+/// A way across a grid, as it is printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Direction {
+#[allow(missing_docs)]
+pub enum Direction {
     Up,
     Down,
     Left,
@@ -19,14 +21,19 @@ pub(crate) enum Direction {
 }
 
 impl Direction {
-    pub(crate) const ALL: [Direction; 4] = [Direction::Up, Direction::Down, Direction::Left, Direction::Right];
+    /// All four.
+    pub const ALL: [Direction; 4] = [Direction::Up, Direction::Down, Direction::Left, Direction::Right];
 }
 
+/// A rectangular board. Cells count along the rows from the top left, which is `a1`.
 #[derive(Clone, Debug)]
-pub(crate) struct Grid {
-    pub(crate) rows: usize,
-    pub(crate) columns: usize,
-    pub(crate) all: Cells,
+pub struct Grid {
+    /// Its height.
+    pub rows: usize,
+    /// Its width.
+    pub columns: usize,
+    /// Every cell.
+    pub all: Cells,
     /// By [`Direction`]: the cells that have a neighbour that way.
     inner: [Cells; 4],
     /// The cells to the left of each column.
@@ -48,7 +55,8 @@ impl Grid {
         Grid { rows, columns, all, inner, left_of, places }
     }
 
-    pub(crate) fn cell(&self, row: usize, column: usize) -> Cells {
+    /// One cell, from row and column 0.
+    pub fn cell(&self, row: usize, column: usize) -> Cells {
         1 << (row * self.columns + column)
     }
 
@@ -67,7 +75,7 @@ impl Grid {
 
     /// Moves every cell one step. Those that would leave the board vanish.
     #[inline(always)]
-    pub(crate) fn step(&self, cells: Cells, direction: Direction) -> Cells {
+    pub fn step(&self, cells: Cells, direction: Direction) -> Cells {
         // A single row of 128 has no cell that could move vertically, so the wrapped shift does no harm.
         let (cells, stride) = (cells & self.inner[direction as usize], self.columns as u32);
         match direction {
@@ -80,7 +88,7 @@ impl Grid {
 
     /// The cells that share a side with one of `cells`.
     #[inline(always)]
-    pub(crate) fn around(&self, cells: Cells) -> Cells {
+    pub fn around(&self, cells: Cells) -> Cells {
         let step = |direction| self.step(cells, direction);
         step(Direction::Up) | step(Direction::Down) | step(Direction::Left) | step(Direction::Right)
     }

@@ -18,7 +18,7 @@ pub(crate) fn sizes(position: &Position) -> (usize, usize) {
 /// Reads sizes joined by commas, each of which is a summand.
 pub(crate) fn read_list(rules: impl Ruleset + 'static, text: &str) -> Parsed<Reading> {
     let heaps = text.split(',').map(|heap| Ok(of_sizes(number(heap, "a heap", 0..=MAX_HEAP)?, 0)));
-    Ok(Reading { rules: Arc::new(rules), positions: heaps.collect::<Result<_, _>>()? })
+    Ok(Reading { rules: Arc::new(rules), positions: heaps.collect::<Parsed<_>>()? })
 }
 
 /// Tables for bounds that double, so that small heaps never wait for the table of large ones.

@@ -61,8 +61,10 @@ use text::{Parsed, fail_if};
 
 pub use contest::{Contest, Situation};
 pub use floor::{Floor, Switch};
-pub use graph::read_graph_file;
+pub use graph::{Graph, read_graph_file};
+pub use grid::{Direction, Grid};
 pub use law::Law;
-pub use position::{Cells, LEFT, Position, RIGHT, side_name};
+pub use plygrid_cgt::{Dyadic, Simple};
+pub use position::{Cells, LEFT, Position, RIGHT, each, regions, side_name};
 pub use ruleset::{Appraisal, Candidate, Component, Kind, Reading, Ruleset, Sign};
 pub use text::Fault;

@@ -11,17 +11,8 @@ struct NoGo {
     graph: Graph,
 }
 
-/// Reads a grid, or any other graph.
-pub fn read(text: &str) -> Result<Reading, Fault> {
-    read_as("nogo", text)
-}
-
-/// Reads the same under the name Graph NoGo.
-pub fn read_graph(text: &str) -> Result<Reading, Fault> {
-    read_as("graphnogo", text)
-}
-
-fn read_as(name: &'static str, text: &str) -> Result<Reading, Fault> {
+/// Reads a grid or any other graph, under either of the game's names.
+pub fn read(name: &'static str, text: &str) -> Result<Reading, Fault> {
     let (graph, position) = Graph::read(text)?;
     let rules = NoGo { name, graph };
     let mut groups = rules.groups(position.left).chain(rules.groups(position.right));

@@ -15,17 +15,18 @@ struct Octal {
 
 /// Reads a code, such as `0.77`, and heaps.
 pub fn read(code: &str, text: &str) -> Result<Reading, Fault> {
-    let code = read_code(code)?;
-    read_list(Octal::new(format!("octal/{code}"), code), text)
+    read_as(None, code, text)
 }
 
 /// Reads the lengths of rows of pins.
 pub fn read_kayles(text: &str) -> Result<Reading, Fault> {
-    read_list(Octal::new("kayles".into(), read_code("0.77")?), text)
+    read_as(Some("kayles"), "0.77", text)
 }
 
-fn read_code(text: &str) -> Result<Code, Fault> {
-    text.parse::<Code>().map_err(|error| Fault::at(text, error.to_string()))
+fn read_as(name: Option<&str>, code: &str, text: &str) -> Result<Reading, Fault> {
+    let code = code.parse::<Code>().map_err(|error| Fault::at(code, error.to_string()))?;
+    let name = name.map_or_else(|| format!("octal/{code}"), String::from);
+    read_list(Octal { name, code, values: Tables::default(), quotients: Tables::default() }, text)
 }
 
 /// The nim values of the heaps below `bound`. The plain mex rule takes a second for the largest, so it is a last resort.
@@ -39,12 +40,6 @@ fn table(code: &Code, bound: usize) -> Vec<u32> {
         (values.len()..bound).for_each(|heap| values.push(values[heap - found.period]));
     }
     values
-}
-
-impl Octal {
-    fn new(name: String, code: Code) -> Octal {
-        Octal { name, code, values: Tables::default(), quotients: Tables::default() }
-    }
 }
 
 impl Ruleset for Octal {

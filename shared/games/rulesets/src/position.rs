@@ -38,39 +38,39 @@ impl Position {
 
     /// Free cells and nothing else.
     #[inline]
-    pub(crate) fn of_empty(empty: Cells) -> Position {
+    pub fn of_empty(empty: Cells) -> Position {
         Position { empty, ..Position::default() }
     }
 
     /// One side's pieces, and the other's.
     #[inline]
-    pub(crate) fn sides(&self, side: Side) -> (Cells, Cells) {
+    pub fn sides(&self, side: Side) -> (Cells, Cells) {
         if side == LEFT { (self.left, self.right) } else { (self.right, self.left) }
     }
 
     /// The same position with these pieces for `side` and its opponent.
     #[inline]
-    pub(crate) fn with_sides(&self, side: Side, own: Cells, other: Cells) -> Position {
+    pub fn with_sides(&self, side: Side, own: Cells, other: Cells) -> Position {
         let (left, right) = if side == LEFT { (own, other) } else { (other, own) };
         Position { left, right, ..*self }
     }
 
     /// The position after `side` puts a piece on a free cell.
     #[inline]
-    pub(crate) fn placing(&self, side: Side, cell: Cells) -> Position {
+    pub fn placing(&self, side: Side, cell: Cells) -> Position {
         let (own, other) = self.sides(side);
         Position { empty: self.empty & !cell, ..self.with_sides(side, own | cell, other) }
     }
 
     /// Every cell that is not blocked.
     #[inline]
-    pub(crate) fn cells(&self) -> Cells {
+    pub fn cells(&self) -> Cells {
         self.left | self.right | self.empty
     }
 
     /// Applies one change to all three sets.
     #[inline]
-    pub(crate) fn map(&self, change: impl Fn(Cells) -> Cells) -> Position {
+    pub fn map(&self, change: impl Fn(Cells) -> Cells) -> Position {
         Position { left: change(self.left), right: change(self.right), empty: change(self.empty), extra: self.extra }
     }
 }
@@ -83,7 +83,7 @@ pub(crate) fn first_cells(count: usize) -> Cells {
 
 /// Each cell of a set, as a set of one, lowest first.
 #[inline]
-pub(crate) fn each(mut cells: Cells) -> impl Iterator<Item = Cells> {
+pub fn each(mut cells: Cells) -> impl Iterator<Item = Cells> {
     std::iter::from_fn(move || {
         let lowest = cells & cells.wrapping_neg();
         cells ^= lowest;
@@ -111,7 +111,7 @@ pub(crate) fn flood(mut seed: Cells, within: Cells, around: impl Fn(Cells) -> Ce
 
 /// The connected regions of a set.
 #[inline]
-pub(crate) fn regions(mut cells: Cells, around: impl Fn(Cells) -> Cells) -> impl Iterator<Item = Cells> {
+pub fn regions(mut cells: Cells, around: impl Fn(Cells) -> Cells) -> impl Iterator<Item = Cells> {
     std::iter::from_fn(move || {
         let region = flood(each(cells).next()?, cells, &around);
         cells ^= region;

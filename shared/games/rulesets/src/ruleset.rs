@@ -80,7 +80,6 @@ pub struct Candidate {
 
 /// What a closer look tells of a component that is the whole game.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct Appraisal {
     /// Whether the mover wins, if the look has settled that.
     pub wins: Option<bool>,

@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 
 /// What is wrong with a text, and where.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
 pub struct Fault {
     /// Where the offending slice begins in memory, so that readers need not carry offsets.
-    address: usize,
+    address: Option<usize>,
     /// For the user.
     pub cause: String,
 }
@@ -14,13 +15,24 @@ pub struct Fault {
 impl Fault {
     /// `place` must be a slice of the text that the user gave.
     pub fn at(place: &str, cause: impl Into<String>) -> Fault {
-        Fault { address: place.as_ptr().addr(), cause: cause.into() }
+        Fault { address: Some(place.as_ptr().addr()), cause: cause.into() }
+    }
+
+    /// The same at `place`, if it has none of its own.
+    pub fn or_at(self, place: &str) -> Fault {
+        if self.address.is_some() { self } else { Fault::at(place, self.cause) }
     }
 
     /// The place in the whole text, in characters from 1.
     pub fn column(&self, whole: &str) -> usize {
-        let offset = self.address.checked_sub(whole.as_ptr().addr());
+        let offset = self.address.and_then(|address| address.checked_sub(whole.as_ptr().addr()));
         1 + offset.and_then(|offset| whole.get(..offset)).map_or(0, |before| before.chars().count())
+    }
+}
+
+impl From<String> for Fault {
+    fn from(cause: String) -> Fault {
+        Fault { address: None, cause }
     }
 }
 

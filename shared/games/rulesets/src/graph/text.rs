@@ -11,7 +11,7 @@ const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 impl Graph {
     /// Reads a graph in any form, with the settings `X=`, `O=` and `#=`.
-    pub(crate) fn read(text: &str) -> Parsed<(Graph, Position)> {
+    pub fn read(text: &str) -> Parsed<(Graph, Position)> {
         let (body, pieces) = Graph::settings(text, ["X", "O", "#"])?;
         Graph::read_with_pieces(body, pieces)
     }
@@ -88,12 +88,12 @@ impl Graph {
     }
 
     /// Tells this graph, with its names, from every other.
-    pub(crate) fn identity(&self) -> String {
+    pub fn identity(&self) -> String {
         self.as_rows().map(Grid::identity).or_else(|| self.text.clone()).unwrap_or_default()
     }
 
     /// The reverse of [`Graph::read`].
-    pub(crate) fn write(&self, position: &Position) -> String {
+    pub fn write(&self, position: &Position) -> String {
         if let Some(grid) = self.as_rows() {
             return grid.write(position);
         }
@@ -103,7 +103,7 @@ impl Graph {
     }
 
     /// A grid, or a line for each vertex with its piece and its neighbours.
-    pub(crate) fn diagram(&self, position: &Position) -> String {
+    pub fn diagram(&self, position: &Position) -> String {
         if let Some(grid) = self.as_rows() {
             return grid.diagram(position);
         }

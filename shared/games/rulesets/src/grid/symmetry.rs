@@ -51,14 +51,14 @@ impl Grid {
 
     /// For rules that mirrors and shifts do not change. The position must have a cell.
     #[inline]
-    pub(crate) fn standard(&self, position: &Position) -> Position {
+    pub fn standard(&self, position: &Position) -> Position {
         let [first, second, third, fourth] = self.mirror_images(position);
         first.min(second).min(third.min(fourth))
     }
 
     /// For such rules in which exchanging the pieces also exchanges the players' roles.
     #[inline]
-    pub(crate) fn standard_with_colours(&self, position: &Position) -> Component {
+    pub fn standard_with_colours(&self, position: &Position) -> Component {
         let images = self.mirror_images(position);
         let least = |[first, second, third, fourth]: [Position; 4]| first.min(second).min(third.min(fourth));
         let exchanged = images.map(|image| Position { left: image.right, right: image.left, ..image });

@@ -40,7 +40,7 @@ impl Grid {
     }
 
     /// Reads rows of `.XO#`, or `RxC` for the position that `start` gives.
-    pub(crate) fn read(text: &str, start: impl FnOnce(&Grid) -> Position) -> Parsed<(Grid, Position)> {
+    pub fn read(text: &str, start: impl FnOnce(&Grid) -> Position) -> Parsed<(Grid, Position)> {
         if let Some(grid) = Grid::read_size(text)? {
             let position = start(&grid);
             return Ok((grid, position));
@@ -50,17 +50,17 @@ impl Grid {
     }
 
     /// The start of most games.
-    pub(crate) fn empty(&self) -> Position {
+    pub fn empty(&self) -> Position {
         Position::of_empty(self.all)
     }
 
     /// A full checkerboard, with Left in the top left corner.
-    pub(crate) fn checkered(&self) -> Position {
+    pub fn checkered(&self) -> Position {
         Position { left: self.checkerboard(), right: self.all ^ self.checkerboard(), ..Position::default() }
     }
 
     /// `RxC`.
-    pub(crate) fn identity(&self) -> String {
+    pub fn identity(&self) -> String {
         format!("{}x{}", self.rows, self.columns)
     }
 
@@ -71,7 +71,7 @@ impl Grid {
     }
 
     /// The reverse of [`Grid::read`].
-    pub(crate) fn write(&self, position: &Position) -> String {
+    pub fn write(&self, position: &Position) -> String {
         let sets = [(position.left, 'X'), (position.right, 'O'), (position.empty, '.')];
         self.write_symbols(|cell| sets.iter().find(|(set, _)| set & cell != 0).map_or('#', |&(_, symbol)| symbol))
     }
@@ -87,12 +87,13 @@ impl Grid {
         format!("   {header}{}", String::from_iter(lines))
     }
 
-    pub(crate) fn diagram(&self, position: &Position) -> String {
+    /// The position as a picture.
+    pub fn diagram(&self, position: &Position) -> String {
         self.draw(&self.write(position), 0)
     }
 
     /// The name of a set's lowest cell.
-    pub(crate) fn name(&self, cell: Cells) -> String {
+    pub fn name(&self, cell: Cells) -> String {
         let (row, column) = self.place(index(cell));
         format!("{}{}", column_name(column), row + 1)
     }
