@@ -39,16 +39,18 @@ fn header_at(rows: &[Row], place: usize, ends_of: fn(&[String]) -> Option<[usize
     };
     let ends = ends_of(&names)?;
     let rest = &rows[place + 1..];
-    let is_vertex = |column: usize| {
-        let mut others = rest.iter().filter(|row| row.cells != rows[place].cells);
-        others.any(|row| row.cells.contains(&names[column])) || has_like(&names[column], rest)
-    };
+    let others = Vec::from_iter(rows.iter().filter(|row| row.cells != rows[place].cells).flat_map(|row| &row.cells));
+    let is_vertex =
+        |column: usize| others.iter().any(|cell| **cell == names[column] || are_alike(cell, &names[column]));
     let names_other = |(column, name): (usize, &String)| {
         let is_other = OTHER_WORDS.contains(&&*plain(name)) && (column == 0 || !name.is_empty());
         is_other && !ends.contains(&column) && !rest.iter().any(|row| row.cells.get(column) == Some(name))
     };
     let is_certain = names.iter().enumerate().any(names_other) || !ends.into_iter().any(is_vertex);
-    let is_title = |row: &Row| row.cells.len() != names.len() || !occurs(&row.cells[ends[0]], rest);
+    let is_title = |row: &Row| {
+        let count = row.cells.iter().filter(|cell| !cell.is_empty()).count();
+        count != names.len() || (count > 2 && !row.cells.iter().any(|cell| is_number(cell)))
+    };
     (is_certain && rows[..place].iter().all(is_title)).then_some(Header { place, names, ends })
 }
 
@@ -82,23 +84,25 @@ fn unexplained(cells: &[String]) -> Vec<usize> {
     (0..cells.len()).filter(|&column| !OTHER_WORDS.contains(&&*plain(&cells[column]))).collect()
 }
 
-/// Whether the rows have a name of the same series: 7 beside 1, `n7` beside `n1`, or `g` beside `a`.
-fn has_like(name: &str, rows: &[Row]) -> bool {
-    let series = |name: &str| match name.trim_end_matches(|symbol: char| symbol.is_ascii_digit() || symbol == '.') {
-        stem if stem.len() < name.len() => Some(stem.to_owned()),
-        letter => (letter.chars().count() == 1).then(|| "a letter".into()),
-    };
-    series(name)
-        .is_some_and(|own| rows.iter().flat_map(|row| &row.cells).any(|cell| series(cell).as_ref() == Some(&own)))
+/// Whether two names are of one series, as are 1 and 7, `n1` and `n7`, or `a` and `g`.
+fn are_alike(one: &str, other: &str) -> bool {
+    fn series(name: &str) -> Option<&str> {
+        match name.trim_end_matches(|symbol: char| symbol.is_ascii_digit() || symbol == '.') {
+            stem if stem.len() < name.len() => Some(stem),
+            letter => (letter.chars().count() == 1).then_some("a letter"),
+        }
+    }
+    series(one).is_some() && series(one) == series(other)
 }
 
 /// Refuses a table with no certain header unless its first row is clearly part of the graph.
 pub(super) fn refuse_doubtful_start(rows: &[Row]) -> Parsed<()> {
     let [first, rest @ ..] = rows else { return Ok(()) };
     let is_used = first.cells.iter().any(|cell| occurs(cell, rest));
-    let is_like = first.cells.iter().all(|cell| has_like(cell, rest));
+    let others = || rest.iter().flat_map(|row| &row.cells);
+    let is_like = first.cells.iter().all(|cell| others().any(|other| are_alike(cell, other)));
     let is_stray_word = |cell: &String| cell.len() > 1 && !is_number(cell) && !occurs(cell, rest);
-    let numbers_follow = rest.iter().flat_map(|row| &row.cells).all(|cell| is_number(cell));
+    let numbers_follow = others().all(|cell| is_number(cell));
     let is_edge = match named_ends(&first.cells) {
         Some(_) => is_used && is_like,
         None => (is_used || is_like) && !(numbers_follow && first.cells.iter().any(is_stray_word)),

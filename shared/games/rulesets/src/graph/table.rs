@@ -33,7 +33,7 @@ pub(super) fn rows<'a>(lines: &[&'a str]) -> Parsed<Vec<Row<'a>>> {
     let separator = SEPARATORS.into_iter().min_by_key(|separator| Reverse(parts(separator))).unwrap_or(' ');
     // An accent may be saved with its letter or apart from it.
     let text = String::from_iter(lines.join("\n").nfkc());
-    let text = if separator == ' ' { text.replace('\t', " ") } else { text };
+    let text = if separator == ' ' { text.replace('\t', " ") } else { text.replace(", \"", ",\"") };
     let mut format = csv::ReaderBuilder::new();
     format.has_headers(false).flexible(true).delimiter(separator as u8);
     let mut rows = Vec::new();
