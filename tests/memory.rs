@@ -8,7 +8,7 @@ mod common;
 use std::process::Stdio;
 use std::time::Duration;
 
-use common::{Api, Cluster, Process, eventually, json, plygrid, refused};
+use common::{Api, Cluster, Process, json, plygrid, refused};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -30,17 +30,22 @@ fn assert_within_limit(process: &Process) {
     assert!(peak <= LIMIT, "the peak is {peak} bytes");
 }
 
+/// The peak goes with the process, so what it gains in its last moment is not seen.
+#[track_caller]
+fn assert_within_limit_to_its_end(process: &Process) {
+    while let Some(peak) = peak_bytes(process) {
+        assert!(peak <= LIMIT, "the peak is {peak} bytes");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
 /// Runs a command under the limit, and gives its exit status, its JSON and its standard error.
 #[track_caller]
 fn bounded(arguments: &str) -> (Option<i32>, Value, String) {
     let mut command = plygrid(&format!("{arguments} --json"));
     command.env("PLYGRID_MEMORY", "64MiB").env("PLYGRID_TABLE", "8MiB").stderr(Stdio::piped());
     let mut process = Process::start(&mut command);
-    // The peak goes with the process, so what it gains in its last moment is not seen.
-    while let Some(peak) = peak_bytes(&process) {
-        assert!(peak <= LIMIT, "the peak is {peak} bytes");
-        std::thread::sleep(Duration::from_millis(2));
-    }
+    assert_within_limit_to_its_end(&process);
     let said = std::io::read_to_string(process.0.stderr.take().unwrap()).unwrap();
     let (status, printed) = process.finish();
     (status, printed, said)
@@ -92,10 +97,7 @@ fn answers_survive_an_emptied_cache() {
 fn the_default_table_shrinks_and_a_named_one_must_fit() {
     let mut command = plygrid("solve draughts:start --exact --nodes 3M --sequential --memory 64MiB");
     let mut process = Process::start(command.env_remove("PLYGRID_TABLE"));
-    eventually("the search ends", || {
-        assert_within_limit(&process);
-        process.0.try_wait().unwrap().is_some()
-    });
+    assert_within_limit_to_its_end(&process);
     assert_eq!(process.finish().0, Some(0));
     for command in ["solve nim:1", "worker", "coordinator", "serve", "play nim:1"] {
         refused(plygrid(&format!("{command} --memory 128MiB --table 100MiB")), 2, "does not fit: --memory is 128");

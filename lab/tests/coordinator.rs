@@ -1,6 +1,6 @@
 //! The coordinator's decisions, with scripted workers and a scripted clock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +20,10 @@ struct Script {
     /// What each task that was ever sent is to search.
     nodes: BTreeMap<u64, Node>,
     ended: BTreeMap<u64, Job>,
+    /// The workers whose word of a job was lost. They drop its tasks until it is opened on them again.
+    uninformed: BTreeSet<u64>,
+    /// The tasks on which no worker reports.
+    silent: BTreeSet<u64>,
 }
 
 impl Script {
@@ -29,7 +33,15 @@ impl Script {
             Arc::new(Replica::open(1 << 16, None).unwrap()),
             plygrid_run::repertoire(),
         );
-        Script { cluster, now: Duration::ZERO, tasks: BTreeMap::new(), nodes: BTreeMap::new(), ended: BTreeMap::new() }
+        Script {
+            cluster,
+            now: Duration::ZERO,
+            tasks: BTreeMap::new(),
+            nodes: BTreeMap::new(),
+            ended: BTreeMap::new(),
+            uninformed: BTreeSet::new(),
+            silent: BTreeSet::new(),
+        }
     }
 
     fn event(&mut self, event: Event) {
@@ -43,10 +55,14 @@ impl Script {
                 Output::Send(worker, message) => match message.body {
                     Some(to_worker::Body::Task(task)) => {
                         self.tasks.insert(task.id, (worker, message.job));
+                        if self.uninformed.contains(&worker) {
+                            self.silent.insert(task.id);
+                        }
                         if let Some(task::Goal::Node(node)) = task.goal {
                             self.nodes.insert(task.id, node);
                         }
                     }
+                    Some(to_worker::Body::Open(_)) => drop(self.uninformed.remove(&worker)),
                     Some(to_worker::Body::Cancel(task)) => drop(self.tasks.remove(&task)),
                     Some(to_worker::Body::Close(_)) => self.tasks.retain(|_, held| *held != (worker, message.job)),
                     _ => {}
@@ -63,8 +79,13 @@ impl Script {
     }
 
     fn submit(&mut self, id: u64, depth: u32, priority: u32) {
-        let spec =
-            JobSpec { position: "start".into(), depth: Some(depth), exact: true, priority, ..JobSpec::default() };
+        self.submit_spec(
+            id,
+            JobSpec { position: "start".into(), depth: Some(depth), exact: true, priority, ..JobSpec::default() },
+        );
+    }
+
+    fn submit_spec(&mut self, id: u64, spec: JobSpec) {
         let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().unwrap());
         self.event(Event::Submit(id, Box::new(Submission { job, checkpoint: None })));
     }
@@ -86,7 +107,10 @@ impl Script {
         let (step, mut served) = (Duration::from_millis(10), BTreeMap::new());
         for _ in 0..time.as_millis() / 10 {
             self.now += step;
-            for (task, (worker, job)) in self.tasks.clone().into_iter().filter(|(_, held)| is_working(held.0)) {
+            for (task, (worker, job)) in self.tasks.clone().into_iter() {
+                if !is_working(worker) || self.silent.contains(&task) {
+                    continue;
+                }
                 let effort = Some(Effort { nodes: 100_000, busy_ns: step.as_nanos() as u64, ..Effort::default() });
                 self.event(Event::Message(worker, FromWorker { job, effort, task, body: None }));
                 *served.entry(job).or_default() += 1;
@@ -271,6 +295,63 @@ fn a_task_that_always_stalls_gets_longer_each_time_and_then_fails() {
 }
 
 #[test]
+fn tasks_that_are_lost_together_are_not_one_task_that_always_stalls() {
+    let mut script = Script::new();
+    (1..=6).for_each(|worker| script.join(worker, 1));
+    // The voters of a panel all search the root.
+    script.submit_spec(1, JobSpec { position: "start".into(), depth: Some(40), ..JobSpec::default() });
+    let voters = Vec::from_iter(script.tasks.keys().copied());
+    assert_eq!(voters.len(), 6);
+    // Each is found stalled at a watch of its own.
+    for &voter in &voters {
+        assert!(script.tasks.contains_key(&voter));
+        script.silent.insert(voter);
+        script.pass(Duration::from_secs(1), |_| true);
+    }
+    script.pass(Duration::from_secs(100), |_| true);
+    assert!(script.ended.is_empty(), "{}", script.ended[&1].error);
+    assert_eq!(script.cluster.status().totals.unwrap().tasks_reissued, 6);
+}
+
+#[test]
+fn workers_that_have_missed_a_job_do_not_fail_it_by_stalling_in_turn() {
+    let mut script = Script::new();
+    (1..=6).for_each(|worker| script.join(worker, 1));
+    script.submit(1, 2, 0);
+    let (first, its_worker) = script.task_of(1);
+    script.uninformed.extend(1..=6);
+    script.silent.insert(first);
+    script.pass(Duration::from_secs(200), |_| true);
+    let (retry, its_next_worker) = script.task_of(1);
+    assert!(retry == first + 1 && its_next_worker != its_worker && !script.silent.contains(&retry));
+}
+
+#[test]
+fn jobs_that_lose_their_work_whenever_they_preempt_each_other_still_end() {
+    let mut script = Script::new();
+    script.join(1, 1);
+    for job in 1..=2 {
+        script.submit(job, 30, 0);
+        script.pass(Duration::from_secs(1), |_| true);
+        script.finish_opening(job, script.task_of(job), 0);
+    }
+    // With no table to keep its work, each job's task needs some seconds on end.
+    let mut steps = BTreeMap::new();
+    let mut finishers = BTreeSet::new();
+    while finishers.len() < 2 {
+        assert!(script.now < Duration::from_secs(1000), "no task is left to run");
+        script.pass(Duration::from_millis(100), |_| true);
+        for (&task, &(_, job)) in &script.tasks {
+            let steps = steps.entry(task).or_insert(0);
+            *steps += 1;
+            finishers.extend((*steps == 30).then_some(job));
+        }
+    }
+    let preempted = steps.values().filter(|&&steps| steps < 30).count();
+    assert!(preempted >= 10, "{steps:?}");
+}
+
+#[test]
 fn a_contradiction_restarts_every_job_and_a_second_one_fails_its_own() {
     let mut script = Script::new();
     (1..=2).for_each(|job| script.submit(job, 2, 0));
@@ -304,9 +385,7 @@ fn a_contradiction_restarts_every_job_and_a_second_one_fails_its_own() {
 fn a_full_audit_checks_a_split_frame_and_all_of_a_fail_soft_bound() {
     let mut script = Script::new();
     script.join(1, 1);
-    let spec = JobSpec { position: "start".into(), depth: Some(2), audit: 1.0, ..JobSpec::default() };
-    let job = Job::queued("1".into(), spec.clone(), &*spec.load().unwrap());
-    script.event(Event::Submit(1, Box::new(Submission { job, checkpoint: None })));
+    script.submit_spec(1, JobSpec { position: "start".into(), depth: Some(2), audit: 1.0, ..JobSpec::default() });
     let (task, _) = script.task_of(1);
     let tested = script.nodes[&task].path.clone();
     let open = 30_001;

@@ -208,3 +208,26 @@ pub fn run_with_faults(seed: u64, plant: bool, interrupt: &Interrupt) -> Result<
     }
     Ok(injected)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scoring_game_resumes_from_its_checkpoint() {
+        let spec = JobSpec { position: "flume:3x7".into(), grain: 32, ..JobSpec::default() };
+        let machines = Machines { profile: COSTS, ..Machines::new(2, 1 << 18) };
+        for crashes_at in [5, 9] {
+            let mut plan = FaultPlan::calm();
+            plan.faults
+                .push((crashes_at * SECOND, Fault::CoordinatorCrash { down_for: SECOND, loses_checkpoint: false }));
+            let mut world = World::new(&machines, Delay::Injected, plan).unwrap();
+            world.submit(0, &spec).unwrap();
+            world.run(|| Ok(())).unwrap();
+            assert_eq!(world.totals().contradictions, 0);
+            let (mut jobs, injected) = world.into_jobs();
+            assert_eq!(injected.resumptions, 1, "it had no checkpoint after {crashes_at} s");
+            check(&spec, jobs.remove(0), &Interrupt::default()).unwrap();
+        }
+    }
+}

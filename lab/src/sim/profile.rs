@@ -198,7 +198,7 @@ mod tests {
         let with = |right, wrong| Profile::parse(&text.replace(right, wrong));
         assert!(matches!(with("\"format\": 2", "\"format\": 3"), Err(ProfileError::Format(3))));
         assert!(matches!(with("4194304", "0"), Err(ProfileError::TableFactors)));
-        assert!(matches!(with("\"hop_ns\": ", "\"hop_ns\": -"), Err(ProfileError::OutOfRange { .. })));
+        assert!(matches!(with("\"byte_ns\": ", "\"byte_ns\": -"), Err(ProfileError::OutOfRange { .. })));
     }
 
     #[test]
