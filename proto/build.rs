@@ -9,6 +9,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let files = ["jobs", "work", "checkpoint", "files"].map(|name| format!("plygrid/v1/{name}.proto"));
     let descriptors = protox::compile(files, ["."])?;
     std::fs::write(PathBuf::from(std::env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
-    tonic_prost_build::configure().btree_map(".").compile_fds(descriptors)?;
+    tonic_prost_build::configure()
+        .type_attribute("StoreStatistics", "#[derive(derive_more::AddAssign)]")
+        .btree_map(".")
+        .compile_fds(descriptors)?;
     Ok(())
 }

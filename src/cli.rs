@@ -76,7 +76,6 @@ fn run() -> Result<(), Failure> {
     if cli.end_with_stdin {
         process::end_with_stdin()?;
     }
-    plygrid_jobs::register_simulator(plygrid_lab::sim::player);
     cli.files.open(cli.command.data_folder())?;
     cli.command.run(Output { json: cli.json })
 }

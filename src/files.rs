@@ -20,21 +20,11 @@ pub(crate) struct FileOptions {
 impl FileOptions {
     /// A coordinator or a worker with a data folder keeps its files in that.
     pub(crate) fn open(self, data: Option<&Path>) -> Result<(), Failure> {
-        let named = data.map(|data| data.join("files")).or(self.tables_folder).or_else(|| variable("PLYGRID_TABLES"));
-        plygrid_files::open_shelf(named.or_else(|| Some(cache_folder()?.join("plygrid").join("tables"))));
+        let named = data.map(|data| data.join("files")).or(self.tables_folder);
+        plygrid_files::open_shelf(named.or_else(plygrid_run::usual_tables_folder));
         let named = self.encoding.as_deref().map_or(Ok(()), plygrid_files::name_encoding);
         named.map_err(|cause| Failure::BadInput(format!("bad --encoding: {cause}")))
     }
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-fn cache_folder() -> Option<PathBuf> {
-    let below_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-    let named = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
-    named.filter(|folder| folder.is_absolute()).or_else(|| Some(variable("HOME")?.join(below_home)))
 }
 
 /// Finds the damaged files before a job does, so that sound copies take their place.

@@ -44,14 +44,22 @@ mod progress;
 mod report;
 mod searching;
 mod settings;
-mod tables;
 mod target;
 
 pub use cli::main;
 pub use plygrid_catalog::{SetupError, register_game, register_ruleset};
 pub use plygrid_lab::speedup::{Mode, Results, Study, Sweep};
 pub use plygrid_proto::{Credentials, Job, JobSpec, Outcome};
-pub use plygrid_run::{Interrupt, RunError as Error, Target, register_scheduler, solve};
+pub use plygrid_run::{Interrupt, RunError as Error, Target, register_scheduler};
+
+/// Runs a job to its end, and blocks this thread meanwhile. Do not call it from async code.
+///
+/// # Errors
+/// If the job is wrongly stated or fails, or no coordinator answers.
+pub fn solve(spec: JobSpec, target: &Target) -> Result<Job, Error> {
+    plygrid_files::open_shelf(plygrid_run::usual_tables_folder());
+    plygrid_run::solve(spec, target, engines::catalog(&[]))
+}
 
 /// The types of the fields of a [`JobSpec`], a [`Job`] and [`Credentials`].
 pub mod job {

@@ -14,7 +14,6 @@ use crate::failure::Failure;
 use crate::output::note;
 
 pub(crate) const LOCAL_CLUSTER: &str = "http://127.0.0.1:7420";
-const MAX_WEIGHTS_BYTES: u64 = 16 << 20;
 
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     humantime::parse_duration(text.trim())
@@ -83,8 +82,8 @@ pub(crate) struct PlayOptions {
 }
 
 impl PlayOptions {
-    pub(crate) fn spec(self, position: String) -> Result<JobSpec, Failure> {
-        let spec = JobSpec { position, moves: self.moves, notation: self.notation.into(), ..self.turn.spec() };
+    pub(crate) fn spec(&self, position: String) -> Result<JobSpec, Failure> {
+        let spec = JobSpec { position, moves: self.moves.clone(), notation: self.notation.into(), ..self.turn.spec() };
         let spec = plygrid_run::positions::with_rules(spec)?;
         if let Some(file) = plygrid_catalog::rules_file(&spec.position) {
             plygrid_catalog::rules_warnings(&spec.rules)
@@ -222,9 +221,9 @@ fn pace(text: &str) -> Result<f64, String> {
     text.parse().ok().filter(|fraction| (0.001..=1.0).contains(fraction)).ok_or_else(|| "expected 0.001 to 1".into())
 }
 
-/// Reads a file of weights, and gives the name by which a job can use them at any target.
-pub(crate) fn weights(path: &std::path::Path) -> Result<String, Failure> {
-    let bytes = plygrid_run::read_file(path, MAX_WEIGHTS_BYTES)?;
-    let refusal = |cause| Failure::BadInput(format!("cannot use the weights in {}: {cause}", path.display()));
-    plygrid_catalog::hold_weights(&bytes).map_err(refusal)
+#[derive(Args)]
+pub(crate) struct ResumeOption {
+    /// Keep a batch's results in this journal as they come, and do not run again the jobs that it has
+    #[arg(long, value_name = "FILE")]
+    pub(crate) resume: Option<PathBuf>,
 }

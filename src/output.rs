@@ -1,8 +1,8 @@
-//! Standard output, as text or as one JSON object, and the files that commands write.
+//! Standard output, as text or as one JSON object.
 
-use std::io::{BufWriter, ErrorKind, Write};
-use std::path::Path;
+use std::io::{ErrorKind, Write};
 
+pub(crate) use plygrid_run::{write_file, write_file_with};
 pub(crate) use plygrid_svg::{harmless, printable};
 use serde_json::Value;
 
@@ -43,6 +43,22 @@ pub(crate) fn print_if_read(text: &str) -> Result<bool, Failure> {
     }
 }
 
+/// Standard output, for a long text that is written in whole pieces.
+pub(crate) struct Pieces;
+
+impl Write for Pieces {
+    fn write(&mut self, piece: &[u8]) -> std::io::Result<usize> {
+        match std::io::stdout().write_all(harmless(&String::from_utf8_lossy(piece)).as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error),
+            _ => Ok(piece.len()),
+        }
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 /// One line on standard error, whatever names it holds.
 pub(crate) fn note(line: &str) {
     let _ = writeln!(std::io::stderr(), "{}", printable(line));
@@ -68,23 +84,4 @@ pub(crate) fn short_count(count: f64) -> String {
         Some((unit, suffix)) => format!("{:.1}{suffix}", count / unit),
         None => format!("{count:.0}"),
     }
-}
-
-/// Replaces a file whole or not at all. A device, a pipe or a link is written to directly.
-pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    write_file_with(path, |file| file.write_all(bytes))
-}
-
-/// The same, for contents that are written piece by piece.
-pub(crate) fn write_file_with<T>(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<T>,
-) -> Result<T, Failure> {
-    let written = if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        let file = std::fs::File::create(path).map(BufWriter::new);
-        file.and_then(|mut file| write(&mut file).and_then(|outcome| file.flush().map(|()| outcome)))
-    } else {
-        plygrid_files::replace_file(path, write)
-    };
-    written.map_err(|error| Failure::Failed(format!("cannot write {}: {error}", path.display())))
 }

@@ -1,9 +1,8 @@
 //! The process around a command: its runtime, its log and its signals.
 
-use std::sync::OnceLock;
-
 use clap::{Args, ValueEnum};
 use plygrid_run::Interrupt;
+pub(crate) use plygrid_run::cores;
 use tokio::runtime::{Builder, Runtime};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
@@ -14,21 +13,10 @@ use crate::output::Log;
 /// As much as a worker's thread has.
 const STACK_BYTES: usize = 16 << 20;
 
-pub(crate) fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 /// A runtime with up to `threads` threads. One thread spares every message a hand-over between threads.
 pub(crate) fn runtime(threads: usize) -> Result<Runtime, Failure> {
-    if threads > 1 { background_runtime(threads) } else { build(&mut Builder::new_current_thread()) }
-}
-
-/// A runtime whose tasks go on while its caller blocks, as on a pipe that nobody reads.
-pub(crate) fn background_runtime(threads: usize) -> Result<Runtime, Failure> {
-    build(Builder::new_multi_thread().worker_threads(threads.max(1)))
-}
-
-fn build(builder: &mut Builder) -> Result<Runtime, Failure> {
+    let mut builder = if threads > 1 { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    builder.worker_threads(threads.max(1));
     builder.enable_all().build().map_err(|error| Failure::Failed(format!("cannot start: {error}")))
 }
 
@@ -62,28 +50,28 @@ impl LogOptions {
     }
 }
 
-/// The flag that Ctrl-C and SIGTERM raise from now on. There is one, so that none is lost between a command's stages.
-pub(crate) fn interrupt() -> Result<&'static Interrupt, Failure> {
-    static INTERRUPT: OnceLock<Interrupt> = OnceLock::new();
-    if let Some(interrupt) = INTERRUPT.get() {
-        return Ok(interrupt);
-    }
-    let (runtime, interrupt) = (runtime(1)?, INTERRUPT.get_or_init(Interrupt::default));
+/// A flag that Ctrl-C and SIGTERM raise from now on.
+fn catch_signals() -> Result<Interrupt, Failure> {
+    let runtime = runtime(1)?;
+    let interrupt = Interrupt::default();
+    let raised = interrupt.clone();
     let mut interrupts = {
         let _context = runtime.enter();
         Interrupts::listen()?
     };
     let listen = move || {
         runtime.block_on(interrupts.next());
-        interrupt.raise();
+        raised.raise();
     };
     std::thread::Builder::new().spawn(listen).map_err(Failure::failed)?;
     Ok(interrupt)
 }
 
-/// Runs `work` on a thread with room for a search, and gives it that flag.
+/// Runs `work` on a thread with room for a search, and gives it that flag. A command calls this once, so that no signal
+/// is lost between its stages.
 pub(crate) fn interruptibly<T: Send>(work: impl FnOnce(&Interrupt) -> T + Send) -> Result<T, Failure> {
-    let (interrupt, thread) = (interrupt()?, std::thread::Builder::new().stack_size(STACK_BYTES));
+    let interrupt = &catch_signals()?;
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     std::thread::scope(|scope| {
         let thread = thread.spawn_scoped(scope, || work(interrupt)).map_err(Failure::failed)?;
         thread.join().map_err(|_| Failure::failed("the search thread failed"))

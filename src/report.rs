@@ -1,6 +1,7 @@
 //! Printing jobs.
 
 mod lines;
+mod rows;
 
 use plygrid_proto::{AchievedLatency, Cause, Job, JobState, Statistics};
 use plygrid_run::describe::result_rows;
@@ -9,6 +10,7 @@ pub(crate) use plygrid_run::describe::{full_position, job_json, outcome_meaning,
 use crate::failure::{Failure, job_failure};
 use crate::output::{Output, printable, short_count};
 pub(crate) use lines::print_lines;
+pub(crate) use rows::{print_reports, print_rows};
 
 /// Workers beyond this many are left to the JSON.
 const LISTED_WORKERS: usize = 16;
@@ -48,7 +50,6 @@ fn job_text(job: &Job) -> String {
 
 /// Prints a job. A failed job fails the command.
 pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
-    crate::tables::advise(job);
     if !job.warning.is_empty() {
         crate::output::note(&format!("warning: {}", job.warning));
     }
@@ -58,15 +59,4 @@ pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
 fn job_status(job: &Job) -> Result<(), Failure> {
     let failure = || job_failure(format!("job {} failed: {}", job.id, job.error), job.cause() == Cause::BadRules);
     if job.state() == JobState::Failed { Err(failure()) } else { Ok(()) }
-}
-
-/// Fails unless all `wanted` jobs of a batch were done.
-pub(crate) fn batch_status(jobs: &[Job], wanted: usize) -> Result<(), Failure> {
-    let done = jobs.iter().filter(|job| job.state() == JobState::Done).count();
-    let cause = jobs.iter().find(|job| job.state() == JobState::Failed).map_or("interrupted", |job| &job.error);
-    if done == wanted {
-        Ok(())
-    } else {
-        Err(Failure::Failed(format!("only {done} of {wanted} jobs were done: {cause}")))
-    }
 }

@@ -4,16 +4,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_proto::{Job, JobSpec, JobState, Outcome, StoreMode};
+use plygrid_proto::{Job, JobSpec, JobState, StoreMode};
+use plygrid_run::{Interrupt, Session, read_weights};
+use plygrid_tables::MAX_PIECES_IN_PARTS;
 
 use crate::failure::Failure;
 use crate::options::{self, LatencyOptions, StoreOptions};
-use crate::process::interrupt;
-use crate::progress::Progress;
-use crate::report::job_json;
-use crate::tables::TableOptions;
-use crate::target::rows::{Batch, Row};
-use crate::target::{LocalStore, TargetOptions};
+use crate::process::interruptibly;
+use crate::target::TargetOptions;
 
 #[derive(Args)]
 pub(crate) struct SearchOptions {
@@ -31,8 +29,10 @@ pub(crate) struct SearchOptions {
     /// Promise plain minimax: no forward pruning, extensions, endgame tables or values from other depths
     #[arg(long)]
     exact: bool,
-    #[command(flatten)]
-    tables: TableOptions,
+    /// Use draughts endgame tables of up to N pieces, or none with 0, and build any that are missing unless there is a
+    /// time limit [default: those that exist, and those that a position of up to 4 pieces needs]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_PIECES_IN_PARTS)), env = "PLYGRID_TABLE_PIECES")]
+    table_pieces: Option<u32>,
     /// Switch off techniques of selective search, joined by commas: reductions, probcut, extensions or futility
     #[arg(long, value_name = "NAMES", conflicts_with = "exact")]
     without: Option<String>,
@@ -91,8 +91,9 @@ impl SearchOptions {
             eval: self.eval.clone().unwrap_or_default(),
             draw_rules: self.draw_rules.clone().unwrap_or_default(),
             exact: self.exact,
+            tables: self.table_pieces,
             without: self.without.clone().unwrap_or_default(),
-            weights: self.weights.as_deref().map(options::weights).transpose()?.unwrap_or_default(),
+            weights: self.weights.as_deref().map(read_weights).transpose()?.unwrap_or_default(),
             depth: self.depth,
             time_us: self.time.map(options::micros),
             nodes: self.nodes,
@@ -106,20 +107,14 @@ impl SearchOptions {
         })
     }
 
-    /// Has the endgame tables that take seconds built for any position, and under any limit.
-    pub(crate) fn build_quick_tables(&mut self) {
-        self.tables.is_eager = true;
-    }
-
     /// Fails if a signal has stopped the job with nothing proved.
-    pub(crate) fn check_finished(&self, job: &Job) -> Result<(), Failure> {
-        let is_proved = job.evaluation.as_ref().is_some_and(|found| found.result() != Outcome::Unknown);
-        if job.state() != JobState::Cancelled || is_proved || !interrupt()?.is_raised() {
+    pub(crate) fn check_finished(&self, job: &Job, interrupt: &Interrupt) -> Result<(), Failure> {
+        if job.state() != JobState::Cancelled || job.is_proved() || !interrupt.is_raised() {
             return Ok(());
         }
         let advice = match self.sharing.data {
             Some(_) => "the same command goes on from the store in --data",
-            None if self.target.url(false).is_some() => "the same command goes on from the cluster's store",
+            None if self.target.url().is_some() => "the same command goes on from the cluster's store",
             None if self.target.sequential => "--data DIR, in place of --sequential, would have kept its work",
             None => "--data DIR would have kept its work",
         };
@@ -130,61 +125,15 @@ impl SearchOptions {
         self.store.table
     }
 
-    fn local_store(&self) -> LocalStore {
-        LocalStore {
-            table_bytes: self.store.table,
-            disk: self.sharing.data.clone().map(|folder| self.store.disk(folder)),
-        }
+    pub(crate) fn open(&self, interrupt: &Interrupt) -> Result<Session, Failure> {
+        self.target.open(self.store.table, self.sharing.data.clone().map(|folder| self.store.disk(folder)), interrupt)
     }
 
-    fn run_as_given(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-        self.target.run(specs, self.local_store())
-    }
-
-    /// Runs jobs whose results go to `take` as they come. It shows the progress.
-    pub(crate) fn run_each(
+    /// Gives `work` a session, which a signal interrupts.
+    pub(crate) fn with_session<T: Send>(
         &self,
-        specs: Vec<JobSpec>,
-        mut take: impl FnMut(usize, &Job) + Send,
-    ) -> Result<(), Failure> {
-        let specs = if specs.iter().all(|spec| spec.engine.is_empty()) { self.with_tables(specs)? } else { specs };
-        self.target.run_each(specs, self.local_store(), &Progress::hidden(), |place, job| {
-            take(place, &job);
-            Ok(())
-        })
-    }
-
-    /// Builds the endgame tables that the jobs need, and returns what gives a job its tables.
-    fn provide_tables(
-        &self,
-        specs: &mut dyn Iterator<Item = JobSpec>,
-    ) -> Result<impl Fn(JobSpec) -> JobSpec + use<>, Failure> {
-        let site = || self.target.client(self.sharing.data.is_some());
-        self.tables.provide(specs, &site, &|specs| self.run_as_given(specs))
-    }
-
-    /// The jobs with their endgame tables, which are built first if they must be.
-    pub(crate) fn with_tables(&self, specs: Vec<JobSpec>) -> Result<Vec<JobSpec>, Failure> {
-        let equip = self.provide_tables(&mut specs.iter().cloned())?;
-        Ok(specs.into_iter().map(equip).collect())
-    }
-
-    pub(crate) fn run(&self, specs: Vec<JobSpec>) -> Result<Vec<Job>, Failure> {
-        self.run_as_given(self.with_tables(specs)?)
-    }
-
-    /// As [`Batch::run`], for searches.
-    pub(crate) fn run_rows(
-        &self,
-        mut batch: Batch,
-        text: impl Fn(&Job) -> String + Sync,
-        take: impl FnMut(Row) -> Result<(), Failure> + Send,
-    ) -> Result<(), Failure> {
-        let equip = self.provide_tables(&mut batch.specs())?;
-        let describe = |job: &Job| {
-            crate::tables::advise(job);
-            (job_json(job), text(job))
-        };
-        batch.run(&self.target, self.local_store(), &equip, &describe, take)
+        work: impl FnOnce(&Session) -> Result<T, Failure> + Send,
+    ) -> Result<T, Failure> {
+        interruptibly(|interrupt| work(&self.open(interrupt)?))?
     }
 }

@@ -12,7 +12,7 @@ use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES};
 
 use crate::access::{self, AccessOptions};
 use crate::failure::Failure;
-use crate::options::{self, count, duration, micros, table_size, weights};
+use crate::options::{self, count, duration, micros, table_size};
 
 /// Found beside the program, for clients that can pass no argument.
 const CONFIG_NAME: &str = "plygrid.ini";
@@ -31,10 +31,10 @@ fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) ->
     let cause = |failure: Failure| failure.to_string();
     match key.to_ascii_lowercase().as_str() {
         "eval" => search.eval = value.into(),
-        "weights" => search.weights = weights(Path::new(value)).map_err(cause)?,
+        "weights" => search.weights = plygrid_run::read_weights(Path::new(value)).map_err(cause)?,
         "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
-        "tables" => search.tables = tables(value, variants)?,
+        "tables" => search.tables = Some(tables(value, variants)?),
         "depth" => limits.depth = Some(up_to(value, plygrid_game::MAX_DEPTH.into())? as u32),
         "nodes" => limits.nodes = Some(count(value)?),
         "move-time" => limits.move_time = Some(duration(value)?),
@@ -70,7 +70,7 @@ fn tables(text: &str, variants: &[Variant]) -> Result<u32, String> {
 /// For a player of these variants. Larger endgame tables are used only on request, since reading one can cost a fast
 /// game its clock.
 pub(crate) fn defaults(variants: &[Variant]) -> Settings {
-    let search = JobSpec { tables: built_tables(variants, QUICK_PIECES), ..JobSpec::default() };
+    let search = JobSpec { tables: Some(built_tables(variants, QUICK_PIECES)), ..JobSpec::default() };
     let usual = Settings::default();
     Settings { search, table_bytes: usual.table_bytes.min(plygrid_memory::room() as u64 / 2), ..usual }
 }

@@ -1,4 +1,4 @@
-//! Programs that add a game or a scheduler: the examples.
+//! The library, and programs that add a game or a scheduler: the examples.
 
 mod common;
 
@@ -9,6 +9,8 @@ use common::*;
 use plygrid::game::Side;
 use plygrid::ruleset::{Component, Fault, Grid, Kind, Law, Position, Reading, Ruleset, each, regions};
 use plygrid::{JobSpec, Target};
+use plygrid_proto::Client;
+use plygrid_run::describe::job_json;
 use serde_json::{Value, json};
 
 /// What Cargo says as it brings the examples up to date. After `cargo test --workspace` they already are.
@@ -155,4 +157,61 @@ fn a_ruleset_outside_can_use_a_grid_and_point_at_a_fault() {
     }
     let error = solve("myclobber:XO|X?".into()).unwrap_err().to_string();
     assert!(error.contains("column 15: a cell is one of"), "{error}");
+}
+
+/// The result, and the nodes that it took.
+fn outcome(job: &Value) -> (Value, u64) {
+    (json!([job["state"], job["result"], job["goals"]]), job["nodes"].as_u64().unwrap())
+}
+
+#[tokio::main]
+async fn over_grpc(url: &str, spec: JobSpec) -> plygrid::Job {
+    let client = Client::dial(url, &Default::default()).unwrap();
+    client.wait(&client.submit(spec).await.unwrap().id, |_| ()).await.unwrap()
+}
+
+#[test]
+fn every_interface_gives_one_result_at_about_one_cost() {
+    // An exact search alone would need far more than the limit below for this long win.
+    let composition = "draughts/english:W:W22,23,29,30:B3,12";
+    let ending = "draughts/russian:W:WKa1,Kc1,Ke1:BKh4";
+    let rules = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/gdl/quarry.kif");
+    let cluster = Cluster::with_workers(1);
+    let api = Api(cluster.http.clone());
+    let (own, list) = (cluster.path("own"), cluster.path("list.txt"));
+    // SAFETY: the tests read the environment only through the standard library, which locks it.
+    unsafe { std::env::set_var("PLYGRID_TABLES", &own) };
+
+    for (position, most_nodes) in [(composition, 7_000_000), (ending, 0), (&format!("gdl:{rules}"), 1_000_000)] {
+        let text = if position.starts_with("gdl") { std::fs::read_to_string(rules).unwrap() } else { String::new() };
+        let spec = JobSpec { position: position.into(), rules: text.clone(), ..JobSpec::default() };
+        std::fs::write(&list, position).unwrap();
+        let local =
+            |arguments: &str| parse(&plygrid(arguments).arg("--json").env("PLYGRID_TABLES", &own).output().unwrap());
+        // The first run at each place finds no tables there.
+        let found = [
+            ("gRPC", job_json(&over_grpc(&cluster.url, spec.clone()))),
+            ("HTTP", api.finish(&api.submit(json!({ "position": position, "rules": text, "cold": true })))),
+            (
+                "--detach",
+                cluster.json(&format!("job wait {}", cluster.submit(&format!("{position} --cold --key {most_nodes}")))),
+            ),
+            ("the library", job_json(&plygrid::solve(spec, &Target::Embedded(1)).unwrap())),
+            ("--batch", local(&format!("solve --batch {} --workers 1", list.display()))["results"][0].take()),
+            ("--sequential", local(&format!("solve {position} --sequential"))),
+        ];
+        let (result, nodes) = outcome(&local(&format!("solve {position} --workers 1")));
+        assert!(
+            result[0] == "done" && (result[1] != "unknown" || result[2].is_array()) && nodes <= most_nodes,
+            "{result} {nodes}"
+        );
+        for (interface, job) in found {
+            let (other, cost) = outcome(&job);
+            assert!(
+                other == result && cost.abs_diff(nodes) <= nodes / 2,
+                "{interface} took {cost} nodes, and not {nodes}: {job}"
+            );
+        }
+    }
+    assert!(own.join("endgame-russian-0m3k-0m1k.plyg").exists());
 }

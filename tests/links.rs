@@ -64,6 +64,8 @@ fn injected_latency_holds_packets_back() {
     eventually("entries pass between workers", || direct_entries(&cluster, "") > 0);
     let held = cluster.json(&format!("solve {MIDDLE} --exact --time 500ms --cold --latency 10s --latency-on store"));
     assert_eq!(held["store"]["direct"], 0);
+    let lines = format!("solve {MIDDLE} --moves 34-29 --exact --depth 16 --lines 2 --cold");
+    eventually("--lines counts them too", || cluster.json(&lines)["store"]["direct"] != 0);
 }
 
 #[tokio::test]

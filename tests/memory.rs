@@ -8,7 +8,7 @@ mod common;
 use std::process::Stdio;
 use std::time::Duration;
 
-use common::{Api, Cluster, Process, json, plygrid, refused};
+use common::{Api, Cluster, MIDDLE, Process, json, plygrid, refused};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -45,10 +45,11 @@ fn bounded(arguments: &str) -> (Option<i32>, Value, String) {
     let mut command = plygrid(&format!("{arguments} --json"));
     command.env("PLYGRID_MEMORY", "64MiB").env("PLYGRID_TABLE", "8MiB").stderr(Stdio::piped());
     let mut process = Process::start(&mut command);
+    let printed = process.0.stdout.take().unwrap();
+    let printed = std::thread::spawn(|| serde_json::from_reader(std::io::BufReader::new(printed)).unwrap_or_default());
     assert_within_limit_to_its_end(&process);
     let said = std::io::read_to_string(process.0.stderr.take().unwrap()).unwrap();
-    let (status, printed) = process.finish();
-    (status, printed, said)
+    (process.finish().0, printed.join().unwrap(), said)
 }
 
 #[track_caller]
@@ -170,6 +171,28 @@ fn rules_too_slow_for_the_scheduler_are_left_to_one_thread() {
     let job = cluster.submit(&format!("{} --scheduler static", rules(&folder, &(numbers(40) + slow))));
     let ended = cluster.json(&format!("job wait {job}"));
     assert!(ended["state"] == "done" && ended["warning"].as_str().unwrap().contains("too slow"), "{ended}");
+}
+
+#[test]
+fn a_file_of_games_may_be_larger_than_the_memory() {
+    const GAMES: usize = 600;
+    let folder = TempDir::new().unwrap();
+    let [file, out] = ["games.pdn", "out.pdn"].map(|name| folder.path().join(name).display().to_string());
+    // Long comments make it large at little cost.
+    let comment = "word ".repeat(20_000);
+    std::fs::write(&file, format!("[GameType \"20\"][FEN \"W:W46:B5\"] {{{comment}}} *\n\n").repeat(GAMES)).unwrap();
+    let problems = fits(&format!("check {file} --depth 1 --exact"));
+    assert_eq!(problems["problems"].as_array().unwrap().len(), GAMES);
+    let report = fits(&format!("analyze {file} --depth 1 --exact --out {out}"));
+    assert_eq!(report["games"].as_array().unwrap().len(), GAMES);
+    assert!(std::fs::metadata(&out).unwrap().len() > (GAMES * comment.len() * 9 / 10) as u64);
+}
+
+#[test]
+fn embedded_workers_must_fit() {
+    fits(&format!("solve {MIDDLE} --exact --nodes 5M --workers 10"));
+    let (status, _, said) = bounded("solve start --depth 1 --workers 64");
+    assert!(status == Some(2) && said.contains("--memory has room for 10"), "{said}");
 }
 
 #[test]

@@ -151,6 +151,34 @@ fn a_cluster_builds_keeps_and_hands_out_tables() {
     assert_eq!(local(&cluster.path("w0/files"), "tables check")["pieces"], 3);
 }
 
+#[test]
+fn jobs_share_the_builds_that_they_wait_for_and_the_last_to_leave_cancels_them() {
+    let mut cluster = Cluster::with_workers(0);
+    let submit = |cluster: &Cluster, position: &str| {
+        let mut detach = with_folder(cluster.command(&format!("solve {position} --detach")), &cluster.path("none"));
+        parse(&detach.output().unwrap())["job"].as_str().unwrap().to_owned()
+    };
+    let await_jobs = |cluster: &Cluster, running: u32, queued: u32| {
+        eventually("the jobs have settled", || {
+            let status = cluster.json("status");
+            status["running_jobs"] == running && status["queued_jobs"] == queued
+        });
+    };
+    // Two men need three tables, each of which needs the one before.
+    let [first, second] = ["B:W47:B20", "W:W46:B22"].map(|position| submit(&cluster, position));
+    await_jobs(&cluster, 1, 4);
+    assert_eq!(cluster.json(&format!("job cancel {first}"))["state"], "cancelled");
+    await_jobs(&cluster, 1, 3);
+    cluster.json(&format!("job cancel {second}"));
+    await_jobs(&cluster, 0, 0);
+
+    let last = submit(&cluster, "B:W47:B20");
+    cluster.coordinator = None;
+    cluster.start(1);
+    assert_eq!(verdict(&cluster.json(&format!("job wait {last}"))), json!(["win", 17]));
+    assert_eq!(cluster.json("job list")["jobs"].as_array().unwrap().len(), 3);
+}
+
 /// Makes every position of a man against a man a draw, and leaves its checksum good.
 fn falsify(folder: &Path) {
     let name = "endgame-1m0k-1m0k";
@@ -257,6 +285,7 @@ async fn files_need_a_token_a_plain_name_and_their_checksum() {
         .await;
     assert_eq!(fetched.err().map(|status| status.code()), Some(Code::InvalidArgument));
 
-    let unprovided = client.submit(JobSpec { position: "B:WK44:BK8".into(), tables: 2, ..JobSpec::default() }).await;
-    assert!(unprovided.unwrap_err().to_string().contains("endgame-0m1k-0m1k, which is missing"));
+    let unprovided =
+        client.submit(JobSpec { position: "start".into(), weights: "absent".into(), ..JobSpec::default() }).await;
+    assert!(unprovided.unwrap_err().to_string().contains("absent.plyg is missing"));
 }

@@ -1,6 +1,7 @@
 //! Every decision of the coordinator: a pure state machine over jobs and workers.
 
 mod admission;
+mod builds;
 mod clearing;
 mod dispatch;
 mod listen;
@@ -21,6 +22,7 @@ use crate::job::Job;
 use crate::roster::Roster;
 use crate::{JobId, Repertoire, TaskId, WorkerId};
 use admission::Admission;
+use builds::{Builds, is_build};
 use watch::Suspect;
 
 /// The part of its link that a coordinator spends on entries. The rest keeps tasks from waiting behind them.
@@ -95,6 +97,7 @@ pub struct Cluster {
     roster: Roster,
     running: BTreeMap<JobId, Job>,
     admission: Admission,
+    builds: Builds,
     leaving: Vec<WorkerId>,
     suspects: BTreeMap<JobId, Suspect>,
     next_watch: Duration,
@@ -113,6 +116,7 @@ impl Cluster {
             roster: Roster::default(),
             running: BTreeMap::new(),
             admission: Admission::default(),
+            builds: Builds::default(),
             leaving: Vec::new(),
             suspects: BTreeMap::new(),
             next_watch: Duration::ZERO,
@@ -143,6 +147,7 @@ impl Cluster {
                 self.contradicted(now, 0, &contradiction.to_string(), outbox);
             }
             self.release_drained(now, outbox);
+            self.cancel_unwanted_builds(now, outbox);
             self.admit(now, outbox);
             if self.dispatch(now, outbox).is_ok() {
                 break;
@@ -161,9 +166,11 @@ impl Cluster {
         self.running.values().flat_map(|job| job.next_deadline().into_iter().chain([self.next_watch])).min()
     }
 
-    /// Each running job as it stands.
+    /// Each job that runs or waits for a build, as it stands.
     pub fn progress(&self, now: Duration) -> impl Iterator<Item = (JobId, proto::Job)> {
-        self.running.iter().map(move |(&id, job)| (id, job.report(now, JobState::Running, String::new())))
+        let running =
+            self.running.iter().map(move |(&id, job)| (id, job.report(now, JobState::Running, String::new())));
+        running.chain(self.builds.waiters.iter().map(|(&id, waiter)| (id, waiter.report())))
     }
 
     /// The workers and the queue.
@@ -173,7 +180,7 @@ impl Cluster {
             workers: self.roster.status(),
             links: self.roster.links().cloned().collect(),
             running_jobs: self.running.len() as u32,
-            queued_jobs: self.admission.len() as u32,
+            queued_jobs: (self.admission.len() + self.builds.waiters.len()) as u32,
             store_epoch: self.replica.epoch(),
             totals: Some(Totals { tasks: self.last_task, ..self.totals }),
         }
@@ -199,9 +206,9 @@ impl Cluster {
     }
 
     fn cancel(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) {
-        if let Some(submission) = self.admission.remove(id) {
-            outbox
-                .push(Output::Ended(id, Box::new(proto::Job { state: JobState::Cancelled.into(), ..submission.job })));
+        let queued = self.admission.remove(id).map(|submission| *submission);
+        if let Some(submission) = queued.or_else(|| self.builds.remove_waiter(id)) {
+            self.conclude(id, proto::Job { state: JobState::Cancelled.into(), ..submission.job }, outbox);
         }
         self.end(now, id, JobState::Cancelled, String::new(), outbox);
     }
@@ -232,11 +239,19 @@ impl Cluster {
                 job.warn(&warning);
                 self.admission.queue(id, Box::new(Submission { job, checkpoint: None }));
             }
+            None if !job.is_last_search()
+                && let Some(job) = ended.reopened() =>
+            {
+                self.admission.queue(id, Box::new(Submission { job, checkpoint: None }));
+            }
             None => self.conclude(id, proto::Job { store_epoch: Some(self.replica.epoch()), ..ended }, outbox),
         }
     }
 
     fn conclude(&mut self, id: JobId, job: proto::Job, outbox: &mut Vec<Output>) {
+        if is_build(id) {
+            return self.finish_build(id, &job, outbox);
+        }
         self.totals.jobs_done += u64::from(job.state() == JobState::Done);
         if job.state() == JobState::Failed {
             self.totals.jobs_failed += 1;

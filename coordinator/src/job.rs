@@ -108,7 +108,7 @@ impl Job {
             schedule: Schedule::new(&loaded, table),
             // The latency may have been changed while it was being loaded.
             spec: JobSpec { latency: record.spec.as_ref().and_then(|spec| spec.latency), ..loaded.spec.clone() },
-            record,
+            record: proto::Job { advice: loaded.step.advice.clone(), ..record },
             problem: loaded.problem.clone(),
             loaded,
             was_contradicted: false,
@@ -225,7 +225,7 @@ impl Job {
 
     pub(crate) fn checkpoint_if_due(&mut self, now: Duration, store_epoch: u64) -> Option<Checkpoint> {
         let elapsed = self.elapsed(now);
-        if elapsed < self.next_checkpoint {
+        if elapsed < self.next_checkpoint || !self.is_last_search() {
             return None;
         }
         let checkpoint = self.schedule.checkpoint()?;
@@ -312,6 +312,10 @@ impl Job {
         self.schedule.best().is_some() || (!self.problem.has_depths() && self.spec.engine.is_empty())
     }
 
+    pub(crate) fn is_last_search(&self) -> bool {
+        self.loaded.step.is_last
+    }
+
     /// Whether the job has its answer or has reached a limit.
     pub(crate) fn is_over(&self, now: Duration) -> bool {
         self.schedule.is_done() || (self.heeds_limits() && self.spec.is_spent(self.elapsed(now), self.totals.nodes))
@@ -339,13 +343,14 @@ impl Job {
         };
         let job = proto::Job { statistics: Some(statistics), ..self.record.clone() };
         let evaluate = |finding| Evaluation::of(finding, &self.problem, &self.spec);
-        match guarded(|| Ok(self.schedule.best().map(evaluate))) {
+        let search = match guarded(|| Ok(self.schedule.best().map(evaluate))) {
             Ok(evaluation) => proto::Job { state: state.into(), error, evaluation, ..job },
             Err(panic) if state == JobState::Done => {
                 proto::Job { state: JobState::Failed.into(), error: panic.to_string(), ..job }
             }
             Err(_) => proto::Job { state: state.into(), error, ..job },
-        }
+        };
+        search.continuing(&self.record)
     }
 }
 

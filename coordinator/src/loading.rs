@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_game::Key;
-use plygrid_proto::{self as proto, Checkpoint, Games, JobSpec};
+use plygrid_proto::{Games, JobSpec, Step};
 use plygrid_search::{Child, Deepening, Horizon, Problem, SearchError};
 
 use crate::Submission;
@@ -52,6 +52,7 @@ impl Stopwatch {
 pub(crate) struct Loaded {
     /// As the workers are to have it.
     pub(crate) spec: JobSpec,
+    pub(crate) step: Step,
     pub(crate) problem: Arc<dyn Problem>,
     pub(crate) deepening: Deepening,
     pub(crate) new_policy: NewPolicy,
@@ -62,37 +63,47 @@ pub(crate) struct Loaded {
 }
 
 impl Repertoire {
+    /// What a job does next. Only its last search is ever checkpointed.
+    pub(crate) fn step(&self, Submission { job, checkpoint }: &Submission) -> Step {
+        let earlier_searches = if checkpoint.is_some() { u32::MAX } else { job.earlier_searches };
+        self.games.step(&job.spec.clone().unwrap_or_default(), earlier_searches)
+    }
+
     /// The error is for the user.
-    pub(crate) fn load(
+    pub(crate) fn load(&self, submission: &Submission, stopwatch: Stopwatch) -> Result<Loaded, JobError> {
+        guarded(|| self.load_step(submission, self.step(submission), stopwatch))
+    }
+
+    pub(crate) fn load_step(
         &self,
-        Submission { job, checkpoint }: &Submission,
+        submission: &Submission,
+        mut step: Step,
         stopwatch: Stopwatch,
     ) -> Result<Loaded, JobError> {
-        guarded(|| {
-            let (spec, problem) = load(&*self.games, job, checkpoint.as_ref()).map_err(JobError::Failed)?;
-            let new_policy = self.schedulers.get(spec.policy_name()).map_err(JobError::Failed)?;
-            let deepening = Deepening::new(&problem, spec.depth_limit());
-            let first = deepening.query().filter(|query| matches!(query.horizon, Horizon::End { .. }));
-            let is_slow_to_split =
-                first.is_some_and(|query| stopwatch.time(|| problem.children(&[], query.depth, query.horizon)).1);
-            let added_games = self.games.added_for(&spec);
-            Ok(Loaded { spec, problem, deepening, new_policy, added_games, stopwatch, is_slow_to_split })
-        })
+        let search = std::mem::take(&mut step.search);
+        let (spec, problem) = load(&*self.games, search, submission).map_err(JobError::Failed)?;
+        let new_policy = self.schedulers.get(spec.policy_name()).map_err(JobError::Failed)?;
+        let deepening = Deepening::new(&problem, spec.depth_limit());
+        let first = deepening.query().filter(|query| matches!(query.horizon, Horizon::End { .. }));
+        let is_slow_to_split =
+            first.is_some_and(|query| stopwatch.time(|| problem.children(&[], query.depth, query.horizon)).1);
+        let added_games = self.games.added_for(&spec);
+        Ok(Loaded { spec, step, problem, deepening, new_policy, added_games, stopwatch, is_slow_to_split })
     }
 }
 
 fn load(
     games: &dyn Games,
-    job: &proto::Job,
-    checkpoint: Option<&Checkpoint>,
+    mut spec: JobSpec,
+    Submission { job, checkpoint }: &Submission,
 ) -> Result<(JobSpec, Arc<dyn Problem>), String> {
-    let mut spec = job.spec.clone().unwrap_or_default();
     if 0.0 < spec.audit && spec.audit < 1.0 {
         // A sample cannot vouch for what earlier jobs have stored.
         spec.salt ^= Key::of_pair(job.submitted_unix_ms, spec.salt).low;
     }
     let problem = games.load(&spec);
-    let fits = |problem: &Arc<dyn Problem>| checkpoint.is_none_or(|saved| saved.identity == problem.identity());
+    let fits =
+        |problem: &Arc<dyn Problem>| checkpoint.as_ref().is_none_or(|saved| saved.identity == problem.identity());
     if checkpoint.is_some() && !problem.as_ref().is_ok_and(fits) {
         // A job that was checkpointed under earlier defaults keeps them.
         let eval = if spec.eval.is_empty() { "structure".into() } else { spec.eval.clone() };

@@ -10,12 +10,17 @@ pub mod tree;
 
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};
 pub use plygrid_run::Interrupt;
-use plygrid_run::{RunError, batch, solve_sequentially};
+use plygrid_run::{RunError, Runner, solve_sequentially};
 use plygrid_search::Table;
+
+/// A measurement must not depend on the endgame tables that happen to exist.
+fn with_named_tables(spec: JobSpec) -> JobSpec {
+    JobSpec { tables: Some(spec.tables()), ..spec }
+}
 
 /// Runs a job on a cluster. A lost coordinator fails it, since waiting would put the gap into the measurement.
 async fn solve_on(client: &Client, spec: JobSpec, interrupt: &Interrupt) -> Result<Job, RunError> {
-    batch::Runner::new(client).solve(spec, interrupt, |_| {}).await
+    Runner::new(client).solve(with_named_tables(spec), interrupt, |_| {}).await
 }
 
 /// Runs a job to its end on this thread, with an empty table.

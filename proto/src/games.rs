@@ -7,10 +7,37 @@ use plygrid_search::Problem;
 
 use crate::{Hello, JobSpec, PROTOCOL};
 
+/// What a job does next.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    /// The search or calculation, as workers are to have it.
+    pub search: JobSpec,
+    /// If not, a search that proves nothing is followed by another step.
+    pub is_last: bool,
+    /// The jobs that build the files which it lacks. If there are any, the step is asked for again after them.
+    pub builds: Vec<JobSpec>,
+    /// The same in words.
+    pub activity: String,
+    /// For a search that leaves its result open.
+    pub advice: String,
+}
+
+impl Step {
+    /// All that there is to a job.
+    pub fn only(search: JobSpec) -> Step {
+        Step { search, is_last: true, ..Step::default() }
+    }
+}
+
 /// Turns jobs into problems. The processes of a cluster know no game but through this.
 pub trait Games: Send + Sync {
     /// Checks every field of a job, and builds its problem. It may take seconds. The error is for the user.
     fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String>;
+
+    /// What a job does after so many searches that proved nothing.
+    fn step(&self, spec: &JobSpec, _earlier_searches: u32) -> Step {
+        Step::only(spec.clone())
+    }
 
     /// Every evaluation, each with its version. Processes that differ here could not share results.
     fn evaluators(&self) -> String;

@@ -23,7 +23,7 @@ pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
 pub use engines::check_engine_name;
 pub use files::{on_shelf, read_claimed, sha256};
-pub use games::Games;
+pub use games::{Games, Step};
 pub use generated::*;
 pub use spec::MAX_LATENCY;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plygrid_game::score::plies_to_end;
 use plygrid_search::{Finding, Problem, Verdict, Work};
 
-use crate::{Cause, Evaluation, Job, JobSpec, JobState, Outcome, Player, Prospect, Solution};
+use crate::{Cause, Evaluation, Job, JobSpec, JobState, Outcome, Player, Prospect, Solution, Statistics};
 
 impl Job {
     /// A job that has not begun.
@@ -38,6 +38,37 @@ impl Job {
         }
     }
 
+    /// The job as one that has failed, because a build that it waited for has.
+    pub fn lacking(self, build: &Job) -> Job {
+        let name = build.spec.as_ref().map_or("", |spec| &spec.position);
+        self.failed(format!("{name} could not be built: {}", build.error), Cause::Other)
+    }
+
+    /// Whether it has a result that is proved.
+    pub fn is_proved(&self) -> bool {
+        self.evaluation.as_ref().is_some_and(|found| found.result() != Outcome::Unknown)
+    }
+
+    /// The job as it waits for its next search, if this one has reached its limit with no proof.
+    pub fn reopened(&self) -> Option<Job> {
+        let is_open = self.state() == JobState::Done && !self.is_proved();
+        is_open.then(|| Job {
+            state: JobState::Queued.into(),
+            earlier_searches: self.earlier_searches + 1,
+            ..self.clone()
+        })
+    }
+
+    /// One search's state as that of the whole job, which stood at `before` when the search began.
+    pub fn continuing(mut self, before: &Job) -> Job {
+        self.evaluation = self.evaluation.or_else(|| before.evaluation.clone());
+        self.advice = if self.is_proved() { String::new() } else { before.advice.clone() };
+        if let Some(earlier) = &before.statistics {
+            self.statistics.get_or_insert_default().add(earlier);
+        }
+        Job { spec: before.spec.clone(), earlier_searches: before.earlier_searches, ..self }
+    }
+
     /// The label that its user gave it.
     pub fn name(&self) -> Option<&str> {
         self.spec.as_ref().map(|spec| spec.name.as_str()).filter(|name| !name.is_empty())
@@ -46,6 +77,30 @@ impl Job {
     /// Whether it will change no more.
     pub fn has_ended(&self) -> bool {
         !matches!(self.state(), JobState::Queued | JobState::Running)
+    }
+}
+
+impl Statistics {
+    /// Adds the counts and times of another search.
+    pub fn add(&mut self, other: &Statistics) {
+        self.nodes += other.nodes;
+        self.seconds += other.seconds;
+        self.critical_path_seconds += other.critical_path_seconds;
+        self.tasks += other.tasks;
+        self.audits += other.audits;
+        self.messages += other.messages;
+        self.bytes += other.bytes;
+        *self.store.get_or_insert_default() += other.store.unwrap_or_default();
+        for share in &other.workers {
+            match self.workers.iter_mut().find(|known| known.id == share.id) {
+                Some(known) => {
+                    known.tasks += share.tasks;
+                    known.nodes += share.nodes;
+                    known.busy_seconds += share.busy_seconds;
+                }
+                None => self.workers.push(share.clone()),
+            }
+        }
     }
 }
 

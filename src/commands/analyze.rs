@@ -1,16 +1,18 @@
 //! `plygrid analyze`
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use plygrid_analysis::{Analysis, Report};
-use plygrid_proto::{Job, JobSpec};
+use plygrid_analysis::Analysis;
+use plygrid_proto::JobSpec;
 
 use super::lab::progress_bar;
 use super::replay::{BadGames, VariantOption, refuse_to_overwrite};
 use crate::failure::Failure;
-use crate::output::{Output, note, print_text, write_file};
+use crate::output::{Output, Pieces, note, write_file_with};
+use crate::progress::Progress;
 use crate::searching::SearchOptions;
 
 const DEFAULT_NODES: u64 = 1_000_000;
@@ -39,17 +41,13 @@ pub(crate) struct Options {
     search: SearchOptions,
 }
 
-type Format = fn(&Report) -> String;
-
-fn as_json(report: &Report) -> String {
-    serde_json::to_string(report).unwrap_or_default()
-}
+type Format = fn(&mut Analysis, &mut dyn Write) -> io::Result<()>;
 
 fn format_of(path: &Path) -> Result<Format, Failure> {
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("pdn") => Ok(|report| report.pdn()),
-        Some("json") => Ok(|report| as_json(report) + "\n"),
-        Some("html" | "htm") => Ok(|report| report.html()),
+        Some("pdn") => Ok(Analysis::write_pdn),
+        Some("json") => Ok(Analysis::write_json),
+        Some("html" | "htm") => Ok(Analysis::write_html),
         _ => Err(Failure::BadInput(format!("--out {} must end in .pdn, .json or .html", path.display()))),
     }
 }
@@ -73,30 +71,21 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         search.time_us = Some(DEFAULT_ENGINE_TIME_US);
     }
     let journal = options.out[0].with_added_extension("journal");
-    let mut analysis = Analysis::open(
-        file,
-        options.variant.variant,
-        &search,
-        options.search.table_bytes(),
-        &journal,
-        options.restart,
-    )?;
     let mut bad = BadGames::default();
-    for game in analysis.games() {
+    let mut analysis = Analysis::open(file, options.variant.variant, search, &journal, options.restart, |game| {
         game.warnings.iter().chain(&game.error).for_each(|fault| note(&format!("warning: {fault}")));
         bad.add(game.error.as_ref());
-    }
-
-    let searched = search_all(&mut analysis, &options.search);
-    analysis.journal_fault().into_iter().for_each(|fault| note(&format!("warning: {fault}")));
-    let written = searched.and_then(|()| {
-        let (done, all) = analysis.progress();
-        let stopped = || format!("interrupted after {done} of {all} positions; run the same command to resume");
-        let report = analysis.report(&file.file_name().unwrap_or_default().to_string_lossy());
-        let report = report.ok_or_else(|| Failure::Failed(stopped()))?;
-        options.out.iter().zip(formats).try_for_each(|(out, format)| write_file(out, format(&report).as_bytes()))?;
+    })?;
+    let written = search_all(&mut analysis, &options.search).and_then(|()| {
+        for (path, format) in options.out.iter().zip(formats) {
+            write_file_with(path, |out| format(&mut analysis, out))?;
+        }
         let names = Vec::from_iter(options.out.iter().map(|out| out.display().to_string())).join(", ");
-        print_text(&if output.json { as_json(&report) } else { format!("{}Wrote {names}.", report.summary()) })
+        let printed = match output.json {
+            true => analysis.write_json(&mut Pieces),
+            false => analysis.write_summary(&mut Pieces).and_then(|()| writeln!(Pieces, "Wrote {names}.")),
+        };
+        printed.map_err(|error| Failure::Failed(format!("cannot write the output: {error}")))
     });
     analysis.close(written.is_ok());
     written?;
@@ -105,25 +94,23 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
 }
 
 fn search_all(analysis: &mut Analysis, search: &SearchOptions) -> Result<(), Failure> {
-    let (jobs, (earlier, all)) = (analysis.jobs(), analysis.progress());
+    let (earlier, all) = analysis.progress();
     note(&match earlier {
         0 => format!("analysing {all} positions"),
         _ => format!("resuming after {earlier} of {all} positions"),
     });
-    if jobs.is_empty() {
+    if earlier == all {
         return Ok(());
     }
     let bar = progress_bar(all - earlier, "positions");
     bar.tick();
-    let (mut done, mut noted_at) = (earlier, Instant::now());
-    let take = move |place, job: &Job| {
-        let searched = analysis.take(place, job);
-        bar.inc(searched as u64);
-        done += searched;
+    let mut noted_at = Instant::now();
+    let advance = move |done: usize| {
+        bar.set_position((done - earlier) as u64);
         if bar.is_hidden() && noted_at.elapsed() >= NOTE_INTERVAL {
             note(&format!("{done} of {all} positions"));
             noted_at = Instant::now();
         }
     };
-    search.run_each(jobs, take)
+    search.with_session(|session| analysis.search(session, search.table_bytes(), &Progress::hidden(), advance))
 }

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use clap::Args;
-use plygrid_analysis::{Compositions, records};
-use plygrid_proto::{Job, JobSpec};
-use serde_json::json;
+use plygrid_analysis::{Compositions, GameFile, records};
+use plygrid_proto::JobSpec;
 
-use super::lab::progress_bar;
 use super::replay::{BadGames, VariantOption};
 use crate::failure::Failure;
 use crate::output::Output;
+use crate::progress::Progress;
+use crate::report::print_rows;
 use crate::searching::SearchOptions;
 
 const DEFAULT_NODES: u64 = 2_000_000;
@@ -34,37 +34,38 @@ pub(crate) struct Options {
     search: SearchOptions,
 }
 
-pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
-    let file = Path::new(&options.problems);
-    let mut games = if options.solution.is_some() || (options.problems.contains(':') && !file.exists()) {
-        let solution = options.solution.unwrap_or_default();
-        vec![records::draughts_line(&options.problems, &solution, options.variant.variant)?]
-    } else {
-        records::draughts_games(file, options.variant.variant)?
-    };
-    if options.draw {
-        games.iter_mut().for_each(|game| game.result = Some("1/2-1/2".into()));
-    }
-    let mut bad = BadGames::default();
-    games.iter().for_each(|game| bad.add(game.error.as_ref()));
+pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let mut search = options.search.spec(JobSpec::default())?;
     if !search.has_limit() {
         search.nodes = Some(DEFAULT_NODES);
     }
-
-    let (mut compositions, mut fault) = (Compositions::of(games), None);
-    let jobs = compositions.jobs(&search);
-    let bar = progress_bar(jobs.len(), "moves");
-    options.search.build_quick_tables();
-    options.search.run_each(jobs, |place, job: &Job| {
-        compositions.take(place, job);
-        fault = fault.take().or((!job.error.is_empty()).then(|| job.error.clone()));
-        bar.inc(1);
-    })?;
-    bar.finish_and_clear();
-    if !compositions.is_whole() {
-        return Err(Failure::Failed(format!("not every move was searched: {}", fault.unwrap_or("interrupted".into()))));
+    let path = Path::new(&options.problems);
+    let mut compositions = Compositions::default();
+    let mut bad = BadGames::default();
+    let mut single = None;
+    let mut file = None;
+    if options.solution.is_some() || (options.problems.contains(':') && !path.exists()) {
+        let solution = options.solution.as_deref().unwrap_or_default();
+        compositions.add(single.insert(records::draughts_line(&options.problems, solution, options.variant.variant)?));
+    } else {
+        file = Some(GameFile::open(path, options.variant.variant, |game| {
+            bad.add(game.error.as_ref());
+            compositions.add(game);
+            Ok(())
+        })?);
     }
-    output.print(&json!({ "problems": compositions.verdicts() }), &compositions.summary())?;
-    bad.status(file)
+    options.search.with_session(|session| {
+        let games = file.as_mut().map(GameFile::games).transpose()?.into_iter().flatten().chain(single);
+        let games = games.map(|mut game| {
+            if options.draw {
+                game.result = Some("1/2-1/2".into());
+            }
+            game
+        });
+        let progress = Progress::of(1);
+        print_rows("problems", "", output, &progress, |print| {
+            compositions.check(games, &search, session, &progress, print)
+        })
+    })?;
+    bad.status(path)
 }

@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 use plygrid_proto::Job;
-use plygrid_run::block_on;
+use plygrid_run::{Observer, block_on};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -50,7 +50,11 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
             Action::Cancel(Id { id }) => client.cancel(&id).await?,
             Action::Wait(Id { id }) => {
                 let progress = Progress::of(1);
-                client.wait(&id, |state| progress.follow(state)).await?
+                let follow = |state: Option<&Job>| match state {
+                    Some(job) => progress.follow(job),
+                    None => progress.show("the coordinator is gone; waiting for it to return"),
+                };
+                client.wait(&id, follow).await?
             }
         };
         print_job(&job, output)

@@ -16,13 +16,13 @@ use plygrid_proto::Simulation;
 use plygrid_protocols::dxp::writable_time;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_protocols::{Clock, Limits};
-use plygrid_run::Interrupt;
+use plygrid_run::{Interrupt, Observer};
 
 use crate::failure::Failure;
 use crate::output::{Output, note};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::target::{LocalStore, TargetOptions};
+use crate::target::TargetOptions;
 use crate::{options, settings};
 use summary::Summary;
 
@@ -266,9 +266,7 @@ fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), 
         if written.is_err() || summary.verdict().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let played = match self_play {
-        Some(jobs) => target.with_client(LocalStore::for_calculations(), async |client| {
-            jobs.play(client, openings, interrupt, report).await
-        }),
+        Some(jobs) => jobs.play(&target.open_for_calculations(interrupt)?, openings, &Progress::hidden(), report),
         None => contest.play(openings, options.concurrency.unwrap_or(1).into(), interrupt, report),
     };
     drop(progress);

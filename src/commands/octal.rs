@@ -8,16 +8,16 @@ use plygrid_catalog::describe_sequence;
 use plygrid_heaps::{Code, FIRST_HEAPS, MAX_HEAPS, NimSequence};
 use plygrid_memory::Claim;
 use plygrid_proto::{JobSpec, OctalRequest, job_spec::Calculation};
-use plygrid_run::Interrupt;
+use plygrid_run::{Batch, Interrupt};
 use serde_json::Value;
 
 use crate::failure::Failure;
-use crate::options;
+use crate::options::{self, ResumeOption};
 use crate::output::{Output, note, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
+use crate::report::print_reports;
 use crate::target::TargetOptions;
-use crate::target::rows::{Batch, ResumeOption};
 
 /// Steps between looks at the clock: some milliseconds' worth.
 const STRIDE: u64 = 20_000_000;
@@ -71,19 +71,16 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let swept = options.digits.into_iter().flat_map(every).map(|code| code.trim_end_matches('0').to_owned());
     let codes = Vec::from_iter(options.codes.iter().map(Code::to_string).chain(swept));
     let calculation = Some(Calculation::Octal(OctalRequest { heaps: options.heaps as u64 }));
-    let specs = codes.iter().map(|code| JobSpec {
-        position: code.clone(),
-        calculation: calculation.clone(),
-        ..JobSpec::default()
-    });
-    if codes.len() == 1 {
-        return print(&options.target.calculate(specs.collect())?.swap_remove(0).map_err(Failure::Failed)?, output);
+    let spec =
+        |code: &String| JobSpec { position: code.clone(), calculation: calculation.clone(), ..JobSpec::default() };
+    if let [code] = &codes[..] {
+        return print(&options.target.calculate(spec(code))?, output);
     }
     let cell = |value: &Value| if value.is_null() { "-".into() } else { value.to_string() };
     let row =
         |report: &Value| ["period", "preperiod", "largest_value", "heaps"].map(|name| cell(&report[name])).join("\t");
-    let batch = Batch::of("octal", specs.collect(), &options.resume)?;
-    batch.print_reports(&options.target, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
+    let batch = Batch::of(codes.iter().map(spec).collect())?.resuming("octal", options.resume.resume.as_deref())?;
+    print_reports(batch, &options.target, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
 }
 
 fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {

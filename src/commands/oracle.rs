@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use plygrid_heaps::{BuildLimits, Code, MAX_COUNTERS, MAX_ORACLE_HEAP, MAX_TABLE_ENTRIES, Move, Oracle, Verification};
 use plygrid_proto::{JobSpec, OracleRequest, job_spec::Calculation};
+use plygrid_run::{Batch, Row};
 use serde_json::{Value, json};
 
 use super::genus;
 use crate::failure::Failure;
-use crate::options;
+use crate::options::{self, ResumeOption};
 use crate::output::{Output, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
 use crate::target::TargetOptions;
-use crate::target::rows::{Batch, ResumeOption};
 
 #[derive(Subcommand)]
 pub(crate) enum Action {
@@ -167,16 +167,14 @@ fn verify(
         calculation: Some(Calculation::Oracle(OracleRequest { counters, share, shares })),
         ..JobSpec::default()
     };
-    let (batch, mut verifications) = (Batch::of("oracle verify", (0..shares).map(spec).collect(), resume)?, Vec::new());
+    let batch = Batch::of((0..shares).map(spec).collect())?.resuming("oracle verify", resume.resume.as_deref())?;
+    let mut verifications = Vec::new();
+    let take = |row: Row| {
+        verifications.push(serde_json::from_value(row.result));
+        Ok(())
+    };
     // A share with no report fails the batch.
-    batch.calculate(
-        target,
-        |_| String::new(),
-        |row| {
-            verifications.push(serde_json::from_value(row.result));
-            Ok(())
-        },
-    )?;
+    target.with_session(|session| batch.calculate(session, &Progress::of(1), |_| String::new(), take))?;
     Ok(Verification::merge(verifications.into_iter().collect::<Result<Vec<_>, _>>().map_err(Failure::failed)?))
 }
 

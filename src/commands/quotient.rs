@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use plygrid_heaps::{Code, Deriver, Halt, MAX_QUOTIENT_HEAP, Named, Outcome, Quotient};
 use plygrid_proto::{JobSpec, OracleRequest, job_spec::Calculation};
-use plygrid_run::Interrupt;
+use plygrid_run::{Interrupt, Session, report_of};
 use serde_json::{Value, json};
 
 use super::oracle::describe_move;
 use crate::failure::Failure;
 use crate::options;
 use crate::output::{Output, write_file};
-use crate::process::interruptibly;
 use crate::progress::Progress;
 use crate::report::outcome_meaning;
 use crate::target::TargetOptions;
@@ -46,18 +45,26 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+    options.target.with_session(|session| derive_and_print(&options, session, output))
+}
+
+fn derive_and_print(options: &Options, session: &Session, output: Output) -> Result<(), Failure> {
     let start = match options.out.as_deref().filter(|path| path.exists()) {
-        Some(path) => resume(path, &options)?,
+        Some(path) => resume(path, options, session)?,
         None => Quotient::new(options.code),
     };
     let known = start.largest_heap();
-    let (quotient, halt, is_interrupted) = interruptibly(|interrupt| {
-        let mut deriver = Deriver::new(start);
-        derive(&mut deriver, &options, interrupt).map(|halt| (deriver.quotient().clone(), halt, interrupt.is_raised()))
-    })??;
-    let is_verified = !is_interrupted || quotient.largest_heap() == known;
-    if is_verified && quotient.largest_heap() > known {
-        verify(&quotient, &options)?.map_err(|fault| Failure::Failed(format!("the quotient is wrong: {fault}")))?;
+    let mut deriver = Deriver::new(start);
+    let halt = derive(&mut deriver, options, session.interrupt())?;
+    let quotient = deriver.quotient().clone();
+    drop(deriver);
+    let has_grown = quotient.largest_heap() > known;
+    let is_verified = !has_grown || !session.interrupt().is_raised();
+    if has_grown
+        && is_verified
+        && let Some(fault) = find_fault(&quotient, options.shares, session)?
+    {
+        return Err(Failure::Failed(format!("the quotient is wrong: {fault}")));
     }
     let (mut json, mut text) = describe(&quotient, halt, is_verified);
     if !options.query.is_empty() {
@@ -66,13 +73,13 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     output.print(&json, &text)
 }
 
-fn resume(path: &Path, options: &Options) -> Result<Quotient, Failure> {
+fn resume(path: &Path, options: &Options, session: &Session) -> Result<Quotient, Failure> {
     let refusal = |cause: String| Failure::BadInput(format!("cannot resume from {}: {cause}", path.display()));
     let quotient = plygrid_run::read_text(path)?.parse::<Quotient>().map_err(|error| refusal(error.to_string()))?;
     if *quotient.code() != options.code {
         return Err(refusal(format!("it is a quotient of {}", quotient.code())));
     }
-    verify(&quotient, options)?.map(|()| quotient).map_err(refusal)
+    find_fault(&quotient, options.shares, session)?.map(refusal).map_or(Ok(quotient), Err)
 }
 
 /// Returns what ended it, unless that was a period or the last heap.
@@ -96,17 +103,19 @@ fn derive(deriver: &mut Deriver, options: &Options, interrupt: &Interrupt) -> Re
     }
 }
 
-/// Gives the first fault that it finds.
-fn verify(quotient: &Quotient, options: &Options) -> Result<Result<(), String>, Failure> {
-    let (text, shares) = (quotient.to_string(), options.shares);
+fn find_fault(quotient: &Quotient, shares: u32, session: &Session) -> Result<Option<String>, Failure> {
+    let text = quotient.to_string();
     let spec = |share| JobSpec {
         position: text.clone(),
         calculation: Some(Calculation::Oracle(OracleRequest { counters: 0, share, shares })),
         ..JobSpec::default()
     };
-    let reports = options.target.calculate((0..shares).map(spec).collect())?;
-    let reports = reports.into_iter().collect::<Result<Vec<_>, _>>().map_err(Failure::Failed)?;
-    Ok(reports.iter().find_map(|report| report["fault"].as_str()).map_or(Ok(()), |fault| Err(fault.into())))
+    let jobs = session.solve_all((0..shares).map(spec).collect(), &Progress::of(1))?;
+    let reports = jobs.iter().map(report_of).collect::<Result<Vec<_>, _>>()?;
+    if reports.len() < shares as usize {
+        return Err(Failure::Interrupted);
+    }
+    Ok(reports.iter().find_map(|report| report["fault"].as_str()).map(String::from))
 }
 
 fn describe(quotient: &Quotient, halt: Option<Halt>, is_verified: bool) -> (Value, String) {

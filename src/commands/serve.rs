@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_run::{Embedded, EmbeddedPlan, Service};
+use plygrid_run::{EmbeddedPlan, Service, Session, usual_threads};
 use serde_json::json;
+use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
 
 use super::coordinator::{laboratory, listen};
@@ -12,7 +13,7 @@ use crate::access::token;
 use crate::failure::Failure;
 use crate::options::{LatencyOptions, StoreOptions};
 use crate::output::Output;
-use crate::process::{Interrupts, LogOptions, cores, runtime};
+use crate::process::{LogOptions, interruptibly, runtime};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -41,22 +42,24 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let token = token(options.token_file.as_deref(), "PLYGRID_TOKEN")?;
-    let (latency, laboratory) = (options.latency.latency()?.unwrap_or_default(), laboratory(&options.data, None));
-    let (workers, disk) = (options.workers.map_or(cores(), usize::from), Some(options.store.disk(options.data)));
-    let plan = EmbeddedPlan { disk, ..EmbeddedPlan::new(workers, 1, options.store.table) };
+    let latency = options.latency.latency()?.unwrap_or_default();
+    let laboratory = laboratory(&options.data, None);
     options.log.start(LevelFilter::WARN);
-    runtime(cores() / 4)?.block_on(async {
-        let mut interrupts = Interrupts::listen()?;
-        let (listener, url) = listen(&options.http, "http", token.is_some() || options.insecure).await?;
-        let pages = Box::new(|console| plygrid_dashboard::pages(listener, console, laboratory));
-        let service = Some(Service { token, latency, pages });
-        let mut cluster = Embedded::start(EmbeddedPlan { service, ..plan }).await?;
+    let listening = runtime(1)?;
+    let (listener, url) = listening.block_on(listen(&options.http, "http", token.is_some() || options.insecure))?;
+    let listener = listener.into_std().map_err(Failure::failed)?;
+    let pages = Box::new(|console| Ok(plygrid_dashboard::pages(TcpListener::from_std(listener)?, console, laboratory)));
+    let plan = EmbeddedPlan {
+        workers: options.workers.map_or(usual_threads(), usize::from),
+        threads: 1,
+        table_bytes: options.store.table,
+        disk: Some(options.store.disk(options.data)),
+        catalog: crate::engines::catalog(&[]),
+        service: Some(Service { token, latency, pages }),
+    };
+    interruptibly(|interrupt| {
+        let session = Session::embedded(plan, interrupt)?;
         output.print(&json!({ "http": url }), &format!("the dashboard is at {url}; Ctrl-C stops it"))?;
-        let ended = tokio::select! {
-            failure = cluster.failure() => Err(failure),
-            () = interrupts.next() => Ok(()),
-        };
-        cluster.stop().await;
-        ended
-    })
+        session.serve()
+    })?
 }

@@ -1,23 +1,21 @@
 //! `plygrid solve`
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::Args;
-use plygrid_analysis::{DraughtsProof, Lines, solve_to_the_end};
+use plygrid_analysis::{DraughtsProof, best_lines, prove};
 use plygrid_jobs::Load;
 use plygrid_proto::{Job, JobSpec, Statistics};
-use plygrid_search::Table;
+use plygrid_run::{Batch, Interrupt};
 use serde_json::json;
 
 use crate::failure::Failure;
-use crate::options::{self, PlayOptions};
+use crate::options::{self, PlayOptions, ResumeOption};
 use crate::output::{Output, note, short_count, write_file};
-use crate::process::{interruptibly, runtime};
+use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::report::{print_job, print_lines, verdict};
+use crate::report::{print_job, print_lines, print_rows, verdict};
 use crate::searching::SearchOptions;
-use crate::target::rows::{Batch, ResumeOption, print_rows};
 
 #[derive(Args)]
 #[command(after_help = "With no limit, the search goes on until the result is proved, or until Ctrl-C.")]
@@ -80,31 +78,38 @@ fn proof_limit(text: &str) -> Result<usize, String> {
     limit.ok_or_else(|| format!("the limit is at most {}", plygrid_proof::MAX_POSITIONS))
 }
 
-pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
-    let spec = options.search.spec(options.play.spec(options.position.unwrap_or_default())?)?;
-    let key = options.key.unwrap_or_default();
+pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+    let search = &options.search;
+    let spec = search.spec(options.play.spec(options.position.clone().unwrap_or_default())?)?;
+    let key = options.key.clone().unwrap_or_default();
     let spec = JobSpec {
         max_workers: options.max_workers.unwrap_or(0),
         salt: if options.cold { plygrid_run::cold_salt(&key) } else { 0 },
         trace: options.trace.is_some(),
         all_moves: options.all_moves,
         enumerate: options.enumerate,
-        name: options.name.unwrap_or_default(),
+        name: options.name.clone().unwrap_or_default(),
         key,
-        engine: options.engine.unwrap_or_default(),
+        engine: options.engine.clone().unwrap_or_default(),
         ..spec
     };
     if let Some(path) = &options.batch {
-        return batch(Batch::of_file("solve", path, &spec, &options.resume)?, &options.search, output);
+        return batch(
+            Batch::of_file(path, &spec)?.resuming("solve", options.resume.resume.as_deref())?,
+            search,
+            output,
+        );
     }
     // In a game that is searched by depths, each move needs a job of its own.
     let plain = JobSpec { all_moves: false, ..spec.clone() };
     let ranks_all = spec.all_moves && !options.detach && plain.load().is_ok_and(|problem| problem.has_depths());
     if options.lines.is_some() || (ranks_all && options.proof.is_none()) {
-        let (count, in_turn) = (options.lines.map_or(1, usize::from), options.search.target.sequential);
-        let (job, ranked) = Lines::search(&plain, count, in_turn, |jobs| options.search.run(jobs))?;
-        print_lines(&job, &ranked, options.lines.map(usize::from), spec.all_moves, output)?;
-        return options.search.check_finished(&job);
+        let count = options.lines.map(usize::from);
+        return search.with_session(|session| {
+            let (job, ranked) = best_lines(&plain, count.unwrap_or(1), session, &Progress::of(1))?;
+            print_lines(&job, &ranked, count, spec.all_moves, output)?;
+            search.check_finished(&job, session.interrupt())
+        });
     }
     let problem = spec.load().map_err(Failure::BadInput)?;
     let is_draughts = spec.setup().slice().is_some();
@@ -115,45 +120,23 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         note("this game is searched to its end, so --depth has no effect");
     }
     if options.detach {
-        let client = || {
-            options.search.target.client(false)?.ok_or_else(|| Failure::BadInput("--detach needs --cluster URL".into()))
-        };
-        runtime(1)?.block_on(async { client() })?;
-        let spec = options.search.with_tables(vec![spec])?.swap_remove(0);
-        let job = runtime(1)?.block_on(async {
-            let client = client()?;
-            let spec = client.supply(spec, &plygrid_jobs::Catalog::default()).await?;
-            Ok::<_, Failure>(client.submit(spec).await?)
-        })?;
-        return output.print(&json!({ "job": job.id }), &job.id);
+        search.target.url().ok_or_else(|| Failure::BadInput("--detach needs --cluster URL".into()))?;
+        let id = search.open(&Interrupt::default())?.submit(spec)?;
+        return output.print(&json!({ "job": id }), &id);
     }
-    let given_nodes = spec.nodes;
-    let run = |jobs: Vec<JobSpec>| {
-        // Only a composition's first searches have limits of their own, and it is worth its tables.
-        if jobs.iter().any(|job| job.nodes != given_nodes && !job.exact) {
-            options.search.build_quick_tables();
-        }
-        options.search.run(jobs)
-    };
-    for job in solve_to_the_end(spec, run)? {
+    interruptibly(|interrupt| {
+        let job = search.open(interrupt)?.solve(spec, &Progress::of(1))?;
         // A job that has failed is the one most worth looking into.
         let printed = print_job(&job, output);
         options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
-        printed?;
-        options.search.check_finished(&job)?;
-        let Some(path) = &options.proof else { continue };
-        let limit = options.proof_limit;
-        let proved = if is_draughts {
-            let proved = interruptibly(move |interrupt| DraughtsProof::of(&job, limit, interrupt))?;
-            proved.map(|(proof, positions)| (proof.to_text().into_bytes(), positions))
-        } else {
-            prove(job, limit, options.plain_proof, options.search.table_bytes())
-        };
+        printed.and(search.check_finished(&job, interrupt))?;
+        let Some(path) = &options.proof else { return Ok(()) };
+        let proved = options.prove(&job, is_draughts, interrupt);
         let (bytes, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
         write_file(path, &bytes)?;
         note(&format!("the proof is {}: {positions} positions in {} bytes", path.display(), bytes.len()));
-    }
-    Ok(())
+        Ok(())
+    })?
 }
 
 fn write_trace(job: &Job, path: &Path) -> Result<(), Failure> {
@@ -164,25 +147,35 @@ fn write_trace(job: &Job, path: &Path) -> Result<(), Failure> {
     write_file(path, &plygrid_run::trace::to_json([(format!("job {}: {}", job.id, job.position), &trace[..])]))
 }
 
-/// A combinatorial game's proof, and its number of positions.
-fn prove(job: Job, limit: usize, is_plain: bool, table_bytes: u64) -> Result<(Vec<u8>, usize), Failure> {
-    let table = Arc::new(Table::new(table_bytes).map_err(Failure::failed)?);
-    let proved = interruptibly(move |interrupt| {
+impl Options {
+    /// The file of a job's proof, and its number of positions.
+    fn prove(&self, job: &Job, is_draughts: bool, interrupt: &Interrupt) -> Result<(Vec<u8>, usize), Failure> {
+        if is_draughts {
+            let (proof, positions) = DraughtsProof::of(job, self.proof_limit, interrupt)?;
+            return Ok((proof.to_text().into_bytes(), positions));
+        }
         let progress = Progress::of(1);
         let show =
             |positions| progress.say(|| format!("writing the proof: {} positions", short_count(positions as f64)));
-        plygrid_analysis::prove(&job, limit, is_plain, table, interrupt, show)
-    })?;
-    proved.map(|(proof, positions)| (proof.to_bytes(), positions))
+        let (proof, positions) =
+            prove(job, self.plain_proof, self.proof_limit, self.search.table_bytes(), interrupt, show)?;
+        Ok((proof.to_bytes(), positions))
+    }
 }
 
 fn batch(mut batch: Batch, search: &SearchOptions, output: Output) -> Result<(), Failure> {
     let width = batch.specs().map(|spec| spec.position.chars().count()).filter(|&width| width <= 60).max().unwrap_or(0);
-    let text = |job: &Job| job.evaluation.as_ref().filter(|_| job.error.is_empty()).map_or(job.error.clone(), verdict);
-    print_rows("", output, |print| {
-        search.run_rows(batch, text, |mut row| {
-            (row.result["line"], row.result["input"]) = (json!(row.line), json!(row.input));
-            print(&row.result, &format!("{:width$}  {}", row.input, row.text))
+    let text = |job: &Job| match &job.evaluation {
+        Some(found) if job.error.is_empty() => verdict(found),
+        _ => job.error.clone(),
+    };
+    search.with_session(|session| {
+        let progress = Progress::of(1);
+        print_rows("results", "", output, &progress, |print| {
+            batch.solve(session, &progress, text, |mut row| {
+                (row.result["line"], row.result["input"]) = (json!(row.line), json!(row.input));
+                print(&row.result, &format!("{:width$}  {}", row.input, row.text))
+            })
         })
     })
 }

@@ -9,15 +9,15 @@ use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 use plygrid_draughts::Variant;
 use plygrid_files::shelf;
-use plygrid_proto::Client;
+use plygrid_run::{Interrupt, Observer, Session};
 use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES, Slice, bytes_to_build};
 use serde_json::json;
 
 use crate::access::AccessOptions;
 use crate::failure::Failure;
 use crate::output::{Output, note};
-use crate::tables::{build, sound, survey};
-use crate::target::TargetOptions;
+use crate::progress::Progress;
+use crate::target::{CALCULATION_TABLE_BYTES, TargetOptions};
 use inventory::Inventory;
 
 #[derive(Subcommand)]
@@ -55,12 +55,12 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    fn client(&self) -> Result<Option<Client>, Failure> {
-        self.cluster.as_ref().filter(|url| !url.is_empty()).map(|url| self.access.client(url)).transpose()
-    }
-
     fn inventory(&self) -> Result<Inventory, Failure> {
-        Inventory::at(&|| self.client(), self.variant)
+        let session = match self.cluster.as_deref() {
+            None | Some("") => Session::sequential(CALCULATION_TABLE_BYTES, &Interrupt::default()),
+            Some(url) => Session::remote(url, &self.access.credentials()?, &Interrupt::default()),
+        };
+        Inventory::at(&session?, self.variant)
     }
 }
 
@@ -71,7 +71,7 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
                 Some(balance) => read_balance(variant, &balance)?.reachable(MAX_PIECES_IN_PARTS),
                 None => Slice::tables_of(variant, pieces),
             };
-            build_all(variant, wanted.into_iter().collect(), &target, output)
+            target.with_session(|session| build_all(variant, wanted, session, output))
         }
         Action::List(place) => {
             let inventory = place.inventory()?;
@@ -95,27 +95,31 @@ fn read_balance(variant: Variant, text: &str) -> Result<Slice, Failure> {
     })
 }
 
-fn build_all(variant: Variant, wanted: BTreeSet<Slice>, target: &TargetOptions, output: Output) -> Result<(), Failure> {
-    let (started, site) = (Instant::now(), || target.client(false));
-    let before = Inventory::at(&site, variant)?;
+fn build_all(variant: Variant, wanted: Vec<Slice>, session: &Session, output: Output) -> Result<(), Failure> {
+    let started = Instant::now();
+    let before = Inventory::at(session, variant)?;
     before.faults().for_each(|fault| note(fault));
-    let present = sound(&survey(&site, false)?);
-    let missing = Vec::from_iter(wanted.into_iter().filter(|table| !present.contains(&table.file())));
+    let missing = session.missing_tables(wanted)?;
     if before.is_local && !missing.is_empty() {
         shelf().check_writable().map_err(|error| Failure::Failed(format!("{error}; name a folder with --tables")))?;
     }
     if let Some(bytes) = missing.iter().copied().map(bytes_to_build).max() {
         note(&format!("each table is a job, which takes at most {} of memory", ByteSize(bytes as u64)));
     }
-    let progress = |done: usize, stage: &[Slice]| {
+    let progress = Progress::of(1);
+    let announce = |done: usize, stage: &[Slice]| {
         let names = Vec::from_iter(BTreeSet::from_iter(stage.iter().map(|table| table.balance()))).join(", ");
-        note(&format!("{done} of {} tables are built; next: {names}", missing.len()));
+        progress.note(&format!("{done} of {} tables are built; next: {names}", missing.len()));
     };
-    build(&missing, &|specs| target.run_calculations(specs), progress)?;
-    if let Some(name) = shelf().unsaved().first().filter(|_| before.is_local) {
+    session.build_tables(&missing, &progress, announce)?;
+    drop(progress);
+    if before.is_local
+        && let Some(name) = shelf().unsaved().first()
+    {
         return Err(Failure::Failed(format!("the table {name} could not be written; is the disk full?")));
     }
-    let (inventory, seconds) = (Inventory::at(&site, variant)?, started.elapsed().as_secs_f64());
+    let inventory = Inventory::at(session, variant)?;
+    let seconds = started.elapsed().as_secs_f64();
     let mut json = inventory.json();
     (json["built"], json["seconds"]) = (json!(missing.len()), json!(seconds));
     output.print(&json, &format!("built {} tables in {seconds:.1} s\n{}", missing.len(), inventory.text()))

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 use plygrid_proto::{JobSpec, ValueRequest, job_spec::Calculation};
+use plygrid_run::Batch;
 use plygrid_run::positions::with_graphs;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::options;
+use crate::options::{self, ResumeOption};
 use crate::output::{Output, write_file};
+use crate::report::print_reports;
 use crate::target::TargetOptions;
-use crate::target::rows::{Batch, ResumeOption};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -55,10 +56,6 @@ impl Room {
         let calculation = Some(Calculation::Value(ValueRequest { memory_bytes: self.memory, ..request }));
         JobSpec { position, calculation, ..JobSpec::default() }
     }
-
-    fn calculate(&self, spec: JobSpec) -> Result<Value, Failure> {
-        self.target.calculate(vec![spec])?.swap_remove(0).map_err(Failure::Failed)
-    }
 }
 
 pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, output: Output) -> Result<(), Failure> {
@@ -69,10 +66,10 @@ pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, outpu
         let row = |report: &Value| {
             ["value", "temperature", "mean"].map(|name| field(report, name).unwrap_or_default()).join("\t")
         };
-        let batch = Batch::of_file("value", &path, &spec, &resume)?;
-        return batch.print_reports(&room.target, "# position\tvalue\ttemperature\tmean", row, output);
+        let batch = Batch::of_file(&path, &spec)?.resuming("value", resume.resume.as_deref())?;
+        return print_reports(batch, &room.target, "# position\tvalue\ttemperature\tmean", row, output);
     }
-    let mut report = room.calculate(spec)?;
+    let mut report = room.target.calculate(spec)?;
     let picture = report.as_object_mut().and_then(|report| report.remove("thermograph"));
     if let (Some(path), Some(Value::String(picture))) = (svg, picture) {
         write_file(&path, picture.as_bytes())?;
@@ -92,7 +89,8 @@ pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, outpu
 
 pub(crate) fn compare(CompareOptions { first, second, room }: CompareOptions, output: Output) -> Result<(), Failure> {
     let (first, second) = (with_graphs(&first)?, with_graphs(&second)?);
-    let report = room.calculate(room.spec(first, ValueRequest { compared_with: second, ..ValueRequest::default() }))?;
+    let report =
+        room.target.calculate(room.spec(first, ValueRequest { compared_with: second, ..ValueRequest::default() }))?;
     let relation = report["relation"].as_str().unwrap_or_default();
     output.print(&json!({ "relation": relation }), relation)
 }

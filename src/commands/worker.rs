@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use plygrid_jobs::Catalog;
 use plygrid_proto::{Credentials, MAX_THREADS, dial};
 use plygrid_store::Replica;
 use plygrid_worker::{Peering, Worker};
@@ -92,7 +91,7 @@ pub(crate) fn run(options: Options) -> Result<(), Failure> {
         let replica = Replica::open(options.store.table, disk.as_ref()).map_err(Failure::failed)?;
         let name =
             options.name.unwrap_or_else(|| format!("{}-{}", gethostname::gethostname().display(), std::process::id()));
-        let games = Arc::new(Catalog::offering(&options.engines.offered()));
+        let games = Arc::new(options.engines.catalog());
         let worker =
             Worker::new(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::failed)?;
         let worker = peering.into_iter().fold(worker, Worker::peering);

@@ -15,7 +15,6 @@ pub(crate) fn print_lines(
     lists_all_moves: bool,
     output: Output,
 ) -> Result<(), Failure> {
-    crate::tables::advise(job);
     let (mut json, mut text) = (job_json(job), job_text(job));
     if lists_all_moves {
         let best =

@@ -1,9 +1,12 @@
 //! The games again, with scores, marks and better lines among their own comments.
 
+use std::io::{self, Write};
+
 use plygrid_draughts::Move;
 use plygrid_pdn::{Game, Item};
 
-use super::review::{Report, Review, Value, follow};
+use super::Analysis;
+use super::review::{Review, Value, follow};
 
 /// The end of a long line is the least certain, and nobody reads it.
 pub(super) const SHOWN_PLIES: usize = 12;
@@ -57,9 +60,10 @@ fn annotated(review: &Review, settings: &str) -> Game {
     game
 }
 
-impl Report<'_> {
+impl Analysis {
     /// Annotated PDN.
-    pub fn pdn(&self) -> String {
-        self.games.iter().map(|review| annotated(review, self.settings).to_string()).collect()
+    pub fn write_pdn(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let settings = self.settings.clone();
+        self.write_games(out, |review| annotated(review, &settings).to_string())
     }
 }

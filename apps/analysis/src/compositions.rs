@@ -1,9 +1,14 @@
 //! Checking compositions: whether the stated solution wins or draws as it should, and which other moves do.
 
+use std::collections::BTreeSet;
+
 use plygrid_game::{Game as _, MoveStyle, Notation, Score};
 use plygrid_pdn::Game;
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome};
+use plygrid_run::{Event, Observer, RunError, Session};
+use plygrid_tables::{QUICK_PIECES, Slice};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::plan;
 
@@ -64,15 +69,24 @@ struct Trial {
     /// The best play after it.
     line: Vec<String>,
     #[serde(skip)]
-    game: usize,
+    aim: Aim,
     #[serde(skip)]
     is_stated: bool,
-    /// From the first position, up to and with this one.
-    #[serde(skip)]
-    moves: String,
 }
 
 impl Trial {
+    fn take(&mut self, job: Job) -> Result<(), RunError> {
+        let (JobState::Done, Some(after)) = (job.state(), job.evaluation) else {
+            return Err(unfinished(if job.error.is_empty() { "interrupted" } else { &job.error }));
+        };
+        self.standing = Some(Standing::of(&after, self.aim));
+        if after.result() == Outcome::Loss {
+            self.plies = after.plies.map(|plies| plies + 1);
+        }
+        self.line = after.pv;
+        Ok(())
+    }
+
     fn succeeds(&self) -> bool {
         matches!(self.standing, Some(Standing::Proved | Standing::Likely))
     }
@@ -102,72 +116,104 @@ struct Verdict<'a> {
 
 /// The check of some compositions. In each, the main line is the stated solution. The side to move is to win, or to
 /// draw if that is the game's result.
+#[derive(Default)]
 pub struct Compositions {
-    games: Vec<Game>,
-    trials: Vec<Trial>,
+    starts: BTreeSet<Slice>,
+    problems: usize,
+    trials: usize,
 }
 
-fn trials_of(index: usize, game: &Game) -> Vec<Trial> {
+/// A problem comes after its trials.
+enum Item {
+    Trial(Trial),
+    Problem(Box<Game>),
+}
+
+/// Each move that the solver has along the solution, with its job.
+fn trials_of(game: &Game, search: &JobSpec) -> impl Iterator<Item = (Trial, JobSpec)> + use<> {
     let rules = game.rules();
-    let mut trials = Vec::new();
-    let mut before = String::new();
-    for (ply, plan::Step { position, played }) in (1..).zip(plan::positions(game)) {
+    let aim = Aim::of(game);
+    let mut before = JobSpec { position: start_of(game).unwrap_or_default(), ..search.clone() };
+    let mut steps = plan::positions(game);
+    // A position that is set up later is no part of the solution.
+    steps.truncate(steps.iter().position(|step| step.played.is_none()).map_or(0, |last| last.max(1)));
+    (1..).zip(steps).flat_map(move |(ply, plan::Step { position, played })| {
         let played = played.map(|(_, played)| played);
-        let is_tried = ply % 2 == 1 && (played.is_some() || ply == 1);
-        let tried = if is_tried { rules.moves(&position) } else { Vec::new() };
-        trials.extend(tried.into_iter().map(|legal| Trial {
-            ply,
-            text: rules.write_move(&position, legal, MoveStyle::Standard),
-            standing: None,
-            plies: None,
-            line: Vec::new(),
-            game: index,
-            is_stated: played == Some(legal),
-            moves: before.clone() + &rules.write_move(&position, legal, MoveStyle::Hub),
+        let after = |one| JobSpec {
+            moves: format!("{} {}", before.moves, rules.write_move(&position, one, MoveStyle::Hub)),
+            ..before.clone()
+        };
+        let tried = if ply % 2 == 1 { rules.moves(&position) } else { Vec::new() };
+        let trials = Vec::from_iter(tried.into_iter().map(|legal| {
+            let text = rules.write_move(&position, legal, MoveStyle::Standard);
+            let is_stated = played == Some(legal);
+            (Trial { ply, text, standing: None, plies: None, line: Vec::new(), aim, is_stated }, after(legal))
         }));
-        let Some(played) = played else { break };
-        before += &(rules.write_move(&position, played, MoveStyle::Hub) + " ");
-    }
-    trials
+        if let Some(played) = played {
+            before = after(played);
+        }
+        trials
+    })
+}
+
+fn unfinished(cause: &str) -> RunError {
+    RunError::Failed(format!("not every move was searched: {cause}"))
 }
 
 impl Compositions {
-    /// Bad games are kept, to be reported.
-    pub fn of(games: Vec<Game>) -> Compositions {
-        let trials = games.iter().enumerate().flat_map(|(index, game)| trials_of(index, game)).collect();
-        Compositions { games, trials }
-    }
-
-    /// A job with the limits of `search` for each move that the solver has along each solution.
-    pub fn jobs(&self, search: &JobSpec) -> Vec<JobSpec> {
-        let job = |trial: &Trial| JobSpec {
-            position: start_of(&self.games[trial.game]).unwrap_or_default(),
-            moves: trial.moves.clone(),
-            ..search.clone()
-        };
-        self.trials.iter().map(job).collect()
-    }
-
-    /// Takes the end of the job that has this place in [`Compositions::jobs`].
-    pub fn take(&mut self, place: usize, job: &Job) {
-        let (JobState::Done, Some(after)) = (job.state(), &job.evaluation) else { return };
-        let trial = &mut self.trials[place];
-        trial.standing = Some(Standing::of(after, Aim::of(&self.games[trial.game])));
-        if after.result() == Outcome::Loss {
-            trial.plies = after.plies.map(|plies| plies + 1);
+    /// Counts a problem in, before any is checked.
+    pub fn add(&mut self, game: &Game) {
+        let trials = trials_of(game, &JobSpec::default()).count();
+        if let (1.., Some(start)) = (trials, &game.start) {
+            self.starts.insert(Slice::holding(game.rules().variant(), start));
         }
-        trial.line.clone_from(&after.pv);
+        self.problems += 1;
+        self.trials += trials;
     }
 
-    /// Whether every job has given its result.
-    pub fn is_whole(&self) -> bool {
-        self.trials.iter().all(|trial| trial.standing.is_some())
+    /// Searches the same problems' moves with the limits of `search`, and gives `take` each verdict as JSON and as text.
+    pub fn check(
+        &self,
+        games: impl Iterator<Item = Game>,
+        search: &JobSpec,
+        session: &Session,
+        observer: &dyn Observer,
+        mut take: impl FnMut(&Value, &str) -> Result<(), RunError>,
+    ) -> Result<(), RunError> {
+        if !search.exact {
+            // A composition is worth its tables under any limit.
+            session.build_tables_for(&self.starts, search.tables.unwrap_or(QUICK_PIECES), observer)?;
+        }
+        observer.expect(self.trials);
+        let items = games.flat_map(|mut game| {
+            let trials = trials_of(&game, search).map(|(trial, spec)| (Item::Trial(trial), Some(spec)));
+            // Many problems wait for their turn, and a verdict needs none of this.
+            (game.items, game.tags, game.warnings) = Default::default();
+            trials.chain([(Item::Problem(game.into()), None)])
+        });
+        let mut trials = Vec::new();
+        let mut checked = 0;
+        session.run(items, observer, |event| {
+            match event {
+                Event::Ended(Item::Trial(trial), job) => trial.take(*job)?,
+                Event::Due(Item::Trial(trial)) => trials.push(trial),
+                Event::Due(Item::Problem(game)) if trials.iter().all(|trial| trial.standing.is_some()) => {
+                    let verdict = Verdict::of(&game, &trials);
+                    take(&json!(verdict), &verdict.text(&game))?;
+                    trials.clear();
+                    checked += 1;
+                }
+                _ => {}
+            }
+            Ok::<_, RunError>(())
+        })?;
+        if checked == self.problems { Ok(()) } else { Err(unfinished("interrupted")) }
     }
+}
 
-    fn verdict<'a>(&'a self, (index, game): (usize, &'a Game)) -> Verdict<'a> {
-        let trials = self.trials[self.trials.partition_point(|trial| trial.game < index)..].iter();
-        let (stated, others): (Vec<_>, Vec<_>) =
-            trials.take_while(|trial| trial.game == index).partition(|trial| trial.is_stated);
+impl<'a> Verdict<'a> {
+    fn of(game: &'a Game, trials: &'a [Trial]) -> Verdict<'a> {
+        let (stated, others): (Vec<_>, Vec<_>) = trials.iter().partition(|trial| trial.is_stated);
         let solution = stated.iter().filter_map(|trial| trial.standing).max();
         let weakest_move =
             stated.into_iter().find(|trial| trial.standing == solution && solution != Some(Standing::Proved));
@@ -190,23 +236,6 @@ impl Compositions {
         }
     }
 
-    /// The verdicts, for JSON.
-    pub fn verdicts(&self) -> impl Serialize {
-        Vec::from_iter(self.games.iter().enumerate().map(|game| self.verdict(game)))
-    }
-
-    /// The verdicts, for a terminal.
-    pub fn summary(&self) -> String {
-        let paragraphs = self.games.iter().enumerate().map(|game| self.verdict(game).text(game.1));
-        Vec::from_iter(paragraphs).join("\n")
-    }
-}
-
-fn start_of(game: &Game) -> Option<String> {
-    game.start.map(|start| game.position_text(&start))
-}
-
-impl Verdict<'_> {
     fn text(&self, game: &Game) -> String {
         let label = |trial: &Trial| format!("{} {}", crate::review::number_of(game, trial.ply), trial.text);
         let weakest = self.weakest_move.map(label).unwrap_or_default();
@@ -237,4 +266,8 @@ impl Verdict<'_> {
         }
         text
     }
+}
+
+fn start_of(game: &Game) -> Option<String> {
+    game.start.map(|start| game.position_text(&start))
 }

@@ -49,7 +49,7 @@ impl DraughtsProof {
         let first = found.pv.first().and_then(|text| game.read_move(&root, text).ok());
         let first = (0..).zip(game.moves(&root)).find(|legal| Some(legal.1) == first).map(|legal| legal.0);
         let mut search = WinSearch::new(
-            Arc::new(Tables::shared(plygrid_files::shelf(), spec.tables).in_variant(variant)),
+            Arc::new(Tables::shared(plygrid_files::shelf(), spec.tables()).in_variant(variant)),
             &positions,
             winner,
         );

@@ -1,20 +1,22 @@
 //! One page for the whole file. It fetches nothing, and its policy lets no script run but its own.
 
+use std::io::{self, Write};
+
 use plygrid_draughts::Variant;
 use plygrid_svg::escape;
 
 use super::annotate::SHOWN_PLIES;
-use super::review::{Judgement, Ply, Report, Review};
-use super::{drawing, move_tree};
+use super::review::{Judgement, Ply, Review};
+use super::{Analysis, drawing, move_tree};
 
 const HEAD: &str = include_str!("head.html");
 /// The policy in `head.html` has its SHA-256, which a browser's console gives when they differ.
 const PLAYER: &str = include_str!("player.js");
 
-impl Report<'_> {
+impl Analysis {
     /// The HTML report.
-    pub fn html(&self) -> String {
-        let (title, settings) = (escape(&format!("Analysis of {}", self.file)), escape(self.settings));
+    pub fn write_html(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let (title, settings) = (escape(&format!("Analysis of {}", self.title)), escape(&self.settings));
         let mut page = HEAD.replace("TITLE", &title);
         page += &format!(
             "<h1>{title}</h1>\n<p class=\"quiet\">{settings}</p>\n<p>Scores are in men, for White. The marks are \
@@ -24,10 +26,11 @@ impl Report<'_> {
              <table>\n<tr><th rowspan=\"2\">Game</th><th colspan=\"3\">White</th><th colspan=\"3\">Black</th></tr>\n<tr>{}</tr>\n",
             "<th>?!</th><th>?</th><th>??</th>".repeat(2)
         );
-        page.extend(self.games.iter().map(row));
-        page += "</table>\n";
-        page.extend(self.games.iter().map(section));
-        page + "<script>" + PLAYER + "</script>\n</body>\n</html>\n"
+        out.write_all(page.as_bytes())?;
+        self.write_games(out, row)?;
+        out.write_all(b"</table>\n")?;
+        self.write_games(out, section)?;
+        write!(out, "<script>{PLAYER}</script>\n</body>\n</html>\n")
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use plygrid_game::{MAX_DEPTH, MoveStyle};
 use plygrid_jobs::{Load, UseTables};
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome, Statistics};
-use plygrid_run::RunError;
+use plygrid_run::{Observer, RunError, Session};
 use plygrid_tables::QUICK_PIECES;
 
 /// A coordinator runs at least this many jobs at once.
@@ -16,8 +16,46 @@ const FIRST_DEPTH: u32 = 3;
 /// Once the best line is proved, no deeper round follows one of so many nodes.
 const COSTLY_NODES: u64 = 2_000_000;
 
+/// The jobs of every move as one, and the moves, best first. With no limit it deepens all the moves together, until the
+/// best `count` are settled, or until the best is and the others have grown costly.
+pub fn best_lines(
+    spec: &JobSpec,
+    count: usize,
+    session: &Session,
+    observer: &dyn Observer,
+) -> Result<(Job, Vec<Evaluation>), RunError> {
+    let started = Instant::now();
+    let in_turn = session.is_sequential();
+    let run = |jobs| session.solve_all(jobs, observer);
+    if spec.has_limit() || !spec.engine.is_empty() {
+        let lines = Lines::of(spec, in_turn)?;
+        let jobs = run(lines.jobs.clone())?;
+        return Ok(lines.rank(jobs, started.elapsed()));
+    }
+    // A depth limit must not make the search selective, but tables answer at any depth.
+    let is_looked_up = |job: &JobSpec| job.slice().is_some_and(|slice| slice.pieces() <= QUICK_PIECES);
+    let mut depth = FIRST_DEPTH;
+    let mut last = None;
+    loop {
+        let lines = Lines::of(&JobSpec { depth: Some(depth), ..spec.clone() }, in_turn)?;
+        let jobs = run(lines.jobs.iter().cloned().map(|job| JobSpec { exact: !is_looked_up(&job), ..job }).collect())?;
+        let (job, ranked) = lines.rank(jobs, started.elapsed());
+        if job.state() != JobState::Done {
+            let earlier = |(earlier, ranked): (Job, _)| (Job { evaluation: earlier.evaluation, ..job.clone() }, ranked);
+            return Ok(last.map_or_else(|| (job.clone(), ranked), earlier));
+        }
+        let is_costly = job.statistics.as_ref().is_some_and(|statistics| statistics.nodes >= COSTLY_NODES);
+        let settled = count_settled(&ranked, depth);
+        depth += 2;
+        if settled >= count.min(ranked.len()) || (settled > 0 && is_costly) || depth > MAX_DEPTH.into() {
+            return Ok((job, ranked));
+        }
+        last = Some((job, ranked));
+    }
+}
+
 /// The search of every move of one position.
-pub struct Lines {
+struct Lines {
     root: Job,
     /// As the job spells them.
     moves: Vec<String>,
@@ -26,7 +64,7 @@ pub struct Lines {
 
 impl Lines {
     /// Shares the limits of `spec` among its moves. `in_turn` says that the jobs will run one after another.
-    pub fn of(spec: &JobSpec, in_turn: bool) -> Result<Lines, RunError> {
+    fn of(spec: &JobSpec, in_turn: bool) -> Result<Lines, RunError> {
         let problem = JobSpec { engine: String::new(), ..spec.clone() }.load().map_err(RunError::BadInput)?;
         if !problem.has_depths() || problem.seats().is_some() {
             let advice = "--all-moves gives every winning move of a combinatorial game";
@@ -50,50 +88,8 @@ impl Lines {
         Ok(Lines { root: Job::queued(String::new(), spec.clone(), &*problem), moves, jobs })
     }
 
-    /// Gives `run` the jobs of every move, and ranks them. With no limit it deepens all the moves together, until the
-    /// best `count` are settled, or until the best is and the others have grown costly.
-    pub fn search(
-        spec: &JobSpec,
-        count: usize,
-        in_turn: bool,
-        mut run: impl FnMut(Vec<JobSpec>) -> Result<Vec<Job>, RunError>,
-    ) -> Result<(Job, Vec<Evaluation>), RunError> {
-        let started = Instant::now();
-        if spec.has_limit() || !spec.engine.is_empty() {
-            let lines = Lines::of(spec, in_turn)?;
-            let jobs = run(lines.jobs())?;
-            return Ok(lines.rank(jobs, started.elapsed()));
-        }
-        // A depth limit must not make the search selective, but tables answer at any depth.
-        let is_looked_up = |job: &JobSpec| job.slice().is_some_and(|slice| slice.pieces() <= QUICK_PIECES);
-        let (mut depth, mut last) = (FIRST_DEPTH, None);
-        loop {
-            let lines = Lines::of(&JobSpec { depth: Some(depth), ..spec.clone() }, in_turn)?;
-            let jobs =
-                run(lines.jobs().into_iter().map(|job| JobSpec { exact: !is_looked_up(&job), ..job }).collect())?;
-            let (job, ranked) = lines.rank(jobs, started.elapsed());
-            if job.state() != JobState::Done {
-                let earlier =
-                    |(earlier, ranked): (Job, _)| (Job { evaluation: earlier.evaluation, ..job.clone() }, ranked);
-                return Ok(last.map_or_else(|| (job.clone(), ranked), earlier));
-            }
-            let is_costly = job.statistics.as_ref().is_some_and(|statistics| statistics.nodes >= COSTLY_NODES);
-            let settled = count_settled(&ranked, depth);
-            depth += 2;
-            if settled >= count.min(ranked.len()) || (settled > 0 && is_costly) || depth > MAX_DEPTH.into() {
-                return Ok((job, ranked));
-            }
-            last = Some((job, ranked));
-        }
-    }
-
-    /// The jobs to run.
-    pub fn jobs(&self) -> Vec<JobSpec> {
-        self.jobs.clone()
-    }
-
     /// The jobs as one, and each move that has a finished depth, best first. `jobs` are in order, and may stop short.
-    pub fn rank(self, mut jobs: Vec<Job>, elapsed: Duration) -> (Job, Vec<Evaluation>) {
+    fn rank(self, mut jobs: Vec<Job>, elapsed: Duration) -> (Job, Vec<Evaluation>) {
         if self.moves.is_empty() {
             return (jobs.pop().unwrap_or(self.root), Vec::new());
         }
@@ -115,12 +111,14 @@ impl Lines {
         let failed = jobs.iter().find(|job| job.state() == JobState::Failed);
         let is_done = jobs.len() == self.moves.len() && jobs.iter().all(|job| job.state() == JobState::Done);
         let state = failed.map_or(if is_done { JobState::Done } else { JobState::Cancelled }, Job::state);
+        let mut total = Statistics::default();
+        jobs.iter().flat_map(|job| &job.statistics).for_each(|one| total.add(one));
         let job = Job {
             id: failed.or(jobs.first()).map(|job| job.id.clone()).unwrap_or_default(),
             state: state.into(),
             error: failed.map(|job| job.error.clone()).unwrap_or_default(),
             evaluation,
-            statistics: Some(Statistics { seconds: elapsed.as_secs_f64(), ..total(jobs) }),
+            statistics: Some(Statistics { seconds: elapsed.as_secs_f64(), critical_path_seconds: 0.0, ..total }),
             ..self.root
         };
         (job, lines)
@@ -155,26 +153,4 @@ fn before(played: &str, after: Evaluation, job: &Job) -> Evaluation {
         pv: [played.to_owned()].into_iter().chain(after.pv).collect(),
         ..Evaluation::default()
     }
-}
-
-fn total(jobs: Vec<Job>) -> Statistics {
-    let mut total = Statistics::default();
-    for one in jobs.into_iter().filter_map(|job| job.statistics) {
-        let (store, more) = (total.store.get_or_insert_default(), one.store.unwrap_or_default());
-        (store.hits, store.remote_hits) = (store.hits + more.hits, store.remote_hits + more.remote_hits);
-        (store.writes, store.shared) = (store.writes + more.writes, store.shared + more.shared);
-        (total.nodes, total.tasks, total.audits) =
-            (total.nodes + one.nodes, total.tasks + one.tasks, total.audits + one.audits);
-        (total.messages, total.bytes) = (total.messages + one.messages, total.bytes + one.bytes);
-        for share in one.workers {
-            match total.workers.iter_mut().find(|known| known.id == share.id) {
-                Some(known) => {
-                    (known.tasks, known.nodes) = (known.tasks + share.tasks, known.nodes + share.nodes);
-                    known.busy_seconds += share.busy_seconds;
-                }
-                None => total.workers.push(share),
-            }
-        }
-    }
-    total
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use plygrid_draughts::{Move, Position};
+use plygrid_draughts::{Move, Position, Variant};
 use plygrid_game::{Game as _, Key, MoveStyle, Notation, Side};
 use plygrid_jobs::Load;
 use plygrid_pdn::{Game, Item};
@@ -19,8 +19,9 @@ const TABLE_BYTES_PER_NODE: u64 = 8;
 /// Positions that follow one another in one game.
 pub(super) struct Run {
     pub(super) game: usize,
+    /// The line of the file on which the game begins.
+    pub(super) line: usize,
     pub(super) places: Range<usize>,
-    pub(super) spec: JobSpec,
 }
 
 /// A position of the main line.
@@ -49,26 +50,53 @@ pub(super) fn positions(game: &Game) -> Vec<Step> {
     steps
 }
 
-/// Everything besides the games that the results depend on, in words. It also checks them.
-pub(super) fn settings(games: &[Game], search: &JobSpec) -> Result<String, RunError> {
-    let mut parts = Vec::from_iter(search.depth.map(|depth| format!("depth {depth}")));
-    parts.extend(search.nodes.map(|nodes| format!("{nodes} nodes")));
-    parts.extend(search.time_limit().map(|time| format!("{time:?}")));
-    let mut variants = Vec::new();
-    for game in games.iter().filter(|game| game.error.is_none()) {
-        if !variants.contains(&game.variant) {
-            variants.push(game.variant);
-            let start = JobSpec { position: game.position_text(&game.rules().start()), ..search.clone() };
-            let identity = start.load().map_err(RunError::BadInput)?.identity();
-            let engine = format!("engine {} {}", search.engine, search.draw_rules);
-            parts.push(if search.engine.is_empty() { identity } else { engine.trim().into() });
-        }
-    }
-    parts.dedup();
-    Ok(parts.join("; "))
+/// What the results of a file's games depend on.
+#[derive(Default)]
+pub(super) struct Survey {
+    digest: Key,
+    /// How each variant is searched, in the order of their first games.
+    searches: Vec<(Option<Variant>, String)>,
 }
 
-pub(super) fn runs(games: &[Game], search: &JobSpec, most_table_bytes: u64, positions_in_all: usize) -> Vec<Run> {
+impl Survey {
+    /// Takes a game with its positions, and checks that they can be searched so.
+    pub(super) fn add(&mut self, game: &Game, steps: &[Step], search: &JobSpec) -> Result<(), RunError> {
+        let rules = game.rules();
+        let named = self.digest.with(Key::of_bytes(rules.variant().name().as_bytes()).low);
+        self.digest = steps.iter().fold(named, |key, step| key.with(rules.key(&step.position).low));
+        if game.error.is_none() && self.searches.iter().all(|(variant, _)| *variant != game.variant) {
+            let start = JobSpec { position: game.position_text(&rules.start()), ..search.clone() };
+            let identity = start.load().map_err(RunError::BadInput)?.identity();
+            let engine = format!("engine {} {}", search.engine, search.draw_rules);
+            self.searches.push((game.variant, if search.engine.is_empty() { identity } else { engine.trim().into() }));
+        }
+        Ok(())
+    }
+
+    /// Names the positions and their order. Tags and comments may change without spoiling a journal.
+    pub(super) fn digest(&self) -> String {
+        format!("{:016x}{:016x}", self.digest.high, self.digest.low)
+    }
+
+    /// Everything else, in words.
+    pub(super) fn settings(&self, search: &JobSpec) -> String {
+        let mut parts = Vec::from_iter(search.depth.map(|depth| format!("depth {depth}")));
+        parts.extend(search.nodes.map(|nodes| format!("{nodes} nodes")));
+        parts.extend(search.time_limit().map(|time| format!("{time:?}")));
+        parts.extend(self.searches.iter().map(|(_, search)| search.clone()));
+        parts.dedup();
+        parts.join("; ")
+    }
+}
+
+/// The jobs of the game at `index` in its file.
+pub(super) fn runs(
+    index: usize,
+    game: &Game,
+    search: &JobSpec,
+    most_table_bytes: u64,
+    positions_in_all: usize,
+) -> Vec<(Run, JobSpec)> {
     let limits = [
         search.nodes,
         search.time_us.map(|time| time.saturating_mul(NODES_PER_MICROSECOND)),
@@ -81,24 +109,22 @@ pub(super) fn runs(games: &[Game], search: &JobSpec, most_table_bytes: u64, posi
     let table_bytes = nodes.saturating_mul(TABLE_BYTES_PER_NODE).clamp(1 << 20, 1 << 30).min(most_table_bytes);
 
     let mut runs = Vec::new();
-    for (index, game) in games.iter().enumerate() {
-        let steps = positions(game);
-        let mut first = 0;
-        for line in steps.split_inclusive(|step| step.played.is_none()) {
-            let length = line.len().div_ceil(line.len().div_ceil(length));
-            for start in (0..line.len()).step_by(length) {
-                let (end, origin) = (line.len().min(start + length), origin(game, &line[..=start]));
-                let (position, moves) = (game.position_text(&line[origin].position), spell(game, &line[origin..start]));
-                let mut spec = JobSpec { position, moves, ..search.clone() };
-                if search.engine.is_empty() {
-                    let (depth, time_us, nodes) = (spec.depth.take(), spec.time_us.take(), spec.nodes.take());
-                    let moves = spell(game, &line[start..end - 1]);
-                    spec.analysis = Some(AnalysisRequest { moves, depth, time_us, nodes, table_bytes });
-                }
-                runs.push(Run { game: index, places: first + start..first + end, spec });
+    let steps = positions(game);
+    let mut first = 0;
+    for line in steps.split_inclusive(|step| step.played.is_none()) {
+        let length = line.len().div_ceil(line.len().div_ceil(length));
+        for start in (0..line.len()).step_by(length) {
+            let (end, origin) = (line.len().min(start + length), origin(game, &line[..=start]));
+            let (position, moves) = (game.position_text(&line[origin].position), spell(game, &line[origin..start]));
+            let mut spec = JobSpec { position, moves, ..search.clone() };
+            if search.engine.is_empty() {
+                let (depth, time_us, nodes) = (spec.depth.take(), spec.time_us.take(), spec.nodes.take());
+                let moves = spell(game, &line[start..end - 1]);
+                spec.analysis = Some(AnalysisRequest { moves, depth, time_us, nodes, table_bytes });
             }
-            first += line.len();
+            runs.push((Run { game: index, line: game.line, places: first + start..first + end }, spec));
         }
+        first += line.len();
     }
     runs
 }
@@ -119,14 +145,4 @@ fn origin(game: &Game, steps: &[Step]) -> usize {
 fn spell(game: &Game, steps: &[Step]) -> String {
     let spell = |step: &Step| Some(game.rules().write_move(&step.position, step.played?.1, MoveStyle::Hub));
     Vec::from_iter(steps.iter().filter_map(spell)).join(" ")
-}
-
-/// Names the positions and their order. Tags and comments may change without spoiling a journal.
-pub(super) fn digest(games: &[Game]) -> String {
-    let add = |key: Key, game: &Game| {
-        let key = key.with(Key::of_bytes(game.rules().variant().name().as_bytes()).low);
-        positions(game).iter().fold(key, |key, step| key.with(game.rules().key(&step.position).low))
-    };
-    let Key { high, low } = games.iter().fold(Key::default(), add);
-    format!("{high:016x}{low:016x}")
 }

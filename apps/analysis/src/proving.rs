@@ -9,13 +9,13 @@ use plygrid_run::{Interrupt, RunError};
 use plygrid_search::Table;
 use plygrid_solver::Strategist;
 
-/// A proof of what a job found, and its number of positions, which `progress` follows and `limit` bounds. A plain
-/// one plays every line out.
+/// A proof of what a job found, and its number of positions, which `progress` follows and `limit` bounds. One that
+/// `is_plain` plays every line out. Any other is in the second format, which is far shorter, if the game allows it.
 pub fn prove(
     job: &Job,
-    limit: usize,
     is_plain: bool,
-    table: Arc<Table>,
+    limit: usize,
+    table_bytes: u64,
     mut interrupt: &Interrupt,
     progress: impl Fn(usize),
 ) -> Result<(Proof, usize), RunError> {
@@ -28,6 +28,7 @@ pub fn prove(
         .prospects
         .iter()
         .flat_map(|one| Guarantee::of_score(one.first().into(), one.score, solution.has_points));
+    let table = Arc::new(Table::new(table_bytes).map_err(RunError::failed)?);
     let mut strategist = Strategist::new(&contest, &situation, table);
     let choose = &mut |situation: &_, payoff, positions| {
         progress(positions);

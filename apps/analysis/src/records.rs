@@ -20,7 +20,6 @@ use plygrid_svg::printable;
 const SAMPLE_BYTES: u64 = 64 << 10;
 /// A file may be of any size, but reading stops after this much with no game in it.
 const MAX_GAP_BYTES: usize = 32 << 20;
-const MAX_KEPT_GAMES: usize = 100_000;
 
 /// One game of a file.
 pub struct Entry {
@@ -42,13 +41,6 @@ impl Entry {
         let (number, line, tags, error) = (game.number, game.line, game.tags.clone(), game.error.clone());
         let record = Record { number, line, tags, final_fen, error, ..Record::default() };
         Entry { record, plies, draughts: Some(game) }
-    }
-
-    /// Its game, or why the file is not one of draughts.
-    pub(crate) fn into_draughts(self, is_first: bool) -> Result<plygrid_pdn::Game, String> {
-        // After games of draughts, any other entry says why reading stopped.
-        let cause = self.record.error.filter(|_| !is_first);
-        self.draughts.ok_or_else(|| cause.unwrap_or("it holds chess games, and not draughts in PDN".into()))
     }
 
     /// Whether it is more than noise could spell.
@@ -82,18 +74,6 @@ impl<R: Read> Read for Rationed<R> {
     }
 }
 
-/// Every game of a file of draughts, good or bad.
-pub fn draughts_games(path: &Path, variant: Option<Variant>) -> Result<Vec<plygrid_pdn::Game>, RunError> {
-    let mut games = Vec::new();
-    for entry in open(path, variant)? {
-        if games.len() == MAX_KEPT_GAMES {
-            return Err(cannot_read(path, format!("it has more games than the limit of {MAX_KEPT_GAMES}; split it")));
-        }
-        games.push(entry.into_draughts(games.is_empty()).map_err(|cause| cannot_read(path, cause))?);
-    }
-    Ok(games)
-}
-
 /// A game from a position and moves as a job takes them. `variant` is for a bare FEN.
 pub fn draughts_line(position: &str, moves: &str, variant: Option<Variant>) -> Result<plygrid_pdn::Game, RunError> {
     let is_bare = !position.trim_start().to_ascii_lowercase().starts_with("draughts");
@@ -116,8 +96,17 @@ pub fn draughts_line(position: &str, moves: &str, variant: Option<Variant>) -> R
 /// The games of a file, read as they are asked for. There is at least one. `variant` is for games of draughts that do
 /// not name theirs.
 pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item = Entry> + use<>, RunError> {
+    decode(path, File::open(path).map_err(|error| cannot_read(path, error))?, variant)
+}
+
+/// The same, with the file's bytes from elsewhere.
+pub(crate) fn decode<'a, R: Read + 'a>(
+    path: &Path,
+    mut file: R,
+    variant: Option<Variant>,
+) -> Result<impl Iterator<Item = Entry> + use<'a, R>, RunError> {
     let bad = |cause: &str| cannot_read(path, cause);
-    let (mut file, mut sample) = (File::open(path).map_err(|error| bad(&error.to_string()))?, Vec::new());
+    let mut sample = Vec::new();
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let is_pdn = match extension.to_str() {
         _ if path.is_dir() => return Err(bad("it is a folder")),

@@ -1,15 +1,18 @@
 //! Judging each move by what it gave away, and the result as JSON.
 
+use std::io::{self, Write};
+
 use plygrid_draughts::{Move, Position, Variant};
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{Game as _, MoveStyle, Notation, Score, Side};
 use plygrid_pdn::Game;
 use plygrid_play::Appraisal;
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
-use super::{one_ply_earlier, plan};
+use super::{Analysis, one_ply_earlier, plan};
 
-pub(super) const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
 const DECISIVE_LEAD: Score = 100;
 
 /// From -1 to 1, how much a lead matters: a first man decides much, and a fourth nothing more.
@@ -134,8 +137,8 @@ fn as_object<S: Serializer>(tags: &[(String, String)], out: S) -> Result<S::Ok, 
 
 /// Each position's value, corrected by what the game went on to show. A combination is often longer than a search
 /// is deep, and without this the move that allowed it would go unmarked.
-fn with_hindsight(game: &Game, steps: &[plan::Step], found: &[&Appraisal]) -> Vec<Appraisal> {
-    let mut values = Vec::from_iter(found.iter().map(|&found| Appraisal { pv: Vec::new(), ..*found }));
+fn with_hindsight(game: &Game, steps: &[plan::Step], found: &[Appraisal]) -> Vec<Appraisal> {
+    let mut values = Vec::from_iter(found.iter().map(|found| Appraisal { pv: Vec::new(), ..*found }));
     for (place, step) in
         steps.iter().enumerate().rev().filter(|(place, step)| step.played.is_some() && !found[*place].proved)
     {
@@ -189,10 +192,10 @@ impl<'a> Review<'a> {
     }
 
     /// `found` has an appraisal for each of [`plan::positions`].
-    pub(super) fn of(game: &'a Game, found: &[&Appraisal]) -> Review<'a> {
+    pub(super) fn of(game: &'a Game, found: &[Appraisal]) -> Review<'a> {
         let (rules, steps, mut review) = (game.rules(), plan::positions(game), Review::blank(game));
         if let Some(first) = steps.first() {
-            review.start = Some(Value::of(found[0], rules.turn(&first.position)));
+            review.start = Some(Value::of(&found[0], rules.turn(&first.position)));
             review.start_line = follow(game, first.position, &found[0].pv).1;
         }
         let later = with_hindsight(game, &steps, found).into_iter().skip(1);
@@ -256,20 +259,21 @@ fn losing_ply(moves: &[Ply]) -> Option<usize> {
     culprit.filter(|_| !was_lost_from_the_start).map(|ply| ply.ply)
 }
 
-/// A finished analysis. It serialises as its JSON.
-#[derive(Serialize)]
-pub struct Report<'a> {
-    pub(super) format: u32,
-    pub(super) file: String,
-    pub(super) settings: &'a str,
-    pub(super) games: Vec<Review<'a>>,
-}
+impl Analysis {
+    /// The report as one line of JSON.
+    pub fn write_json(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let [file, settings] = [&self.title, &self.settings].map(|text| json!(text));
+        out.write_all(format!(r#"{{"format":{FORMAT},"file":{file},"settings":{settings},"games":["#).as_bytes())?;
+        let mut before = "";
+        self.write_games(out, |review| {
+            std::mem::replace(&mut before, ",").to_owned() + &serde_json::to_string(review).unwrap_or_default()
+        })?;
+        out.write_all(b"]}\n")
+    }
 
-impl Report<'_> {
     /// A few lines on each game, for a terminal.
-    pub fn summary(&self) -> String {
-        let mut text = String::new();
-        for review in &self.games {
+    pub fn write_summary(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_games(out, |review| {
             let marks = |side| {
                 let marked = review.moves.iter().filter(|ply| ply.side == side);
                 let marked = marked.filter_map(|ply| Some(review.label(ply) + ply.judgement?.mark()));
@@ -282,8 +286,7 @@ impl Report<'_> {
                 }
                 _ => format!("White: {}\n    Black: {}", marks("white"), marks("black")),
             };
-            text += &format!("{}\n    {findings}\n", review.heading());
-        }
-        text
+            format!("{}\n    {findings}\n", review.heading())
+        })
     }
 }

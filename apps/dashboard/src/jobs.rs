@@ -3,7 +3,7 @@
 use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use plygrid_coordinator::Console;
-use plygrid_jobs::{Load, UseTables};
+use plygrid_jobs::Load;
 use plygrid_proto::{FinishedDepth, Job, JobSpec, ListRequest};
 use plygrid_run::describe::{job_json, result_rows, verdict};
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ pub(crate) async fn submit(State(console): State<Console>, body: Body) -> Reply 
     let spec = spec::job(&mut fields)?;
     fields.finish()?;
     let spec = aside(move || match spec.load() {
-        Ok(_) => Ok(spec.with_local_tables()),
+        Ok(_) => Ok(spec),
         Err(cause) => Err(spec::blame(&spec, cause)),
     });
     Ok(answer(&job_json(&console.submit(spec.await?).await?)))

@@ -1,7 +1,7 @@
 //! Jobs that choose a move, and jobs that play whole games between two settings.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_play::{Board, Player, Sparrer, Terms, Thought, spar};
@@ -20,13 +20,6 @@ pub const MOST_SIMULATED_CORES: usize = 1024;
 
 /// Makes a contestant's player on the simulator's clock. The error is for the user.
 pub type Simulator = fn(&Contestant, &Simulation) -> Result<Box<dyn Player>, String>;
-
-static SIMULATOR: OnceLock<Simulator> = OnceLock::new();
-
-/// Lets this process's workers play simulated games. The simulator is built on the workers, so they cannot name it.
-pub fn register_simulator(simulator: Simulator) {
-    SIMULATOR.get_or_init(|| simulator);
-}
 
 /// What the search for a move has found so far.
 pub fn thought(job: &Job) -> Option<Thought> {
@@ -111,6 +104,6 @@ impl Sparrer for Side<'_> {
         if table_bytes < self.player.table_bytes {
             return Err("the simulated players' tables do not fit in this worker's memory".into());
         }
-        SIMULATOR.get().ok_or("this worker's program has no simulator")?(self.player, simulation).map(Some)
+        self.catalog.simulator.ok_or("this worker's program has no simulator")?(self.player, simulation).map(Some)
     }
 }

@@ -4,6 +4,7 @@ mod analysis;
 mod engines;
 mod games;
 mod spec;
+mod steps;
 mod tables;
 
 use std::sync::Arc;
@@ -11,12 +12,12 @@ use std::sync::Arc;
 use plygrid_catalog::Setup;
 use plygrid_files::Shelf;
 use plygrid_play::Engines;
-use plygrid_proto::{Games, JobSpec};
+use plygrid_proto::{Games, JobSpec, Step};
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_search::Problem;
 
 pub use analysis::{appraisal, appraisals};
-pub use games::{MOST_SIMULATED_CORES, Simulator, register_simulator, thought};
+pub use games::{MOST_SIMULATED_CORES, Simulator, thought};
 pub use spec::Load;
 pub use tables::UseTables;
 
@@ -25,6 +26,7 @@ pub use tables::UseTables;
 pub struct Catalog {
     shelf: Shelf,
     engines: Arc<Engines>,
+    simulator: Option<Simulator>,
 }
 
 impl Default for Catalog {
@@ -36,12 +38,13 @@ impl Default for Catalog {
 impl Catalog {
     /// Jobs find their files on this shelf.
     pub fn new(shelf: Shelf) -> Catalog {
-        Catalog { shelf, engines: Arc::default() }
+        Catalog { shelf, engines: Arc::default(), simulator: None }
     }
 
-    /// Lets jobs use these Hub engines by their names. Each search thread starts a process when it needs one.
-    pub fn offering(engines: &[(String, EngineCommand)]) -> Catalog {
-        Catalog { engines: Arc::new(Engines::new(engines)), ..Catalog::default() }
+    /// Lets jobs play simulated games, and use these Hub engines by their names. Each search thread starts a process
+    /// when it needs one. The simulator is built on the workers, so they cannot name it themselves.
+    pub fn offering(engines: &[(String, EngineCommand)], simulator: Simulator) -> Catalog {
+        Catalog { engines: Arc::new(Engines::new(engines)), simulator: Some(simulator), ..Catalog::default() }
     }
 }
 
@@ -61,12 +64,16 @@ impl Games for Catalog {
         self.shelf.clone()
     }
 
+    fn step(&self, spec: &JobSpec, earlier_searches: u32) -> Step {
+        steps::step(spec, earlier_searches, &self.shelf)
+    }
+
     fn evaluators(&self) -> String {
         plygrid_catalog::evaluators()
     }
 
     fn files(&self, spec: &JobSpec) -> Vec<String> {
-        spec.files()
+        JobSpec { tables: steps::wanted_pieces(spec), ..spec.clone() }.files()
     }
 
     fn products(&self, spec: &JobSpec) -> Vec<String> {

@@ -82,7 +82,7 @@ impl Load for JobSpec {
             misere: self.misere,
             all_moves: self.all_moves,
             salt: self.salt,
-            tables: TableUse { pieces: if is_exact { 0 } else { self.tables }, time_limit: self.time_limit() },
+            tables: TableUse { pieces: if is_exact { 0 } else { self.tables() }, time_limit: self.time_limit() },
             selective: self.has_limit() && !is_exact,
             without: &self.without,
             weights: &self.weights,
@@ -108,6 +108,7 @@ impl Load for JobSpec {
         let depth = depth.map(|depth| depth.clamp(1, plygrid_game::MAX_DEPTH.into()));
         let rough = [limits.move_time, limits.clock.map(|clock| clock.left / ROUGH_MOVES)].into_iter().flatten();
         let time_us = Some(rough.fold(ROUGH_TIME, Duration::min).as_micros() as u64);
-        JobSpec { position, moves, depth, nodes, time_us, notation: MoveNotation::Hub.into(), ..self.clone() }
+        let tables = Some(self.tables());
+        JobSpec { position, moves, depth, nodes, time_us, tables, notation: MoveNotation::Hub.into(), ..self.clone() }
     }
 }

@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 use plygrid_play::Thinking;
 use plygrid_proto::{Client, Credentials, Job, JobSpec, JobState};
 use plygrid_protocols::Limits;
-use plygrid_run::batch::Runner;
-use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, RunError};
+use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, RunError, Runner};
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::{sleep, timeout};
 

@@ -1,4 +1,4 @@
-//! plygrid as a player of draughts: behind the Hub and DXP protocols, and in matches.
+//! plygrid as a player of draughts: behind the Hub and DXP protocols, in matches, and in training.
 
 mod backing;
 mod contest;
@@ -8,6 +8,7 @@ mod opponents;
 mod scoresheet;
 mod self_play;
 mod thinker;
+mod training;
 
 pub use contest::{Contest, MatchEvent, Opponent};
 pub use dxp::{DxpGame, DxpPlayer};
@@ -15,6 +16,7 @@ pub use hub::{refuse_hub, serve_hub};
 pub use scoresheet::{Scoresheet, read_openings};
 pub use self_play::SelfPlay;
 pub use thinker::{Settings, built_tables};
+pub use training::{Summary, Training};
 
 /// How this program calls itself to others.
 pub const NAME: &str = concat!("plygrid ", env!("CARGO_PKG_VERSION"));

@@ -4,16 +4,11 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use plygrid_play::{Board, Played};
-use plygrid_proto::{Client, Contestant, GamesRequest, Job, JobSpec, JobState, Simulation};
+use plygrid_proto::{Contestant, GamesRequest, Job, JobSpec, JobState, Simulation};
 use plygrid_protocols::Limits;
-use plygrid_run::batch::{Event, Runner};
-use plygrid_run::{Interrupt, RunError};
+use plygrid_run::{Event, Observer, RunError, Session};
 
 use super::{Contest, MatchEvent, Opponent, Settings};
-
-/// Enough to keep every thread busy between one job and the next, and few enough to leave room in the queue.
-const JOBS_PER_THREAD: usize = 3;
-const MOST_JOBS: usize = 512;
 
 /// A [`Contest`] that workers can play.
 pub struct SelfPlay<'a> {
@@ -38,21 +33,14 @@ fn contestant(settings: &Settings, Limits { depth, nodes, move_time, clock }: Li
     }
 }
 
-fn games_of(job: Job, is_simulated: bool) -> Result<Vec<Played>, RunError> {
+fn games_of(job: Job) -> Result<Vec<Played>, RunError> {
     #[derive(serde::Deserialize)]
     struct Report {
         games: Vec<Played>,
-        #[serde(default)]
-        simulated: bool,
     }
     match (job.state(), job.evaluation) {
         (JobState::Done, Some(found)) => {
-            let report: Report = serde_json::from_str(&found.report).map_err(RunError::failed)?;
-            // An older release would ignore the request, and play on one real thread.
-            let is_as_asked = report.simulated == is_simulated;
-            is_as_asked
-                .then_some(report.games)
-                .ok_or_else(|| RunError::failed("the cluster is too old to simulate games"))
+            Ok(serde_json::from_str::<Report>(&found.report).map_err(RunError::failed)?.games)
         }
         (JobState::Cancelled, _) => Err(RunError::Failed(format!("someone cancelled job {}", job.id))),
         _ => Err(RunError::Failed(format!("the {} failed: {}", job.position, job.error))),
@@ -91,27 +79,20 @@ impl<'a> SelfPlay<'a> {
     }
 
     /// As [`Contest::play`]. Pairs are reported in order, so that an early stop does not favour short games.
-    pub async fn play(
+    pub fn play(
         &self,
-        client: &Client,
+        session: &Session,
         openings: impl Iterator<Item = Board>,
-        interrupt: &Interrupt,
+        observer: &dyn Observer,
         mut report: impl FnMut(MatchEvent) -> ControlFlow<()>,
     ) -> Result<(), RunError> {
-        let runner = Runner::new(client);
-        let workers = runner.call(interrupt, || client.status()).await?.workers;
-        if workers.is_empty() {
-            tracing::warn!("the cluster has no workers; the games will wait for one");
-        }
-        let threads: usize = workers.iter().map(|worker| worker.threads as usize).sum();
-        let in_flight = (JOBS_PER_THREAD * threads).clamp(JOBS_PER_THREAD, MOST_JOBS);
         let item = |(pair, (opening, games))| ((pair, None), Some(self.spec(&opening, games)));
         // An error of `None` ends the match early.
         let listen = |event: Event<(usize, Option<Job>)>| {
             match event {
                 Event::Ended((_, ended), job) => *ended = Some(*job),
                 Event::Due((pair, Some(job))) => {
-                    let games = games_of(job, self.simulation.is_some())?;
+                    let games = games_of(job)?;
                     let flow = report(MatchEvent { pair, games, opponent: None });
                     flow.continue_value().ok_or(None)?;
                 }
@@ -120,8 +101,8 @@ impl<'a> SelfPlay<'a> {
             Ok::<_, Option<RunError>>(())
         };
         let items = self.contest.pairings(openings).map(item);
-        match runner.outlasting_restarts().run(items, in_flight, interrupt, listen).await {
-            Err(Some(error)) if !interrupt.is_raised() => Err(error),
+        match session.run(items, observer, listen) {
+            Err(Some(error)) if !session.interrupt().is_raised() => Err(error),
             _ => Ok(()),
         }
     }

@@ -68,7 +68,7 @@ impl Settings {
 /// The most pieces, up to `most`, for which this process has every endgame table of a variant.
 pub fn built_tables(variant: Variant, most: u32) -> u32 {
     let start = JobSpec { position: variant.qualify("start"), ..JobSpec::default() };
-    start.with_tables(most, |file| plygrid_files::shelf().has(file)).tables
+    start.with_tables(most, plygrid_files::shelf()).tables()
 }
 
 pub(super) struct Thinker {
@@ -99,7 +99,7 @@ impl Thinker {
             }
         };
         let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;
-        let tables = Variant::ALL.map(|variant| built_tables(variant, settings.search.tables));
+        let tables = Variant::ALL.map(|variant| built_tables(variant, settings.search.tables()));
         Ok(Thinker { search: settings.search.clone(), overhead, tables, memory, backing, _claim: claim })
     }
 
@@ -122,7 +122,8 @@ impl Thinker {
         started: Instant,
         listener: &mut dyn Listener,
     ) -> Result<Thought, String> {
-        let spec = JobSpec { tables: self.tables[board.variant() as usize], ..self.search.for_move(board, &limits) };
+        let spec =
+            JobSpec { tables: Some(self.tables[board.variant() as usize]), ..self.search.for_move(board, &limits) };
         let (problem, mut thinking) = (spec.load()?, Thinking::new(board, limits, (started, self.overhead), listener));
         if let Some(backing) = self.backing.as_ref().filter(|backing| backing.is_up())
             && thinking.scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())?

@@ -1,237 +1,156 @@
-//! Running jobs, one or millions: submitting them, waiting for them and cancelling them.
+//! A batch, whose results are rows that come in order and as soon as they can.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+mod resume;
 
-use futures_util::stream::{FuturesUnordered, StreamExt};
-use plygrid_jobs::Catalog;
-use plygrid_proto::{Client, ClientError, Job, JobSpec};
-use plygrid_search::Table;
-use tokio::sync::Mutex;
-use tokio::time::sleep;
+use std::path::Path;
 
-use crate::{Interrupt, RunError, solve_sequentially};
+use plygrid_jobs::Load;
+use plygrid_proto::{Job, JobSpec, JobState};
+use serde_json::{Value, json};
 
-/// How far a batch runs ahead of its oldest unfinished job. This bounds its memory.
-const LOOK_AHEAD: usize = 1000;
-const FIRST_PAUSE: Duration = Duration::from_millis(10);
-const LONGEST_PAUSE: Duration = Duration::from_millis(500);
-const WARNING_INTERVAL: Duration = Duration::from_secs(30);
-const CANCEL_TIME: Duration = Duration::from_secs(10);
+use crate::describe::job_json;
+use crate::journal::IndexedJournal;
+use crate::positions::PositionFile;
+use crate::{Event, Observer, RunError, Session, report_of};
+use resume::Entry;
 
-/// What happens in a batch. `T` is what the caller keeps with each job.
-#[non_exhaustive]
-pub enum Event<'a, T> {
-    /// A job is under way.
-    Progress(&'a Job),
-    /// A job has ended, perhaps before an earlier one.
-    Ended(&'a mut T, Box<Job>),
-    /// An item and all before it are over. It comes without [`Event::Ended`] if it had no job, or if the batch fails.
-    Due(T),
+/// A job's result.
+#[derive(Default)]
+pub struct Row {
+    /// In the batch, from 0.
+    pub place: usize,
+    /// In the file, from 1.
+    pub line: usize,
+    /// The job's position.
+    pub input: String,
+    /// The result as JSON.
+    pub result: Value,
+    /// The same in a few words.
+    pub text: String,
+    /// Why the job was not done.
+    pub fault: Option<String>,
 }
 
-enum Target {
-    Thread(Arc<Table>),
-    Cluster(Box<Client>),
+enum Source {
+    File(Box<PositionFile>),
+    List(Vec<JobSpec>),
 }
 
-/// Runs jobs on a cluster or on this thread. It waits out a full queue and a rate limit.
-#[non_exhaustive]
-pub struct Runner {
-    target: Target,
-    outlasts_restarts: bool,
-    /// Whether the coordinator may have taken a job.
-    has_submitted: AtomicBool,
-    /// Held by the one call that keeps trying, while the others queue. It holds the time of the last warning.
-    turn: Mutex<Option<Instant>>,
+impl Source {
+    fn lines(&mut self) -> Box<dyn Iterator<Item = Result<(usize, JobSpec), RunError>> + '_> {
+        match self {
+            Source::File(file) => Box::new(file.specs()),
+            Source::List(specs) => Box::new((1..).zip(specs.iter().cloned()).map(Ok)),
+        }
+    }
 }
 
-impl Runner {
-    /// Runs jobs on a cluster, and fails if its coordinator is lost.
-    pub fn new(client: &Client) -> Runner {
-        Runner::on(Target::Cluster(client.clone().into()))
+/// Jobs that have all been checked.
+pub struct Batch {
+    source: Source,
+    count: usize,
+    journal: Option<IndexedJournal>,
+}
+
+impl Batch {
+    /// A job for each position of a file.
+    pub fn of_file(path: &Path, template: &JobSpec) -> Result<Batch, RunError> {
+        let file = PositionFile::open(path, template)?;
+        Ok(Batch { count: file.count(), source: Source::File(file.into()), journal: None })
     }
 
-    /// Runs jobs one after another, and blocks the thread that polls it.
-    pub fn sequential(table: Arc<Table>) -> Runner {
-        Runner::on(Target::Thread(table))
+    /// These jobs.
+    pub fn of(specs: Vec<JobSpec>) -> Result<Batch, RunError> {
+        specs.iter().try_for_each(|spec| spec.load().map(drop)).map_err(RunError::BadInput)?;
+        Ok(Batch { count: specs.len(), source: Source::List(specs), journal: None })
     }
 
-    fn on(target: Target) -> Runner {
-        Runner { target, outlasts_restarts: false, has_submitted: AtomicBool::new(false), turn: Mutex::new(None) }
-    }
-
-    /// Waits for a lost coordinator until interrupted. Ask it something first, so that a wrong address is an error.
-    pub fn outlasting_restarts(self) -> Runner {
-        Runner { outlasts_restarts: true, ..self }
-    }
-
-    fn will_pass(&self, error: &ClientError) -> bool {
-        error.is_busy() || (self.outlasts_restarts && matches!(error, ClientError::Unreachable { .. }))
-    }
-
-    /// Makes a call that is safe to repeat, until the coordinator takes it.
-    pub async fn call<T, F>(&self, interrupt: &Interrupt, mut call: impl FnMut() -> F) -> Result<T, RunError>
-    where
-        F: Future<Output = Result<T, ClientError>>,
-    {
-        let (mut turn, mut pause) = (None, FIRST_PAUSE);
-        loop {
-            let error = match call().await {
-                Err(error) if self.will_pass(&error) => error,
-                answer => return Ok(answer?),
-            };
-            if interrupt.is_raised() {
-                return Err(RunError::Failed(format!("interrupted while {error}")));
-            }
-            let Some(warned_at) = &mut turn else {
-                turn = Some(self.turn.lock().await);
-                continue;
-            };
-            if pause == LONGEST_PAUSE && warned_at.is_none_or(|at: Instant| at.elapsed() >= WARNING_INTERVAL) {
-                tracing::warn!("waiting, because {error}");
-                **warned_at = Some(Instant::now());
-            }
-            sleep(pause).await;
-            pause = LONGEST_PAUSE.min(2 * pause);
+    /// Keeps its results in a journal, and takes those that are there. `command` tells that from other journals.
+    pub fn resuming(mut self, command: &str, journal: Option<&Path>) -> Result<Batch, RunError> {
+        if let Some(path) = journal {
+            self.journal = Some(resume::open(path, command, self.count, self.specs())?);
         }
+        Ok(self)
     }
 
-    /// Runs a job to its end, and shows `progress` each state before that. An interrupt cancels it.
-    pub async fn solve(
-        &self,
-        spec: JobSpec,
-        interrupt: &Interrupt,
-        mut progress: impl FnMut(&Job),
-    ) -> Result<Job, RunError> {
-        let client = match &self.target {
-            Target::Cluster(client) => client,
-            Target::Thread(table) => {
-                return solve_sequentially(&spec, table.clone(), |job| {
-                    progress(job);
-                    interrupt.flow()
-                });
+    /// The jobs. One that can no longer be read is left to fail the run.
+    pub fn specs(&mut self) -> impl Iterator<Item = JobSpec> {
+        self.source.lines().flatten().map(|(_, spec)| spec)
+    }
+
+    /// Runs searches, and gives `take` every row that has a result. It fails unless all were done.
+    pub fn solve(
+        self,
+        session: &Session,
+        observer: &dyn Observer,
+        text: impl Fn(&Job) -> String,
+        take: impl FnMut(Row) -> Result<(), RunError>,
+    ) -> Result<(), RunError> {
+        self.run(session, observer, |job| (job_json(job), text(job)), take)
+    }
+
+    /// The same for calculations, whose results are their reports.
+    pub fn calculate(
+        self,
+        session: &Session,
+        observer: &dyn Observer,
+        text: impl Fn(&Value) -> String,
+        take: impl FnMut(Row) -> Result<(), RunError>,
+    ) -> Result<(), RunError> {
+        let describe = |job: &Job| match report_of(job) {
+            Ok(report) => (report.clone(), text(&report)),
+            Err(cause) => (json!({ "error": cause.to_string() }), format!("error: {cause}")),
+        };
+        self.run(session, observer, describe, take)
+    }
+
+    fn run(
+        self,
+        session: &Session,
+        observer: &dyn Observer,
+        describe: impl Fn(&Job) -> (Value, String),
+        mut take: impl FnMut(Row) -> Result<(), RunError>,
+    ) -> Result<(), RunError> {
+        let Batch { mut source, count, journal } = self;
+        let earlier = journal.as_ref().map_or(0, IndexedJournal::filled);
+        if earlier > 0 {
+            observer.note(&format!("resuming after {earlier} of {count} jobs"));
+        }
+        observer.expect(count - earlier);
+        let item = |(place, (line, spec)): (usize, (usize, JobSpec))| {
+            let row = Row { place, line, input: spec.position.clone(), ..Row::default() };
+            match journal.as_ref().and_then(|journal| journal.get(place)) {
+                Some(Entry { result, text, .. }) => (Row { result: result.into(), text, ..row }, None),
+                None => (row, Some(spec)),
             }
         };
-        let too_late = async {
-            interrupt.raised().await;
-            sleep(CANCEL_TIME).await;
+        let mut done = 0;
+        let mut fault = None;
+        let listen = |event: Event<Row>| match event {
+            Event::Ended(row, job) => {
+                (row.result, row.text) = describe(&job);
+                row.fault = match job.state() {
+                    JobState::Done => return journal.iter().try_for_each(|journal| resume::put(journal, row)),
+                    JobState::Failed => Some(format!("{} has no result: {}", job.position, job.error)),
+                    _ => Some("interrupted".into()),
+                };
+                Ok(())
+            }
+            Event::Due(row) if !row.result.is_null() => {
+                done += usize::from(row.fault.is_none());
+                fault = fault.take().or(row.fault.clone());
+                take(row)
+            }
+            _ => Ok(()),
         };
-        tokio::select! {
-            ended = self.follow(client, spec, interrupt, progress) => ended,
-            () = too_late => Err(RunError::Failed("interrupted, and the coordinator did not confirm the cancellation".into())),
+        let mut unread = Ok(());
+        let lines = source.lines().map_while(|read| read.map_err(|error| unread = Err(error)).ok());
+        session.run(lines.enumerate().map(item), observer, listen).and(unread)?;
+        if done == count {
+            return Ok(());
         }
-    }
-
-    async fn follow(
-        &self,
-        client: &Client,
-        mut spec: JobSpec,
-        interrupt: &Interrupt,
-        mut progress: impl FnMut(&Job),
-    ) -> Result<Job, RunError> {
-        // With a key, a submission counts once however often it is repeated.
-        if self.outlasts_restarts && spec.key.is_empty() {
-            let mut key = [0; 16];
-            getrandom::fill(&mut key).map_err(|error| RunError::Failed(error.to_string()))?;
-            spec.key = format!("{:032x}", u128::from_le_bytes(key));
-        }
-        let mut id = self.call(interrupt, || self.submit(client, &spec)).await?;
-        loop {
-            let ended = tokio::select! {
-                biased;
-                () = interrupt.raised() => client.cancel(&id).await,
-                ended = client.watch(&id, &mut progress) => ended,
-            };
-            let error = match ended {
-                Err(error) if self.will_pass(&error) => error,
-                ended => return Ok(ended?),
-            };
-            sleep(LONGEST_PAUSE).await;
-            // A coordinator that comes back without its data may give the id to another job.
-            if !error.is_busy() {
-                id = self.call(interrupt, || self.submit(client, &spec)).await?;
-            }
-        }
-    }
-
-    async fn submit(&self, client: &Client, spec: &JobSpec) -> Result<String, ClientError> {
-        let is_engines = self.outlasts_restarts && !spec.engine.is_empty();
-        let spec = client.supply(spec.clone(), &Catalog::default()).await?;
-        match client.submit(spec).await {
-            // After a restart, the workers that offer the engine come back later than the coordinator.
-            Err(ClientError::BadInput(cause)) if is_engines && self.has_submitted.load(Ordering::Relaxed) => {
-                Err(ClientError::busy(&cause))
-            }
-            Err(refusal @ (ClientError::BadInput(_) | ClientError::Failed(_))) => Err(refusal),
-            submitted => {
-                self.has_submitted.store(true, Ordering::Relaxed);
-                submitted.map(|job| job.id)
-            }
-        }
-    }
-
-    /// Runs the items' jobs, `in_flight` at a time on a cluster, and takes items only as there is room.
-    ///
-    /// An interrupt or a failure cancels the jobs under way, and leaves out the rest but never the first. An error from
-    /// `listen` does the same, and it then hears no more.
-    pub async fn run<T, E: From<RunError>>(
-        &self,
-        mut items: impl Iterator<Item = (T, Option<JobSpec>)>,
-        in_flight: usize,
-        interrupt: &Interrupt,
-        listen: impl FnMut(Event<T>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (over, first_error) = (&Interrupt::default(), RefCell::new(None));
-        let fail = |error: E| {
-            first_error.borrow_mut().get_or_insert(error);
-            over.raise();
-        };
-        let listen = RefCell::new(Some(listen));
-        let tell = |event: Event<T>| {
-            let heard = listen.borrow_mut().as_mut().map(|listen| listen(event));
-            if let Some(Err(error)) = heard {
-                listen.take();
-                fail(error);
-            }
-        };
-        // A search on this thread leaves nobody to pass the interrupt on.
-        let (in_flight, stop) = if let Target::Thread(_) = self.target { (1, interrupt) } else { (in_flight, over) };
-        let solve = |spec| self.solve(spec, stop, |job| tell(Event::Progress(job)));
-        let start = |place: usize, spec: JobSpec| async move { (place, solve(spec).await) };
-        // The items from place `due` on, each with whether it is over.
-        let (mut window, mut due, mut running) = (VecDeque::new(), 0, FuturesUnordered::new());
-        loop {
-            while let Some((item, _)) = window.pop_front_if(|(_, is_over)| *is_over) {
-                due += 1;
-                tell(Event::Due(item));
-            }
-            let place = due + window.len();
-            let has_room = running.len() < in_flight.max(1) && window.len() < LOOK_AHEAD.max(in_flight);
-            let is_wanted = place == 0 || !(over.is_raised() || interrupt.is_raised());
-            if let Some((item, spec)) = (has_room && is_wanted).then(|| items.next()).flatten() {
-                window.push_back((item, spec.is_none()));
-                running.extend(spec.map(|spec| start(place, spec)));
-                continue;
-            }
-            let next = tokio::select! {
-                next = running.next() => next,
-                () = interrupt.raised(), if !over.is_raised() => {
-                    over.raise();
-                    continue;
-                }
-            };
-            let Some((place, ended)) = next else { break };
-            let (item, is_over) = &mut window[place - due];
-            *is_over = true;
-            match ended {
-                Ok(job) => tell(Event::Ended(item, job.into())),
-                Err(error) => fail(error.into()),
-            }
-        }
-        first_error.take().map_or(Ok(()), Err)
+        let advice = if journal.is_some() { "; run the same command to resume" } else { "" };
+        let cause = fault.unwrap_or("interrupted".into());
+        Err(RunError::Failed(format!("only {done} of {count} jobs were done: {cause}{advice}")))
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use hyper_util::rt::TokioIo;
 use plygrid_coordinator::{Console, Pages, Server, ServerOptions};
 use plygrid_jobs::Catalog;
+use plygrid_memory::{Claim, room};
 use plygrid_proto::{Client, Connection, Credentials, Latency, Token};
 use plygrid_store::{Disk, Replica};
 use plygrid_time::Clock;
@@ -17,11 +18,21 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::Endpoint;
 
+use crate::memory::LEAST_ROOM;
 use crate::{RunError, repertoire};
 
 const PIPE_BYTES: usize = 1 << 20;
 /// The coordinator keeps only costly entries, so this part of the table memory is enough for it.
 const COORDINATOR_PART: u64 = 32;
+/// What a search thread takes beside its table, with its share of a worker and its connection.
+const THREAD_BYTES: usize = 2 << 20;
+/// The memory that the program keeps for itself has room for so many.
+const FREE_THREADS: usize = 4;
+
+/// A thread for each core, or fewer if they would take much of the jobs' memory.
+pub fn usual_threads() -> usize {
+    crate::cores().min(FREE_THREADS + room().saturating_sub(LEAST_ROOM as usize) / 2 / THREAD_BYTES)
+}
 
 /// The shape of an embedded cluster.
 #[derive(Default)]
@@ -54,7 +65,7 @@ pub struct Service {
     /// For jobs that name none.
     pub latency: Latency,
     /// Makes the pages.
-    pub pages: Box<dyn FnOnce(Console) -> Pages + Send>,
+    pub pages: Box<dyn FnOnce(Console) -> io::Result<Pages> + Send>,
 }
 
 /// A running embedded cluster.
@@ -62,11 +73,20 @@ pub struct Embedded {
     client: Client,
     parts: JoinSet<String>,
     workers: Vec<AbortHandle>,
+    _claim: Claim,
 }
 
 impl Embedded {
     /// Starts the cluster, and returns when every worker has joined.
     pub async fn start(plan: EmbeddedPlan) -> Result<Embedded, RunError> {
+        let threads = plan.workers * plan.threads;
+        let most = FREE_THREADS + room().saturating_sub(LEAST_ROOM as usize) / THREAD_BYTES;
+        if threads > most {
+            let cause = format!("--memory has room for {most} at most");
+            return Err(RunError::BadInput(format!("{threads} workers or threads do not fit: {cause}")));
+        }
+        let mut claim = Claim::lasting();
+        claim.cover(threads.saturating_sub(FREE_THREADS) * THREAD_BYTES).map_err(RunError::failed)?;
         let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
         let token = plan.service.as_ref().and_then(|service| service.token.clone());
@@ -78,7 +98,8 @@ impl Embedded {
             ..ServerOptions::in_memory(coordinator_bytes)
         };
         let server = Server::open(options, repertoire()).map_err(RunError::failed)?;
-        let pages = plan.service.map(|service| (service.pages)(server.console()));
+        let pages =
+            plan.service.map(|service| (service.pages)(server.console())).transpose().map_err(RunError::failed)?;
         let (pipes, incoming) = mpsc::unbounded_channel();
         let mut parts = JoinSet::new();
         parts.spawn(async { cause_of(server.serve(UnboundedReceiverStream::new(incoming), pages).await) });
@@ -101,7 +122,7 @@ impl Embedded {
             }
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
-        Ok(Embedded { client, parts, workers })
+        Ok(Embedded { client, parts, workers, _claim: claim })
     }
 
     /// A client of its coordinator.

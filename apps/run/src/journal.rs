@@ -1,5 +1,7 @@
 //! A file of JSON lines that grows as work is done, so that the work can resume.
 
+mod index;
+
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::RunError;
+pub use index::IndexedJournal;
 
 const FORMAT: u32 = 2;
 /// A longer line counts as damaged.
@@ -81,8 +84,7 @@ impl Journal {
         self.raw_lines(0).filter_map(|(offset, line)| Some((offset, self.read(&line)?)))
     }
 
-    /// The line at an offset that [`Journal::lines`] gave.
-    pub fn line_at<T: DeserializeOwned>(&self, offset: u64) -> Option<T> {
+    fn line_at<T: DeserializeOwned>(&self, offset: u64) -> Option<T> {
         self.read(&self.raw_lines(offset).next()?.1)
     }
 
@@ -105,8 +107,8 @@ impl Journal {
         if is_sound { serde_json::from_str(line).ok() } else { None }
     }
 
-    /// Appends an object as a line.
-    pub fn add(&self, object: &impl Serialize) -> Result<(), RunError> {
+    /// Appends an object as a line, and gives its offset.
+    pub fn add(&self, object: &impl Serialize) -> Result<u64, RunError> {
         let object = serde_json::to_string(object).map_err(RunError::failed)?;
         let line = with_checksum(object.strip_suffix('}').unwrap_or(&object));
         // A line that a crash cut short must not spoil this one. An empty file has no last byte.
@@ -114,8 +116,9 @@ impl Journal {
         let mut last = *b"\n";
         let _ = file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last));
         let before = if last == *b"\n" { "" } else { "\n" };
-        let written = file.seek(SeekFrom::End(0)).and_then(|_| file.write_all(format!("{before}{line}\n").as_bytes()));
-        written.map_err(cannot_write(&self.path))
+        let end = file.seek(SeekFrom::End(0)).map_err(cannot_write(&self.path))?;
+        file.write_all(format!("{before}{line}\n").as_bytes()).map_err(cannot_write(&self.path))?;
+        Ok(end + before.len() as u64)
     }
 
     /// Deletes the file.

@@ -1,22 +1,31 @@
 //! Running jobs: on this thread, on a cluster in this process, or on one elsewhere.
 
-pub mod batch;
+mod batch;
 pub mod describe;
 mod embedded;
+mod files;
 pub mod games;
 mod interrupt;
 pub mod journal;
+pub mod memory;
 pub mod positions;
 mod repertoire;
+mod runner;
 mod sequential;
+mod session;
+mod tables;
 mod target;
 pub mod text;
 pub mod trace;
 
-pub use embedded::{Embedded, EmbeddedPlan, Service};
+pub use batch::{Batch, Row};
+pub use embedded::{Embedded, EmbeddedPlan, Service, usual_threads};
+pub use files::{read_weights, usual_tables_folder, write_file, write_file_with};
 pub use interrupt::Interrupt;
 pub use repertoire::{register_scheduler, repertoire, scheduler_names};
+pub use runner::{Event, Runner};
 pub use sequential::solve_sequentially;
+pub use session::{Observer, Session, report_of};
 pub use target::{Target, solve};
 pub use text::{read_file, read_text};
 
@@ -48,6 +57,11 @@ impl From<plygrid_proto::ClientError> for RunError {
             other => RunError::failed(other),
         }
     }
+}
+
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// A salt that no earlier run has used, so that a run on a warm store starts cold.

@@ -4,19 +4,20 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use plygrid_jobs::Load;
-use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Statistics, StoreStatistics, WorkerShare};
+use plygrid_jobs::{Catalog, Load};
+use plygrid_proto::{Evaluation, Games, Job, JobSpec, JobState, Statistics, StoreStatistics, WorkerShare};
 use plygrid_search::{History, Step, Table, Tally, search_alone};
 
 use crate::RunError;
 
+/// Of the job, and of its worker.
+const NAME: &str = "sequential";
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 const POLL_EVERY: u64 = 4096;
 
 fn statistics(Tally { nodes, hits, remote_hits, writes }: Tally, elapsed: Duration) -> Option<Statistics> {
     let seconds = elapsed.as_secs_f64();
-    let share =
-        WorkerShare { id: "sequential".into(), tasks: 1, nodes, busy_seconds: seconds, ..WorkerShare::default() };
+    let share = WorkerShare { id: NAME.into(), tasks: 1, nodes, busy_seconds: seconds, ..WorkerShare::default() };
     let store = Some(StoreStatistics { hits, remote_hits, writes, ..StoreStatistics::default() });
     Some(Statistics { nodes, seconds, tasks: 1, workers: vec![share], store, ..Statistics::default() })
 }
@@ -28,7 +29,7 @@ pub fn solve_sequentially(
     mut progress: impl FnMut(&Job) -> ControlFlow<()>,
 ) -> Result<Job, RunError> {
     let problem = spec.load().map_err(RunError::BadInput)?;
-    let mut job = Job { state: JobState::Running.into(), ..Job::queued("sequential".into(), spec.clone(), &*problem) };
+    let mut job = Job { state: JobState::Running.into(), ..Job::queued(NAME.into(), spec.clone(), &*problem) };
     let (has_depths, started) = (problem.has_depths(), Instant::now());
     let (mut work, mut next_progress, mut is_cancelled) = (Tally::default(), PROGRESS_INTERVAL, false);
     let searched =
@@ -57,4 +58,37 @@ pub fn solve_sequentially(
     let mut job = solve_sequentially(&spec, table, &mut progress as &mut dyn FnMut(&Job) -> _)?;
     job.warn(&warning);
     Ok(job)
+}
+
+/// The same for all that a job consists of, as a coordinator would run it.
+pub(crate) fn solve_in_steps(
+    spec: &JobSpec,
+    table: &Arc<Table>,
+    progress: &mut dyn FnMut(&Job) -> ControlFlow<()>,
+) -> Result<Job, RunError> {
+    let problem = spec.load().map_err(RunError::BadInput)?;
+    let mut job = Job::queued(NAME.into(), spec.clone(), &*problem);
+    loop {
+        let step = Catalog::default().step(spec, job.earlier_searches);
+        if let Some(build) = step.builds.first() {
+            let waiting = Job { activity: step.activity, ..job.clone() };
+            let built = match progress(&waiting) {
+                ControlFlow::Continue(()) => solve_in_steps(build, table, &mut |_| progress(&waiting))?,
+                ControlFlow::Break(()) => Job { state: JobState::Cancelled.into(), ..Job::default() },
+            };
+            match built.state() {
+                JobState::Done => continue,
+                JobState::Failed => return Ok(job.lacking(&built)),
+                _ => return Ok(Job { state: built.state, ..job }),
+            }
+        }
+        job.advice = step.advice;
+        let searched =
+            solve_sequentially(&step.search, table.clone(), |state| progress(&state.clone().continuing(&job)))?;
+        let ended = searched.continuing(&job);
+        match ended.reopened() {
+            Some(next) if !step.is_last => job = next,
+            _ => return Ok(ended),
+        }
+    }
 }

@@ -125,7 +125,8 @@ impl Cluster {
         outbox: &mut Vec<Output>,
     ) {
         let loaded = match loaded {
-            Ok(loaded) => loaded,
+            Ok(loaded) if loaded.step.builds.is_empty() => loaded,
+            Ok(loaded) => return self.await_builds(id, Submission { job: record, checkpoint }, loaded.step),
             Err(error) => {
                 let failed = proto::Job { state: JobState::Failed.into(), error: error.to_string(), ..record };
                 return self.conclude(id, failed, outbox);

@@ -64,7 +64,9 @@ impl Cluster {
             job.set_latency(now, latency);
             changed.push(job.id);
         }
-        for (id, spec) in self.admission.specs().filter(|(_, spec)| is_free(spec)) {
+        let waiting =
+            self.builds.waiters.iter_mut().filter_map(|(&id, waiter)| Some((id, waiter.submission.job.spec.as_mut()?)));
+        for (id, spec) in self.admission.specs().chain(waiting).filter(|(_, spec)| is_free(spec)) {
             spec.latency = Some(latency);
             changed.push(id);
         }

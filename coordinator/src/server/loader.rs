@@ -8,14 +8,17 @@ use crate::loading::{Loaded, Stopwatch};
 use crate::{JobError, Repertoire, Submission};
 
 /// It can take seconds. The error is for the user.
-pub(super) fn load(repertoire: &Repertoire, mut submission: Submission) -> Result<Loaded, JobError> {
+pub(super) fn load(repertoire: &Repertoire, submission: Submission) -> Result<Loaded, JobError> {
     guarded(|| {
-        let missing = choose_files(&*repertoire.games, submission.job.spec.get_or_insert_default());
+        let mut step = repertoire.step(&submission);
+        let missing = choose_files(&*repertoire.games, &mut step.search);
         // A job that is wrongly stated may seem to need anything.
-        let loaded = repertoire.load(&submission, Stopwatch::REAL)?;
+        let loaded = repertoire.load_step(&submission, step, Stopwatch::REAL)?;
         match missing.first() {
-            Some(name) => Err(JobError::Failed(format!("the job needs the file {name}, which is missing"))),
-            None => Ok(loaded),
+            Some(name) if loaded.step.builds.is_empty() => {
+                Err(JobError::Failed(format!("the job needs the file {name}, which is missing")))
+            }
+            _ => Ok(loaded),
         }
     })
 }

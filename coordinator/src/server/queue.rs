@@ -42,7 +42,14 @@ pub(super) struct Queue {
 /// The default latency, the files that exist and the job's method may have changed since it was first submitted.
 fn as_asked(job: &Job) -> Option<JobSpec> {
     let spec = job.spec.clone()?;
-    Some(JobSpec { latency: None, tables: 0, file_digests: Default::default(), enumerate: false, wary: false, ..spec })
+    Some(JobSpec {
+        latency: None,
+        tables: None,
+        file_digests: Default::default(),
+        enumerate: false,
+        wary: false,
+        ..spec
+    })
 }
 
 fn cannot_record(error: StoreError) -> Status {

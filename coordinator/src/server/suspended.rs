@@ -12,9 +12,9 @@ pub(super) struct Suspended {
     were_named: bool,
 }
 
-/// A cold run has a new salt each time, and more tables may have been built since.
+/// A cold run has a new salt each time, and its client may have other files by now.
 fn request(job: &Job) -> Option<JobSpec> {
-    job.spec.clone().map(|spec| JobSpec { salt: spec.salt.min(1), tables: 0, ..spec })
+    job.spec.clone().map(|spec| JobSpec { salt: spec.salt.min(1), file_digests: Default::default(), ..spec })
 }
 
 impl Suspended {

@@ -22,7 +22,7 @@ struct SimulatedPlayer {
     last_move: Duration,
 }
 
-/// The simulator's player for a contestant, as [`plygrid_jobs::register_simulator`] takes it.
+/// The simulator's player for a contestant, as [`plygrid_jobs::Catalog::offering`] takes it.
 pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dyn Player>, String> {
     let profile = match &simulation.profile[..] {
         "" => Profile::default(),

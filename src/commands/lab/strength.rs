@@ -12,17 +12,16 @@ use plygrid_play::{Balance, Openings, Standing, Terms};
 use plygrid_player::{Contest, MatchEvent, Opponent, SelfPlay, Settings};
 use plygrid_proto::Latency;
 use plygrid_protocols::Limits;
-use plygrid_run::Interrupt;
+use plygrid_run::{Observer, Session};
 use serde_json::{Value, json};
 
 use crate::commands::matches::{MOST_MOVES, MOVE_TIME_MARGIN, TABLE_BYTES, simulation};
 use crate::failure::Failure;
 use crate::options::{duration, micros};
 use crate::output::Output;
-use crate::process::interruptibly;
 use crate::progress::Progress;
 use crate::settings;
-use crate::target::{LocalStore, TargetOptions};
+use crate::target::TargetOptions;
 
 /// Workers, and the threads of each.
 type Side = (usize, usize);
@@ -73,7 +72,7 @@ impl Options {
         Contest { ours, opponent: Opponent::Ourselves(sequential), terms, games: self.games as usize }
     }
 
-    fn play(&self, contest: &Contest, progress: &Progress, interrupt: &Interrupt) -> Result<Standing, Failure> {
+    fn play(&self, contest: &Contest, progress: &Progress, session: &Session) -> Result<Standing, Failure> {
         let jobs = SelfPlay::simulated(contest, simulation(self.profile.as_deref())?);
         let jobs = jobs.ok_or_else(|| Failure::failed("the match cannot be simulated"))?;
         let mut standing = Standing::default();
@@ -83,9 +82,7 @@ impl Options {
             ControlFlow::Continue(())
         };
         let openings = Openings::new(Variant::International, Balance::Unbalanced, self.seed);
-        self.target.with_client(LocalStore::for_calculations(), async |client| {
-            jobs.play(client, openings, interrupt, count).await
-        })?;
+        jobs.play(session, openings, &Progress::hidden(), count)?;
         Ok(standing)
     }
 
@@ -112,13 +109,13 @@ fn table(ratings: &[Rating]) -> String {
 }
 
 pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    interruptibly(move |interrupt| sweep(&options, interrupt, output))?
-}
-
-fn sweep(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), Failure> {
     if options.target.sequential {
         return Err(Failure::BadInput("simulated games are jobs; give --workers N to play N at once".into()));
     }
+    options.target.with_session(|session| sweep(&options, session, output))
+}
+
+fn sweep(options: &Options, session: &Session, output: Output) -> Result<(), Failure> {
     let latencies = Vec::from_iter(options.latency.iter().copied().map(micros));
     let (Some((&usual, others)), Some(&widest)) = (latencies.split_first(), options.sides.iter().max()) else {
         return Err(Failure::BadInput("--sides and --latency each need a value".into()));
@@ -128,8 +125,8 @@ fn sweep(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(),
     let (progress, mut ratings) = (Progress::of(matches.len() * options.games as usize), Vec::new());
     options.write("strength.json", &format!("{:#}\n", options.json(&ratings)))?;
     for (side, latency) in matches {
-        let standing = options.play(&options.contest(side, latency), &progress, interrupt)?;
-        if interrupt.is_raised() {
+        let standing = options.play(&options.contest(side, latency), &progress, session)?;
+        if session.interrupt().is_raised() {
             break;
         }
         ratings.extend(Rating::new(side, latency, &standing));

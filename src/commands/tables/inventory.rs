@@ -1,4 +1,4 @@
-//! The endgame tables at a site, as text and as JSON.
+//! The endgame tables where a session runs, as text and as JSON.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,12 +6,12 @@ use bytesize::ByteSize;
 use plygrid_draughts::Variant;
 use plygrid_files::shelf;
 use plygrid_proto::FileInfo;
+use plygrid_run::Session;
 use plygrid_tables::{Counts, MAX_PIECES_IN_PARTS, Slice, summary};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::output::short_count;
-use crate::tables::{Site, survey};
 
 /// A table, with its slices or why it cannot be used.
 struct Entry {
@@ -27,9 +27,8 @@ pub(super) struct Inventory {
 }
 
 impl Inventory {
-    pub(super) fn at(site: Site, variant: Variant) -> Result<Inventory, Failure> {
-        let is_local = crate::process::runtime(1)?.block_on(async { site() })?.is_none();
-        let files = survey(site, true)?;
+    pub(super) fn at(session: &Session, variant: Variant) -> Result<Inventory, Failure> {
+        let files = session.tables(true)?;
         let files = BTreeMap::from_iter(files.iter().map(|file| (&file.name, file)));
         let describe = |table: Slice| {
             let FileInfo { bytes, fault, head, .. } = files.get(&table.file())?;
@@ -37,7 +36,7 @@ impl Inventory {
             Some(Entry { table, bytes: *bytes, slices: if fault.is_empty() { counts() } else { Err(fault.clone()) } })
         };
         Ok(Inventory {
-            is_local,
+            is_local: !session.is_remote(),
             variant,
             entries: Slice::tables_of(variant, MAX_PIECES_IN_PARTS).into_iter().filter_map(describe).collect(),
         })

@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use plygrid_draughts::Weights;
+use plygrid_run::{RunError, write_file};
 use plygrid_training::{Lessons, Loss, PlayedGame};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::failure::Failure;
-use crate::output::write_file;
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -35,13 +33,17 @@ struct Games {
     games: Vec<PlayedGame>,
 }
 
+/// How a generation's weights were fitted.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Summary {
+pub struct Summary {
     /// What was fitted to.
     pub(super) batches: Vec<Batch>,
-    pub(super) positions: usize,
-    pub(super) loss: Loss,
-    pub(super) structure_loss: f64,
+    /// The positions in those.
+    pub positions: usize,
+    /// That of the weights.
+    pub loss: Loss,
+    /// That of the structure evaluation, on the games that were held out.
+    pub structure_loss: f64,
 }
 
 #[derive(Deserialize)]
@@ -49,13 +51,12 @@ struct Versioned {
     format: u32,
 }
 
-#[derive(Clone)]
 pub(super) struct Folder(PathBuf);
 
 impl Folder {
-    pub(super) fn open(path: &Path) -> Result<Folder, Failure> {
+    pub(super) fn open(path: &Path) -> Result<Folder, RunError> {
         let made = std::fs::create_dir_all(path.join("games"));
-        made.map_err(|error| Failure::BadInput(format!("cannot make the folder {}: {error}", path.display())))?;
+        made.map_err(|error| RunError::BadInput(format!("cannot make the folder {}: {error}", path.display())))?;
         Ok(Folder(path.into()))
     }
 
@@ -71,12 +72,12 @@ impl Folder {
         self.games_path(batch).exists()
     }
 
-    pub(super) fn save_games(&self, batch: &Batch, games: Value) -> Result<(), Failure> {
+    pub(super) fn save_games(&self, batch: &Batch, games: Value) -> Result<(), RunError> {
         let file = json!({ "format": FORMAT, "batch": batch, "games": games });
         write_file(&self.games_path(batch), file.to_string().as_bytes())
     }
 
-    pub(super) fn read_games(&self, batch: &Batch, lessons: &mut Lessons) -> Result<(), Failure> {
+    pub(super) fn read_games(&self, batch: &Batch, lessons: &mut Lessons) -> Result<(), RunError> {
         let path = self.games_path(batch);
         let file: Games = read(&path)?;
         if file.batch != *batch {
@@ -87,14 +88,14 @@ impl Folder {
     }
 
     /// The generation's summary, if its weights were fitted to just these batches.
-    pub(super) fn summary(&self, generation: usize, batches: &[Batch]) -> Result<Option<Summary>, Failure> {
+    pub(super) fn summary(&self, generation: usize, batches: &[Batch]) -> Result<Option<Summary>, RunError> {
         let weights = self.weights_path(generation);
         let path = weights.with_extension("json");
         let summary = (path.exists() && weights.exists()).then(|| read::<Summary>(&path)).transpose()?;
         Ok(summary.filter(|summary| summary.batches == batches))
     }
 
-    pub(super) fn save_fit(&self, generation: usize, weights: &Weights, summary: &Summary) -> Result<(), Failure> {
+    pub(super) fn save_fit(&self, generation: usize, weights: &Weights, summary: &Summary) -> Result<(), RunError> {
         let (path, mut file) = (self.weights_path(generation), json!(summary));
         file["format"] = FORMAT.into();
         write_file(&path, &weights.to_bytes())?;
@@ -102,7 +103,7 @@ impl Folder {
     }
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Failure> {
+fn read<T: DeserializeOwned>(path: &Path) -> Result<T, RunError> {
     let bytes = plygrid_run::read_file(path, MAX_FILE_BYTES)?;
     let Versioned { format } = serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))?;
     if format > FORMAT {
@@ -111,10 +112,10 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Failure> {
     serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))
 }
 
-fn damaged(path: &Path, cause: impl std::fmt::Display) -> Failure {
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> RunError {
     refuse(path, &format!("it is damaged ({cause}); remove it, and it will be made again"))
 }
 
-fn refuse(path: &Path, cause: &str) -> Failure {
-    Failure::BadInput(format!("cannot use {}: {cause}", path.display()))
+fn refuse(path: &Path, cause: &str) -> RunError {
+    RunError::BadInput(format!("cannot use {}: {cause}", path.display()))
 }

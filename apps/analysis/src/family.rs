@@ -1,6 +1,7 @@
 //! A position with parameters, such as `toads:X{a}.{b}O{a}`.
 
 use plygrid_catalog::MAX_POSITION_BYTES;
+use plygrid_run::RunError;
 
 /// A parameter in braces, perhaps with a factor and an offset: `{2n+1}`.
 struct Blank {
@@ -69,7 +70,7 @@ impl Family {
     }
 
     /// The position for these values of the parameters.
-    pub(super) fn member(&self, values: &[u16]) -> Result<String, String> {
+    pub(super) fn member(&self, values: &[u16]) -> Result<String, RunError> {
         let mut position = String::new();
         for (before, Blank { parameter, factor, offset, repeated }) in &self.blanks {
             let number = factor * i64::from(values[*parameter]) + offset;
@@ -80,7 +81,8 @@ impl Family {
             }
             let fits = |count: &usize| position.len() + count.saturating_mul(repeated.len()) <= MAX_POSITION_BYTES;
             let count = usize::try_from(number).ok().filter(fits);
-            position += &repeated.repeat(count.ok_or_else(|| format!("{repeated} cannot be repeated {number} times"))?);
+            let refusal = || RunError::BadInput(format!("{repeated} cannot be repeated {number} times"));
+            position += &repeated.repeat(count.ok_or_else(refusal)?);
         }
         Ok(position + &self.ending)
     }
@@ -102,6 +104,6 @@ mod tests {
         ] {
             assert_eq!(Family::read(family).member(&[2, 3]).unwrap(), position);
         }
-        assert!(Family::read("toads:X{n-3}").member(&[2]).unwrap_err().contains("-1 times"));
+        assert!(Family::read("toads:X{n-3}").member(&[2]).unwrap_err().to_string().contains("-1 times"));
     }
 }

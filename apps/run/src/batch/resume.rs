@@ -1,0 +1,102 @@
+//! A batch's journal: the results so far, which a later run takes instead of running their jobs.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use plygrid_game::Key;
+use plygrid_jobs::Load;
+use plygrid_proto::{JobSpec, job_spec::Calculation};
+use prost::Message;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Row;
+use crate::RunError;
+use crate::journal::{IndexedJournal, Journal};
+
+/// The built-in weights of the only release whose journals do not name their evaluations.
+const FIRST_WEIGHTS: [&str; 4] = [
+    "97373ce38ee07ae1b65c88e8772df8ed",
+    "fd246fbf0be276a5ca148e6bda1c88d2",
+    "c72ee1a747d5bfd5cee6a21b1acaba24",
+    "6aa03f465ad28050e8b147bed9f94bed",
+];
+
+/// What a journal's results depend on.
+#[derive(Serialize, Deserialize)]
+struct Work {
+    command: String,
+    /// A digest of the jobs in their order, without the options that cannot change a result.
+    jobs: String,
+    /// The rules and evaluations that give their scores, with the versions of these. Format 1 lacks them.
+    evaluations: Option<BTreeSet<String>>,
+    #[serde(skip)]
+    has_later_weights: bool,
+}
+
+impl Work {
+    fn of(command: &str, specs: impl Iterator<Item = JobSpec>) -> Work {
+        let mut work =
+            Work { command: command.into(), jobs: String::new(), evaluations: None, has_later_weights: false };
+        let evaluations = work.evaluations.insert(BTreeSet::new());
+        for mut spec in specs {
+            if let Some(problem) = spec.load().ok().filter(|problem| problem.has_depths()) {
+                let identity = problem.identity();
+                let has_built_in_weights = spec.weights.is_empty() && identity.contains("learned");
+                work.has_later_weights |=
+                    has_built_in_weights && !FIRST_WEIGHTS.iter().any(|&hash| identity.contains(hash));
+                evaluations.insert(identity);
+            }
+            if let Some(Calculation::Value(request)) = &mut spec.calculation {
+                request.memory_bytes = 0;
+            }
+            let encoded = JobSpec { priority: 0, salt: 0, max_workers: 0, tables: None, ..spec }.encode_to_vec();
+            let key = Key::of_bytes(&[work.jobs.as_bytes(), &encoded].concat());
+            work.jobs = format!("{:016x}{:016x}", key.high, key.low);
+        }
+        work
+    }
+
+    fn evaluates_as(&self, stored: &Work) -> bool {
+        if stored.evaluations.is_some() { stored.evaluations == self.evaluations } else { !self.has_later_weights }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Entry {
+    place: usize,
+    pub(super) result: serde_json::Map<String, Value>,
+    pub(super) text: String,
+}
+
+/// Opens or begins the journal of these `count` jobs.
+pub(super) fn open(
+    path: &Path,
+    command: &str,
+    count: usize,
+    specs: impl Iterator<Item = JobSpec>,
+) -> Result<IndexedJournal, RunError> {
+    let work = Work::of(command, specs);
+    let mut journal = Journal::open(path, &format!("another batch is using {}", path.display()))?;
+    journal.begin(&work, false)?;
+    let cause = match journal.work::<Work>() {
+        Ok(stored) if stored.command != work.command || stored.jobs != work.jobs => {
+            "is of other positions or options; use those, or name another journal".into()
+        }
+        Ok(stored) if !work.evaluates_as(&stored) => {
+            "was scored by another version of the evaluation; name another journal".into()
+        }
+        Ok(_) => {
+            return IndexedJournal::of(
+                journal,
+                |Entry { place, .. }| if place < count { place..place + 1 } else { 0..0 },
+            );
+        }
+        Err(error) => error.to_string(),
+    };
+    Err(RunError::BadInput(format!("cannot resume from {}: it {cause}", path.display())))
+}
+
+pub(super) fn put(journal: &IndexedJournal, Row { place, result, text, .. }: &Row) -> Result<(), RunError> {
+    journal.put(*place..place + 1, &json!({ "place": place, "result": result, "text": text }))
+}
