@@ -6,16 +6,14 @@ use std::sync::Once;
 /// free at the top of every thread's heap, where no trimming reaches it.
 pub(crate) fn unmap_large_blocks() {
     static DONE: Once = Once::new();
-    DONE.call_once(set_thresholds);
-}
-
-fn set_thresholds() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these take no pointer, and change only where later blocks are placed.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
-    }
+    DONE.call_once(|| {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: these take no pointer, and change only where later blocks are placed.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+        }
+    });
 }
 
 /// Returns the free pages that lie between small blocks.

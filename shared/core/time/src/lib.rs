@@ -53,12 +53,8 @@ impl Clock {
         self.pacer.as_ref().map_or(left, |pacer| left.div_f64(pacer.fraction))
     }
 
-    /// If paced, sleeps until the clock has caught up with the CPU time used, to within `slack`.
-    pub fn settle(&self, slack: Duration) {
-        self.charge(|_| (), slack);
-    }
-
-    /// The same, after the work that `count` fills in.
+    /// If paced, sleeps until the clock has caught up, to within `slack`, with the CPU time used or with the work that
+    /// `count` fills in.
     pub fn charge(&self, count: impl FnOnce(&mut Work), slack: Duration) {
         if let Some(pacer) = &self.pacer {
             let mut work = Work::default();

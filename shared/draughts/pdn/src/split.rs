@@ -1,5 +1,6 @@
 //! Finding where a game ends, and the faults of grammar within it. No rules are needed for that.
 
+use memchr::memchr_iter;
 use plygrid_files::decode_text;
 
 use crate::tags::{self, quote};
@@ -29,12 +30,8 @@ pub(crate) struct Sheet {
 }
 
 pub(crate) fn count_lines(bytes: &[u8]) -> usize {
-    // A sum of bytes is vectorised far better than a count.
-    let in_chunk = |chunk: &[u8]| usize::from(chunk.iter().fold(0, |sum, &byte| sum + u8::from(byte == b'\n')));
-    let feeds: usize = bytes.chunks(128).map(in_chunk).sum();
-    let lone_returns =
-        || bytes.split(|&byte| byte == b'\r').skip(1).filter(|rest| rest.first() != Some(&b'\n')).count();
-    feeds + if bytes.contains(&b'\r') { lone_returns() } else { 0 }
+    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
+    memchr_iter(b'\n', bytes).count() + lone_returns.count()
 }
 
 impl Sheet {

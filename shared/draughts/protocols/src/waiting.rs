@@ -37,16 +37,11 @@ impl<'a> Patience<'a> {
         Patience { deadline: time.and_then(|time| Instant::now().checked_add(time)), is_stopped }
     }
 
-    /// Whether the caller has given up.
-    pub fn is_stopped(&mut self) -> bool {
-        (self.is_stopped)()
-    }
-
     /// The next message.
     pub(crate) fn receive<T>(&mut self, messages: &Receiver<T>) -> Result<T, Fault> {
         loop {
             let left = self.deadline.map_or(POLL_INTERVAL, |end| end.saturating_duration_since(Instant::now()));
-            if self.is_stopped() {
+            if (self.is_stopped)() {
                 return Err(Fault::Stopped);
             } else if left.is_zero() {
                 return Err(Fault::Late);

@@ -28,43 +28,14 @@ struct Cache {
     allowance: Allowance,
 }
 
-/// The tables that one job has opened, by variant and material.
-struct Opened {
-    shelf: Shelf,
-    tables: Box<[OnceLock<Parts>]>,
-    cache: Arc<Cache>,
-}
-
-impl Opened {
-    #[inline]
-    fn slot(&self, table: Slice) -> &OnceLock<Arc<Table>> {
-        let add_digit = |number, count| number * MAX_PIECES_IN_PARTS + u32::from(count);
-        let material = table.material.into_iter().fold(table.variant() as u32, add_digit);
-        let [(ours, our_bands), (theirs, their_bands)] = table.bands.map(|band| band.number());
-        let slots = || (0..our_bands * their_bands).map(|_| OnceLock::new()).collect();
-        &self.tables[material as usize].get_or_init(slots)[ours * their_bands + theirs]
-    }
-
-    #[cold]
-    fn open<'a>(&self, table: Slice, slot: &'a OnceLock<Arc<Table>>) -> Result<&'a Arc<Table>, FileError> {
-        let name = table.file();
-        let open = match self.cache.tables.lock().entry((name.clone(), self.shelf.digest(&name))) {
-            Entry::Occupied(open) => open.get().clone(),
-            Entry::Vacant(place) => {
-                let parcel = self.shelf.read(&name)?;
-                self.cache.allowance.add_file(&parcel)?;
-                place.insert(Arc::new(Table::open(table, parcel)?)).clone()
-            }
-        };
-        Ok(slot.get_or_init(|| open))
-    }
-}
-
 /// One job's use of the tables.
 pub struct Tables {
     pieces: u32,
     pub(crate) variant: Variant,
-    opened: Opened,
+    shelf: Shelf,
+    /// Those that it has opened, by variant and material.
+    tables: Box<[OnceLock<Parts>]>,
+    cache: Arc<Cache>,
     fault: OnceLock<TableError>,
 }
 
@@ -83,19 +54,18 @@ impl Tables {
 
     fn new(shelf: &Shelf, pieces: u32, cache: Arc<Cache>) -> Tables {
         let tables = (0..Variant::ALL.len() as u32 * MAX_PIECES_IN_PARTS.pow(4)).map(|_| OnceLock::new()).collect();
-        let opened = Opened { shelf: shelf.clone(), tables, cache };
-        Tables { pieces, variant: Variant::International, opened, fault: OnceLock::new() }
+        Tables { pieces, variant: Variant::International, shelf: shelf.clone(), tables, cache, fault: OnceLock::new() }
     }
 
     /// The same shelf's, with none open.
     pub(crate) fn afresh(&self) -> Tables {
-        Tables::on(&self.opened.shelf)
+        Tables::on(&self.shelf)
     }
 
     /// The memory of those that are open.
     #[inline]
     pub(crate) fn bytes(&self) -> usize {
-        self.opened.cache.allowance.used()
+        self.cache.allowance.used()
     }
 
     /// The same for positions of another variant than international draughts.
@@ -140,8 +110,31 @@ impl Tables {
             return Ok(1);
         }
         let slice = Slice::of_placement(variant, placement);
-        let slot = self.opened.slot(slice.table());
-        let table = slot.get().map_or_else(|| self.opened.open(slice.table(), slot), Ok)?;
-        table.code(slice, placement, &self.opened.cache.allowance)
+        let slot = self.slot(slice.table());
+        let table = slot.get().map_or_else(|| self.open(slice.table(), slot), Ok)?;
+        table.code(slice, placement, &self.cache.allowance)
+    }
+
+    #[inline]
+    fn slot(&self, table: Slice) -> &OnceLock<Arc<Table>> {
+        let add_digit = |number, count| number * MAX_PIECES_IN_PARTS + u32::from(count);
+        let material = table.material.into_iter().fold(table.variant() as u32, add_digit);
+        let [(ours, our_bands), (theirs, their_bands)] = table.bands.map(|band| band.number());
+        let slots = || (0..our_bands * their_bands).map(|_| OnceLock::new()).collect();
+        &self.tables[material as usize].get_or_init(slots)[ours * their_bands + theirs]
+    }
+
+    #[cold]
+    fn open<'a>(&self, table: Slice, slot: &'a OnceLock<Arc<Table>>) -> Result<&'a Arc<Table>, FileError> {
+        let name = table.file();
+        let open = match self.cache.tables.lock().entry((name.clone(), self.shelf.digest(&name))) {
+            Entry::Occupied(open) => open.get().clone(),
+            Entry::Vacant(place) => {
+                let parcel = self.shelf.read(&name)?;
+                self.cache.allowance.add_file(&parcel)?;
+                place.insert(Arc::new(Table::open(table, parcel)?)).clone()
+            }
+        };
+        Ok(slot.get_or_init(|| open))
     }
 }

@@ -27,11 +27,6 @@ pub struct Slice {
 }
 
 impl Slice {
-    /// The slice that a position of international draughts is in.
-    pub fn of(position: &Position) -> Slice {
-        Slice::holding(Variant::International, position).whole()
-    }
-
     /// The slice that a position is in, or its part if the slice is built in parts.
     pub fn holding(variant: Variant, position: &Position) -> Slice {
         Slice::of_placement(variant, position.seen_by_mover())
@@ -77,13 +72,7 @@ impl Slice {
         self.variant
     }
 
-    /// One slice for each international table of up to so many pieces, and of [`MAX_PIECES`] at most.
-    /// Each comes after those that it needs.
-    pub fn tables(pieces: u32) -> Vec<Slice> {
-        Slice::tables_of(Variant::International, pieces.min(MAX_PIECES))
-    }
-
-    /// The same for any variant, and with the parts of six pieces.
+    /// One slice for each table of up to so many pieces. Each comes after those that it needs.
     pub fn tables_of(variant: Variant, pieces: u32) -> Vec<Slice> {
         Slice::up_to(variant, pieces).collect()
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
+use plygrid_draughts::Variant::International;
 use plygrid_draughts::{Draughts, DrawRules, Position, SquareValues};
 use plygrid_files::{Parcel, Shelf};
 use plygrid_game::{Depth, Game, Notation};
@@ -28,7 +29,7 @@ fn built(tables: &[Slice]) -> &'static Shelf {
 /// All of up to three pieces, and those of four kings.
 static SHELF: LazyLock<&Shelf> = LazyLock::new(|| {
     let kings = ["endgame-0m3k-0m1k", "endgame-0m2k-0m2k"].map(|file| Slice::named(file).unwrap());
-    built(&[&Slice::tables(3)[..], &kings].concat())
+    built(&[&Slice::tables_of(International, 3)[..], &kings].concat())
 });
 
 fn reference() -> impl Iterator<Item = &'static str> {
@@ -58,7 +59,7 @@ fn the_counts_match_the_reference() {
 #[test]
 #[ignore = "takes ten seconds; .ci/run includes it"]
 fn every_count_of_four_pieces_matches_the_reference() {
-    assert_eq!(compare_counts(built(&Slice::tables(4))), reference().count());
+    assert_eq!(compare_counts(built(&Slice::tables_of(International, 4))), reference().count());
 }
 
 /// `Tables::rule` relies on this.
@@ -114,7 +115,9 @@ fn the_golden_files_are_read_and_a_missing_or_wrong_one_is_named() {
     let mixed = open("endgame-0m1k-1m0k", include_bytes!("golden/endgame-0m1k-1m0k.plyg"));
     let (game, fresh) = (Draughts::default(), Tables::on(&SHELF));
     let golden = Tables::on(shelf_of([kings, mixed.clone()]));
-    for position in two_pieces(&game).iter().filter(|position| Slice::of(position).file().contains("1k")) {
+    for position in
+        two_pieces(&game).iter().filter(|position| Slice::holding(International, position).file().contains("1k"))
+    {
         assert_eq!(golden.probe(position), fresh.probe(position));
     }
     assert_eq!((golden.probe(&game.read_position("start").unwrap()), golden.fault()), (None, None));

@@ -172,15 +172,11 @@ fn describe(value: Value, values: &mut Values, thermograph: Option<&String>) -> 
 
 /// An octal game's period and its first `shown` values, as the octal calculation reports them.
 pub fn describe_sequence(sequence: &NimSequence, shown: usize) -> Json {
-    let (known, period) = (sequence.values(), sequence.period());
-    let value = |heap: usize| match period {
-        Some(period) if heap >= known.len() => known.get(period.preperiod + (heap - period.preperiod) % period.period),
-        _ => known.get(heap),
-    };
+    let period = sequence.period();
     json!({
         "code": sequence.code().to_string(),
-        "heaps": known.len(),
-        "values": Vec::from_iter((0..shown).map_while(value)),
+        "heaps": sequence.values().len(),
+        "values": Vec::from_iter((0..shown).map_while(|heap| sequence.value(heap))),
         "period": period.map(|period| period.period),
         "preperiod": period.map(|period| period.preperiod),
         "largest_value": sequence.largest_value(),

@@ -1,7 +1,6 @@
 //! The chess row.
 
 use plygrid_chess::{Chess, DrawRules, Material, Position};
-use plygrid_game::Evaluation;
 
 use crate::draughts::{EVALUATIONS, erase, refuse_combinatorial_options, unknown};
 use crate::{Loaded, Setup, SetupError, game_name};
@@ -27,8 +26,4 @@ pub(crate) fn load(setup: &Setup) -> Loaded {
     // These dots would be taken for those of a move number.
     let moves = setup.moves.replace("e.p.", "");
     erase(Chess::new(rules), Material, position, &Setup { moves: &moves, selective: false, ..*setup })
-}
-
-pub(crate) fn evaluator() -> String {
-    Material.identity()
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use plygrid_draughts::{Draughts, DrawRules, Learned, SquareValues, Structure, Variant, Weights};
+use plygrid_draughts::{
+    Brazilian, Draughts, DrawRules, English, Learned, Russian, SquareValues, Structure, Variant, Weights,
+};
 use plygrid_game::{Evaluation, Notation};
 use plygrid_search::{Root, Selectivity, Technique};
 
@@ -34,12 +36,14 @@ pub(crate) fn load(setup: &Setup) -> Loaded {
     let position = position.map_err(|fault| SetupError(format!("bad position: {fault}")))?;
     let tables = endings::tables(setup, variant)?;
     let probed = tables.clone().filter(|_| setup.selective);
-    let search = match setup.eval.to_ascii_lowercase().as_str() {
-        _ if variant != Variant::International => small_boards::load(variant, rules, position, probed, setup),
-        "material" => erase(game, Probing(SquareValues::material(), probed), position, setup),
-        "placement" => erase(game, Probing(SquareValues::placement(), probed), position, setup),
-        "structure" => erase(game, Probing(Structure::default(), probed), position, setup),
-        "learned" | "" => erase(game, Probing(learning::evaluation(setup)?, probed), position, setup),
+    let search = match (variant, setup.eval.to_ascii_lowercase().as_str()) {
+        (Variant::English, _) => small_boards::load(English, rules, position, probed, setup),
+        (Variant::Russian, _) => small_boards::load(Russian, rules, position, probed, setup),
+        (Variant::Brazilian, _) => small_boards::load(Brazilian, rules, position, probed, setup),
+        (_, "material") => erase(game, Probing(SquareValues::material(), probed), position, setup),
+        (_, "placement") => erase(game, Probing(SquareValues::placement(), probed), position, setup),
+        (_, "structure") => erase(game, Probing(Structure::default(), probed), position, setup),
+        (_, "learned" | "") => erase(game, Probing(learning::evaluation(setup)?, probed), position, setup),
         _ => Err(unknown("evaluation", setup.eval, EVALUATIONS)),
     }?;
     Ok(endings::answer(search, tables, rules, setup))

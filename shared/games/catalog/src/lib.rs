@@ -19,7 +19,7 @@ mod synthetic;
 use std::sync::Arc;
 
 use plygrid_files::Shelf;
-use plygrid_game::Side;
+use plygrid_game::{Evaluation, Side};
 use plygrid_search::Problem;
 
 pub use added::{added_games, register_game, register_ruleset};
@@ -125,7 +125,7 @@ pub fn load(setup: &Setup) -> Result<Arc<dyn Problem>, SetupError> {
 /// Every evaluation in this build, each with its version. Processes that differ here could not share results.
 pub fn evaluators() -> String {
     let draughts = format!("{} {}", draughts::evaluators().join(" "), small_boards::evaluators().join(" "));
-    format!("{draughts} {} {}", chess::evaluator(), plygrid_solver::VERSION)
+    format!("{draughts} {} {}", plygrid_chess::Material.identity(), plygrid_solver::VERSION)
 }
 
 fn check_length(what: &str, text: &str, limit: usize) -> Result<(), SetupError> {

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use plygrid_draughts::{
-    Brazilian, Draughts, DrawRules, English, Position, Rules, Russian, SmallBoard, Variant, Weights,
-};
+use plygrid_draughts::{Draughts, DrawRules, Position, Rules, SmallBoard, Variant, Weights};
 use plygrid_game::Evaluation;
 use plygrid_tables::Tables;
 
@@ -13,20 +11,6 @@ use crate::probing::Probing;
 use crate::{Loaded, Setup, SetupError, learning};
 
 pub(crate) fn load(
-    variant: Variant,
-    draws: DrawRules,
-    position: Position,
-    tables: Option<Arc<Tables>>,
-    setup: &Setup,
-) -> Loaded {
-    match variant {
-        Variant::English => load_as(English, draws, position, tables, setup),
-        Variant::Russian => load_as(Russian, draws, position, tables, setup),
-        _ => load_as(Brazilian, draws, position, tables, setup),
-    }
-}
-
-fn load_as(
     rules: impl Rules,
     draws: DrawRules,
     position: Position,

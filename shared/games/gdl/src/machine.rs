@@ -9,7 +9,6 @@ use crate::description::{Description, Rules};
 use crate::error::{Overrun, ParseError, Place};
 use crate::ground::Ground;
 use crate::interpreter::Interpreter;
-use crate::reasoner::Reasoner;
 
 /// A compiled game, shared by all threads.
 #[derive(Debug)]
@@ -58,10 +57,5 @@ impl Machine {
     /// The names of the roles, in the order of their declarations.
     pub fn roles(&self) -> &[String] {
         &self.roles
-    }
-
-    /// Scratch memory for one thread.
-    pub fn reasoner(self: &Arc<Machine>) -> Reasoner {
-        Reasoner::new(self.clone())
     }
 }

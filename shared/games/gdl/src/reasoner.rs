@@ -37,15 +37,18 @@ impl Kept {
     }
 }
 
-impl Reasoner {
-    pub(crate) fn new(machine: Arc<Machine>) -> Reasoner {
-        let method = match &machine.circuit {
+impl Machine {
+    /// Scratch memory for one thread.
+    pub fn reasoner(self: &Arc<Machine>) -> Reasoner {
+        let method = match &self.circuit {
             Some(circuit) => Method::Circuit(Stepper::new(circuit.clone())),
-            None => Method::Interpreter(Kept(Idle::default(), machine.rules.clone())),
+            None => Method::Interpreter(Kept(Idle::default(), self.rules.clone())),
         };
-        Reasoner { machine, method, ration: usize::MAX }
+        Reasoner { machine: self.clone(), method, ration: usize::MAX }
     }
+}
 
+impl Reasoner {
     /// Allows all later questions this much work together, after which they give [`Overrun::Work`]. The interpreter
     /// counts its steps, and a circuit the moves that it lists.
     pub fn ration(&mut self, work: usize) {

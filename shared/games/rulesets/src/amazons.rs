@@ -40,10 +40,9 @@ impl Ruleset for Amazons {
     small_up_to!(6, cells());
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
-        let (own, other) = position.sides(side);
-        for from in each(own) {
+        for from in each(position.sides(side).0) {
             for to in each(self.reach(from, position.empty)) {
-                let (moved, empty) = (position.with_sides(side, own ^ from ^ to, other), position.empty ^ from ^ to);
+                let moved @ Position { empty, .. } = position.moving(side, from, to);
                 options.extend(each(self.reach(to, empty)).map(|arrow| Position { empty: empty ^ arrow, ..moved }));
             }
         }

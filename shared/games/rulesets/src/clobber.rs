@@ -19,10 +19,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 pub(crate) fn captures(grid: &Grid, position: &Position, side: Side, options: &mut Vec<Position>) {
     let (own, other) = position.sides(side);
     for from in each(own & grid.around(other)) {
-        for to in each(grid.around(from) & other) {
-            let after = position.with_sides(side, own ^ from ^ to, other ^ to);
-            options.push(Position { empty: position.empty | from, ..after });
-        }
+        options.extend(each(grid.around(from) & other).map(|to| position.moving(side, from, to)));
     }
 }
 

@@ -6,6 +6,7 @@ mod text;
 
 use crate::position::{Cells, each, first_cells, index};
 pub(crate) use mirror::Mirror;
+pub(crate) use text::column_name;
 
 /// The most cells that a board may have.
 pub(crate) const MAX_CELLS: usize = Cells::BITS as usize;

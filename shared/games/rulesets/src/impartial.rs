@@ -21,14 +21,6 @@ pub fn of(Reading { rules, positions }: Reading) -> Option<Reading> {
     }
 }
 
-impl Impartial {
-    fn options_of(&self, position: &Position, side: Side) -> Vec<Position> {
-        let mut options = Vec::new();
-        self.0.options(position, side, &mut options);
-        options
-    }
-}
-
 impl Ruleset for Impartial {
     fn name(&self) -> String {
         format!("{PREFIX}{}", self.0.name())
@@ -46,7 +38,7 @@ impl Ruleset for Impartial {
         let first = options.len();
         self.0.options(position, LEFT, options);
         let known = HashSet::from_iter(options[first..].iter().copied());
-        options.extend(self.options_of(position, RIGHT).into_iter().filter(|option| !known.contains(option)));
+        options.extend(self.0.options_of(position, RIGHT).into_iter().filter(|option| !known.contains(option)));
     }
 
     fn write(&self, position: &Position) -> String {
@@ -55,10 +47,11 @@ impl Ruleset for Impartial {
 
     /// Where both sides have a move of one name, the piece comes first: `X/b2`.
     fn name_move(&self, before: &Position, after: &Position, _: Side) -> String {
-        let (side, piece) = if self.options_of(before, LEFT).contains(after) { (LEFT, 'X') } else { (RIGHT, 'O') };
+        let (side, piece) = if self.0.options_of(before, LEFT).contains(after) { (LEFT, 'X') } else { (RIGHT, 'O') };
         let name = self.0.name_move(before, after, side);
         let is_namesake = |other: &Position| other != after && self.0.name_move(before, other, side.opponent()) == name;
-        if self.options_of(before, side.opponent()).iter().any(is_namesake) { format!("{piece}/{name}") } else { name }
+        let others = self.0.options_of(before, side.opponent());
+        if others.iter().any(is_namesake) { format!("{piece}/{name}") } else { name }
     }
 
     fn diagram(&self, position: &Position) -> String {

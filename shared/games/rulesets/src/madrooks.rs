@@ -28,10 +28,8 @@ impl Ruleset for MadRooks {
         let engaged = self.0.sight(other, position.empty, ROOK);
         for from in each(own) {
             let targets = if from & engaged != 0 { other } else { engaged & position.empty };
-            for to in each(self.0.sight(from, position.empty, ROOK) & targets) {
-                let after = position.with_sides(side, own ^ from ^ to, other & !to);
-                options.push(Position { empty: position.empty & !to | from, ..after });
-            }
+            let reached = self.0.sight(from, position.empty, ROOK) & targets;
+            options.extend(each(reached).map(|to| position.moving(side, from, to)));
         }
     }
 

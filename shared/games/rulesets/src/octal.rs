@@ -32,14 +32,10 @@ fn read_as(name: Option<&str>, code: &str, text: &str) -> Result<Reading, Fault>
 /// The nim values of the heaps below `bound`. The plain mex rule takes a second for the largest, so it is a last resort.
 fn table(code: &Code, bound: usize) -> Vec<u32> {
     let mut sequence = NimSequence::new(code);
-    if sequence.extend(bound, u64::MAX).is_err() {
-        return nim_values(code, bound);
+    match sequence.extend(bound, u64::MAX) {
+        Ok(_) => (0..bound).map_while(|heap| sequence.value(heap)).map(u32::from).collect(),
+        Err(_) => nim_values(code, bound),
     }
-    let mut values = Vec::from_iter(sequence.values().iter().copied().map(u32::from));
-    if let Some(found) = sequence.period() {
-        (values.len()..bound).for_each(|heap| values.push(values[heap - found.period]));
-    }
-    values
 }
 
 impl Ruleset for Octal {

@@ -62,6 +62,13 @@ impl Position {
         Position { empty: self.empty & !cell, ..self.with_sides(side, own | cell, other) }
     }
 
+    /// The position after a piece of `side` goes to a free cell, or takes the opponent's piece there.
+    #[inline]
+    pub(crate) fn moving(&self, side: Side, from: Cells, to: Cells) -> Position {
+        let (own, other) = self.sides(side);
+        Position { empty: self.empty & !to | from, ..self.with_sides(side, own ^ from ^ to, other & !to) }
+    }
+
     /// Every cell that is not blocked.
     #[inline]
     pub fn cells(&self) -> Cells {

@@ -16,7 +16,8 @@ const DIRECTIONS: [(Direction, &str); 4] =
     [(Direction::Up, "up"), (Direction::Down, "down"), (Direction::Left, "left"), (Direction::Right, "right")];
 
 /// Who wins when the disc stops on a goal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, derive_more::Display, PartialEq, Eq)]
+#[display(rename_all = "lowercase")]
 pub enum Variant {
     /// Whoever moved it. Endless play is a draw.
     Impartial,
@@ -107,12 +108,7 @@ fn write_winner(position: &Position, separator: char) -> String {
 
 impl Ruleset for PushPush {
     fn name(&self) -> String {
-        match self.variant {
-            Variant::Impartial => "pushpush/impartial",
-            Variant::Balanced => "pushpush/balanced",
-            Variant::Roles => "pushpush/roles",
-        }
-        .into()
+        format!("pushpush/{}", self.variant)
     }
 
     fn board(&self) -> String {

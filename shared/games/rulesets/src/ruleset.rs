@@ -237,3 +237,12 @@ pub trait Ruleset: Send + Sync {
         1
     }
 }
+
+impl dyn Ruleset {
+    /// The [`Ruleset::options`], in a list of their own.
+    pub fn options_of(&self, position: &Position, side: Side) -> Vec<Position> {
+        let mut options = Vec::new();
+        self.options(position, side, &mut options);
+        options
+    }
+}

@@ -32,12 +32,10 @@ impl Ruleset for Toads {
     small_up_to!(9, cells());
 
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
-        let (own, other) = position.sides(side);
         for from in each(self.movers(position, side, position.empty)) {
             let next = self.forward(from, side);
-            let to = if next & other == 0 { next } else { self.forward(next, side) };
-            let after = position.with_sides(side, own ^ from ^ to, other);
-            options.push(Position { empty: position.empty ^ from ^ to, ..after });
+            let to = if next & position.empty != 0 { next } else { self.forward(next, side) };
+            options.push(position.moving(side, from, to));
         }
     }
 

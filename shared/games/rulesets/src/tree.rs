@@ -33,14 +33,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 fn leaves(tree: &GameTree) -> impl Iterator<Item = Simple> {
-    tree.nodes().iter().flatten().flatten().copied().chain([tree.root()]).filter_map(as_simple)
-}
-
-fn as_simple(follower: Follower) -> Option<Simple> {
-    match follower {
-        Follower::Simple(simple) => Some(simple),
-        Follower::Node(_) => None,
-    }
+    tree.nodes().iter().flatten().flatten().copied().chain([tree.root()]).filter_map(Follower::as_simple)
 }
 
 fn size(simple: Simple) -> i64 {
@@ -136,7 +129,7 @@ impl Ruleset for Tree {
     }
 
     fn simple_value(&self, component: &Position) -> Option<Simple> {
-        as_simple(unpack(component))
+        unpack(component).as_simple()
     }
 
     fn is_small(&self, _component: &Position) -> bool {
@@ -144,7 +137,7 @@ impl Ruleset for Tree {
     }
 
     fn nim_value(&self, component: &Position) -> Option<u32> {
-        as_simple(unpack(component)).filter(|&simple| is_nimber(simple)).map(|nimber| nimber.star)
+        unpack(component).as_simple().filter(|&simple| is_nimber(simple)).map(|nimber| nimber.star)
     }
 }
 

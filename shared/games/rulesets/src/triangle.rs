@@ -1,6 +1,6 @@
 //! Triangles of hexagons. Cells count along the rows from the apex, which is `a1`; row 2 is `a2` and `b2`.
 
-use crate::grid::Grid;
+use crate::grid::{Grid, column_name};
 use crate::position::{Cells, each, first_cells, index};
 use crate::text::quote;
 use crate::{Fault, Parsed, fail_if};
@@ -72,7 +72,7 @@ impl Triangle {
     pub(crate) fn draw(&self, rows: &str) -> String {
         let lines = rows.split('|').enumerate().map(|(row, symbols)| {
             let cells = String::from_iter(symbols.chars().flat_map(|symbol| [' ', symbol]));
-            let letter = if row + 1 < self.side() { format!(" {}", column_letter(row + 1)) } else { String::new() };
+            let letter = if row + 1 < self.side() { format!(" {}", column_name(row + 1)) } else { String::new() };
             format!("\n{:>indent$}{cells}{letter}", row + 1, indent = self.side() + 1 - row)
         });
         format!("{:>indent$}{}", 'a', String::from_iter(lines), indent = self.side() + 4)
@@ -81,7 +81,7 @@ impl Triangle {
     /// The name of a set's lowest cell.
     pub(crate) fn name(&self, cell: Cells) -> String {
         let (row, column) = self.place(cell);
-        format!("{}{}", column_letter(column), row + 1)
+        format!("{}{}", column_name(column), row + 1)
     }
 
     /// The reverse of [`Triangle::name`].
@@ -89,8 +89,4 @@ impl Triangle {
         let named = each(self.all).find(|&cell| self.name(cell).eq_ignore_ascii_case(text));
         named.ok_or_else(|| Fault::at(text, format!("{} is not a cell of the triangle", quote(text))))
     }
-}
-
-fn column_letter(column: usize) -> char {
-    char::from(b'a' + column as u8)
 }

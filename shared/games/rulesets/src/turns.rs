@@ -22,15 +22,9 @@ fn as_integer(position: &Position) -> Option<Score> {
 }
 
 impl WholeTurns {
-    fn steps(&self, position: &Position, side: Side) -> Vec<Position> {
-        let mut steps = Vec::new();
-        self.0.options(position, side, &mut steps);
-        steps
-    }
-
     /// What a finished game is worth.
     fn value(&self, position: &Position) -> Option<Score> {
-        let is_over = || self.steps(position, LEFT).is_empty() && self.steps(position, RIGHT).is_empty();
+        let is_over = || !self.0.has_option(position, LEFT) && !self.0.has_option(position, RIGHT);
         as_integer(position).or_else(|| is_over().then(|| self.0.payoff(position, LEFT)))
     }
 
@@ -39,8 +33,8 @@ impl WholeTurns {
         let (mut pending, mut seen) = (vec![vec![*position]], foldhash::HashSet::default());
         while let Some(begun) = pending.pop() {
             let before = begun[begun.len() - 1];
-            for after in self.steps(&before, side) {
-                let goes_on = self.0.moves_again(&before, &after) && !self.steps(&after, side).is_empty();
+            for after in self.0.options_of(&before, side) {
+                let goes_on = self.0.moves_again(&before, &after) && self.0.has_option(&after, side);
                 match seen.insert((after, goes_on)) {
                     true if goes_on => pending.push([&begun[..], &[after]].concat()),
                     true => visit(&begun, after),

@@ -23,6 +23,7 @@ const MAX_STAR: u32 = 1 << 24;
 pub(crate) const MAX_HEIGHT: u16 = 1000;
 /// Keeps ids and places in the option arena within 31 bits.
 const MAX_ENTRIES: usize = 1 << 30;
+const TYPICAL_WALL_BYTES: usize = 128;
 
 /// A game's value. It has meaning only in the [`Values`] that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -185,7 +186,8 @@ impl Values {
             + map_bytes(&self.sums)
             + map_bytes(&self.atomic_weights)
             + self.order.bytes()
-            + self.thermographs.bytes()
+            + map_bytes(&self.thermographs)
+            + self.thermographs.len() * TYPICAL_WALL_BYTES
     }
 
     /// Whether any result so far has passed a limit, after which all results are void.
@@ -339,6 +341,6 @@ fn simple_fingerprint(Simple { number, ups, star }: Simple) -> Key {
     Key::of_pair(number.0 as u64, u64::from(ups as u32) << 32 | u64::from(star)).with(TAG)
 }
 
-pub(crate) fn map_bytes<K, V>(map: &HashMap<K, V>) -> usize {
+fn map_bytes<K, V>(map: &HashMap<K, V>) -> usize {
     map.capacity() * (size_of::<(K, V)>() + 1) * 8 / 7
 }

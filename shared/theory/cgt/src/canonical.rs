@@ -183,7 +183,7 @@ impl Values {
 }
 
 /// The least number that is missing.
-fn mex(numbers: impl Iterator<Item = u32> + Clone) -> u32 {
+pub fn mex(numbers: impl Iterator<Item = u32> + Clone) -> u32 {
     let mut base = 0;
     loop {
         let bit = |number: u32| 1u64.checked_shl(number.wrapping_sub(base)).unwrap_or(0);

@@ -3,9 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::arena::{LEFT, RIGHT};
-use crate::parse::{self, BEYOND_LIMITS, Form};
+use crate::parse::{self, Form};
 use crate::print::{MAX_NESTING, MAX_TEXT};
-use crate::scanner::fail;
 use crate::{ParseError, Simple, TooLong, Value, Values};
 
 /// A position in a [`GameTree`]. Two are equal exactly when they have the same tree.
@@ -17,6 +16,16 @@ pub enum Follower {
     Node(usize),
 }
 
+impl Follower {
+    /// The simple value that it is, if it is one.
+    pub fn as_simple(self) -> Option<Simple> {
+        match self {
+            Follower::Simple(simple) => Some(simple),
+            Follower::Node(_) => None,
+        }
+    }
+}
+
 /// A game in which braces are kept literally, while names, switches and sums stand for their canonical forms.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GameTree {
@@ -25,7 +34,11 @@ pub struct GameTree {
 }
 
 impl GameTree {
-    /// Reads the notation of [`Values::parse`].
+    /// Reads a game such as `{1,^*||0|-1/2} + Tiny(2) - +-1`. More bars bind more loosely, and `↑ ↓ ± ∗ −` may be
+    /// used. The sign in `-1^` belongs to the number alone.
+    ///
+    /// A text may have 4 MiB, 200 levels of brackets, runs of 8 bars, nimbers up to `*16383`, powers of up to the
+    /// 100th, and sums that take about a second in all. The limits of [`Values::has_overflowed`] hold too.
     pub fn parse(text: &str) -> Result<GameTree, ParseError> {
         let (form, values) = parse::read(text)?;
         let mut builder = Builder { values, ..Builder::default() };
@@ -68,37 +81,6 @@ impl GameTree {
             }
         }
         if text.len() > MAX_TEXT { Err(TooLong) } else { Ok(()) }
-    }
-}
-
-impl Values {
-    /// Reads a value such as `{1,^*||0|-1/2} + Tiny(2) - +-1`. More bars bind more loosely, and `↑ ↓ ± ∗ −` may be
-    /// used. The sign in `-1^` belongs to the number alone.
-    ///
-    /// A text may have 4 MiB, 200 levels of brackets, runs of 8 bars, nimbers up to `*16383`, powers of up to the
-    /// 100th, and sums that take about a second in all. The limits of [`Values::has_overflowed`] hold too.
-    pub fn parse(&mut self, text: &str) -> Result<Value, ParseError> {
-        let tree = GameTree::parse(text)?;
-        let mut known = Vec::with_capacity(tree.nodes.len());
-        for sides in &tree.nodes {
-            let value = self.construct_from(sides, &known);
-            known.push(value);
-        }
-        let value = self.of_follower(tree.root, &known);
-        if self.has_overflowed() { fail(0, BEYOND_LIMITS) } else { Ok(value) }
-    }
-
-    fn construct_from(&mut self, sides: &[Vec<Follower>; 2], known: &[Value]) -> Value {
-        let [left, right]: [Vec<Value>; 2] =
-            sides.each_ref().map(|side| side.iter().map(|&option| self.of_follower(option, known)).collect());
-        self.construct(&left, &right)
-    }
-
-    fn of_follower(&mut self, follower: Follower, known: &[Value]) -> Value {
-        match follower {
-            Follower::Simple(simple) => self.simple(simple),
-            Follower::Node(node) => known[node],
-        }
     }
 }
 
@@ -157,7 +139,10 @@ impl Builder {
             [Follower::Simple(first), _, _, ..] => Simple { star: sides[LEFT].len() as u32, ..first },
             _ if sides[RIGHT].len() > 2 => return None,
             _ => {
-                let value = self.values.construct_from(sides, &[]);
+                let [left, right] = sides.each_ref().map(|side| {
+                    Vec::from_iter(side.iter().filter_map(|option| Some(self.values.simple(option.as_simple()?))))
+                });
+                let value = self.values.construct(&left, &right);
                 self.values.as_simple(value)?
             }
         };

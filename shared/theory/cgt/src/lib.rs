@@ -3,9 +3,12 @@
 //! A [`Values`] holds each canonical form once, so two games are equal exactly when their [`Value`]s are.
 //!
 //! ```
-//! let mut values = plygrid_cgt::Values::default();
-//! let game = values.parse("{3|1} + ^ + ^*")?;
-//! assert_eq!(values.write(game)?, "{3^^*|1^^*}");
+//! use plygrid_cgt::{Dyadic, Values};
+//!
+//! let mut values = Values::default();
+//! let [three, one] = [3, 1].map(|whole| values.simple(Dyadic::integer(whole).into()));
+//! let game = values.construct(&[three], &[one]);
+//! assert_eq!(values.write(game)?, "{3|1}");
 //! assert_eq!(values.mean(game).to_string(), "2");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -27,6 +30,7 @@ mod svg;
 mod thermograph;
 
 pub use arena::{Value, Values};
+pub use canonical::mex;
 pub use dyadic::Dyadic;
 pub use game_tree::{Follower, GameTree};
 pub use print::TooLong;

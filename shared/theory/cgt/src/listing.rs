@@ -86,15 +86,12 @@ fn named_powers(values: &mut Values, number: Dyadic) -> Vec<Power> {
             [(values.up_power(n as u32), format!("<{n}>"), 0), (values.up_series(n as u32), format!("[{n}]"), 1)];
         for (up, suffix, lower_multiple) in kinds {
             for (arrow, power, sign) in [('^', up, 1), ('v', values.negative(up), -1)] {
-                let (value, multiples) =
-                    (values.add(base, power), [vec![sign * lower_multiple; n - 1], vec![sign]].concat());
-                named.push(Power {
-                    value,
-                    name: format!("{arrow}{suffix}"),
-                    expansion: (number, multiples.clone(), 0),
-                });
-                let value = values.add(value, star);
-                named.push(Power { value, name: format!("{arrow}{suffix}*"), expansion: (number, multiples, 1) });
+                let multiples = [vec![sign * lower_multiple; n - 1], vec![sign]].concat();
+                let plain = values.add(base, power);
+                for (value, mark, nimber) in [(plain, "", 0), (values.add(plain, star), "*", 1)] {
+                    let expansion = (number, multiples.clone(), nimber);
+                    named.push(Power { value, name: format!("{arrow}{suffix}{mark}"), expansion });
+                }
             }
         }
     }

@@ -23,7 +23,7 @@ const MAX_POWER: u64 = 100;
 /// Well under a second of adding and comparing.
 const MAX_STEPS: u64 = 10_000_000;
 
-pub(crate) const BEYOND_LIMITS: &str =
+const BEYOND_LIMITS: &str =
     "this value passes a limit: 2^28 for numbers and ups, 2^32 for denominators, or 1000 levels of options";
 
 const MINUS: &[&str] = &["-", "−"];

@@ -17,7 +17,7 @@ const MOST_BARS: usize = 4;
 pub struct TooLong;
 
 impl Values {
-    /// The value as text. [`Values::parse`] reads it back, unless it has a nimber above `*16383`.
+    /// The value as text. [`crate::GameTree::parse`] reads it back, unless it has a nimber above `*16383`.
     pub fn write(&mut self, value: Value) -> Result<String, TooLong> {
         let mut printer = Printer { values: self, text: String::new(), listing: Listing::default() };
         printer.closed(value, 0)?;

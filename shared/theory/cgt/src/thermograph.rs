@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::arena::{LEFT, RIGHT, map_bytes};
+use crate::arena::{LEFT, RIGHT};
 use crate::{Dyadic, Value, Values};
 
 /// What a player can get by moving first at each temperature, counted in their own favour.
@@ -10,7 +10,7 @@ use crate::{Dyadic, Value, Values};
 /// Holds the corners as (temperature, score) in raw units, from temperature 0. From one to the next the score stays
 /// level or falls as fast as the temperature rises. After the last it stays level.
 #[derive(Clone)]
-struct Wall(Vec<(i64, i64)>);
+pub(crate) struct Wall(Vec<(i64, i64)>);
 
 impl Wall {
     fn at(&self, heat: i64) -> i64 {
@@ -78,15 +78,7 @@ fn freezing_point([first, second]: &[Wall; 2]) -> Option<i64> {
 }
 
 /// The walls worked out so far. Both of a value's walls end at its temperature.
-#[derive(Default)]
-pub(crate) struct Thermographs(HashMap<Value, [Wall; 2]>);
-
-impl Thermographs {
-    pub(crate) fn bytes(&self) -> usize {
-        const TYPICAL_WALLS: usize = 128;
-        map_bytes(&self.0) + self.0.len() * TYPICAL_WALLS
-    }
-}
+pub(crate) type Thermographs = HashMap<Value, [Wall; 2]>;
 
 /// How a game's stops close in as every move is taxed more.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,11 +116,11 @@ impl Values {
     }
 
     fn walls(&mut self, value: Value) -> &[Wall; 2] {
-        if !self.thermographs.0.contains_key(&value) {
+        if !self.thermographs.contains_key(&value) {
             let walls = self.build_walls(value);
-            self.thermographs.0.insert(value, walls);
+            self.thermographs.insert(value, walls);
         }
-        &self.thermographs.0[&value]
+        &self.thermographs[&value]
     }
 
     fn build_walls(&mut self, value: Value) -> [Wall; 2] {

@@ -3,6 +3,7 @@
 mod random;
 
 use plygrid_cgt::{Dyadic, Simple, Value, Values};
+use random::Parse;
 
 /// The game cooled by a tax, from the definition, except that it never freezes at the top.
 fn taxed(values: &mut Values, game: Value, tax: Dyadic) -> Value {

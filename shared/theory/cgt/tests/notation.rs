@@ -4,6 +4,7 @@ mod random;
 
 use fastrand::Rng;
 use plygrid_cgt::{Follower, GameTree, TooLong, Value, Values};
+use random::Parse;
 
 fn rewritten(text: &str) -> String {
     let mut values = Values::default();

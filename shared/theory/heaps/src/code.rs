@@ -14,7 +14,8 @@ const LEAVES_TWO: u8 = 4;
 
 /// An octal code such as `0.77`. Digit k governs taking k counters from a heap: 1 allows leaving nothing,
 /// 2 one heap and 4 two non-empty heaps. A leading `4.` allows splitting a heap without taking anything.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, derive_more::Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[debug("{self}")]
 pub struct Code {
     digits: [u8; MAX_DIGITS + 1],
     max_take: u8,
@@ -109,11 +110,5 @@ impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fraction: String = self.digits[1..=self.max_take().max(1)].iter().map(|&d| char::from(b'0' + d)).collect();
         f.pad(&format!("{}.{fraction}", self.digits[0]))
-    }
-}
-
-impl fmt::Debug for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }

@@ -13,6 +13,9 @@ mod oracle;
 mod period;
 mod quotient;
 
+/// Numbers its members in the order of their arrival.
+type Numbering<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
+
 pub use code::{Code, CodeError, MAX_DIGITS};
 pub use lines::LineError;
 pub use mex::nim_values;

@@ -27,7 +27,7 @@ fn values_and_periods_match_the_mex_rule() {
         let (sequence, slow) = (run(&game, 3000), nim_values(&game, 3000));
         assert!(sequence.values().iter().zip(&slow).all(|(&fast, &slow)| u32::from(fast) == slow), "{game}");
         assert_eq!(sequence.period(), slow_period(&slow, game.max_take()), "{game}");
-        sparse += usize::from(sequence.rare_heaps().is_some() && sequence.values().len() == 3000);
+        sparse += usize::from(sequence.has_sparse_space() && sequence.values().len() == 3000);
     }
     assert!(sparse >= 10, "only {sparse} games used a sparse space");
 }

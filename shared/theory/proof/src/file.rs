@@ -1,6 +1,6 @@
 //! A proof as bytes: a line with the version, a line of JSON, and the walk.
 
-use plygrid_game::{Score, Side};
+use plygrid_game::Side;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Refutation, refute};
@@ -23,22 +23,12 @@ pub struct Unreadable(String);
 struct Header {
     position: String,
     misere: bool,
-    strategies: Vec<Strategy>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Strategy {
-    #[serde(with = "Player")]
-    first: Side,
-    #[serde(with = "Player")]
-    player: Side,
-    payoff: Score,
+    strategies: Vec<Guarantee>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Side")]
-enum Player {
+pub(crate) enum Player {
     #[serde(rename = "left")]
     First,
     #[serde(rename = "right")]
@@ -48,10 +38,8 @@ enum Player {
 impl Proof {
     /// The file's contents.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let strategies =
-            self.guarantees.iter().map(|&Guarantee { first, player, payoff }| Strategy { first, player, payoff });
         let header =
-            Header { position: self.position.clone(), misere: self.is_misere, strategies: strategies.collect() };
+            Header { position: self.position.clone(), misere: self.is_misere, strategies: self.guarantees.clone() };
         let header = serde_json::to_string(&header).unwrap_or_default();
         let version = if self.has_steps { 2 } else { 1 };
         [format!("{MAGIC}{version}\n{header}\n").as_bytes(), &self.walk].concat()
@@ -67,16 +55,13 @@ impl Proof {
             let version = String::from_utf8_lossy(&version[..version.len().min(20)]);
             return Err(Unreadable(format!("it has version {version:?}, and this release reads versions 1 and 2")));
         }
-        let header: Header = serde_json::from_slice(lines.next().unwrap_or_default())
+        let Header { position, misere, strategies } = serde_json::from_slice(lines.next().unwrap_or_default())
             .map_err(|error| Unreadable(format!("its header is bad: {error}")))?;
-        if !(1..=MOST_STRATEGIES).contains(&header.strategies.len()) {
+        if !(1..=MOST_STRATEGIES).contains(&strategies.len()) {
             return Err(Unreadable(format!("its header must list 1 to {MOST_STRATEGIES} strategies")));
         }
-        let guarantees =
-            header.strategies.iter().map(|&Strategy { first, player, payoff }| Guarantee { first, player, payoff });
         let walk = lines.next().unwrap_or_default().to_vec();
-        let (guarantees, has_steps) = (guarantees.collect(), version == b"2");
-        Ok(Proof { position: header.position, is_misere: header.misere, guarantees, walk, has_steps })
+        Ok(Proof { position, is_misere: misere, guarantees: strategies, walk, has_steps: version == b"2" })
     }
 }
 

@@ -28,11 +28,14 @@ fn bytes_of(count: usize, situation: &Situation) -> usize {
 }
 
 /// What one strategy shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Guarantee {
     /// Who starts.
+    #[serde(with = "file::Player")]
     pub first: Side,
     /// Whose strategy it is.
+    #[serde(with = "file::Player")]
     pub player: Side,
     /// That player gets at least this. Without points, 1 is a win.
     pub payoff: Score,

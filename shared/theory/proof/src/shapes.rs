@@ -12,11 +12,6 @@ pub(crate) fn numbers(mut cells: Cells) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The cells that are not blocked.
-pub(crate) fn cells(position: &Position) -> Cells {
-    position.left | position.right | position.empty
-}
-
 pub(crate) fn within(position: &Position, cells: Cells) -> Position {
     Position { left: position.left & cells, right: position.right & cells, empty: position.empty & cells, extra: 0 }
 }
@@ -67,7 +62,7 @@ impl Grid {
     /// The position in the top left corner: as it is, upside down, mirrored, and turned half round.
     fn images(&self, position: &Position) -> [Position; 4] {
         let arrange = |position: &Position, lines: &[Cells], stride: usize| {
-            let is_used = |line: &Cells| line & cells(position) != 0;
+            let is_used = |line: &Cells| line & position.cells() != 0;
             let (first, last) = (lines.iter().position(is_used), lines.iter().rposition(is_used));
             let (first, last) = (first.unwrap_or(0), last.unwrap_or(0));
             let reverse = |set: Cells| -> Cells {
@@ -89,7 +84,7 @@ impl Grid {
     /// Whether a half turn exchanges the colours, and takes no cell on to or beside itself.
     pub(crate) fn can_be_mirrored(&self, position: &Position) -> bool {
         let [upright, _, _, turned] = self.images(position);
-        let used = cells(&upright);
+        let used = upright.cells();
         let count = used.count_ones() as usize;
         // A half turn reverses the order of the cells.
         let are_apart = || {

@@ -6,7 +6,7 @@ use plygrid_game::Side;
 use plygrid_memory::DOUBLING;
 use plygrid_rulesets::{Cells, Contest, Floor, Kind, LEFT, Law, Position, RIGHT, Situation, Switch};
 
-use crate::shapes::{Grid, cells, with_colours_exchanged, within};
+use crate::shapes::{Grid, with_colours_exchanged, within};
 
 /// The most cells of a component that is replaced by its value.
 const MOST_FREE_CELLS: u32 = 12;
@@ -86,7 +86,7 @@ impl<'a> Sums<'a> {
             Moves::Crossing | Moves::Dominoes => grid.regions(position.empty),
             Moves::Captures => grid.regions(position.left | position.right),
             Moves::Placements if self.contest.rulesets()[rules].kind() == Kind::Impartial => vec![position.empty],
-            Moves::Placements => vec![cells(&position)],
+            Moves::Placements => vec![position.cells()],
         };
         let can_be_played = |region: &Cells| *moves == Moves::Placements || !region.is_power_of_two();
         let regions = regions.into_iter().filter(can_be_played);
@@ -110,7 +110,7 @@ impl<'a> Sums<'a> {
     }
 
     fn add(&mut self, form: &mut Form, part @ (rules, position): Part) {
-        let size = cells(&position).count_ones();
+        let size = position.cells().count_ones();
         let is_small = match &self.boards[rules] {
             Some((_, Moves::Crossing | Moves::Dominoes)) if size <= MOST_FREE_CELLS => true,
             Some((_, Moves::Captures)) if size <= MOST_PIECES => true,
@@ -141,8 +141,7 @@ impl<'a> Sums<'a> {
         let value = self.components(part).into_iter().fold(Value::ZERO, |sum, component @ (rules, position)| {
             let value = self.known.get(&component).copied().unwrap_or_else(|| {
                 let [left, right] = [LEFT, RIGHT].map(|side| {
-                    let mut options = Vec::new();
-                    self.contest.rulesets()[rules].options(&position, side, &mut options);
+                    let options = self.contest.rulesets()[rules].options_of(&position, side);
                     Vec::from_iter(options.into_iter().map(|option| self.value((rules, option))))
                 });
                 self.values.construct(&left, &right)

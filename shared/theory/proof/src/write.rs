@@ -10,7 +10,7 @@ use plygrid_rulesets::{Contest, Situation};
 use crate::chains::Connections;
 use crate::file::push_number;
 use crate::steps::{self, Lemmas};
-use crate::{Guarantee, Proof, bytes_of, shapes};
+use crate::{Guarantee, Proof, bytes_of};
 use threats::ThreatWriter;
 
 /// Why no proof was made.
@@ -83,8 +83,7 @@ impl<'a> Prover<'a> {
     fn write_chain(&mut self, start: &Situation, &Guarantee { player, .. }: &Guarantee) -> Result<bool, ProverError> {
         let Prover { contest, limit, choose, walk, positions, claim, .. } = self;
         // With a blocked cell, the board may fill up with no chain.
-        let is_whole =
-            |one: &Connections| shapes::cells(&start.summands[0].1).count_ones() as usize == one.neighbours.len();
+        let is_whole = |one: &Connections| start.summands[0].1.cells().count_ones() as usize == one.neighbours.len();
         let connections = Connections::new(contest, start, player).filter(is_whole);
         let Some(connections) = connections.filter(|_| self.lemmas.is_some() && contest.can_move(start)) else {
             return Ok(false);

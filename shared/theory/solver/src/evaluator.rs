@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use plygrid_cgt::{Simple, Value, Values};
+use plygrid_cgt::{Simple, Value, Values, mex};
 use plygrid_game::{Key, Side};
 use plygrid_memory::{Claim, DOUBLING};
 use plygrid_rulesets::{Component, Contest, Kind, LEFT, Position, RIGHT, Ruleset, Sign, Switch};
@@ -138,11 +138,7 @@ impl Evaluator {
         watch(self)?;
         let left = self.of_options(rules, position, LEFT, watch)?;
         let value = if rules.is_impartial {
-            let mut is_reached = vec![false; left.len() + 1];
-            for simple in left.iter().filter_map(|&value| self.values.as_simple(value)) {
-                is_reached[(simple.star as usize).min(left.len())] = true;
-            }
-            let star = is_reached.iter().position(|&is_reached| !is_reached).unwrap_or_default() as u32;
+            let star = mex(left.iter().filter_map(|&value| self.values.as_simple(value)).map(|simple| simple.star));
             self.values.simple(Simple { star, ..Simple::default() })
         } else {
             let right = self.of_options(rules, position, RIGHT, watch)?;

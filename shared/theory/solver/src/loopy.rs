@@ -1,6 +1,6 @@
 //! Games whose positions repeat, solved backwards from their ends. They have a few hundred situations at most.
 
-use foldhash::HashMap;
+use indexmap::IndexSet;
 use plygrid_game::{Game, MoveIndex, Score};
 use plygrid_rulesets::{Contest, Kind, Situation};
 
@@ -8,7 +8,7 @@ use crate::points::for_side;
 
 /// The payoff of every situation that can be reached, and a move that makes progress towards it.
 pub(crate) struct Retrograde {
-    numbers: HashMap<Situation, usize>,
+    situations: IndexSet<Situation>,
     /// Left's payoff.
     payoffs: Vec<Score>,
     best: Vec<Option<MoveIndex>>,
@@ -16,15 +16,10 @@ pub(crate) struct Retrograde {
 
 impl Retrograde {
     pub(crate) fn solve(contest: &Contest, start: &Situation) -> Retrograde {
-        let (mut situations, mut children) = (vec![start.clone()], Vec::<Vec<usize>>::new());
-        let mut numbers = HashMap::from_iter([(start.clone(), 0)]);
-        while let Some(situation) = situations.get(children.len()).cloned() {
-            let number = |legal| {
-                *numbers.entry(contest.play(&situation, legal)).or_insert_with_key(|child| {
-                    situations.push(child.clone());
-                    situations.len() - 1
-                })
-            };
+        let mut situations = IndexSet::from([start.clone()]);
+        let mut children = Vec::<Vec<usize>>::new();
+        while let Some(situation) = situations.get_index(children.len()).cloned() {
+            let number = |legal| situations.insert_full(contest.play(&situation, legal)).0;
             children.push(contest.moves(&situation).into_iter().map(number).collect());
         }
         let endless = if let Kind::Loopy { endless } = contest.kind() { endless } else { 0 };
@@ -47,13 +42,13 @@ impl Retrograde {
                 payoffs[number] = before[child];
             }
             if payoffs == before {
-                return Retrograde { numbers, payoffs, best };
+                return Retrograde { situations, payoffs, best };
             }
         }
     }
 
     /// Left's payoff, and the mover's best move.
     pub(crate) fn get(&self, situation: &Situation) -> Option<(Score, Option<MoveIndex>)> {
-        self.numbers.get(situation).map(|&number| (self.payoffs[number], self.best[number]))
+        self.situations.get_index_of(situation).map(|number| (self.payoffs[number], self.best[number]))
     }
 }

@@ -116,7 +116,7 @@ impl Engine {
         let mut parameters = command.parameters.clone();
         self.send(&[Line::new("hub")])?;
         loop {
-            let line = self.receive(patience)?;
+            let line = patience.receive(&self.lines)?;
             match (line.command(), line.get("name"), line.get("values")) {
                 ("wait", ..) => break,
                 ("id", Some(name), _) => {
@@ -133,7 +133,7 @@ impl Engine {
         }
         let set = |(name, value): &(String, String)| Line::new("set-param").with("name", name).with("value", value);
         self.send(&Vec::from_iter(parameters.iter().map(set).chain([Line::new("init")])))?;
-        while self.receive(patience)?.command() != "ready" {}
+        while patience.receive(&self.lines)?.command() != "ready" {}
         self.is_ready = true;
         Ok(())
     }
@@ -181,7 +181,7 @@ impl Engine {
         self.is_ready = false;
         self.send(&[Line::new("new-game"), Line::new("ping")])?;
         let patience = &mut Patience::new(Some(START_TIME), is_stopped);
-        while self.receive(patience)?.command() != "pong" {}
+        while patience.receive(&self.lines)?.command() != "pong" {}
         self.is_ready = true;
         Ok(())
     }
@@ -209,7 +209,7 @@ impl Engine {
     fn await_move(&mut self, patience: &mut Patience) -> Result<Info, Fault> {
         let mut info = Info::default();
         loop {
-            let line = self.receive(patience)?;
+            let line = patience.receive(&self.lines)?;
             match line.command() {
                 "info" => info.update(&line),
                 "done" => {
@@ -231,10 +231,6 @@ impl Engine {
         let written = self.child.stdin.as_mut().and_then(|input| input.write_all(text.as_bytes()).ok());
         written.ok_or(Fault::Gone)
     }
-
-    fn receive(&self, patience: &mut Patience) -> Result<Line, Fault> {
-        patience.receive(&self.lines)
-    }
 }
 
 impl Drop for Engine {
@@ -243,7 +239,7 @@ impl Drop for Engine {
             self.child.stdin = None;
             let mut never = || false;
             let patience = &mut Patience::new(Some(OBEY_TIME), &mut never);
-            while self.receive(patience).is_ok() {}
+            while patience.receive(&self.lines).is_ok() {}
         }
         let _ = self.child.kill();
         let _ = self.child.wait();

@@ -106,7 +106,7 @@ impl Grid {
 }
 
 /// `a` to `z`, then `aa`.
-fn column_name(column: usize) -> String {
+pub(crate) fn column_name(column: usize) -> String {
     let letter = |number: usize| char::from(b'a' + number as u8);
     (column / 26).checked_sub(1).map(letter).into_iter().chain([letter(column % 26)]).collect()
 }

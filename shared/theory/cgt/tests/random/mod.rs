@@ -1,7 +1,7 @@
 //! Random values for the tests.
 
 use fastrand::Rng;
-use plygrid_cgt::{Value, Values};
+use plygrid_cgt::{Follower, GameTree, ParseError, Value, Values};
 
 /// Values built from earlier ones. Odd seeds give all-small ones.
 pub(crate) fn values(seed: u64, count: usize, values: &mut Values) -> Vec<Value> {
@@ -14,4 +14,26 @@ pub(crate) fn values(seed: u64, count: usize, values: &mut Values) -> Vec<Value>
         made.push(values.construct(&left, &right));
     }
     made
+}
+
+/// Reads a game's text as its value.
+pub(crate) trait Parse {
+    fn parse(&mut self, text: &str) -> Result<Value, ParseError>;
+}
+
+impl Parse for Values {
+    fn parse(&mut self, text: &str) -> Result<Value, ParseError> {
+        let tree = GameTree::parse(text)?;
+        let value_of = |values: &mut Values, follower: &Follower, known: &[Value]| match *follower {
+            Follower::Simple(simple) => values.simple(simple),
+            Follower::Node(node) => known[node],
+        };
+        let mut known = Vec::new();
+        for sides in tree.nodes() {
+            let [left, right] =
+                sides.each_ref().map(|side| Vec::from_iter(side.iter().map(|option| value_of(self, option, &known))));
+            known.push(self.construct(&left, &right));
+        }
+        Ok(value_of(self, &tree.root(), &known))
+    }
 }

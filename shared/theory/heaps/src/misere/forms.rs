@@ -1,12 +1,10 @@
 //! Heaps reduced to their game forms, so that the search treats equal heaps as one and adders as shifts.
 
-use std::rc::Rc;
-
 use foldhash::HashMap;
 
 use super::search::Allowance;
 use super::{Adder, GenusError, Heap};
-use crate::Code;
+use crate::{Code, Numbering};
 
 /// Identifies a game that is not known to be an adder.
 pub(super) type Form = u32;
@@ -20,8 +18,7 @@ pub(super) struct Parts {
 
 #[derive(Default)]
 pub(super) struct Forms {
-    options: Vec<Rc<[Parts]>>,
-    by_options: HashMap<Rc<[Parts]>, Form>,
+    options: Numbering<Box<[Parts]>>,
     /// The heaps reduced so far for each code, and for Nim under `None`.
     heaps: HashMap<Option<Code>, Vec<Parts>>,
 }
@@ -64,16 +61,11 @@ impl Forms {
         if let Some(adder) = adders.and_then(|adders| Adder::with_options(&adders)) {
             return Ok(Parts { forms: [None; 2], adder });
         }
-        let form = match self.by_options.get(&options[..]) {
-            Some(&form) => form,
-            None => {
-                allowance.allocate_entry(size_of_val(&options[..]))?;
-                let (form, options) = (self.options.len() as Form, Rc::<[Parts]>::from(options));
-                self.options.push(options.clone());
-                self.by_options.insert(options, form);
-                form
-            }
-        };
-        Ok(Parts { forms: [None, Some(form)], adder: Adder(0) })
+        let bytes = size_of_val(&options[..]);
+        let (form, is_new) = self.options.insert_full(options.into());
+        if is_new {
+            allowance.allocate_entry(bytes)?;
+        }
+        Ok(Parts { forms: [None, Some(form as Form)], adder: Adder(0) })
     }
 }

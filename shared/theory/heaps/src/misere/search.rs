@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::forms::{Form, Forms};
 use super::{Adder, Genus};
-use crate::Code;
 use crate::meter::{Meter, Stopped};
+use crate::{Code, Numbering};
 
 /// What an entry of a hash table costs beyond its contents, with the room needed while the table grows.
 const ENTRY_BYTES: usize = 104;
@@ -87,7 +87,7 @@ const OPTION_BYTES: usize = 2 * size_of::<(usize, Adder)>();
 /// Keeps its own stack, since a line of play can be millions of moves long.
 fn search(forms: &Forms, position: Box<[Form]>, allowance: &mut Allowance) -> Result<Genus, GenusError> {
     // Millions of positions share a few genera.
-    let (mut genera, mut genus_index) = (Vec::<Genus>::new(), HashMap::<Genus, usize>::default());
+    let mut genera = Numbering::<Genus>::default();
     let mut solved = HashMap::<Box<[Form]>, usize>::default();
     let (mut frame, mut parents) = (Frame { position, ..Frame::default() }, Vec::new());
     let mut child = Vec::new();
@@ -98,10 +98,7 @@ fn search(forms: &Forms, position: Box<[Form]>, allowance: &mut Allowance) -> Re
             let options: Vec<_> = frame.options.iter().map(|&(index, adder)| (&genera[index], adder)).collect();
             let genus = Genus::from_options(&options);
             let Some(parent) = parents.pop() else { return Ok(genus) };
-            let index = *genus_index.entry(genus).or_insert_with_key(|genus| {
-                genera.push(genus.clone());
-                genera.len() - 1
-            });
+            let (index, _) = genera.insert_full(genus);
             solved.insert(std::mem::replace(&mut frame, parent).position, index);
             allowance.used -= 2 * size_of::<Frame>();
             continue;

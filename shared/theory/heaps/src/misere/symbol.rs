@@ -11,18 +11,12 @@ use super::Adder;
 const MAX_GAMMAS: usize = 256;
 
 /// Who wins under misère play.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, derive_more::Display, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     /// The player to move wins.
     N,
     /// The player to move loses.
     P,
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Outcome::N { "N" } else { "P" })
-    }
 }
 
 /// A position's normal-play nim value and its gammas: gamma k is the misère nim value of the position plus k Nim

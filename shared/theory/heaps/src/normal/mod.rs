@@ -118,6 +118,11 @@ impl NimSequence {
         &self.values
     }
 
+    /// The value of a heap that has been computed, or that a proved period reaches.
+    pub fn value(&self, heap: usize) -> Option<u16> {
+        self.values.get(self.period.map_or(heap, |period| period.reduce(heap as u64))).copied()
+    }
+
     /// The largest value so far; once the period is proved, the largest of all.
     pub fn largest_value(&self) -> u16 {
         self.largest
@@ -128,8 +133,8 @@ impl NimSequence {
         self.period
     }
 
-    /// How many heaps have rare values, or `None` while the game shows no sparse space.
-    pub fn rare_heaps(&self) -> Option<usize> {
-        self.splits.rare_heaps()
+    /// Whether few enough heaps have rare values for the rare/common method to pay.
+    pub fn has_sparse_space(&self) -> bool {
+        self.splits.has_sparse_space()
     }
 }

@@ -20,7 +20,6 @@ pub(super) struct Splits {
     space: Option<SparseSpace>,
     /// The rare heaps larger than `SMALL_PARTS` and their values.
     rare: Vec<(u32, u16)>,
-    small_rare: usize,
     /// A power of two above all values, in 64-bit words.
     words: usize,
     /// For each recent total of counters, the values that some split of it is known to have, as bits.
@@ -42,7 +41,6 @@ impl Splits {
             takes: code.split_takes().collect(),
             space: SparseSpace::choose(code, values, bound),
             rare: Vec::new(),
-            small_rare: 0,
             words: bound / 64,
             known: vec![0; RING * bound / 64],
             marks: Box::new([0; 1 << 16]),
@@ -64,8 +62,8 @@ impl Splits {
         usize::from(largest) >= 64 * self.words || heap >= self.stale_at_heap || self.rare.len() >= self.stale_at_rare
     }
 
-    pub(super) fn rare_heaps(&self) -> Option<usize> {
-        self.space.map(|_| self.small_rare + self.rare.len())
+    pub(super) fn has_sparse_space(&self) -> bool {
+        self.space.is_some()
     }
 
     pub(super) fn take_work(&mut self) -> u64 {
@@ -85,11 +83,8 @@ impl Splits {
     }
 
     fn note(&mut self, heap: usize, value: u16) {
-        match self.space {
-            Some(space) if !space.is_rare(heap, value.into()) => {}
-            Some(_) if heap <= SMALL_PARTS => self.small_rare += 1,
-            Some(_) => self.rare.push((heap as u32, value)),
-            None => {}
+        if heap > SMALL_PARTS && self.space.is_some_and(|space| space.is_rare(heap, value.into())) {
+            self.rare.push((heap as u32, value));
         }
     }
 

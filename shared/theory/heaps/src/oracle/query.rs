@@ -87,10 +87,7 @@ impl Oracle {
 
     fn winning_move(&self, heaps: &[u64], tally: &Tally) -> Option<Move> {
         let mut tried = HashSet::default();
-        heaps.iter().enumerate().find_map(|(index, &heap)| {
-            if !tried.insert(heap) {
-                return None;
-            }
+        heaps.iter().enumerate().filter(|&(_, heap)| tried.insert(heap)).find_map(|(index, &heap)| {
             let (entry, adder) = self.without(tally, heap);
             let mut options = self.code.distinct_options(heap, self.period);
             let parts = options.find(|&[left, right]| {

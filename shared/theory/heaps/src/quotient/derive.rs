@@ -1,11 +1,10 @@
 //! Extending a quotient heap by heap.
 
-use foldhash::HashMap;
-
 use super::diagram::Diagrams;
 use super::monoid::{Element, Monoid};
 use super::verify::Verifier;
 use super::{MAX_ORDER, MAX_QUOTIENT_HEAP, Quotient};
+use crate::Numbering;
 use crate::meter::{Meter, Stopped};
 
 /// The diagrams recurse once for each size of heap.
@@ -81,15 +80,12 @@ impl Deriver {
     /// set of lost positions.
     fn enlarged(&mut self, meter: &mut Meter) -> Result<Quotient, Halt> {
         let largest = self.quotient.heaps.len();
-        let mut sets = vec![self.diagrams.lost(largest, meter)?];
-        let mut elements = HashMap::from_iter([(sets[0], 0)]);
+        let mut sets = Numbering::from_iter([self.diagrams.lost(largest, meter)?]);
         let mut products = vec![Vec::<Element>::new(); largest + 1];
-        while let Some(&set) = sets.get(products[0].len()) {
+        while let Some(&set) = sets.get_index(products[0].len()) {
             for (heap, row) in (0..).zip(&mut products) {
-                row.push(*elements.entry(self.diagrams.shift(set, heap, meter)?).or_insert_with_key(|&new| {
-                    sets.push(new);
-                    (sets.len() - 1) as Element
-                }));
+                let (element, _) = sets.insert_full(self.diagrams.shift(set, heap, meter)?);
+                row.push(element as Element);
             }
             if sets.len() > MAX_ORDER {
                 return Err(Halt::Order);

@@ -3,14 +3,12 @@
 //! A node branches on how many heaps of one size there are. Its branches are ultimately periodic, and lead to nodes for
 //! smaller heaps. Each set has just one node, so a sequence of sets is known to repeat as soon as a node does.
 
-use std::rc::Rc;
-
 use foldhash::HashMap;
 use plygrid_memory::{Claim, DOUBLING};
 
 use super::Halt;
 use crate::meter::Meter;
-use crate::{Code, Period};
+use crate::{Code, Numbering, Period};
 
 /// A node's number.
 pub(super) type Set = u32;
@@ -22,18 +20,17 @@ const MOST_BRANCHES: usize = 256;
 /// About what making a node costs, in the steps of a [`Meter`].
 const STEPS_PER_NODE: usize = 100;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 struct Node {
     heap: u16,
     /// Where the branches that repeat begin.
     preperiod: u16,
-    branches: Rc<[Set]>,
+    branches: Box<[Set]>,
 }
 
 pub(super) struct Diagrams {
     code: Code,
-    nodes: Vec<Node>,
-    numbers: HashMap<Node, Set>,
+    nodes: Numbering<Node>,
     unions: HashMap<(Set, Set), Set>,
     shifts: HashMap<(Set, u16), Set>,
     parents: HashMap<(Set, u16), Set>,
@@ -43,9 +40,9 @@ pub(super) struct Diagrams {
 
 impl Diagrams {
     pub(super) fn new(code: Code) -> Diagrams {
-        let nodes = Vec::from([NONE, ALL].map(|set| Node { heap: 0, preperiod: 0, branches: [set].into() }));
-        let (numbers, unions, shifts, parents, solutions, claim) = Default::default();
-        Diagrams { code, nodes, numbers, unions, shifts, parents, solutions, claim }
+        let nodes = Numbering::from_iter([NONE, ALL].map(|set| Node { heap: 0, preperiod: 0, branches: [set].into() }));
+        let (unions, shifts, parents, solutions, claim) = Default::default();
+        Diagrams { code, nodes, unions, shifts, parents, solutions, claim }
     }
 
     /// The lost positions among those with heaps of at most this size.
@@ -99,16 +96,13 @@ impl Diagrams {
             return Ok(only);
         }
         let node = Node { heap, preperiod: start as u16, branches: branches.into() };
-        if let Some(&known) = self.numbers.get(&node) {
-            return Ok(known);
+        if let Some(known) = self.nodes.get_index_of(&node) {
+            return Ok(known as Set);
         }
         let remembered = self.unions.len() + self.shifts.len() + self.parents.len() + self.solutions.len();
         let bytes = self.nodes.len() * (2 * size_of::<Node>() + 32) + remembered * size_of::<[Set; 4]>();
         self.claim.cover(DOUBLING * bytes).map_err(|shortage| Halt::Memory(shortage.to_string()))?;
-        let set = self.nodes.len() as Set;
-        self.nodes.push(node.clone());
-        self.numbers.insert(node, set);
-        Ok(set)
+        Ok(self.nodes.insert_full(node).0 as Set)
     }
 
     fn union(&mut self, one: Set, other: Set, meter: &mut Meter) -> Result<Set, Halt> {

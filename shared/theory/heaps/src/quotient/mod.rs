@@ -12,6 +12,7 @@ mod verify;
 
 pub use derive::{Deriver, Halt};
 pub use presentation::Named;
+pub use verify::QuotientError;
 
 use crate::period::guy_smith;
 use crate::{Code, Move, Outcome, Period};
@@ -23,11 +24,6 @@ pub const MAX_ORDER: usize = 4096;
 pub const MAX_QUOTIENT_HEAP: usize = 5000;
 /// The most work for a quick quotient: some tenths of a second. It is counted, so every process gets as far.
 const QUICK_STEPS: u64 = 50_000_000;
-
-/// What is wrong with a quotient's claims.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct QuotientError(String);
 
 /// The quotient of an octal game's heaps up to some size. It prints as its file and parses from it.
 #[derive(Clone, Debug)]

@@ -3,8 +3,8 @@
 //! By induction it is enough that no move joins two losing positions, and that each other position with a move has one
 //! to a losing position.
 
-use super::monoid::{Element, IDENTITY, Monoid};
-use super::{Quotient, QuotientError};
+use super::Quotient;
+use super::monoid::{Element, IDENTITY};
 use crate::meter::{Meter, Stopped};
 
 /// A set of elements, a bit for each.
@@ -45,7 +45,6 @@ struct Suspect {
 
 pub(super) struct Verifier<'a> {
     quotient: &'a Quotient,
-    monoid: &'a Monoid,
     /// Without those that win wherever an earlier heap with their element does.
     heaps: Vec<Heap>,
 }
@@ -65,13 +64,13 @@ impl Quotient {
         let sizes = (1..self.heaps.len()).filter(|size| (*size as u32).checked_rem(shares) == Some(share));
         let Ok(verifier) = Verifier::new(self, meter) else { return Ok(false) };
         if self.monoid.is_losing(IDENTITY) || !self.monoid.is_reduced() {
-            return Err(QuotientError("its identity is losing, or two of its elements cannot be told apart".into()));
+            return Err(QuotientError::NotReduced);
         }
         for size in sizes {
             let wins_beside = verifier.wins_beside(size);
             match verifier.fault(size, self.heaps[size], wins_beside.as_ref(), meter) {
                 Ok(None) => {}
-                Ok(Some(fault)) => return Err(QuotientError(fault.to_string())),
+                Ok(Some(fault)) => return Err(fault),
                 Err(Stopped) => return Ok(false),
             }
         }
@@ -79,8 +78,12 @@ impl Quotient {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-enum Fault {
+/// What is wrong with a quotient's claims.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum QuotientError {
+    #[error("its identity is losing, or two of its elements cannot be told apart")]
+    NotReduced,
     #[error("heap {0} has no move, and yet is not the identity")]
     Idle(usize),
     #[error("a move in heap {0} leads from one losing position to another")]
@@ -91,7 +94,7 @@ enum Fault {
 
 impl<'a> Verifier<'a> {
     pub(super) fn new(quotient: &'a Quotient, meter: &mut Meter) -> Result<Verifier<'a>, Stopped> {
-        let mut verifier = Verifier { quotient, monoid: &quotient.monoid, heaps: Vec::new() };
+        let mut verifier = Verifier { quotient, heaps: Vec::new() };
         for (size, &element) in quotient.heaps.iter().enumerate() {
             meter.charge(size + quotient.order())?;
             let Some(wins_beside) = verifier.wins_beside(size) else { continue };
@@ -106,7 +109,7 @@ impl<'a> Verifier<'a> {
     pub(super) fn element_for_next_heap(&self, meter: &mut Meter) -> Result<Option<Element>, Stopped> {
         let size = self.quotient.heaps.len();
         let wins_beside = self.wins_beside(size);
-        for element in self.monoid.elements() {
+        for element in self.quotient.monoid.elements() {
             if self.fault(size, element, wins_beside.as_ref(), meter)?.is_none() {
                 return Ok(Some(element));
             }
@@ -116,8 +119,8 @@ impl<'a> Verifier<'a> {
 
     /// `None` for a heap with no move.
     fn wins_beside(&self, size: usize) -> Option<Elements> {
-        let (monoid, heaps) = (self.monoid, &self.quotient.heaps);
-        let options = self.quotient.code.options(size).map(|(left, right)| monoid.times(heaps[left], heaps[right]));
+        let Quotient { code, monoid, heaps, .. } = self.quotient;
+        let options = code.options(size).map(|(left, right)| monoid.times(heaps[left], heaps[right]));
         let mut options = Vec::from_iter(options);
         options.sort_unstable();
         options.dedup();
@@ -140,24 +143,25 @@ impl<'a> Verifier<'a> {
         element: Element,
         wins_beside: Option<&Elements>,
         meter: &mut Meter,
-    ) -> Result<Option<Fault>, Stopped> {
-        let Some(wins_beside) = wins_beside else { return Ok((element != IDENTITY).then_some(Fault::Idle(size))) };
-        let monoid = self.monoid;
+    ) -> Result<Option<QuotientError>, Stopped> {
+        let Some(wins_beside) = wins_beside else {
+            return Ok((element != IDENTITY).then_some(QuotientError::Idle(size)));
+        };
+        let monoid = &self.quotient.monoid;
         meter.charge(monoid.order())?;
         if monoid.elements().any(|rest| wins_beside.has(rest) && monoid.is_losing(monoid.times(element, rest))) {
-            return Ok(Some(Fault::TwoLosses(size)));
+            return Ok(Some(QuotientError::TwoLosses(size)));
         }
         if self.is_like_an_earlier(size, element, wins_beside) {
             return Ok(None);
         }
-        Ok(self
-            .position_without_a_win(&Heap { size, element, wins_beside: wins_beside.clone() }, meter)?
-            .map(Fault::NoWin))
+        let heap = Heap { size, element, wins_beside: wins_beside.clone() };
+        Ok(self.position_without_a_win(&heap, meter)?.map(QuotientError::NoWin))
     }
 
     /// Adds heaps of one size after another. Of the suspects with one product, only the worst need be kept.
     fn position_without_a_win(&self, largest: &Heap, meter: &mut Meter) -> Result<Option<Vec<usize>>, Stopped> {
-        let monoid = self.monoid;
+        let monoid = &self.quotient.monoid;
         let winning = monoid.elements().filter(|&element| !monoid.is_losing(element));
         let nothing = Suspect { heaps: Vec::new(), stuck_beside: Elements::of(monoid.order(), winning) };
         let (mut kept, mut pending) = (vec![Vec::<Suspect>::new(); monoid.order()], vec![(IDENTITY, nothing)]);

@@ -8,7 +8,7 @@ use plygrid_rulesets::{Cells, LEFT, Position, Situation};
 use super::ProverError;
 use crate::chains::{Connections, NEW};
 use crate::file::push_number;
-use crate::shapes::{cells, numbers};
+use crate::shapes::numbers;
 
 /// Whether a situation's mover wins. It is told of the connections so far.
 type Oracle<'a> = &'a mut dyn FnMut(&Situation, &Connections) -> Result<bool, ProverError>;
@@ -73,7 +73,7 @@ impl ThreatWriter<'_> {
     /// Whether the player wins, if every other cell is the opponent's.
     fn is_won(&mut self, stones: Cells, free: Cells, mover: Side) -> Result<bool, ProverError> {
         let (rules, start) = self.start.summands[0];
-        let others = cells(&start) & !stones & !free;
+        let others = start.cells() & !stones & !free;
         let (left, right) = if self.player == LEFT { (stones, others) } else { (others, stones) };
         let summands = vec![(rules, Position { left, right, empty: free, ..start })];
         Ok((self.wins)(&Situation { summands, mover }, &self.connections)? == (mover == self.player))

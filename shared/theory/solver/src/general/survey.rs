@@ -2,6 +2,7 @@
 //! Every process plays the same ones.
 
 use plygrid_game::{Key, Score};
+use plygrid_search::SearchError;
 
 use super::Outset;
 use super::referee::{Referee, choosers};
@@ -15,10 +16,7 @@ const STEPS: [u64; 2] = [4000, 300];
 ///
 /// # Errors
 /// If one of the games meets a fault in the rules.
-pub(super) fn constant_sum(
-    referee: &mut Referee,
-    outset: &Outset,
-) -> Result<Option<Score>, plygrid_search::SearchError> {
+pub(super) fn constant_sum(referee: &mut Referee, outset: &Outset) -> Result<Option<Score>, SearchError> {
     let mut steps = STEPS[usize::from(!outset.machine.is_circuit())];
     let mut sum = None;
     let mut is_suited = referee.roles().len() == 2;

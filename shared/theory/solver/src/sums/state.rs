@@ -39,7 +39,7 @@ impl Part {
 
     #[inline]
     pub(super) fn size(&self) -> u32 {
-        (self.position.left | self.position.right | self.position.empty).count_ones()
+        self.position.cells().count_ones()
     }
 }
 
