@@ -2,7 +2,6 @@
 //!
 //! A process that mostly sleeps wakes with cold caches, so its own CPU time is several times too much.
 
-use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -25,7 +24,8 @@ pub struct Work {
 }
 
 /// The nanoseconds for one of each kind of [`Work`], in that order. As text they are joined by commas.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, derive_more::Display, PartialEq)]
+#[display("{}", _0.map(|cost| cost.to_string()).join(","))]
 pub struct Tariff([f64; 5]);
 
 impl Tariff {
@@ -37,12 +37,6 @@ impl Tariff {
     pub(crate) fn price(&self, Work { nodes, writes, messages, bytes, entries }: Work) -> Duration {
         let parts = self.0.iter().zip([nodes, writes, messages, bytes, entries]);
         Duration::from_nanos(parts.map(|(cost, count)| cost * count as f64).sum::<f64>() as u64)
-    }
-}
-
-impl fmt::Display for Tariff {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0.map(|cost| cost.to_string()).join(","))
     }
 }
 

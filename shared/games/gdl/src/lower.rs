@@ -1,8 +1,10 @@
 //! Turns syntax trees into safe rules.
 
+use bit_iter::BitIter;
+
 use crate::error::{ParseError, Place, fail_if};
 use crate::formula::Formula;
-use crate::rule::{Atom, Condition, Literal, Pattern, Rule, Variables, members};
+use crate::rule::{Atom, Condition, Literal, Pattern, Rule, Variables};
 use crate::symbols::{DOES, Symbol, Symbols, TERMINAL, TRUE, keyword_arity};
 use crate::syntax::Expr;
 use crate::terms::{MAX_DEPTH, MAX_SIZE, Terms};
@@ -112,7 +114,7 @@ impl<'a> Lowering<'a> {
             check_length(body.len(), place)?;
             let bound = body.iter().fold(0, |set, literal| set | literal.binds());
             let needed = body.iter().fold(head.pattern.variables(), |set, literal| set | literal.needs);
-            if let Some(Expr { name, place, .. }) = members(needed & !bound).next().map(|at| self.variables[at]) {
+            if let Some(Expr { name, place, .. }) = BitIter::from(needed & !bound).next().map(|at| self.variables[at]) {
                 let relation = self.symbols.name(head.relation);
                 if self.unused.contains(&relation) {
                     continue;
@@ -131,7 +133,7 @@ impl<'a> Lowering<'a> {
         let mut bound = if head.relation > TERMINAL { head.pattern.variables() } else { 0 };
         for part in parts {
             if let Formula::Literal(literal) = part
-                && let Some(variable) = members(literal.needs & !bound).next()
+                && let Some(variable) = BitIter::from(literal.needs & !bound).next()
                 && self.out.warnings.len() < MAX_WARNINGS
             {
                 let (place, name) = (literal.place, &self.variables[variable].name);

@@ -1,19 +1,13 @@
 //! Rules as the reasoner uses them: a head, and a conjunction of literals.
 
+use bit_iter::BitIter;
+
 use crate::error::{Overrun, Place};
 use crate::symbols::Symbol;
 use crate::terms::{Args, HOLE, Term, Terms};
 
 /// A set of one rule's variables, a bit for each.
 pub(crate) type Variables = u128;
-
-pub(crate) fn members(mut set: Variables) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lowest
-    })
-}
 
 /// A term that may hold variables.
 #[derive(Clone, Debug)]
@@ -91,7 +85,7 @@ pub(crate) struct Atom {
 impl Atom {
     /// An atom of an invented relation, with these variables as arguments.
     pub(crate) fn over(relation: Symbol, variables: Variables) -> Atom {
-        Atom { relation, pattern: Pattern::Apply(relation, members(variables).map(Pattern::Variable).collect()) }
+        Atom { relation, pattern: Pattern::Apply(relation, BitIter::from(variables).map(Pattern::Variable).collect()) }
     }
 }
 

@@ -4,6 +4,7 @@
 //! is the free cells that this takes. A threat is a move that makes a connection, and threats whose carriers have no
 //! cell in common are a connection, since one move cannot stop them all.
 
+use bit_iter::BitIter;
 use foldhash::HashMap;
 use plygrid_game::Side;
 use plygrid_memory::Claim;
@@ -11,7 +12,6 @@ use plygrid_rulesets::{Cells, Contest, LEFT, Law, Situation};
 
 use crate::check::{Checked, refute};
 use crate::file::take_number;
-use crate::shapes::numbers;
 
 /// In place of the number of an earlier connection of the same stones, counted from 1.
 pub(crate) const NEW: usize = 0;
@@ -42,7 +42,7 @@ impl Connections {
     }
 
     pub(crate) fn around(&self, cells: Cells) -> Cells {
-        numbers(cells).fold(0, |all, number| all | self.neighbours[number])
+        BitIter::from(cells).fold(0, |all, number| all | self.neighbours[number])
     }
 
     /// The stones that are joined to one of `seeds`.

@@ -1,16 +1,8 @@
 //! Geometry on a grid. It is written apart from the solver's, so that one mistake cannot be in both.
 
+use bit_iter::BitIter;
 use plygrid_game::Side;
 use plygrid_rulesets::{Cells, LEFT, Position};
-
-/// The number of each cell of a set.
-pub(crate) fn numbers(mut cells: Cells) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let number = (cells != 0).then(|| cells.trailing_zeros() as usize);
-        cells &= cells.wrapping_sub(1);
-        number
-    })
-}
 
 pub(crate) fn within(position: &Position, cells: Cells) -> Position {
     Position { left: position.left & cells, right: position.right & cells, empty: position.empty & cells, extra: 0 }
@@ -88,7 +80,7 @@ impl Grid {
         let count = used.count_ones() as usize;
         // A half turn reverses the order of the cells.
         let are_apart = || {
-            let order = Vec::from_iter(numbers(used).map(|number| -> Cells { 1 << number }));
+            let order = Vec::from_iter(BitIter::from(used).map(|number| -> Cells { 1 << number }));
             (0..count).all(|place| (order[place] | self.beside(order[place])) & order[count - 1 - place] == 0)
         };
         upright == with_colours_exchanged(&turned) && are_apart()

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use bit_iter::BitIter;
+
+use super::Circuit;
 use super::network::{Network, Stage};
-use super::{Circuit, ones};
 use crate::reasoner::MAX_PLAYOUT_PLIES;
 
 /// Returns the number of state changes.
@@ -14,7 +16,7 @@ pub(crate) fn playouts(circuit: &Circuit, mut games: u64, random: &mut fastrand:
     let (mut playing, mut changes, mut plies) = (0u64, 0, [0; 64]);
     while playing != 0 || games > 0 {
         let carried = playing;
-        for lane in ones(!playing).take(games.min(64) as usize) {
+        for lane in BitIter::from(!playing).take(games.min(64) as usize) {
             playing |= 1 << lane;
             plies[lane] = 0;
             games -= 1;
@@ -30,7 +32,7 @@ pub(crate) fn playouts(circuit: &Circuit, mut games: u64, random: &mut fastrand:
         }
         lanes.evaluate(Stage::Next);
         changes += u64::from(playing.count_ones());
-        for lane in ones(playing) {
+        for lane in BitIter::from(playing) {
             plies[lane] += 1;
             playing &= !(u64::from(plies[lane] == MAX_PLAYOUT_PLIES) << lane);
         }
@@ -55,9 +57,9 @@ impl Lanes<'_> {
             let (node, legal) = (self.network.first_move + number, self.values[first_legal + number] & playing);
             self.values[node] = 0;
             able |= legal;
-            ones(legal).for_each(|lane| self.options[lane].push(node as u32));
+            BitIter::from(legal).for_each(|lane| self.options[lane].push(node as u32));
         }
-        for lane in ones(able) {
+        for lane in BitIter::from(able) {
             let options = &mut self.options[lane];
             self.values[options[random.usize(..options.len())] as usize] |= 1 << lane;
             options.clear();

@@ -7,6 +7,8 @@ mod stepper;
 
 use std::ops::Range;
 
+use bit_iter::BitIter;
+
 use crate::ground::Ground;
 use crate::state::State;
 use crate::symbols::{Symbol, Symbols};
@@ -70,7 +72,7 @@ impl Circuit {
     }
 
     pub(crate) fn spell_state(&self, state: &State) -> Vec<Symbol> {
-        let numbers = state.0.iter().enumerate().flat_map(|(at, &word)| ones(word).map(move |bit| 64 * at + bit));
+        let numbers = (0..).zip(&state.0).flat_map(|(at, &word)| BitIter::from(word).map(move |bit| 64 * at + bit));
         numbers.filter_map(|number| self.facts.get(number)).flatten().copied().collect()
     }
 }
@@ -121,13 +123,4 @@ fn to_bits(spelled: &State, facts: &[Vec<Symbol>]) -> Option<State> {
         }
     }
     rest.is_empty().then(|| State::of_bits(&words))
-}
-
-/// The positions of the set bits.
-fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        lowest
-    })
 }

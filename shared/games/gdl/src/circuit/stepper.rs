@@ -5,8 +5,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bit_iter::BitIter;
+
+use super::Circuit;
 use super::network::{Network, Stage};
-use super::{Circuit, ones};
 use crate::error::Overrun;
 use crate::state::{Action, Move, State};
 
@@ -86,7 +88,7 @@ impl Stepper {
             return Err(Overrun::Foreign);
         }
         for at in 0..network.first_move / 64 {
-            for bit in ones(self.signals.values[at] ^ words.get(at).copied().unwrap_or(0)) {
+            for bit in BitIter::from(self.signals.values[at] ^ words.get(at).copied().unwrap_or(0)) {
                 self.signals.flip(network, 64 * at + bit);
                 self.settled = 0;
             }
@@ -162,6 +164,6 @@ impl Signals {
 }
 
 fn ones_in(words: &[u64], range: Range<usize>) -> impl Iterator<Item = usize> {
-    let all = (range.start / 64..range.end.div_ceil(64)).flat_map(|at| ones(words[at]).map(move |bit| 64 * at + bit));
-    all.filter(move |number| range.contains(number))
+    let in_word = |at: usize| BitIter::from(words[at]).map(move |bit| 64 * at + bit);
+    (range.start / 64..range.end.div_ceil(64)).flat_map(in_word).filter(move |number| range.contains(number))
 }

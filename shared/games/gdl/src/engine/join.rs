@@ -1,11 +1,13 @@
 //! Finds the bindings that satisfy a rule's body.
 
+use bit_iter::BitIter;
+
 use super::plan::plan;
 use super::tables::{COMPLETE, TableId};
 use super::{Engine, Task};
 use crate::error::Overrun;
 use crate::program::{Level, Program};
-use crate::rule::{Atom, Condition, Pattern, Rule, members};
+use crate::rule::{Atom, Condition, Pattern, Rule};
 use crate::terms::{HOLE, Term};
 
 /// A rule part of the way through its plan.
@@ -94,7 +96,7 @@ impl Engine {
             if atom.pattern.bind(answer, &mut self.bindings[join.base as usize..], &self.terms) {
                 self.advance(program, Join { step: join.step + 1, ..join })?;
             }
-            members(step.fresh).for_each(|variable| self.bindings[join.base as usize + variable] = HOLE);
+            BitIter::from(step.fresh).for_each(|variable| self.bindings[join.base as usize + variable] = HOLE);
         }
         self.frames -= 1;
         Ok(next)

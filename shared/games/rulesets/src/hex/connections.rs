@@ -6,7 +6,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::network::{Network, Spots, places};
+use bit_iter::BitIter;
+
+use super::network::{Network, Spots};
 
 /// The carriers that are kept for two points. The smallest are found first.
 const MOST_FULL: usize = 4;
@@ -88,7 +90,7 @@ impl HSearch {
         self.partners.iter_mut().for_each(Vec::clear);
 
         for (point, &beside) in network.near.iter().chain(&network.groups).chain(&network.borders).enumerate() {
-            places(beside).filter(|&spot| spot < point).for_each(|spot| self.offer_full(point, spot, 0));
+            BitIter::from(beside).filter(|&spot| spot < point).for_each(|spot| self.offer_full(point, spot, 0));
         }
         // Only with three borders is a group on one of them a point of its own.
         for (border, groups) in (self.first_border..).zip(&network.groups_on_borders) {

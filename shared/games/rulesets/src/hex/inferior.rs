@@ -2,9 +2,10 @@
 //!
 //! All of it rests on a full board having one winner, so the board must have no blocked cell.
 
+use bit_iter::BitIter;
 use plygrid_game::Side;
 
-use super::network::{Network, Spots, cells_of, places};
+use super::network::{Network, Spots, cells_of};
 use crate::hexagons::Hexagons;
 use crate::position::Cells;
 use crate::{LEFT, Position, RIGHT};
@@ -19,7 +20,7 @@ pub(super) struct Filled {
 /// By spot: the spots at which the opponent of the network's player would kill it.
 fn killers(network: &Network) -> Vec<Spots> {
     let of = |spot: usize| {
-        let others = places(network.near[spot] & !(1 << spot));
+        let others = BitIter::from(network.near[spot] & !(1 << spot));
         others.filter(|other| network.is_useless(spot, 1 << other)).map(|other| 1 << other).sum()
     };
     Vec::from_iter((0..network.near.len()).map(of))
@@ -28,7 +29,7 @@ fn killers(network: &Network) -> Vec<Spots> {
 /// Two spots that each kill the other: if the network's player takes one, the opponent takes the other.
 fn captured_pair(network: &Network) -> Option<Spots> {
     let killers = killers(network);
-    let partner = |spot: usize| places(killers[spot]).find(|&other| killers[other] >> spot & 1 == 1);
+    let partner = |spot: usize| BitIter::from(killers[spot]).find(|&other| killers[other] >> spot & 1 == 1);
     (0..killers.len()).find_map(|spot| Some(1 << spot | 1 << partner(spot)?))
 }
 

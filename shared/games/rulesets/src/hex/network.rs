@@ -1,5 +1,6 @@
 //! The empty cells of a board as one player's chains would join them.
 
+use bit_iter::BitIter;
 use plygrid_game::Side;
 
 use crate::Position;
@@ -10,15 +11,6 @@ use crate::position::{Cells, each, index, regions};
 pub(super) type Spots = u64;
 
 pub(super) const MOST_SPOTS: usize = Spots::BITS as usize;
-
-/// The place of each spot in a set.
-pub(super) fn places(mut spots: Spots) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (spots != 0).then(|| spots.trailing_zeros() as usize);
-        spots &= spots.wrapping_sub(1);
-        place
-    })
-}
 
 /// The cells that are these spots of `empty`.
 pub(super) fn cells_of(spots: Spots, empty: Cells) -> Cells {
@@ -60,7 +52,7 @@ impl Network {
             }
         }
         for &joined in network.groups.iter().chain(network.borders.iter().filter(|_| borders_join)) {
-            places(joined).for_each(|place| network.near[place] |= joined);
+            BitIter::from(joined).for_each(|place| network.near[place] |= joined);
         }
         network
     }
@@ -69,7 +61,7 @@ impl Network {
     pub(super) fn is_useless(&self, spot: usize, lost: Spots) -> bool {
         let around = self.near[spot] & !lost;
         let own_borders = || self.borders.iter().filter(|&&border| border >> spot & 1 == 1);
-        places(around).all(|other| around & !self.near[other] == 0)
+        BitIter::from(around).all(|other| around & !self.near[other] == 0)
             && own_borders().all(|border| around & !border == 0)
             && own_borders().count() < self.borders.len()
     }

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
+use bit_iter::BitIter;
 use plygrid_game::Side;
 use plygrid_rulesets::{Cells, LEFT, Position, Situation};
 
 use super::ProverError;
 use crate::chains::{Connections, NEW};
 use crate::file::push_number;
-use crate::shapes::numbers;
 
 /// Whether a situation's mover wins. It is told of the connections so far.
 type Oracle<'a> = &'a mut dyn FnMut(&Situation, &Connections) -> Result<bool, ProverError>;
@@ -94,7 +94,7 @@ impl ThreatWriter<'_> {
             while fringe != 0 {
                 let group = self.connections.joined(fringe, stones);
                 let step = (fringe | self.connections.around(group)) & free & !reached;
-                numbers(step).for_each(|number| distances[number] = distance);
+                BitIter::from(step).for_each(|number| distances[number] = distance);
                 (reached, distance) = (reached | group | step, distance + 1);
                 fringe = self.connections.around(step) & (free | stones) & !reached;
             }
@@ -102,7 +102,7 @@ impl ThreatWriter<'_> {
                 (*sum, *squares) = (*sum + distance, *squares + distance * distance);
             }
         }
-        let mut order = Vec::from_iter(numbers(free));
+        let mut order = Vec::from_iter(BitIter::from(free));
         let room = |number: usize| (self.connections.neighbours[number] & (free | stones)).count_ones();
         order.sort_by_key(|&number| (lengths[number], Reverse(room(number))));
         order.into_iter().map(|number| 1 << number).collect()
