@@ -34,7 +34,7 @@ impl AccessOptions {
 
 fn read(path: &Path) -> Result<String, Failure> {
     // Both kinds of file are ASCII, so dropping zero bytes also reads UTF-16 that has no byte-order mark.
-    Ok(plygrid_run::text::read_short_text(path, MAX_FILE_BYTES)?.replace('\0', ""))
+    Ok(plygrid_run::text::read_text(path, MAX_FILE_BYTES, Default::default())?.replace('\0', ""))
 }
 
 pub(crate) fn read_pem(path: &Path) -> Result<Vec<u8>, Failure> {

@@ -76,8 +76,8 @@ fn run() -> Result<(), Failure> {
     if cli.end_with_stdin {
         process::end_with_stdin()?;
     }
-    cli.files.open(cli.command.data_folder())?;
-    cli.command.run(Output { json: cli.json })
+    let files = cli.files.open(cli.command.data_folder());
+    cli.command.run(&files, Output { json: cli.json })
 }
 
 #[cfg(test)]

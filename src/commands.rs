@@ -32,6 +32,7 @@ mod verify;
 mod worker;
 
 use clap::Subcommand;
+use plygrid_run::Files;
 
 use crate::failure::Failure;
 use crate::output::Output;
@@ -115,37 +116,37 @@ impl Command {
         }
     }
 
-    pub(crate) fn run(self, output: Output) -> Result<(), Failure> {
+    pub(crate) fn run(self, files: &Files, output: Output) -> Result<(), Failure> {
         match self {
-            Command::Solve(options) => solve::run(*options, output),
-            Command::Analyze(options) => analyze::run(*options, output),
-            Command::Check(options) => check::run(*options, output),
-            Command::Table(options) => table::run(*options, output),
-            Command::Tables(action) => tables::run(action, output),
+            Command::Solve(options) => solve::run(*options, files, output),
+            Command::Analyze(options) => analyze::run(*options, files, output),
+            Command::Check(options) => check::run(*options, files, output),
+            Command::Table(options) => table::run(*options, files, output),
+            Command::Tables(action) => tables::run(action, files, output),
             Command::Verify(options) => verify::run(&options, output),
-            Command::Play(options) => play::run(options, output),
-            Command::Hub(options) => hub::run(&options),
-            Command::Dxp(options) => dxp::run(options, output),
-            Command::Match(options) => matches::run(*options, output),
+            Command::Play(options) => play::run(options, files, output),
+            Command::Hub(options) => hub::run(&options, files),
+            Command::Dxp(options) => dxp::run(options, files, output),
+            Command::Match(options) => matches::run(*options, files, output),
             Command::Games => games::run(output),
-            Command::Value(options) => value::run(options, output),
-            Command::Compare(options) => value::compare(options, output),
-            Command::Octal(options) => octal::run(options, output),
+            Command::Value(options) => value::run(options, files, output),
+            Command::Compare(options) => value::compare(options, files, output),
+            Command::Octal(options) => octal::run(options, files, output),
             Command::Genus(options) => genus::run(&options, output),
-            Command::Oracle(action) => oracle::run(action, output),
-            Command::Quotient(options) => quotient::run(*options, output),
-            Command::Moves(options) => moves::run(options, output),
-            Command::Perft(options) => perft::run(options, output),
-            Command::Graph(options) => graph::run(options, output),
-            Command::Replay(options) => replay::run(&options, output),
-            Command::Train(options) => train::run(&options, output),
-            Command::Serve(options) => serve::run(options, output),
-            Command::Coordinator(options) => coordinator::run(options, output),
-            Command::Worker(options) => worker::run(options),
+            Command::Oracle(action) => oracle::run(action, files, output),
+            Command::Quotient(options) => quotient::run(*options, files, output),
+            Command::Moves(options) => moves::run(options, files, output),
+            Command::Perft(options) => perft::run(options, files, output),
+            Command::Graph(options) => graph::run(options, files, output),
+            Command::Replay(options) => replay::run(&options, files, output),
+            Command::Train(options) => train::run(&options, files, output),
+            Command::Serve(options) => serve::run(options, files, output),
+            Command::Coordinator(options) => coordinator::run(options, files, output),
+            Command::Worker(options) => worker::run(options, files),
             Command::Status(options) => status::run(&options, output),
             Command::Job(options) => job::run(options, output),
             Command::Store(options) => store::run(options, output),
-            Command::Lab(experiment) => lab::run(experiment, output),
+            Command::Lab(experiment) => lab::run(experiment, files, output),
             Command::Bench(options) => bench::run(&options, output),
             Command::Completions(options) => completions::run(&options),
         }

@@ -1,7 +1,6 @@
 //! The option by which a worker, or an embedded cluster, offers Hub engines.
 
 use clap::Args;
-use plygrid_jobs::Catalog;
 use plygrid_protocols::hub::EngineCommand;
 
 /// An empty variable offers nothing.
@@ -23,13 +22,8 @@ fn offer(text: &str) -> Result<Offer, String> {
     Ok(Some((name.trim().into(), command.trim().parse()?)))
 }
 
-/// All that this program's workers can run.
-pub(crate) fn catalog(engines: &[(String, EngineCommand)]) -> Catalog {
-    Catalog::offering(engines, plygrid_lab::sim::player)
-}
-
 impl EngineOptions {
-    pub(crate) fn catalog(&self) -> Catalog {
-        catalog(&Vec::from_iter(self.offer_engine.iter().flatten().cloned()))
+    pub(crate) fn offered(&self) -> Vec<(String, EngineCommand)> {
+        self.offer_engine.iter().flatten().cloned().collect()
     }
 }

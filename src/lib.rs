@@ -57,8 +57,7 @@ pub use plygrid_run::{Interrupt, RunError as Error, Target, register_scheduler};
 /// # Errors
 /// If the job is wrongly stated or fails, or no coordinator answers.
 pub fn solve(spec: JobSpec, target: &Target) -> Result<Job, Error> {
-    plygrid_files::open_shelf(plygrid_run::usual_tables_folder());
-    plygrid_run::solve(spec, target, engines::catalog(&[]))
+    plygrid_run::solve(spec, target, &files::FileOptions::default().open(None))
 }
 
 /// The types of the fields of a [`JobSpec`], a [`Job`] and [`Credentials`].

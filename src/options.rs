@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use plygrid_proto::{Client, JobSpec, Latency, MoveNotation, Player, StoreMode, Traffic};
+use plygrid_run::Files;
 use plygrid_store::{Disk, MIN_DISK_BYTES};
 use plygrid_time::{Clock, Tariff};
 
@@ -64,8 +65,8 @@ pub(crate) struct PositionOptions {
 }
 
 impl PositionOptions {
-    pub(crate) fn spec(self) -> Result<JobSpec, Failure> {
-        self.play.spec(self.position)
+    pub(crate) fn spec(self, files: &Files) -> Result<JobSpec, Failure> {
+        self.play.spec(self.position, files)
     }
 }
 
@@ -82,9 +83,9 @@ pub(crate) struct PlayOptions {
 }
 
 impl PlayOptions {
-    pub(crate) fn spec(&self, position: String) -> Result<JobSpec, Failure> {
+    pub(crate) fn spec(&self, position: String, files: &Files) -> Result<JobSpec, Failure> {
         let spec = JobSpec { position, moves: self.moves.clone(), notation: self.notation.into(), ..self.turn.spec() };
-        let spec = plygrid_run::positions::with_rules(spec)?;
+        let spec = files.with_rules(spec)?;
         if let Some(file) = plygrid_catalog::rules_file(&spec.position) {
             plygrid_catalog::rules_warnings(&spec.rules)
                 .iter()

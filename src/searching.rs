@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use plygrid_proto::{Job, JobSpec, JobState, StoreMode};
-use plygrid_run::{Interrupt, Session, read_weights};
+use plygrid_run::{Files, Interrupt, Session};
 use plygrid_tables::MAX_PIECES_IN_PARTS;
 
 use crate::failure::Failure;
@@ -85,7 +85,7 @@ struct Sharing {
 
 impl SearchOptions {
     /// A position's job, with these options.
-    pub(crate) fn spec(&self, position: JobSpec) -> Result<JobSpec, Failure> {
+    pub(crate) fn spec(&self, position: JobSpec, files: &Files) -> Result<JobSpec, Failure> {
         let sharing = &self.sharing;
         Ok(JobSpec {
             eval: self.eval.clone().unwrap_or_default(),
@@ -93,7 +93,7 @@ impl SearchOptions {
             exact: self.exact,
             tables: self.table_pieces,
             without: self.without.clone().unwrap_or_default(),
-            weights: self.weights.as_deref().map(read_weights).transpose()?.unwrap_or_default(),
+            weights: self.weights.as_deref().map(|path| files.read_weights(path)).transpose()?.unwrap_or_default(),
             depth: self.depth,
             time_us: self.time.map(options::micros),
             nodes: self.nodes,
@@ -125,15 +125,21 @@ impl SearchOptions {
         self.store.table
     }
 
-    pub(crate) fn open(&self, interrupt: &Interrupt) -> Result<Session, Failure> {
-        self.target.open(self.store.table, self.sharing.data.clone().map(|folder| self.store.disk(folder)), interrupt)
+    pub(crate) fn open(&self, files: &Files, interrupt: &Interrupt) -> Result<Session, Failure> {
+        self.target.open(
+            self.store.table,
+            self.sharing.data.clone().map(|folder| self.store.disk(folder)),
+            files,
+            interrupt,
+        )
     }
 
     /// Gives `work` a session, which a signal interrupts.
     pub(crate) fn with_session<T: Send>(
         &self,
+        files: &Files,
         work: impl FnOnce(&Session) -> Result<T, Failure> + Send,
     ) -> Result<T, Failure> {
-        interruptibly(|interrupt| work(&self.open(interrupt)?))?
+        interruptibly(|interrupt| work(&self.open(files, interrupt)?))?
     }
 }

@@ -8,6 +8,7 @@ use plygrid_draughts::Variant;
 use plygrid_player::Settings;
 use plygrid_proto::{JobSpec, Latency, StoreMode};
 use plygrid_protocols::Clock;
+use plygrid_run::Files;
 use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES};
 
 use crate::access::{self, AccessOptions};
@@ -27,14 +28,14 @@ const VARIABLES: [(&str, &str); 5] = [
 const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, latency, scheduler, store, grain, cluster, token-file, tls-ca";
 
 fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) -> Result<(), String> {
-    let (search, limits, credentials) = (&mut settings.search, &mut settings.limits, &mut settings.credentials);
+    let Settings { search, limits, credentials, files, .. } = settings;
     let cause = |failure: Failure| failure.to_string();
     match key.to_ascii_lowercase().as_str() {
         "eval" => search.eval = value.into(),
-        "weights" => search.weights = plygrid_run::read_weights(Path::new(value)).map_err(cause)?,
+        "weights" => search.weights = files.read_weights(Path::new(value)).map_err(cause)?,
         "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
-        "tables" => search.tables = Some(tables(value, variants)?),
+        "tables" => search.tables = Some(tables(value, variants, files)?),
         "depth" => limits.depth = Some(up_to(value, plygrid_game::MAX_DEPTH.into())? as u32),
         "nodes" => limits.nodes = Some(count(value)?),
         "move-time" => limits.move_time = Some(duration(value)?),
@@ -56,23 +57,28 @@ fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) ->
 }
 
 /// The most pieces, up to `most`, for which one of the variants has every endgame table here.
-fn built_tables(variants: &[Variant], most: u32) -> u32 {
-    variants.iter().map(|&variant| plygrid_player::built_tables(variant, most)).max().unwrap_or(0)
+fn built_tables(variants: &[Variant], most: u32, files: &Files) -> u32 {
+    variants.iter().map(|&variant| plygrid_player::built_tables(variant, most, files)).max().unwrap_or(0)
 }
 
-fn tables(text: &str, variants: &[Variant]) -> Result<u32, String> {
+fn tables(text: &str, variants: &[Variant], files: &Files) -> Result<u32, String> {
     let pieces = if text == "0" { 0 } else { up_to(text, MAX_PIECES_IN_PARTS as usize)? as u32 };
     let rules = if let [variant] = variants { format!(" --variant {}", variant.name()) } else { String::new() };
     let missing = || format!("some are missing; run plygrid tables build --pieces {pieces}{rules}");
-    if pieces < 2 || built_tables(variants, pieces) == pieces { Ok(pieces) } else { Err(missing()) }
+    if pieces < 2 || built_tables(variants, pieces, files) == pieces { Ok(pieces) } else { Err(missing()) }
 }
 
 /// For a player of these variants. Larger endgame tables are used only on request, since reading one can cost a fast
 /// game its clock.
-pub(crate) fn defaults(variants: &[Variant]) -> Settings {
-    let search = JobSpec { tables: Some(built_tables(variants, QUICK_PIECES)), ..JobSpec::default() };
+pub(crate) fn defaults(variants: &[Variant], files: &Files) -> Settings {
+    let search = JobSpec { tables: Some(built_tables(variants, QUICK_PIECES, files)), ..JobSpec::default() };
     let usual = Settings::default();
-    Settings { search, table_bytes: usual.table_bytes.min(plygrid_memory::room() as u64 / 2), ..usual }
+    Settings {
+        search,
+        files: files.clone(),
+        table_bytes: usual.table_bytes.min(plygrid_memory::room() as u64 / 2),
+        ..usual
+    }
 }
 
 fn scheduler(text: &str) -> Result<&'static str, String> {
@@ -120,7 +126,7 @@ pub(crate) fn apply(settings: &mut Settings, variants: &[Variant], pairs: &str, 
 }
 
 fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
-    for (number, line) in (1..).zip(plygrid_run::read_text(path)?.lines()) {
+    for (number, line) in (1..).zip(settings.files.read_text(path)?.lines()) {
         let line = line.split(" #").next().unwrap_or_default().trim();
         if !line.is_empty() && !line.starts_with(['#', ';']) {
             set_pair(settings, &Variant::ALL, line, &format!("{}, line {number}", path.display()))?;
@@ -148,8 +154,8 @@ pub(crate) struct PlayerOptions {
 
 impl PlayerOptions {
     /// The file, then the environment, then the flags.
-    pub(crate) fn settings(&self) -> Result<Settings, Failure> {
-        let mut settings = defaults(&Variant::ALL);
+    pub(crate) fn settings(&self, files: &Files) -> Result<Settings, Failure> {
+        let mut settings = defaults(&Variant::ALL, files);
         let usual = || Some(std::env::current_exe().ok()?.with_file_name(CONFIG_NAME)).filter(|path| path.exists());
         self.config.clone().or_else(usual).map_or(Ok(()), |path| apply_file(&mut settings, &path))?;
         for (variable, key) in VARIABLES {

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use plygrid_proto::JobSpec;
-use plygrid_run::{EmbeddedPlan, Interrupt, Session, usual_threads};
+use plygrid_run::{EmbeddedPlan, Files, Interrupt, Session, usual_threads};
 use plygrid_store::Disk;
 use serde_json::Value;
 use tracing::level_filters::LevelFilter;
@@ -47,40 +47,48 @@ impl TargetOptions {
     }
 
     /// The table and the disk are for a run in this process.
-    pub(crate) fn open(&self, table_bytes: u64, disk: Option<Disk>, interrupt: &Interrupt) -> Result<Session, Failure> {
+    pub(crate) fn open(
+        &self,
+        table_bytes: u64,
+        disk: Option<Disk>,
+        files: &Files,
+        interrupt: &Interrupt,
+    ) -> Result<Session, Failure> {
         LogOptions::default().start(LevelFilter::WARN);
         match self.url() {
-            Some(url) if disk.is_none() => Session::remote(&url, &self.access.credentials()?, interrupt),
-            _ if self.sequential => Session::sequential(table_bytes, interrupt),
+            Some(url) if disk.is_none() => Session::remote(&url, &self.access.credentials()?, files, interrupt),
+            _ if self.sequential => Session::sequential(table_bytes, files, interrupt),
             _ => {
                 let (workers, threads) = self.workers.map_or((1, usual_threads()), |workers| (workers.into(), 1));
-                let catalog = self.engines.catalog();
+                let engines = self.engines.offered();
                 Session::embedded(
-                    EmbeddedPlan { workers, threads, table_bytes, disk, catalog, service: None },
+                    EmbeddedPlan { workers, threads, table_bytes, disk, engines, service: None },
+                    files,
                     interrupt,
                 )
             }
         }
     }
 
-    pub(crate) fn open_for_calculations(&self, interrupt: &Interrupt) -> Result<Session, Failure> {
-        self.open(CALCULATION_TABLE_BYTES, None, interrupt)
+    pub(crate) fn open_for_calculations(&self, files: &Files, interrupt: &Interrupt) -> Result<Session, Failure> {
+        self.open(CALCULATION_TABLE_BYTES, None, files, interrupt)
     }
 
     /// Gives `work` a session for calculations, which a signal interrupts.
     pub(crate) fn with_session<T: Send>(
         &self,
+        files: &Files,
         work: impl FnOnce(&Session) -> Result<T, Failure> + Send,
     ) -> Result<T, Failure> {
-        interruptibly(|interrupt| work(&self.open_for_calculations(interrupt)?))?
+        interruptibly(|interrupt| work(&self.open_for_calculations(files, interrupt)?))?
     }
 
     /// The report of one calculation, which is not worth embedding a cluster for, unless that is asked.
-    pub(crate) fn calculate(&self, spec: JobSpec) -> Result<Value, Failure> {
+    pub(crate) fn calculate(&self, spec: JobSpec, files: &Files) -> Result<Value, Failure> {
         interruptibly(|interrupt| {
             let session = match self.workers.is_some() || self.url().is_some() {
-                true => self.open_for_calculations(interrupt)?,
-                false => Session::sequential(CALCULATION_TABLE_BYTES, interrupt)?,
+                true => self.open_for_calculations(files, interrupt)?,
+                false => Session::sequential(CALCULATION_TABLE_BYTES, files, interrupt)?,
             };
             session.calculate(spec, &Progress::of(1))
         })?

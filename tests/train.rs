@@ -84,3 +84,27 @@ fn stored_weights_still_mean_the_same() {
         assert_eq!(common::sequential_score(&search), score);
     }
 }
+
+/// The weights are on the command's own shelf alone, so each way to run a search must be handed that.
+#[test]
+fn named_weights_reach_every_kind_of_search() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("own.weights"), include_bytes!("golden/weights-1.weights")).unwrap();
+    fs::write(folder.path().join("one.txt"), "start").unwrap();
+    fs::write(folder.path().join("one.pdn"), "1. 32-28 *").unwrap();
+    let search = "--depth 2 --table-pieces 0 --weights own.weights";
+    let contest = "match --games 2 --depth 1 --max-moves 3 --opponent self:weights=own.weights";
+    for arguments in [
+        format!("solve start --lines 2 --sequential {search}"),
+        format!("solve --batch one.txt --resume journal {search}"),
+        format!("analyze one.pdn {search}"),
+        format!("check one.pdn {search}"),
+        format!("{contest} --sequential"),
+        format!("{contest},workers=2 --concurrency 1"),
+        format!("{contest},workers=2 --mode sim"),
+    ] {
+        let output = plygrid(&arguments).arg("--json").current_dir(&folder).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && !said.contains("missing"), "{arguments}: {said}");
+    }
+}

@@ -68,7 +68,9 @@ impl Duel {
             let plan = EmbeddedPlan::new(self.workers, 1, self.table_bytes);
             let (client, _embedded) = match &self.cluster {
                 Some((url, credentials)) => (Client::dial(url, credentials)?, None),
-                None => Embedded::start(plan).await.map(|embedded| (embedded.client().clone(), Some(embedded)))?,
+                None => Embedded::start(plan, &Default::default())
+                    .await
+                    .map(|embedded| (embedded.client().clone(), Some(embedded)))?,
             };
             let mut result = DuelResult { workers: client.status().await?.workers.len(), ..DuelResult::default() };
             if result.workers == 0 {

@@ -10,7 +10,7 @@ pub mod tree;
 
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};
 pub use plygrid_run::Interrupt;
-use plygrid_run::{RunError, Runner, solve_sequentially};
+use plygrid_run::{Files, RunError, Runner, solve_sequentially};
 use plygrid_search::Table;
 
 /// A measurement must not depend on the endgame tables that happen to exist.
@@ -20,7 +20,7 @@ fn with_named_tables(spec: JobSpec) -> JobSpec {
 
 /// Runs a job on a cluster. A lost coordinator fails it, since waiting would put the gap into the measurement.
 async fn solve_on(client: &Client, spec: JobSpec, interrupt: &Interrupt) -> Result<Job, RunError> {
-    Runner::new(client).solve(with_named_tables(spec), interrupt, |_| {}).await
+    Runner::new(client, &Files::default()).solve(with_named_tables(spec), interrupt, |_| {}).await
 }
 
 /// Runs a job to its end on this thread, with an empty table.

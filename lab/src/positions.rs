@@ -5,9 +5,8 @@ use std::path::Path;
 use plygrid_game::{MoveStyle, Score};
 use plygrid_jobs::Load;
 use plygrid_proto::{JobSpec, Player};
-use plygrid_run::RunError;
-use plygrid_run::positions::{bad_line, with_variant};
-pub use plygrid_run::positions::{read_lines, with_rules};
+use plygrid_run::positions::{PositionFile, bad_line, with_variant};
+use plygrid_run::{Files, RunError};
 use plygrid_search::{Method, Problem};
 
 const RANDOM_PLIES: std::ops::Range<usize> = 10..50;
@@ -26,7 +25,7 @@ pub fn shipped() -> Vec<String> {
 }
 
 /// Reads a position a line, and checks each with the rest of `template`. No game may be over.
-pub fn read(path: &Path, template: &JobSpec) -> Result<Vec<String>, RunError> {
+pub fn read(path: &Path, template: &JobSpec, files: &Files) -> Result<Vec<String>, RunError> {
     let position = |(number, spec): (usize, JobSpec)| {
         let problem = spec.load().map_err(RunError::BadInput)?;
         let is_over = problem.ended().is_some();
@@ -36,7 +35,7 @@ pub fn read(path: &Path, template: &JobSpec) -> Result<Vec<String>, RunError> {
             Ok(with_variant(&problem.position(), &spec))
         }
     };
-    read_lines(path, template)?.into_iter().map(position).collect()
+    PositionFile::open(path, template, files)?.specs().map(|read| position(read?)).collect()
 }
 
 /// Level positions with a choice of moves, reached by random play from `template`'s position.

@@ -15,6 +15,8 @@ mod world;
 
 use std::time::Duration;
 
+use plygrid_files::Shelf;
+use plygrid_jobs::Catalog;
 use plygrid_proto::{Job, JobSpec};
 use plygrid_run::{Interrupt, RunError};
 
@@ -48,6 +50,8 @@ pub struct Machines {
     pub profile: Profile,
     /// Drives the jitter.
     pub seed: u64,
+    /// The endgame tables and weights, which all of them have.
+    pub shelf: Shelf,
 }
 
 impl Machines {
@@ -62,7 +66,12 @@ impl Machines {
             table_bytes,
             profile,
             seed: 0,
+            shelf: Shelf::default(),
         }
+    }
+
+    fn catalog(&self) -> Catalog {
+        Catalog::new(self.shelf.clone(), None)
     }
 }
 

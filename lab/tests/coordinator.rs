@@ -31,7 +31,7 @@ impl Script {
         let cluster = Cluster::new(
             Settings::default(),
             Arc::new(Replica::open(1 << 16, None).unwrap()),
-            plygrid_run::repertoire(),
+            plygrid_run::repertoire(Catalog::default()),
         );
         Script {
             cluster,

@@ -198,7 +198,7 @@ fn check(graph: &mut Graph, case: &Case, found: Option<Evaluation>) {
 async fn king_endings_equal_minimax_from_cold_and_from_warm_stores() {
     let mut graph = Graph::default();
     let warm_table = Arc::new(Table::new(8 << 20).unwrap());
-    let warm_cluster = Embedded::start(EmbeddedPlan::new(3, 2, 16 << 20)).await.unwrap();
+    let warm_cluster = Embedded::start(EmbeddedPlan::new(3, 2, 16 << 20), &Default::default()).await.unwrap();
     for (seed, case) in (0..).zip(cases(&mut graph, 120)) {
         let machines = Machines { seed, ..Machines::new(1 + seed as usize % 5, 1 << 18) };
         let delayed = JobSpec { latency: Some(Latency { delay_us: 30, jitter_us: 20, on: 0 }), ..case.spec.clone() };

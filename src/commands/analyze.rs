@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use plygrid_analysis::Analysis;
 use plygrid_proto::JobSpec;
+use plygrid_run::Files;
 
 use super::lab::progress_bar;
 use super::replay::{BadGames, VariantOption, refuse_to_overwrite};
@@ -52,7 +53,7 @@ fn format_of(path: &Path) -> Result<Format, Failure> {
     }
 }
 
-pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(mut options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let file = &options.file;
     if options.out.is_empty() {
         let stem = Path::new(file.file_stem().unwrap_or_default()).with_added_extension("analysis");
@@ -64,7 +65,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
         .map(|out| refuse_to_overwrite(file, out).and(format_of(out)))
         .collect::<Result<Vec<_>, _>>()?;
     let mut search =
-        options.search.spec(JobSpec { engine: options.engine.unwrap_or_default(), ..JobSpec::default() })?;
+        options.search.spec(JobSpec { engine: options.engine.unwrap_or_default(), ..JobSpec::default() }, files)?;
     if !search.has_limit() && search.engine.is_empty() {
         search.nodes = Some(DEFAULT_NODES);
     } else if !search.has_limit() {
@@ -72,11 +73,12 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
     }
     let journal = options.out[0].with_added_extension("journal");
     let mut bad = BadGames::default();
-    let mut analysis = Analysis::open(file, options.variant.variant, search, &journal, options.restart, |game| {
-        game.warnings.iter().chain(&game.error).for_each(|fault| note(&format!("warning: {fault}")));
-        bad.add(game.error.as_ref());
-    })?;
-    let written = search_all(&mut analysis, &options.search).and_then(|()| {
+    let mut analysis =
+        Analysis::open(file, options.variant.variant, search, &journal, options.restart, files, |game| {
+            game.warnings.iter().chain(&game.error).for_each(|fault| note(&format!("warning: {fault}")));
+            bad.add(game.error.as_ref());
+        })?;
+    let written = search_all(&mut analysis, &options.search, files).and_then(|()| {
         for (path, format) in options.out.iter().zip(formats) {
             write_file_with(path, |out| format(&mut analysis, out))?;
         }
@@ -93,7 +95,7 @@ pub(crate) fn run(mut options: Options, output: Output) -> Result<(), Failure> {
     analysis.failure().map_or_else(|| bad.status(file), failed)
 }
 
-fn search_all(analysis: &mut Analysis, search: &SearchOptions) -> Result<(), Failure> {
+fn search_all(analysis: &mut Analysis, search: &SearchOptions, files: &Files) -> Result<(), Failure> {
     let (earlier, all) = analysis.progress();
     note(&match earlier {
         0 => format!("analysing {all} positions"),
@@ -112,5 +114,5 @@ fn search_all(analysis: &mut Analysis, search: &SearchOptions) -> Result<(), Fai
             noted_at = Instant::now();
         }
     };
-    search.with_session(|session| analysis.search(session, search.table_bytes(), &Progress::hidden(), advance))
+    search.with_session(files, |session| analysis.search(session, search.table_bytes(), &Progress::hidden(), advance))
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use clap::Args;
 use plygrid_analysis::{Compositions, GameFile, records};
 use plygrid_proto::JobSpec;
+use plygrid_run::Files;
 
 use super::replay::{BadGames, VariantOption};
 use crate::failure::Failure;
@@ -34,8 +35,8 @@ pub(crate) struct Options {
     search: SearchOptions,
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    let mut search = options.search.spec(JobSpec::default())?;
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
+    let mut search = options.search.spec(JobSpec::default(), files)?;
     if !search.has_limit() {
         search.nodes = Some(DEFAULT_NODES);
     }
@@ -48,13 +49,13 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let solution = options.solution.as_deref().unwrap_or_default();
         compositions.add(single.insert(records::draughts_line(&options.problems, solution, options.variant.variant)?));
     } else {
-        file = Some(GameFile::open(path, options.variant.variant, |game| {
+        file = Some(GameFile::open(path, options.variant.variant, files.encoding, |game| {
             bad.add(game.error.as_ref());
             compositions.add(game);
             Ok(())
         })?);
     }
-    options.search.with_session(|session| {
+    options.search.with_session(files, |session| {
         let games = file.as_mut().map(GameFile::games).transpose()?.into_iter().flatten().chain(single);
         let games = games.map(|mut game| {
             if options.draw {

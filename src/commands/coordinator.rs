@@ -9,6 +9,7 @@ use clap::Args;
 use plygrid_coordinator::{Identity, Server, ServerOptions, Settings};
 use plygrid_dashboard::Laboratory;
 use plygrid_proto::{Credentials, Token};
+use plygrid_run::Files;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tonic::transport::server::TcpIncoming;
@@ -113,7 +114,7 @@ impl Access {
     }
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     options.log.start(LevelFilter::INFO);
     let threads = if cores() >= THREADS { THREADS } else { 1 };
     let (client_token, worker_token) = options.access.tokens()?;
@@ -132,7 +133,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         identity: options.access.identity()?,
         clock: options.pace.clock(THREADS),
     };
-    crate::files::log_damage();
+    crate::files::log_damage(files);
     runtime(threads)?.block_on(async {
         let mut interrupts = Interrupts::listen()?;
         let scheme = if server_options.identity.is_some() { "https" } else { "http" };
@@ -145,7 +146,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         let credentials = Credentials { token: server_options.client_token.clone(), authority: None };
         let own = listener.local_addr().ok().filter(|_| scheme == "http").map(|own| (local_url(own), credentials));
         let laboratory = laboratory(&options.data, own);
-        let server = Server::open(server_options, plygrid_run::repertoire()).map_err(Failure::failed)?;
+        let server = Server::open(server_options, plygrid_run::repertoire(files.catalog.clone())).map_err(Failure::failed)?;
         let server = server.retaining_jobs_for(options.retention);
         let http = http.map(|listener| plygrid_dashboard::pages(listener, server.console(), laboratory));
         let page = http_url.as_ref().map(|url| format!(", with the dashboard at {url}")).unwrap_or_default();

@@ -7,7 +7,7 @@ use clap::Args;
 use plygrid_player::{DxpGame, DxpPlayer};
 use plygrid_protocols::Fault;
 use plygrid_protocols::dxp::{DEFAULT_PORT, Link, Reason, writable_time};
-use plygrid_run::Interrupt;
+use plygrid_run::{Files, Interrupt};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -52,10 +52,10 @@ pub(super) fn address(text: &str) -> Result<String, String> {
     Ok(format!("{}:{port}", if host.is_empty() { "127.0.0.1" } else { host }))
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let (games, played) = interruptibly(move |interrupt| {
         let mut games = Vec::new();
-        let played = play(&options, interrupt, &mut games);
+        let played = play(&options, files, interrupt, &mut games);
         (games, played)
     })?;
     if games.is_empty() && played.is_err() {
@@ -86,8 +86,8 @@ fn colour(game: &DxpGame) -> &'static str {
     if game.was_white { "white" } else { "black" }
 }
 
-fn play(options: &Options, interrupt: &Interrupt, games: &mut Vec<DxpGame>) -> Result<(), Failure> {
-    let mut player = DxpPlayer::new(options.player.settings()?, interrupt.clone())?;
+fn play(options: &Options, files: &Files, interrupt: &Interrupt, games: &mut Vec<DxpGame>) -> Result<(), Failure> {
+    let mut player = DxpPlayer::new(options.player.settings(files)?, interrupt.clone())?;
     let mut session = |link: Link| {
         let ended = |game: DxpGame| {
             note(&format!(

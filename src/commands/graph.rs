@@ -9,6 +9,7 @@ use plygrid_analysis::records;
 use plygrid_game::{Depth, MAX_DEPTH};
 use plygrid_pictures::{Graph, Plan, Shape};
 use plygrid_proto::JobSpec;
+use plygrid_run::Files;
 use plygrid_search::Table;
 use serde_json::json;
 
@@ -64,18 +65,18 @@ fn format_of(path: &Path) -> Result<fn(&Graph) -> String, Failure> {
     }
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let formats = options.out.iter().map(|path| format_of(path)).collect::<Result<Vec<_>, _>>()?;
     let (position, line, title) = match &options.game {
         Some(path) => {
-            let game = records::find(path, options.number.unwrap_or(1), options.variant.variant)?;
+            let game = records::find(path, options.number.unwrap_or(1), options.variant.variant, files.encoding)?;
             let title = format!("Game {}. {}", game.number, records::caption(&game));
             (game.start, Some(game.moves.join(" ")), Some(title))
         }
         None => (options.position.unwrap_or_default(), options.line, None),
     };
     let (time_us, eval) = (Some(options::micros(options.time)), options.eval.unwrap_or_default());
-    let start = JobSpec { time_us, eval, exact: true, ..options.play.spec(position)? };
+    let start = JobSpec { time_us, eval, exact: true, ..options.play.spec(position, files)? };
     let shape = line.map_or(if options.merge { Shape::Merged } else { Shape::Tree }, Shape::Line);
     let (table, bar) = (Arc::new(Table::new(options.table).map_err(Failure::failed)?), progress_bar(1, "nodes"));
     let graph = Graph::build(&Plan { start, shape, depth: options.depth, title }, &table, |done, count| {

@@ -14,6 +14,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use plygrid_jobs::Load;
 use plygrid_lab::positions;
 use plygrid_proto::JobSpec;
+use plygrid_run::Files;
 
 use crate::failure::Failure;
 use crate::output::Output;
@@ -34,14 +35,14 @@ pub(crate) enum Experiment {
     Calibrate(calibrate::Options),
 }
 
-pub(crate) fn run(experiment: Experiment, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(experiment: Experiment, files: &Files, output: Output) -> Result<(), Failure> {
     match experiment {
-        Experiment::Speedup(options) => speedup::run(*options, output),
-        Experiment::Strength(options) => strength::run(*options, output),
-        Experiment::Duel(options) => duel::run(&options, output),
-        Experiment::Tree(options) => tree::run(&options, output),
+        Experiment::Speedup(options) => speedup::run(*options, files, output),
+        Experiment::Strength(options) => strength::run(*options, files, output),
+        Experiment::Duel(options) => duel::run(&options, files, output),
+        Experiment::Tree(options) => tree::run(&options, files, output),
         Experiment::Faults(options) => faults::run(&options, output),
-        Experiment::Calibrate(options) => calibrate::run(options, output),
+        Experiment::Calibrate(options) => calibrate::run(options, files, output),
     }
 }
 
@@ -70,11 +71,11 @@ impl PositionSet {
         JobSpec { eval: self.eval.clone(), exact: true, ..JobSpec::default() }
     }
 
-    fn load(&self) -> Result<Vec<String>, Failure> {
-        let template = positions::with_rules(JobSpec { position: self.from.clone(), ..self.template() })?;
+    fn load(&self, files: &Files) -> Result<Vec<String>, Failure> {
+        let template = files.with_rules(JobSpec { position: self.from.clone(), ..self.template() })?;
         template.load().map_err(Failure::BadInput)?;
         match &self.positions {
-            Some(path) => positions::read(path, &template),
+            Some(path) => positions::read(path, &template, files),
             None => positions::random(self.random.into(), self.seed, &template),
         }
     }

@@ -16,7 +16,7 @@ use plygrid_proto::Simulation;
 use plygrid_protocols::dxp::writable_time;
 use plygrid_protocols::hub::EngineCommand;
 use plygrid_protocols::{Clock, Limits};
-use plygrid_run::{Interrupt, Observer};
+use plygrid_run::{Files, Interrupt, Observer};
 
 use crate::failure::Failure;
 use crate::output::{Output, note};
@@ -159,11 +159,11 @@ impl LimitOptions {
 }
 
 impl Options {
-    fn side(&self, pairs: &str, place: &str) -> Result<Settings, Failure> {
+    fn side(&self, pairs: &str, place: &str, files: &Files) -> Result<Settings, Failure> {
         let mut side = Settings {
             table_bytes: TABLE_BYTES.min(plygrid_memory::room() as u64 / 4),
             credentials: self.target.access.credentials()?,
-            ..settings::defaults(&[self.variant])
+            ..settings::defaults(&[self.variant], files)
         };
         settings::apply(&mut side, &[self.variant], pairs, place)?;
         if self.mode == Mode::Sim && side.workers * side.threads > MOST_SIMULATED_CORES {
@@ -173,7 +173,7 @@ impl Options {
         Ok(side)
     }
 
-    fn opponent(&self) -> Result<Opponent, Failure> {
+    fn opponent(&self, files: &Files) -> Result<Opponent, Failure> {
         let bad = |cause: &str| Failure::BadInput(format!("bad --opponent: {cause}"));
         let (kind, text) = self.opponent.split_once(':').unwrap_or((&self.opponent, ""));
         match kind.trim().to_ascii_lowercase().as_str() {
@@ -190,13 +190,13 @@ impl Options {
                 .collect::<Result<_, _>>()
                 .map(Opponent::Dxp)
                 .map_err(|cause| bad(&cause)),
-            "self" => self.side(text, "--opponent").map(Opponent::Ourselves),
+            "self" => self.side(text, "--opponent", files).map(Opponent::Ourselves),
             _ => Err(bad("expected hub:COMMAND, dxp:HOST:PORT or self:KEY=VALUE,..")),
         }
     }
 
-    fn contest(&self) -> Result<Contest, Failure> {
-        let (mut ours, opponent) = (self.side(&self.settings, "--settings")?, self.opponent()?);
+    fn contest(&self, files: &Files) -> Result<Contest, Failure> {
+        let (mut ours, opponent) = (self.side(&self.settings, "--settings", files)?, self.opponent(files)?);
         let mut limits = [ours.limits, Limits::default()];
         if let Opponent::Ourselves(theirs) = &opponent {
             limits[1] = theirs.limits;
@@ -223,21 +223,23 @@ impl Options {
         }
     }
 
-    fn openings(&self) -> Result<Box<dyn Iterator<Item = Board> + Send>, Failure> {
+    fn openings(&self, files: &Files) -> Result<Box<dyn Iterator<Item = Board> + Send>, Failure> {
         Ok(match self.openings.to_str() {
             Some("balanced") => Box::new(Openings::new(self.variant, Balance::Balanced, self.seed)),
             Some("unbalanced") => Box::new(Openings::new(self.variant, Balance::Unbalanced, self.seed)),
-            _ => Box::new(read_openings(&self.openings, self.variant, self.games as usize)?.into_iter()),
+            _ => Box::new(read_openings(&self.openings, self.variant, self.games as usize, files)?.into_iter()),
         })
     }
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    interruptibly(move |interrupt| play(&options, interrupt, output))?
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
+    interruptibly(move |interrupt| play(&options, files, interrupt, output))?
 }
 
-fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), Failure> {
-    let (contest, openings, target) = (options.contest()?, options.openings()?, &options.target);
+fn play(options: &Options, files: &Files, interrupt: &Interrupt, output: Output) -> Result<(), Failure> {
+    let contest = options.contest(files)?;
+    let openings = options.openings(files)?;
+    let target = &options.target;
     let self_play = options.jobs(&contest)?;
     if self_play.is_none() && matches!(contest.opponent, Opponent::Ourselves(_)) && target.names_a_cluster() {
         let cause = "--workers and --cluster spread one-thread self-play only, and not with --concurrency";
@@ -266,7 +268,9 @@ fn play(options: &Options, interrupt: &Interrupt, output: Output) -> Result<(), 
         if written.is_err() || summary.verdict().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let played = match self_play {
-        Some(jobs) => jobs.play(&target.open_for_calculations(interrupt)?, openings, &Progress::hidden(), report),
+        Some(jobs) => {
+            jobs.play(&target.open_for_calculations(files, interrupt)?, openings, &Progress::hidden(), report)
+        }
         None => contest.play(openings, options.concurrency.unwrap_or(1).into(), interrupt, report),
     };
     drop(progress);

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use plygrid_jobs::Load;
+use plygrid_run::Files;
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -14,8 +15,8 @@ pub(crate) struct Options {
     position: PositionOptions,
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    let spec = options.position.spec()?;
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
+    let spec = options.position.spec(files)?;
     let problem = spec.load_with_moves().map_err(Failure::BadInput)?;
     let mut moves = problem.moves(spec.move_style());
     // Ties in GDL are broken in the order of the rules, so that order is kept.

@@ -8,7 +8,7 @@ use plygrid_catalog::describe_sequence;
 use plygrid_heaps::{Code, FIRST_HEAPS, MAX_HEAPS, NimSequence};
 use plygrid_memory::Claim;
 use plygrid_proto::{JobSpec, OctalRequest, job_spec::Calculation};
-use plygrid_run::{Batch, Interrupt};
+use plygrid_run::{Batch, Files, Interrupt};
 use serde_json::Value;
 
 use crate::failure::Failure;
@@ -56,7 +56,7 @@ fn heaps(text: &str) -> Result<usize, String> {
     heaps.ok_or_else(|| format!("the limit is {MAX_HEAPS} heaps"))
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     if options.codes.len() == 1 && options.resume.resume.is_some() {
         return Err(Failure::BadInput("--resume is for several codes; one takes --checkpoint".into()));
     }
@@ -74,13 +74,17 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     let spec =
         |code: &String| JobSpec { position: code.clone(), calculation: calculation.clone(), ..JobSpec::default() };
     if let [code] = &codes[..] {
-        return print(&options.target.calculate(spec(code))?, output);
+        return print(&options.target.calculate(spec(code), files)?, output);
     }
     let cell = |value: &Value| if value.is_null() { "-".into() } else { value.to_string() };
     let row =
         |report: &Value| ["period", "preperiod", "largest_value", "heaps"].map(|name| cell(&report[name])).join("\t");
-    let batch = Batch::of(codes.iter().map(spec).collect())?.resuming("octal", options.resume.resume.as_deref())?;
-    print_reports(batch, &options.target, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
+    let batch = Batch::of(codes.iter().map(spec).collect(), files)?.resuming(
+        "octal",
+        options.resume.resume.as_deref(),
+        files,
+    )?;
+    print_reports(batch, &options.target, files, "# code\tperiod\tpreperiod\tlargest value\theaps", row, output)
 }
 
 fn one(code: Code, options: Options, output: Output) -> Result<(), Failure> {

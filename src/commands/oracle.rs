@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use plygrid_heaps::{BuildLimits, Code, MAX_COUNTERS, MAX_ORACLE_HEAP, MAX_TABLE_ENTRIES, Move, Oracle, Verification};
 use plygrid_proto::{JobSpec, OracleRequest, job_spec::Calculation};
-use plygrid_run::{Batch, Row};
+use plygrid_run::{Batch, Files, Row};
 use serde_json::{Value, json};
 
 use super::genus;
@@ -68,7 +68,7 @@ fn table_entries(text: &str) -> Result<usize, String> {
     entries.ok_or_else(|| format!("the limit is {MAX_TABLE_ENTRIES} entries"))
 }
 
-pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(action: Action, files: &Files, output: Output) -> Result<(), Failure> {
     match action {
         Action::Build { code, heaps, table_entries, steps, out } => {
             let usual = BuildLimits::default();
@@ -80,10 +80,10 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
                 output,
             )
         }
-        Action::Query { file, heaps } => query(&read(&file)?, &heaps, output),
+        Action::Query { file, heaps } => query(&read(&file, files)?, &heaps, output),
         Action::Verify { file, counters, shares, record, resume, target } => {
-            let mut oracle = read(&file)?;
-            let verification = verify(&oracle, counters, shares, &resume, &target)?;
+            let mut oracle = read(&file, files)?;
+            let verification = verify(&oracle, counters, shares, &resume, &target, files)?;
             oracle.record(&verification);
             if record {
                 write_file(&file, oracle.to_string().as_bytes())?;
@@ -93,8 +93,8 @@ pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
     }
 }
 
-fn read(path: &Path) -> Result<Oracle, Failure> {
-    let parsed = plygrid_run::read_text(path)?.parse();
+fn read(path: &Path, files: &Files) -> Result<Oracle, Failure> {
+    let parsed = files.read_text(path)?.parse();
     let mut oracle: Oracle = parsed.map_err(|error| Failure::BadInput(format!("{}, {error}", path.display())))?;
     oracle.repeat_proof();
     Ok(oracle)
@@ -161,20 +161,25 @@ fn verify(
     shares: u32,
     resume: &ResumeOption,
     target: &TargetOptions,
+    files: &Files,
 ) -> Result<Verification, Failure> {
     let spec = |share| JobSpec {
         position: oracle.to_string(),
         calculation: Some(Calculation::Oracle(OracleRequest { counters, share, shares })),
         ..JobSpec::default()
     };
-    let batch = Batch::of((0..shares).map(spec).collect())?.resuming("oracle verify", resume.resume.as_deref())?;
+    let batch = Batch::of((0..shares).map(spec).collect(), files)?.resuming(
+        "oracle verify",
+        resume.resume.as_deref(),
+        files,
+    )?;
     let mut verifications = Vec::new();
     let take = |row: Row| {
         verifications.push(serde_json::from_value(row.result));
         Ok(())
     };
     // A share with no report fails the batch.
-    target.with_session(|session| batch.calculate(session, &Progress::of(1), |_| String::new(), take))?;
+    target.with_session(files, |session| batch.calculate(session, &Progress::of(1), |_| String::new(), take))?;
     Ok(Verification::merge(verifications.into_iter().collect::<Result<Vec<_>, _>>().map_err(Failure::failed)?))
 }
 

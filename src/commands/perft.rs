@@ -6,6 +6,7 @@ use clap::Args;
 use plygrid_game::{Depth, MAX_DEPTH};
 use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
+use plygrid_run::Files;
 use plygrid_search::SearchError;
 use serde_json::json;
 
@@ -22,10 +23,10 @@ pub(crate) struct Options {
     depth: Depth,
 }
 
-pub(crate) fn run(Options { position, depth }: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(Options { position, depth }: Options, files: &Files, output: Output) -> Result<(), Failure> {
     // Perft ignores draws, so their counters need not be kept.
     let problem =
-        JobSpec { draw_rules: "none".into(), ..position.spec()? }.load_with_moves().map_err(Failure::BadInput)?;
+        JobSpec { draw_rules: "none".into(), ..position.spec(files)? }.load_with_moves().map_err(Failure::BadInput)?;
     let started = Instant::now();
     let failure = |error: SearchError| job_failure(error.to_string(), matches!(error, SearchError::BadRules(_)));
     let leaves = problem.perft(depth).map_err(failure)?;

@@ -3,17 +3,15 @@
 mod roles;
 
 use std::io::{BufRead, Read};
-use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 use plygrid_game::Side;
-use plygrid_jobs::{Load, UseTables};
+use plygrid_jobs::Load;
 use plygrid_proto::{Evaluation, JobSpec};
-use plygrid_run::solve_sequentially;
+use plygrid_run::{Files, Interrupt, Session};
+use plygrid_search::Problem;
 use plygrid_search::Work;
-use plygrid_search::{Problem, Table};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -48,7 +46,7 @@ struct Game {
     /// Each move, and whether the person made it.
     moves: Vec<(String, bool)>,
     person: Side,
-    table: Arc<Table>,
+    session: Session,
     output: Output,
 }
 
@@ -58,8 +56,8 @@ enum Reply {
     Quit,
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    let mut start = JobSpec { time_us: Some(options::micros(options.time)), ..options.position.spec()? };
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
+    let mut start = JobSpec { time_us: Some(options::micros(options.time)), ..options.position.spec(files)? };
     let problem = start.load_with_moves().map_err(Failure::BadInput)?;
     let roles = problem.seats().map_or(Vec::new(), |seats| seats.roles);
     let is_combinatorial = roles.is_empty() && !problem.has_depths();
@@ -67,8 +65,8 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         start.first.get_or_insert_default();
     }
     let person = if options.second { problem.mover().opponent() } else { problem.mover() };
-    let table = Arc::new(Table::new(options.table).map_err(Failure::failed)?);
-    let mut game = Game { start, moves: Vec::new(), person, table, output };
+    let session = Session::sequential(options.table, files, &Interrupt::default())?;
+    let mut game = Game { start, moves: Vec::new(), person, session, output };
     let (mut json, text) = if roles.is_empty() && options.role.is_none() {
         let names = if is_combinatorial { ["Left (X)", "Right (O)"] } else { ["White", "Black"] };
         output.converse(&format!("You play {}. {HELP}", names[person as usize]))?;
@@ -93,7 +91,7 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 impl Game {
     fn spec(&self) -> JobSpec {
         let moves = self.moves.iter().fold(self.start.moves.clone(), |moves, (name, _)| moves + " " + name);
-        JobSpec { moves, ..self.start.clone() }.with_local_tables()
+        JobSpec { moves, ..self.start.clone() }
     }
 
     /// The person's result, as a word and as a sentence.
@@ -135,7 +133,7 @@ impl Game {
 
     /// The best move, or any if none wins or the time runs out.
     fn think(&self, problem: &dyn Problem) -> Result<(String, Evaluation), Failure> {
-        let job = solve_sequentially(&self.spec(), self.table.clone(), |_| ControlFlow::Continue(()))?;
+        let job = self.session.solve(self.spec(), &())?;
         let found = job.evaluation.filter(|_| job.error.is_empty()).ok_or(Failure::Failed(job.error))?;
         let name = found.pv.first().cloned().or_else(|| problem.moves(self.start.move_style()).into_iter().next());
         Ok((name.unwrap_or_default(), found))

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use plygrid_heaps::{Code, Deriver, Halt, MAX_QUOTIENT_HEAP, Named, Outcome, Quotient};
 use plygrid_proto::{JobSpec, OracleRequest, job_spec::Calculation};
-use plygrid_run::{Interrupt, Session, report_of};
+use plygrid_run::{Files, Interrupt, Session, report_of};
 use serde_json::{Value, json};
 
 use super::oracle::describe_move;
@@ -44,8 +44,8 @@ pub(crate) struct Options {
     target: TargetOptions,
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
-    options.target.with_session(|session| derive_and_print(&options, session, output))
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
+    options.target.with_session(files, |session| derive_and_print(&options, session, output))
 }
 
 fn derive_and_print(options: &Options, session: &Session, output: Output) -> Result<(), Failure> {
@@ -75,7 +75,7 @@ fn derive_and_print(options: &Options, session: &Session, output: Output) -> Res
 
 fn resume(path: &Path, options: &Options, session: &Session) -> Result<Quotient, Failure> {
     let refusal = |cause: String| Failure::BadInput(format!("cannot resume from {}: {cause}", path.display()));
-    let quotient = plygrid_run::read_text(path)?.parse::<Quotient>().map_err(|error| refusal(error.to_string()))?;
+    let quotient = session.files().read_text(path)?.parse::<Quotient>().map_err(|error| refusal(error.to_string()))?;
     if *quotient.code() != options.code {
         return Err(refusal(format!("it is a quotient of {}", quotient.code())));
     }

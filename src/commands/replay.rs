@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use plygrid_analysis::records::{self, Entry, Variant};
+use plygrid_run::Files;
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -65,8 +66,8 @@ pub(crate) fn refuse_to_overwrite(file: &Path, out: &Path) -> Result<(), Failure
     }
 }
 
-pub(crate) fn run(Options { file, variant, out }: &Options, output: Output) -> Result<(), Failure> {
-    let mut games = records::open(file, variant.variant)?.peekable();
+pub(crate) fn run(Options { file, variant, out }: &Options, files: &Files, output: Output) -> Result<(), Failure> {
+    let mut games = records::open(file, variant.variant, files.encoding)?.peekable();
     let Some(out) = out else { return list(games, output, |_| Ok(()))?.status(file) };
     refuse_to_overwrite(file, out)?;
     if games.peek().is_some_and(|game| game.draughts.is_none()) {

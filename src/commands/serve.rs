@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plygrid_run::{EmbeddedPlan, Service, Session, usual_threads};
+use plygrid_run::{EmbeddedPlan, Files, Service, Session, usual_threads};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
@@ -40,7 +40,7 @@ pub(crate) struct Options {
     store: StoreOptions,
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let token = token(options.token_file.as_deref(), "PLYGRID_TOKEN")?;
     let latency = options.latency.latency()?.unwrap_or_default();
     let laboratory = laboratory(&options.data, None);
@@ -54,11 +54,11 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
         threads: 1,
         table_bytes: options.store.table,
         disk: Some(options.store.disk(options.data)),
-        catalog: crate::engines::catalog(&[]),
+        engines: Vec::new(),
         service: Some(Service { token, latency, pages }),
     };
     interruptibly(|interrupt| {
-        let session = Session::embedded(plan, interrupt)?;
+        let session = Session::embedded(plan, files, interrupt)?;
         output.print(&json!({ "http": url }), &format!("the dashboard is at {url}; Ctrl-C stops it"))?;
         session.serve()
     })?

@@ -6,7 +6,7 @@ use clap::Args;
 use plygrid_analysis::{DraughtsProof, best_lines, prove};
 use plygrid_jobs::Load;
 use plygrid_proto::{Job, JobSpec, Statistics};
-use plygrid_run::{Batch, Interrupt};
+use plygrid_run::{Batch, Files, Interrupt};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -78,9 +78,9 @@ fn proof_limit(text: &str) -> Result<usize, String> {
     limit.ok_or_else(|| format!("the limit is at most {}", plygrid_proof::MAX_POSITIONS))
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let search = &options.search;
-    let spec = search.spec(options.play.spec(options.position.clone().unwrap_or_default())?)?;
+    let spec = search.spec(options.play.spec(options.position.clone().unwrap_or_default(), files)?, files)?;
     let key = options.key.clone().unwrap_or_default();
     let spec = JobSpec {
         max_workers: options.max_workers.unwrap_or(0),
@@ -95,23 +95,24 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     };
     if let Some(path) = &options.batch {
         return batch(
-            Batch::of_file(path, &spec)?.resuming("solve", options.resume.resume.as_deref())?,
+            Batch::of_file(path, &spec, files)?.resuming("solve", options.resume.resume.as_deref(), files)?,
+            files,
             search,
             output,
         );
     }
     // In a game that is searched by depths, each move needs a job of its own.
     let plain = JobSpec { all_moves: false, ..spec.clone() };
-    let ranks_all = spec.all_moves && !options.detach && plain.load().is_ok_and(|problem| problem.has_depths());
+    let ranks_all = spec.all_moves && !options.detach && files.load(&plain).is_ok_and(|problem| problem.has_depths());
     if options.lines.is_some() || (ranks_all && options.proof.is_none()) {
         let count = options.lines.map(usize::from);
-        return search.with_session(|session| {
+        return search.with_session(files, |session| {
             let (job, ranked) = best_lines(&plain, count.unwrap_or(1), session, &Progress::of(1))?;
             print_lines(&job, &ranked, count, spec.all_moves, output)?;
             search.check_finished(&job, session.interrupt())
         });
     }
-    let problem = spec.load().map_err(Failure::BadInput)?;
+    let problem = files.load(&spec)?;
     let is_draughts = spec.setup().slice().is_some();
     if options.proof.is_some() && !is_draughts && (problem.seats().is_some() || problem.has_depths()) {
         return Err(Failure::BadInput("--proof is for combinatorial games and draughts, not for chess or GDL".into()));
@@ -121,17 +122,17 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
     }
     if options.detach {
         search.target.url().ok_or_else(|| Failure::BadInput("--detach needs --cluster URL".into()))?;
-        let id = search.open(&Interrupt::default())?.submit(spec)?;
+        let id = search.open(files, &Interrupt::default())?.submit(spec)?;
         return output.print(&json!({ "job": id }), &id);
     }
     interruptibly(|interrupt| {
-        let job = search.open(interrupt)?.solve(spec, &Progress::of(1))?;
+        let job = search.open(files, interrupt)?.solve(spec, &Progress::of(1))?;
         // A job that has failed is the one most worth looking into.
         let printed = print_job(&job, output);
         options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
         printed.and(search.check_finished(&job, interrupt))?;
         let Some(path) = &options.proof else { return Ok(()) };
-        let proved = options.prove(&job, is_draughts, interrupt);
+        let proved = options.prove(&job, is_draughts, files, interrupt);
         let (bytes, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
         write_file(path, &bytes)?;
         note(&format!("the proof is {}: {positions} positions in {} bytes", path.display(), bytes.len()));
@@ -149,9 +150,15 @@ fn write_trace(job: &Job, path: &Path) -> Result<(), Failure> {
 
 impl Options {
     /// The file of a job's proof, and its number of positions.
-    fn prove(&self, job: &Job, is_draughts: bool, interrupt: &Interrupt) -> Result<(Vec<u8>, usize), Failure> {
+    fn prove(
+        &self,
+        job: &Job,
+        is_draughts: bool,
+        files: &Files,
+        interrupt: &Interrupt,
+    ) -> Result<(Vec<u8>, usize), Failure> {
         if is_draughts {
-            let (proof, positions) = DraughtsProof::of(job, self.proof_limit, interrupt)?;
+            let (proof, positions) = DraughtsProof::of(job, self.proof_limit, &files.shelf(), interrupt)?;
             return Ok((proof.to_text().into_bytes(), positions));
         }
         let progress = Progress::of(1);
@@ -163,13 +170,13 @@ impl Options {
     }
 }
 
-fn batch(mut batch: Batch, search: &SearchOptions, output: Output) -> Result<(), Failure> {
+fn batch(mut batch: Batch, files: &Files, search: &SearchOptions, output: Output) -> Result<(), Failure> {
     let width = batch.specs().map(|spec| spec.position.chars().count()).filter(|&width| width <= 60).max().unwrap_or(0);
     let text = |job: &Job| match &job.evaluation {
         Some(found) if job.error.is_empty() => verdict(found),
         _ => job.error.clone(),
     };
-    search.with_session(|session| {
+    search.with_session(files, |session| {
         let progress = Progress::of(1);
         print_rows("results", "", output, &progress, |print| {
             batch.solve(session, &progress, text, |mut row| {

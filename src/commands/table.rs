@@ -4,6 +4,7 @@ mod sheet;
 
 use clap::Args;
 use plygrid_analysis::tabulation::{Entry, Range, Tabulation};
+use plygrid_run::Files;
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -62,12 +63,12 @@ fn named_range(text: &str) -> Result<(String, Range), String> {
     Ok((name.trim().into(), range(values)?))
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let game = options.game.trim().trim_end_matches(':');
-    let template = options.search.spec(options.turn.spec())?;
+    let template = options.search.spec(options.turn.spec(), files)?;
     let mut table = Tabulation::new(game, &options.ranges, [options.rows, options.cols], options.show, template)?;
-    let batch = table.batch()?.resuming("table", options.resume.resume.as_deref())?;
-    let ran = options.search.with_session(|session| table.fill(batch, session, &Progress::of(1)));
+    let batch = table.batch(files)?.resuming("table", options.resume.resume.as_deref(), files)?;
+    let ran = options.search.with_session(files, |session| table.fill(batch, session, &Progress::of(1)));
     if let Some((cells, lines)) = table.finish() {
         let text = options.format.write(&lines, options.show == Some(Entry::Value));
         output.print(&json!({ "game": game, "cells": cells }), &text)?;

@@ -8,8 +8,7 @@ use std::time::Instant;
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 use plygrid_draughts::Variant;
-use plygrid_files::shelf;
-use plygrid_run::{Interrupt, Observer, Session};
+use plygrid_run::{Files, Interrupt, Observer, Session};
 use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES, Slice, bytes_to_build};
 use serde_json::json;
 
@@ -55,30 +54,30 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    fn inventory(&self) -> Result<Inventory, Failure> {
+    fn inventory(&self, files: &Files) -> Result<Inventory, Failure> {
         let session = match self.cluster.as_deref() {
-            None | Some("") => Session::sequential(CALCULATION_TABLE_BYTES, &Interrupt::default()),
-            Some(url) => Session::remote(url, &self.access.credentials()?, &Interrupt::default()),
+            None | Some("") => Session::sequential(CALCULATION_TABLE_BYTES, files, &Interrupt::default()),
+            Some(url) => Session::remote(url, &self.access.credentials()?, files, &Interrupt::default()),
         };
         Inventory::at(&session?, self.variant)
     }
 }
 
-pub(crate) fn run(action: Action, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(action: Action, files: &Files, output: Output) -> Result<(), Failure> {
     match action {
         Action::Build { pieces, balance, variant, target } => {
             let wanted = match balance {
                 Some(balance) => read_balance(variant, &balance)?.reachable(MAX_PIECES_IN_PARTS),
                 None => Slice::tables_of(variant, pieces),
             };
-            target.with_session(|session| build_all(variant, wanted, session, output))
+            target.with_session(files, |session| build_all(variant, wanted, session, output))
         }
         Action::List(place) => {
-            let inventory = place.inventory()?;
+            let inventory = place.inventory(files)?;
             output.print(&inventory.json(), &(inventory.rows() + &inventory.text()))
         }
         Action::Check(place) => {
-            let inventory = place.inventory()?;
+            let inventory = place.inventory(files)?;
             output.print(&inventory.json(), &inventory.text())?;
             let fault = inventory.faults().next();
             fault.map_or(Ok(()), |fault| {
@@ -96,12 +95,13 @@ fn read_balance(variant: Variant, text: &str) -> Result<Slice, Failure> {
 }
 
 fn build_all(variant: Variant, wanted: Vec<Slice>, session: &Session, output: Output) -> Result<(), Failure> {
+    let shelf = session.files().shelf();
     let started = Instant::now();
     let before = Inventory::at(session, variant)?;
     before.faults().for_each(|fault| note(fault));
     let missing = session.missing_tables(wanted)?;
     if before.is_local && !missing.is_empty() {
-        shelf().check_writable().map_err(|error| Failure::Failed(format!("{error}; name a folder with --tables")))?;
+        shelf.check_writable().map_err(|error| Failure::Failed(format!("{error}; name a folder with --tables")))?;
     }
     if let Some(bytes) = missing.iter().copied().map(bytes_to_build).max() {
         note(&format!("each table is a job, which takes at most {} of memory", ByteSize(bytes as u64)));
@@ -114,7 +114,7 @@ fn build_all(variant: Variant, wanted: Vec<Slice>, session: &Session, output: Ou
     session.build_tables(&missing, &progress, announce)?;
     drop(progress);
     if before.is_local
-        && let Some(name) = shelf().unsaved().first()
+        && let Some(name) = shelf.unsaved().first()
     {
         return Err(Failure::Failed(format!("the table {name} could not be written; is the disk full?")));
     }

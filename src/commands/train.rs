@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use plygrid_draughts::Variant;
 use plygrid_player::{Summary, Training};
-use plygrid_run::Session;
+use plygrid_run::{Files, Session};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -45,9 +45,10 @@ fn games(text: &str) -> Result<u64, String> {
     count.ok_or_else(|| format!("a generation has {} to {MAX_GAMES} games", plygrid_training::LEAST_GAMES))
 }
 
-pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
-    let training = Training::open(&options.out, options.variant, options.seed, options.weights.as_deref())?;
-    options.target.with_session(|session| train(training, options, session, output))
+pub(crate) fn run(options: &Options, files: &Files, output: Output) -> Result<(), Failure> {
+    let player = options.weights.as_deref().map(|path| files.read_weights(path)).transpose()?;
+    let training = Training::open(&options.out, options.variant, options.seed, player.unwrap_or_default())?;
+    options.target.with_session(files, |session| train(training, options, session, output))
 }
 
 fn train(mut training: Training, options: &Options, session: &Session, output: Output) -> Result<(), Failure> {

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use plygrid_proto::{JobSpec, ValueRequest, job_spec::Calculation};
-use plygrid_run::Batch;
-use plygrid_run::positions::with_graphs;
+use plygrid_run::{Batch, Files};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -58,18 +57,22 @@ impl Room {
     }
 }
 
-pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, output: Output) -> Result<(), Failure> {
-    let position = with_graphs(&position.unwrap_or_default())?;
+pub(crate) fn run(
+    Options { position, batch, resume, svg, room }: Options,
+    files: &Files,
+    output: Output,
+) -> Result<(), Failure> {
+    let position = files.with_graphs(&position.unwrap_or_default())?;
     let spec = room.spec(position, ValueRequest { thermograph: svg.is_some(), ..ValueRequest::default() });
     let field = |report: &Value, name: &str| report[name].as_str().map(String::from);
     if let Some(path) = batch {
         let row = |report: &Value| {
             ["value", "temperature", "mean"].map(|name| field(report, name).unwrap_or_default()).join("\t")
         };
-        let batch = Batch::of_file(&path, &spec)?.resuming("value", resume.resume.as_deref())?;
-        return print_reports(batch, &room.target, "# position\tvalue\ttemperature\tmean", row, output);
+        let batch = Batch::of_file(&path, &spec, files)?.resuming("value", resume.resume.as_deref(), files)?;
+        return print_reports(batch, &room.target, files, "# position\tvalue\ttemperature\tmean", row, output);
     }
-    let mut report = room.target.calculate(spec)?;
+    let mut report = room.target.calculate(spec, files)?;
     let picture = report.as_object_mut().and_then(|report| report.remove("thermograph"));
     if let (Some(path), Some(Value::String(picture))) = (svg, picture) {
         write_file(&path, picture.as_bytes())?;
@@ -87,10 +90,15 @@ pub(crate) fn run(Options { position, batch, resume, svg, room }: Options, outpu
     output.print(&report, &String::from_iter(rows))
 }
 
-pub(crate) fn compare(CompareOptions { first, second, room }: CompareOptions, output: Output) -> Result<(), Failure> {
-    let (first, second) = (with_graphs(&first)?, with_graphs(&second)?);
-    let report =
-        room.target.calculate(room.spec(first, ValueRequest { compared_with: second, ..ValueRequest::default() }))?;
+pub(crate) fn compare(
+    CompareOptions { first, second, room }: CompareOptions,
+    files: &Files,
+    output: Output,
+) -> Result<(), Failure> {
+    let (first, second) = (files.with_graphs(&first)?, files.with_graphs(&second)?);
+    let report = room
+        .target
+        .calculate(room.spec(first, ValueRequest { compared_with: second, ..ValueRequest::default() }), files)?;
     let relation = report["relation"].as_str().unwrap_or_default();
     output.print(&json!({ "relation": relation }), relation)
 }

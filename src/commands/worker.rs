@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use plygrid_proto::{Credentials, MAX_THREADS, dial};
+use plygrid_run::Files;
 use plygrid_store::Replica;
 use plygrid_worker::{Peering, Worker};
 use tracing::level_filters::LevelFilter;
@@ -80,9 +81,9 @@ fn peering(options: &Options, credentials: &Credentials) -> Result<Option<Peerin
     Ok(Some(peering))
 }
 
-pub(crate) fn run(options: Options) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files) -> Result<(), Failure> {
     options.log.start(LevelFilter::INFO);
-    crate::files::log_damage();
+    crate::files::log_damage(files);
     let threads = options.threads.map_or(cores().min(MAX_THREADS as usize), |threads| threads as usize);
     runtime(threads.div_ceil(THREADS_PER_MESSENGER))?.block_on(async {
         let (mut interrupts, credentials) = (Interrupts::listen()?, options.access.credentials()?);
@@ -91,7 +92,7 @@ pub(crate) fn run(options: Options) -> Result<(), Failure> {
         let replica = Replica::open(options.store.table, disk.as_ref()).map_err(Failure::failed)?;
         let name =
             options.name.unwrap_or_else(|| format!("{}-{}", gethostname::gethostname().display(), std::process::id()));
-        let games = Arc::new(options.engines.catalog());
+        let games = Arc::new(files.catalog.clone().offering(&options.engines.offered()));
         let worker =
             Worker::new(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::failed)?;
         let worker = peering.into_iter().fold(worker, Worker::peering);

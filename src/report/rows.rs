@@ -1,6 +1,6 @@
 //! Printing a batch's rows as they come.
 
-use plygrid_run::Batch;
+use plygrid_run::{Batch, Files};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -42,11 +42,12 @@ pub(crate) fn print_rows(
 pub(crate) fn print_reports(
     batch: Batch,
     target: &TargetOptions,
+    files: &Files,
     header: &str,
     text: impl Fn(&Value) -> String + Send,
     output: Output,
 ) -> Result<(), Failure> {
-    target.with_session(|session| {
+    target.with_session(files, |session| {
         let progress = Progress::of(1);
         print_rows("results", &format!("{header}\n"), output, &progress, |print| {
             batch.calculate(session, &progress, text, |mut row| {

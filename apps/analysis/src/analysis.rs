@@ -10,7 +10,7 @@ use plygrid_pdn::Game;
 use plygrid_play::Appraisal;
 use plygrid_proto::{Job, JobSpec, JobState};
 use plygrid_run::journal::{IndexedJournal, Journal};
-use plygrid_run::{Event, Observer, RunError, Session};
+use plygrid_run::{Event, Files, Observer, RunError, Session};
 use plygrid_svg::printable;
 use plygrid_tables::{QUICK_PIECES, Slice};
 use serde::{Deserialize, Serialize};
@@ -66,6 +66,7 @@ impl Analysis {
         search: JobSpec,
         journal: &Path,
         restart: bool,
+        files: &Files,
         mut inspect: impl FnMut(&Game),
     ) -> Result<Analysis, RunError> {
         let mut survey = Survey::default();
@@ -73,7 +74,7 @@ impl Analysis {
         let mut size = 0;
         let mut endings = BTreeSet::new();
         let mut claim = Claim::lasting();
-        let file = GameFile::open(path, variant, |game| {
+        let file = GameFile::open(path, variant, files.encoding, |game| {
             size += game.ending().0 + 1;
             if size > MAX_POSITIONS {
                 let cause = format!("it has more positions than the limit of {MAX_POSITIONS}; split it");
@@ -85,7 +86,7 @@ impl Analysis {
             starts.push(starts[starts.len() - 1] + steps.len());
             claim.cover(starts.capacity() * size_of::<usize>()).map_err(RunError::failed)?;
             inspect(game);
-            survey.add(game, &steps, &search)
+            survey.add(game, &steps, &search, files)
         })?;
         let work = Work { games: survey.digest(), settings: survey.settings(&search) };
         let places = |Entry { game, first, positions }| match starts.get(game.wrapping_sub(1)..) {

@@ -7,11 +7,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use plygrid_draughts::{Draughts, DrawRules, Move, Position, Variant};
+use plygrid_files::Shelf;
 use plygrid_game::{Game, MAX_DEPTH, MoveStyle, Notation, Side};
 use plygrid_jobs::{Load, UseTables};
 use plygrid_proto::{Job, JobSpec, Outcome};
 use plygrid_run::{Interrupt, RunError};
-use plygrid_tables::{Attempt, Tables, WinSearch};
+use plygrid_tables::{Attempt, MAX_PIECES, Tables, WinSearch};
 
 const MAGIC: &str = "plygrid-draughts-proof";
 const MOVES_IN_A_LINE: usize = 12;
@@ -35,8 +36,13 @@ fn name(side: Side) -> &'static str {
 
 impl DraughtsProof {
     /// Proves a job's win or loss again, in at most `limit` positions. Returns their number too.
-    pub fn of(job: &Job, limit: usize, interrupt: &Interrupt) -> Result<(DraughtsProof, usize), RunError> {
-        let spec = JobSpec { exact: false, ..job.spec.clone().unwrap_or_default() }.with_local_tables();
+    pub fn of(
+        job: &Job,
+        limit: usize,
+        shelf: &Shelf,
+        interrupt: &Interrupt,
+    ) -> Result<(DraughtsProof, usize), RunError> {
+        let spec = JobSpec { exact: false, ..job.spec.clone().unwrap_or_default() }.with_tables(MAX_PIECES, shelf);
         let (variant, positions) =
             spec.setup().draughts_game().ok_or_else(|| RunError::failed("it is not draughts"))?;
         let (game, root) = (Draughts::of(variant, DrawRules::Fmjd), positions[positions.len() - 1]);
@@ -48,11 +54,8 @@ impl DraughtsProof {
         };
         let first = found.pv.first().and_then(|text| game.read_move(&root, text).ok());
         let first = (0..).zip(game.moves(&root)).find(|legal| Some(legal.1) == first).map(|legal| legal.0);
-        let mut search = WinSearch::new(
-            Arc::new(Tables::shared(plygrid_files::shelf(), spec.tables()).in_variant(variant)),
-            &positions,
-            winner,
-        );
+        let mut search =
+            WinSearch::new(Arc::new(Tables::shared(shelf, spec.tables()).in_variant(variant)), &positions, winner);
         let attempt = search.attempt(first, u64::MAX, &mut |_| interrupt.is_raised()).map_err(RunError::failed)?;
         if !matches!(attempt, Attempt::Proved { .. }) {
             return Err(RunError::failed("none was found under the official draw rules, in the memory that there is"));

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use plygrid_files::Encoding;
 use plygrid_pdn::Game;
 use plygrid_run::RunError;
 use plygrid_run::text::cannot_read;
@@ -19,9 +20,9 @@ pub struct GameFile {
 }
 
 /// Writes all that it reads.
-struct Copying<'a>(File, &'a File);
+struct Copying<'a, R>(R, &'a File);
 
-impl Read for Copying<'_> {
+impl<R: Read> Read for Copying<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         self.1.write_all(&buffer[..length]).map(|()| length)
@@ -33,12 +34,13 @@ impl GameFile {
     pub fn open(
         path: &Path,
         variant: Option<Variant>,
+        encoding: Encoding,
         mut inspect: impl FnMut(&Game) -> Result<(), RunError>,
     ) -> Result<GameFile, RunError> {
         let copy =
             tempfile::tempfile().map_err(|error| RunError::Failed(format!("cannot make a temporary file: {error}")))?;
         let file = File::open(path).map_err(|error| cannot_read(path, error))?;
-        for (place, entry) in records::decode(path, Copying(file, &copy), variant)?.enumerate() {
+        for (place, entry) in records::decode(path, Copying(encoding.recode(file), &copy), variant)?.enumerate() {
             let Entry { draughts: Some(game), .. } = entry else {
                 // After games of draughts, any other entry says why reading stopped.
                 let cause = if place == 0 { None } else { entry.record.error };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
 use plygrid_game::{MAX_DEPTH, MoveStyle};
-use plygrid_jobs::{Load, UseTables};
+use plygrid_jobs::UseTables;
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome, Statistics};
 use plygrid_run::{Observer, RunError, Session};
 use plygrid_tables::QUICK_PIECES;
@@ -25,10 +25,9 @@ pub fn best_lines(
     observer: &dyn Observer,
 ) -> Result<(Job, Vec<Evaluation>), RunError> {
     let started = Instant::now();
-    let in_turn = session.is_sequential();
     let run = |jobs| session.solve_all(jobs, observer);
     if spec.has_limit() || !spec.engine.is_empty() {
-        let lines = Lines::of(spec, in_turn)?;
+        let lines = Lines::of(spec, session)?;
         let jobs = run(lines.jobs.clone())?;
         return Ok(lines.rank(jobs, started.elapsed()));
     }
@@ -37,7 +36,7 @@ pub fn best_lines(
     let mut depth = FIRST_DEPTH;
     let mut last = None;
     loop {
-        let lines = Lines::of(&JobSpec { depth: Some(depth), ..spec.clone() }, in_turn)?;
+        let lines = Lines::of(&JobSpec { depth: Some(depth), ..spec.clone() }, session)?;
         let jobs = run(lines.jobs.iter().cloned().map(|job| JobSpec { exact: !is_looked_up(&job), ..job }).collect())?;
         let (job, ranked) = lines.rank(jobs, started.elapsed());
         if job.state() != JobState::Done {
@@ -63,9 +62,9 @@ struct Lines {
 }
 
 impl Lines {
-    /// Shares the limits of `spec` among its moves. `in_turn` says that the jobs will run one after another.
-    fn of(spec: &JobSpec, in_turn: bool) -> Result<Lines, RunError> {
-        let problem = JobSpec { engine: String::new(), ..spec.clone() }.load().map_err(RunError::BadInput)?;
+    /// Shares the limits of `spec` among its moves.
+    fn of(spec: &JobSpec, session: &Session) -> Result<Lines, RunError> {
+        let problem = session.files().load(&JobSpec { engine: String::new(), ..spec.clone() })?;
         if !problem.has_depths() || problem.seats().is_some() {
             let advice = "--all-moves gives every winning move of a combinatorial game";
             return Err(RunError::BadInput(format!("--lines is for draughts and chess; {advice}")));
@@ -75,7 +74,7 @@ impl Lines {
             return Err(RunError::BadInput(format!("--lines needs a depth of {least} or more")));
         }
         let moves = if problem.ended().is_some() { Vec::new() } else { problem.moves(spec.move_style()) };
-        let rounds = if in_turn { moves.len() } else { moves.len().div_ceil(JOBS_AT_ONCE) };
+        let rounds = if session.is_sequential() { moves.len() } else { moves.len().div_ceil(JOBS_AT_ONCE) };
         let after = |played: &String| JobSpec {
             moves: format!("{} {played}", spec.moves),
             depth: spec.depth.map(|depth| depth - 1),

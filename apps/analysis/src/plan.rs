@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use plygrid_draughts::{Move, Position, Variant};
 use plygrid_game::{Game as _, Key, MoveStyle, Notation, Side};
-use plygrid_jobs::Load;
 use plygrid_pdn::{Game, Item};
 use plygrid_proto::{AnalysisRequest, JobSpec};
-use plygrid_run::RunError;
+use plygrid_run::{Files, RunError};
 
 /// A job of about this many nodes costs the coordinator next to nothing, and an interrupt loses little of it.
 const NODES_PER_JOB: u64 = 16 << 20;
@@ -60,13 +59,13 @@ pub(super) struct Survey {
 
 impl Survey {
     /// Takes a game with its positions, and checks that they can be searched so.
-    pub(super) fn add(&mut self, game: &Game, steps: &[Step], search: &JobSpec) -> Result<(), RunError> {
+    pub(super) fn add(&mut self, game: &Game, steps: &[Step], search: &JobSpec, files: &Files) -> Result<(), RunError> {
         let rules = game.rules();
         let named = self.digest.with(Key::of_bytes(rules.variant().name().as_bytes()).low);
         self.digest = steps.iter().fold(named, |key, step| key.with(rules.key(&step.position).low));
         if game.error.is_none() && self.searches.iter().all(|(variant, _)| *variant != game.variant) {
             let start = JobSpec { position: game.position_text(&rules.start()), ..search.clone() };
-            let identity = start.load().map_err(RunError::BadInput)?.identity();
+            let identity = files.load(&start)?.identity();
             let engine = format!("engine {} {}", search.engine, search.draw_rules);
             self.searches.push((game.variant, if search.engine.is_empty() { identity } else { engine.trim().into() }));
         }

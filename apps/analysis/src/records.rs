@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 pub use plygrid_draughts::Variant;
 use plygrid_draughts::{Draughts, DrawRules};
+use plygrid_files::Encoding;
 use plygrid_game::{Notation, Record};
 use plygrid_jobs::Load;
 use plygrid_pdn::Item;
@@ -95,8 +96,12 @@ pub fn draughts_line(position: &str, moves: &str, variant: Option<Variant>) -> R
 
 /// The games of a file, read as they are asked for. There is at least one. `variant` is for games of draughts that do
 /// not name theirs.
-pub fn open(path: &Path, variant: Option<Variant>) -> Result<impl Iterator<Item = Entry> + use<>, RunError> {
-    decode(path, File::open(path).map_err(|error| cannot_read(path, error))?, variant)
+pub fn open(
+    path: &Path,
+    variant: Option<Variant>,
+    encoding: Encoding,
+) -> Result<impl Iterator<Item = Entry> + use<>, RunError> {
+    decode(path, encoding.recode(File::open(path).map_err(|error| cannot_read(path, error))?), variant)
 }
 
 /// The same, with the file's bytes from elsewhere.
@@ -166,10 +171,10 @@ fn seems_draughts(sample: &[u8]) -> bool {
 }
 
 /// The game with this number, counted from 1, if all its moves are legal.
-pub fn find(path: &Path, number: usize, variant: Option<Variant>) -> Result<Record, RunError> {
+pub fn find(path: &Path, number: usize, variant: Option<Variant>, encoding: Encoding) -> Result<Record, RunError> {
     let bad = |cause: String| RunError::BadInput(format!("{}: {cause}", path.display()));
     let mut count = 0;
-    let entry = open(path, variant)?.inspect(|_| count += 1).find(|entry| entry.record.number == number);
+    let entry = open(path, variant, encoding)?.inspect(|_| count += 1).find(|entry| entry.record.number == number);
     let entry = entry.ok_or_else(|| bad(format!("there is no game {number}; the last is {count}")))?;
     match (entry.record.error.clone(), entry.draughts) {
         (Some(cause), _) => Err(bad(cause)),

@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use plygrid_jobs::Load;
 use plygrid_proto::{Job, JobSpec, Player, ValueRequest, job_spec::Calculation};
 use plygrid_rulesets::Kind;
 use plygrid_run::describe::result_name;
-use plygrid_run::positions::with_rules;
-use plygrid_run::{Batch, Observer, Row, RunError, Session};
+use plygrid_run::{Batch, Files, Observer, Row, RunError, Session};
 use serde_json::{Value, json};
 
 use crate::family::Family;
@@ -84,12 +82,12 @@ impl Tabulation {
     }
 
     /// A job for each entry.
-    pub fn batch(&self) -> Result<Batch, RunError> {
-        Batch::of(self.members().iter().map(|values| self.spec(values)).collect::<Result<_, _>>()?)
+    pub fn batch(&self, files: &Files) -> Result<Batch, RunError> {
+        Batch::of(self.members().iter().map(|values| self.spec(values, files)).collect::<Result<_, _>>()?, files)
     }
 
-    fn spec(&self, values: &[u16]) -> Result<JobSpec, RunError> {
-        let mut spec = with_rules(JobSpec { position: self.family.member(values)?, ..self.template.clone() })?;
+    fn spec(&self, values: &[u16], files: &Files) -> Result<JobSpec, RunError> {
+        let mut spec = files.with_rules(JobSpec { position: self.family.member(values)?, ..self.template.clone() })?;
         let position = spec.position.clone();
         let refusal = |cause: &str| RunError::BadInput(format!("{position}: {cause}"));
         let advice = match self.is_bare {
@@ -97,7 +95,7 @@ impl Tabulation {
             false => "",
         };
         let alone = JobSpec { position: position.clone(), rules: spec.rules.clone(), ..JobSpec::default() };
-        alone.load().map_err(|cause| refusal(&format!("{cause}{advice}")))?;
+        files.load(&alone).map_err(|cause| refusal(&format!("{cause}{advice}")))?;
         let kind = plygrid_catalog::read_sum(&position, spec.misere).map(|(contest, _)| contest.kind());
         let has_nim_value = kind == Ok(Kind::Impartial) && !spec.misere && spec.first.is_none();
         match self.show {
@@ -109,7 +107,7 @@ impl Tabulation {
             Some(Entry::Value) => spec.calculation = Some(Calculation::Value(ValueRequest::default())),
             _ => {}
         }
-        spec.load().map_err(|cause| refusal(&cause.to_string())).map(|_| spec)
+        files.load(&spec).map_err(|cause| refusal(&cause.to_string())).map(|_| spec)
     }
 
     /// Runs its [`Tabulation::batch`]. What was found is kept even if that fails.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use plygrid_files::Shelf;
 use plygrid_play::{Board, Player, Sparrer, Terms, Thought, spar};
 use plygrid_proto::{Contestant, Games, GamesRequest, Job, JobSpec, Simulation};
 use plygrid_protocols::{Clock, Limits};
@@ -19,7 +20,7 @@ const MAX_MOVES: u32 = 999;
 pub const MOST_SIMULATED_CORES: usize = 1024;
 
 /// Makes a contestant's player on the simulator's clock. The error is for the user.
-pub type Simulator = fn(&Contestant, &Simulation) -> Result<Box<dyn Player>, String>;
+pub type Simulator = fn(&Shelf, &Contestant, &Simulation) -> Result<Box<dyn Player>, String>;
 
 /// What the search for a move has found so far.
 pub fn thought(job: &Job) -> Option<Thought> {
@@ -104,6 +105,11 @@ impl Sparrer for Side<'_> {
         if table_bytes < self.player.table_bytes {
             return Err("the simulated players' tables do not fit in this worker's memory".into());
         }
-        self.catalog.simulator.ok_or("this worker's program has no simulator")?(self.player, simulation).map(Some)
+        self.catalog.simulator.ok_or("this worker's program has no simulator")?(
+            &self.catalog.shelf,
+            self.player,
+            simulation,
+        )
+        .map(Some)
     }
 }

@@ -21,30 +21,23 @@ pub use games::{MOST_SIMULATED_CORES, Simulator, thought};
 pub use spec::Load;
 pub use tables::UseTables;
 
-/// Every game that is built in or has been registered. The default has this process's shelf, and no outside engine.
-#[derive(Clone)]
+/// Every game that is built in or has been registered. The default has no files, outside engine or simulator.
+#[derive(Clone, Default)]
 pub struct Catalog {
     shelf: Shelf,
     engines: Arc<Engines>,
     simulator: Option<Simulator>,
 }
 
-impl Default for Catalog {
-    fn default() -> Catalog {
-        Catalog::new(plygrid_files::shelf().clone())
-    }
-}
-
 impl Catalog {
-    /// Jobs find their files on this shelf.
-    pub fn new(shelf: Shelf) -> Catalog {
-        Catalog { shelf, engines: Arc::default(), simulator: None }
+    /// Jobs find their files on this shelf. The simulator is built on the workers, so they cannot name it themselves.
+    pub fn new(shelf: Shelf, simulator: Option<Simulator>) -> Catalog {
+        Catalog { shelf, engines: Arc::default(), simulator }
     }
 
-    /// Lets jobs play simulated games, and use these Hub engines by their names. Each search thread starts a process
-    /// when it needs one. The simulator is built on the workers, so they cannot name it themselves.
-    pub fn offering(engines: &[(String, EngineCommand)], simulator: Simulator) -> Catalog {
-        Catalog { engines: Arc::new(Engines::new(engines)), simulator: Some(simulator), ..Catalog::default() }
+    /// Lets jobs use these Hub engines by their names. Each search thread starts a process when it needs one.
+    pub fn offering(self, engines: &[(String, EngineCommand)]) -> Catalog {
+        Catalog { engines: Arc::new(Engines::new(engines)), ..self }
     }
 }
 

@@ -16,7 +16,7 @@ const ROUGH_TIME: Duration = Duration::from_secs(1);
 
 /// What a [`JobSpec`] means to the catalog's games. Errors are for the user.
 pub trait Load {
-    /// Checks every field, and builds the problem.
+    /// Checks every field, and builds the problem. A job that needs files is for a [`Catalog`] that has them.
     fn load(&self) -> Result<Arc<dyn Problem>, String>;
 
     /// The same for a position whose moves are to be listed.

@@ -2,7 +2,7 @@
 
 use plygrid_files::Shelf;
 use plygrid_proto::{JobSpec, TableRequest, job_spec};
-use plygrid_tables::{MAX_PIECES, MAX_PIECES_IN_PARTS, Slice};
+use plygrid_tables::{MAX_PIECES_IN_PARTS, Slice};
 
 use crate::Load;
 
@@ -19,10 +19,6 @@ pub trait UseTables {
 
     /// Uses the tables of as many pieces as it can, up to `most`: the shelf must have every one that play can reach.
     fn with_tables(self, most: u32, shelf: &Shelf) -> JobSpec;
-
-    /// Uses the tables of up to five pieces that this process has, and builds none. Set the position, the moves
-    /// and `exact` first.
-    fn with_local_tables(self) -> JobSpec;
 }
 
 impl UseTables for JobSpec {
@@ -46,9 +42,5 @@ impl UseTables for JobSpec {
             missing.map_or(most.min(MAX_PIECES_IN_PARTS).min(slice.pieces()), |table| table.pieces() - 1)
         };
         JobSpec { tables: Some(self.slice().map(usable).filter(|&pieces| pieces >= 2).unwrap_or(0)), ..self }
-    }
-
-    fn with_local_tables(self) -> JobSpec {
-        self.with_tables(MAX_PIECES, plygrid_files::shelf())
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use plygrid_play::Thinking;
 use plygrid_proto::{Client, Credentials, Job, JobSpec, JobState};
 use plygrid_protocols::Limits;
-use plygrid_run::{Embedded, EmbeddedPlan, Interrupt, RunError, Runner};
+use plygrid_run::{Embedded, EmbeddedPlan, Files, Interrupt, RunError, Runner};
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::{sleep, timeout};
 
@@ -24,6 +24,7 @@ const FIRST_LEASE: Duration = Duration::from_secs(15);
 
 pub(super) struct Backing {
     client: Client,
+    files: Files,
     is_up: Arc<AtomicBool>,
     embedded: Option<Embedded>,
     runtime: Option<Runtime>,
@@ -38,15 +39,15 @@ async fn has_workers(client: &Client) -> bool {
 }
 
 impl Backing {
-    pub(super) fn embedded(plan: EmbeddedPlan) -> Result<Backing, RunError> {
+    pub(super) fn embedded(plan: EmbeddedPlan, files: &Files) -> Result<Backing, RunError> {
         let runtime = runtime()?;
-        let embedded = runtime.block_on(Embedded::start(plan))?;
+        let embedded = runtime.block_on(Embedded::start(plan, files))?;
         let (client, is_up) = (embedded.client().clone(), Arc::new(AtomicBool::new(true)));
-        Ok(Backing { client, is_up, embedded: Some(embedded), runtime: Some(runtime) })
+        Ok(Backing { client, files: files.clone(), is_up, embedded: Some(embedded), runtime: Some(runtime) })
     }
 
     /// A cluster that is not there now is used once it is.
-    pub(super) fn remote(url: &str, credentials: &Credentials) -> Result<Backing, RunError> {
+    pub(super) fn remote(url: &str, credentials: &Credentials, files: &Files) -> Result<Backing, RunError> {
         let runtime = runtime()?;
         let client = runtime.block_on(async { Client::dial(url, credentials) })?;
         let is_up = Arc::new(AtomicBool::new(runtime.block_on(has_workers(&client))));
@@ -59,7 +60,7 @@ impl Backing {
                 }
             }
         });
-        Ok(Backing { client, is_up, embedded: None, runtime: Some(runtime) })
+        Ok(Backing { client, files: files.clone(), is_up, embedded: None, runtime: Some(runtime) })
     }
 
     pub(super) fn is_up(&self) -> bool {
@@ -90,7 +91,7 @@ impl Backing {
     /// Runs one job until it ends or the time is up. Gives nothing if the cluster failed.
     fn follow(&self, spec: JobSpec, is_on_clock: bool, thinking: &mut Thinking, cancel: &Interrupt) -> Option<Job> {
         let (states, updates) = channel();
-        self.runtime.as_ref()?.spawn(run(Runner::new(&self.client), spec, states, cancel.clone()));
+        self.runtime.as_ref()?.spawn(run(Runner::new(&self.client, &self.files), spec, states, cancel.clone()));
         let part = |parts: u32| thinking.time_left().map_or(Duration::MAX, |left| left / parts);
         // An embedded cluster can be slow, but it cannot vanish.
         let (first_wait, silence, grace) = match (&self.embedded, is_on_clock) {

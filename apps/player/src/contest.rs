@@ -16,7 +16,7 @@ use super::thinker::{Settings, Thinker};
 const STACK_BYTES: usize = 16 << 20;
 
 /// Whom we play.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[allow(clippy::large_enum_variant, reason = "a match has one")]
 pub enum Opponent {
     /// Other settings of this program.
@@ -39,7 +39,7 @@ pub struct MatchEvent {
 }
 
 /// A match. We are player 0.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Contest {
     /// Our settings. Their limits are those in `terms`.
     pub ours: Settings,

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use plygrid_draughts::Variant;
 use plygrid_pdn::{Game, Item};
 use plygrid_play::{Board, Played, Terms};
-use plygrid_run::{RunError, positions};
+use plygrid_run::{Files, RunError, positions};
 
 /// The distinct positions of a file, which must be enough for `games`. A bare FEN is of `variant`.
-pub fn read_openings(path: &Path, variant: Variant, games: usize) -> Result<Vec<Board>, RunError> {
+pub fn read_openings(path: &Path, variant: Variant, games: usize, files: &Files) -> Result<Vec<Board>, RunError> {
     let (mut openings, mut seen) = (Vec::new(), HashSet::new());
-    for (number, text) in positions::lines(&plygrid_run::read_text(path)?) {
+    for (number, text) in positions::lines(&files.read_text(path)?) {
         let bad = |cause: &str| positions::bad_line(path, number, cause);
         let board = Board::read(variant, text).map_err(|cause| bad(&cause))?;
         if board.variant() != variant {

@@ -7,14 +7,14 @@ use plygrid_game::Side;
 use plygrid_jobs::{Load, UseTables};
 use plygrid_memory::Claim;
 use plygrid_play::{Board, Listener, Memory, Player, Poll, Reply, Thinking, Thought};
-use plygrid_proto::{Credentials, JobSpec};
+use plygrid_proto::{Credentials, Games, JobSpec};
 use plygrid_protocols::{Fault, Limits};
-use plygrid_run::{EmbeddedPlan, RunError, fresh_salt};
+use plygrid_run::{EmbeddedPlan, Files, RunError, fresh_salt};
 
 use super::backing::Backing;
 
 /// How a player searches.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Settings {
     /// All but the position and the limits.
     pub search: JobSpec,
@@ -32,13 +32,25 @@ pub struct Settings {
     pub cluster: Option<String>,
     /// What to show it.
     pub credentials: Credentials,
+    /// Its endgame tables and weights.
+    pub files: Files,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        let (search, limits, cluster, credentials) = Default::default();
+        let (search, limits, cluster, credentials, files) = Default::default();
         let overhead = Duration::from_millis(30);
-        Settings { search, limits, workers: 1, threads: 1, table_bytes: 64 << 20, overhead, cluster, credentials }
+        Settings {
+            search,
+            limits,
+            workers: 1,
+            threads: 1,
+            table_bytes: 64 << 20,
+            overhead,
+            cluster,
+            credentials,
+            files,
+        }
     }
 }
 
@@ -50,7 +62,7 @@ impl Settings {
 
     /// Refuses settings that cannot search this position.
     pub fn check(&self, board: &Board) -> Result<(), RunError> {
-        self.search.for_move(board, &self.limits).load().map(drop).map_err(RunError::BadInput)
+        self.files.load(&self.search.for_move(board, &self.limits)).map(drop)
     }
 
     /// The limits that someone else gives, tightened by its own.
@@ -65,10 +77,10 @@ impl Settings {
     }
 }
 
-/// The most pieces, up to `most`, for which this process has every endgame table of a variant.
-pub fn built_tables(variant: Variant, most: u32) -> u32 {
+/// The most pieces, up to `most`, for which there is every endgame table of a variant.
+pub fn built_tables(variant: Variant, most: u32, files: &Files) -> u32 {
     let start = JobSpec { position: variant.qualify("start"), ..JobSpec::default() };
-    start.with_tables(most, plygrid_files::shelf()).tables()
+    start.with_tables(most, &files.shelf()).tables()
 }
 
 pub(super) struct Thinker {
@@ -76,6 +88,7 @@ pub(super) struct Thinker {
     pub(super) overhead: Duration,
     /// By variant, since a client may change it.
     tables: [u32; Variant::ALL.len()],
+    files: Files,
     memory: Memory,
     backing: Option<Backing>,
     _claim: Claim,
@@ -85,22 +98,23 @@ impl Thinker {
     /// Does all that takes time, so that no move has to.
     pub(super) fn new(settings: &Settings) -> Result<Thinker, RunError> {
         let Settings { workers, threads, table_bytes, overhead, .. } = *settings;
+        let files = settings.files.clone();
         let mut claim = Claim::lasting();
         let refuse = |shortage| RunError::Failed(format!("a player's table does not fit: {shortage}"));
         claim.cover(usize::try_from(table_bytes).unwrap_or(usize::MAX)).map_err(refuse)?;
         let (backing, table_bytes) = match &settings.cluster {
-            Some(url) => (Some(Backing::remote(url, &settings.credentials)?), table_bytes),
+            Some(url) => (Some(Backing::remote(url, &settings.credentials, &files)?), table_bytes),
             None if settings.is_sequential() => (None, table_bytes),
             None => {
                 let plan = EmbeddedPlan::new(workers, threads, table_bytes);
                 // With a latency, it may search whole moves itself.
                 let own_bytes = if settings.search.latency.is_some() { table_bytes } else { Memory::SCOUTING_BYTES };
-                (Some(Backing::embedded(plan)?), own_bytes)
+                (Some(Backing::embedded(plan, &files)?), own_bytes)
             }
         };
         let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;
-        let tables = Variant::ALL.map(|variant| built_tables(variant, settings.search.tables()));
-        Ok(Thinker { search: settings.search.clone(), overhead, tables, memory, backing, _claim: claim })
+        let tables = Variant::ALL.map(|variant| built_tables(variant, settings.search.tables(), &files));
+        Ok(Thinker { search: settings.search.clone(), overhead, tables, files, memory, backing, _claim: claim })
     }
 
     /// Whether its cluster, if it has one, answers and has a worker.
@@ -124,7 +138,8 @@ impl Thinker {
     ) -> Result<Thought, String> {
         let spec =
             JobSpec { tables: Some(self.tables[board.variant() as usize]), ..self.search.for_move(board, &limits) };
-        let (problem, mut thinking) = (spec.load()?, Thinking::new(board, limits, (started, self.overhead), listener));
+        let problem = self.files.catalog.load(&spec)?;
+        let mut thinking = Thinking::new(board, limits, (started, self.overhead), listener);
         if let Some(backing) = self.backing.as_ref().filter(|backing| backing.is_up())
             && thinking.scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())?
             && backing.consult(&spec, &limits, &mut thinking)

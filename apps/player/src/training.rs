@@ -9,7 +9,7 @@ use plygrid_draughts::{Learned, Sample, SmallBoard, Structure, Variant, Weights}
 use plygrid_game::Key;
 use plygrid_memory::Claim;
 use plygrid_proto::{JobSpec, SelfPlayRequest, job_spec};
-use plygrid_run::{Event, Observer, RunError, Session, read_weights, report_of};
+use plygrid_run::{Event, Observer, RunError, Session, report_of};
 use plygrid_training::Lessons;
 
 pub use folder::Summary;
@@ -32,9 +32,8 @@ pub struct Training {
 }
 
 impl Training {
-    /// `weights` play the first generation, and `seed` chooses the openings.
-    pub fn open(folder: &Path, variant: Variant, seed: u64, weights: Option<&Path>) -> Result<Training, RunError> {
-        let player = weights.map(read_weights).transpose()?.unwrap_or_default();
+    /// The weights named `player`, if any, play the first generation, and `seed` chooses the openings.
+    pub fn open(folder: &Path, variant: Variant, seed: u64, player: String) -> Result<Training, RunError> {
         Ok(Training { folder: Folder::open(folder)?, variant, seed, player, generations: Vec::new() })
     }
 
@@ -72,7 +71,7 @@ impl Training {
             Some(summary) => summary,
             None => self.fit(batches, session, observer)?,
         };
-        self.player = read_weights(&self.weights_path())?;
+        self.player = session.files().read_weights(&self.weights_path())?;
         Ok(summary)
     }
 

@@ -4,14 +4,13 @@ mod resume;
 
 use std::path::Path;
 
-use plygrid_jobs::Load;
 use plygrid_proto::{Job, JobSpec, JobState};
 use serde_json::{Value, json};
 
 use crate::describe::job_json;
 use crate::journal::IndexedJournal;
 use crate::positions::PositionFile;
-use crate::{Event, Observer, RunError, Session, report_of};
+use crate::{Event, Files, Observer, RunError, Session, report_of};
 use resume::Entry;
 
 /// A job's result.
@@ -54,21 +53,21 @@ pub struct Batch {
 
 impl Batch {
     /// A job for each position of a file.
-    pub fn of_file(path: &Path, template: &JobSpec) -> Result<Batch, RunError> {
-        let file = PositionFile::open(path, template)?;
+    pub fn of_file(path: &Path, template: &JobSpec, files: &Files) -> Result<Batch, RunError> {
+        let file = PositionFile::open(path, template, files)?;
         Ok(Batch { count: file.count(), source: Source::File(file.into()), journal: None })
     }
 
     /// These jobs.
-    pub fn of(specs: Vec<JobSpec>) -> Result<Batch, RunError> {
-        specs.iter().try_for_each(|spec| spec.load().map(drop)).map_err(RunError::BadInput)?;
+    pub fn of(specs: Vec<JobSpec>, files: &Files) -> Result<Batch, RunError> {
+        specs.iter().try_for_each(|spec| files.load(spec).map(drop))?;
         Ok(Batch { count: specs.len(), source: Source::List(specs), journal: None })
     }
 
     /// Keeps its results in a journal, and takes those that are there. `command` tells that from other journals.
-    pub fn resuming(mut self, command: &str, journal: Option<&Path>) -> Result<Batch, RunError> {
+    pub fn resuming(mut self, command: &str, journal: Option<&Path>, files: &Files) -> Result<Batch, RunError> {
         if let Some(path) = journal {
-            self.journal = Some(resume::open(path, command, self.count, self.specs())?);
+            self.journal = Some(resume::open(path, command, self.count, self.specs(), files)?);
         }
         Ok(self)
     }

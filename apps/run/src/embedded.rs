@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use hyper_util::rt::TokioIo;
 use plygrid_coordinator::{Console, Pages, Server, ServerOptions};
-use plygrid_jobs::Catalog;
 use plygrid_memory::{Claim, room};
 use plygrid_proto::{Client, Connection, Credentials, Latency, Token};
+use plygrid_protocols::hub::EngineCommand;
 use plygrid_store::{Disk, Replica};
 use plygrid_time::Clock;
 use plygrid_worker::Worker;
@@ -19,7 +19,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::Endpoint;
 
 use crate::memory::LEAST_ROOM;
-use crate::{RunError, repertoire};
+use crate::{Files, RunError, repertoire};
 
 const PIPE_BYTES: usize = 1 << 20;
 /// The coordinator keeps only costly entries, so this part of the table memory is enough for it.
@@ -45,8 +45,8 @@ pub struct EmbeddedPlan {
     pub table_bytes: u64,
     /// Where to keep the store and the jobs, with the cap of each replica.
     pub disk: Option<Disk>,
-    /// What the workers can run.
-    pub catalog: Catalog,
+    /// The Hub engines that its workers offer.
+    pub engines: Vec<(String, EngineCommand)>,
     /// Set if it has other clients than its owner.
     pub service: Option<Service>,
 }
@@ -78,7 +78,7 @@ pub struct Embedded {
 
 impl Embedded {
     /// Starts the cluster, and returns when every worker has joined.
-    pub async fn start(plan: EmbeddedPlan) -> Result<Embedded, RunError> {
+    pub async fn start(plan: EmbeddedPlan, files: &Files) -> Result<Embedded, RunError> {
         let threads = plan.workers * plan.threads;
         let most = FREE_THREADS + room().saturating_sub(LEAST_ROOM as usize) / THREAD_BYTES;
         if threads > most {
@@ -97,7 +97,7 @@ impl Embedded {
             suspends_unfinished: plan.service.is_none(),
             ..ServerOptions::in_memory(coordinator_bytes)
         };
-        let server = Server::open(options, repertoire()).map_err(RunError::failed)?;
+        let server = Server::open(options, repertoire(files.catalog.clone())).map_err(RunError::failed)?;
         let pages =
             plan.service.map(|service| (service.pages)(server.console())).transpose().map_err(RunError::failed)?;
         let (pipes, incoming) = mpsc::unbounded_channel();
@@ -109,7 +109,7 @@ impl Embedded {
             let name = format!("worker-{number}");
             let replica =
                 Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
-            let games = Arc::new(plan.catalog.clone());
+            let games = Arc::new(files.catalog.clone().offering(&plan.engines));
             let worker = Worker::new(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
             let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));
             workers.push(parts.spawn(async move { cause_of(worker.serve(channel).await) }));

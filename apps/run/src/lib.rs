@@ -20,14 +20,14 @@ pub mod trace;
 
 pub use batch::{Batch, Row};
 pub use embedded::{Embedded, EmbeddedPlan, Service, usual_threads};
-pub use files::{read_weights, usual_tables_folder, write_file, write_file_with};
+pub use files::{Files, write_file, write_file_with};
 pub use interrupt::Interrupt;
 pub use repertoire::{register_scheduler, repertoire, scheduler_names};
 pub use runner::{Event, Runner};
 pub use sequential::solve_sequentially;
 pub use session::{Observer, Session, report_of};
 pub use target::{Target, solve};
-pub use text::{read_file, read_text};
+pub use text::read_file;
 
 /// Why a run could not be made. The text is for the user.
 #[derive(Debug, thiserror::Error)]

@@ -7,28 +7,13 @@ use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use tempfile::SpooledTempFile;
 
-use crate::RunError;
-use crate::text::{self, MAX_FILE_BYTES, cannot_read, read_text};
+use crate::text::{self, MAX_FILE_BYTES, cannot_read};
+use crate::{Files, RunError};
 
 /// The copy of a larger file goes to the folder for temporary files.
 const COPY_IN_MEMORY_BYTES: usize = 1 << 20;
-/// Every edge between 128 vertices, both ways, with long names and some other columns.
-const MAX_GRAPH_BYTES: u64 = 4 << 20;
 /// Each of a board's 128 cells could be blocked, and a comment follow.
 const MOST_HASHES: usize = 129;
-
-/// The job with the text of the rules file that its position names, if it names one, and with the graph of each file
-/// of edges.
-pub fn with_rules(spec: JobSpec) -> Result<JobSpec, RunError> {
-    let rules = plygrid_catalog::rules_file(&spec.position).map(|file| read_text(Path::new(file))).transpose()?;
-    Ok(JobSpec { rules: rules.unwrap_or_default(), position: with_graphs(&spec.position)?, ..spec })
-}
-
-/// The position with the graph of each file that it names in place of the name.
-pub fn with_graphs(position: &str) -> Result<String, RunError> {
-    let read = |file: &str| text::read_short_text(Path::new(file), MAX_GRAPH_BYTES);
-    plygrid_catalog::with_graphs(position, read).map_err(|error| RunError::BadInput(error.to_string()))
-}
 
 /// A position that `spec` leads to, as text that reads back alone: a bare FEN would be international draughts.
 pub fn with_variant(position: &str, spec: &JobSpec) -> String {
@@ -61,24 +46,26 @@ fn position_in(line: &str) -> Option<&str> {
 }
 
 /// A file with a position a line. It can be read many times, in memory that does not grow with it.
-#[non_exhaustive]
 pub struct PositionFile {
     path: PathBuf,
     /// The file itself may be a pipe, or change during a long batch.
     copy: SpooledTempFile,
     template: JobSpec,
+    files: Files,
     count: usize,
 }
 
 impl PositionFile {
     /// Checks each position with the rest of `template`. There is at least one.
-    pub fn open(path: &Path, template: &JobSpec) -> Result<PositionFile, RunError> {
+    pub fn open(path: &Path, template: &JobSpec, files: &Files) -> Result<PositionFile, RunError> {
         let mut copy = SpooledTempFile::new(COPY_IN_MEMORY_BYTES);
         text::copy_file(path, MAX_FILE_BYTES, &mut copy)?;
-        let (mut file, mut count) = (PositionFile { path: path.into(), copy, template: template.clone(), count: 0 }, 0);
+        let mut file =
+            PositionFile { path: path.into(), copy, template: template.clone(), files: files.clone(), count: 0 };
+        let mut count = 0;
         for read in file.specs() {
             let (number, spec) = read?;
-            spec.load().map_err(|cause| bad_line(path, number, &cause))?;
+            files.load(&spec).map_err(|cause| bad_line(path, number, &cause.to_string()))?;
             count += 1;
         }
         if count == 0 {
@@ -94,21 +81,16 @@ impl PositionFile {
 
     /// Each position's job, with the number of its line.
     pub fn specs(&mut self) -> impl Iterator<Item = Result<(usize, JobSpec), RunError>> {
-        let PositionFile { path, copy, template, .. } = self;
-        let lines = copy.rewind().err().map(Err).into_iter().chain(text::read_lines(copy));
+        let PositionFile { path, copy, template, files, .. } = self;
+        let lines = copy.rewind().err().map(Err).into_iter().chain(text::read_lines(files.encoding.recode(copy)));
         (1..).zip(lines).filter_map(|(number, line)| {
             let spec = match line {
-                Ok(line) => with_rules(JobSpec { position: position_in(&line)?.into(), ..template.clone() }),
+                Ok(line) => files.with_rules(JobSpec { position: position_in(&line)?.into(), ..template.clone() }),
                 Err(error) => return Some(Err(cannot_read(path, error))),
             };
             Some(spec.map(|spec| (number, spec)).map_err(|error| bad_line(path, number, &error.to_string())))
         })
     }
-}
-
-/// Reads a position a line, and checks each with the rest of `template`.
-pub fn read_lines(path: &Path, template: &JobSpec) -> Result<Vec<(usize, JobSpec)>, RunError> {
-    PositionFile::open(path, template)?.specs().collect()
 }
 
 /// What is wrong with a line of such a file.

@@ -19,7 +19,7 @@ pub fn scheduler_names() -> Vec<&'static str> {
     SCHEDULERS.read().names().collect()
 }
 
-/// Those, and the catalog's games.
-pub fn repertoire() -> Repertoire {
-    Repertoire::new(Arc::new(Catalog::default()), SCHEDULERS.read().clone())
+/// Those, and a catalog's games.
+pub fn repertoire(catalog: Catalog) -> Repertoire {
+    Repertoire::new(Arc::new(catalog), SCHEDULERS.read().clone())
 }

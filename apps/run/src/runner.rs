@@ -7,14 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use plygrid_jobs::Catalog;
 use plygrid_proto::{Client, ClientError, Job, JobSpec};
 use plygrid_search::Table;
 use tokio::sync::Mutex;
 use tokio::time::sleep;
 
 use crate::sequential::solve_in_steps;
-use crate::{Interrupt, RunError};
+use crate::{Files, Interrupt, RunError};
 
 /// How far a batch runs ahead of its oldest unfinished job. This bounds its memory.
 const LOOK_AHEAD: usize = 1000;
@@ -41,6 +40,7 @@ enum Target {
 /// Runs jobs on a cluster or on this thread. It waits out a full queue and a rate limit.
 pub struct Runner {
     target: Target,
+    pub(crate) files: Files,
     outlasts_restarts: bool,
     /// Whether the coordinator may have taken a job.
     has_submitted: AtomicBool,
@@ -50,17 +50,23 @@ pub struct Runner {
 
 impl Runner {
     /// Runs jobs on a cluster, and fails if its coordinator is lost.
-    pub fn new(client: &Client) -> Runner {
-        Runner::on(Target::Cluster(client.clone().into()))
+    pub fn new(client: &Client, files: &Files) -> Runner {
+        Runner::on(Target::Cluster(client.clone().into()), files)
     }
 
     /// Runs jobs one after another, and blocks the thread that polls it.
-    pub(crate) fn sequential(table: Arc<Table>) -> Runner {
-        Runner::on(Target::Thread(table))
+    pub(crate) fn sequential(table: Arc<Table>, files: &Files) -> Runner {
+        Runner::on(Target::Thread(table), files)
     }
 
-    fn on(target: Target) -> Runner {
-        Runner { target, outlasts_restarts: false, has_submitted: AtomicBool::new(false), turn: Mutex::new(None) }
+    fn on(target: Target, files: &Files) -> Runner {
+        Runner {
+            target,
+            files: files.clone(),
+            outlasts_restarts: false,
+            has_submitted: AtomicBool::new(false),
+            turn: Mutex::new(None),
+        }
     }
 
     /// Waits for a lost coordinator until interrupted. Ask it something first, so that a wrong address is an error.
@@ -114,7 +120,7 @@ impl Runner {
         let client = match &self.target {
             Target::Cluster(client) => client,
             Target::Thread(table) => {
-                return solve_in_steps(&spec, table, &mut |job| {
+                return solve_in_steps(&spec, &self.files, table, &mut |job| {
                     progress(job);
                     interrupt.flow()
                 });
@@ -164,7 +170,7 @@ impl Runner {
 
     pub(crate) async fn submit(&self, client: &Client, spec: &JobSpec) -> Result<String, ClientError> {
         let is_engines = self.outlasts_restarts && !spec.engine.is_empty();
-        let spec = client.supply(spec.clone(), &Catalog::default()).await?;
+        let spec = client.supply(spec.clone(), &self.files.catalog).await?;
         match client.submit(spec).await {
             // After a restart, the workers that offer the engine come back later than the coordinator.
             Err(ClientError::BadInput(cause)) if is_engines && self.has_submitted.load(Ordering::Relaxed) => {

@@ -4,11 +4,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use plygrid_jobs::{Catalog, Load};
 use plygrid_proto::{Evaluation, Games, Job, JobSpec, JobState, Statistics, StoreStatistics, WorkerShare};
 use plygrid_search::{History, Step, Table, Tally, search_alone};
 
-use crate::RunError;
+use crate::{Files, RunError};
 
 /// Of the job, and of its worker.
 const NAME: &str = "sequential";
@@ -22,13 +21,19 @@ fn statistics(Tally { nodes, hits, remote_hits, writes }: Tally, elapsed: Durati
     Some(Statistics { nodes, seconds, tasks: 1, workers: vec![share], store, ..Statistics::default() })
 }
 
-/// Runs a job on this thread, with `table` as its only store. `progress` may cancel it.
+type Progress<'a> = &'a mut dyn FnMut(&Job) -> ControlFlow<()>;
+
+/// Runs one search that needs no files on this thread, with `table` as its only store. `progress` may cancel it.
 pub fn solve_sequentially(
     spec: &JobSpec,
     table: Arc<Table>,
     mut progress: impl FnMut(&Job) -> ControlFlow<()>,
 ) -> Result<Job, RunError> {
-    let problem = spec.load().map_err(RunError::BadInput)?;
+    search(spec, &Files::default(), &table, &mut progress)
+}
+
+fn search(spec: &JobSpec, files: &Files, table: &Arc<Table>, progress: Progress) -> Result<Job, RunError> {
+    let problem = files.load(spec)?;
     let mut job = Job { state: JobState::Running.into(), ..Job::queued(NAME.into(), spec.clone(), &*problem) };
     let (has_depths, started) = (problem.has_depths(), Instant::now());
     let (mut work, mut next_progress, mut is_cancelled) = (Tally::default(), PROGRESS_INTERVAL, false);
@@ -55,25 +60,26 @@ pub fn solve_sequentially(
     let Err(error) = searched else { return Ok(job) };
     let failed = job.failed(error.to_string(), (&error).into());
     let Some((spec, warning)) = failed.retry() else { return Ok(failed) };
-    let mut job = solve_sequentially(&spec, table, &mut progress as &mut dyn FnMut(&Job) -> _)?;
+    let mut job = search(&spec, files, table, progress)?;
     job.warn(&warning);
     Ok(job)
 }
 
-/// The same for all that a job consists of, as a coordinator would run it.
+/// Runs all that a job consists of, as a coordinator would.
 pub(crate) fn solve_in_steps(
     spec: &JobSpec,
+    files: &Files,
     table: &Arc<Table>,
-    progress: &mut dyn FnMut(&Job) -> ControlFlow<()>,
+    progress: Progress,
 ) -> Result<Job, RunError> {
-    let problem = spec.load().map_err(RunError::BadInput)?;
+    let problem = files.load(spec)?;
     let mut job = Job::queued(NAME.into(), spec.clone(), &*problem);
     loop {
-        let step = Catalog::default().step(spec, job.earlier_searches);
+        let step = files.catalog.step(spec, job.earlier_searches);
         if let Some(build) = step.builds.first() {
             let waiting = Job { activity: step.activity, ..job.clone() };
             let built = match progress(&waiting) {
-                ControlFlow::Continue(()) => solve_in_steps(build, table, &mut |_| progress(&waiting))?,
+                ControlFlow::Continue(()) => solve_in_steps(build, files, table, &mut |_| progress(&waiting))?,
                 ControlFlow::Break(()) => Job { state: JobState::Cancelled.into(), ..Job::default() },
             };
             match built.state() {
@@ -83,8 +89,7 @@ pub(crate) fn solve_in_steps(
             }
         }
         job.advice = step.advice;
-        let searched =
-            solve_sequentially(&step.search, table.clone(), |state| progress(&state.clone().continuing(&job)))?;
+        let searched = search(&step.search, files, table, &mut |state| progress(&state.clone().continuing(&job)))?;
         let ended = searched.continuing(&job);
         match ended.reopened() {
             Some(next) if !step.is_last => job = next,

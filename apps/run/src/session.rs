@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::runner::{Event, Runner};
-use crate::{Embedded, EmbeddedPlan, Interrupt, RunError};
+use crate::{Embedded, EmbeddedPlan, Files, Interrupt, RunError};
 
 /// A batch keeps this many jobs at the coordinator, or two a thread, which leaves room in its queue for other users.
 const JOBS_IN_FLIGHT: usize = 64;
@@ -55,24 +55,29 @@ fn runtime(threads: usize) -> Result<Runtime, RunError> {
 
 impl Session {
     /// Runs jobs on the caller's thread, with no cluster: the baseline of every speedup.
-    pub fn sequential(table_bytes: u64, interrupt: &Interrupt) -> Result<Session, RunError> {
+    pub fn sequential(table_bytes: u64, files: &Files, interrupt: &Interrupt) -> Result<Session, RunError> {
         let table = Replica::open(table_bytes, None).map_err(RunError::failed)?.table().clone();
-        Ok(Session::new(runtime(1)?, Runner::sequential(table), None, 1, interrupt))
+        Ok(Session::new(runtime(1)?, Runner::sequential(table, files), None, 1, interrupt))
     }
 
     /// Starts a cluster in this process.
-    pub fn embedded(plan: EmbeddedPlan, interrupt: &Interrupt) -> Result<Session, RunError> {
+    pub fn embedded(plan: EmbeddedPlan, files: &Files, interrupt: &Interrupt) -> Result<Session, RunError> {
         let runtime = runtime(plan.workers.min(crate::cores()) / WORKERS_PER_MESSENGER)?;
         let threads = plan.workers * plan.threads;
-        let embedded = runtime.block_on(Embedded::start(plan))?;
-        Ok(Session::new(runtime, Runner::new(embedded.client()), Some(embedded), threads, interrupt))
+        let embedded = runtime.block_on(Embedded::start(plan, files))?;
+        Ok(Session::new(runtime, Runner::new(embedded.client(), files), Some(embedded), threads, interrupt))
     }
 
     /// Uses a running cluster. Its coordinator must answer now, and is waited for if it is lost later.
-    pub fn remote(url: &str, credentials: &Credentials, interrupt: &Interrupt) -> Result<Session, RunError> {
+    pub fn remote(
+        url: &str,
+        credentials: &Credentials,
+        files: &Files,
+        interrupt: &Interrupt,
+    ) -> Result<Session, RunError> {
         let runtime = runtime(1)?;
         let client = runtime.block_on(async { Client::dial(url, credentials) })?;
-        let runner = Runner::new(&client);
+        let runner = Runner::new(&client, files);
         let status = runtime.block_on(runner.call(interrupt, || client.status()))?;
         let threads = status.workers.iter().map(|worker| worker.threads as usize).sum();
         Ok(Session::new(runtime, runner.outlasting_restarts(), None, threads, interrupt))
@@ -81,6 +86,11 @@ impl Session {
     fn new(runtime: Runtime, runner: Runner, embedded: Option<Embedded>, threads: usize, stop: &Interrupt) -> Session {
         let (has_named_activity, has_advised) = Default::default();
         Session { runner, embedded, interrupt: stop.clone(), threads, has_named_activity, has_advised, runtime }
+    }
+
+    /// The files that its jobs name.
+    pub fn files(&self) -> &Files {
+        &self.runner.files
     }
 
     /// What stops its work.

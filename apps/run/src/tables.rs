@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use plygrid_files::shelf;
 use plygrid_jobs::UseTables;
 use plygrid_proto::{FileInfo, FileListRequest, JobSpec};
 use plygrid_tables::{FILE_PREFIX, Slice, stages};
@@ -13,7 +12,7 @@ impl Session {
     /// The tables that are there. If they are inspected, each has its counts or its fault.
     pub fn tables(&self, inspect: bool) -> Result<Vec<FileInfo>, RunError> {
         let request = FileListRequest { prefix: FILE_PREFIX.into(), inspect };
-        let Some(client) = self.remote_client() else { return Ok(request.answer(shelf()).files) };
+        let Some(client) = self.remote_client() else { return Ok(request.answer(&self.files().shelf()).files) };
         Ok(self.ask(|| client.files(request.clone()))?.files)
     }
 

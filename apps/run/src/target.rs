@@ -1,9 +1,8 @@
 //! Running one job, wherever its caller likes.
 
-use plygrid_jobs::Catalog;
 use plygrid_proto::{Credentials, Job, JobSpec, JobState};
 
-use crate::{EmbeddedPlan, Interrupt, RunError, Session, memory, positions};
+use crate::{EmbeddedPlan, Files, Interrupt, RunError, Session, memory};
 
 const TABLE_BYTES: u64 = 256 << 20;
 
@@ -19,18 +18,16 @@ pub enum Target {
     Cluster(String, Credentials),
 }
 
-/// Runs a job to its end, in a session of its own. The `catalog` is for an embedded cluster's workers.
-pub fn solve(spec: JobSpec, target: &Target, catalog: Catalog) -> Result<Job, RunError> {
-    let spec = if spec.rules.is_empty() { positions::with_rules(spec)? } else { spec };
+/// Runs a job to its end, in a session of its own.
+pub fn solve(spec: JobSpec, target: &Target, files: &Files) -> Result<Job, RunError> {
+    let spec = if spec.rules.is_empty() { files.with_rules(spec)? } else { spec };
     let table_bytes = memory::divide(None, TABLE_BYTES, false)?;
     let interrupt = &Interrupt::default();
     let session = match *target {
-        Target::Sequential => Session::sequential(table_bytes, interrupt),
+        Target::Sequential => Session::sequential(table_bytes, files, interrupt),
         Target::Embedded(0) => Err(RunError::BadInput("a cluster needs a worker".into())),
-        Target::Embedded(workers) => {
-            Session::embedded(EmbeddedPlan { catalog, ..EmbeddedPlan::new(workers, 1, table_bytes) }, interrupt)
-        }
-        Target::Cluster(ref url, ref credentials) => Session::remote(url, credentials, interrupt),
+        Target::Embedded(workers) => Session::embedded(EmbeddedPlan::new(workers, 1, table_bytes), files, interrupt),
+        Target::Cluster(ref url, ref credentials) => Session::remote(url, credentials, files, interrupt),
     };
     let job = session?.solve(spec, &())?;
     if job.state() == JobState::Failed { Err(RunError::Failed(job.error)) } else { Ok(job) }

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
-use plygrid_files::{as_utf8, decode_text};
+use plygrid_files::{Encoding, as_utf8, decode_text};
 
 use crate::RunError;
 
@@ -36,18 +36,13 @@ pub fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> RunError {
     RunError::BadInput(format!("cannot read {}: {cause}", path.display()))
 }
 
-/// The file as text with `\n` line ends, whatever its encoding.
-pub fn read_text(path: &Path) -> Result<String, RunError> {
-    read_short_text(path, MAX_FILE_BYTES)
-}
-
-/// The same with another limit.
-pub fn read_short_text(path: &Path, most_bytes: u64) -> Result<String, RunError> {
-    decode(&read_file(path, most_bytes)?).map_err(|error| cannot_read(path, error))
+/// The file as text with `\n` line ends.
+pub fn read_text(path: &Path, most_bytes: u64, encoding: Encoding) -> Result<String, RunError> {
+    decode(encoding.recode(&read_file(path, most_bytes)?[..])).map_err(|error| cannot_read(path, error))
 }
 
 /// The same for a file that has been read.
-pub fn decode(saved: &[u8]) -> io::Result<String> {
+pub fn decode(saved: impl Read) -> io::Result<String> {
     let mut utf8 = Vec::new();
     as_utf8(saved).read_to_end(&mut utf8).map(|_| clean(&utf8))
 }

@@ -337,7 +337,7 @@ impl WorkerHost {
         let machine = Rc::new(RefCell::new(Machine {
             profile: machines.profile.with_workers_at(machines.layout.speed(worker)),
             replica: replica.clone(),
-            control: Control::new(threads, Arc::new(plygrid_jobs::Catalog::default())),
+            control: Control::new(threads, Arc::new(machines.catalog())),
             cores: (0..threads).map(|_| Core::default()).collect(),
             horizon: 0,
             inbox: BTreeMap::new(),

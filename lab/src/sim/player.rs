@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use plygrid_files::Shelf;
 use plygrid_game::Side;
 use plygrid_jobs::Load;
 use plygrid_play::{Board, Memory, Player, Poll, Reply, Thinking, Thought};
-use plygrid_proto::{Contestant, JobSpec, JobState, Simulation};
+use plygrid_proto::{Contestant, Games, JobSpec, JobState, Simulation};
 use plygrid_protocols::{Fault, Limits};
 use plygrid_run::RunError;
 
@@ -22,8 +23,8 @@ struct SimulatedPlayer {
     last_move: Duration,
 }
 
-/// The simulator's player for a contestant, as [`plygrid_jobs::Catalog::offering`] takes it.
-pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dyn Player>, String> {
+/// The simulator's player for a contestant, as [`plygrid_jobs::Catalog::new`] takes it.
+pub fn player(shelf: &Shelf, contestant: &Contestant, simulation: &Simulation) -> Result<Box<dyn Player>, String> {
     let profile = match &simulation.profile[..] {
         "" => Profile::default(),
         text => Profile::parse(text).map_err(|cause| format!("bad profile: {cause}"))?,
@@ -38,6 +39,7 @@ pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dy
         machines: Machines {
             threads,
             profile,
+            shelf: shelf.clone(),
             ..Machines::new(workers, contestant.table_bytes / workers.max(1) as u64)
         },
         memory: Memory::new(if only_scouts { Memory::SCOUTING_BYTES } else { contestant.table_bytes })?,
@@ -49,7 +51,8 @@ pub fn player(contestant: &Contestant, simulation: &Simulation) -> Result<Box<dy
 impl SimulatedPlayer {
     fn think(&mut self, board: &Board, limits: Limits, mut poll: Poll) -> Result<Thought, String> {
         let spec = self.search.for_move(board, &limits);
-        let (problem, node_ns) = (spec.load()?, self.machines.profile.baseline_node_ns);
+        let problem = self.machines.catalog().load(&spec)?;
+        let node_ns = self.machines.profile.baseline_node_ns;
         let mut thinking = Thinking::new(board, limits, (Instant::now(), self.overhead), &mut poll).simulated(node_ns);
         if let Some(cluster) = &mut self.cluster
             && thinking.scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())?

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use plygrid_run::{RunError, read_text};
+use plygrid_run::{Files, RunError};
 use plygrid_time::Tariff;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -97,7 +97,7 @@ impl Profile {
     /// Reads a saved profile, in any format.
     pub fn read(path: &Path) -> Result<Profile, RunError> {
         let bad = |cause| RunError::BadInput(format!("bad profile {}: {cause}", path.display()));
-        Profile::parse(&read_text(path)?).map_err(bad)
+        Profile::parse(&Files::default().read_text(path)?).map_err(bad)
     }
 
     pub(super) fn parse(text: &str) -> Result<Profile, ProfileError> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_coordinator::{Cluster, DelayLine, Event, InFlight, JobId, Output, Settings, Submission, WorkerId};
-use plygrid_jobs::Load;
+use plygrid_proto::Games;
 use plygrid_proto::{
     Contact, FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker,
 };
@@ -110,7 +110,11 @@ pub(super) fn empty_replica(table_bytes: u64, epoch: u64) -> Result<Arc<Replica>
 
 fn new_cluster(machines: &Machines, epoch: u64) -> Result<Cluster, RunError> {
     let replica = empty_replica(COORDINATOR_TABLE_BYTES.min(machines.table_bytes), epoch)?;
-    Ok(Cluster::new(Settings::for_link(machines.profile.link_bits_per_second), replica, plygrid_run::repertoire()))
+    Ok(Cluster::new(
+        Settings::for_link(machines.profile.link_bits_per_second),
+        replica,
+        plygrid_run::repertoire(machines.catalog()),
+    ))
 }
 
 impl World {
@@ -158,7 +162,7 @@ impl World {
         let job = Job::queued(
             id.to_string(),
             crate::with_named_tables(spec.clone()),
-            &*spec.load().map_err(RunError::BadInput)?,
+            &*self.machines.catalog().load(spec).map_err(RunError::BadInput)?,
         );
         self.submissions.push((at, Submission { job, checkpoint: None }));
         self.schedule(at, Happening::Submits(id));

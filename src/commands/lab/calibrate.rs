@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use plygrid_lab::sim::calibrate;
 use plygrid_proto::JobSpec;
-use plygrid_run::Interrupt;
+use plygrid_run::{Files, Interrupt};
 use serde_json::json;
 
 use super::progress_bar;
@@ -28,8 +28,12 @@ pub(crate) struct Options {
     out: Option<PathBuf>,
 }
 
-pub(crate) fn run(Options { position, eval, selective, out }: Options, output: Output) -> Result<(), Failure> {
-    let spec = plygrid_run::positions::with_rules(JobSpec { position, eval, exact: !selective, ..JobSpec::default() })?;
+pub(crate) fn run(
+    Options { position, eval, selective, out }: Options,
+    files: &Files,
+    output: Output,
+) -> Result<(), Failure> {
+    let spec = files.with_rules(JobSpec { position, eval, exact: !selective, ..JobSpec::default() })?;
     let bar = progress_bar(1, "rounds");
     let profile = calibrate(&spec, &Interrupt::default(), |done, rounds| {
         bar.set_length(rounds as u64);

@@ -5,6 +5,7 @@ use std::time::Duration;
 use clap::Args;
 use plygrid_lab::duel::Duel;
 use plygrid_proto::{JobSpec, StoreMode};
+use plygrid_run::Files;
 use serde_json::json;
 
 use super::{PositionSet, progress_bar};
@@ -50,7 +51,7 @@ pub(crate) struct Options {
     access: AccessOptions,
 }
 
-pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: &Options, files: &Files, output: Output) -> Result<(), Failure> {
     let template = JobSpec {
         depth: options.depth,
         time_us: options.depth.is_none().then(|| options::micros(options.move_time.unwrap_or(DEFAULT_MOVE_TIME))),
@@ -63,7 +64,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         note(&format!("warning: {workers} workers outnumber this machine's {} cores", cores()));
     }
     let (openings, games, cluster) = (
-        options.positions.load()?,
+        options.positions.load(files)?,
         options.games as usize,
         options.cluster.clone().zip(Some(options.access.credentials()?)),
     );

@@ -12,6 +12,7 @@ use plygrid_lab::positions;
 use plygrid_lab::sim::{Layout, Profile};
 use plygrid_lab::speedup::{Mode, Sweep};
 use plygrid_proto::{JobSpec, StoreMode, Traffic};
+use plygrid_run::Files;
 use serde_json::json;
 
 use super::{PositionSet, progress_bar};
@@ -171,12 +172,12 @@ impl Options {
         }
     }
 
-    fn sweep(self) -> Result<Sweep, Failure> {
+    fn sweep(self, files: &Files) -> Result<Sweep, Failure> {
         let profile = self.profile.as_deref().map(Profile::read).transpose()?.unwrap_or_default();
         let mode = self.mode()?;
         let Options { axes, machines, .. } = self;
-        let positions = if self.preset.is_some() { positions::shipped() } else { self.positions.load()? };
-        let first = positions::with_rules(JobSpec { position: positions[0].clone(), ..JobSpec::default() })?;
+        let positions = if self.preset.is_some() { positions::shipped() } else { self.positions.load(files)? };
+        let first = files.with_rules(JobSpec { position: positions[0].clone(), ..JobSpec::default() })?;
         let has_depths = first.load().map_err(Failure::BadInput)?.has_depths();
         Ok(Sweep {
             mode,
@@ -214,9 +215,9 @@ impl Options {
     }
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let (folder, resumes, is_preset) = (options.out.clone(), !options.fresh, options.preset.is_some());
-    let sweep = options.sweep()?;
+    let sweep = options.sweep(files)?;
     let foreseen = sweep.warnings();
     let results = interruptibly(|interrupt| {
         if is_preset {

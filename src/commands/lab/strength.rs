@@ -12,7 +12,7 @@ use plygrid_play::{Balance, Openings, Standing, Terms};
 use plygrid_player::{Contest, MatchEvent, Opponent, SelfPlay, Settings};
 use plygrid_proto::Latency;
 use plygrid_protocols::Limits;
-use plygrid_run::{Observer, Session};
+use plygrid_run::{Files, Observer, Session};
 use serde_json::{Value, json};
 
 use crate::commands::matches::{MOST_MOVES, MOVE_TIME_MARGIN, TABLE_BYTES, simulation};
@@ -63,8 +63,8 @@ fn side(text: &str) -> Result<Side, String> {
 }
 
 impl Options {
-    fn contest(&self, (workers, threads): Side, delay_us: u64) -> Contest {
-        let sequential = Settings { table_bytes: TABLE_BYTES, ..settings::defaults(&[Variant::International]) };
+    fn contest(&self, (workers, threads): Side, delay_us: u64, files: &Files) -> Contest {
+        let sequential = Settings { table_bytes: TABLE_BYTES, ..settings::defaults(&[Variant::International], files) };
         let mut ours = Settings { workers, threads, ..sequential.clone() };
         ours.search.latency = Some(Latency { delay_us, ..Latency::default() });
         let limits = [Limits { move_time: Some(self.move_time), ..Limits::default() }; 2];
@@ -108,11 +108,11 @@ fn table(ratings: &[Rating]) -> String {
     text
 }
 
-pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     if options.target.sequential {
         return Err(Failure::BadInput("simulated games are jobs; give --workers N to play N at once".into()));
     }
-    options.target.with_session(|session| sweep(&options, session, output))
+    options.target.with_session(files, |session| sweep(&options, session, output))
 }
 
 fn sweep(options: &Options, session: &Session, output: Output) -> Result<(), Failure> {
@@ -125,7 +125,7 @@ fn sweep(options: &Options, session: &Session, output: Output) -> Result<(), Fai
     let (progress, mut ratings) = (Progress::of(matches.len() * options.games as usize), Vec::new());
     options.write("strength.json", &format!("{:#}\n", options.json(&ratings)))?;
     for (side, latency) in matches {
-        let standing = options.play(&options.contest(side, latency), &progress, session)?;
+        let standing = options.play(&options.contest(side, latency, session.files()), &progress, session)?;
         if session.interrupt().is_raised() {
             break;
         }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use plygrid_lab::tree;
-use plygrid_run::Interrupt;
+use plygrid_run::{Files, Interrupt};
 use serde_json::json;
 
 use super::{PositionSet, progress_bar};
@@ -18,8 +18,8 @@ pub(crate) struct Options {
     positions: PositionSet,
 }
 
-pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
-    let positions = options.positions.load()?;
+pub(crate) fn run(options: &Options, files: &Files, output: Output) -> Result<(), Failure> {
+    let positions = options.positions.load(files)?;
     let bar = progress_bar(positions.len(), "positions");
     let shape =
         tree::measure(&positions, &options.positions.eval, options.depth, &Interrupt::default(), || bar.inc(1))?;

@@ -1,9 +1,6 @@
 //! Playing one role of a game written in GDL, in which every role moves at every step.
 
-use std::ops::ControlFlow;
-
 use plygrid_jobs::Load;
-use plygrid_run::solve_sequentially;
 use plygrid_search::Seats;
 use serde_json::Value;
 
@@ -53,7 +50,7 @@ impl Game {
 
     /// A move for each role, drawn from its strategy, or at random if the game is not solved in time.
     fn choose(&self, moves: &[Vec<String>]) -> Result<Vec<String>, Failure> {
-        let job = solve_sequentially(&self.spec(), self.table.clone(), |_| ControlFlow::Continue(()))?;
+        let job = self.session.solve(self.spec(), &())?;
         let report: Value =
             job.evaluation.and_then(|found| serde_json::from_str(&found.report).ok()).unwrap_or_default();
         let draw = |(role, legal): (usize, &Vec<String>)| {

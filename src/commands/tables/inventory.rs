@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytesize::ByteSize;
 use plygrid_draughts::Variant;
-use plygrid_files::shelf;
 use plygrid_proto::FileInfo;
 use plygrid_run::Session;
 use plygrid_tables::{Counts, MAX_PIECES_IN_PARTS, Slice, summary};
@@ -22,6 +21,8 @@ struct Entry {
 
 pub(super) struct Inventory {
     pub(super) is_local: bool,
+    /// The local folder.
+    folder: Option<String>,
     variant: Variant,
     entries: Vec<Entry>,
 }
@@ -37,6 +38,11 @@ impl Inventory {
         };
         Ok(Inventory {
             is_local: !session.is_remote(),
+            folder: if session.is_remote() {
+                None
+            } else {
+                session.files().shelf().folder().map(|path| path.display().to_string())
+            },
             variant,
             entries: Slice::tables_of(variant, MAX_PIECES_IN_PARTS).into_iter().filter_map(describe).collect(),
         })
@@ -73,10 +79,6 @@ impl Inventory {
         if pieces < 2 { 0 } else { pieces }
     }
 
-    fn folder(&self) -> Option<String> {
-        shelf().folder().filter(|_| self.is_local).map(|folder| folder.display().to_string())
-    }
-
     fn bytes(&self) -> u64 {
         self.entries.iter().map(|entry| entry.bytes).sum()
     }
@@ -90,7 +92,7 @@ impl Inventory {
             json!({ "name": table.file(), "pieces": table.pieces(), "bytes": bytes, "error": slices.as_ref().err() })
         });
         json!({
-            "folder": self.folder(),
+            "folder": self.folder,
             "pieces": self.complete_to(),
             "positions": self.positions(),
             "bytes": self.bytes(),
@@ -114,7 +116,7 @@ impl Inventory {
     }
 
     pub(super) fn text(&self) -> String {
-        let place = self.folder().unwrap_or(if self.is_local { "memory" } else { "the coordinator's folder" }.into());
+        let place = self.folder.as_deref().unwrap_or(if self.is_local { "memory" } else { "the coordinator's folder" });
         let (positions, size) = (short_count(self.positions() as f64), ByteSize(self.bytes()));
         let mut text = format!("{} tables in {place}: {positions} positions in {size}", self.entries.len());
         if self.complete_to() > 0 {

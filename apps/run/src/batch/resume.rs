@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use plygrid_game::Key;
-use plygrid_jobs::Load;
 use plygrid_proto::{JobSpec, job_spec::Calculation};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Row;
-use crate::RunError;
 use crate::journal::{IndexedJournal, Journal};
+use crate::{Files, RunError};
 
 /// The built-in weights of the only release whose journals do not name their evaluations.
 const FIRST_WEIGHTS: [&str; 4] = [
@@ -35,12 +34,12 @@ struct Work {
 }
 
 impl Work {
-    fn of(command: &str, specs: impl Iterator<Item = JobSpec>) -> Work {
+    fn of(command: &str, specs: impl Iterator<Item = JobSpec>, files: &Files) -> Work {
         let mut work =
             Work { command: command.into(), jobs: String::new(), evaluations: None, has_later_weights: false };
         let evaluations = work.evaluations.insert(BTreeSet::new());
         for mut spec in specs {
-            if let Some(problem) = spec.load().ok().filter(|problem| problem.has_depths()) {
+            if let Some(problem) = files.load(&spec).ok().filter(|problem| problem.has_depths()) {
                 let identity = problem.identity();
                 let has_built_in_weights = spec.weights.is_empty() && identity.contains("learned");
                 work.has_later_weights |=
@@ -75,8 +74,9 @@ pub(super) fn open(
     command: &str,
     count: usize,
     specs: impl Iterator<Item = JobSpec>,
+    files: &Files,
 ) -> Result<IndexedJournal, RunError> {
-    let work = Work::of(command, specs);
+    let work = Work::of(command, specs, files);
     let mut journal = Journal::open(path, &format!("another batch is using {}", path.display()))?;
     journal.begin(&work, false)?;
     let cause = match journal.work::<Work>() {

@@ -54,7 +54,7 @@ impl Rig {
             let url = listener.local_addr().map_err(RunError::failed)?.to_string();
             let options =
                 ServerOptions { disk: Some(disk("coordinator")), ..ServerOptions::in_memory(COORDINATOR_TABLE_BYTES) };
-            let server = Server::open(options, repertoire()).map_err(RunError::failed)?;
+            let server = Server::open(options, repertoire(Catalog::default())).map_err(RunError::failed)?;
             tokio::spawn(server.serve(TcpIncoming::from(listener).with_nodelay(Some(true)), None));
             Ok::<_, RunError>(url)
         })?;

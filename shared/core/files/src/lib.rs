@@ -1,4 +1,4 @@
-//! The files that jobs need, such as endgame tables. A job names them, and each process keeps them on its [`shelf`].
+//! The files that jobs need, such as endgame tables. A job names them, and they are kept on a [`Shelf`].
 //!
 //! What every reader and writer of files needs is here too: decoding text, the [`Envelope`] and [`replace_file`].
 
@@ -8,14 +8,11 @@ mod replace;
 mod shelf;
 mod text;
 
-use std::path::PathBuf;
-use std::sync::OnceLock;
-
 pub use envelope::{Checksum, Envelope, Flaw};
 pub use parcel::{MAX_FILE_BYTES, Parcel, check_name};
 pub use replace::replace_file;
 pub use shelf::{Digests, Listed, Shelf};
-pub use text::{UnknownEncoding, as_utf8, blank_length, decode_text, name_encoding};
+pub use text::{Encoding, UnknownEncoding, as_utf8, blank_length, decode_text};
 
 /// Why a file cannot be used. The text is for the user, and names the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,16 +30,4 @@ pub enum FileError {
     TooNew { file: String, found: u32 },
     #[error("cannot {action} {file}: {cause}")]
     Disk { action: &'static str, file: String, cause: String },
-}
-
-static SHELF: OnceLock<Shelf> = OnceLock::new();
-
-/// Gives this process's shelf a folder. It has no effect once the shelf has been opened or used.
-pub fn open_shelf(folder: Option<PathBuf>) {
-    SHELF.get_or_init(|| Shelf::new(folder));
-}
-
-/// This process's files. Unless [`open_shelf`] came first, they are in memory only.
-pub fn shelf() -> &'static Shelf {
-    SHELF.get_or_init(|| Shelf::new(None))
 }

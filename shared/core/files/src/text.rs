@@ -1,10 +1,9 @@
 //! Turning a user's bytes into text.
 
 use std::io::{Cursor, Read};
-use std::sync::OnceLock;
+use std::str::FromStr;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The encoding is guessed from this much of the start.
@@ -12,31 +11,41 @@ const SAMPLE_BYTES: usize = 4 << 20;
 /// The detector is slow, and sure after this many lines that are not ASCII.
 const SAMPLE_LINES: usize = 1000;
 
-static NAMED: OnceLock<&Encoding> = OnceLock::new();
-
 /// A name that is no encoding's.
 #[derive(Debug, thiserror::Error)]
 #[error("expected the name of an encoding, such as windows-1251, cp866 or latin2")]
 pub struct UnknownEncoding;
 
-/// Makes this process read every text with no byte-order mark in one encoding, such as `windows-1251`. Only the first
-/// call counts.
-pub fn name_encoding(label: &str) -> Result<(), UnknownEncoding> {
-    let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or(UnknownEncoding)?;
-    NAMED.get_or_init(|| encoding);
-    Ok(())
+/// The encoding that a user has named, such as `windows-1251`. The default is none, which leaves it to [`as_utf8`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Encoding(Option<&'static encoding_rs::Encoding>);
+
+impl FromStr for Encoding {
+    type Err = UnknownEncoding;
+
+    fn from_str(label: &str) -> Result<Encoding, UnknownEncoding> {
+        let named = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or(UnknownEncoding)?;
+        Ok(Encoding(Some(named)))
+    }
 }
 
-/// The source in UTF-8. Its encoding is that of its byte-order mark, or else the one named, or else the likeliest.
+impl Encoding {
+    /// The source in UTF-8 if an encoding is named. A byte-order mark overrules it.
+    pub fn recode<R: Read>(self, source: R) -> impl Read + use<R> {
+        DecodeReaderBytesBuilder::new().encoding(self.0).bom_override(true).build(source)
+    }
+}
+
+/// The source in UTF-8. Its encoding is that of its byte-order mark, or else the likeliest.
 pub fn as_utf8(mut source: impl Read) -> impl Read {
     let mut sample = Vec::new();
     // After a failure the decoder reads on from the same place, and reports it.
     let _ = source.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut sample);
-    let encoding = NAMED.get().copied().unwrap_or_else(|| sniff(&sample));
+    let encoding = sniff(&sample);
     DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_override(true).build(Cursor::new(sample).chain(source))
 }
 
-fn sniff(sample: &[u8]) -> &'static Encoding {
+fn sniff(sample: &[u8]) -> &'static encoding_rs::Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     for line in sample.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii()).take(SAMPLE_LINES) {
         detector.feed(line, false);

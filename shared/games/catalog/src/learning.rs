@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use plygrid_draughts::{
     Brazilian, Draughts, DrawRules, English, International, Learned, Move, Rules, Russian, Structure, Variant, Weights,
 };
-use plygrid_files::{Parcel, Shelf, shelf};
+use plygrid_files::{Parcel, Shelf};
 use plygrid_game::Evaluation;
 use plygrid_search::{Calculated, Problem, Root, SearchError};
 use plygrid_training::SelfPlay;
@@ -24,10 +24,10 @@ fn shelf_name(weights: &Weights) -> String {
     format!("weights-{}", weights.hash())
 }
 
-/// Checks a file of weights and holds it on this process's shelf. Returns its name there, for [`Setup::weights`].
-pub fn hold_weights(bytes: &[u8]) -> Result<String, String> {
+/// Checks a file of weights and holds it on a shelf. Returns its name there, for [`Setup::weights`].
+pub fn hold_weights(shelf: &Shelf, bytes: &[u8]) -> Result<String, String> {
     let name = shelf_name(&Weights::from_bytes(bytes).map_err(|error| error.to_string())?);
-    shelf().hold(Parcel::new(&name, bytes).map_err(|error| error.to_string())?);
+    shelf.hold(Parcel::new(&name, bytes).map_err(|error| error.to_string())?);
     Ok(name)
 }
 
