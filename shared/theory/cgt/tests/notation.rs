@@ -96,15 +96,22 @@ fn errors_name_the_place_and_the_cause() {
         ("Pow(*,2)", 4, "only their powers"),
         ("Tiny 2", 5, "expected '('"),
         ("268435456 + 1", 10, "limit"),
-        ("{0|1/4294967296}", 0, "limit"),
         ("^1000000 + ^<2>", 9, "limit"),
         (&"{".repeat(100_000), 200, "200 deep"),
         (&"(".repeat(100_000), 200, "200 deep"),
         (&" ".repeat(5_000_000), 0, "bytes long"),
     ] {
-        let error = Values::default().parse(text).unwrap_err();
+        let error = GameTree::parse(text).unwrap_err();
         assert!(error.offset == offset && error.cause.contains(cause), "{text:.30}: {error}");
     }
+}
+
+#[test]
+fn a_number_that_is_too_fine_voids_the_values() {
+    let mut values = Values::default();
+    let finest = values.parse("1/4294967296").unwrap();
+    values.construct(&[Value::ZERO], &[finest]);
+    assert!(values.has_overflowed());
 }
 
 #[test]
@@ -129,7 +136,7 @@ fn the_deepest_text_fits_the_stack() {
     let text = format!("-{}9{}", "{".repeat(200), "|0||0|||0||||0|||||0||||||0|||||||0||||||||0}".repeat(200));
     let tree = GameTree::parse(&text).unwrap();
     assert_eq!(tree.write(tree.root()), Err(TooLong));
-    assert!(Values::default().parse(&format!("{text} + *")).unwrap_err().cause.contains("1000 levels"));
+    assert!(GameTree::parse(&format!("{text} + *")).unwrap_err().cause.contains("1000 levels"));
 }
 
 #[test]

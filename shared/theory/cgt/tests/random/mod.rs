@@ -34,6 +34,7 @@ impl Parse for Values {
                 sides.each_ref().map(|side| Vec::from_iter(side.iter().map(|option| value_of(self, option, &known))));
             known.push(self.construct(&left, &right));
         }
+        assert!(!self.has_overflowed(), "{text}");
         Ok(value_of(self, &tree.root(), &known))
     }
 }
