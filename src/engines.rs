@@ -18,7 +18,7 @@ fn offer(text: &str) -> Result<Offer, String> {
         return Ok(None);
     }
     let (name, command) = text.split_once('=').ok_or("expected NAME=COMMAND, such as scan=/opt/scan/scan")?;
-    plygrid_proto::check_engine_name(name.trim())?;
+    plygrid_proto::check_engine_name(name.trim()).map_err(|error| error.cause)?;
     Ok(Some((name.trim().into(), command.trim().parse()?)))
 }
 

@@ -47,10 +47,11 @@ mod settings;
 mod target;
 
 pub use cli::main;
-pub use plygrid_catalog::{SetupError, register_game, register_ruleset};
+pub use plygrid_catalog::{register_game, register_ruleset};
 pub use plygrid_lab::speedup::{Mode, Results, Study, Sweep};
 pub use plygrid_proto::{Credentials, Job, JobSpec, Outcome};
 pub use plygrid_run::{Interrupt, RunError as Error, Target, register_scheduler};
+pub use plygrid_search::SetupError;
 
 /// Runs a job to its end, and blocks this thread meanwhile. Do not call it from async code.
 ///

@@ -161,7 +161,7 @@ impl LatencyOptions {
     pub(crate) fn latency(&self) -> Result<Option<Latency>, Failure> {
         let (jitter_us, on) = (self.jitter.map_or(0, micros), self.latency_on.into());
         let latency = self.latency.map(|delay| Latency { delay_us: micros(delay), jitter_us, on });
-        latency.as_ref().map_or(Ok(()), Latency::check).map_err(Failure::BadInput)?;
+        latency.as_ref().map_or(Ok(()), Latency::check).map_err(Failure::from)?;
         Ok(latency)
     }
 }

@@ -5,12 +5,15 @@
 mod common;
 
 use std::fs;
+use std::io::Write;
+use std::net::TcpStream;
 
 use common::*;
 use plygrid_jobs::Catalog;
 use plygrid_proto::jobs_client::JobsClient;
 use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{FromWorker, Games, Hello, JobSpec, dial, from_worker};
+use tokio_rustls::rustls;
 use tonic::Code;
 
 #[test]
@@ -92,6 +95,20 @@ fn listening_beyond_loopback_needs_a_token_or_insecure() {
     }
 }
 
+#[allow(deprecated, reason = "ring is the only provider that is built")]
+fn get_over_tls(url: &str, trusted: &rustls::pki_types::CertificateDer, path: &str) -> String {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(trusted.clone()).unwrap();
+    let builder = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let config =
+        builder.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots).with_no_client_auth();
+    let session = rustls::ClientConnection::new(config.into(), "127.0.0.1".try_into().unwrap()).unwrap();
+    let socket = TcpStream::connect(url.strip_prefix("https://").unwrap()).unwrap();
+    let mut stream = rustls::StreamOwned::new(session, socket);
+    write!(stream, "GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n").unwrap();
+    std::io::read_to_string(stream).unwrap()
+}
+
 #[test]
 fn tls_serves_those_who_trust_its_certificate() {
     let mut cluster = Cluster::stopped();
@@ -113,6 +130,13 @@ fn tls_serves_those_who_trust_its_certificate() {
         "no coordinator answers",
     );
 
+    for path in ["/metrics", "/api/v1/cluster", "/"] {
+        assert!(get_over_tls(&cluster.http, own.cert.der(), path).starts_with("HTTP/1.1 200"), "{path}");
+    }
+    let mut plain = TcpStream::connect(cluster.http.trim_start_matches("https://")).unwrap();
+    plain.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+    assert!(!std::io::read_to_string(plain).unwrap_or_default().contains("HTTP"));
+
     cluster.client = format!("--tls-ca {certificate}");
     cluster.add_worker("w0", &cluster.client.clone());
     assert_eq!(cluster.json("solve start --depth 10 --exact")["score"], sequential_score("start --depth 10 --exact"));
@@ -132,6 +156,27 @@ async fn oversized_and_impossible_requests_are_refused() {
         assert_eq!(jobs.submit(spec).await.unwrap_err().code(), code);
     }
     assert_eq!(cluster.json("solve start --depth 4")["state"], "done");
+}
+
+#[tokio::test]
+async fn a_refusal_names_its_field_or_says_that_it_will_pass() {
+    let mut cluster = Cluster::stopped();
+    cluster.start_coordinator(plygrid("coordinator --max-jobs 1"));
+    let connection = dial(&cluster.url, &Default::default()).unwrap();
+    let start = JobSpec { position: "start".into(), ..JobSpec::default() };
+    let analysis = Some(plygrid_proto::AnalysisRequest { depth: Some(1), ..Default::default() });
+    for (spec, field) in [
+        (JobSpec { moves: "32-28 32-28".into(), ..start.clone() }, "moves"),
+        (JobSpec { policy: "; try again".into(), ..start.clone() }, "scheduler"),
+        (JobSpec { analysis, games: Some(Default::default()), ..start.clone() }, "games"),
+    ] {
+        let refusal = JobsClient::new(connection.clone()).submit(spec).await.unwrap_err();
+        assert_eq!(plygrid_proto::field_at_fault(&refusal).as_deref(), Some(field), "{refusal}");
+    }
+    let client = plygrid_proto::Client::new(connection, "it");
+    client.submit(start.clone()).await.unwrap();
+    let full = client.submit(start).await.unwrap_err();
+    assert!(matches!(&full, plygrid_proto::ClientError::Busy(cause) if cause.ends_with("; try again later")), "{full}");
 }
 
 #[tokio::test]

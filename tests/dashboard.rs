@@ -69,6 +69,13 @@ fn an_error_names_its_field() {
         ("name", json!("a\nb")),
         ("store", json!("sled")),
         ("dpeth", json!(3)),
+        ("first", json!("left")),
+        ("misere", json!(true)),
+        ("all_moves", json!("yes")),
+        ("draw_rules", json!("mine")),
+        ("jitter", json!("1ms")),
+        ("key", json!("k".repeat(201))),
+        ("scheduler", json!("fastest")),
     ] {
         let mut job = json!({ "position": "draughts:start" });
         job[field] = value;
@@ -77,6 +84,16 @@ fn an_error_names_its_field() {
     // The file exists, and must not be read.
     assert_eq!(api.expect(400, "jobs", Some(br#"{"position":"gdl:examples/gdl/quarry.kif"}"#))["field"], "rules");
     api.expect(400, "jobs", Some(&[b'['; 5000]));
+    for (path, request, field) in [
+        ("position", json!({ "position": "chess:start", "moves": "e5" }), "moves"),
+        ("position", json!({ "position": "nim:1", "depth": 1 }), "depth"),
+        ("latency", json!({ "latency": null }), "latency"),
+        ("sweeps", json!({ "workers": "2, many" }), "workers"),
+        ("sweeps", json!({ "mode": "guess" }), "mode"),
+    ] {
+        assert_eq!(api.expect(400, path, Some(request.to_string().as_bytes()))["field"], field);
+    }
+    assert_eq!(api.expect(400, "jobs?limit=0", None)["field"], "limit");
     api.expect(404, "jobs/9", None);
     api.expect(405, "latency", None);
     assert_eq!(api.get("jobs")["jobs"], json!([]));

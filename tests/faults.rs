@@ -197,7 +197,7 @@ fn a_full_disk_refuses_jobs_and_keeps_those_it_accepted() {
 struct Verbose;
 
 impl Games for Verbose {
-    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
+    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, plygrid_search::SetupError> {
         Ok(Calculated::of(Catalog::default().load(spec)?.position(), |_| Ok("0".repeat(5 << 20))))
     }
 

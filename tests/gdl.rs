@@ -212,7 +212,7 @@ fn faults_in_the_rules_are_reported_with_their_place() {
     }
     refused(plygrid("solve gdl:no-such-file.kif"), 2, "cannot read no-such-file.kif");
     refused(Rules::of(ROCK_PAPER_SCISSORS).command("moves --moves rock"), 2, "give each role's move");
-    refused(Rules::of(ROCK_PAPER_SCISSORS).command("solve --misere"), 2, "do not apply");
+    refused(Rules::of(ROCK_PAPER_SCISSORS).command("solve --misere"), 2, "not for a game written in GDL");
 }
 
 #[test]

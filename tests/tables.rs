@@ -288,4 +288,7 @@ async fn files_need_a_token_a_plain_name_and_their_checksum() {
     let unprovided =
         client.submit(JobSpec { position: "start".into(), weights: "absent".into(), ..JobSpec::default() }).await;
     assert!(unprovided.unwrap_err().to_string().contains("absent.plyg is missing"));
+    let file_digests = [("endgame-0m1k-0m1k".into(), "0".repeat(64))].into();
+    let unsent = client.submit(JobSpec { position: "B:WK44:BK8".into(), file_digests, ..JobSpec::default() }).await;
+    assert!(unsent.unwrap_err().to_string().contains("endgame-0m1k-0m1k, which is missing"));
 }

@@ -92,7 +92,7 @@ pub enum Output {
 /// The jobs, the workers and the coordinator's replica.
 pub struct Cluster {
     settings: Settings,
-    pub(crate) repertoire: Repertoire,
+    repertoire: Repertoire,
     replica: Arc<Replica>,
     roster: Roster,
     running: BTreeMap<JobId, Job>,
@@ -216,7 +216,9 @@ impl Cluster {
     fn fail(&mut self, now: Duration, id: JobId, error: JobError, outbox: &mut Vec<Output>) {
         match error {
             JobError::Contradiction(cause) => self.contradicted(now, id, &cause, outbox),
-            JobError::Failed(_) | JobError::Memory(_) => self.end(now, id, JobState::Failed, error.to_string(), outbox),
+            JobError::Failed(_) | JobError::Setup(_) | JobError::Memory(_) => {
+                self.end(now, id, JobState::Failed, error.to_string(), outbox)
+            }
             JobError::Search(cause, error) => {
                 self.running.entry(id).and_modify(|job| job.record.set_cause(cause));
                 self.end(now, id, JobState::Failed, error, outbox);

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use plygrid_memory::Shortage;
 use plygrid_proto::Cause;
-use plygrid_search::SearchError;
+use plygrid_search::{SearchError, SetupError};
 
 /// The text is for the user.
 #[derive(Debug, thiserror::Error)]
@@ -16,6 +16,9 @@ pub enum JobError {
     /// A search failed.
     #[error("{1}")]
     Search(Cause, String),
+    /// The job is wrongly stated.
+    #[error(transparent)]
+    Setup(#[from] SetupError),
     /// The job does not fit.
     #[error("on the coordinator, {0}")]
     Memory(#[from] Shortage),

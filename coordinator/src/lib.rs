@@ -22,7 +22,7 @@ pub use delay::{DelayLine, InFlight};
 pub use error::JobError;
 pub use ledger::{LedgerCheck, check_ledger};
 pub use loading::Repertoire;
-pub use server::{Console, Identity, Pages, Server, ServerError, ServerOptions};
+pub use server::{Console, Pages, Server, ServerError, ServerOptions};
 pub use views::{Overview, TreeView};
 
 /// Names a worker's stream. A worker that dials again gets a new one.

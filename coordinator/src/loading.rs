@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use plygrid_game::Key;
 use plygrid_proto::{Games, JobSpec, Step};
-use plygrid_search::{Child, Deepening, Horizon, Problem, SearchError};
+use plygrid_search::{Child, Deepening, Horizon, Problem, SearchError, SetupError};
 
 use crate::Submission;
 use crate::error::{JobError, guarded};
@@ -81,8 +81,8 @@ impl Repertoire {
         stopwatch: Stopwatch,
     ) -> Result<Loaded, JobError> {
         let search = std::mem::take(&mut step.search);
-        let (spec, problem) = load(&*self.games, search, submission).map_err(JobError::Failed)?;
-        let new_policy = self.schedulers.get(spec.policy_name()).map_err(JobError::Failed)?;
+        let (spec, problem) = load(&*self.games, search, submission)?;
+        let new_policy = self.schedulers.get(spec.policy_name())?;
         let deepening = Deepening::new(&problem, spec.depth_limit());
         let first = deepening.query().filter(|query| matches!(query.horizon, Horizon::End { .. }));
         let is_slow_to_split =
@@ -96,7 +96,7 @@ fn load(
     games: &dyn Games,
     mut spec: JobSpec,
     Submission { job, checkpoint }: &Submission,
-) -> Result<(JobSpec, Arc<dyn Problem>), String> {
+) -> Result<(JobSpec, Arc<dyn Problem>), SetupError> {
     if 0.0 < spec.audit && spec.audit < 1.0 {
         // A sample cannot vouch for what earlier jobs have stored.
         spec.salt ^= Key::of_pair(job.submitted_unix_ms, spec.salt).low;

@@ -265,10 +265,9 @@ impl Schedulers {
         self.0.keys().copied()
     }
 
-    /// The error is for the user.
-    pub(crate) fn get(&self, name: &str) -> Result<NewPolicy, String> {
+    pub(crate) fn get(&self, name: &str) -> Result<NewPolicy, plygrid_search::SetupError> {
         let known = || Vec::from_iter(self.names()).join(", ");
         let unknown = || format!("unknown scheduler {:.40}; choose from {}", name.escape_debug().to_string(), known());
-        self.0.get(name).cloned().ok_or_else(unknown)
+        self.0.get(name).cloned().ok_or_else(|| plygrid_search::SetupError::new("scheduler", unknown()))
     }
 }

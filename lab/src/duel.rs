@@ -100,7 +100,7 @@ async fn play_game(
     interrupt: &Interrupt,
 ) -> Result<(), RunError> {
     for _ in 0..MAX_PLIES {
-        let problem = spec.load().map_err(RunError::BadInput)?;
+        let problem = spec.load()?;
         if !problem.has_depths() {
             return Err(RunError::BadInput(format!(
                 "{} is solved to its end, so there is no play to compare",

@@ -27,7 +27,7 @@ pub fn shipped() -> Vec<String> {
 /// Reads a position a line, and checks each with the rest of `template`. No game may be over.
 pub fn read(path: &Path, template: &JobSpec, files: &Files) -> Result<Vec<String>, RunError> {
     let position = |(number, spec): (usize, JobSpec)| {
-        let problem = spec.load().map_err(RunError::BadInput)?;
+        let problem = spec.load()?;
         let is_over = problem.ended().is_some();
         if is_over {
             Err(bad_line(path, number, "the game is already over, so there is nothing to search"))
@@ -44,13 +44,13 @@ pub fn random(count: usize, seed: u64, template: &JobSpec) -> Result<Vec<String>
     let mut positions = Vec::new();
     // The choice must not depend on the evaluation being measured.
     let start = JobSpec { position: template.position.clone(), rules: template.rules.clone(), ..JobSpec::default() };
-    let has_depths = start.load().map_err(RunError::BadInput)?.has_depths();
+    let has_depths = start.load()?.has_depths();
     let text_of = |problem: &dyn Problem| with_variant(&problem.position(), &start);
     for _ in 0..count * if has_depths { TRIES_EACH } else { SOLVED_TRIES_EACH } {
         if positions.len() == count {
             break;
         }
-        let mut problem = start.load().map_err(RunError::BadInput)?;
+        let mut problem = start.load()?;
         let plies = if has_depths { random.usize(RANDOM_PLIES) } else { SOLVED_PLIES };
         for ply in 0..plies {
             let Some(moves) = random.choice(problem.moves(MoveStyle::Standard)) else { break };
@@ -59,7 +59,7 @@ pub fn random(count: usize, seed: u64, template: &JobSpec) -> Result<Vec<String>
                 (!has_depths && start.rules.is_empty() && ply > 0).then(|| Player::from(problem.mover()).into());
             problem = JobSpec { position: text_of(&*problem), moves, first, ..start.clone() }
                 .load()
-                .map_err(RunError::Failed)?;
+                .map_err(RunError::failed)?;
         }
         let is_level = |depth| problem.census(depth, Method::Ordered).is_none_or(|census| census.score.abs() <= LEVEL);
         let is_open = problem.moves(MoveStyle::Standard).len() >= if has_depths { FEWEST_MOVES } else { 2 };

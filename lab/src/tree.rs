@@ -53,7 +53,7 @@ pub fn measure(
     for position in positions {
         let (position, eval, draw_rules) = (position.clone(), eval.into(), "none".into());
         let spec = JobSpec { position, eval, draw_rules, depth: Some(depth.into()), exact: true, ..JobSpec::default() };
-        let problem = plygrid_run::Files::default().with_rules(spec.clone())?.load().map_err(RunError::BadInput)?;
+        let problem = plygrid_run::Files::default().with_rules(spec.clone())?.load()?;
         let census = |method| {
             let no_depths = || format!("{} is solved to its end, so it has no tree of a given depth", spec.position);
             problem.census(depth, method).ok_or_else(|| RunError::BadInput(no_depths()))

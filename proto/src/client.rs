@@ -10,54 +10,22 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 use tonic::{Code, Status};
 
 use crate::jobs_client::JobsClient;
+use crate::refusals::is_busy;
 use crate::store_client::StoreClient;
 use crate::work_client::WorkClient;
 use crate::{
     ClusterStatus, Contact, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest,
+    root_cause,
 };
 
 /// The port of a coordinator's gRPC server, unless it is told another.
 pub const DEFAULT_PORT: u16 = 7420;
 
 /// The name in every worker's certificate. It is the certificate itself that a peer trusts.
-#[doc(hidden)]
 pub const PEER_NAME: &str = "worker.plygrid.invalid";
 
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// How a coordinator's refusal says that it will pass. The code does not tell a full queue from a full disk.
-const TRY_AGAIN: &str = "; try again";
-
-/// What the libraries say of a failed connection, and what a user can do about it. No advice holds a time, so that a
-/// lasting fault keeps one text.
-const ADVICE: [(&[&str], &str); 10] = [
-    (
-        &["CaUsedAsEndEntity"],
-        "the coordinator's certificate is an authority's, as a plain `openssl req -x509` makes it; \
-         make it again with -addext basicConstraints=critical,CA:FALSE",
-    ),
-    (
-        &["UnknownIssuer", "BadSignature"],
-        "the coordinator's certificate is not signed by that in --tls-ca; name the certificate itself or its authority's",
-    ),
-    (&["certificate expired"], "the coordinator's certificate has expired; renew it, or correct this machine's clock"),
-    (&["certificate not valid yet"], "the coordinator's certificate is not valid yet; correct the machines' clocks"),
-    (
-        &["UnsupportedCertVersion"],
-        "the coordinator's certificate is of X.509 version 1; make it again with a subjectAltName",
-    ),
-    (
-        &["extended key usage"],
-        "the coordinator's certificate is not for a server; make it again with extendedKeyUsage=serverAuth",
-    ),
-    (&["InvalidContentType"], "it does not speak TLS; use http://, or give the coordinator --tls-cert"),
-    (&["frame with invalid size"], "it does not speak plain gRPC; check the port, or use https:// and --tls-ca"),
-    (&["TLS handshake timeout"], "it took the connection, but left the TLS handshake unanswered; check the port"),
-    (
-        &["keep-alive timed out", "operation timed out"],
-        "it took the connection, but is silent; it is frozen, or no coordinator",
-    ),
-];
 
 /// Why a call failed. The text is for the user.
 #[derive(Debug, thiserror::Error)]
@@ -73,26 +41,12 @@ pub enum ClientError {
         /// The innermost cause.
         cause: String,
     },
+    /// A refusal that will pass, such as a full queue or a rate limit.
+    #[error("the coordinator refused: {0}")]
+    Busy(String),
     /// The coordinator could not do it.
     #[error("the coordinator refused: {0}")]
     Failed(String),
-}
-
-impl ClientError {
-    /// A refusal that will pass.
-    pub fn busy(cause: &str) -> ClientError {
-        ClientError::Failed(format!("{cause}{TRY_AGAIN} later"))
-    }
-
-    /// Whether it is a refusal that will pass, such as a full queue or a rate limit.
-    pub fn is_busy(&self) -> bool {
-        matches!(self, ClientError::Failed(cause) if cause.contains(TRY_AGAIN))
-    }
-}
-
-/// A coordinator's refusal that will pass.
-pub fn busy(cause: String) -> Status {
-    Status::resource_exhausted(format!("{cause}{TRY_AGAIN} later"))
 }
 
 /// A channel that adds its credentials to every call.
@@ -104,7 +58,6 @@ pub fn dial(url: &str, credentials: &Credentials) -> Result<Connection, ClientEr
 }
 
 /// A connection to another worker, with the token for the coordinator. If that is reached over TLS, so is this.
-#[doc(hidden)]
 pub fn dial_peer(Contact { address, certificate }: &Contact, own: &Credentials) -> Result<Connection, ClientError> {
     let authority = own.authority.as_ref().map(|_| certificate.clone().into_bytes());
     let url = format!("{}://{address}", if authority.is_some() { "https" } else { "http" });
@@ -113,7 +66,6 @@ pub fn dial_peer(Contact { address, certificate }: &Contact, own: &Credentials) 
 }
 
 /// The `HOST:PORT` that [`dial`] would reach.
-#[doc(hidden)]
 pub fn locate(url: &str, credentials: &Credentials) -> Result<String, ClientError> {
     let endpoint = endpoint(url, credentials, ClientTlsConfig::new())?;
     Ok(endpoint.uri().authority().map(ToString::to_string).unwrap_or_default())
@@ -155,24 +107,10 @@ fn connect(endpoint: Endpoint, credentials: Credentials) -> Connection {
     InterceptedService::new(endpoint.connect_lazy(), credentials)
 }
 
-/// The innermost cause of a failed call, which is the one that a user can act on, in words that say how.
-pub fn root_cause(status: &Status) -> String {
-    let causes = std::iter::successors(std::error::Error::source(status), |cause| cause.source());
-    let Some(cause) = causes.last().map(ToString::to_string) else { return status.message().into() };
-    match ADVICE.iter().find(|(signs, _)| signs.iter().any(|sign| cause.contains(sign))) {
-        Some(&(_, advice)) => advice.into(),
-        None if cause.contains("not valid for name") => {
-            format!("{cause}; dial a name that it has, or make it again with this one in its subjectAltName")
-        }
-        None => cause,
-    }
-}
-
 /// The `Jobs` service, with errors that a user can read.
 #[derive(Clone)]
 pub struct Client {
     jobs: JobsClient<Connection>,
-    work: WorkClient<Connection>,
     pub(crate) connection: Connection,
     address: String,
     /// The SHA-256 of each file that it has supplied.
@@ -186,13 +124,7 @@ impl Client {
     /// A client on a channel. `address` names it in errors.
     pub fn new(channel: Connection, address: &str) -> Client {
         let jobs = JobsClient::new(channel.clone()).max_decoding_message_size(256 << 20);
-        Client {
-            jobs,
-            work: WorkClient::new(channel.clone()),
-            connection: channel,
-            address: address.into(),
-            digests: Arc::default(),
-        }
+        Client { jobs, connection: channel, address: address.into(), digests: Arc::default() }
     }
 
     /// A client of the coordinator at `url`.
@@ -204,6 +136,7 @@ impl Client {
         // A failed connection can come with almost any code, but always with a source.
         let is_transport = std::error::Error::source(status).is_some();
         match status.code() {
+            _ if is_busy(status) => ClientError::Busy(status.message().into()),
             Code::InvalidArgument | Code::NotFound | Code::OutOfRange => ClientError::BadInput(status.message().into()),
             code if is_transport || matches!(code, Code::Unavailable | Code::Unknown | Code::Unimplemented) => {
                 ClientError::Unreachable { address: self.address.clone(), cause: root_cause(status) }
@@ -248,7 +181,7 @@ impl Client {
 
     /// The same as [`Client::status`], for the holder of a worker token.
     pub async fn roster(&self) -> Result<ClusterStatus, ClientError> {
-        self.unwrap(self.work.clone().roster(StatusRequest {}).await)
+        self.unwrap(WorkClient::new(self.connection.clone()).roster(StatusRequest {}).await)
     }
 
     /// Empties every replica of the cluster's store. Running jobs begin again.
@@ -267,7 +200,7 @@ impl Client {
             });
             match watched.await {
                 Err(ClientError::Unreachable { .. }) if was_seen => progress(None),
-                Err(error) if error.is_busy() => {}
+                Err(ClientError::Busy(_)) => {}
                 ended => return ended,
             }
             tokio::time::sleep(RECONNECT_INTERVAL).await;

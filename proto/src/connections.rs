@@ -1,116 +1,96 @@
-//! What plygrid's servers do with connections: silent ones are closed, and only so many are accepted.
+//! Serving a port: only so many connections are accepted, and silent ones are closed.
 
+use std::error::Error;
 use std::io;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll, ready};
-use std::time::Duration;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
-use futures_util::stream::{self, Stream, StreamExt};
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::{Instant, Sleep};
-use tonic::transport::server::Connected;
+use axum::Router;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use hyper_util::server::conn::auto::Builder;
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader};
+use tokio::task::JoinSet;
+use tokio_io_timeout::TimeoutReader;
+use tokio_stream::{Stream, StreamExt};
+
+use crate::{Identity, PING_INTERVAL, PING_TIMEOUT};
 
 /// How long a peer has for its first byte or its TLS handshake. A gRPC peer answers a ping every second after that.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(5);
+/// HTTP has no pings, and a request may take a while.
+const HTTP_PATIENCE: Duration = Duration::from_secs(60);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
-/// Takes connections while there are fewer than `most`. One that has spoken is closed after a silence of `patience`.
-pub fn accept<C>(
-    incoming: impl Stream<Item = io::Result<C>>,
-    most: usize,
-    patience: Duration,
-) -> impl Stream<Item = Watched<C>> {
-    let state = (Box::pin(incoming), Arc::new(Semaphore::new(most)), Warnings(None));
-    stream::unfold(state, move |(mut incoming, places, mut warnings)| async move {
-        if places.available_permits() == 0 {
-            warnings.warn(&format!("all {most} connections that the file limit (ulimit -n) allows are in use"));
-        }
-        let place = places.clone().acquire_owned().await.ok()?;
-        let connection = loop {
-            match incoming.next().await? {
-                Ok(connection) => break connection,
-                Err(error) => warnings.warn(&format!("cannot accept a connection: {error}")),
+/// What a port speaks.
+#[derive(Clone, Copy, PartialEq)]
+#[allow(missing_docs)]
+pub enum Protocol {
+    Grpc,
+    Http,
+}
+
+/// What is served on one port.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Service {
+    pub protocol: Protocol,
+    pub router: Router,
+    /// For TLS.
+    pub identity: Option<Identity>,
+}
+
+impl Service {
+    /// Serves up to `most` connections at once, until no more can come. Dropping it closes them.
+    pub async fn serve<C>(self, incoming: impl Stream<Item = io::Result<C>>, most: usize)
+    where
+        C: AsyncRead + AsyncWrite + Send + 'static,
+    {
+        let mut incoming = pin!(incoming);
+        let mut open = JoinSet::new();
+        let mut next_warning = Instant::now();
+        let mut warn = |warning: String| {
+            if Instant::now() >= next_warning {
+                tracing::warn!("{warning}");
+                next_warning = Instant::now() + WARNING_INTERVAL;
             }
-            tokio::time::sleep(ACCEPT_RETRY).await;
         };
-        let timer = Box::pin(tokio::time::sleep(PATIENCE));
-        let watched = Watched { connection, timer, patience, was_heard: false, _place: place };
-        Some((watched, (incoming, places, warnings)))
-    })
-}
-
-/// When the last one was logged.
-struct Warnings(Option<Instant>);
-
-impl Warnings {
-    fn warn(&mut self, warning: &str) {
-        if self.0.is_none_or(|last| last.elapsed() >= WARNING_INTERVAL) {
-            tracing::warn!("{warning}");
-            self.0 = Some(Instant::now());
-        }
-    }
-}
-
-/// A connection that fails when its peer is silent.
-pub struct Watched<C> {
-    connection: C,
-    timer: Pin<Box<Sleep>>,
-    patience: Duration,
-    /// Since the timer was set. Setting it at every read would cost more.
-    was_heard: bool,
-    _place: OwnedSemaphorePermit,
-}
-
-impl<C: AsyncRead + Unpin> AsyncRead for Watched<C> {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        if let Poll::Ready(read) = Pin::new(&mut self.connection).poll_read(context, buffer) {
-            self.was_heard = true;
-            return Poll::Ready(read);
-        }
-        loop {
-            ready!(self.timer.as_mut().poll(context));
-            if !std::mem::take(&mut self.was_heard) {
-                return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
+        while let Some(accepted) = incoming.next().await {
+            match accepted {
+                Ok(connection) => drop(open.spawn(self.clone().greet(connection))),
+                Err(error) => {
+                    warn(format!("cannot accept a connection: {error}"));
+                    tokio::time::sleep(ACCEPT_RETRY).await;
+                }
             }
-            let deadline = Instant::now() + self.patience;
-            self.timer.as_mut().reset(deadline);
+            while open.try_join_next().is_some() {}
+            if open.len() >= most {
+                warn(format!("all {most} connections that the file limit (ulimit -n) allows are in use"));
+                open.join_next().await;
+            }
         }
     }
-}
 
-impl<C: AsyncWrite + Unpin> AsyncWrite for Watched<C> {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.connection).poll_write(context, bytes)
+    async fn greet(self, connection: impl AsyncRead + AsyncWrite + Send + 'static) -> Ended {
+        let mut watched = TimeoutReader::new(connection);
+        watched.set_timeout(Some(if self.protocol == Protocol::Grpc { PATIENCE } else { HTTP_PATIENCE }));
+        let mut connection = BufReader::new(Box::pin(watched));
+        tokio::time::timeout(PATIENCE, connection.fill_buf()).await??;
+        let Some(identity) = &self.identity else { return self.answer(connection).await };
+        let tls = identity.acceptor(if self.protocol == Protocol::Grpc { "h2" } else { "http/1.1" });
+        self.answer(tokio::time::timeout(PATIENCE, tls.accept(connection)).await??).await
     }
 
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        slices: &[io::IoSlice],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.connection).poll_write_vectored(context, slices)
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        self.connection.is_write_vectored()
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.connection).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.connection).poll_shutdown(context)
+    async fn answer(self, connection: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Ended {
+        let builder = Builder::new(TokioExecutor::new());
+        let mut builder = if self.protocol == Protocol::Grpc { builder.http2_only() } else { builder.http1_only() };
+        // A batch watches each of its jobs on a stream of its own.
+        builder.http2().max_concurrent_streams(None);
+        builder.http2().timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL).keep_alive_timeout(PING_TIMEOUT);
+        builder.serve_connection(TokioIo::new(connection), TowerToHyperService::new(self.router)).await
     }
 }
 
-impl<C: Connected> Connected for Watched<C> {
-    type ConnectInfo = C::ConnectInfo;
-
-    fn connect_info(&self) -> C::ConnectInfo {
-        self.connection.connect_info()
-    }
-}
+/// How a connection ended, which only its peer cares about.
+type Ended = Result<(), Box<dyn Error + Send + Sync>>;

@@ -13,25 +13,25 @@ use tonic::{Request, Status};
 pub struct Token(String);
 
 impl Token {
-    /// The secret itself.
-    pub fn reveal(&self) -> &str {
-        &self.0
-    }
-
     /// Whether this is the bearer token in the value of an `authorization` header. It takes constant time.
-    pub fn is_shown_in(&self, authorization: Option<&[u8]>) -> bool {
+    pub(crate) fn is_shown_in(&self, authorization: Option<&[u8]>) -> bool {
         let (scheme, given) = authorization.and_then(|value| value.split_at_checked(7)).unwrap_or_default();
         scheme.eq_ignore_ascii_case(b"bearer ") && self.0.as_bytes().ct_eq(given).into()
     }
 }
 
-impl FromStr for Token {
-    type Err = &'static str;
+/// A text is no token.
+#[derive(Debug, thiserror::Error)]
+#[error("a token is 1 to 1024 printable ASCII characters, with no spaces")]
+pub struct BadToken;
 
-    fn from_str(text: &str) -> Result<Token, &'static str> {
+impl FromStr for Token {
+    type Err = BadToken;
+
+    fn from_str(text: &str) -> Result<Token, BadToken> {
         let text = text.trim();
         let is_valid = (1..=1024).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic());
-        is_valid.then(|| Token(text.into())).ok_or("a token is 1 to 1024 printable ASCII characters, with no spaces")
+        is_valid.then(|| Token(text.into())).ok_or(BadToken)
     }
 }
 

@@ -1,22 +1,22 @@
 //! The names and results of the outside engines that workers offer.
 
-use plygrid_search::Finding;
+use plygrid_search::{Finding, SetupError};
 
 use crate::{ClusterStatus, Evaluation};
 
 const MAX_NAME_BYTES: usize = 40;
 
-/// Refuses any text that could not be an engine's name. The error is for the user.
-pub fn check_engine_name(name: &str) -> Result<(), String> {
+/// Refuses any text that could not be an engine's name.
+pub fn check_engine_name(name: &str) -> Result<(), SetupError> {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    let refusal =
-        || format!("an engine's name is 1 to {MAX_NAME_BYTES} letters, digits, dots, - or _, and never a command");
-    if is_plain && (1..=MAX_NAME_BYTES).contains(&name.len()) { Ok(()) } else { Err(refusal()) }
+    let cause =
+        format_args!("an engine's name is 1 to {MAX_NAME_BYTES} letters, digits, dots, - or _, and never a command");
+    SetupError::unless(is_plain && (1..=MAX_NAME_BYTES).contains(&name.len()), "engine", cause)
 }
 
 impl ClusterStatus {
-    /// Refuses an engine that no worker offers. The error is for the user.
-    pub fn check_engine(&self, name: &str) -> Result<(), String> {
+    /// Refuses an engine that no worker offers.
+    pub fn check_engine(&self, name: &str) -> Result<(), SetupError> {
         check_engine_name(name)?;
         let offered: std::collections::BTreeSet<_> =
             self.workers.iter().flat_map(|worker| &worker.engines).map(String::as_str).collect();
@@ -25,7 +25,7 @@ impl ClusterStatus {
         }
         let others = if offered.is_empty() { "none".into() } else { Vec::from_iter(offered).join(", ") };
         let advice = format!("start one with --offer-engine {name}=COMMAND");
-        Err(format!("no worker offers the engine {name} (on offer: {others}); {advice}"))
+        Err(SetupError::new("engine", format!("no worker offers the engine {name} (on offer: {others}); {advice}")))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use plygrid_files::Shelf;
-use plygrid_search::Problem;
+use plygrid_search::{Problem, SetupError};
 
 use crate::{Hello, JobSpec, PROTOCOL};
 
@@ -31,8 +31,8 @@ impl Step {
 
 /// Turns jobs into problems. The processes of a cluster know no game but through this.
 pub trait Games: Send + Sync {
-    /// Checks every field of a job, and builds its problem. It may take seconds. The error is for the user.
-    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String>;
+    /// Checks every field of a job, and builds its problem. It may take seconds.
+    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, SetupError>;
 
     /// What a job does after so many searches that proved nothing.
     fn step(&self, spec: &JobSpec, _earlier_searches: u32) -> Step {

@@ -1,13 +1,16 @@
 //! plygrid's gRPC interface: the code generated from `plygrid/v1/*.proto`, and its links to the search's own types.
 
+mod advice;
 mod client;
-#[doc(hidden)]
-pub mod connections;
+mod connections;
 mod convert;
 mod credentials;
 mod engines;
 mod files;
 mod games;
+mod gate;
+mod identity;
+mod refusals;
 mod report;
 mod spec;
 
@@ -18,13 +21,18 @@ mod generated {
 
 use std::time::Duration;
 
-pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, busy, dial, dial_peer, locate, root_cause};
+pub use advice::root_cause;
+pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, dial, dial_peer, locate};
+pub use connections::{Protocol, Service};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
 pub use engines::check_engine_name;
 pub use files::{on_shelf, read_claimed, sha256};
 pub use games::{Games, Step};
+pub use gate::{Gate, authorization};
 pub use generated::*;
+pub use identity::Identity;
+pub use refusals::{busy, field_at_fault, refusal};
 pub use spec::MAX_LATENCY;
 
 /// The version of `work.proto`. A coordinator refuses workers that have another.
@@ -41,9 +49,9 @@ pub const CATCH_UP_BYTES: usize = 16 << 20;
 pub const MAX_THREADS: u32 = 1024;
 
 /// How often each end of a connection pings the other. TCP alone does not notice a frozen peer.
-pub const PING_INTERVAL: Duration = Duration::from_secs(1);
+const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// How long an unanswered ping takes to end the connection.
-pub const PING_TIMEOUT: Duration = Duration::from_secs(3);
+const PING_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The compiled `.proto` files, for gRPC reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

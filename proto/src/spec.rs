@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
+use plygrid_search::SetupError;
 
 use crate::{JobSpec, Latency, MoveNotation, Player, Scheduler, StoreMode, Traffic};
 
@@ -13,30 +14,29 @@ const MAX_KEY_BYTES: usize = 200;
 const MAX_NAME_BYTES: usize = 200;
 const DEFAULT_BLOCKING_DEPTH: Depth = 9;
 
+fn check_known<Enum: TryFrom<i32>>(field: &'static str, number: i32) -> Result<(), SetupError> {
+    SetupError::unless(Enum::try_from(number).is_ok(), field, format_args!("unknown {field} {number}"))
+}
+
 impl JobSpec {
-    /// Checks the fields that mean the same in every game. The error is for the user.
-    pub fn check(&self) -> Result<(), String> {
-        for depth in [self.depth(), self.blocking_depth] {
-            if depth > u32::from(MAX_DEPTH) {
-                return Err(format!("depth {depth} is beyond the limit of {MAX_DEPTH}"));
-            }
+    /// Checks the fields that mean the same in every game.
+    pub fn check(&self) -> Result<(), SetupError> {
+        for (field, depth) in [("depth", self.depth()), ("blocking_depth", self.blocking_depth)] {
+            let cause = format_args!("depth {depth} is beyond the limit of {MAX_DEPTH}");
+            SetupError::unless(depth <= MAX_DEPTH.into(), field, cause)?;
         }
-        StoreMode::try_from(self.store).map_err(|_| format!("unknown store mode {}", self.store))?;
-        Scheduler::try_from(self.scheduler).map_err(|_| format!("unknown scheduler {}", self.scheduler))?;
-        MoveNotation::try_from(self.notation).map_err(|_| format!("unknown notation {}", self.notation))?;
-        if self.key.len() > MAX_KEY_BYTES {
-            return Err(format!("the key is {} bytes long; the limit is {MAX_KEY_BYTES}", self.key.len()));
-        }
-        if self.name.len() > MAX_NAME_BYTES || self.name.contains(char::is_control) {
-            return Err(format!("a job's name is at most {MAX_NAME_BYTES} bytes of plain text"));
-        }
-        let JobSpec { priority, audit, .. } = *self;
-        if priority > 100 || !(0.0..=1.0).contains(&audit) {
-            return Err(format!("the priority ({priority}) must be 1 to 100, and the audit ({audit}) 0 to 1"));
-        }
-        self.latency.as_ref().map_or(Ok(()), Latency::check)?;
-        let unknown = self.first.filter(|&first| Player::try_from(first).is_err());
-        unknown.map_or(Ok(()), |first| Err(format!("unknown player {first}")))
+        check_known::<StoreMode>("store", self.store)?;
+        check_known::<Scheduler>("scheduler", self.scheduler)?;
+        check_known::<MoveNotation>("notation", self.notation)?;
+        check_known::<Player>("first", self.first.unwrap_or_default())?;
+        let JobSpec { key, name, priority, audit, .. } = self;
+        let cause = format_args!("the key is {} bytes long; the limit is {MAX_KEY_BYTES}", key.len());
+        SetupError::unless(key.len() <= MAX_KEY_BYTES, "key", cause)?;
+        let cause = format_args!("a job's name is at most {MAX_NAME_BYTES} bytes of plain text");
+        SetupError::unless(name.len() <= MAX_NAME_BYTES && !name.contains(char::is_control), "name", cause)?;
+        SetupError::unless(*priority <= 100, "priority", format_args!("the priority ({priority}) must be 1 to 100"))?;
+        SetupError::unless((0.0..=1.0).contains(audit), "audit", format_args!("the audit ({audit}) must be 0 to 1"))?;
+        self.latency.as_ref().map_or(Ok(()), Latency::check)
     }
 
     /// What its injected latency adds to a task and its answer.
@@ -105,16 +105,14 @@ impl JobSpec {
 }
 
 impl Latency {
-    /// Checks the limits. The error is for the user.
-    pub fn check(&self) -> Result<(), String> {
-        Traffic::try_from(self.on).map_err(|_| format!("unknown kind of traffic {}", self.on))?;
-        if Duration::from_micros(self.delay_us) > MAX_LATENCY {
-            return Err(format!("a latency of {}us is beyond the limit of {MAX_LATENCY:?}", self.delay_us));
-        }
-        if self.jitter_us > self.delay_us {
-            return Err(format!("the jitter ({}us) is larger than the latency ({}us)", self.jitter_us, self.delay_us));
-        }
-        Ok(())
+    /// Checks the limits.
+    pub fn check(&self) -> Result<(), SetupError> {
+        let Latency { delay_us, jitter_us, on } = *self;
+        check_known::<Traffic>("latency_on", on)?;
+        let cause = format_args!("a latency of {delay_us}us is beyond the limit of {MAX_LATENCY:?}");
+        SetupError::unless(Duration::from_micros(delay_us) <= MAX_LATENCY, "latency", cause)?;
+        let cause = format_args!("the jitter ({jitter_us}us) is larger than the latency ({delay_us}us)");
+        SetupError::unless(jitter_us <= delay_us, "jitter", cause)
     }
 
     /// The mean delay of one kind of traffic.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_coordinator::{Identity, Server, ServerOptions, Settings};
+use plygrid_coordinator::{Server, ServerOptions, Settings};
 use plygrid_dashboard::Laboratory;
-use plygrid_proto::{Credentials, Token};
+use plygrid_proto::{Credentials, Identity, Token};
 use plygrid_run::Files;
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -126,7 +126,8 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
         table_bytes: options.store.table,
         disk: Some(options.store.disk(options.data.clone())),
         latency: options.latency.latency()?.unwrap_or_default(),
-        max_jobs: options.max_jobs,
+        max_jobs: Some(options.max_jobs),
+        retention: options.retention,
         suspends_unfinished: false,
         client_token,
         worker_token,
@@ -147,7 +148,6 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
         let own = listener.local_addr().ok().filter(|_| scheme == "http").map(|own| (local_url(own), credentials));
         let laboratory = laboratory(&options.data, own);
         let server = Server::open(server_options, plygrid_run::repertoire(files.catalog.clone())).map_err(Failure::failed)?;
-        let server = server.retaining_jobs_for(options.retention);
         let http = http.map(|listener| plygrid_dashboard::pages(listener, server.console(), laboratory));
         let page = http_url.as_ref().map(|url| format!(", with the dashboard at {url}")).unwrap_or_default();
         output.print(&json!({ "url": url, "http": http_url }), &format!("listening on {url}{page}"))?;

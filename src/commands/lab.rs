@@ -73,7 +73,7 @@ impl PositionSet {
 
     fn load(&self, files: &Files) -> Result<Vec<String>, Failure> {
         let template = files.with_rules(JobSpec { position: self.from.clone(), ..self.template() })?;
-        template.load().map_err(Failure::BadInput)?;
+        template.load()?;
         match &self.positions {
             Some(path) => positions::read(path, &template, files),
             None => positions::random(self.random.into(), self.seed, &template),

@@ -17,7 +17,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let spec = options.position.spec(files)?;
-    let problem = spec.load_with_moves().map_err(Failure::BadInput)?;
+    let problem = spec.load_with_moves()?;
     let mut moves = problem.moves(spec.move_style());
     // Ties in GDL are broken in the order of the rules, so that order is kept.
     if problem.seats().is_none() {

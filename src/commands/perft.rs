@@ -25,8 +25,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(Options { position, depth }: Options, files: &Files, output: Output) -> Result<(), Failure> {
     // Perft ignores draws, so their counters need not be kept.
-    let problem =
-        JobSpec { draw_rules: "none".into(), ..position.spec(files)? }.load_with_moves().map_err(Failure::BadInput)?;
+    let problem = JobSpec { draw_rules: "none".into(), ..position.spec(files)? }.load_with_moves()?;
     let started = Instant::now();
     let failure = |error: SearchError| job_failure(error.to_string(), matches!(error, SearchError::BadRules(_)));
     let leaves = problem.perft(depth).map_err(failure)?;

@@ -58,7 +58,7 @@ enum Reply {
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let mut start = JobSpec { time_us: Some(options::micros(options.time)), ..options.position.spec(files)? };
-    let problem = start.load_with_moves().map_err(Failure::BadInput)?;
+    let problem = start.load_with_moves()?;
     let roles = problem.seats().map_or(Vec::new(), |seats| seats.roles);
     let is_combinatorial = roles.is_empty() && !problem.has_depths();
     if is_combinatorial {
@@ -97,7 +97,7 @@ impl Game {
     /// The person's result, as a word and as a sentence.
     fn play(&mut self) -> Result<(&'static str, String), Failure> {
         loop {
-            let problem = self.spec().load().map_err(Failure::Failed)?;
+            let problem = self.spec().load().map_err(Failure::failed)?;
             if let Some(score) = problem.ended() {
                 self.output.converse(&format!("\n{}", problem.diagram()))?;
                 let score = if problem.mover() == self.person { score } else { -score };
@@ -128,7 +128,10 @@ impl Game {
             return Err("Type one move.".into());
         }
         let spec = self.spec();
-        JobSpec { moves: format!("{} {text}", spec.moves), ..spec }.load().map(|_| text.into())
+        JobSpec { moves: format!("{} {text}", spec.moves), ..spec }
+            .load()
+            .map(|_| text.into())
+            .map_err(|error| error.cause)
     }
 
     /// The best move, or any if none wins or the time runs out.

@@ -65,7 +65,7 @@ fn peer_listen(text: &str) -> Result<PeerListen, &'static str> {
 }
 
 fn peering(options: &Options, credentials: &Credentials) -> Result<Option<Peering>, Failure> {
-    let mut peering = Peering::new(&options.coordinator, credentials.clone()).map_err(Failure::BadInput)?;
+    let mut peering = Peering::new(&options.coordinator, credentials.clone())?;
     match options.peer_listen {
         PeerListen::Off => return Ok(None),
         PeerListen::Auto => {}

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use plygrid_files::Shelf;
 use plygrid_proto::task::Goal;
 use plygrid_proto::{Entries, FromWorker, Games, JobSpec, Open, Task, ToWorker, from_worker, to_worker};
-use plygrid_search::{Problem, RateBook};
+use plygrid_search::{Problem, RateBook, SetupError};
 use plygrid_store::{Batch, Replica};
 
 use crate::Mesh;
@@ -25,7 +25,7 @@ pub(crate) struct OpenJob {
     pub(crate) games: Arc<dyn Games>,
     /// The rules and the evaluation's version, as the coordinator has them.
     pub(crate) identity: String,
-    problem: OnceLock<Result<Arc<dyn Problem>, String>>,
+    problem: OnceLock<Result<Arc<dyn Problem>, SetupError>>,
     pub(crate) rates: Mutex<RateBook>,
     /// What mates have left for the next leader that reports.
     pub(crate) unreported: Mutex<Unreported>,
@@ -61,14 +61,16 @@ impl OpenJob {
     }
 
     /// Loading can take seconds, so the first search thread that needs the problem does it.
-    pub(crate) fn problem(&self) -> Result<&Arc<dyn Problem>, String> {
+    pub(crate) fn problem(&self) -> Result<&Arc<dyn Problem>, SetupError> {
         let load = || match self.games.load(&self.spec)? {
             problem if problem.identity() == self.identity => Ok(problem),
             problem => {
-                Err(format!("the worker has {:?} where the coordinator has {:?}", problem.identity(), self.identity))
+                let cause =
+                    format!("the worker has {:?} where the coordinator has {:?}", problem.identity(), self.identity);
+                Err(SetupError::new("position", cause))
             }
         };
-        self.problem.get_or_init(load).as_ref().map_err(String::clone)
+        self.problem.get_or_init(load).as_ref().map_err(SetupError::clone)
     }
 }
 

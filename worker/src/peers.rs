@@ -7,12 +7,13 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use futures_util::stream::{self, BoxStream, StreamExt};
-use plygrid_proto::connections::{PATIENCE, accept};
 use plygrid_proto::peers_server::{Peers, PeersServer};
-use plygrid_proto::{Contact, Credentials, PEER_NAME, PING_INTERVAL, PING_TIMEOUT, Packet, ShareReply};
+use plygrid_proto::{
+    ClientError, Contact, Credentials, Gate, Identity, PEER_NAME, Packet, Protocol, Service, ShareReply,
+};
 use tokio::task::JoinSet;
+use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
-use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::WorkerError;
@@ -41,9 +42,9 @@ struct Route {
 }
 
 impl Peering {
-    /// For a worker that dials this coordinator. The error is for the user.
-    pub fn new(url: &str, credentials: Credentials) -> Result<Peering, String> {
-        let coordinator = plygrid_proto::locate(url, &credentials).map_err(|error| error.to_string())?;
+    /// For a worker that dials this coordinator.
+    pub fn new(url: &str, credentials: Credentials) -> Result<Peering, ClientError> {
+        let coordinator = plygrid_proto::locate(url, &credentials)?;
         Ok(Peering { coordinator, credentials, listen: None })
     }
 
@@ -90,31 +91,19 @@ impl Peering {
         // On the coordinator's host it does not know by which address others reach it, but they do.
         let ip = if address.ip().is_unspecified() && !route.own.is_loopback() { route.own } else { address.ip() };
         let address = SocketAddr::new(ip, incoming.local_addr()?.port());
-        let (mut server, certificate) = self.server()?;
-        let token = self.credentials.token.clone();
-        let gate = move |request: Request<()>| {
-            let shown = request.metadata().get("authorization").map(|value| value.as_bytes());
-            let is_admitted = token.as_ref().is_none_or(|token| token.is_shown_in(shown));
-            if is_admitted { Ok(request) } else { Err(Status::unauthenticated("the worker token is missing or wrong")) }
-        };
-        let incoming = accept(incoming, MOST_CONNECTIONS, PATIENCE).map(Ok::<_, io::Error>);
-        let served = server.add_service(PeersServer::with_interceptor(inbox, gate)).serve_with_incoming(incoming);
+        // With TLS, its certificate is its own, and the coordinator vouches for it by passing it on.
+        let (mut identity, mut certificate) = (None, String::new());
+        if self.credentials.authority.is_some() {
+            let made = rcgen::generate_simple_self_signed([PEER_NAME.into()])?;
+            certificate = made.cert.pem();
+            identity = Some(Identity::from_pem(certificate.as_bytes(), made.signing_key.serialize_pem().as_bytes())?);
+        }
+        let peers = PeersServer::with_interceptor(inbox, Gate::new(self.credentials.token.clone(), "worker"));
+        let service = Service { protocol: Protocol::Grpc, router: Routes::new(peers).into_axum_router(), identity };
         let mut serving = JoinSet::new();
-        serving.spawn(async { drop(served.await) });
+        serving.spawn(service.serve(incoming, MOST_CONNECTIONS));
         tracing::info!(%address, "listening for other workers");
         Ok(Listener { address, route, certificate, credentials: self.credentials.clone(), _serving: serving })
-    }
-
-    /// With TLS, its certificate is its own, and the coordinator vouches for it by passing it on.
-    fn server(&self) -> Result<(Server, String), Box<dyn Error>> {
-        let server =
-            Server::builder().http2_keepalive_interval(Some(PING_INTERVAL)).http2_keepalive_timeout(Some(PING_TIMEOUT));
-        if self.credentials.authority.is_none() {
-            return Ok((server, String::new()));
-        }
-        let made = rcgen::generate_simple_self_signed([PEER_NAME.into()])?;
-        let identity = Identity::from_pem(made.cert.pem(), made.signing_key.serialize_pem());
-        Ok((server.tls_config(ServerTlsConfig::new().identity(identity).timeout(PATIENCE))?, made.cert.pem()))
     }
 }
 

@@ -96,7 +96,7 @@ impl DraughtsProof {
         mut choose: impl FnMut(&Draughts<Variant>, &Position) -> Result<Move, String>,
     ) -> Result<usize, String> {
         let spec = JobSpec { position: self.position.clone(), moves: self.moves.clone(), ..JobSpec::default() };
-        let unsound = || spec.load().err().unwrap_or("its position is not one of draughts".into());
+        let unsound = || spec.load().err().map_or("its position is not one of draughts".into(), |error| error.cause);
         let (variant, mut positions) = spec.setup().draughts_game().ok_or_else(unsound)?;
         let (game, mut open) = (Draughts::of(variant, DrawRules::Fmjd), positions.split_off(positions.len() - 1));
         let earlier = Vec::from_iter(positions.iter().map(|position| game.key(position)));

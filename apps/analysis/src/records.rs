@@ -80,7 +80,7 @@ pub fn draughts_line(position: &str, moves: &str, variant: Option<Variant>) -> R
     let is_bare = !position.trim_start().to_ascii_lowercase().starts_with("draughts");
     let position = variant.filter(|_| is_bare).map_or_else(|| position.into(), |variant| variant.qualify(position));
     let spec = JobSpec { position, moves: moves.into(), ..JobSpec::default() };
-    spec.load().map_err(RunError::BadInput)?;
+    spec.load()?;
     let not_draughts = || RunError::BadInput("the position is not one of draughts".into());
     let (variant, positions) = spec.setup().draughts_game().ok_or_else(not_draughts)?;
     let mut words = Vec::new();

@@ -3,15 +3,16 @@
 use axum::body::Body;
 use axum::extract::State;
 use plygrid_coordinator::Console;
-use plygrid_proto::Latency;
+use plygrid_proto::{Latency, Traffic};
 use serde_json::{Value, json};
 
-use crate::fields::{Fields, TRAFFIC};
+use crate::fields::{Choice, parse, read_object};
 use crate::jobs::captioned;
 use crate::reply::{Refusal, Reply, answer};
+use crate::spec::LatencyRequest;
 
 fn latency_json(latency: Latency) -> Value {
-    let on = TRAFFIC.iter().find(|(_, traffic)| *traffic == latency.on()).map(|(name, _)| name);
+    let on = Traffic::all().into_iter().find(|(_, traffic)| *traffic == latency.on()).map(|(name, _)| name);
     json!({ "latency_us": latency.delay_us, "jitter_us": latency.jitter_us, "latency_on": on })
 }
 
@@ -24,9 +25,7 @@ pub(crate) async fn show(State(console): State<Console>) -> Reply {
 }
 
 pub(crate) async fn set_latency(State(console): State<Console>, body: Body) -> Reply {
-    let mut fields = Fields::of_body(body).await?;
-    let latency = fields.latency()?;
-    fields.finish()?;
+    let latency = parse::<LatencyRequest>(read_object(body).await?)?.latency()?;
     let latency = latency.ok_or_else(|| Refusal::of_field("latency", "a latency is needed, such as 100us or 0"))?;
     console.set_latency(latency)?;
     Ok(answer(&latency_json(latency)))

@@ -1,21 +1,16 @@
-//! Reading a request field by field, so that every error can name one.
-
-use std::ops::RangeInclusive;
+//! Reading a request, so that every error names its field, and the kinds of value that fields have.
 
 use axum::body::Body;
 use axum::http::StatusCode;
 use futures_util::StreamExt;
-use plygrid_proto::{Latency, MAX_LATENCY, MAX_REQUEST_BYTES, StoreMode, Traffic};
+use plygrid_proto::{MAX_LATENCY, MAX_REQUEST_BYTES, Player, StoreMode, Traffic};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::reply::Refusal;
 
 const MAX_LIST: usize = 8;
-
-pub(crate) const TRAFFIC: &[(&str, Traffic)] =
-    &[("both", Traffic::Both), ("store", Traffic::Store), ("tasks", Traffic::Tasks)];
-pub(crate) const STORES: &[(&str, StoreMode)] =
-    &[("replicated", StoreMode::Replicated), ("blocking", StoreMode::Blocking), ("off", StoreMode::Off)];
 
 pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
     let mut chunks = body.into_data_stream();
@@ -30,113 +25,130 @@ pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, Refus
     Ok(bytes)
 }
 
-/// The fields that have not been read yet. Null and empty text count as absent.
-pub(crate) struct Fields(Map<String, Value>);
-
-impl std::fmt::Display for Fields {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        Value::Object(self.0.clone()).fmt(formatter)
-    }
+pub(crate) async fn read_object(body: Body) -> Result<Map<String, Value>, Refusal> {
+    let bytes = read_body(body, MAX_REQUEST_BYTES).await?;
+    let object = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes));
+    object.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not a JSON object: {error}")))
 }
 
-impl Fields {
-    pub(crate) async fn of_body(body: Body) -> Result<Fields, Refusal> {
-        let bytes = read_body(body, MAX_REQUEST_BYTES).await?;
-        let fields = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes));
-        let bad = |error| Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not a JSON object: {error}"));
-        fields.map(Fields).map_err(bad)
-    }
-
-    pub(crate) fn of_query(query: Option<&str>) -> Fields {
-        let pairs = query.unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
-        Fields(pairs.map(|(name, value)| (name.into(), value.into())).collect())
-    }
-
-    pub(crate) fn take<T>(
-        &mut self,
-        name: &str,
-        read: impl FnOnce(&Value) -> Result<T, String>,
-    ) -> Result<Option<T>, Refusal> {
-        let value = self.0.remove(name).filter(|value| !value.is_null() && value.as_str() != Some(""));
-        value.map(|value| read(&value).map_err(|cause| Refusal::of_field(name, cause))).transpose()
-    }
-
-    pub(crate) fn text(&mut self, name: &str) -> Result<String, Refusal> {
-        let read = |value: &Value| value.as_str().map(str::to_owned).ok_or_else(|| "expected text".into());
-        Ok(self.take(name, read)?.unwrap_or_default())
-    }
-
-    pub(crate) fn switch(&mut self, name: &str) -> Result<bool, Refusal> {
-        Ok(self.take(name, |value| value.as_bool().ok_or_else(|| "expected true or false".into()))?.unwrap_or(false))
-    }
-
-    /// An array, or text with commas.
-    pub(crate) fn list<T>(
-        &mut self,
-        name: &str,
-        read: impl Fn(&Value) -> Result<T, String>,
-    ) -> Result<Option<Vec<T>>, Refusal> {
-        self.take(name, |value| {
-            let items = match value {
-                Value::Array(items) => items.clone(),
-                Value::String(text) => text.split(',').map(Value::from).collect(),
-                one => vec![one.clone()],
-            };
-            if !(1..=MAX_LIST).contains(&items.len()) {
-                return Err(format!("expected 1 to {MAX_LIST} values"));
-            }
-            items.iter().map(read).collect()
-        })
-    }
-
-    /// `latency`, `jitter` and `latency_on`.
-    pub(crate) fn latency(&mut self) -> Result<Option<Latency>, Refusal> {
-        let (delay_us, jitter_us) = (self.take("latency", delay)?, self.take("jitter", delay)?.unwrap_or(0));
-        let on = self.take("latency_on", choice(TRAFFIC))?.unwrap_or_default().into();
-        let latency = Latency { delay_us: delay_us.unwrap_or(0), jitter_us, on };
-        latency.check().map_err(|cause| Refusal::of_field("jitter", cause))?;
-        Ok(delay_us.map(|_| latency))
-    }
-
-    pub(crate) fn scheduler(&mut self) -> Result<&'static str, Refusal> {
-        Ok(self.take("scheduler", scheduler)?.unwrap_or("adaptive"))
-    }
-
-    /// Refuses any field that is left, since a misspelt limit would otherwise mean no limit.
-    pub(crate) fn finish(self) -> Result<(), Refusal> {
-        self.0.keys().next().map_or(Ok(()), |name| Err(Refusal::of_field(name, "there is no such field")))
-    }
+/// Null and empty text count as absent. `T` must deny unknown fields, or a misspelt limit would mean no limit.
+pub(crate) fn parse<T: DeserializeOwned>(mut fields: Map<String, Value>) -> Result<T, Refusal> {
+    fields.retain(|_, value| !value.is_null() && value != "");
+    serde_path_to_error::deserialize(fields)
+        .map_err(|error| Refusal::of_field(&error.path().to_string(), error.inner()))
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("expected {0}")]
+pub(crate) struct Expected(String);
 
 /// A whole number, bare or as text.
-pub(crate) fn number(range: RangeInclusive<u64>) -> impl Fn(&Value) -> Result<u64, String> {
-    move |value| {
-        let number = value.as_u64().or_else(|| value.as_str()?.trim().parse().ok());
-        let expected = || format!("expected a whole number from {} to {}", range.start(), range.end());
-        number.filter(|number| range.contains(number)).ok_or_else(expected)
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+pub(crate) struct Number<const LEAST: u64, const MOST: u64>(pub(crate) u64);
+
+impl<const LEAST: u64, const MOST: u64> TryFrom<Value> for Number<LEAST, MOST> {
+    type Error = Expected;
+
+    fn try_from(value: Value) -> Result<Self, Expected> {
+        match value.as_u64().or_else(|| value.as_str()?.trim().parse().ok()) {
+            Some(number) if (LEAST..=MOST).contains(&number) => Ok(Number(number)),
+            _ => Err(Expected(format!("a whole number from {LEAST} to {MOST}"))),
+        }
     }
 }
 
-pub(crate) fn choice<T: Copy>(choices: &[(&str, T)]) -> impl Fn(&Value) -> Result<T, String> {
-    move |value| {
-        let given = value.as_str().unwrap_or_default().trim();
-        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(given)).map(|&(_, chosen)| chosen);
-        chosen.ok_or_else(|| format!("choose from {}", Vec::from_iter(choices.iter().map(|one| one.0)).join(", ")))
+/// A duration with its unit, in microseconds.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "Value")]
+pub(crate) struct Micros<const MOST: u64 = { u64::MAX }>(pub(crate) u64);
+
+pub(crate) type Delay = Micros<{ MAX_LATENCY.as_micros() as u64 }>;
+
+impl<const MOST: u64> TryFrom<Value> for Micros<MOST> {
+    type Error = Expected;
+
+    fn try_from(value: Value) -> Result<Self, Expected> {
+        let text = value.as_str().unwrap_or_default().trim().replace(['µ', 'μ'], "u");
+        match humantime::parse_duration(&text).map(|duration| duration.as_micros()) {
+            Ok(micros) if micros <= MOST.into() => Ok(Micros(micros as u64)),
+            Ok(_) => Err(Expected(format!("at most {}s", MOST / 1_000_000))),
+            Err(_) => Err(Expected("a duration with its unit, such as 100us, 1.5ms or 5s".into())),
+        }
     }
 }
 
-pub(crate) fn scheduler(value: &Value) -> Result<&'static str, String> {
-    choice(&Vec::from_iter(plygrid_run::scheduler_names().into_iter().map(|name| (name, name))))(value)
+/// An array, or text with commas.
+#[derive(Deserialize)]
+#[serde(try_from = "Value", bound = "T: TryFrom<Value, Error = Expected>")]
+pub(crate) struct List<T>(Vec<T>);
+
+impl<T> List<T> {
+    pub(crate) fn map_or<U: Clone>(list: Option<List<T>>, default: &[U], convert: fn(T) -> U) -> Vec<U> {
+        list.map_or_else(|| default.to_vec(), |list| list.0.into_iter().map(convert).collect())
+    }
 }
 
-/// In microseconds.
-pub(crate) fn duration(value: &Value) -> Result<u64, String> {
-    let text = value.as_str().unwrap_or_default().trim().replace(['µ', 'μ'], "u");
-    let micros = humantime::parse_duration(&text).ok().and_then(|duration| duration.as_micros().try_into().ok());
-    micros.ok_or_else(|| "expected a duration with its unit, such as 100us, 1.5ms or 5s".into())
+impl<T: TryFrom<Value, Error = Expected>> TryFrom<Value> for List<T> {
+    type Error = Expected;
+
+    fn try_from(value: Value) -> Result<Self, Expected> {
+        let items = match value {
+            Value::Array(items) => items,
+            Value::String(text) => text.split(',').map(Value::from).collect(),
+            one => vec![one],
+        };
+        if !(1..=MAX_LIST).contains(&items.len()) {
+            return Err(Expected(format!("1 to {MAX_LIST} values")));
+        }
+        items.into_iter().map(T::try_from).collect::<Result<_, _>>().map(List)
+    }
 }
 
-pub(crate) fn delay(value: &Value) -> Result<u64, String> {
-    let micros = duration(value)?;
-    if u128::from(micros) > MAX_LATENCY.as_micros() { Err(format!("the limit is {MAX_LATENCY:?}")) } else { Ok(micros) }
+/// One of a few values, by its name in any case.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "Value", bound = "T: Choice")]
+pub(crate) struct Named<T>(pub(crate) T);
+
+pub(crate) trait Choice: Sized {
+    fn all() -> Vec<(&'static str, Self)>;
+}
+
+impl<T: Choice> TryFrom<Value> for Named<T> {
+    type Error = Expected;
+
+    fn try_from(value: Value) -> Result<Self, Expected> {
+        choose(T::all(), value.as_str().unwrap_or_default()).map(Named)
+    }
+}
+
+pub(crate) fn choose<T>(choices: Vec<(&str, T)>, given: &str) -> Result<T, Expected> {
+    let names = Vec::from_iter(choices.iter().map(|(name, _)| *name)).join(", ");
+    let chosen = choices.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(given.trim()));
+    chosen.map(|(_, chosen)| chosen).ok_or_else(|| Expected(format!("one of {names}")))
+}
+
+impl Choice for Player {
+    fn all() -> Vec<(&'static str, Player)> {
+        vec![("left", Player::Left), ("right", Player::Right)]
+    }
+}
+
+impl Choice for Traffic {
+    fn all() -> Vec<(&'static str, Traffic)> {
+        vec![("both", Traffic::Both), ("store", Traffic::Store), ("tasks", Traffic::Tasks)]
+    }
+}
+
+impl Choice for StoreMode {
+    fn all() -> Vec<(&'static str, StoreMode)> {
+        vec![("replicated", StoreMode::Replicated), ("blocking", StoreMode::Blocking), ("off", StoreMode::Off)]
+    }
+}
+
+/// A scheduler's name.
+impl Choice for &'static str {
+    fn all() -> Vec<(&'static str, &'static str)> {
+        plygrid_run::scheduler_names().into_iter().map(|name| (name, name)).collect()
+    }
 }

@@ -6,25 +6,20 @@ use plygrid_coordinator::Console;
 use plygrid_jobs::Load;
 use plygrid_proto::{FinishedDepth, Job, JobSpec, ListRequest};
 use plygrid_run::describe::{job_json, result_rows, verdict};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::fields::{Fields, number};
+use crate::fields::{Number, parse, read_object};
 use crate::positions::named;
 use crate::reply::{Reply, answer, aside};
-use crate::spec;
+use crate::spec::JobRequest;
 
 /// Each position of a line is loaded afresh.
 const MAX_PLIES: usize = 300;
 
 pub(crate) async fn submit(State(console): State<Console>, body: Body) -> Reply {
-    let mut fields = Fields::of_body(body).await?;
-    let spec = spec::job(&mut fields)?;
-    fields.finish()?;
-    let spec = aside(move || match spec.load() {
-        Ok(_) => Ok(spec),
-        Err(cause) => Err(spec::blame(&spec, cause)),
-    });
-    Ok(answer(&job_json(&console.submit(spec.await?).await?)))
+    let spec = parse::<JobRequest>(read_object(body).await?)?.spec()?;
+    Ok(answer(&job_json(&console.submit(spec).await?)))
 }
 
 pub(crate) async fn show(State(console): State<Console>, Path(id): Path<String>) -> Reply {
@@ -35,11 +30,18 @@ pub(crate) async fn cancel(State(console): State<Console>, Path(id): Path<String
     Ok(answer(&job_json(&console.cancel(id).await?)))
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Page {
+    limit: Option<Number<1, 1000>>,
+    before: Option<Number<0, { u64::MAX }>>,
+}
+
 pub(crate) async fn list(State(console): State<Console>, RawQuery(query): RawQuery) -> Reply {
-    let mut fields = Fields::of_query(query.as_deref());
-    let limit = fields.take("limit", number(1..=1000))?.unwrap_or(0) as u32;
-    let before = fields.take("before", number(0..=u64::MAX))?.map(|id| id.to_string()).unwrap_or_default();
-    fields.finish()?;
+    let pairs = query.iter().flat_map(|query| query.split('&')).filter_map(|pair| pair.split_once('='));
+    let page: Page = parse(pairs.map(|(name, value)| (name.into(), value.into())).collect())?;
+    let limit = page.limit.map_or(0, |limit| limit.0 as u32);
+    let before = page.before.map(|id| id.0.to_string()).unwrap_or_default();
     let jobs = console.list(ListRequest { limit, before }).await?;
     Ok(answer(&json!({ "jobs": Value::from_iter(jobs.iter().map(captioned)) })))
 }

@@ -10,9 +10,9 @@ use plygrid_memory::{Claim, room};
 use plygrid_proto::JobSpec;
 use serde_json::{Value, json};
 
-use crate::fields::{Fields, read_body};
+use crate::fields::{parse, read_body, read_object};
 use crate::reply::{Refusal, Reply, answer, answer_with_text, aside};
-use crate::spec;
+use crate::spec::PositionRequest;
 
 const MAX_FILE_BYTES: usize = 8 << 20;
 const MAX_GAMES: usize = 2000;
@@ -32,11 +32,9 @@ pub(crate) fn named(position: &str, spec: &JobSpec) -> String {
 }
 
 pub(crate) async fn check(body: Body) -> Reply {
-    let mut fields = Fields::of_body(body).await?;
-    let spec = spec::position(&mut fields)?;
-    fields.finish()?;
+    let spec = parse::<PositionRequest>(read_object(body).await?)?.spec()?;
     aside(move || {
-        let problem = spec.load().map_err(|cause| spec::blame(&spec, cause))?;
+        let problem = spec.load()?;
         Ok(answer(&json!({
             "position": named(&problem.position(), &spec),
             "diagram": problem.diagram(),

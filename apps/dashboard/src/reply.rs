@@ -3,6 +3,8 @@
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use plygrid_proto::field_at_fault;
+use plygrid_search::SetupError;
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 
@@ -32,6 +34,12 @@ impl Refusal {
     }
 }
 
+impl From<SetupError> for Refusal {
+    fn from(error: SetupError) -> Refusal {
+        Refusal::of_field(error.field, error.cause)
+    }
+}
+
 impl From<Status> for Refusal {
     fn from(status: Status) -> Refusal {
         let code = match status.code() {
@@ -42,7 +50,7 @@ impl From<Status> for Refusal {
             Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Refusal::new(code, status.message())
+        Refusal { field: field_at_fault(&status), ..Refusal::new(code, status.message()) }
     }
 }
 

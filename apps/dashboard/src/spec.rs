@@ -1,75 +1,100 @@
 //! From a request to a job's specification. Nothing here reads a file: a `gdl:` position is only a label.
 
 use plygrid_game::MAX_DEPTH;
-use plygrid_jobs::Load;
-use plygrid_proto::{JobSpec, Player};
+use plygrid_proto::{JobSpec, Latency, Player, StoreMode, Traffic};
+use plygrid_search::SetupError;
+use serde::Deserialize;
 
-use crate::fields::{Fields, STORES, choice, duration, number};
-use crate::reply::Refusal;
+use crate::fields::{Delay, Micros, Named, Number};
 
-const PLAYERS: &[(&str, Player)] = &[("left", Player::Left), ("right", Player::Right)];
 /// The largest whole number that every reader of JSON keeps exact.
 const MAX_COUNT: u64 = (1 << 53) - 1;
 
-/// The fields that say which position is meant.
-pub(crate) fn position(fields: &mut Fields) -> Result<JobSpec, Refusal> {
-    let position = fields.text("position")?;
-    if position.trim().is_empty() {
-        return Err(Refusal::of_field("position", "a position is needed, such as draughts:start"));
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PositionRequest {
+    position: String,
+    rules: String,
+    moves: String,
+    first: Option<Named<Player>>,
+    misere: bool,
+}
+
+impl PositionRequest {
+    pub(crate) fn spec(self) -> Result<JobSpec, SetupError> {
+        let PositionRequest { position, rules, moves, first, misere } = self;
+        SetupError::unless(!position.trim().is_empty(), "position", "a position is needed, such as draughts:start")?;
+        Ok(JobSpec { position, rules, moves, first: first.map(|first| first.0.into()), misere, ..JobSpec::default() })
     }
-    Ok(JobSpec {
-        position,
-        rules: fields.text("rules")?,
-        moves: fields.text("moves")?,
-        first: fields.take("first", choice(PLAYERS))?.map(Into::into),
-        misere: fields.switch("misere")?,
-        ..JobSpec::default()
-    })
 }
 
-pub(crate) fn job(fields: &mut Fields) -> Result<JobSpec, Refusal> {
-    let position = position(fields)?.with_scheduler(fields.scheduler()?);
-    let key = fields.text("key")?;
-    Ok(JobSpec {
-        name: fields.text("name")?,
-        salt: if fields.switch("cold")? { plygrid_run::cold_salt(&key) } else { 0 },
-        key,
-        max_workers: fields.take("max_workers", number(1..=u32::MAX.into()))?.unwrap_or(0) as u32,
-        eval: fields.text("eval")?,
-        draw_rules: fields.text("draw_rules")?,
-        depth: fields.take("depth", number(0..=MAX_DEPTH.into()))?.map(|depth| depth as u32),
-        time_us: fields.take("time", duration)?,
-        nodes: fields.take("nodes", number(1..=MAX_COUNT))?,
-        exact: fields.switch("exact")?,
-        all_moves: fields.switch("all_moves")?,
-        enumerate: fields.switch("enumerate")?,
-        store: fields.take("store", choice(STORES))?.unwrap_or_default().into(),
-        priority: fields.take("priority", number(1..=100))?.unwrap_or(0) as u32,
-        latency: fields.latency()?,
-        timeline: true,
-        ..position
-    })
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct LatencyRequest {
+    latency: Option<Delay>,
+    jitter: Delay,
+    latency_on: Named<Traffic>,
 }
 
-/// Finds the field behind a specification's fault, by adding them one at a time until it fails to load.
-pub(crate) fn blame(spec: &JobSpec, cause: String) -> Refusal {
-    type Step = fn(&mut JobSpec, &JobSpec);
-    let is_general = plygrid_catalog::rules_file(&spec.position).is_some();
-    let steps: [(&str, Step); 9] = [
-        (if is_general { "rules" } else { "position" }, |to, from| to.position.clone_from(&from.position)),
-        ("first", |to, from| to.first = from.first),
-        ("misere", |to, from| to.misere = from.misere),
-        ("all_moves", |to, from| to.all_moves = from.all_moves),
-        ("draw_rules", |to, from| to.draw_rules.clone_from(&from.draw_rules)),
-        ("moves", |to, from| to.moves.clone_from(&from.moves)),
-        ("eval", |to, from| to.eval.clone_from(&from.eval)),
-        ("name", |to, from| to.name.clone_from(&from.name)),
-        ("key", |to, from| to.key.clone_from(&from.key)),
-    ];
-    let mut partial = JobSpec { rules: spec.rules.clone(), ..JobSpec::default() };
-    let fault = steps.into_iter().find_map(|(field, add)| {
-        add(&mut partial, spec);
-        partial.load().err().map(|cause| Refusal::of_field(field, cause))
-    });
-    fault.unwrap_or_else(|| Refusal::of_field("position", cause))
+impl LatencyRequest {
+    pub(crate) fn latency(self) -> Result<Option<Latency>, SetupError> {
+        let delay_us = self.latency.unwrap_or_default().0;
+        let latency = Latency { delay_us, jitter_us: self.jitter.0, on: self.latency_on.0.into() };
+        latency.check().map(|()| self.latency.is_some().then_some(latency))
+    }
+}
+
+/// It repeats the fields of those two, since serde loses the place of an error in a flattened struct.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct JobRequest {
+    position: String,
+    rules: String,
+    moves: String,
+    first: Option<Named<Player>>,
+    misere: bool,
+    latency: Option<Delay>,
+    jitter: Delay,
+    latency_on: Named<Traffic>,
+    name: String,
+    key: String,
+    eval: String,
+    draw_rules: String,
+    depth: Option<Number<0, { MAX_DEPTH as u64 }>>,
+    time: Option<Micros>,
+    nodes: Option<Number<1, MAX_COUNT>>,
+    exact: bool,
+    all_moves: bool,
+    enumerate: bool,
+    cold: bool,
+    store: Named<StoreMode>,
+    scheduler: Option<Named<&'static str>>,
+    priority: Option<Number<1, 100>>,
+    max_workers: Option<Number<1, { u32::MAX as u64 }>>,
+}
+
+impl JobRequest {
+    pub(crate) fn spec(self) -> Result<JobSpec, SetupError> {
+        let JobRequest { position, rules, moves, first, misere, latency, jitter, latency_on, .. } = self;
+        let position = PositionRequest { position, rules, moves, first, misere }.spec()?;
+        Ok(JobSpec {
+            name: self.name,
+            salt: if self.cold { plygrid_run::cold_salt(&self.key) } else { 0 },
+            key: self.key,
+            max_workers: self.max_workers.map_or(0, |workers| workers.0 as u32),
+            eval: self.eval,
+            draw_rules: self.draw_rules,
+            depth: self.depth.map(|depth| depth.0 as u32),
+            time_us: self.time.map(|time| time.0),
+            nodes: self.nodes.map(|nodes| nodes.0),
+            exact: self.exact,
+            all_moves: self.all_moves,
+            enumerate: self.enumerate,
+            store: self.store.0.into(),
+            priority: self.priority.map_or(0, |priority| priority.0 as u32),
+            latency: LatencyRequest { latency, jitter, latency_on }.latency()?,
+            timeline: true,
+            ..position.with_scheduler(self.scheduler.map_or("adaptive", |scheduler| scheduler.0))
+        })
+    }
 }

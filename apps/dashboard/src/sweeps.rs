@@ -17,7 +17,7 @@ use plygrid_proto::Credentials;
 use plygrid_run::{Interrupt, RunError};
 use serde_json::{Value, json};
 
-use crate::fields::Fields;
+use crate::fields::read_object;
 use crate::reply::{Refusal, Reply, answer, aside};
 
 /// Sweeps that are remembered.
@@ -127,7 +127,7 @@ impl Drop for Sweeps {
 }
 
 pub(crate) async fn start(State(sweeps): State<Arc<Sweeps>>, body: Body) -> Reply {
-    let fields = Fields::of_body(body).await?;
+    let fields = read_object(body).await?;
     aside(move || Ok(answer(&sweeps.begin(sweeps.laboratory.sweep(fields)?)?.to_json()))).await
 }
 

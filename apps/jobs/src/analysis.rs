@@ -1,13 +1,11 @@
 //! Jobs that search a run of one game's positions.
 
-use std::sync::Arc;
-
-use plygrid_catalog::MAX_MOVES_BYTES;
 use plygrid_play::{Appraisal, appraise};
 use plygrid_proto::{AnalysisRequest, Evaluation, Games, Job, JobSpec, Outcome};
-use plygrid_search::{Calculated, Problem, SearchError};
+use plygrid_search::{Calculated, SearchError, SetupError};
 use serde::{Deserialize, Serialize};
 
+use crate::request::Loaded;
 use crate::{Catalog, Load};
 
 const MAX_POSITIONS: usize = 1000;
@@ -29,34 +27,46 @@ pub fn appraisals(job: &Job) -> Option<Vec<Appraisal>> {
     serde_json::from_str(&job.evaluation.as_ref()?.report).ok().map(|report: Report| report.positions)
 }
 
-/// If the job is an analysis, it is one calculation. `first` is its first position.
-pub(crate) fn load(catalog: &Catalog, spec: &JobSpec, first: Arc<dyn Problem>) -> Result<Arc<dyn Problem>, String> {
-    let Some(request) = spec.analysis.clone() else { return Ok(first) };
-    let plies = request.moves.split_whitespace().count();
-    let table_bytes = if request.table_bytes == 0 { DEFAULT_TABLE_BYTES } else { request.table_bytes };
-    if !first.has_depths() || !spec.engine.is_empty() {
-        return Err("an analysis is of draughts or chess, and by plygrid's own search".into());
-    } else if spec.has_limit() {
-        return Err("the limits of an analysis belong in its request, where they hold for each position".into());
-    } else if request.depth.is_none() && request.time_us.is_none() && request.nodes.is_none() {
-        return Err("an analysis needs a depth, a time or a number of nodes for each position".into());
-    } else if plies >= MAX_POSITIONS || request.moves.len() > MAX_MOVES_BYTES || !TABLE_BYTES.contains(&table_bytes) {
-        return Err(format!("an analysis has up to {MAX_POSITIONS} positions, and a table of 64KiB to 1GiB"));
-    }
-    let base = JobSpec { analysis: None, ..spec.clone() };
-    catalog.load(&after(&base, &request, plies))?;
-    let catalog = catalog.clone();
-    Ok(Calculated::of(format!("{} positions from {}", plies + 1, first.position()), move |host| {
-        let last_first = (0..=plies).rev().map(|plies| catalog.load(&after(&base, &request, plies)));
-        let limits = after(&base, &request, 0).limits();
-        let mut positions = appraise(last_first, (limits, table_bytes), base.move_style(), host)?;
-        positions.reverse();
-        serde_json::to_string(&Report { positions }).map_err(|error| SearchError::Failed(error.to_string()))
-    }))
+/// One calculation, which searches a position and those after it.
+pub(crate) struct Analysis {
+    /// The search of the first position.
+    first: JobSpec,
+    moves: Vec<String>,
+    table_bytes: u64,
 }
 
-/// The search of the position after some of the request's moves.
-fn after(spec: &JobSpec, request: &AnalysisRequest, plies: usize) -> JobSpec {
-    let moves = request.moves.split_whitespace().take(plies).fold(spec.moves.clone(), |moves, one| moves + " " + one);
-    JobSpec { moves, depth: request.depth, time_us: request.time_us, nodes: request.nodes, ..spec.clone() }
+impl Analysis {
+    pub(crate) fn parse(spec: &JobSpec, request: &AnalysisRequest) -> Result<Analysis, SetupError> {
+        let AnalysisRequest { depth, time_us, nodes, .. } = *request;
+        let first = JobSpec { analysis: None, depth, time_us, nodes, ..spec.clone() };
+        let moves = Vec::from_iter(request.moves.split_whitespace().take(MAX_POSITIONS).map(str::to_owned));
+        let table_bytes = if request.table_bytes == 0 { DEFAULT_TABLE_BYTES } else { request.table_bytes };
+        let require = |is_sound, cause: &str| SetupError::unless(is_sound, "analysis", cause);
+        require(
+            !spec.has_limit(),
+            "the limits of an analysis belong in its request, where they hold for each position",
+        )?;
+        require(first.has_limit(), "an analysis needs a depth, a time or a number of nodes for each position")?;
+        let fits = moves.len() < MAX_POSITIONS && TABLE_BYTES.contains(&table_bytes);
+        require(fits, &format!("an analysis has up to {MAX_POSITIONS} positions, and a table of 64KiB to 1GiB"))?;
+        Ok(Analysis { first, moves, table_bytes })
+    }
+
+    pub(crate) fn search_after(&self, plies: usize) -> JobSpec {
+        JobSpec { moves: format!("{} {}", self.first.moves, self.moves[..plies].join(" ")), ..self.first.clone() }
+    }
+
+    pub(crate) fn load(self, catalog: Catalog) -> Loaded {
+        let first = catalog.load(&self.first)?;
+        SetupError::unless(first.has_depths(), "analysis", "an analysis is of draughts or chess")?;
+        let plies = self.moves.len();
+        catalog.load(&self.search_after(plies))?;
+        Ok(Calculated::of(format!("{} positions from {}", plies + 1, first.position()), move |host| {
+            let last_first = (0..=plies).rev().map(|plies| catalog.load(&self.search_after(plies)));
+            let resources = (self.first.limits(), self.table_bytes);
+            let mut positions = appraise(last_first, resources, self.first.move_style(), host)?;
+            positions.reverse();
+            serde_json::to_string(&Report { positions }).map_err(|error| SearchError::Failed(error.to_string()))
+        }))
+    }
 }

@@ -1,15 +1,15 @@
 //! Jobs that choose a move, and jobs that play whole games between two settings.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use plygrid_files::Shelf;
 use plygrid_play::{Board, Player, Sparrer, Terms, Thought, spar};
 use plygrid_proto::{Contestant, Games, GamesRequest, Job, JobSpec, Simulation};
 use plygrid_protocols::{Clock, Limits};
-use plygrid_search::{Calculated, Problem};
+use plygrid_search::{Calculated, SetupError};
 
+use crate::request::{Loaded, Request};
 use crate::{Catalog, Load};
 
 /// Every thread of a worker may hold two such tables.
@@ -29,36 +29,56 @@ pub fn thought(job: &Job) -> Option<Thought> {
     Some(Thought { depth: found.depth, score: found.score, line, workers, ..Thought::default() })
 }
 
-/// If the job plays games, the files that its players need.
-pub(crate) fn files(spec: &JobSpec) -> Option<Vec<String>> {
-    let (players, opening) = (&spec.games.as_ref()?.players, spec.board().ok()?);
-    let files = |player: &Contestant| Some(player.search.as_ref()?.for_move(&opening, &limits(player)).setup().files());
-    Some(Vec::from_iter(BTreeSet::from_iter(players.iter().filter_map(files).flatten())))
+/// One calculation, which plays one or two games between two settings.
+pub(crate) struct Match {
+    opening: Board,
+    games: usize,
+    players: [Contestant; 2],
+    terms: Terms,
+    simulation: Option<Simulation>,
 }
 
-/// The job as a calculation that plays its games.
-pub(crate) fn load(catalog: &Catalog, spec: &JobSpec, request: &GamesRequest) -> Result<Arc<dyn Problem>, String> {
-    let (opening, games, most_moves) = (spec.board()?, request.games, request.most_moves);
-    let mut players: [Contestant; 2] = request.players.clone().try_into().map_err(|_| "a game has two players")?;
-    if !(1..=2).contains(&games) || !(1..=MAX_MOVES).contains(&most_moves) {
-        return Err(format!("a job plays 1 or 2 games, of 1 to {MAX_MOVES} moves at most"));
-    } else if spec.limits() != Limits::default() || !spec.engine.is_empty() || spec.calculation.is_some() {
-        return Err("a job that plays games has no limit, engine or calculation of its own".into());
+fn require(is_sound: bool, cause: impl ToString) -> Result<(), SetupError> {
+    SetupError::unless(is_sound, "games", cause)
+}
+
+impl Match {
+    pub(crate) fn parse(spec: &JobSpec, request: &GamesRequest) -> Result<Match, SetupError> {
+        let GamesRequest { players, games, margin_us, most_moves, adjudicate, simulation } = request.clone();
+        let mut players =
+            <[Contestant; 2]>::try_from(players).map_err(|_| SetupError::new("games", "a game has two players"))?;
+        let is_short = (1..=2).contains(&games) && (1..=MAX_MOVES).contains(&most_moves);
+        require(is_short, format_args!("a job plays 1 or 2 games, of 1 to {MAX_MOVES} moves at most"))?;
+        require(!spec.has_limit(), "a job that plays games has no limit of its own")?;
+        for player in &mut players {
+            player.search.get_or_insert_default().file_digests.clone_from(&spec.file_digests);
+            check(player)?;
+        }
+        let margin = Duration::from_micros(margin_us);
+        let terms = Terms { limits: players.each_ref().map(limits), margin, most_moves, adjudicates: adjudicate };
+        Ok(Match { opening: spec.board()?, games: games as usize, players, terms, simulation })
     }
-    for player in &mut players {
-        player.search.get_or_insert_default().file_digests.clone_from(&spec.file_digests);
-        check(catalog, player, &opening)?;
+
+    /// Each player's search of the opening.
+    fn searches(&self) -> impl Iterator<Item = JobSpec> {
+        self.players.iter().filter_map(|player| Some(player.search.as_ref()?.for_move(&self.opening, &limits(player))))
     }
-    let catalog = catalog.clone();
-    let (limits, margin) = (players.each_ref().map(limits), Duration::from_micros(request.margin_us));
-    let terms = Terms { limits, margin, most_moves, adjudicates: request.adjudicate };
-    let simulation = request.simulation.clone();
-    Ok(Calculated::of(format!("games from {}", opening.fen()), move |host| {
-        let [first, second] =
-            players.each_ref().map(|player| Side { catalog: &catalog, player, simulation: simulation.as_ref() });
-        let played = spar((&opening, games as usize), [&first, &second], &terms, host);
-        Ok(serde_json::json!({ "games": played?, "simulated": simulation.is_some() }).to_string())
-    }))
+
+    pub(crate) fn files(&self) -> Vec<String> {
+        Vec::from_iter(BTreeSet::from_iter(self.searches().flat_map(|search| search.setup().files())))
+    }
+
+    pub(crate) fn load(self, catalog: Catalog) -> Loaded {
+        for search in self.searches() {
+            catalog.load(&search)?;
+        }
+        Ok(Calculated::of(format!("games from {}", self.opening.fen()), move |host| {
+            let simulation = self.simulation.as_ref();
+            let [first, second] = self.players.each_ref().map(|player| Side { catalog: &catalog, player, simulation });
+            let played = spar((&self.opening, self.games), [&first, &second], &self.terms, host)?;
+            Ok(serde_json::json!({ "games": played, "simulated": simulation.is_some() }).to_string())
+        }))
+    }
 }
 
 fn limits(player: &Contestant) -> Limits {
@@ -67,19 +87,19 @@ fn limits(player: &Contestant) -> Limits {
     Limits { clock, ..player.search.as_ref().map(JobSpec::limits).unwrap_or_default() }
 }
 
-fn check(catalog: &Catalog, player: &Contestant, opening: &Board) -> Result<(), String> {
-    let search = player.search.clone().unwrap_or_default();
-    if search.games.is_some() || search.calculation.is_some() || !search.engine.is_empty() {
-        Err("a player's search can have no games, engine or calculation".into())
-    } else if limits(player) == Limits::default() {
-        Err("a player needs a depth, a time, a number of nodes or a clock".into())
-    } else if player.table_bytes > MAX_TABLE_BYTES {
-        Err(format!("a player's table on a worker is at most {} MiB", MAX_TABLE_BYTES >> 20))
-    } else if u64::from(player.workers) * u64::from(player.threads.max(1)) > MOST_SIMULATED_CORES as u64 {
-        Err(format!("a simulated player has at most {MOST_SIMULATED_CORES} cores"))
-    } else {
-        catalog.load(&search.for_move(opening, &limits(player))).map(drop)
-    }
+fn check(player: &Contestant) -> Result<(), SetupError> {
+    let is_plain =
+        |search: &JobSpec| matches!(Request::parse(search), Ok(Request::Problem(setup)) if setup.calculation.is_none());
+    player.search.iter().try_for_each(JobSpec::check)?;
+    require(player.search.as_ref().is_none_or(is_plain), "a player's search can have no games, engine or calculation")?;
+    require(limits(player) != Limits::default(), "a player needs a depth, a time, a number of nodes or a clock")?;
+    let cause = format_args!("a player's table on a worker is at most {} MiB", MAX_TABLE_BYTES >> 20);
+    require(player.table_bytes <= MAX_TABLE_BYTES, cause)?;
+    let cores = u64::from(player.workers) * u64::from(player.threads.max(1));
+    require(
+        cores <= MOST_SIMULATED_CORES as u64,
+        format_args!("a simulated player has at most {MOST_SIMULATED_CORES} cores"),
+    )
 }
 
 /// One side of the games, on the simulator's clock if there is a simulation.
@@ -90,7 +110,7 @@ struct Side<'a> {
 }
 
 impl Sparrer for Side<'_> {
-    fn search(&self, game: u64, board: &Board, limits: &Limits) -> Result<Arc<dyn Problem>, String> {
+    fn search(&self, game: u64, board: &Board, limits: &Limits) -> Loaded {
         let search = self.player.search.clone().unwrap_or_default();
         self.catalog.load(&JobSpec { salt: search.salt.wrapping_add(game), ..search }.for_move(board, limits))
     }

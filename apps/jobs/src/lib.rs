@@ -3,21 +3,22 @@
 mod analysis;
 mod engines;
 mod games;
+mod request;
 mod spec;
 mod steps;
 mod tables;
 
 use std::sync::Arc;
 
-use plygrid_catalog::Setup;
 use plygrid_files::Shelf;
 use plygrid_play::Engines;
 use plygrid_proto::{Games, JobSpec, Step};
 use plygrid_protocols::hub::EngineCommand;
-use plygrid_search::Problem;
+use plygrid_search::{Problem, SetupError};
 
 pub use analysis::{appraisal, appraisals};
 pub use games::{MOST_SIMULATED_CORES, Simulator, thought};
+use request::Request;
 pub use spec::Load;
 pub use tables::UseTables;
 
@@ -42,15 +43,9 @@ impl Catalog {
 }
 
 impl Games for Catalog {
-    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
-        spec.check()?;
-        if let Some(request) = &spec.games {
-            return games::load(self, spec, request);
-        }
+    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, SetupError> {
         let shelf = self.shelf.with_digests(spec.file_digests.clone());
-        let setup = Setup { shelf: Some(&shelf), ..spec.setup() };
-        let problem = plygrid_catalog::load(&setup).map_err(|error| error.to_string())?;
-        engines::load(spec, analysis::load(self, spec, problem)?, &self.engines)
+        Request::parse(spec)?.load(Catalog { shelf, ..self.clone() })
     }
 
     fn shelf(&self) -> Shelf {
@@ -66,7 +61,8 @@ impl Games for Catalog {
     }
 
     fn files(&self, spec: &JobSpec) -> Vec<String> {
-        JobSpec { tables: steps::wanted_pieces(spec), ..spec.clone() }.files()
+        let spec = JobSpec { tables: steps::wanted_pieces(spec), ..spec.clone() };
+        Request::parse(&spec).map(|request| request.files()).unwrap_or_default()
     }
 
     fn products(&self, spec: &JobSpec) -> Vec<String> {

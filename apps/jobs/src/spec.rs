@@ -7,29 +7,26 @@ use plygrid_catalog::{Calculation, Setup, TableUse};
 use plygrid_play::Board;
 use plygrid_proto::{Games, JobSpec, MoveNotation, SelfPlayRequest, ValueRequest, job_spec};
 use plygrid_protocols::Limits;
-use plygrid_search::Problem;
+use plygrid_search::{Problem, SetupError};
 
 use crate::Catalog;
 
 const ROUGH_MOVES: u32 = 30;
 const ROUGH_TIME: Duration = Duration::from_secs(1);
 
-/// What a [`JobSpec`] means to the catalog's games. Errors are for the user.
+/// What a [`JobSpec`] means to the catalog's games.
 pub trait Load {
     /// Checks every field, and builds the problem. A job that needs files is for a [`Catalog`] that has them.
-    fn load(&self) -> Result<Arc<dyn Problem>, String>;
+    fn load(&self) -> Result<Arc<dyn Problem>, SetupError>;
 
     /// The same for a position whose moves are to be listed.
-    fn load_with_moves(&self) -> Result<Arc<dyn Problem>, String>;
+    fn load_with_moves(&self) -> Result<Arc<dyn Problem>, SetupError>;
 
     /// The fields that state the problem.
     fn setup(&self) -> Setup<'_>;
 
-    /// The files that the job needs. Its client supplies them, and its workers fetch them.
-    fn files(&self) -> Vec<String>;
-
     /// The position after the moves, if it is one of draughts.
-    fn board(&self) -> Result<Board, String>;
+    fn board(&self) -> Result<Board, SetupError>;
 
     /// The limits, as a player takes them.
     fn limits(&self) -> Limits;
@@ -40,13 +37,14 @@ pub trait Load {
 }
 
 impl Load for JobSpec {
-    fn load(&self) -> Result<Arc<dyn Problem>, String> {
+    fn load(&self) -> Result<Arc<dyn Problem>, SetupError> {
         Catalog::default().load(self)
     }
 
-    fn load_with_moves(&self) -> Result<Arc<dyn Problem>, String> {
-        let problem = Some(self.load()?).filter(|problem| problem.description().is_some());
-        problem.ok_or_else(|| "the position has too many moves to list; `plygrid solve` takes it".into())
+    fn load_with_moves(&self) -> Result<Arc<dyn Problem>, SetupError> {
+        let problem = self.load()?;
+        let cause = "the position has too many moves to list; `plygrid solve` takes it";
+        SetupError::unless(problem.description().is_some(), "position", cause).map(|()| problem)
     }
 
     fn setup(&self) -> Setup<'_> {
@@ -90,13 +88,11 @@ impl Load for JobSpec {
         }
     }
 
-    fn files(&self) -> Vec<String> {
-        crate::games::files(self).unwrap_or_else(|| self.setup().files())
-    }
-
-    fn board(&self) -> Result<Board, String> {
-        let mut board = Board::read(Default::default(), &self.position)?;
-        board.play_all(&self.moves).map(|()| board)
+    fn board(&self) -> Result<Board, SetupError> {
+        let mut board =
+            Board::read(Default::default(), &self.position).map_err(|cause| SetupError::new("position", cause))?;
+        board.play_all(&self.moves).map_err(|cause| SetupError::new("moves", cause))?;
+        Ok(board)
     }
 
     fn limits(&self) -> Limits {

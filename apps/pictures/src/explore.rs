@@ -12,7 +12,7 @@ use plygrid_search::Problem;
 use super::{Edge, Graph, MAX_NODES, Node, Shape};
 
 fn load(start: &JobSpec, moves: &str) -> Result<Arc<dyn Problem>, RunError> {
-    JobSpec { moves: moves.into(), ..start.clone() }.load().map_err(RunError::BadInput)
+    JobSpec { moves: moves.into(), ..start.clone() }.load().map_err(RunError::from)
 }
 
 /// What equal positions share.

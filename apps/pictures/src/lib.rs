@@ -119,7 +119,7 @@ impl Graph {
     /// Finds the states, and then their values. `progress` is told how many are valued, out of how many.
     pub fn build(plan: &Plan, table: &Arc<Table>, mut progress: impl FnMut(usize, usize)) -> Result<Graph, RunError> {
         let mut start = plan.start.clone();
-        let problem = start.load_with_moves().map_err(RunError::BadInput)?;
+        let problem = start.load_with_moves()?;
         let (is_solved, roles) = (!problem.has_depths(), problem.seats().map(|seats| seats.roles));
         if is_solved && roles.is_none() {
             start.first.get_or_insert_default();

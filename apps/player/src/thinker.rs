@@ -138,7 +138,7 @@ impl Thinker {
     ) -> Result<Thought, String> {
         let spec =
             JobSpec { tables: Some(self.tables[board.variant() as usize]), ..self.search.for_move(board, &limits) };
-        let problem = self.files.catalog.load(&spec)?;
+        let problem = self.files.catalog.load(&spec).map_err(|error| error.cause)?;
         let mut thinking = Thinking::new(board, limits, (started, self.overhead), listener);
         if let Some(backing) = self.backing.as_ref().filter(|backing| backing.is_up())
             && thinking.scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())?

@@ -95,7 +95,8 @@ impl Embedded {
             client_token: token.clone(),
             latency: plan.service.as_ref().map(|service| service.latency).unwrap_or_default(),
             suspends_unfinished: plan.service.is_none(),
-            ..ServerOptions::in_memory(coordinator_bytes)
+            table_bytes: coordinator_bytes,
+            ..ServerOptions::default()
         };
         let server = Server::open(options, repertoire(files.catalog.clone())).map_err(RunError::failed)?;
         let pages =

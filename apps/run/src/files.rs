@@ -39,7 +39,7 @@ impl Files {
 
     /// Checks a job that may name files, and builds its problem.
     pub fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, RunError> {
-        self.catalog.load(spec).map_err(RunError::BadInput)
+        self.catalog.load(spec).map_err(RunError::from)
     }
 
     /// Reads a file of weights, and gives the name by which a job can use them at any target.

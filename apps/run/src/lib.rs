@@ -50,6 +50,12 @@ impl RunError {
     }
 }
 
+impl From<plygrid_search::SetupError> for RunError {
+    fn from(error: plygrid_search::SetupError) -> RunError {
+        RunError::BadInput(error.cause)
+    }
+}
+
 impl From<plygrid_proto::ClientError> for RunError {
     fn from(error: plygrid_proto::ClientError) -> RunError {
         match error {

@@ -79,7 +79,8 @@ impl Runner {
     }
 
     fn will_pass(&self, error: &ClientError) -> bool {
-        error.is_busy() || (self.outlasts_restarts && matches!(error, ClientError::Unreachable { .. }))
+        matches!(error, ClientError::Busy(_))
+            || (self.outlasts_restarts && matches!(error, ClientError::Unreachable { .. }))
     }
 
     /// Makes a call that is safe to repeat, until the coordinator takes it.
@@ -162,7 +163,7 @@ impl Runner {
             };
             sleep(LONGEST_PAUSE).await;
             // A coordinator that comes back without its data may give the id to another job.
-            if !error.is_busy() {
+            if !matches!(error, ClientError::Busy(_)) {
                 id = self.call(interrupt, || self.submit(client, &spec)).await?;
             }
         }
@@ -174,9 +175,9 @@ impl Runner {
         match client.submit(spec).await {
             // After a restart, the workers that offer the engine come back later than the coordinator.
             Err(ClientError::BadInput(cause)) if is_engines && self.has_submitted.load(Ordering::Relaxed) => {
-                Err(ClientError::busy(&cause))
+                Err(ClientError::Busy(cause))
             }
-            Err(refusal @ (ClientError::BadInput(_) | ClientError::Failed(_))) => Err(refusal),
+            Err(refusal @ (ClientError::BadInput(_) | ClientError::Busy(_) | ClientError::Failed(_))) => Err(refusal),
             submitted => {
                 self.has_submitted.store(true, Ordering::Relaxed);
                 submitted.map(|job| job.id)

@@ -84,11 +84,12 @@ impl Cluster {
         &mut self,
         now: Duration,
         id: JobId,
-        (submission, loaded): (Box<Submission>, Option<Loaded>),
+        submission: Submission,
+        loaded: Option<Loaded>,
         outbox: &mut Vec<Output>,
     ) {
         self.admission.at_hand = loaded.map(|loaded| (id, loaded));
-        self.handle(now, Event::Submit(id, submission), outbox);
+        self.handle(now, Event::Submit(id, Box::new(submission)), outbox);
         self.admission.at_hand = None;
     }
 

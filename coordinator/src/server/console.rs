@@ -3,14 +3,11 @@
 use std::path::Path;
 
 use plygrid_proto::jobs_server::Jobs;
-use plygrid_proto::{Job, JobId, JobSpec, Latency, ListRequest};
+use plygrid_proto::{Gate, Job, JobId, JobSpec, Latency, ListRequest, refusal};
 use plygrid_store::Disk;
 use tokio::net::TcpListener;
-use tokio::sync::mpsc;
 use tonic::{Request, Response, Status};
 
-use super::access::Gate;
-use super::driver::{Command, ask};
 use super::jobs::JobService;
 use crate::{Overview, TreeView};
 
@@ -27,7 +24,6 @@ pub struct Pages {
 pub struct Console {
     pub(super) jobs: JobService,
     pub(super) gate: Gate,
-    pub(super) commands: mpsc::UnboundedSender<Command>,
     pub(super) table_bytes: u64,
     pub(super) disk: Option<Disk>,
 }
@@ -65,19 +61,19 @@ impl Console {
 
     /// The running jobs, oldest first.
     pub fn running(&self) -> Vec<Job> {
-        self.jobs.running()
+        self.jobs.queue.running()
     }
 
     /// A job's split tree, if it has one now. From here on the job reports its timeline.
     pub async fn tree(&self, job: &Job) -> Result<Option<TreeView>, Status> {
         let Some(id) = job.id.parse().ok().filter(|_| !job.has_ended()) else { return Ok(None) };
-        let tree = ask(&self.commands, |reply| Command::Tree(id, reply)).await?;
+        let tree = self.jobs.driver.ask(move |driver| driver.cluster.tree(id)).await?;
         Ok(tokio::task::spawn_blocking(|| tree.map(TreeView::spelled)).await.unwrap_or_default())
     }
 
     /// The workers and the store.
     pub async fn overview(&self) -> Result<Overview, Status> {
-        let mut overview = ask(&self.commands, Command::Overview).await?;
+        let mut overview = self.jobs.driver.ask(|driver| driver.overview()).await?;
         overview.store.table_bytes = self.table_bytes;
         if let Some(Disk { folder, cap }) = self.disk.clone() {
             let used = tokio::task::spawn_blocking(move || bytes_below(&folder.join("store"))).await;
@@ -88,13 +84,16 @@ impl Console {
 
     /// The latency of jobs that name none.
     pub fn latency(&self) -> Latency {
-        self.jobs.latency()
+        *self.jobs.latency.lock()
     }
 
     /// Sets that, and the latency of every unfinished job that does not limit its workers.
     pub fn set_latency(&self, latency: Latency) -> Result<(), Status> {
-        latency.check().map_err(Status::invalid_argument)?;
-        self.jobs.set_latency(latency)
+        latency.check().map_err(refusal)?;
+        let mut usual = self.jobs.latency.lock();
+        *usual = latency;
+        self.jobs.driver.tell(move |driver| driver.retime(latency));
+        Ok(())
     }
 }
 

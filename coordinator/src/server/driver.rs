@@ -4,16 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::time::Duration;
 
-use plygrid_proto::{ClusterStatus, FromWorker, Hello, Job, Latency, ToWorker, from_worker, to_worker};
-use plygrid_store::{Batch, ENTRY_BYTES};
+use plygrid_proto::store_server::Store;
+use plygrid_proto::{ClearRequest, ClusterStatus, FromWorker, Hello, Job, Latency, ToWorker, from_worker, to_worker};
+use plygrid_store::ENTRY_BYTES;
 use plygrid_time::{Clock, Timer, Work};
 use prost::Message;
 use tokio::sync::{mpsc, oneshot};
-use tonic::Status;
+use tonic::{Request, Response, Status};
 
 use super::jobs::JobService;
 use crate::loading::Loaded;
-use crate::{Cluster, DelayLine, Event, InFlight, JobError, JobId, Output, Overview, Submission, TreeView, WorkerId};
+use crate::{Cluster, DelayLine, Event, InFlight, JobId, Output, Overview, Submission, WorkerId};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -22,39 +23,47 @@ const PACING_QUANTUM: Duration = Duration::from_micros(10);
 
 pub(super) type Downlink = mpsc::Sender<Result<ToWorker, Status>>;
 
-/// What the gRPC handlers ask of the driver.
-pub(super) enum Command {
-    Attach(WorkerId, Hello, Downlink),
-    Hear(WorkerId, FromWorker),
-    Detach(WorkerId),
-    Submit(JobId, Box<Submission>, Option<Box<Loaded>>),
-    Loaded(JobId, Box<Result<Loaded, JobError>>),
-    /// Entries that a worker was asked for in this epoch.
-    Refill(u64, Batch),
-    ClearStore(oneshot::Sender<ClusterStatus>),
-    Cancel(JobId),
-    Status(oneshot::Sender<ClusterStatus>),
-    Overview(oneshot::Sender<Overview>),
-    Tree(JobId, oneshot::Sender<Option<TreeView>>),
-    Retime(Latency),
-}
+type Order = Box<dyn FnOnce(&mut Driver) + Send>;
+
+/// How the services reach the driver, which obeys them in order.
+#[derive(Clone)]
+pub(super) struct Handle(mpsc::UnboundedSender<Order>);
 
 pub(super) fn stopping() -> Status {
     Status::unavailable("the coordinator is stopping")
 }
 
-/// Asks the driver for the workers and the queue.
-pub(super) async fn status(commands: &mpsc::UnboundedSender<Command>) -> Result<ClusterStatus, Status> {
-    ask(commands, Command::Status).await
+impl Handle {
+    pub(super) fn new() -> (Handle, mpsc::UnboundedReceiver<Order>) {
+        let (sender, orders) = mpsc::unbounded_channel();
+        (Handle(sender), orders)
+    }
+
+    pub(super) fn tell(&self, order: impl FnOnce(&mut Driver) + Send + 'static) {
+        let _ = self.0.send(Box::new(order));
+    }
+
+    pub(super) async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&mut Driver) -> T + Send + 'static,
+    ) -> Result<T, Status> {
+        let (reply, answer) = oneshot::channel();
+        self.tell(|driver| drop(reply.send(question(driver))));
+        answer.await.map_err(|_| stopping())
+    }
+
+    /// The workers and the queue.
+    pub(super) async fn status(&self) -> Result<ClusterStatus, Status> {
+        self.ask(|driver| driver.cluster.status()).await
+    }
 }
 
-pub(super) async fn ask<T>(
-    commands: &mpsc::UnboundedSender<Command>,
-    question: impl FnOnce(oneshot::Sender<T>) -> Command,
-) -> Result<T, Status> {
-    let (reply, answer) = oneshot::channel();
-    commands.send(question(reply)).map_err(|_| stopping())?;
-    answer.await.map_err(|_| stopping())
+#[tonic::async_trait]
+impl Store for Handle {
+    async fn clear(&self, _request: Request<ClearRequest>) -> Result<Response<ClusterStatus>, Status> {
+        self.tell(|driver| driver.decide(Cluster::clear_store));
+        self.status().await.map(Response::new)
+    }
 }
 
 fn count_received(message: &FromWorker, work: &mut Work) {
@@ -77,7 +86,8 @@ fn count_decided(steps: u64, outbox: &[Output], work: &mut Work) {
 }
 
 pub(super) struct Driver {
-    cluster: Cluster,
+    pub(super) cluster: Cluster,
+    orders: mpsc::UnboundedReceiver<Order>,
     jobs: JobService,
     clock: Clock,
     downlinks: HashMap<WorkerId, Downlink>,
@@ -87,20 +97,31 @@ pub(super) struct Driver {
 }
 
 impl Driver {
-    pub(super) fn new(cluster: Cluster, jobs: JobService, clock: Clock) -> Driver {
+    pub(super) fn new(
+        cluster: Cluster,
+        jobs: JobService,
+        clock: Clock,
+        orders: mpsc::UnboundedReceiver<Order>,
+    ) -> Driver {
         let (downlinks, unfinished) = Default::default();
-        Driver { cluster, jobs, clock, downlinks, delays: DelayLine::new(0), unfinished, next_progress: Duration::ZERO }
+        Driver {
+            cluster,
+            orders,
+            jobs,
+            clock,
+            downlinks,
+            delays: DelayLine::new(0),
+            unfinished,
+            next_progress: Duration::ZERO,
+        }
     }
 
-    pub(super) async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Command>) -> io::Result<()> {
+    pub(super) async fn run(mut self) -> io::Result<()> {
         let (mut timer, mut set_for) = (Timer::new()?, None);
         loop {
             tokio::select! {
                 biased;
-                command = commands.recv() => match command {
-                    Some(command) => self.obey(command),
-                    None => return Ok(()),
-                },
+                Some(order) = self.orders.recv() => order(&mut self),
                 rung = timer.rung() => set_for = rung.map(|()| None)?,
             }
             self.do_what_is_due();
@@ -115,44 +136,28 @@ impl Driver {
         }
     }
 
-    fn obey(&mut self, command: Command) {
-        match command {
-            Command::Attach(worker, hello, downlink) => {
-                self.downlinks.insert(worker, downlink);
-                self.handle(Event::Joined(worker, hello));
-            }
-            Command::Hear(worker, message) => {
-                self.clock.charge(|work| count_received(&message, work), PACING_QUANTUM);
-                self.pass(InFlight::Inbound(worker, message));
-            }
-            Command::Detach(worker) => {
-                self.downlinks.remove(&worker);
-                self.handle(Event::Left(worker));
-            }
-            Command::Submit(id, job, loaded) => {
-                self.delays.add_job(id, job.job.spec.as_ref().and_then(|spec| spec.latency).unwrap_or_default());
-                self.unfinished += 1;
-                self.decide(|cluster, now, outbox| {
-                    cluster.submit(now, id, (job, loaded.map(|loaded| *loaded)), outbox)
-                });
-            }
-            Command::Loaded(id, loaded) => self.decide(|cluster, now, outbox| cluster.loaded(now, id, *loaded, outbox)),
-            Command::Refill(epoch, batch) => {
-                self.decide(|cluster, now, outbox| cluster.refill(now, epoch, &batch, outbox))
-            }
-            Command::ClearStore(reply) => {
-                self.decide(Cluster::clear_store);
-                drop(reply.send(self.cluster.status()));
-            }
-            Command::Cancel(id) => self.handle(Event::Cancel(id)),
-            Command::Status(reply) => drop(reply.send(self.cluster.status())),
-            Command::Overview(reply) => drop(reply.send(self.overview())),
-            Command::Tree(id, reply) => drop(reply.send(self.cluster.tree(id))),
-            Command::Retime(latency) => self.retime(latency),
-        }
+    pub(super) fn attach(&mut self, worker: WorkerId, hello: Hello, downlink: Downlink) {
+        self.downlinks.insert(worker, downlink);
+        self.handle(Event::Joined(worker, hello));
     }
 
-    fn overview(&self) -> Overview {
+    pub(super) fn hear(&mut self, worker: WorkerId, message: FromWorker) {
+        self.clock.charge(|work| count_received(&message, work), PACING_QUANTUM);
+        self.pass(InFlight::Inbound(worker, message));
+    }
+
+    pub(super) fn detach(&mut self, worker: WorkerId) {
+        self.downlinks.remove(&worker);
+        self.handle(Event::Left(worker));
+    }
+
+    pub(super) fn submit(&mut self, id: JobId, submission: Submission, loaded: Option<Loaded>) {
+        self.delays.add_job(id, submission.job.spec.as_ref().and_then(|spec| spec.latency).unwrap_or_default());
+        self.unfinished += 1;
+        self.decide(|cluster, now, outbox| cluster.submit(now, id, submission, loaded, outbox));
+    }
+
+    pub(super) fn overview(&self) -> Overview {
         let mut delayed: HashMap<WorkerId, usize> = HashMap::new();
         for parcel in self.delays.held() {
             if let InFlight::Outbound(worker, ToWorker { body: Some(to_worker::Body::Entries(entries)), .. }) = parcel {
@@ -162,7 +167,7 @@ impl Driver {
         self.cluster.overview(self.clock.now(), |worker| delayed.get(&worker).copied().unwrap_or(0))
     }
 
-    fn retime(&mut self, latency: Latency) {
+    pub(super) fn retime(&mut self, latency: Latency) {
         let jobs = self.cluster.set_latency(self.clock.now(), latency);
         let mut held: Vec<_> = jobs.into_iter().flat_map(|id| self.delays.retime(id, latency)).collect();
         // The answers to inbound messages must not overtake what was already on its way out.
@@ -180,7 +185,7 @@ impl Driver {
         }
         if now >= self.next_progress {
             self.next_progress = now + PROGRESS_INTERVAL;
-            self.cluster.progress(now).for_each(|(id, job)| self.jobs.publish(id, self.with_latency(id, job)));
+            self.cluster.progress(now).for_each(|(id, job)| self.jobs.queue.publish(id, self.with_latency(id, job)));
         }
     }
 
@@ -191,11 +196,11 @@ impl Driver {
         job
     }
 
-    fn handle(&mut self, event: Event) {
+    pub(super) fn handle(&mut self, event: Event) {
         self.decide(|cluster, now, outbox| cluster.handle(now, event, outbox));
     }
 
-    fn decide(&mut self, decide: impl FnOnce(&mut Cluster, Duration, &mut Vec<Output>)) {
+    pub(super) fn decide(&mut self, decide: impl FnOnce(&mut Cluster, Duration, &mut Vec<Output>)) {
         let (mut outbox, steps) = (Vec::new(), self.cluster.steps());
         decide(&mut self.cluster, self.clock.now(), &mut outbox);
         self.clock.charge(|work| count_decided(self.cluster.steps() - steps, &outbox, work), PACING_QUANTUM);

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use plygrid_files::{FileError, Parcel, Shelf};
 use plygrid_proto::files_server::Files;
-use plygrid_proto::{FetchRequest, FileList, FileListRequest, FilePart, PutReply, on_shelf, read_claimed, sha256};
+use plygrid_proto::{
+    FetchRequest, FileList, FileListRequest, FilePart, Gate, PutReply, authorization, on_shelf, read_claimed, sha256,
+};
 use tokio::sync::Semaphore;
 use tokio_stream::Stream;
 use tonic::{Request, Response, Status, Streaming};
-
-use super::access::Gate;
 
 /// A file is in memory while it moves, so only this many move each way at once.
 const TRANSFERS: usize = 4;
@@ -70,7 +70,7 @@ impl Files for FileService {
     }
 
     async fn deliver(&self, request: Request<Streaming<FilePart>>) -> Result<Response<PutReply>, Status> {
-        self.workers.check(request.metadata().get("authorization").map(|value| value.as_bytes()))?;
+        self.workers.check(authorization(&request))?;
         self.receive(request.into_inner(), None).await
     }
 

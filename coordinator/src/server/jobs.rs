@@ -9,22 +9,22 @@ use parking_lot::Mutex;
 use plygrid_memory::room;
 use plygrid_proto::jobs_server::Jobs;
 use plygrid_proto::{
-    self as proto, Checkpoint, ClusterStatus, Job, JobList, JobSpec, Latency, ListRequest, StatusRequest, busy,
+    self as proto, Checkpoint, ClusterStatus, Job, JobList, JobSpec, Latency, ListRequest, StatusRequest, busy, refusal,
 };
 use plygrid_store::StoreError;
 use prost::Message;
-use tokio::sync::{Semaphore, mpsc, watch};
+use tokio::sync::{Semaphore, watch};
 use tokio_stream::wrappers::WatchStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Code, Request, Response, Status};
 
-use super::driver::{Command, status, stopping};
+use super::driver::{Handle, stopping};
 use super::queue::Queue;
 use super::{ServerOptions, loader};
 use crate::error::{JobError, guarded};
 use crate::ledger::{Ledger, LedgerThread};
 use crate::loading::Loaded;
-use crate::{JobId, Repertoire, Submission};
+use crate::{Event, JobId, Repertoire, Submission};
 
 const DEFAULT_PAGE: u32 = 100;
 const MAX_PAGE: u32 = 1000;
@@ -35,18 +35,17 @@ const MOST_BYTES: usize = 128 << 20;
 /// Expired jobs are looked for this many times in each period of retention, but not more than once a second.
 const EXPIRY_ROUNDS: u32 = 20;
 
-struct Shared {
-    ledger: LedgerThread,
-    queue: Queue,
+#[derive(Clone)]
+pub(super) struct JobService {
+    pub(super) driver: Handle,
+    pub(super) queue: Queue,
+    /// For jobs that name none.
+    pub(super) latency: Arc<Mutex<Latency>>,
+    ledger: Arc<LedgerThread>,
     repertoire: Repertoire,
     /// A permit for each byte of the requests that are being checked.
-    intake: Semaphore,
-    /// For jobs that name none.
-    latency: Mutex<Latency>,
+    intake: Arc<Semaphore>,
 }
-
-#[derive(Clone)]
-pub(super) struct JobService(Arc<Shared>);
 
 fn most_bytes() -> usize {
     (room() / PART_OF_ROOM).clamp(LEAST_BYTES, MOST_BYTES)
@@ -61,10 +60,10 @@ impl JobService {
     pub(super) fn resume(
         options: &ServerOptions,
         repertoire: Repertoire,
-        commands: mpsc::UnboundedSender<Command>,
+        driver: Handle,
     ) -> Result<JobService, StoreError> {
         let (mut ledger, unfinished) = Ledger::open(options.disk.as_ref().map(|disk| disk.folder.as_path()))?;
-        let queue = Queue::new(commands, options.max_jobs);
+        let queue = Queue::new(driver.clone(), options.max_jobs.unwrap_or(ServerOptions::MAX_JOBS));
         for (id, mut job) in unfinished {
             if options.suspends_unfinished {
                 ledger.restore_rules(id, &mut job)?;
@@ -73,16 +72,16 @@ impl JobService {
                 queue.resume(&ledger, id, job)?;
             }
         }
-        let ledger = LedgerThread::start(ledger)?;
-        let intake = Semaphore::new(most_bytes());
-        Ok(JobService(Arc::new(Shared { ledger, queue, repertoire, intake, latency: Mutex::new(options.latency) })))
+        let ledger = Arc::new(LedgerThread::start(ledger)?);
+        let latency = Arc::new(Mutex::new(options.latency));
+        Ok(JobService { driver, queue, latency, ledger, repertoire, intake: Arc::new(Semaphore::new(most_bytes())) })
     }
 
     /// Loads a job that leaves the queue, and gives it to the driver.
     pub(super) async fn load(self, id: JobId, Submission { job, checkpoint }: Submission) {
         let loaded = match self.with_rules(id, job).await {
             Ok(job) => {
-                let repertoire = self.0.repertoire.clone();
+                let repertoire = self.repertoire.clone();
                 let load = move || loader::load(&repertoire, Submission { job, checkpoint });
                 let Ok(loaded) = tokio::task::spawn_blocking(load).await else { return };
                 loaded
@@ -90,19 +89,15 @@ impl JobService {
             Err(status) if status.code() == Code::Unavailable => return,
             Err(status) => Err(JobError::Failed(status.message().into())),
         };
-        let _ = self.commands().send(Command::Loaded(id, Box::new(loaded)));
+        self.driver.tell(move |driver| driver.decide(|cluster, now, outbox| cluster.loaded(now, id, loaded, outbox)));
     }
 
     async fn with_rules(&self, id: JobId, mut job: Job) -> Result<Job, Status> {
         self.with_ledger(move |ledger| ledger.restore_rules(id, &mut job).map(|()| job)).await
     }
 
-    pub(super) fn commands(&self) -> &mpsc::UnboundedSender<Command> {
-        &self.0.queue.commands
-    }
-
     pub(super) fn save_checkpoint(&self, id: JobId, checkpoint: Checkpoint) {
-        self.0.ledger.send(move |ledger| {
+        self.ledger.send(move |ledger| {
             if let Err(error) = ledger.save_checkpoint(id, &checkpoint) {
                 tracing::warn!(job = id, "no checkpoint was saved: {error}");
             }
@@ -110,7 +105,7 @@ impl JobService {
     }
 
     pub(super) fn refute(&self, epoch: u64) {
-        self.0.ledger.send(move |ledger| {
+        self.ledger.send(move |ledger| {
             if let Err(error) = ledger.refute(epoch) {
                 tracing::error!(epoch, "the results of this epoch are withdrawn only until a restart: {error}");
             }
@@ -118,7 +113,7 @@ impl JobService {
     }
 
     /// Keeps deleting the jobs that ended longer ago than `retention`.
-    pub(super) async fn expire(self, retention: Option<Duration>) -> Infallible {
+    pub(super) async fn expire(&self, retention: Option<Duration>) -> Infallible {
         let Some(retention) = retention else { return std::future::pending().await };
         loop {
             let ended_before = unix_ms().saturating_sub(retention.as_millis().try_into().unwrap_or(u64::MAX));
@@ -131,46 +126,24 @@ impl JobService {
         }
     }
 
-    pub(super) async fn cluster_status(&self) -> Result<ClusterStatus, Status> {
-        status(self.commands()).await
-    }
-
-    pub(super) fn latency(&self) -> Latency {
-        *self.0.latency.lock()
-    }
-
-    pub(super) fn set_latency(&self, latency: Latency) -> Result<(), Status> {
-        let mut usual = self.0.latency.lock();
-        *usual = latency;
-        self.commands().send(Command::Retime(latency)).map_err(|_| stopping())
-    }
-
-    /// The jobs that have begun and not ended, oldest first, as last published.
-    pub(super) fn running(&self) -> Vec<Job> {
-        self.0.queue.running()
-    }
-
-    pub(super) fn publish(&self, id: JobId, job: Job) {
-        self.0.queue.publish(id, job);
-    }
-
     pub(super) fn conclude(&self, id: JobId, job: Job) {
-        let (queue, job) = (self.0.queue.clone(), Job { ended_unix_ms: unix_ms(), ..job });
-        self.0.ledger.send(move |ledger| queue.conclude(ledger, id, job));
+        let queue = self.queue.clone();
+        let job = Job { ended_unix_ms: unix_ms(), ..job };
+        self.ledger.send(move |ledger| queue.conclude(ledger, id, job));
     }
 
     async fn with_ledger<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Ledger) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, Status> {
-        self.0.ledger.ask(work).await.ok_or_else(stopping)?.map_err(|error| Status::internal(error.to_string()))
+        self.ledger.ask(work).await.ok_or_else(stopping)?.map_err(|error| Status::internal(error.to_string()))
     }
 
     /// A job's present state and its later ones.
     async fn follow(&self, id: &str) -> Result<(JobId, watch::Receiver<Job>), Status> {
         let unknown = || Status::not_found(format!("there is no job {:?}", id.chars().take(40).collect::<String>()));
         let number = id.trim().parse().map_err(|_| unknown())?;
-        if let Some(watchers) = self.0.queue.watch(number) {
+        if let Some(watchers) = self.queue.watch(number) {
             return Ok((number, watchers));
         }
         let job = self.with_ledger(move |ledger| ledger.get(number)).await?.ok_or_else(unknown)?;
@@ -192,19 +165,22 @@ impl Jobs for JobService {
 
     async fn submit(&self, request: Request<JobSpec>) -> Result<Response<Job>, Status> {
         let mut spec = request.into_inner();
-        let permit = self.0.intake.try_acquire_many(spec.encoded_len() as u32);
+        let permit = self.intake.try_acquire_many(spec.encoded_len() as u32);
         let _permit = permit.map_err(|_| busy("more jobs are being checked than --memory allows".into()))?;
-        spec.latency.get_or_insert(self.latency());
+        spec.latency.get_or_insert(*self.latency.lock());
         if !spec.engine.is_empty() {
-            self.cluster_status().await?.check_engine(&spec.engine).map_err(Status::invalid_argument)?;
+            self.driver.status().await?.check_engine(&spec.engine).map_err(refusal)?;
         }
         // Compiling rules and choosing how to solve them can take seconds.
-        let repertoire = self.0.repertoire.clone();
+        let repertoire = self.repertoire.clone();
         let load = tokio::task::spawn_blocking(move || guarded(|| load(&repertoire, spec)));
         let loaded = load.await.map_err(|_| stopping())?;
-        let (job, loaded) = loaded.map_err(|error| Status::invalid_argument(error.to_string()))?;
-        let queue = self.0.queue.clone();
-        let accepted = self.0.ledger.ask(move |ledger| queue.accept(ledger, job, loaded)).await;
+        let (job, loaded) = loaded.map_err(|error| match error {
+            JobError::Setup(error) => refusal(error),
+            other => Status::invalid_argument(other.to_string()),
+        })?;
+        let queue = self.queue.clone();
+        let accepted = self.ledger.ask(move |ledger| queue.accept(ledger, job, loaded)).await;
         accepted.ok_or_else(stopping)?.map(Response::new)
     }
 
@@ -221,7 +197,7 @@ impl Jobs for JobService {
 
     async fn cancel(&self, request: Request<proto::JobId>) -> Result<Response<Job>, Status> {
         let (id, mut states) = self.follow(&request.get_ref().id).await?;
-        self.commands().send(Command::Cancel(id)).map_err(|_| stopping())?;
+        self.driver.ask(move |driver| driver.handle(Event::Cancel(id))).await?;
         let ended = states.wait_for(Job::has_ended).await.map_err(|_| stopping())?;
         Ok(Response::new(ended.clone()))
     }
@@ -234,11 +210,11 @@ impl Jobs for JobService {
         let recorded = self.with_ledger(move |ledger| ledger.newest(before, limit as usize, most_bytes())).await?;
         let too_large = || Status::resource_exhausted("so many jobs do not fit in --memory; ask for fewer");
         let recorded = recorded.ok_or_else(too_large)?;
-        let latest = |(id, job): (JobId, Job)| self.0.queue.watch(id).map_or(job, |states| states.borrow().clone());
+        let latest = |(id, job): (JobId, Job)| self.queue.watch(id).map_or(job, |states| states.borrow().clone());
         Ok(Response::new(JobList { jobs: recorded.into_iter().map(latest).collect() }))
     }
 
     async fn status(&self, _request: Request<StatusRequest>) -> Result<Response<ClusterStatus>, Status> {
-        self.cluster_status().await.map(Response::new)
+        self.driver.status().await.map(Response::new)
     }
 }

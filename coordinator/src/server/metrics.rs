@@ -8,18 +8,17 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use plygrid_proto::ClusterStatus;
 
-use super::access::Gate;
-use super::jobs::JobService;
+use super::Console;
 
-pub(super) fn router(jobs: JobService, gate: Gate) -> Router {
-    Router::new().route("/metrics", get(metrics)).with_state((jobs, gate))
+pub(super) fn router(console: Console) -> Router {
+    Router::new().route("/metrics", get(metrics)).with_state(console)
 }
 
-async fn metrics(State((jobs, gate)): State<(JobService, Gate)>, headers: HeaderMap) -> Response {
-    if !gate.admits(headers.get(AUTHORIZATION).map(|value| value.as_bytes())) {
+async fn metrics(State(console): State<Console>, headers: HeaderMap) -> Response {
+    if !console.gate.admits(headers.get(AUTHORIZATION).map(|value| value.as_bytes())) {
         return (StatusCode::UNAUTHORIZED, "the client token is missing or wrong\n").into_response();
     }
-    match jobs.cluster_status().await {
+    match console.jobs.driver.status().await {
         Ok(status) => ([(CONTENT_TYPE, "text/plain; version=0.0.4")], render(&status)).into_response(),
         Err(_) => StatusCode::SERVICE_UNAVAILABLE.into_response(),
     }

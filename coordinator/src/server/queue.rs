@@ -8,10 +8,10 @@ use plygrid_memory::{Claim, room};
 use plygrid_proto::{Job, JobSpec, JobState, busy};
 use plygrid_store::StoreError;
 use prost::Message;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 use tonic::Status;
 
-use super::driver::Command;
+use super::driver::Handle;
 use super::suspended::Suspended;
 use crate::ledger::{Ledger, without_rules};
 use crate::loading::Loaded;
@@ -33,7 +33,7 @@ struct Live {
 
 #[derive(Clone)]
 pub(super) struct Queue {
-    pub(super) commands: mpsc::UnboundedSender<Command>,
+    driver: Handle,
     live: Arc<Mutex<Live>>,
     suspended: Arc<Mutex<Suspended>>,
     max_jobs: usize,
@@ -57,9 +57,9 @@ fn cannot_record(error: StoreError) -> Status {
 }
 
 impl Queue {
-    pub(super) fn new(commands: mpsc::UnboundedSender<Command>, max_jobs: usize) -> Queue {
+    pub(super) fn new(driver: Handle, max_jobs: usize) -> Queue {
         let live = Live { jobs: HashMap::new(), bytes: 0, claim: Claim::lasting() };
-        Queue { commands, live: Arc::new(Mutex::new(live)), suspended: Arc::default(), max_jobs }
+        Queue { driver, live: Arc::new(Mutex::new(live)), suspended: Arc::default(), max_jobs }
     }
 
     /// Records and queues a job in one step, so that a client that hangs up cannot leave one without the other.
@@ -80,7 +80,7 @@ impl Queue {
         let id = ledger.next_id();
         job.id = id.to_string();
         ledger.record(&job).map_err(cannot_record)?;
-        self.enqueue(id, Submission { job: job.clone(), checkpoint: None }, Some(Box::new(loaded)));
+        self.enqueue(id, Submission { job: job.clone(), checkpoint: None }, Some(loaded));
         Ok(job)
     }
 
@@ -104,14 +104,14 @@ impl Queue {
         self.suspended.lock().jobs.insert(id, job);
     }
 
-    fn enqueue(&self, id: JobId, mut submission: Submission, loaded: Option<Box<Loaded>>) {
+    fn enqueue(&self, id: JobId, mut submission: Submission, loaded: Option<Loaded>) {
         tracing::info!(job = id, position = submission.job.position, "job queued");
         submission.job = without_rules(submission.job);
         let bytes = JOB_BYTES + 2 * submission.job.encoded_len();
         let mut live = self.live.lock();
         live.jobs.insert(id, (watch::Sender::new(submission.job.clone()), bytes));
         live.bytes += bytes;
-        let _ = self.commands.send(Command::Submit(id, Box::new(submission), loaded));
+        self.driver.tell(move |driver| driver.submit(id, submission, loaded));
     }
 
     /// An unfinished job's present state and its later ones.

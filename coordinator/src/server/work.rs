@@ -9,7 +9,7 @@ use plygrid_memory::{Claim, room};
 use plygrid_proto::work_server::Work;
 use plygrid_proto::{
     CATCH_UP_BYTES, ClusterStatus, Contact, DownloadRequest, Entries, FromWorker, Hello, MAX_THREADS, Refill,
-    StatusRequest, ToWorker, UploadReply, from_worker, root_cause, to_worker,
+    StatusRequest, ToWorker, UploadReply, from_worker, refusal, root_cause, to_worker,
 };
 use plygrid_store::{Batch, Replica};
 use tokio::sync::{Semaphore, mpsc};
@@ -17,7 +17,8 @@ use tokio_stream::Stream;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::driver::{Command, stopping};
+use super::driver::{Handle, stopping};
+use crate::Cluster;
 
 /// Messages that may wait for one worker, and how many of them before entries are dropped.
 const BACKLOG: usize = 1 << 14;
@@ -32,7 +33,7 @@ const DOWNLOADS: usize = 2;
 const REFILLERS: u64 = 2;
 
 pub(super) struct WorkService {
-    commands: mpsc::UnboundedSender<Command>,
+    driver: Handle,
     replica: Arc<Replica>,
     /// What a worker of this build would say.
     greeting: Hello,
@@ -43,10 +44,10 @@ pub(super) struct WorkService {
 }
 
 impl WorkService {
-    pub(super) fn new(commands: mpsc::UnboundedSender<Command>, replica: Arc<Replica>, greeting: Hello) -> WorkService {
-        let (damaged_in, downloads) =
-            (replica.lost_entries().then(|| replica.epoch()), Arc::new(Semaphore::new(DOWNLOADS)));
-        WorkService { commands, replica, greeting, damaged_in, downloads, last_worker: AtomicU64::new(0) }
+    pub(super) fn new(driver: Handle, replica: Arc<Replica>, greeting: Hello) -> WorkService {
+        let damaged_in = replica.lost_entries().then(|| replica.epoch());
+        let downloads = Arc::new(Semaphore::new(DOWNLOADS));
+        WorkService { driver, replica, greeting, damaged_in, downloads, last_worker: AtomicU64::new(0) }
     }
 }
 
@@ -73,7 +74,7 @@ fn check(hello: &Hello, own: &Hello) -> Result<(), Status> {
             "a worker's contact is IP:PORT and a certificate of at most {MAX_CERTIFICATE_BYTES} bytes"
         ));
     }
-    hello.engines.iter().try_for_each(|name| plygrid_proto::check_engine_name(name)).map_err(Status::invalid_argument)
+    hello.engines.iter().try_for_each(|name| plygrid_proto::check_engine_name(name)).map_err(refusal)
 }
 
 #[tonic::async_trait]
@@ -102,16 +103,15 @@ impl Work for WorkService {
         while let Some(entries) = incoming.message().await? {
             let batch = Batch::try_from(entries).map_err(|error| Status::data_loss(error.to_string()))?;
             received += batch.len();
-            let _ = self.commands.send(Command::Refill(epoch, batch));
+            let refill = move |cluster: &mut Cluster, now, outbox: &mut _| cluster.refill(now, epoch, &batch, outbox);
+            self.driver.ask(move |driver| driver.decide(refill)).await?;
         }
-        // The driver has taken them all when it answers.
-        super::driver::status(&self.commands).await?;
         tracing::info!(entries = received, "store refilled from a worker");
         Ok(Response::new(UploadReply {}))
     }
 
     async fn roster(&self, _request: Request<StatusRequest>) -> Result<Response<ClusterStatus>, Status> {
-        super::driver::status(&self.commands).await.map(Response::new)
+        self.driver.status().await.map(Response::new)
     }
 
     async fn attach(&self, request: Request<Streaming<FromWorker>>) -> Result<Response<Self::AttachStream>, Status> {
@@ -121,22 +121,23 @@ impl Work for WorkService {
         };
         check(&hello, &self.greeting)?;
         let worker = self.last_worker.fetch_add(1, Ordering::Relaxed) + 1;
-        let (name, commands) = (hello.name.clone(), self.commands.clone());
+        let name = hello.name.clone();
         tracing::info!(name, threads = hello.threads, "worker joined");
         let (downlink, outgoing) = mpsc::channel(BACKLOG);
         if self.damaged_in == Some(hello.store_epoch) && worker <= REFILLERS {
             let _ = downlink.try_send(Ok(ToWorker { job: 0, body: Some(to_worker::Body::Refill(Refill {})) }));
         }
-        let _ = commands.send(Command::Attach(worker, hello, downlink));
+        let driver = self.driver.clone();
+        driver.tell(move |driver| driver.attach(worker, hello, downlink));
         tokio::spawn(async move {
             loop {
                 match incoming.message().await {
-                    Ok(Some(message)) => drop(commands.send(Command::Hear(worker, message))),
+                    Ok(Some(message)) => driver.tell(move |driver| driver.hear(worker, message)),
                     Ok(None) => break tracing::info!(name, "worker left"),
                     Err(status) => break tracing::info!(name, cause = root_cause(&status), "worker's stream broke"),
                 }
             }
-            let _ = commands.send(Command::Detach(worker));
+            driver.tell(move |driver| driver.detach(worker));
         });
         Ok(Response::new(ReceiverStream::new(outgoing)))
     }

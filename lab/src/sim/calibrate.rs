@@ -64,7 +64,7 @@ pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize,
     // Its runs take turns, and the largest has the tables of two workers.
     plygrid_memory::Claim::holding(2 * super::WORKER_TABLE_BYTES as usize).map_err(RunError::failed)?;
     let mut spec = spec.clone();
-    if spec.load().map_err(RunError::BadInput)?.has_depths() {
+    if spec.load()?.has_depths() {
         let (found, _) =
             solve_alone(&JobSpec { time_us: Some(PROBE_US), ..spec.clone() }, BASELINE_TABLE_BYTES, interrupt)?;
         spec.depth = Some(found.depth + 1);
@@ -82,7 +82,7 @@ pub fn calibrate(spec: &JobSpec, interrupt: &Interrupt, progress: impl Fn(usize,
         *cost = Value::from(median(rounds.iter().filter_map(|round| json!(round.profile)[name].as_f64())));
     }
     let mut profile: Profile = serde_json::from_value(profile).map_err(RunError::failed)?;
-    profile.game = Some(spec.load().map_err(RunError::BadInput)?.identity());
+    profile.game = Some(spec.load()?.identity());
     profile.table_factors = table_factors(&sizes, &rounds);
 
     // A worker's own overhead is what it takes beyond a sequential search that is as crowded.

@@ -51,7 +51,7 @@ pub fn player(shelf: &Shelf, contestant: &Contestant, simulation: &Simulation) -
 impl SimulatedPlayer {
     fn think(&mut self, board: &Board, limits: Limits, mut poll: Poll) -> Result<Thought, String> {
         let spec = self.search.for_move(board, &limits);
-        let problem = self.machines.catalog().load(&spec)?;
+        let problem = self.machines.catalog().load(&spec).map_err(|error| error.cause)?;
         let node_ns = self.machines.profile.baseline_node_ns;
         let mut thinking = Thinking::new(board, limits, (Instant::now(), self.overhead), &mut poll).simulated(node_ns);
         if let Some(cluster) = &mut self.cluster

@@ -159,11 +159,8 @@ impl World {
     /// Has the coordinator take up a job at a time. Ids count from 1.
     pub(super) fn submit(&mut self, at: Nanos, spec: &JobSpec) -> Result<JobId, RunError> {
         let id = self.submissions.len() as JobId + 1;
-        let job = Job::queued(
-            id.to_string(),
-            crate::with_named_tables(spec.clone()),
-            &*self.machines.catalog().load(spec).map_err(RunError::BadInput)?,
-        );
+        let job =
+            Job::queued(id.to_string(), crate::with_named_tables(spec.clone()), &*self.machines.catalog().load(spec)?);
         self.submissions.push((at, Submission { job, checkpoint: None }));
         self.schedule(at, Happening::Submits(id));
         Ok(id)

@@ -58,10 +58,10 @@ impl From<SweepError> for RunError {
 impl Sweep {
     pub(super) fn check(&self) -> Result<(), RunError> {
         self.check_machines()?;
-        Latency { delay_us: self.layout.rack_latency_us, ..Latency::default() }.check().map_err(RunError::BadInput)?;
+        Latency { delay_us: self.layout.rack_latency_us, ..Latency::default() }.check()?;
         for position in &self.positions {
             let spec = JobSpec { position: position.clone(), ..self.template.clone() };
-            self.check_position(position, spec.load().map_err(RunError::BadInput)?.has_depths())?;
+            self.check_position(position, spec.load()?.has_depths())?;
         }
         let runs = self.settings().len() * self.positions.len() * self.repeats as usize;
         if !(1..=MAX_RUNS).contains(&runs) {
@@ -69,7 +69,7 @@ impl Sweep {
         }
         for setting in self.settings() {
             let trial = Trial { position: self.positions[0].clone(), repeat: 0, setting };
-            self.spec(&trial).load().map_err(RunError::BadInput)?;
+            self.spec(&trial).load()?;
         }
         self.check_cluster()
     }

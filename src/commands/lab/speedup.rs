@@ -178,7 +178,7 @@ impl Options {
         let Options { axes, machines, .. } = self;
         let positions = if self.preset.is_some() { positions::shipped() } else { self.positions.load(files)? };
         let first = files.with_rules(JobSpec { position: positions[0].clone(), ..JobSpec::default() })?;
-        let has_depths = first.load().map_err(Failure::BadInput)?.has_depths();
+        let has_depths = first.load()?.has_depths();
         Ok(Sweep {
             mode,
             profile,

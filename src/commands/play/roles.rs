@@ -11,7 +11,7 @@ impl Game {
     /// The role's goal, as a result and as a sentence.
     pub(super) fn play_role(&mut self, role: usize) -> Result<(Value, String), Failure> {
         loop {
-            let problem = self.spec().load().map_err(Failure::BadInput)?;
+            let problem = self.spec().load()?;
             let Some(Seats { roles, moves, goals }) = problem.seats() else {
                 return Err(Failure::failed("the game has no roles"));
             };

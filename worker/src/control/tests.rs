@@ -10,8 +10,12 @@ use crate::{Port, Runner, Signals};
 struct Faulty;
 
 impl Games for Faulty {
-    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
-        if spec.position == "known" { Ok(Arc::new(Faulty)) } else { Err("unknown game".into()) }
+    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, plygrid_search::SetupError> {
+        if spec.position == "known" {
+            Ok(Arc::new(Faulty))
+        } else {
+            Err(plygrid_search::SetupError::new("position", "unknown game"))
+        }
     }
 
     fn evaluators(&self) -> String {

@@ -3,10 +3,12 @@
 use plygrid_jobs::Load;
 use plygrid_lab::positions;
 use plygrid_lab::speedup::{Mode, Sweep};
-use plygrid_proto::JobSpec;
+use plygrid_proto::{JobSpec, StoreMode};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use super::Laboratory;
-use crate::fields::{Fields, STORES, choice, delay, number, scheduler};
+use crate::fields::{Delay, List, Named, Number, choose, parse};
 use crate::reply::Refusal;
 
 const MAX_WORKERS: u64 = 64;
@@ -16,6 +18,20 @@ const MAX_POSITIONS: u64 = 100;
 const TABLE_BYTES: u64 = 64 << 20;
 const MOST_BASELINE_BYTES: u64 = 256 << 20;
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SweepRequest {
+    mode: Option<String>,
+    workers: Option<List<Number<1, MAX_WORKERS>>>,
+    latency: Option<List<Delay>>,
+    depth: Option<List<Number<1, MAX_DEPTH>>>,
+    scheduler: Option<List<Named<&'static str>>>,
+    random: Option<Number<1, MAX_POSITIONS>>,
+    seed: Option<Number<0, { u64::MAX }>>,
+    store: Option<Named<StoreMode>>,
+    from: Option<String>,
+}
+
 impl Laboratory {
     pub(super) fn modes(&self) -> Vec<(&'static str, Mode)> {
         let cluster = self.cluster.clone().map(|(url, credentials)| ("cluster", Mode::Cluster(url, credentials)));
@@ -24,37 +40,31 @@ impl Laboratory {
     }
 
     /// Choosing the positions takes some searching.
-    pub(super) fn sweep(&self, mut fields: Fields) -> Result<Sweep, Refusal> {
-        let (request, mut modes) = (format!("POST /api/v1/sweeps {fields}"), self.modes());
-        let places = Vec::from_iter(modes.iter().enumerate().map(|(place, mode)| (mode.0, place)));
-        let mode = modes.swap_remove(fields.take("mode", choice(&places))?.unwrap_or(0)).1;
-        let workers = fields.list("workers", number(1..=MAX_WORKERS))?.unwrap_or(vec![2, 4, 8, 16]);
-        let latencies_us = fields.list("latency", delay)?.unwrap_or(vec![0, 100, 1000]);
-        let depths = fields.list("depth", number(1..=MAX_DEPTH))?.unwrap_or(vec![11]);
-        let count = fields.take("random", number(1..=MAX_POSITIONS))?.unwrap_or(10) as usize;
-        let seed = fields.take("seed", number(0..=u64::MAX))?.unwrap_or(1);
-        let store = fields.take("store", choice(STORES))?.unwrap_or_default();
-        let schedulers = fields.list("scheduler", scheduler)?.unwrap_or(vec!["adaptive"]);
-        let from = Some(fields.text("from")?).filter(|from| !from.is_empty()).unwrap_or("draughts:start".into());
-        fields.finish()?;
-
+    pub(super) fn sweep(&self, fields: Map<String, Value>) -> Result<Sweep, Refusal> {
+        let command = format!("POST /api/v1/sweeps {}", json!(fields));
+        let request: SweepRequest = parse(fields)?;
+        let mode = choose(self.modes(), request.mode.as_deref().unwrap_or("sim"));
+        let mode = mode.map_err(|error| Refusal::of_field("mode", error))?;
+        let count = request.random.map_or(10, |count| count.0 as usize);
+        let seed = request.seed.map_or(1, |seed| seed.0);
+        let from = request.from.unwrap_or("draughts:start".into());
         let start = JobSpec { position: from, ..Sweep::simulated(Vec::new(), 0).template };
         let has_depths = start.load().map_err(|cause| Refusal::of_field("from", cause))?.has_depths();
         let positions = positions::random(count, seed, &start).map_err(|error| Refusal::of_field("from", error))?;
         Ok(Sweep {
-            depths: if has_depths { depths.into_iter().map(|depth| depth as u32).collect() } else { vec![0] },
-            workers: workers.into_iter().map(|workers| workers as usize).collect(),
-            latencies_us,
-            stores: vec![store],
+            depths: if has_depths { List::map_or(request.depth, &[11], |depth| depth.0 as u32) } else { vec![0] },
+            workers: List::map_or(request.workers, &[2, 4, 8, 16], |workers| workers.0 as usize),
+            latencies_us: List::map_or(request.latency, &[0, 100, 1000], |latency| latency.0),
+            stores: vec![request.store.unwrap_or_default().0],
             table_bytes: matches!(mode, Mode::Real | Mode::Paced).then_some(TABLE_BYTES),
             with_one_worker: false,
             program: self.program.clone(),
             cores: self.cores,
             mode,
-            schedulers,
+            schedulers: List::map_or(request.scheduler, &["adaptive"], |scheduler| scheduler.0),
             most_baseline_bytes: MOST_BASELINE_BYTES,
             seed: Some(seed),
-            command: request,
+            command,
             ..Sweep::simulated(positions, 0)
         })
     }

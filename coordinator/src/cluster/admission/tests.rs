@@ -17,7 +17,7 @@ enum Toy {
 }
 
 impl Games for Toy {
-    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, String> {
+    fn load(&self, spec: &JobSpec) -> Result<Arc<dyn Problem>, plygrid_search::SetupError> {
         Ok(Arc::new(if spec.position == "solved" { Toy::Solved } else { Toy::Sound }))
     }
 

@@ -52,8 +52,11 @@ impl Rig {
         let url = coordinator.block_on(async {
             let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(RunError::failed)?;
             let url = listener.local_addr().map_err(RunError::failed)?.to_string();
-            let options =
-                ServerOptions { disk: Some(disk("coordinator")), ..ServerOptions::in_memory(COORDINATOR_TABLE_BYTES) };
+            let options = ServerOptions {
+                disk: Some(disk("coordinator")),
+                table_bytes: COORDINATOR_TABLE_BYTES,
+                ..ServerOptions::default()
+            };
             let server = Server::open(options, repertoire(Catalog::default())).map_err(RunError::failed)?;
             tokio::spawn(server.serve(TcpIncoming::from(listener).with_nodelay(Some(true)), None));
             Ok::<_, RunError>(url)

@@ -70,7 +70,7 @@ impl Port for Unplugged {
 
 /// The nanoseconds that a worker takes for a task of one node, if the game has such.
 fn time_tasks(spec: &JobSpec, replica: &Arc<Replica>) -> Result<Option<f64>, RunError> {
-    let problem = spec.load().map_err(RunError::BadInput)?;
+    let problem = spec.load()?;
     if !problem.has_depths() {
         return Ok(None);
     }
@@ -117,8 +117,7 @@ fn time_entries(spec: &JobSpec, replica: &Replica) -> Result<f64, RunError> {
         time += started.elapsed();
         if entries < BATCHES * BATCH_ENTRIES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    let (problem, memory) =
-        (spec.load().map_err(RunError::BadInput)?, (replica.table().clone(), &mut History::default()));
+    let (problem, memory) = (spec.load()?, (replica.table().clone(), &mut History::default()));
     search_alone(&problem, memory, spec.depth_limit(), BATCH_NODES, apply).map_err(RunError::failed)?;
     Ok(time.as_nanos() as f64 / entries.max(1) as f64)
 }

@@ -80,7 +80,7 @@ impl World {
     /// Gives some nodes two plies into the first job a score that is far from true.
     fn plant_bad_entries(&mut self, worker: usize) -> Result<(), RunError> {
         let spec = self.submission(1).job.spec.clone().unwrap_or_default();
-        let problem = spec.load().map_err(RunError::Failed)?;
+        let problem = spec.load().map_err(RunError::failed)?;
         let Some(query) = Deepening::new(&problem, spec.depth_limit()).query() else { return Ok(()) };
         let (depth, score) = if problem.has_depths() { (spec.depth() as u8 - 1, 700) } else { (query.depth, 1) };
         for first in 0..3 {

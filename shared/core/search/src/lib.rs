@@ -17,6 +17,7 @@ mod problem;
 mod questions;
 mod root;
 mod selectivity;
+mod setup;
 mod table;
 
 pub use alone::{Step, search_alone};
@@ -31,4 +32,5 @@ pub use problem::{Answer, Child, Depths, Describe, Horizon, Problem, SearchError
 pub use questions::{Prospect, Questions, Settled, Solution};
 pub use root::Root;
 pub use selectivity::{Selectivity, Technique};
+pub use setup::SetupError;
 pub use table::{Contradiction, Entry, Origin, Probe, Table};

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
 use plygrid_protocols::Limits;
-use plygrid_search::{History, Host, Problem, SearchError, Step, Table, Tally, Verdict, search_alone};
+use plygrid_search::{History, Host, Problem, SearchError, SetupError, Step, Table, Tally, Verdict, search_alone};
 use serde::{Deserialize, Serialize};
 
 use crate::own_tables::reserve_tables;
@@ -33,7 +33,7 @@ pub struct Appraisal {
 
 /// Searches each position within `limits`, in the order given.
 pub fn appraise(
-    positions: impl Iterator<Item = Result<Arc<dyn Problem>, String>>,
+    positions: impl Iterator<Item = Result<Arc<dyn Problem>, SetupError>>,
     (limits, table_bytes): (Limits, u64),
     style: MoveStyle,
     host: &mut dyn Host,
@@ -43,7 +43,9 @@ pub fn appraise(
     // A page that is read before it is written faults twice, and the second fault interrupts every other thread.
     let mut appraiser =
         Appraiser { host, table, limits, style, unreported: Tally::default(), reported_at: Instant::now() };
-    let appraisals = positions.map(|problem| appraiser.search(&problem.map_err(SearchError::Failed)?)).collect();
+    let appraisals = positions
+        .map(|problem| appraiser.search(&problem.map_err(|error| SearchError::Failed(error.cause))?))
+        .collect();
     appraiser.report();
     appraisals
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
 use plygrid_protocols::{Fault, Limits};
-use plygrid_search::{History, Host, Problem, SearchError, Tally};
+use plygrid_search::{History, Host, Problem, SearchError, SetupError, Tally};
 
 use crate::own_tables::reserve_tables;
 use crate::{Board, Memory, Played, Player, Poll, Reply, Terms, Thinking, play_pair};
@@ -13,7 +13,7 @@ use crate::{Board, Memory, Played, Player, Poll, Reply, Terms, Thinking, play_pa
 /// One side of such games.
 pub trait Sparrer {
     /// The search for a move in its `game`, counted from 1. The error is for the user.
-    fn search(&self, game: u64, board: &Board, limits: &Limits) -> Result<Arc<dyn Problem>, String>;
+    fn search(&self, game: u64, board: &Board, limits: &Limits) -> Result<Arc<dyn Problem>, SetupError>;
 
     /// The size of its table, and the time that it keeps back from its clock.
     fn resources(&self) -> (u64, Duration);
@@ -64,7 +64,7 @@ impl Player for OneThread<'_> {
 
     fn choose(&mut self, board: &Board, limits: &Limits, _: Option<Duration>, mut poll: Poll) -> Result<Reply, Fault> {
         let mut thinking = Thinking::new(board, *limits, (Instant::now(), self.side.resources().1), &mut poll);
-        let problem = self.side.search(self.game, board, limits).map_err(Fault::Broken)?;
+        let problem = self.side.search(self.game, board, limits).map_err(|error| Fault::Broken(error.cause))?;
         let searched = thinking.search(&problem, &mut self.memory, limits.depth);
         searched.and_then(|()| thinking.conclude()).map(Reply::from).map_err(Fault::Broken)
     }

@@ -5,7 +5,7 @@ use std::sync::{PoisonError, RwLock};
 use plygrid_game::{Evaluation, Notation};
 use plygrid_rulesets::{Fault, Reading};
 
-use crate::draughts::{erase, refuse_combinatorial_options};
+use crate::draughts::erase;
 use crate::games::{Listing, Way, games};
 use crate::sums::{summands, without_impartial};
 use crate::{Calculation, Loaded, Setup, SetupError, game_name, is_draughts};
@@ -28,9 +28,9 @@ fn add(syntax: &'static str, example: &'static str, way: Way) -> Result<(), Setu
     let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-/".contains(&byte));
     if !is_plain || is_draughts(name) {
         let form = "two or more of a-z, 0-9 and -, and a colon";
-        return Err(SetupError(format!("the example {example:?} must begin with {form}")));
+        return Err(SetupError::new("position", format!("the example {example:?} must begin with {form}")));
     } else if games().any(|game| game.name == name || game.open_name() == name.split('/').next()) {
-        return Err(SetupError(format!("there is already a game called {name}")));
+        return Err(SetupError::new("position", format!("there is already a game called {name}")));
     }
     ADDED.write().unwrap_or_else(PoisonError::into_inner).push(Listing { name, family: "added", syntax, example, way });
     Ok(())
@@ -44,9 +44,10 @@ pub fn register_game<G: Notation, E: Evaluation<G>>(
     read: impl Fn(&str) -> Result<(G, E, G::State), String> + Sync + 'static,
 ) -> Result<(), SetupError> {
     let load = move |setup: &Setup| {
-        refuse_combinatorial_options(setup, game_name(setup.position))?;
+        setup.refuse_combinatorial_options(game_name(setup.position))?;
         let text = setup.position.split_once(':').map_or("", |(_, text)| text.trim());
-        let (game, evaluation, state) = read(text).map_err(|cause| SetupError(format!("bad position: {cause}")))?;
+        let (game, evaluation, state) =
+            read(text).map_err(|cause| SetupError::new("position", format!("bad position: {cause}")))?;
         erase(game, evaluation, state, &Setup { selective: false, ..*setup })
     };
     add(syntax, example, Way::AddedGame(Box::leak(Box::new(load))))

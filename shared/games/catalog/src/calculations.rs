@@ -55,7 +55,7 @@ pub enum Calculation<'a> {
 }
 
 pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Loaded {
-    let bad = |cause: &dyn ToString| SetupError(cause.to_string());
+    let bad = |cause: &dyn ToString| SetupError::new("position", cause.to_string());
     Ok(match calculation {
         Calculation::Table => crate::endings::building(setup.position, setup.shelf())?,
         Calculation::Value { compared_with, thermograph, memory_bytes } => {
@@ -138,7 +138,9 @@ pub(crate) fn polling(host: &mut dyn Host) -> impl FnMut(u64) -> bool {
 
 fn short(game: (Contest, Situation)) -> Result<(Contest, Situation), SetupError> {
     match Valuation::refusal(&game.0) {
-        Some(reason) => Err(SetupError(format!("{} has no value: {reason}", game.0.rulesets()[0].name()))),
+        Some(reason) => {
+            Err(SetupError::new("position", format!("{} has no value: {reason}", game.0.rulesets()[0].name())))
+        }
         None => Ok(game),
     }
 }

@@ -18,22 +18,25 @@ const NAMES: [&str; 5] =
 
 pub(crate) fn load(setup: &Setup) -> Loaded {
     check_length("position", setup.position, MAX_FEN_BYTES)?;
-    refuse_combinatorial_options(setup, "draughts")?;
+    setup.refuse_combinatorial_options("draughts")?;
     let (name, (prefix, text)) =
         (game_name(setup.position), setup.position.split_once(':').unwrap_or((setup.position, "start")));
     let (text, offset) = match NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)) {
         true => (text, prefix.chars().count() + 1),
-        false if name.to_ascii_lowercase().starts_with("draughts/") => return Err(unknown("game", name, NAMES)),
+        false if name.to_ascii_lowercase().starts_with("draughts/") => {
+            return Err(unknown("position", "game", name, NAMES));
+        }
         false => (setup.position, 0),
     };
     let is_chosen =
         |rules: &DrawRules| setup.draw_rules.is_empty() || setup.draw_rules.eq_ignore_ascii_case(rules.name());
     let rules = DrawRules::ALL.into_iter().find(is_chosen);
-    let rules = rules.ok_or_else(|| unknown("draw rules", setup.draw_rules, DrawRules::ALL.map(DrawRules::name)))?;
+    let rules = rules
+        .ok_or_else(|| unknown("draw_rules", "draw rules", setup.draw_rules, DrawRules::ALL.map(DrawRules::name)))?;
     let (game, variant) = (Draughts::new(rules), Variant::named(name).unwrap_or_default());
     // Padding makes an error's column count from the start of what the user typed.
     let position = Draughts::of(variant, rules).read_position(&format!("{:offset$}{text}", ""));
-    let position = position.map_err(|fault| SetupError(format!("bad position: {fault}")))?;
+    let position = position.map_err(|fault| SetupError::new("position", format!("bad position: {fault}")))?;
     let tables = endings::tables(setup, variant)?;
     let probed = tables.clone().filter(|_| setup.selective);
     let search = match (variant, setup.eval.to_ascii_lowercase().as_str()) {
@@ -44,7 +47,7 @@ pub(crate) fn load(setup: &Setup) -> Loaded {
         (_, "placement") => erase(game, Probing(SquareValues::placement(), probed), position, setup),
         (_, "structure") => erase(game, Probing(Structure::default(), probed), position, setup),
         (_, "learned" | "") => erase(game, Probing(learning::evaluation(setup)?, probed), position, setup),
-        _ => Err(unknown("evaluation", setup.eval, EVALUATIONS)),
+        _ => Err(unknown("eval", "evaluation", setup.eval, EVALUATIONS)),
     }?;
     Ok(endings::answer(search, tables, rules, setup))
 }
@@ -54,23 +57,21 @@ pub(crate) fn evaluators() -> [String; 4] {
     [material, placement, Structure::default().identity(), Learned::new(Weights::shipped()).identity()]
 }
 
-pub(crate) fn refuse_combinatorial_options(setup: &Setup, game: &str) -> Result<(), SetupError> {
-    let refusal = || {
-        SetupError(format!("--first, --misere and all_moves in one job are for combinatorial games, not for {game}"))
-    };
-    if setup.first.is_some() || setup.misere || setup.all_moves { Err(refusal()) } else { Ok(()) }
-}
-
-pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> SetupError {
+pub(crate) fn unknown<'a>(
+    field: &'static str,
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> SetupError {
     let name: String = name.chars().take(40).collect();
-    SetupError(format!("unknown {what} {name:?}; choose from {}", Vec::from_iter(known).join(", ")))
+    SetupError::new(field, format!("unknown {what} {name:?}; choose from {}", Vec::from_iter(known).join(", ")))
 }
 
 pub(crate) fn selectivity(without: &str) -> Result<Selectivity, SetupError> {
     let mut names = without.split([',', '+']).map(str::trim).filter(|name| !name.is_empty());
     names.try_fold(Selectivity::default(), |selectivity, name| {
         let technique = Technique::ALL.into_iter().find(|technique| technique.name().eq_ignore_ascii_case(name));
-        let refusal = || unknown("technique", name, Technique::ALL.map(Technique::name));
+        let refusal = || unknown("without", "technique", name, Technique::ALL.map(Technique::name));
         technique.map(|technique| selectivity.without(technique)).ok_or_else(refusal)
     })
 }
@@ -78,7 +79,7 @@ pub(crate) fn selectivity(without: &str) -> Result<Selectivity, SetupError> {
 /// Plays the setup's moves and erases the types.
 pub(crate) fn erase<G: Notation>(game: G, evaluation: impl Evaluation<G>, state: G::State, setup: &Setup) -> Loaded {
     if !setup.weights.is_empty() && !evaluation.identity().starts_with("learned") {
-        return Err(SetupError("weights are for the learned evaluation of draughts".into()));
+        return Err(SetupError::new("weights", "weights are for the learned evaluation of draughts"));
     }
     let selectivity = Some(selectivity(setup.without)?).filter(|_| setup.selective);
     let mut root = Root::new(game, evaluation, state, setup.salt).with_selectivity(selectivity);

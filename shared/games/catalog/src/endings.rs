@@ -79,13 +79,16 @@ pub(crate) fn tables(setup: &Setup, variant: Variant) -> Result<Option<Arc<Table
         pieces @ ..=MAX_PIECES_IN_PARTS => {
             Ok(Some(Arc::new(Tables::shared(&setup.shelf(), pieces).in_variant(variant))))
         }
-        pieces => Err(SetupError(format!("endgame tables have up to {MAX_PIECES_IN_PARTS} pieces, not {pieces}"))),
+        pieces => Err(SetupError::new(
+            "tables",
+            format!("endgame tables have up to {MAX_PIECES_IN_PARTS} pieces, not {pieces}"),
+        )),
     }
 }
 
 /// The job that builds the table whose file is named.
 pub(crate) fn building(file: &str, shelf: Shelf) -> Loaded {
-    let unknown = || SetupError("the position is not the name of a table, such as endgame-1m1k-0m1k".into());
+    let unknown = || SetupError::new("position", "the position is not the name of a table, such as endgame-1m1k-0m1k");
     let table = Slice::named(file).ok_or_else(unknown)?;
     Ok(Calculated::of(format!("the table {file}"), move |host| {
         let claim = Claim::reserve(plygrid_tables::bytes_to_build(table), || polling(host)(0));

@@ -52,14 +52,15 @@ pub fn rules_warnings(rules: &str) -> Vec<String> {
 }
 
 pub(crate) fn load(file: &str, setup: &Setup) -> Loaded {
-    if setup.first.is_some() || setup.misere || setup.all_moves {
-        return Err(SetupError("--first, --misere and --all-moves do not apply to a game written in GDL".into()));
-    }
+    setup.refuse_combinatorial_options("a game written in GDL")?;
     if setup.rules.is_empty() {
-        return Err(SetupError(format!("{} is empty, or was not sent as the job's rules", file.escape_debug())));
+        return Err(SetupError::new(
+            "rules",
+            format!("{} is empty, or was not sent as the job's rules", file.escape_debug()),
+        ));
     }
     let bad = |error: ParseError| {
-        SetupError(format!("{}:{}:{}: {}", file.escape_debug(), error.line, error.column, error.cause))
+        SetupError::new("rules", format!("{}:{}:{}: {}", file.escape_debug(), error.line, error.column, error.cause))
     };
     let description = Description::parse(setup.rules).map_err(bad)?;
     let rules = description.key();
@@ -67,5 +68,5 @@ pub(crate) fn load(file: &str, setup: &Setup) -> Loaded {
     let moves = format!("{} {}", split(setup.position).unwrap_or_default().1, setup.moves);
     let asked = Key::of_bytes(format!("{:?}", (rules, file, &moves, setup.approach, setup.salt)).as_bytes());
     let game = GAMES.get(asked, || GeneralGame::new(file, (machine, rules), &moves, setup.approach, setup.salt));
-    Ok(game.map_err(SetupError)?)
+    Ok(game.map_err(|cause| SetupError::new(if moves.trim().is_empty() { "rules" } else { "moves" }, cause))?)
 }

@@ -32,10 +32,10 @@ pub fn with_graphs<E: ToString>(
     }
     let filled = |summand: &str| {
         let Some(file) = file_of(summand) else { return Ok(summand.to_owned()) };
-        let text = read(file).map_err(|error| SetupError(error.to_string()))?;
+        let text = read(file).map_err(|error| SetupError::new("position", error))?;
         let graph = plygrid_rulesets::read_graph_file(&text).map_err(|fault| {
             let line = 1 + text.chars().take(fault.column(&text) - 1).filter(|&symbol| symbol == '\n').count();
-            SetupError(format!("{}, line {line}: {}", file.escape_debug(), fault.cause))
+            SetupError::new("position", format!("{}, line {line}: {}", file.escape_debug(), fault.cause))
         })?;
         let settings = summand.find(';').map_or("", |start| &summand[start..]);
         Ok(format!("{}:{graph}{settings}", game_name(summand)))

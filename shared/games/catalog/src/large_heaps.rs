@@ -40,17 +40,20 @@ fn read(position: &str) -> Option<(String, Code, Vec<u64>)> {
 
 fn solve(name: String, code: Code, mut heaps: Vec<u64>, setup: &Setup) -> Loaded {
     if setup.all_moves {
-        return Err(SetupError("these heaps have too many moves for --all-moves".into()));
+        return Err(SetupError::new("all_moves", "these heaps have too many moves for --all-moves"));
     }
     let mut mover = setup.first.unwrap_or(LEFT);
     play_moves(setup.moves, |text| play(&code, &mut heaps, text).map(|()| mover = mover.opponent()))?;
     let quotient = Quotient::quick(code, usize::MAX);
     let Some(outcome) = quotient.outcome(heaps.iter().copied()) else {
-        return Err(SetupError(format!(
-            "heaps this large need a complete misère quotient, and that of {code} shows no period by heap {}; \
+        return Err(SetupError::new(
+            "position",
+            format!(
+                "heaps this large need a complete misère quotient, and that of {code} shows no period by heap {}; \
              `plygrid quotient {code} --query HEAPS` tries for longer",
-            quotient.largest_heap()
-        )));
+                quotient.largest_heap()
+            ),
+        ));
     };
     let moves = Vec::from_iter(quotient.winning_move(&heaps).map(|winning| spell(&winning, heaps.len())));
     let score = if outcome == plygrid_heaps::Outcome::N { 1 } else { -1 };

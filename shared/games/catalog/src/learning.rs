@@ -39,7 +39,8 @@ pub(crate) fn weights(variant: Variant, setup: &Setup) -> Result<Arc<Weights>, S
     let weights =
         if setup.weights.is_empty() { Weights::shipped_for(variant) } else { read(&setup.shelf(), setup.weights)? };
     let [fitted, played] = [weights.variant(), variant].map(Variant::name);
-    let refusal = || SetupError(format!("the weights are for {fitted} draughts, and this game is {played}"));
+    let refusal =
+        || SetupError::new("weights", format!("the weights are for {fitted} draughts, and this game is {played}"));
     if fitted == played { Ok(weights) } else { Err(refusal()) }
 }
 
@@ -50,9 +51,11 @@ fn read(shelf: &Shelf, name: &str) -> Result<Arc<Weights>, SetupError> {
     if let Some((_, weights)) = kept.iter().find(|(known, _)| *known == contents) {
         return Ok(weights.clone());
     }
-    let parcel = shelf.read(name).map_err(|error| SetupError(error.to_string()))?;
+    let parcel = shelf.read(name).map_err(|error| SetupError::new("weights", error))?;
     let weights = Weights::from_bytes(parcel.contents());
-    let weights = Arc::new(weights.map_err(|cause| SetupError(format!("cannot use the weights {name}: {cause}")))?);
+    let weights = Arc::new(
+        weights.map_err(|cause| SetupError::new("weights", format!("cannot use the weights {name}: {cause}")))?,
+    );
     kept.truncate(KEPT_WEIGHTS - 1);
     kept.insert(0, (contents, weights.clone()));
     Ok(weights)
@@ -60,11 +63,14 @@ fn read(shelf: &Shelf, name: &str) -> Result<Arc<Weights>, SetupError> {
 
 pub(crate) fn self_play(batch: SelfPlay, setup: &Setup) -> Loaded {
     if batch.games > MAX_GAMES || batch.nodes > MAX_NODES {
-        return Err(SetupError(format!("the limits of self-play are {MAX_GAMES} games and {MAX_NODES} nodes a move")));
+        return Err(SetupError::new(
+            "self_play",
+            format!("the limits of self-play are {MAX_GAMES} games and {MAX_NODES} nodes a move"),
+        ));
     }
     match (setup.variant(), setup.eval.to_ascii_lowercase().as_str()) {
         (_, name) if !["structure", "learned", ""].contains(&name) => {
-            Err(unknown("evaluation for self-play", setup.eval, ["structure", "learned"]))
+            Err(unknown("eval", "evaluation for self-play", setup.eval, ["structure", "learned"]))
         }
         (Variant::English, _) => games_with(English, small_boards::evaluation(English, setup)?, batch, setup),
         (Variant::Russian, _) => games_with(Russian, small_boards::evaluation(Russian, setup)?, batch, setup),

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use plygrid_files::Shelf;
 use plygrid_game::{Evaluation, Side};
-use plygrid_search::Problem;
+use plygrid_search::{Problem, SetupError};
 
 pub use added::{added_games, register_game, register_ruleset};
 pub use calculations::{Calculation, describe_sequence};
@@ -79,6 +79,15 @@ impl Setup<'_> {
         self.shelf.cloned().unwrap_or_default()
     }
 
+    /// Fails if it has an option that only combinatorial games take.
+    fn refuse_combinatorial_options(&self, game: &str) -> Result<(), SetupError> {
+        let cause =
+            format_args!("--first, --misere and all_moves in one job are for combinatorial games, not for {game}");
+        SetupError::unless(self.first.is_none(), "first", cause)?;
+        SetupError::unless(!self.misere, "misere", cause)?;
+        SetupError::unless(!self.all_moves, "all_moves", cause)
+    }
+
     /// The files that the problem reads from its shelf.
     pub fn files(&self) -> Vec<String> {
         endings::files(self).into_iter().chain((!self.weights.is_empty()).then(|| self.weights.into())).collect()
@@ -89,11 +98,6 @@ impl Setup<'_> {
         Vec::from_iter(matches!(self.calculation, Some(Calculation::Table)).then(|| self.position.into()))
     }
 }
-
-/// What is wrong with a [`Setup`], and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SetupError(String);
 
 type Loaded = Result<Arc<dyn Problem>, SetupError>;
 
@@ -128,9 +132,9 @@ pub fn evaluators() -> String {
     format!("{draughts} {} {}", plygrid_chess::Material.identity(), plygrid_solver::VERSION)
 }
 
-fn check_length(what: &str, text: &str, limit: usize) -> Result<(), SetupError> {
-    let too_long = || SetupError(format!("the text of the {what} is {} bytes long; the limit is {limit}", text.len()));
-    if text.len() > limit { Err(too_long()) } else { Ok(()) }
+fn check_length(field: &'static str, text: &str, limit: usize) -> Result<(), SetupError> {
+    let cause = format_args!("the text of the {field} is {} bytes long; the limit is {limit}", text.len());
+    SetupError::unless(text.len() <= limit, field, cause)
 }
 
 /// The text before the colon.
@@ -153,7 +157,7 @@ pub fn play_moves(moves: &str, mut play: impl FnMut(&str) -> Result<(), String>)
     (1..).zip(moves).try_for_each(|(number, text)| {
         play(text).map_err(|cause| {
             let text: String = text.chars().take(80).collect();
-            SetupError(format!("cannot play move {number}, {text:?}: {cause}"))
+            SetupError::new("moves", format!("cannot play move {number}, {text:?}: {cause}"))
         })
     })
 }

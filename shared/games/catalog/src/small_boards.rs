@@ -26,7 +26,7 @@ pub(crate) fn evaluation<V: Rules>(rules: V, setup: &Setup) -> Result<SmallBoard
         "placement" => Ok(SmallBoard::placement(rules)),
         "structure" => Ok(SmallBoard::structure(rules)),
         "learned" | "" => Ok(SmallBoard::learned(rules, learning::weights(rules.variant(), setup)?)),
-        _ => Err(unknown("evaluation", setup.eval, EVALUATIONS)),
+        _ => Err(unknown("eval", "evaluation", setup.eval, EVALUATIONS)),
     }
 }
 

@@ -21,7 +21,10 @@ fn puzzle(setup: &Setup) -> Loaded {
     let (contest, situation) = read_situation(setup)?;
     let most = [LEFT, RIGHT].map(|side| contest.count_moves(&contest.with_turn(&situation, side))).into_iter().max();
     if let Some(count) = most.filter(|&count| count > Puzzle::MAX_MOVES) {
-        return Err(SetupError(format!("the position has {count} moves; the limit is {}", Puzzle::MAX_MOVES)));
+        return Err(SetupError::new(
+            "position",
+            format!("the position has {count} moves; the limit is {}", Puzzle::MAX_MOVES),
+        ));
     }
     // Once moves have been played, it is somebody's turn.
     let first = (setup.first.is_some() || !setup.moves.trim().is_empty()).then_some(situation.mover);
@@ -44,7 +47,7 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
     check_length("position", whole, MAX_POSITION_BYTES)?;
     let explain = |fault: Fault, example: Option<&str>| {
         let example = example.map_or(String::new(), |example| format!("; an example is {example}"));
-        SetupError(format!("bad position at column {}: {}{example}", fault.column(whole), fault.cause))
+        SetupError::new("position", format!("bad position at column {}: {}{example}", fault.column(whole), fault.cause))
     };
     let (texts, mut readings, mut count) = (summands(whole), Vec::new(), 0);
     for &summand in &texts {
@@ -59,7 +62,10 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
         }
         readings.push(reading);
     }
-    Contest::new(readings, is_misere).map_err(|(place, reason)| explain(Fault::at(texts[place], reason), None))
+    let field = if is_misere { "misere" } else { "position" };
+    let refuse =
+        |(place, reason): (usize, String)| SetupError { field, ..explain(Fault::at(texts[place], reason), None) };
+    Contest::new(readings, is_misere).map_err(refuse)
 }
 
 /// `None` unless the game is combinatorial.
@@ -86,7 +92,9 @@ pub fn read_heaps(text: &str) -> Result<Vec<Heap>, SetupError> {
         let (name, size) = (rules.name(), rules.write(position).parse().ok());
         let octal = || Some(Heap::Octal(octal_code(&name)?, size?));
         let heap = if name == "nim" { size.map(Heap::Nim) } else { octal() };
-        heap.ok_or_else(|| SetupError(format!("{name} is not a heap game; an example is octal/0.77:5,6 + nim:2")))
+        heap.ok_or_else(|| {
+            SetupError::new("position", format!("{name} is not a heap game; an example is octal/0.77:5,6 + nim:2"))
+        })
     };
     situation.summands.iter().map(heap).collect()
 }

@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 use plygrid_game::score::loss_at;
 use plygrid_game::{Evaluation, Game, Key, MoveIndex, Score, Side};
 
-use crate::draughts::{erase, refuse_combinatorial_options};
+use crate::draughts::erase;
 use crate::{Loaded, Setup, SetupError};
 
 pub(crate) const NAME: &str = "synthetic";
@@ -121,9 +121,10 @@ impl Evaluation<Tree> for Tree {
 }
 
 pub(crate) fn load(setup: &Setup) -> Loaded {
-    refuse_combinatorial_options(setup, "a synthetic tree")?;
+    setup.refuse_combinatorial_options("a synthetic tree")?;
     let text = setup.position.split_once(':').map_or("", |(_, text)| text);
-    let (tree, node) = text::read(text).map_err(|cause| SetupError(format!("bad position: {cause}")))?;
+    let (tree, node) =
+        text::read(text).map_err(|cause| SetupError::new("position", format!("bad position: {cause}")))?;
     erase(tree, tree, node, &Setup { selective: false, ..*setup })
 }
 

@@ -7,14 +7,14 @@ use parking_lot::Mutex;
 use tonic::service::Interceptor;
 use tonic::{Request, Status};
 
-use plygrid_proto::Token;
+use crate::{Token, busy};
 
 /// Requests a second that one service accepts, and the most that may come at once.
-pub(super) const REQUEST_RATE: u32 = 5000;
+const REQUEST_RATE: u32 = 5000;
 
 /// Checks a service's bearer token and its request rate.
 #[derive(Clone)]
-pub(super) struct Gate {
+pub struct Gate {
     token: Option<Token>,
     role: &'static str,
     /// When the requests so far would have been served, at the full rate.
@@ -22,32 +22,31 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    pub(super) fn new(token: Option<Token>, role: &'static str) -> Gate {
+    /// `role` names the token in a refusal. With no token it admits anyone.
+    pub fn new(token: Option<Token>, role: &'static str) -> Gate {
         Gate { token, role, served_until: Arc::new(Mutex::new(Instant::now())) }
     }
 
     /// `authorization` is the header's value.
-    pub(super) fn admits(&self, authorization: Option<&[u8]>) -> bool {
+    pub fn admits(&self, authorization: Option<&[u8]>) -> bool {
         self.token.as_ref().is_none_or(|token| token.is_shown_in(authorization))
     }
 
     /// Lets through whoever either gate would. A refusal is this one's.
-    pub(super) fn or(mut self, mut other: Gate) -> impl Interceptor + Clone {
+    pub fn or(mut self, mut other: Gate) -> impl Interceptor + Clone {
         move |request: Request<()>| {
-            let is_other = other.admits(request.metadata().get("authorization").map(|value| value.as_bytes()));
-            if is_other { other.call(request) } else { self.call(request) }
+            if other.admits(authorization(&request)) { other.call(request) } else { self.call(request) }
         }
     }
 
-    pub(super) fn check(&self, authorization: Option<&[u8]>) -> Result<(), Status> {
+    /// Admits and counts one request.
+    pub fn check(&self, authorization: Option<&[u8]>) -> Result<(), Status> {
         // The token comes first, so that strangers cannot use up the rate.
         if !self.admits(authorization) {
             return Err(Status::unauthenticated(format!("the {} token is missing or wrong", self.role)));
         }
         if !self.has_room(Instant::now()) {
-            return Err(Status::resource_exhausted(format!(
-                "more than {REQUEST_RATE} requests a second; try again shortly"
-            )));
+            return Err(busy(format!("more than {REQUEST_RATE} requests a second")));
         }
         Ok(())
     }
@@ -63,9 +62,14 @@ impl Gate {
     }
 }
 
+/// The value of a call's `authorization` header.
+pub fn authorization<T>(request: &Request<T>) -> Option<&[u8]> {
+    request.metadata().get("authorization").map(|value| value.as_bytes())
+}
+
 impl Interceptor for Gate {
     fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
-        self.check(request.metadata().get("authorization").map(|value| value.as_bytes())).map(|()| request)
+        self.check(authorization(&request)).map(|()| request)
     }
 }
 

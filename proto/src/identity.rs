@@ -1,4 +1,4 @@
-//! The certificate with which a coordinator serves both of its ports.
+//! The certificate with which a coordinator or a worker serves its ports.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -34,7 +34,7 @@ impl Identity {
     }
 
     /// For a port that speaks one protocol, by its name in ALPN.
-    pub(super) fn acceptor(&self, protocol: &str) -> TlsAcceptor {
+    pub(crate) fn acceptor(&self, protocol: &str) -> TlsAcceptor {
         let mut config = self.0.clone();
         config.alpn_protocols = vec![protocol.into()];
         TlsAcceptor::from(Arc::new(config))
