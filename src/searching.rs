@@ -11,7 +11,7 @@ use plygrid_tables::MAX_PIECES_IN_PARTS;
 use crate::failure::Failure;
 use crate::options::{self, LatencyOptions, StoreOptions};
 use crate::process::interruptibly;
-use crate::target::TargetOptions;
+use crate::target::{CALCULATION_TABLE_BYTES, TargetOptions};
 
 #[derive(Args)]
 pub(crate) struct SearchOptions {
@@ -119,6 +119,11 @@ impl SearchOptions {
             None => "--data DIR would have kept its work",
         };
         Err(Failure::Failed(format!("the search was interrupted with nothing proved; {advice}")))
+    }
+
+    /// For jobs that have tables of their own: gives `--table` to those, and next to nothing to an embedded cluster.
+    pub(crate) fn take_table_bytes(&mut self) -> u64 {
+        std::mem::replace(&mut self.store.table, CALCULATION_TABLE_BYTES)
     }
 
     pub(crate) fn table_bytes(&self) -> u64 {

@@ -189,6 +189,15 @@ fn a_file_of_games_may_be_larger_than_the_memory() {
 }
 
 #[test]
+fn many_small_searches_stay_within_the_limit() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("problems.pdn");
+    std::fs::write(&file, "1. 32-28 19-23 2. 28x19 14x23 3. 37-32 *\n".repeat(15)).unwrap();
+    let checked = fits(&format!("check {} --nodes 1k --table-pieces 0 --workers 2", file.display()));
+    assert_eq!(checked["problems"].as_array().unwrap().len(), 15);
+}
+
+#[test]
 fn embedded_workers_must_fit() {
     fits(&format!("solve {MIDDLE} --exact --nodes 5M --workers 10"));
     let (status, _, said) = bounded("solve start --depth 1 --workers 64");

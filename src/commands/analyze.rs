@@ -78,7 +78,7 @@ pub(crate) fn run(mut options: Options, files: &Files, output: Output) -> Result
             game.warnings.iter().chain(&game.error).for_each(|fault| note(&format!("warning: {fault}")));
             bad.add(game.error.as_ref());
         })?;
-    let written = search_all(&mut analysis, &options.search, files).and_then(|()| {
+    let written = search_all(&mut analysis, &mut options.search, files).and_then(|()| {
         for (path, format) in options.out.iter().zip(formats) {
             write_file_with(path, |out| format(&mut analysis, out))?;
         }
@@ -95,7 +95,7 @@ pub(crate) fn run(mut options: Options, files: &Files, output: Output) -> Result
     analysis.failure().map_or_else(|| bad.status(file), failed)
 }
 
-fn search_all(analysis: &mut Analysis, search: &SearchOptions, files: &Files) -> Result<(), Failure> {
+fn search_all(analysis: &mut Analysis, search: &mut SearchOptions, files: &Files) -> Result<(), Failure> {
     let (earlier, all) = analysis.progress();
     note(&match earlier {
         0 => format!("analysing {all} positions"),
@@ -114,5 +114,6 @@ fn search_all(analysis: &mut Analysis, search: &SearchOptions, files: &Files) ->
             noted_at = Instant::now();
         }
     };
-    search.with_session(files, |session| analysis.search(session, search.table_bytes(), &Progress::hidden(), advance))
+    let table_bytes = search.take_table_bytes();
+    search.with_session(files, |session| analysis.search(session, table_bytes, &Progress::hidden(), advance))
 }

@@ -12,6 +12,8 @@ use crate::{Embedded, EmbeddedPlan, Files, Interrupt, RunError};
 
 /// A batch keeps this many jobs at the coordinator, or two a thread, which leaves room in its queue for other users.
 const JOBS_IN_FLIGHT: usize = 64;
+/// What an embedded cluster holds for a job in flight, at its coordinator and its workers, beside any claim.
+const BYTES_PER_JOB: usize = 4 << 20;
 /// One thread keeps up with the messages of this many workers.
 const WORKERS_PER_MESSENGER: usize = 4;
 /// A search may never end, so its advice waits no longer than this.
@@ -195,7 +197,8 @@ impl Session {
             }
             listen(event)
         };
-        let in_flight = JOBS_IN_FLIGHT.max(2 * self.threads);
+        let fitting = if self.embedded.is_some() { plygrid_memory::room() / BYTES_PER_JOB } else { usize::MAX };
+        let in_flight = JOBS_IN_FLIGHT.max(2 * self.threads).min(fitting.max(self.threads));
         self.runtime.block_on(self.runner.run(items, in_flight, &self.interrupt, listen))
     }
 }

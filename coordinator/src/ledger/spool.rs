@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use redb::{BackendError, StorageBackend};
 use tempfile::SpooledTempFile;
 
-const MEMORY_BYTES: usize = 8 << 20;
+const MEMORY_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct Spool(Mutex<SpooledTempFile>);
