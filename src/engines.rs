@@ -3,6 +3,8 @@
 use clap::Args;
 use plygrid_protocols::hub::EngineCommand;
 
+use crate::failure::{Failure, expected};
+
 /// An empty variable offers nothing.
 type Offer = Option<(String, EngineCommand)>;
 
@@ -13,13 +15,13 @@ pub(crate) struct EngineOptions {
     offer_engine: Vec<Offer>,
 }
 
-fn offer(text: &str) -> Result<Offer, String> {
+fn offer(text: &str) -> Result<Offer, Failure> {
     if text.trim().is_empty() {
         return Ok(None);
     }
-    let (name, command) = text.split_once('=').ok_or("expected NAME=COMMAND, such as scan=/opt/scan/scan")?;
-    plygrid_proto::check_engine_name(name.trim()).map_err(|error| error.cause)?;
-    Ok(Some((name.trim().into(), command.trim().parse()?)))
+    let (name, command) = text.split_once('=').ok_or_else(|| expected("NAME=COMMAND, such as scan=/opt/scan/scan"))?;
+    plygrid_proto::check_engine_name(name.trim())?;
+    Ok(Some((name.trim().into(), command.trim().parse().map_err(Failure::bad)?)))
 }
 
 impl EngineOptions {

@@ -10,3 +10,8 @@ pub(crate) fn exit_status(failure: &Failure) -> u8 {
 pub(crate) fn job_failure(cause: String, is_bad_rules: bool) -> Failure {
     if is_bad_rules { Failure::BadInput(cause) } else { Failure::Failed(cause) }
 }
+
+/// Refuses an option's value.
+pub(crate) fn expected(form: &str) -> Failure {
+    Failure::BadInput(format!("expected {form}"))
+}

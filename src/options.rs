@@ -11,45 +11,52 @@ use plygrid_store::{Disk, MIN_DISK_BYTES};
 use plygrid_time::{Clock, Tariff};
 
 use crate::access::AccessOptions;
-use crate::failure::Failure;
+use crate::failure::{Failure, expected};
 use crate::output::note;
 
 pub(crate) const LOCAL_CLUSTER: &str = "http://127.0.0.1:7420";
 
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
-    humantime::parse_duration(text.trim())
-        .map_err(|_| "expected a duration with its unit, such as 100us, 1.5ms or 5s".into())
+pub(crate) fn duration(text: &str) -> Result<Duration, Failure> {
+    humantime::parse_duration(text.trim()).map_err(|_| expected("a duration with its unit, such as 100us, 1.5ms or 5s"))
 }
 
-pub(crate) fn size(text: &str) -> Result<u64, String> {
+pub(crate) fn size(text: &str) -> Result<u64, Failure> {
     let size = text.parse::<bytesize::ByteSize>().ok().filter(|_| text.ends_with(char::is_alphabetic));
-    size.map(|size| size.as_u64()).ok_or_else(|| "expected a size with its unit, such as 256MiB or 2GiB".into())
+    size.map(|size| size.as_u64()).ok_or_else(|| expected("a size with its unit, such as 256MiB or 2GiB"))
 }
 
-pub(crate) fn table_size(text: &str) -> Result<u64, String> {
-    size(text).and_then(|bytes| if bytes < 64 << 10 { Err("a table needs at least 64KiB".into()) } else { Ok(bytes) })
+pub(crate) fn table_size(text: &str) -> Result<u64, Failure> {
+    Some(size(text)?).filter(|&bytes| bytes >= 64 << 10).ok_or_else(|| Failure::bad("a table needs at least 64KiB"))
 }
 
-pub(crate) fn disk_size(text: &str) -> Result<u64, String> {
-    let too_small = || format!("the store needs at least {}MiB", MIN_DISK_BYTES >> 20);
-    size(text).and_then(|bytes| if bytes < MIN_DISK_BYTES { Err(too_small()) } else { Ok(bytes) })
+pub(crate) fn disk_size(text: &str) -> Result<u64, Failure> {
+    let too_small = || Failure::BadInput(format!("the store needs at least {}MiB", MIN_DISK_BYTES >> 20));
+    Some(size(text)?).filter(|&bytes| bytes >= MIN_DISK_BYTES).ok_or_else(too_small)
 }
 
 /// A whole number, written plainly or as `1_000_000`, `1e6` or `1M`.
-pub(crate) fn count(text: &str) -> Result<u64, String> {
+pub(crate) fn count(text: &str) -> Result<u64, Failure> {
     let text = text.replace('_', "");
     let units = [(['k', 'K'], 1e3), (['m', 'M'], 1e6), (['g', 'G'], 1e9)];
     let (digits, unit) =
         units.into_iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit))).unwrap_or((&text, 1.0));
     let number = digits.parse::<f64>().ok().map(|number| number * unit).filter(|number| (1.0..1e19).contains(number));
-    number.map(|number| number as u64).ok_or_else(|| "expected a count of at least 1, such as 500000 or 20M".into())
+    number.map(|number| number as u64).ok_or_else(|| expected("a count of at least 1, such as 500000 or 20M"))
+}
+
+/// Takes such a count, up to a limit.
+pub(crate) fn count_up_to(most: usize, unit: &'static str) -> impl Fn(&str) -> Result<usize, Failure> + Clone {
+    move |text| {
+        let count = usize::try_from(count(text)?).ok().filter(|&count| count <= most);
+        count.ok_or_else(|| Failure::BadInput(format!("the limit is {most} {unit}")))
+    }
 }
 
 /// A share from 0 to 1, written as a percentage.
-pub(crate) fn percentage(text: &str) -> Result<f64, String> {
+pub(crate) fn percentage(text: &str) -> Result<f64, Failure> {
     let percent = text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
     let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
-    percent.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage from 0% to 100%".into())
+    percent.map(|percent| percent / 100.0).ok_or_else(|| expected("a percentage from 0% to 100%"))
 }
 
 pub(crate) fn micros(duration: Duration) -> u64 {
@@ -218,8 +225,8 @@ impl PaceOptions {
     }
 }
 
-fn pace(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|fraction| (0.001..=1.0).contains(fraction)).ok_or_else(|| "expected 0.001 to 1".into())
+fn pace(text: &str) -> Result<f64, Failure> {
+    text.parse().ok().filter(|fraction| (0.001..=1.0).contains(fraction)).ok_or_else(|| expected("0.001 to 1"))
 }
 
 #[derive(Args)]

@@ -12,7 +12,7 @@ use plygrid_run::Files;
 use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES};
 
 use crate::access::{self, AccessOptions};
-use crate::failure::Failure;
+use crate::failure::{Failure, expected};
 use crate::options::{self, count, duration, micros, table_size};
 
 /// Found beside the program, for clients that can pass no argument.
@@ -27,12 +27,11 @@ const VARIABLES: [(&str, &str); 5] = [
 ];
 const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, latency, scheduler, store, grain, cluster, token-file, tls-ca";
 
-fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) -> Result<(), String> {
+fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) -> Result<(), Failure> {
     let Settings { search, limits, credentials, files, .. } = settings;
-    let cause = |failure: Failure| failure.to_string();
     match key.to_ascii_lowercase().as_str() {
         "eval" => search.eval = value.into(),
-        "weights" => search.weights = files.read_weights(Path::new(value)).map_err(cause)?,
+        "weights" => search.weights = files.read_weights(Path::new(value))?,
         "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
         "tables" => search.tables = Some(tables(value, variants, files)?),
@@ -49,9 +48,9 @@ fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) ->
         "store" => search.set_store(store(value)?),
         "grain" => search.grain = count(value)?,
         "cluster" => settings.cluster = Some(value.to_owned()).filter(|url| !url.is_empty()),
-        "token-file" => credentials.token = access::token(Some(Path::new(value)), "").map_err(cause)?,
-        "tls-ca" => credentials.authority = Some(access::read_pem(Path::new(value)).map_err(cause)?),
-        _ => return Err(format!("there is no such setting; choose from {KEYS}")),
+        "token-file" => credentials.token = access::token(Some(Path::new(value)), "")?,
+        "tls-ca" => credentials.authority = Some(access::read_pem(Path::new(value))?),
+        _ => return Err(Failure::BadInput(format!("there is no such setting; choose from {KEYS}"))),
     }
     Ok(())
 }
@@ -61,10 +60,10 @@ fn built_tables(variants: &[Variant], most: u32, files: &Files) -> u32 {
     variants.iter().map(|&variant| plygrid_player::built_tables(variant, most, files)).max().unwrap_or(0)
 }
 
-fn tables(text: &str, variants: &[Variant], files: &Files) -> Result<u32, String> {
+fn tables(text: &str, variants: &[Variant], files: &Files) -> Result<u32, Failure> {
     let pieces = if text == "0" { 0 } else { up_to(text, MAX_PIECES_IN_PARTS as usize)? as u32 };
     let rules = if let [variant] = variants { format!(" --variant {}", variant.name()) } else { String::new() };
-    let missing = || format!("some are missing; run plygrid tables build --pieces {pieces}{rules}");
+    let missing = || Failure::BadInput(format!("some are missing; run plygrid tables build --pieces {pieces}{rules}"));
     if pieces < 2 || built_tables(variants, pieces, files) == pieces { Ok(pieces) } else { Err(missing()) }
 }
 
@@ -81,36 +80,36 @@ pub(crate) fn defaults(variants: &[Variant], files: &Files) -> Settings {
     }
 }
 
-fn scheduler(text: &str) -> Result<&'static str, String> {
+fn scheduler(text: &str) -> Result<&'static str, Failure> {
     let names = plygrid_run::scheduler_names();
     let known = names.iter().find(|name| name.eq_ignore_ascii_case(text));
-    known.copied().ok_or_else(|| format!("expected one of {}", names.join(", ")))
+    known.copied().ok_or_else(|| expected(&format!("one of {}", names.join(", "))))
 }
 
-fn store(text: &str) -> Result<StoreMode, String> {
+fn store(text: &str) -> Result<StoreMode, Failure> {
     let mode = options::STORES.into_iter().find(|mode| mode.0.eq_ignore_ascii_case(text));
-    mode.map(|mode| mode.1).ok_or_else(|| "expected replicated, blocking or off".into())
+    mode.map(|mode| mode.1).ok_or_else(|| expected("replicated, blocking or off"))
 }
 
 /// A key alone turns it on.
-fn switch(text: &str) -> Result<bool, String> {
+fn switch(text: &str) -> Result<bool, Failure> {
     match text.to_ascii_lowercase().as_str() {
         "" | "true" | "yes" | "on" | "1" => Ok(true),
         "false" | "no" | "off" | "0" => Ok(false),
-        _ => Err("expected true or false".into()),
+        _ => Err(expected("true or false")),
     }
 }
 
-fn up_to(text: &str, most: usize) -> Result<usize, String> {
-    text.parse().ok().filter(|number| (1..=most).contains(number)).ok_or_else(|| format!("expected 1 to {most}"))
+fn up_to(text: &str, most: usize) -> Result<usize, Failure> {
+    text.parse().ok().filter(|number| (1..=most).contains(number)).ok_or_else(|| expected(&format!("1 to {most}")))
 }
 
 /// The time for a game, and perhaps an increment: `5m` or `1s+50ms`.
-pub(crate) fn clock(text: &str) -> Result<Clock, String> {
+pub(crate) fn clock(text: &str) -> Result<Clock, Failure> {
     let (left, increment) =
         text.split_once('+').map_or((text, Ok(Duration::ZERO)), |(left, more)| (left, duration(more)));
     let clock = duration(left).ok().zip(increment.ok()).map(|(left, increment)| Clock { left, increment, moves: None });
-    clock.filter(|&clock| clock != Clock::default()).ok_or_else(|| "expected a clock such as 5m or 1s+50ms".into())
+    clock.filter(|&clock| clock != Clock::default()).ok_or_else(|| expected("a clock such as 5m or 1s+50ms"))
 }
 
 fn set_pair(settings: &mut Settings, variants: &[Variant], pair: &str, place: &str) -> Result<(), Failure> {

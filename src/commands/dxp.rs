@@ -10,7 +10,7 @@ use plygrid_protocols::dxp::{DEFAULT_PORT, Link, Reason, writable_time};
 use plygrid_run::{Files, Interrupt};
 use serde_json::json;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, expected};
 use crate::options;
 use crate::output::{Output, note};
 use crate::process::interruptibly;
@@ -40,7 +40,7 @@ pub(crate) struct Options {
 }
 
 /// `HOST:PORT`, of which either can be left out.
-pub(super) fn address(text: &str) -> Result<String, String> {
+pub(super) fn address(text: &str) -> Result<String, Failure> {
     let text = text.trim();
     let (host, port) = match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
         Some(both) => both,
@@ -48,7 +48,7 @@ pub(super) fn address(text: &str) -> Result<String, String> {
         None => (text, ""),
     };
     let port = if port.is_empty() { Ok(DEFAULT_PORT) } else { port.parse() };
-    let port = port.map_err(|_| "expected HOST:PORT, with a port up to 65535")?;
+    let port = port.map_err(|_| expected("HOST:PORT, with a port up to 65535"))?;
     Ok(format!("{}:{port}", if host.is_empty() { "127.0.0.1" } else { host }))
 }
 
@@ -110,7 +110,7 @@ fn play(options: &Options, files: &Files, interrupt: &Interrupt, games: &mut Vec
     if let Some(address) = &options.connect {
         return session(Link::connect(address).map_err(Failure::failed)?).map_err(Failure::Failed);
     }
-    let address = options.listen.clone().map_or_else(|| address(""), Ok).map_err(Failure::BadInput)?;
+    let address = options.listen.clone().map_or_else(|| address(""), Ok)?;
     let cannot_listen = |error| Failure::Failed(format!("cannot listen at {address}: {error}"));
     let listener = TcpListener::bind(&address).map_err(cannot_listen)?;
     listener.set_nonblocking(true).map_err(cannot_listen)?;

@@ -18,7 +18,7 @@ use plygrid_protocols::hub::EngineCommand;
 use plygrid_protocols::{Clock, Limits};
 use plygrid_run::{Files, Interrupt, Observer};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, expected};
 use crate::output::{Output, note};
 use crate::process::interruptibly;
 use crate::progress::Progress;
@@ -115,16 +115,14 @@ struct LimitOptions {
     max_moves: Option<u32>,
 }
 
-fn parameter(text: &str) -> Result<(String, String), String> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or_else(|| "expected NAME=VALUE".into())
+fn parameter(text: &str) -> Result<(String, String), Failure> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or_else(|| expected("NAME=VALUE"))
 }
 
-fn sprt(text: &str) -> Result<Sprt, String> {
+fn sprt(text: &str) -> Result<Sprt, Failure> {
     let elo = |text: &str| text.trim().parse().ok().filter(|elo: &f64| elo.abs() <= 1000.0);
     let bounds = text.split_once(',').and_then(|(low, high)| Some(Sprt { low: elo(low)?, high: elo(high)? }));
-    bounds
-        .filter(|sprt| sprt.low < sprt.high)
-        .ok_or_else(|| "expected two rising differences in Elo, such as 0,15".into())
+    bounds.filter(|sprt| sprt.low < sprt.high).ok_or_else(|| expected("two rising differences in Elo, such as 0,15"))
 }
 
 /// With the costs in a file, or the reference cluster's.
@@ -189,7 +187,7 @@ impl Options {
                 .map(super::dxp::address)
                 .collect::<Result<_, _>>()
                 .map(Opponent::Dxp)
-                .map_err(|cause| bad(&cause)),
+                .map_err(|cause| bad(&cause.to_string())),
             "self" => self.side(text, "--opponent", files).map(Opponent::Ourselves),
             _ => Err(bad("expected hub:COMMAND, dxp:HOST:PORT or self:KEY=VALUE,..")),
         }

@@ -34,7 +34,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=5))]
     digits: Option<u32>,
     /// Compute at most this many heaps; a proved period ends the run sooner
-    #[arg(long, value_name = "N", value_parser = heaps, default_value = "100k")]
+    #[arg(long, value_name = "N", value_parser = options::count_up_to(MAX_HEAPS, "heaps"), default_value = "100k")]
     heaps: usize,
     /// For one code: how many values to print
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10_000_000), conflicts_with_all = ["workers", "cluster"])]
@@ -49,11 +49,6 @@ pub(crate) struct Options {
     resume: ResumeOption,
     #[command(flatten)]
     target: TargetOptions,
-}
-
-fn heaps(text: &str) -> Result<usize, String> {
-    let heaps = usize::try_from(options::count(text)?).ok().filter(|&heaps| heaps <= MAX_HEAPS);
-    heaps.ok_or_else(|| format!("the limit is {MAX_HEAPS} heaps"))
 }
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {

@@ -26,7 +26,7 @@ pub(crate) enum Action {
         #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u16).range(1..=MAX_ORACLE_HEAP as i64))]
         heaps: u16,
         /// Stop if the addition table would need more entries than this, at most 100k [default: 20k]
-        #[arg(long, value_name = "N", value_parser = table_entries)]
+        #[arg(long, value_name = "N", value_parser = options::count_up_to(MAX_TABLE_ENTRIES, "entries"))]
         table_entries: Option<usize>,
         /// Stop after this much work, roughly in table look-ups [default: 4G]
         #[arg(long, value_name = "N", value_parser = options::count)]
@@ -61,11 +61,6 @@ pub(crate) enum Action {
         #[command(flatten)]
         target: Box<TargetOptions>,
     },
-}
-
-fn table_entries(text: &str) -> Result<usize, String> {
-    let entries = usize::try_from(options::count(text)?).ok().filter(|&entries| entries <= MAX_TABLE_ENTRIES);
-    entries.ok_or_else(|| format!("the limit is {MAX_TABLE_ENTRIES} entries"))
 }
 
 pub(crate) fn run(action: Action, files: &Files, output: Output) -> Result<(), Failure> {

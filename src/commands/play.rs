@@ -123,15 +123,13 @@ impl Game {
         }
     }
 
-    fn read(&self, text: &str) -> Result<String, String> {
+    fn read(&self, text: &str) -> Result<String, Failure> {
         if text.contains([' ', '\t', ',']) || text.ends_with('.') {
-            return Err("Type one move.".into());
+            return Err(Failure::bad("Type one move."));
         }
         let spec = self.spec();
-        JobSpec { moves: format!("{} {text}", spec.moves), ..spec }
-            .load()
-            .map(|_| text.into())
-            .map_err(|error| error.cause)
+        JobSpec { moves: format!("{} {text}", spec.moves), ..spec }.load()?;
+        Ok(text.into())
     }
 
     /// The best move, or any if none wins or the time runs out.
@@ -148,7 +146,7 @@ impl Game {
         diagram: &str,
         legal: &[String],
         hint: impl Fn(&Game) -> Result<String, Failure>,
-        read: impl Fn(&Game, &str) -> Result<String, String>,
+        read: impl Fn(&Game, &str) -> Result<String, Failure>,
     ) -> Result<Reply, Failure> {
         self.output.converse(&format!("\n{}\nYour move:", diagram.trim_end()))?;
         loop {
@@ -174,7 +172,7 @@ impl Game {
                     }
                     None => "You have made no move.".into(),
                 },
-                (_, Err(cause)) => cause,
+                (_, Err(cause)) => cause.to_string(),
             };
             self.output.converse(&reply)?;
         }

@@ -34,8 +34,9 @@ pub(crate) struct VariantOption {
     pub(crate) variant: Option<Variant>,
 }
 
-pub(super) fn variant(name: &str) -> Result<Variant, String> {
-    Variant::named(name).ok_or_else(|| format!("choose from {}", Variant::ALL.map(Variant::name).join(", ")))
+pub(super) fn variant(name: &str) -> Result<Variant, Failure> {
+    Variant::named(name)
+        .ok_or_else(|| Failure::BadInput(format!("choose from {}", Variant::ALL.map(Variant::name).join(", "))))
 }
 
 /// Counts the bad games of a file, for the exit status.

@@ -43,7 +43,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "FILE", conflicts_with = "detach")]
     proof: Option<PathBuf>,
     /// The most positions in that proof, up to 50M; each takes about 150 bytes of memory
-    #[arg(long, value_name = "N", value_parser = proof_limit, default_value = "5M", requires = "proof")]
+    #[arg(long, value_name = "N", value_parser = options::count_up_to(plygrid_proof::MAX_POSITIONS, "positions"), default_value = "5M", requires = "proof")]
     proof_limit: usize,
     /// Make that proof play every line out, with no step from game theory; it is then far larger
     #[arg(long, requires = "proof")]
@@ -71,11 +71,6 @@ pub(crate) struct Options {
     engine: Option<String>,
     #[command(flatten)]
     search: SearchOptions,
-}
-
-fn proof_limit(text: &str) -> Result<usize, String> {
-    let limit = usize::try_from(options::count(text)?).ok().filter(|&limit| limit <= plygrid_proof::MAX_POSITIONS);
-    limit.ok_or_else(|| format!("the limit is at most {}", plygrid_proof::MAX_POSITIONS))
 }
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {

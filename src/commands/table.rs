@@ -7,7 +7,7 @@ use plygrid_analysis::tabulation::{Entry, Range, Tabulation};
 use plygrid_run::Files;
 use serde_json::json;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, expected};
 use crate::options::{ResumeOption, TurnOptions, choice};
 use crate::output::Output;
 use crate::progress::Progress;
@@ -51,15 +51,15 @@ pub(crate) struct Options {
     search: SearchOptions,
 }
 
-fn range(text: &str) -> Result<Range, String> {
+fn range(text: &str) -> Result<Range, Failure> {
     let (first, last) =
         text.split_once("..=").or(text.split_once("..")).or(text.split_once('-')).unwrap_or((text, text));
     let range = first.trim().parse().ok().zip(last.trim().parse().ok()).map(|(first, last)| first..=last);
-    range.filter(|range| !range.is_empty()).ok_or_else(|| "expected a size, or a rising range such as 2..8".into())
+    range.filter(|range| !range.is_empty()).ok_or_else(|| expected("a size, or a rising range such as 2..8"))
 }
 
-fn named_range(text: &str) -> Result<(String, Range), String> {
-    let (name, values) = text.split_once('=').ok_or("expected a name and its values, such as n=5..20")?;
+fn named_range(text: &str) -> Result<(String, Range), Failure> {
+    let (name, values) = text.split_once('=').ok_or_else(|| expected("a name and its values, such as n=5..20"))?;
     Ok((name.trim().into(), range(values)?))
 }
 

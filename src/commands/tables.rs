@@ -98,7 +98,7 @@ fn build_all(variant: Variant, wanted: Vec<Slice>, session: &Session, output: Ou
     let shelf = session.files().shelf();
     let started = Instant::now();
     let before = Inventory::at(session, variant)?;
-    before.faults().for_each(|fault| note(fault));
+    before.faults().for_each(|fault| note(&fault.to_string()));
     let missing = session.missing_tables(wanted)?;
     if before.is_local && !missing.is_empty() {
         shelf.check_writable().map_err(|error| Failure::Failed(format!("{error}; name a folder with --tables")))?;

@@ -40,9 +40,11 @@ pub(crate) struct Options {
     target: TargetOptions,
 }
 
-fn games(text: &str) -> Result<u64, String> {
+fn games(text: &str) -> Result<u64, Failure> {
     let count = Some(options::count(text)?).filter(|count| (plygrid_training::LEAST_GAMES..=MAX_GAMES).contains(count));
-    count.ok_or_else(|| format!("a generation has {} to {MAX_GAMES} games", plygrid_training::LEAST_GAMES))
+    count.ok_or_else(|| {
+        Failure::BadInput(format!("a generation has {} to {MAX_GAMES} games", plygrid_training::LEAST_GAMES))
+    })
 }
 
 pub(crate) fn run(options: &Options, files: &Files, output: Output) -> Result<(), Failure> {

@@ -24,11 +24,12 @@ struct Verdict {
     moves: String,
     is_misere: bool,
     claim: String,
-    checked: Result<usize, String>,
+    checked: Result<usize, Failure>,
 }
 
 fn check_draughts(proof: DraughtsProof) -> Verdict {
-    let (claim, checked) = (proof.claim(), proof.check());
+    let claim = proof.claim();
+    let checked = proof.check().map_err(Failure::failed);
     Verdict { position: proof.position, moves: proof.moves, is_misere: false, claim, checked }
 }
 
@@ -38,8 +39,8 @@ fn check(bytes: &[u8]) -> Result<Verdict, Failure> {
         Ok(proof) => proof,
         Err(error) => {
             let text = plygrid_run::text::decode(bytes).unwrap_or_default();
-            let proof = DraughtsProof::from_text(&text).unwrap_or(Err(error.to_string()));
-            return proof.map(check_draughts).map_err(Failure::BadInput);
+            let proof = DraughtsProof::from_text(&text).ok_or_else(|| Failure::bad(error))?;
+            return proof.map(check_draughts).map_err(Failure::bad);
         }
     };
     let game = plygrid_catalog::read_sum(&proof.position, proof.is_misere);
@@ -48,7 +49,8 @@ fn check(bytes: &[u8]) -> Result<Verdict, Failure> {
     if let Err(Refutation::Shortage(shortage)) = checked {
         return Err(Failure::Failed(format!("the proof was not checked: {shortage}")));
     }
-    let (checked, claim) = (checked.map_err(|error| error.to_string()), proof.claim(&contest));
+    let checked = checked.map_err(Failure::failed);
+    let claim = proof.claim(&contest);
     Ok(Verdict { position: proof.position, moves: String::new(), is_misere: proof.is_misere, claim, checked })
 }
 
@@ -68,7 +70,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         "misere": is_misere,
         "claim": claim,
         "positions": checked.as_ref().ok(),
-        "error": checked.as_ref().err(),
+        "error": checked.as_ref().err().map(Failure::to_string),
     });
     let play = if is_misere { " under misère play" } else { "" };
     let position = if moves.is_empty() { position } else { format!("{position} after {moves}") };
@@ -79,5 +81,5 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         &json,
         &format!("Position   {}{play}\nClaim      {meaning}\nProof      {standing}", position.escape_debug()),
     )?;
-    checked.map(drop).map_err(Failure::Failed)
+    checked.map(drop)
 }

@@ -30,6 +30,34 @@ pub struct DraughtsProof {
     strategy: String,
 }
 
+/// Why a text is no proof.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Flaw {
+    #[error("its header lacks the line {0:?}")]
+    MissingLine(&'static str),
+    #[error("it has version {0:.20}, and this release reads version 1")]
+    Version(String),
+    #[error("its winner is neither White nor Black")]
+    Winner,
+    #[error("its position is not one of draughts")]
+    NotDraughts,
+    #[error("{0}")]
+    Position(String),
+    #[error("cannot play {text:.40} in {position}: {cause}")]
+    IllegalMove { text: String, position: String, cause: String },
+    #[error("{winner} has lost in {position}")]
+    Lost { winner: &'static str, position: String },
+    #[error("a draw rule applies in {0}")]
+    Drawn(String),
+    #[error("it ends too soon")]
+    EndsTooSoon,
+    #[error("it goes on after its strategy is whole")]
+    GoesOn,
+    #[error("it has more than {0} positions")]
+    TooLarge(usize),
+}
+
 fn name(side: Side) -> &'static str {
     if side == Side::First { "White" } else { "Black" }
 }
@@ -65,12 +93,14 @@ impl DraughtsProof {
         let moves = Vec::from_iter(spec.moves.split_whitespace()).join(" ");
         let (proof, mut strategy) = (DraughtsProof { position, moves, winner, strategy: String::new() }, Vec::new());
         let size = proof.walk(limit, |game, position| {
-            let chosen = search.winning_move(position).filter(|_| !interrupt.is_raised()).ok_or("it was cut short")?;
+            let chosen = if interrupt.is_raised() { None } else { search.winning_move(position) };
+            let chosen = chosen.ok_or(Flaw::EndsTooSoon)?;
             strategy.push(game.write_move(position, chosen, MoveStyle::Hub));
             Ok(chosen)
         });
+        interrupt.check()?;
         let strategy = strategy.chunks(MOVES_IN_A_LINE).map(|line| line.join(" ") + "\n").collect();
-        Ok((DraughtsProof { strategy, ..proof }, size.map_err(RunError::Failed)?))
+        Ok((DraughtsProof { strategy, ..proof }, size.map_err(RunError::failed)?))
     }
 
     /// What it sets out to show.
@@ -79,24 +109,24 @@ impl DraughtsProof {
     }
 
     /// The number of its positions, or why it proves nothing.
-    pub fn check(&self) -> Result<usize, String> {
+    pub fn check(&self) -> Result<usize, Flaw> {
         let mut words = self.strategy.split_whitespace();
         let size = self.walk(plygrid_proof::MAX_POSITIONS, |game, position| {
-            let text = words.next().ok_or("it ends too soon")?;
-            let fault = |cause| format!("cannot play {text:.40} in {}: {cause}", game.write_position(position));
+            let text = words.next().ok_or(Flaw::EndsTooSoon)?;
+            let fault = |cause| Flaw::IllegalMove { text: text.into(), position: game.write_position(position), cause };
             game.read_move(position, text).map_err(fault)
         })?;
-        if words.next().is_some() { Err("it goes on after its strategy is whole".into()) } else { Ok(size) }
+        if words.next().is_some() { Err(Flaw::GoesOn) } else { Ok(size) }
     }
 
     /// Goes depth first through every state that the loser can reach, and counts them.
     fn walk(
         &self,
         limit: usize,
-        mut choose: impl FnMut(&Draughts<Variant>, &Position) -> Result<Move, String>,
-    ) -> Result<usize, String> {
+        mut choose: impl FnMut(&Draughts<Variant>, &Position) -> Result<Move, Flaw>,
+    ) -> Result<usize, Flaw> {
         let spec = JobSpec { position: self.position.clone(), moves: self.moves.clone(), ..JobSpec::default() };
-        let unsound = || spec.load().err().map_or("its position is not one of draughts".into(), |error| error.cause);
+        let unsound = || spec.load().err().map_or(Flaw::NotDraughts, |error| Flaw::Position(error.cause));
         let (variant, mut positions) = spec.setup().draughts_game().ok_or_else(unsound)?;
         let (game, mut open) = (Draughts::of(variant, DrawRules::Fmjd), positions.split_off(positions.len() - 1));
         let earlier = Vec::from_iter(positions.iter().map(|position| game.key(position)));
@@ -109,14 +139,14 @@ impl DraughtsProof {
                 continue;
             }
             if seen.len() > limit {
-                return Err(format!("it has more than {limit} positions"));
+                return Err(Flaw::TooLarge(limit));
             }
             let (mut moves, is_winner) = (game.moves(&position), game.turn(&position) == self.winner);
-            let fault = |what: &str| Err(format!("{what} in {}", game.write_position(&position)));
+            let text = || game.write_position(&position);
             match moves.is_empty() {
-                true if is_winner => return fault(&format!("{} has lost", name(self.winner))),
+                true if is_winner => return Err(Flaw::Lost { winner: name(self.winner), position: text() }),
                 true => {}
-                false if is_repeated || game.is_drawn_by_count(&position) => return fault("a draw rule applies"),
+                false if is_repeated || game.is_drawn_by_count(&position) => return Err(Flaw::Drawn(text())),
                 false if is_winner => moves = vec![choose(&game, &position)?],
                 false => moves.sort_by_cached_key(|&legal| game.write_move(&position, legal, MoveStyle::Hub)),
             }
@@ -132,20 +162,20 @@ impl DraughtsProof {
     }
 
     /// The reverse of [`DraughtsProof::to_text`], or `None` if the text does not begin as one.
-    pub fn from_text(text: &str) -> Option<Result<DraughtsProof, String>> {
+    pub fn from_text(text: &str) -> Option<Result<DraughtsProof, Flaw>> {
         text.starts_with(MAGIC).then(|| {
             let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-            let mut field = |name: &str| {
+            let mut field = |name: &'static str| {
                 let value = lines.next().and_then(|line| line.strip_prefix(name));
-                value.map(str::trim).ok_or_else(|| format!("its header lacks the line {name:?}"))
+                value.map(str::trim).ok_or(Flaw::MissingLine(name))
             };
             let version = field(MAGIC)?;
             if version != "1" {
-                return Err(format!("it has version {version:.20}, and this release reads version 1"));
+                return Err(Flaw::Version(version.into()));
             }
             let (position, moves, winner) = (field("position")?.into(), field("moves")?.into(), field("winner")?);
             let winner = [Side::First, Side::Second].into_iter().find(|&side| name(side) == winner);
-            let winner = winner.ok_or("its winner is neither White nor Black")?;
+            let winner = winner.ok_or(Flaw::Winner)?;
             Ok(DraughtsProof { position, moves, winner, strategy: lines.flat_map(|line| [line, "\n"]).collect() })
         })
     }

@@ -23,7 +23,7 @@ use plygrid_proto::Job;
 
 pub use analysis::Analysis;
 pub use compositions::Compositions;
-pub use draughts_proof::DraughtsProof;
+pub use draughts_proof::{DraughtsProof, Flaw};
 pub use game_file::GameFile;
 pub use lines::best_lines;
 pub use proving::prove;

@@ -32,9 +32,12 @@ pub struct DxpGame {
 }
 
 /// The first position of a request.
-fn opening(request: &Request) -> Result<Board, String> {
+fn opening(request: &Request) -> Result<Board, RunError> {
     let variant = Variant::International;
-    request.position.as_ref().map_or_else(|| Ok(Board::start(variant)), |text| Board::read_hub(variant, text))
+    request
+        .position
+        .as_ref()
+        .map_or_else(|| Ok(Board::start(variant)), |text| Board::read_hub(variant, text).map_err(RunError::bad))
 }
 
 /// A move's squares as text.
@@ -95,7 +98,7 @@ impl DxpPlayer {
                     }
                 }
                 Ok(_) => {}
-                Err(cause) => link.send(&Message::Chat(cause))?,
+                Err(cause) => link.send(&Message::Chat(cause.to_string()))?,
             }
         }
     }
@@ -185,7 +188,8 @@ impl DxpPlayer {
             heard = heard.take().or_else(|| link.try_receive());
             heard.is_some() || self.interrupt.is_raised()
         };
-        let thought = self.thinker.think(&sitting.board, limits, started, &mut is_stopped).map_err(Fault::Broken)?;
+        let thought = self.thinker.think(&sitting.board, limits, started, &mut is_stopped);
+        let thought = thought.map_err(|error| Fault::Broken(error.to_string()))?;
         if self.interrupt.is_raised() {
             let _ = link.send(&Message::End { reason: Reason::Unstated, is_last: true });
             return Err(Fault::Stopped);

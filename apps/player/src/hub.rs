@@ -9,6 +9,7 @@ use plygrid_draughts::Variant;
 use plygrid_play::Board;
 use plygrid_protocols::Limits;
 use plygrid_protocols::hub::{Level, Line};
+use plygrid_run::RunError;
 
 use super::thinker::{Settings, Thinker};
 use console::{Console, Search};
@@ -25,7 +26,7 @@ struct Engine {
     /// `None` until `init`, and again when a parameter calls for another.
     thinker: Option<Thinker>,
     /// An error stays, so that no move is ever given for an earlier position.
-    board: Option<Result<Board, String>>,
+    board: Option<Result<Board, RunError>>,
     /// What `level` lines have said since the last search.
     level: Option<Level>,
     last_limits: Limits,
@@ -46,12 +47,12 @@ pub fn serve_hub(settings: Settings) -> std::io::Result<()> {
 }
 
 /// Tells a client what is wrong, in the protocol's own way.
-pub fn refuse_hub(cause: &str) {
+pub fn refuse_hub(cause: &impl std::fmt::Display) {
     console::say(&Line::new("error").with("message", cause));
 }
 
 impl Engine {
-    fn obey(&mut self, line: &Line, arrived: Instant) -> Result<(), String> {
+    fn obey(&mut self, line: &Line, arrived: Instant) -> Result<(), RunError> {
         match line.command() {
             "hub" => {
                 let id = Line::new("id").with("name", "plygrid").with("version", env!("CARGO_PKG_VERSION"));
@@ -67,11 +68,11 @@ impl Engine {
             "new-game" => self.thinker.iter_mut().for_each(Thinker::forget),
             "pos" => {
                 let board = self.read_position(line);
-                self.board.insert(board).as_ref().map_err(String::clone)?;
+                self.board.insert(board).as_ref().map_err(RunError::clone)?;
             }
             "level" => {
                 let mut level = self.level.unwrap_or_default();
-                level.add(line)?;
+                level.add(line).map_err(RunError::bad)?;
                 self.level = Some(level);
             }
             "go" => self.go(line, arrived),
@@ -80,19 +81,21 @@ impl Engine {
         Ok(())
     }
 
-    fn start(&mut self) -> Result<(), String> {
+    fn start(&mut self) -> Result<(), RunError> {
         if self.thinker.is_none() {
-            self.thinker = Some(Thinker::new(&self.settings).map_err(|error| error.to_string())?);
+            self.thinker = Some(Thinker::new(&self.settings)?);
         }
         Ok(())
     }
 
-    fn read_position(&self, line: &Line) -> Result<Board, String> {
-        line.get("refused").map_or(Ok(()), Err)?;
-        let variant = self.variant.ok_or("the variant that was set is not played here")?;
+    fn read_position(&self, line: &Line) -> Result<Board, RunError> {
+        line.get("refused").map_or(Ok(()), |cause| Err(RunError::bad(cause)))?;
+        let variant = self.variant.ok_or_else(|| RunError::bad("the variant that was set is not played here"))?;
         let text = line.get("pos").filter(|&text| text != "start");
-        let mut board = text.map_or_else(|| Ok(Board::start(variant)), |text| Board::read_hub(variant, text))?;
-        board.play_all(line.get("moves").unwrap_or("")).map(|()| board)
+        let mut board = text
+            .map_or_else(|| Ok(Board::start(variant)), |text| Board::read_hub(variant, text))
+            .map_err(RunError::bad)?;
+        board.play_all(line.get("moves").unwrap_or("")).map(|()| board).map_err(RunError::bad)
     }
 
     /// Whatever happens, exactly one `done` follows.
@@ -104,14 +107,14 @@ impl Engine {
         };
         self.last_limits = given;
         let found = self.search(self.settings.restrict(given), line, arrived);
-        let line = found.inspect_err(|cause| refuse_hub(cause)).unwrap_or_default();
+        let line = found.inspect_err(refuse_hub).unwrap_or_default();
         let done =
             ["move", "ponder"].into_iter().zip(line).fold(Line::new("done"), |done, (key, text)| done.with(key, text));
         if given.clock.is_some() { console::say(&done) } else { console::conclude(&done) }
     }
 
     /// The best line, which is empty if there is no move.
-    fn search(&mut self, limits: Limits, go: &Line, arrived: Instant) -> Result<Vec<String>, String> {
+    fn search(&mut self, limits: Limits, go: &Line, arrived: Instant) -> Result<Vec<String>, RunError> {
         self.start()?;
         let board = self.board.clone().unwrap_or_else(|| self.read_position(&Line::new("pos")))?;
         let Some(thinker) = self.thinker.as_mut().filter(|_| !board.legal_moves().is_empty()) else {

@@ -7,7 +7,7 @@ use plygrid_game::Side;
 use plygrid_jobs::{Load, UseTables};
 use plygrid_memory::Claim;
 use plygrid_play::{Board, Listener, Memory, Player, Poll, Reply, Thinking, Thought};
-use plygrid_proto::{Credentials, Games, JobSpec};
+use plygrid_proto::{Credentials, JobSpec};
 use plygrid_protocols::{Fault, Limits};
 use plygrid_run::{EmbeddedPlan, Files, RunError, fresh_salt};
 
@@ -128,26 +128,28 @@ impl Thinker {
         self.memory.forget_ordering();
     }
 
-    /// Chooses a move in a position that has one. The error is for the user.
+    /// Chooses a move in a position that has one.
     pub(super) fn think(
         &mut self,
         board: &Board,
         limits: Limits,
         started: Instant,
         listener: &mut dyn Listener,
-    ) -> Result<Thought, String> {
+    ) -> Result<Thought, RunError> {
         let spec =
             JobSpec { tables: Some(self.tables[board.variant() as usize]), ..self.search.for_move(board, &limits) };
-        let problem = self.files.catalog.load(&spec).map_err(|error| error.cause)?;
+        let problem = self.files.load(&spec)?;
         let mut thinking = Thinking::new(board, limits, (started, self.overhead), listener);
         if let Some(backing) = self.backing.as_ref().filter(|backing| backing.is_up())
-            && thinking.scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())?
+            && thinking
+                .scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())
+                .map_err(RunError::failed)?
             && backing.consult(&spec, &limits, &mut thinking)
         {
-            return thinking.conclude();
+            return thinking.conclude().map_err(RunError::failed);
         }
-        thinking.search(&problem, &mut self.memory, limits.depth)?;
-        thinking.conclude()
+        thinking.search(&problem, &mut self.memory, limits.depth).map_err(RunError::failed)?;
+        thinking.conclude().map_err(RunError::failed)
     }
 }
 
@@ -158,6 +160,8 @@ impl Player for Thinker {
     }
 
     fn choose(&mut self, board: &Board, limits: &Limits, _: Option<Duration>, mut poll: Poll) -> Result<Reply, Fault> {
-        self.think(board, *limits, Instant::now(), &mut poll).map(Reply::from).map_err(Fault::Broken)
+        self.think(board, *limits, Instant::now(), &mut poll)
+            .map(Reply::from)
+            .map_err(|error| Fault::Broken(error.to_string()))
     }
 }

@@ -30,7 +30,7 @@ pub use target::{Target, solve};
 pub use text::read_file;
 
 /// Why a run could not be made. The text is for the user.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum RunError {
     /// The request was wrong.
     #[error("{0}")]
@@ -44,6 +44,11 @@ pub enum RunError {
 }
 
 impl RunError {
+    /// [`RunError::BadInput`] with any cause.
+    pub fn bad(cause: impl ToString) -> RunError {
+        RunError::BadInput(cause.to_string())
+    }
+
     /// [`RunError::Failed`] with any cause.
     pub fn failed(cause: impl ToString) -> RunError {
         RunError::Failed(cause.to_string())

@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::{PositionSet, progress_bar};
 use crate::access::AccessOptions;
-use crate::failure::Failure;
+use crate::failure::{Failure, expected};
 use crate::options;
 use crate::output::{Output, note};
 use crate::process::interruptibly;
@@ -132,11 +132,11 @@ struct Machines {
 }
 
 /// In bits a second. `MB` is refused, since that would be eight times as much.
-fn bandwidth(text: &str) -> Result<u64, String> {
+fn bandwidth(text: &str) -> Result<u64, Failure> {
     let text = text.trim();
     let number = ["bit/s", "bit", "bps"].into_iter().find_map(|unit| text.strip_suffix(unit));
     let bits = number.and_then(|number| options::count(&number.replace(' ', "")).ok());
-    bits.ok_or_else(|| "expected bits a second, such as 100Mbit or 10Gbit".into())
+    bits.ok_or_else(|| expected("bits a second, such as 100Mbit or 10Gbit"))
 }
 
 /// The command as it was typed, without the options that only say where its results go.

@@ -16,7 +16,7 @@ use plygrid_run::{Files, Observer, Session};
 use serde_json::{Value, json};
 
 use crate::commands::matches::{MOST_MOVES, MOVE_TIME_MARGIN, TABLE_BYTES, simulation};
-use crate::failure::Failure;
+use crate::failure::{Failure, expected};
 use crate::options::{duration, micros};
 use crate::output::Output;
 use crate::progress::Progress;
@@ -53,13 +53,13 @@ pub(crate) struct Options {
     target: TargetOptions,
 }
 
-fn side(text: &str) -> Result<Side, String> {
+fn side(text: &str) -> Result<Side, Failure> {
     let (workers, threads) = text.split_once(['x', 'X']).unwrap_or((text, "1"));
     let count = |text: &str| text.trim().parse().ok().filter(|count| (1..=MOST_SIMULATED_CORES).contains(count));
     let side = count(workers)
         .zip(count(threads))
         .filter(|(workers, threads)| (2..=MOST_SIMULATED_CORES).contains(&(workers * threads)));
-    side.ok_or_else(|| format!("expected 2 to {MOST_SIMULATED_CORES} cores, such as 8 or 2x8"))
+    side.ok_or_else(|| expected(&format!("2 to {MOST_SIMULATED_CORES} cores, such as 8 or 2x8")))
 }
 
 impl Options {

@@ -69,10 +69,11 @@ impl Game {
 const MOST_UNWATCHED_MOVES: usize = 1000;
 
 /// A move may be typed without its outer brackets.
-fn read(legal: &[String], text: &str) -> Result<String, String> {
+fn read(legal: &[String], text: &str) -> Result<String, Failure> {
     let words =
         |text: &str| Vec::from_iter(text.to_lowercase().replace(['(', ')'], " ").split_whitespace().map(String::from));
     let named =
         legal.iter().find(|name| *name == text).or_else(|| legal.iter().find(|name| words(name) == words(text)));
-    named.cloned().ok_or_else(|| format!("That is not among your {} moves, such as {}.", legal.len(), legal[0]))
+    let refusal = || Failure::BadInput(format!("That is not among your {} moves, such as {}.", legal.len(), legal[0]));
+    named.cloned().ok_or_else(refusal)
 }

@@ -16,7 +16,7 @@ use crate::output::short_count;
 struct Entry {
     table: Slice,
     bytes: u64,
-    slices: Result<Vec<Counts>, String>,
+    slices: Result<Vec<Counts>, Failure>,
 }
 
 pub(super) struct Inventory {
@@ -33,8 +33,12 @@ impl Inventory {
         let files = BTreeMap::from_iter(files.iter().map(|file| (&file.name, file)));
         let describe = |table: Slice| {
             let FileInfo { bytes, fault, head, .. } = files.get(&table.file())?;
-            let counts = || summary(table, head).map_err(|error| error.to_string());
-            Some(Entry { table, bytes: *bytes, slices: if fault.is_empty() { counts() } else { Err(fault.clone()) } })
+            let counts = || summary(table, head).map_err(Failure::failed);
+            Some(Entry {
+                table,
+                bytes: *bytes,
+                slices: if fault.is_empty() { counts() } else { Err(Failure::failed(fault)) },
+            })
         };
         Ok(Inventory {
             is_local: !session.is_remote(),
@@ -48,7 +52,7 @@ impl Inventory {
         })
     }
 
-    pub(super) fn faults(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn faults(&self) -> impl Iterator<Item = &Failure> {
         self.entries.iter().filter_map(|entry| entry.slices.as_ref().err())
     }
 
@@ -89,7 +93,7 @@ impl Inventory {
 
     pub(super) fn json(&self) -> Value {
         let tables = self.entries.iter().map(|Entry { table, bytes, slices }| {
-            json!({ "name": table.file(), "pieces": table.pieces(), "bytes": bytes, "error": slices.as_ref().err() })
+            json!({ "name": table.file(), "pieces": table.pieces(), "bytes": bytes, "error": slices.as_ref().err().map(Failure::to_string) })
         });
         json!({
             "folder": self.folder,

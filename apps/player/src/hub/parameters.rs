@@ -6,6 +6,7 @@ use std::time::Duration;
 use plygrid_draughts::Variant;
 use plygrid_play::{Board, hub_variant};
 use plygrid_protocols::hub::Line;
+use plygrid_run::RunError;
 
 use super::Engine;
 
@@ -36,10 +37,10 @@ impl Engine {
     }
 
     /// Clients send other engines' options too, which are passed over.
-    pub(super) fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+    pub(super) fn set(&mut self, name: &str, value: &str) -> Result<(), RunError> {
         let whole = |range: RangeInclusive<u64>| match value.parse::<u64>() {
             Ok(number) => Ok(number.clamp(*range.start(), *range.end())),
-            Err(_) => Err(format!("{name} is {value:.40}, which is not a whole number")),
+            Err(_) => Err(RunError::BadInput(format!("{name} is {value:.40}, which is not a whole number"))),
         };
         let mut settings = self.settings.clone();
         match name.to_ascii_lowercase().as_str() {
@@ -48,7 +49,7 @@ impl Engine {
                 let variant = if is_usual { Some(Variant::International) } else { Variant::named(value) };
                 self.board.take_if(|_| variant != self.variant);
                 self.variant = variant;
-                variant.ok_or_else(|| format!("the variant {value:.40} is not played here"))?;
+                variant.ok_or_else(|| RunError::BadInput(format!("the variant {value:.40} is not played here")))?;
             }
             "ponder" => self.ponders = value.eq_ignore_ascii_case("true"),
             "threads" => settings.threads = whole(THREADS)? as usize,
@@ -56,7 +57,7 @@ impl Engine {
             "move-overhead" => settings.overhead = Duration::from_millis(whole(OVERHEADS_MS)?),
             "eval" => {
                 settings.search.eval = if value == "default" { String::new() } else { value.into() };
-                settings.check(&Board::start(self.variant.unwrap_or_default())).map_err(|error| error.to_string())?;
+                settings.check(&Board::start(self.variant.unwrap_or_default()))?;
             }
             _ => {}
         }
