@@ -73,8 +73,8 @@ fn a_users_text_stays_text_in_both_formats() {
     let mut command = plygrid("graph --game a.pgn --number 2 --out a.svg --out a.dot");
     assert!(command.current_dir(&folder).output().unwrap().status.success());
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
-    assert!(read("a.svg").contains("&lt;b&gt;&amp;amp; &quot;\\N ") && !read("a.svg").contains("<b>"));
-    assert!(read("a.dot").contains(r#"<b>&amp;amp; \"\\N "#));
+    assert!(read("a.svg").contains("&lt;b&gt;&amp;amp; &quot;\\N\\u0001") && !read("a.svg").contains("<b>"));
+    assert!(read("a.dot").contains(r#"<b>&amp;amp; \"\\N\\u0001"#));
     assert!(plygrid("graph nim:1").output().unwrap().stdout.starts_with(b"digraph"));
 }
 

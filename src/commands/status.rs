@@ -23,7 +23,7 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         let client = options.cluster.client()?;
         Ok(if options.expect_local_worker { client.roster().await } else { client.status().await }?)
     })?;
-    let prefix = format!("{}-", gethostname::gethostname().display());
+    let prefix = format!("{}-", sysinfo::System::host_name().unwrap_or_default());
     if options.expect_local_worker && !status.workers.iter().any(|worker| worker.id.starts_with(&prefix)) {
         return Err(Failure::failed("no worker on this host is attached"));
     }

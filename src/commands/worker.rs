@@ -90,8 +90,9 @@ pub(crate) fn run(options: Options, files: &Files) -> Result<(), Failure> {
         let (channel, peering) = (dial(&options.coordinator, &credentials)?, peering(&options, &credentials)?);
         let disk = options.data.map(|folder| options.store.disk(folder));
         let replica = Replica::open(options.store.table, disk.as_ref()).map_err(Failure::failed)?;
-        let name =
-            options.name.unwrap_or_else(|| format!("{}-{}", gethostname::gethostname().display(), std::process::id()));
+        let name = options
+            .name
+            .unwrap_or_else(|| format!("{}-{}", sysinfo::System::host_name().unwrap_or_default(), std::process::id()));
         let games = Arc::new(files.catalog.clone().offering(&options.engines.offered()));
         let worker =
             Worker::new(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::failed)?;

@@ -77,8 +77,7 @@ pub fn cores() -> usize {
 
 /// A salt that no earlier run has used, so that a run on a warm store starts cold.
 pub fn fresh_salt() -> u64 {
-    let nanoseconds = std::time::UNIX_EPOCH.elapsed().map_or(0, |age| age.as_nanos() as u64);
-    fastrand::u64(..) ^ nanoseconds
+    getrandom::u64().expect("the system has a source of random numbers")
 }
 
 /// The same for a job with a key, which must be the same job when it is submitted again.
