@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
+use plygrid_analysis::pictures::{Graph, Plan, Shape};
 use plygrid_analysis::records;
 use plygrid_game::{Depth, MAX_DEPTH};
-use plygrid_pictures::{Graph, Plan, Shape};
 use plygrid_proto::JobSpec;
 use plygrid_run::Files;
 use plygrid_search::Table;

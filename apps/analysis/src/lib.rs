@@ -11,6 +11,7 @@ mod game_file;
 mod html;
 mod lines;
 mod move_tree;
+pub mod pictures;
 mod plan;
 mod proving;
 pub mod records;
