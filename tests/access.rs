@@ -2,19 +2,18 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs;
 use std::io::Write;
 use std::net::TcpStream;
 
-use common::*;
 use plygrid_jobs::Catalog;
 use plygrid_proto::jobs_client::JobsClient;
 use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{FromWorker, Games, Hello, JobSpec, dial, from_worker};
 use tokio_rustls::rustls;
 use tonic::Code;
+
+use crate::common::*;
 
 #[test]
 fn each_role_needs_its_own_token_and_no_log_shows_one() {

@@ -1,14 +1,13 @@
 //! `analyze`, `solve --lines` and PDN files, through the binary.
 
-mod common;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use common::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::common::*;
 
 const EXACT: &str = "--exact --eval structure";
 

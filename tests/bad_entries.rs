@@ -2,14 +2,13 @@
 
 #![cfg(unix)]
 
-mod common;
-
-use common::*;
 use plygrid_game::Bounds;
 use plygrid_jobs::Load;
 use plygrid_proto::JobSpec;
 use plygrid_search::{Entry, Horizon};
 use plygrid_store::{Batch, frame};
+
+use crate::common::*;
 
 const SEARCH: &str = "start --depth 10 --eval placement --exact";
 

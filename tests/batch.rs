@@ -2,8 +2,6 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -11,9 +9,10 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use common::*;
 use rustix::process::Signal;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// The binary, run in the cluster's folder.
 fn beside(cluster: &Cluster, arguments: &str) -> Command {

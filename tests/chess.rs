@@ -1,12 +1,11 @@
 //! Chess through the binary: moves, mates, draws, play and replaying PGN.
 
-mod common;
-
 use std::fs;
 use std::process::Command;
 
-use common::{json, parse, plygrid, refused};
 use serde_json::{Value, json};
+
+use crate::common::{json, parse, plygrid, refused};
 
 const MATE_IN_TWO: &str = "chess:kbK5/pp6/1P6/8/8/8/8/R7 w";
 

@@ -1,11 +1,10 @@
 //! Long wins in draughts, their proofs, and the check of compositions, through the binary.
 
-mod common;
-
 use std::fs;
 
-use common::*;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// White must crown, and then hunt the men down.
 const LONG_WIN: &str = "W:W21,26,46,47:B3,5";

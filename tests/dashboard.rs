@@ -2,12 +2,12 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::io::{BufRead, BufReader};
 
-use common::{Api, Cluster, MIDDLE, Process, eventually, plygrid, sequential_score};
 use serde_json::{Value, json};
+
+use crate::common;
+use crate::common::{Api, Cluster, MIDDLE, Process, eventually, plygrid, sequential_score};
 
 #[test]
 fn a_job_has_the_command_line_s_value_and_a_link_that_outlasts_a_restart() {

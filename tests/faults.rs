@@ -2,18 +2,17 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::sync::Arc;
 
-use common::*;
 use plygrid_jobs::Catalog;
 use plygrid_proto::{Games, JobSpec};
 use plygrid_search::{Calculated, Problem};
 use rustix::process::Signal;
+
+use crate::common::*;
 
 const DEEP: &str = "--depth 16 --eval placement --exact";
 

@@ -1,13 +1,12 @@
 //! Combinatorial games through the binary: solving, batches, tables, proofs and play.
 
-mod common;
-
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use common::{Cluster, json, parse, plygrid, refused};
 use serde_json::{Value, json};
+
+use crate::common::{Cluster, json, parse, plygrid, refused};
 
 /// The binary with a position, which may hold spaces, after the arguments.
 fn with(arguments: &str, position: &str) -> Command {

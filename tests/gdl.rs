@@ -1,13 +1,12 @@
 //! Games written in GDL, through the binary: each solution concept, each fault, and play.
 
-mod common;
-
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use common::{Cluster, json, parse, plygrid, refused};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::common::{Cluster, json, parse, plygrid, refused};
 
 const ROCK_PAPER_SCISSORS: &str = "role(ann). role(bob). hand(rock). hand(paper). hand(scissors).
     beats(rock, scissors). beats(scissors, paper). beats(paper, rock).

@@ -1,11 +1,10 @@
 //! `plygrid graph` through the binary.
 
-mod common;
-
 use std::fs;
 
-use common::{json, parse, plygrid, refused};
 use serde_json::{Value, json};
+
+use crate::common::{json, parse, plygrid, refused};
 
 fn list<'a>(graph: &'a Value, field: &str) -> &'a [Value] {
     graph[field].as_array().unwrap()

@@ -2,13 +2,12 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs::{self, File};
 use std::net::TcpListener;
 
-use common::*;
 use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair, date_time_ymd};
+
+use crate::common::*;
 
 #[test]
 fn endless_input_is_refused_with_its_limit_named() {

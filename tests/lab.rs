@@ -2,14 +2,13 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs;
 
-use common::*;
 use rustix::process::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::common::*;
 
 fn sweep(folder: &TempDir, arguments: &str) -> String {
     format!("lab speedup --out {} {arguments}", folder.path().join("out").display())

@@ -1,17 +1,16 @@
 //! The library, and programs that add a game or a scheduler: the examples.
 
-mod common;
-
 use std::process::Command;
 use std::sync::LazyLock;
 
-use common::*;
 use plygrid::game::Side;
 use plygrid::ruleset::{Component, Fault, Grid, Kind, Law, Position, Reading, Ruleset, each, regions};
 use plygrid::{JobSpec, Target};
 use plygrid_proto::Client;
 use plygrid_run::describe::job_json;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// What Cargo says as it brings the examples up to date. After `cargo test --workspace` they already are.
 static ARTIFACTS: LazyLock<Vec<Value>> = LazyLock::new(|| {

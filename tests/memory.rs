@@ -3,14 +3,13 @@
 // Peaks are read from /proc.
 #![cfg(target_os = "linux")]
 
-mod common;
-
 use std::process::Stdio;
 use std::time::Duration;
 
-use common::{Api, Cluster, MIDDLE, Process, json, plygrid, refused};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::common::{Api, Cluster, MIDDLE, Process, json, plygrid, refused};
 
 const LIMIT: u64 = 64 << 20;
 const SMALL: &str = "--memory 64MiB --table 8MiB";

@@ -1,11 +1,10 @@
 //! Faults that users met in other draughts programs, each with its right result here.
 
-mod common;
-
 use std::fs;
 
-use common::*;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// The first game of a text as `replay` lists it, and as it writes it.
 fn replay(text: &str) -> (Value, String) {

@@ -2,11 +2,10 @@
 
 #![cfg(unix)]
 
-mod common;
-
-use common::*;
 use rustix::process::Signal;
 use serde_json::json;
+
+use crate::common::*;
 
 fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
     table.lines().filter(|line| !line.starts_with('#')).map(|line| line.split('\t').collect())

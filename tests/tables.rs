@@ -2,20 +2,19 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use common::*;
 use plygrid_files::{Parcel, Shelf};
 use plygrid_proto::files_client::FilesClient;
 use plygrid_proto::{Client, Credentials, FetchRequest, FileListRequest, FilePart, JobSpec, dial};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tonic::Code;
+
+use crate::common::*;
 
 /// The longest win of a king against a king and a man.
 const LONG_WIN: &str = "W:WK1:B9,K29";

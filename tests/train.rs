@@ -1,11 +1,10 @@
 //! Training, and the weights that it gives, through the binary.
 
-mod common;
-
 use std::fs;
 use std::path::Path;
 
-use common::{MIDDLE, json, plygrid, refused};
+use crate::common;
+use crate::common::{MIDDLE, json, plygrid, refused};
 
 fn train(folder: &Path, rest: &str) -> String {
     format!("train --out {} --nodes 1 {rest}", folder.display())

@@ -1,9 +1,8 @@
 //! Values, octal games, genus and oracles through the binary.
 
-mod common;
-
-use common::{Cluster, json, parse, plygrid, refused};
 use serde_json::{Value, json};
+
+use crate::common::{Cluster, json, parse, plygrid, refused};
 
 fn relation(first: &str, second: &str) -> Value {
     parse(&plygrid("compare --json").args([first, second]).output().unwrap())["relation"].clone()

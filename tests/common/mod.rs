@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -118,8 +119,8 @@ impl Cluster {
     /// A cluster with nothing running. Each has a loopback address of its own where the system allows, so that no
     /// other test takes its port while it restarts.
     pub(crate) fn stopped() -> Cluster {
-        static NEXT: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(2);
-        let host = if cfg!(target_os = "linux") { NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed) } else { 1 };
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        let host = if cfg!(target_os = "linux") { 2 + NEXT.fetch_add(1, Ordering::Relaxed) % 253 } else { 1 };
         let (url, http, client) = Default::default();
         Cluster {
             workers: Vec::new(),

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::{logged, script};
 use crate::common::{BINARY, Cluster, eventually, parse, plygrid, refused};
-use crate::{logged, script};
 
 /// It crashes once if there is a file `crash`, and searches until it is stopped if there is a file `ponder`.
 const STUB: &str = r#"

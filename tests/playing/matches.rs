@@ -6,8 +6,8 @@ use plygrid_proto::{Credentials, FromWorker, Games, Hello, dial, from_worker};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use super::{logged, script};
 use crate::common::{BINARY, Cluster, Process, eventually, json, parse, plygrid, refused};
-use crate::{logged, script};
 
 const UNEVEN: &str = "match --settings exact,eval=structure,depth=5 --opponent self:exact,eval=material,depth=1";
 

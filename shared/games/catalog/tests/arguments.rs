@@ -1,16 +1,16 @@
 //! Proofs in the second format: true ones check, and a false use of each step does not.
 
-mod naive;
-
 use std::sync::Arc;
 
 use fastrand::Rng;
-use naive::Naive;
 use plygrid_catalog::read_sum;
 use plygrid_proof::{Guarantee, Proof, Prover};
 use plygrid_rulesets::{LEFT, RIGHT};
 use plygrid_search::{Alone, Table};
 use plygrid_solver::Strategist;
+
+use crate::naive;
+use crate::naive::Naive;
 
 /// A proof of the outcome class.
 fn argue(position: &str) -> Proof {

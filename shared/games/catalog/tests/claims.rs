@@ -1,12 +1,11 @@
 //! Published claims about the games, checked from the rules alone. Where a claim is wrong, its correction is checked.
 
-mod naive;
-
 use std::collections::{BTreeSet, HashMap};
 
-use naive::{Naive, outcome};
 use plygrid_game::{Game, MoveStyle, Notation, Side};
 use plygrid_rulesets::{LEFT, Position, RIGHT, Ruleset, Situation};
+
+use crate::naive::{Naive, outcome};
 
 /// The positions that one move leaves, as texts.
 fn options(text: &str, mover: Side) -> Vec<String> {

@@ -1,19 +1,19 @@
 //! What every game in the catalog must do. A new row is tested here without a line being added.
 
-mod naive;
-
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
-use naive::Naive;
 use plygrid_catalog::{COMBINATORIAL_GAMES, Calculation, Listing, Setup, load, read_sum};
 use plygrid_game::{Game, MoveStyle, Notation, Score, Side};
 use plygrid_proof::{Guarantee, Proof, Prover};
 use plygrid_rulesets::{Contest, Kind, LEFT, RIGHT, Situation};
 use plygrid_search::{Alone, Deepening, Solution, Table, Work};
 use plygrid_solver::Strategist;
+
+use crate::naive;
+use crate::naive::Naive;
 
 /// Positions of one game with the number of situations that each leads to, which the twin can search.
 type Samples = Vec<(String, usize)>;

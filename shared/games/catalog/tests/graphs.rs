@@ -1,9 +1,8 @@
 //! The forms in which a graph can be written.
 
-mod naive;
-
-use naive::{Naive, outcome};
 use plygrid_game::{Game, Notation};
+
+use crate::naive::{Naive, outcome};
 
 /// Each vertex's closed neighbourhood, which is what a move of Node Kayles deletes.
 fn neighbourhoods(graph: &str) -> Vec<u128> {

@@ -1,13 +1,12 @@
 //! The readings chosen where a game's rules are open, the largest boards, and the errors that readers give.
 
-mod naive;
-
 use std::collections::HashSet;
 
-use naive::{Naive, outcome};
 use plygrid_catalog::read_sum;
 use plygrid_game::{Game, MoveStyle, Notation};
 use plygrid_rulesets::{LEFT, RIGHT};
+
+use crate::naive::{Naive, outcome};
 
 /// A game after some moves, of which Left makes the first.
 fn after(text: &str, moves: &str) -> Naive {

@@ -1,9 +1,9 @@
 //! Temperatures, means, stops and atomic weights.
 
-mod random;
-
 use plygrid_cgt::{Dyadic, Simple, Value, Values};
-use random::Parse;
+
+use crate::random;
+use crate::random::Parse;
 
 /// The game cooled by a tax, from the definition, except that it never freezes at the top.
 fn taxed(values: &mut Values, game: Value, tax: Dyadic) -> Value {

@@ -1,10 +1,10 @@
 //! Reading and writing games.
 
-mod random;
-
 use fastrand::Rng;
 use plygrid_cgt::{Follower, GameTree, TooLong, Value, Values};
-use random::Parse;
+
+use crate::random;
+use crate::random::Parse;
 
 fn rewritten(text: &str) -> String {
     let mut values = Values::default();

@@ -1,9 +1,8 @@
 //! The misère genus of sums of heaps.
 
-mod common;
-
-use common::{Position, Twin, code, random_code};
 use plygrid_heaps::{Genus, GenusError, Heap, Outcome, genus};
+
+use crate::common::{Position, Twin, code, random_code};
 
 fn search(heaps: &[Heap]) -> Genus {
     genus(heaps, 1 << 28, |_| false).unwrap()

@@ -1,9 +1,8 @@
 //! Nim values, periods, checkpoints and plots.
 
-mod common;
-
-use common::{code, random_code};
 use plygrid_heaps::{CheckpointError, Code, MAX_HEAPS, NimSequence, Period, SequenceError, nim_values};
+
+use crate::common::{code, random_code};
 
 fn run(code: &Code, heaps: usize) -> NimSequence {
     let mut sequence = NimSequence::new(code);

@@ -1,11 +1,10 @@
 //! Building, querying and verifying oracles.
 
-mod common;
-
-use common::{Twin, code, random_code};
 use plygrid_heaps::{
     BuildLimits, Built, Genus, Heap, Oracle, Outcome, Period, Shortfall, Verification, VerifyError, genus, verify,
 };
+
+use crate::common::{Twin, code, random_code};
 
 fn build(game: &str, limits: BuildLimits) -> Built {
     Oracle::build(&code(game), limits, |_| false)

@@ -1,11 +1,10 @@
 //! Misère quotients against their published orders, and against brute force.
 
-mod common;
-
 use std::collections::HashMap;
 
-use common::{code, random_code};
 use plygrid_heaps::{Code, Deriver, Halt, Outcome, Quotient};
+
+use crate::common::{code, random_code};
 
 fn derive(code: Code, heaps: usize) -> Quotient {
     let mut deriver = Deriver::new(Quotient::new(code));

@@ -1,8 +1,5 @@
 //! A memoised minimax that uses the rules and no game theory.
 
-// Each test file uses its own share of this.
-#![allow(dead_code)]
-
 use std::collections::HashMap;
 
 use plygrid_game::{Game, MoveStyle, Notation, Score, Side};

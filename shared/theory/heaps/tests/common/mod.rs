@@ -1,5 +1,4 @@
 //! Random codes, and the slow twin of every misère computation.
-#![allow(dead_code, reason = "each test file uses a part")]
 
 use std::collections::HashMap;
 

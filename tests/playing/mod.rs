@@ -1,13 +1,13 @@
 //! `hub`, `dxp`, `match` and the engines that workers offer, through the binary.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod dxp;
 mod engines;
 mod hub;
 mod matches;
 
 use std::path::Path;
+
+use crate::common;
 
 /// Writes a shell script that runs in `folder`, and gives the command that starts it.
 fn script(folder: &Path, body: &str) -> String {

@@ -1,0 +1,9 @@
+//! The tests of every game. They are one program, so that it is linked once.
+
+mod any_text;
+mod arguments;
+mod claims;
+mod conformance;
+mod graphs;
+mod naive;
+mod rules;
