@@ -11,7 +11,7 @@ resources:
 images:
   - name: plygrid
     newName: plygrid
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 secretGenerator:
   - name: plygrid-tokens
