@@ -181,7 +181,7 @@ impl Job {
     }
 
     pub(crate) fn send_entries(&mut self, worker: WorkerId, entries: proto::Entries, outbox: &mut Vec<Output>) {
-        if !entries.packed.is_empty() || !entries.history.is_empty() {
+        if !entries.packed.is_empty() || !entries.weights.is_empty() {
             self.send(worker, to_worker::Body::Entries(entries), outbox);
         }
     }
@@ -191,9 +191,9 @@ impl Job {
         self.totals.bytes += message.encoded_len() as u64;
     }
 
-    /// Sends a worker the entries and the pooled history that it has not seen.
+    /// Sends a worker the entries and the pooled weights that it has not seen.
     pub(crate) fn relay_to(&mut self, worker: WorkerId, outbox: &mut Vec<Output>) {
-        let unseen = self.relay.take_for(worker, self.spec.store() == StoreMode::Replicated && self.has_company());
+        let unseen = self.relay.take_for(worker, self.pools_weights());
         self.send_entries(worker, unseen, outbox);
     }
 
@@ -298,9 +298,10 @@ impl Job {
         }
     }
 
-    /// Whether more than one thread searches, so that there is anyone to share with.
-    fn has_company(&self) -> bool {
-        self.threads > 1 && self.schedule.plan() != Plan::Single
+    /// Whether several hosts search it by alpha-beta, and gain from ordering their moves alike.
+    fn pools_weights(&self) -> bool {
+        let is_exact_search = self.schedule.plan() == Plan::Split && self.problem.has_depths();
+        is_exact_search && self.members.len() > 1 && self.spec.store() == StoreMode::Replicated
     }
 
     fn elapsed(&self, now: Duration) -> Duration {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use plygrid_proto::Entries;
-use plygrid_search::{History, RateBook, Trials};
+use plygrid_search::WeightPool;
 use plygrid_store::{Batch, ENTRY_BYTES};
 
 use crate::WorkerId;
@@ -23,17 +23,16 @@ struct Reader {
     sent: usize,
     /// Later parts of the log that came from this worker.
     own: Vec<Range<usize>>,
-    /// The last edition of the rates that it was sent.
-    edition: u64,
+    /// How many changes to the pool it has been sent.
+    changes_seen: u64,
 }
 
-/// One job's entries that some worker has yet to be sent, and its pooled move-ordering history.
+/// One job's entries that some worker has yet to be sent, and the pool of the weights that order its moves.
 #[derive(Default)]
 pub(crate) struct Relay {
     log: Batch,
     readers: BTreeMap<WorkerId, Reader>,
-    history: History,
-    rates: RateBook,
+    pool: WeightPool,
 }
 
 impl Relay {
@@ -43,7 +42,7 @@ impl Relay {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.log.len() * ENTRY_BYTES
+        self.log.len() * ENTRY_BYTES + self.pool.bytes()
     }
 
     pub(crate) fn remove_worker(&mut self, worker: WorkerId) {
@@ -59,17 +58,16 @@ impl Relay {
         }
     }
 
-    pub(crate) fn pool(&mut self, trials: &[Trials], searchers: usize) {
-        self.history.pool(trials, searchers);
-        self.rates.update(&self.history.take_rates());
+    pub(crate) fn pool(&mut self, changes: &[u32]) {
+        self.pool.add(changes, self.readers.len());
     }
 
-    /// The entries that a worker has not seen, and with `rates`, the pool's latest.
-    pub(crate) fn take_for(&mut self, worker: WorkerId, rates: bool) -> Entries {
+    /// The entries that a worker has not seen, and `with_weights`, the pool's latest.
+    pub(crate) fn take_for(&mut self, worker: WorkerId, with_weights: bool) -> Entries {
         let Some(reader) = self.readers.get_mut(&worker) else { return Entries::default() };
         let mut unseen = Entries::from(reader.catch_up(&self.log));
-        if rates {
-            unseen.history = self.rates.since(&mut reader.edition);
+        if with_weights {
+            unseen.weights = self.pool.since(&mut reader.changes_seen);
         }
         unseen
     }

@@ -122,7 +122,7 @@ impl Effort {
 impl From<Batch> for Entries {
     fn from(batch: Batch) -> Entries {
         let (packed, checksum) = batch.into_checked();
-        Entries { packed, checksum, history: Vec::new() }
+        Entries { packed, checksum, weights: Vec::new() }
     }
 }
 

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use plygrid_files::Shelf;
 use plygrid_proto::task::Goal;
 use plygrid_proto::{Entries, FromWorker, Games, JobSpec, Open, Task, ToWorker, from_worker, to_worker};
-use plygrid_search::{Problem, RateBook, SetupError};
+use plygrid_search::{MoveWeights, Problem, SetupError};
 use plygrid_store::{Batch, Replica};
 
 use crate::Mesh;
@@ -26,7 +26,9 @@ pub(crate) struct OpenJob {
     /// The rules and the evaluation's version, as the coordinator has them.
     pub(crate) identity: String,
     problem: OnceLock<Result<Arc<dyn Problem>, SetupError>>,
-    pub(crate) rates: Mutex<RateBook>,
+    pub(crate) weights: Mutex<MoveWeights>,
+    /// Of the worker.
+    pub(crate) threads: usize,
     /// What mates have left for the next leader that reports.
     pub(crate) unreported: Mutex<Unreported>,
     pub(crate) mesh: Arc<Mesh>,
@@ -165,7 +167,9 @@ impl Control {
     fn obey(&mut self, now: Duration, job: u64, body: to_worker::Body, outbox: &mut Vec<Action>) {
         use to_worker::Body;
         match body {
-            Body::Open(open) => drop(self.jobs.entry(job).or_insert_with(|| open_job(job, open, &self.games))),
+            Body::Open(open) => {
+                self.jobs.entry(job).or_insert_with(|| open_job(job, open, &self.games, self.threads.len()));
+            }
             Body::Close(_) => {
                 self.jobs.remove(&job).inspect(|open| open.close());
                 self.stop(|of, _| of == job, outbox);
@@ -197,8 +201,10 @@ impl Control {
             }
             Body::Reply(reply) => self.signal(|_, task| task == reply.task, Signal::Replied, outbox),
             Body::Entries(entries) => {
-                if let Some(open) = self.jobs.get(&job).filter(|_| !entries.history.is_empty()) {
-                    open.rates.lock().update(&entries.history);
+                if !entries.weights.is_empty()
+                    && let Some(open) = self.jobs.get(&job)
+                {
+                    open.weights.lock().adopt(&entries.weights);
                 }
             }
         }
@@ -224,14 +230,15 @@ impl Control {
     }
 }
 
-fn open_job(id: u64, Open { spec, identity }: Open, games: &Arc<dyn Games>) -> Arc<OpenJob> {
+fn open_job(id: u64, Open { spec, identity }: Open, games: &Arc<dyn Games>, threads: usize) -> Arc<OpenJob> {
     Arc::new(OpenJob {
         id,
         spec: spec.unwrap_or_default(),
         games: games.clone(),
         identity,
         problem: OnceLock::new(),
-        rates: Mutex::default(),
+        weights: Mutex::default(),
+        threads,
         unreported: Mutex::default(),
         mesh: Arc::new(Mesh::new(id)),
         is_closed: AtomicBool::new(false),
@@ -243,7 +250,7 @@ fn open_job(id: u64, Open { spec, identity }: Open, games: &Arc<dyn Games>) -> A
 pub fn absorb_entries(message: &mut ToWorker, replica: &Replica) -> usize {
     let entries = match &mut message.body {
         Some(to_worker::Body::Entries(entries)) => {
-            Entries { packed: std::mem::take(&mut entries.packed), history: Vec::new(), ..*entries }
+            Entries { packed: std::mem::take(&mut entries.packed), weights: Vec::new(), ..*entries }
         }
         Some(to_worker::Body::Reply(reply)) => reply.entries.take().unwrap_or_default(),
         _ => return 0,

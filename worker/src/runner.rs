@@ -80,6 +80,7 @@ pub struct Runner {
     replica: Arc<Replica>,
     searchers: Searchers,
     throttles: Throttles,
+    unmerged_nodes: u64,
 }
 
 /// By job id, each with the opening of that job that it was made for.
@@ -88,7 +89,7 @@ type Searchers = LruCache<u64, (Arc<OpenJob>, Box<dyn Searcher>)>;
 impl Runner {
     /// A thread that searches with the replica's table.
     pub fn new(replica: Arc<Replica>) -> Runner {
-        Runner { replica, searchers: LruCache::new(KEPT_SEARCHERS), throttles: Throttles::default() }
+        Runner { replica, searchers: LruCache::new(KEPT_SEARCHERS), throttles: Throttles::default(), unmerged_nodes: 0 }
     }
 
     /// Takes the job's searcher, if it has one.
@@ -108,7 +109,7 @@ impl Runner {
         let _span = tracing::debug_span!("task", job = job.id, task = task.id).entered();
         let is_isolated = assignment.is_isolated();
         let mut searcher = if is_isolated { None } else { self.take_searcher(job) };
-        let mut host = TaskHost::new(&assignment, port, &self.replica, &mut self.throttles);
+        let mut host = TaskHost::new(&assignment, port, &self.replica, &mut self.throttles, &mut self.unmerged_nodes);
 
         let search = || -> Result<_, Failure> {
             let table =

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use plygrid_search::{History, Host, Orders, Tally};
+use plygrid_search::{Host, Orders, Tally};
 use tokio_util::sync::CancellationToken;
 
 use crate::RunError;
@@ -38,7 +38,7 @@ impl Interrupt {
 }
 
 impl Host for &Interrupt {
-    fn poll(&mut self, _: Tally, _: &mut History) -> Orders {
+    fn poll(&mut self, _: Tally) -> Orders {
         Orders { stop: self.is_raised(), poll_every: 1 << 14, ..Orders::CARRY_ON }
     }
 }

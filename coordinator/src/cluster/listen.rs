@@ -73,8 +73,8 @@ impl Cluster {
                 return Err(JobError::Search(failed.cause(), error));
             }
             Some(Body::Entries(entries)) => {
-                self.steps += entries.history.len() as u64;
-                job.relay.pool(&entries.history, job.threads);
+                self.steps += entries.weights.len() as u64;
+                job.relay.pool(&entries.weights);
                 let batch = verified(entries, job, &mut self.totals);
                 share(&self.replica, job, Some(worker), &batch)?;
                 // Other entries come with a result, whose answer is a task.

@@ -103,6 +103,7 @@ impl Job {
             report_every: self.nodes_in(batching.max(TIME_PER_REPORT * reporters as u32)).max(1),
             team_weight: if has_team { priority.max(LEAST_WEIGHT) } else { 0.0 },
             direct,
+            pools_weights: self.pools_weights(),
             ..proto::Task::default()
         }
     }

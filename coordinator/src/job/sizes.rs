@@ -16,6 +16,8 @@ const QUEUEING_ROUND_TRIP: Duration = Duration::from_millis(1);
 /// A task is not split before it has run this long, and the shallow iterations run for this long.
 const GRAIN_ROUND_TRIPS: u32 = 3;
 const SHALLOW_ROUND_TRIPS: u32 = 5;
+/// One team needs no split tree, until its job is long enough to be worth a checkpoint and a picture.
+const LONE_TEAM_SHALLOW: Duration = Duration::from_millis(1000);
 /// A split takes a team's mates from the moves that they have begun, so its tasks run longer first.
 const TEAM_GRAIN_ROUND_TRIPS: u32 = 9;
 /// An older job can afford coarser tasks, which also keeps its tree small. These divide its age.
@@ -50,11 +52,13 @@ impl Job {
         let width = self.threads.max(1) / self.slots.max(1);
         let round_trips = (GRAIN_ROUND_TRIPS * width as u32).min(TEAM_GRAIN_ROUND_TRIPS);
         let grain = (self.round_trip() * round_trips).max((elapsed / GRAINS_IN_AGE).min(LARGEST_GRAIN));
+        let is_lone_team = self.members.len() == 1 && self.members.values().all(|member| member.has_teams);
+        let shallow = if is_lone_team { LONE_TEAM_SHALLOW } else { self.round_trip() * SHALLOW_ROUND_TRIPS };
         Scale {
             threads: self.slots.max(1),
             width,
             grain: chosen.unwrap_or(self.nodes_in(grain).max(1)),
-            shallow: chosen.unwrap_or(self.nodes_in(self.round_trip() * SHALLOW_ROUND_TRIPS)),
+            shallow: chosen.unwrap_or(self.nodes_in(shallow)),
             longest: self
                 .nodes_in((elapsed / LONGEST_TASKS_IN_AGE).clamp(LEAST_LONGEST_TASK, CHECKPOINT_INTERVAL))
                 .max(1),

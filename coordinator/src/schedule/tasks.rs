@@ -43,7 +43,7 @@ impl Schedule {
 
     /// Whether a task can be taken from its worker and begun again with little loss.
     pub(crate) fn can_recall(&self, task: TaskId) -> bool {
-        self.tasks.get(&task).is_some_and(|issued| issued.purpose != Purpose::Shallow)
+        self.tasks.contains_key(&task) && self.plan != Plan::Single
     }
 
     /// The most useful task that could start now. `None` may also mean that there is news: advance and ask again.

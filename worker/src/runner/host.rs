@@ -11,8 +11,8 @@ use plygrid_game::{Depth, Key, MoveIndex, Score};
 use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
-    Company, Deepening, Entry, Finding, Frame, Helper, History, Host, Kept, Orders, Problem, SearchError, Searcher,
-    Tally, Task, Trials,
+    Company, Deepening, Entry, Finding, Frame, Helper, Host, Kept, MoveWeights, Orders, Problem, SearchError, Searcher,
+    Tally, Task,
 };
 use plygrid_store::{Batch, Replica};
 
@@ -34,6 +34,11 @@ const REPORTS_IN_AGE: u64 = 100;
 const MOST_NODES_PER_REPORT: u64 = 300_000;
 /// A message costs as much as some hundreds of nodes, which is more than the first depths do.
 const NODES_BEFORE_TELLING: u64 = 2000;
+/// Merging its weights takes a thread as long as some hundreds of nodes.
+const NODES_PER_MERGE: u64 = 16000;
+/// About 25 µs of each kind of search.
+const POLL_EVERY: u64 = 1024;
+const VOTER_POLL_EVERY: u64 = 512;
 
 pub(super) struct TaskHost<'a, P> {
     job: &'a OpenJob,
@@ -43,9 +48,10 @@ pub(super) struct TaskHost<'a, P> {
     replica: &'a Replica,
     sharing: Sharing<'a>,
     store: StoreMode,
-    rates_seen: u64,
     /// Since the task began or was last split.
     nodes: u64,
+    /// The thread's nodes since it merged its weights, in this task or earlier ones.
+    unmerged_nodes: &'a mut u64,
     unreported: Unreported,
     /// The count of nodes at which a leader without mates calls for them.
     next_call: u64,
@@ -70,6 +76,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
         port: &'a mut P,
         replica: &'a Replica,
         throttles: &'a mut Throttles,
+        unmerged_nodes: &'a mut u64,
     ) -> Self {
         let Assignment { job, task, role, split_request, .. } = assignment;
         TaskHost {
@@ -81,8 +88,8 @@ impl<'a, P: Port> TaskHost<'a, P> {
             replica,
             sharing: Sharing::new(task, throttles),
             store: if assignment.is_isolated() { StoreMode::Off } else { job.spec.store() },
-            rates_seen: 0,
             nodes: 0,
+            unmerged_nodes,
             unreported: Unreported::default(),
             next_call: NODES_BEFORE_CALLING,
             splits_seen: 0,
@@ -174,7 +181,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
 
     fn tell_latest(&mut self, revised: bool) {
         if !self.is_mate() {
-            self.send(Some(Body::Found(Found { revised, ..Found::of(self.task.id, &self.latest) })), None);
+            self.send(Some(Body::Found(Found { revised, ..Found::of(self.task.id, &self.latest) })), false);
         }
     }
 
@@ -193,14 +200,13 @@ impl<'a, P: Port> TaskHost<'a, P> {
             }
         };
         self.sharing.hand_over(&self.job.mesh, self.port);
-        self.send(body, None);
+        self.send(body, false);
     }
 
     /// Sends the entries that are waiting and then `body`, with the work done since the last report. A periodic
-    /// report brings the move-ordering trials. A mate leaves its entries and work for a leader, unless it has failed.
-    fn send(&mut self, body: Option<Body>, periodic: Option<Vec<Trials>>) {
-        let task = if periodic.is_some() || matches!(body, Some(Body::Request(_))) { self.task.id } else { 0 };
-        let history = periodic.unwrap_or_default();
+    /// report brings the changes to the weights. A mate leaves its entries and work for a leader, unless it has failed.
+    fn send(&mut self, body: Option<Body>, is_periodic: bool) {
+        let task = if is_periodic || matches!(body, Some(Body::Request(_))) { self.task.id } else { 0 };
         let now = self.port.now();
         self.unreported.busy += now.saturating_sub(std::mem::replace(&mut self.reported_at, now));
         match self.role {
@@ -212,8 +218,10 @@ impl<'a, P: Port> TaskHost<'a, P> {
         let (from_peers, links) = self.job.mesh.take_news(now);
         let mut effort = Some(Effort { unrelayed, from_peers, ..Effort::of(work, busy) });
         self.replica.persist(&batch);
-        let has_entries = !batch.is_empty() || !history.is_empty();
-        let entries = has_entries.then(|| Body::Entries(proto::Entries { history, ..batch.into() }));
+        let weights =
+            if is_periodic && self.task.pools_weights { self.job.weights.lock().take_changes() } else { Vec::new() };
+        let has_entries = !batch.is_empty() || !weights.is_empty();
+        let entries = has_entries.then(|| Body::Entries(proto::Entries { weights, ..batch.into() }));
         let mut bodies = Vec::from_iter([entries, links.map(Body::Links), body].into_iter().filter(Option::is_some));
         // The effort needs a message to ride on.
         bodies.resize(bodies.len().max(1), None);
@@ -240,7 +248,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
 
     fn ask(&mut self, request: Request) {
         if !self.stopped {
-            self.send(Some(Body::Request(Request { task: self.task.id, ..request })), None);
+            self.send(Some(Body::Request(Request { task: self.task.id, ..request })), false);
             let signals = self.port.wait();
             self.heed(signals);
             // Waiting is not work.
@@ -250,10 +258,11 @@ impl<'a, P: Port> TaskHost<'a, P> {
 }
 
 impl<P: Port> Host for TaskHost<'_, P> {
-    fn poll(&mut self, work: Tally, history: &mut History) -> Orders {
+    fn poll(&mut self, work: Tally) -> Orders {
         let signals = self.port.check_in(work);
         self.heed(signals);
         self.nodes += work.nodes;
+        *self.unmerged_nodes += work.nodes;
         self.unreported.work += work;
         self.sharing.count_nodes(work.nodes);
         let is_left_behind = self.keep_with_team(work.nodes);
@@ -261,30 +270,39 @@ impl<P: Port> Host for TaskHost<'_, P> {
             || self.unreported.batch.len() >= MAX_BATCH_ENTRIES
             || self.port.now().saturating_sub(self.reported_at) >= LONGEST_SILENCE;
         let replicates = self.store == StoreMode::Replicated;
-        // A new pool knows less than the ordering that a player's thread has kept from its last move.
-        let pools = replicates && !self.is_voter;
         // Mates are many, and would contend for the job's locks.
-        if replicates && (is_due || self.rates_seen == 0 || !self.is_mate()) {
+        if replicates && (is_due || !self.is_mate()) {
             self.sharing.hand_over(&self.job.mesh, self.port);
-            let rates = self.job.rates.lock().since(&mut self.rates_seen);
-            if !rates.is_empty() && pools {
-                history.adopt(&rates);
-            }
         }
         if is_due {
-            self.send(None, Some(if pools { history.take_trials() } else { Vec::new() }));
+            self.send(None, true);
         }
 
         let split_after = self.split_after.min(self.split_request.unwrap_or(u64::MAX));
         let quantum = if self.company().has_team { self.port.quantum() } else { u64::MAX };
         let (publish_from, announce_from) = if replicates { self.sharing.thresholds() } else { (u64::MAX, u64::MAX) };
+        let poll_every = if self.is_voter { VOTER_POLL_EVERY } else { POLL_EVERY };
         Orders {
             stop: self.stopped || is_left_behind || self.nodes >= self.stop_after,
             split_after,
             publish_from,
             announce_from,
+            // A team knows better where its own threads are.
+            heeds_marks: replicates && (self.task.pools_weights || !self.company().has_team),
             fetch_from: self.job.spec.blocks_from().filter(|_| self.store == StoreMode::Blocking).unwrap_or(Depth::MAX),
-            poll_every: Orders::CARRY_ON.poll_every.min(split_after).min(quantum),
+            poll_every: poll_every.min(split_after).min(quantum),
+        }
+    }
+
+    fn merge_weights(&mut self, weights: &mut MoveWeights) {
+        let has_company = self.job.threads > 1 || self.task.pools_weights;
+        // A thread that finds another at it tries again at its next poll.
+        if has_company
+            && *self.unmerged_nodes >= NODES_PER_MERGE
+            && let Some(mut common) = self.job.weights.try_lock()
+        {
+            weights.merge_with(&mut common, self.job.threads);
+            *self.unmerged_nodes = 0;
         }
     }
 
@@ -300,7 +318,7 @@ impl<P: Port> Host for TaskHost<'_, P> {
         self.descended += frames.len() as u32;
         self.split_request = None;
         let frames = frames.into_iter().map(Into::into).collect();
-        self.send(Some(Body::Split(Split { task: self.task.id, descended, frames, nodes })), None);
+        self.send(Some(Body::Split(Split { task: self.task.id, descended, frames, nodes })), false);
     }
 
     fn prefer(&mut self, score: Score, line: &[MoveIndex]) {

@@ -109,6 +109,30 @@ pub trait Game: Send + Sync + 'static {
         true
     }
 
+    /// Visits each legal move once, in any order, and says whether it is known to be *calm*: it passes the turn, and
+    /// leads to a quiet position in which the game goes on. Those come before the others if `calm_first`, and
+    /// otherwise after them, as far as that is cheap. The last ply scores a calm move without looking at the replies.
+    #[inline(always)]
+    fn for_each_move_by_calm<B>(
+        &self,
+        state: &Self::State,
+        _calm_first: bool,
+        mut visit: impl FnMut(Self::Move, bool) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        self.for_each_move(
+            state,
+            #[inline(always)]
+            |legal| visit(legal, false),
+        )
+    }
+
+    /// Whether [`Game::for_each_move_by_calm`] knows most of the calm moves here. The last two plies then need no
+    /// other order of moves, and no table.
+    #[inline]
+    fn knows_calm_moves(&self, _state: &Self::State) -> bool {
+        false
+    }
+
     /// Whether a quiet position would not be so with the other side to move. Only selective search asks.
     #[inline]
     fn is_threatened(&self, _state: &Self::State) -> bool {
@@ -118,6 +142,12 @@ pub trait Game: Send + Sync + 'static {
     /// A number below [`MOVE_SLOTS`] shared by moves that tend to be good or bad together.
     #[inline]
     fn move_slot(&self, _state: &Self::State, _played: Self::Move) -> usize {
+        0
+    }
+
+    /// Any number that stands for what is near a move. Exact search learns how good a slot is in such surroundings.
+    #[inline]
+    fn surroundings(&self, _state: &Self::State, _played: Self::Move) -> u64 {
         0
     }
 

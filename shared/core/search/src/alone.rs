@@ -31,7 +31,7 @@ impl<F: FnMut(Step) -> ControlFlow<()>> Listening<F> {
 }
 
 impl<F: FnMut(Step) -> ControlFlow<()>> Host for Listening<F> {
-    fn poll(&mut self, work: Tally, _: &mut History) -> Orders {
+    fn poll(&mut self, work: Tally) -> Orders {
         Orders { stop: (self.listen)(Step::Worked(work)).is_break(), poll_every: self.poll_every, ..Orders::CARRY_ON }
     }
 

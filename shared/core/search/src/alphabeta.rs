@@ -1,5 +1,6 @@
 //! Fail-soft principal-variation search. With any table contents, the value is that of plain minimax.
 
+mod candidates;
 mod lazy_smp;
 mod leaves;
 mod polling;
@@ -9,18 +10,19 @@ mod team;
 use plygrid_game::score::{INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score, Side, Trail};
 
-use crate::ordering::History;
+use crate::ranker::Ranker;
 use crate::table::Probe;
-use crate::{Answer, Company, Entry, Horizon, Host, HostLink, Root, SearchError, Selectivity, Table, Task};
+use crate::{Answer, Company, Entry, History, Horizon, Host, HostLink, Root, SearchError, Selectivity, Table, Task};
+use candidates::{Candidate, bring_best_forward};
 
 /// Null-window nodes of less depth are cheaper to search again than to look up.
 const TABLE_DEPTH: Depth = 2;
 /// The same for nodes with a forced exchange, which have few moves.
 const FORCED_TABLE_DEPTH: Depth = 4;
-/// Shallower nodes would fill the history with noise.
-const HISTORY_DEPTH: Depth = 3;
 /// From this depth, looking for a child that the table already refutes pays for its probes.
-const LOOKAHEAD_DEPTH: Depth = 5;
+const LOOKAHEAD_DEPTH: Depth = 6;
+/// From this depth, a move that another searcher is in waits.
+const DEFERRING_DEPTH: Depth = 5;
 /// Longer than any line: the depth limit and the forced play after it.
 const MAX_LINE: usize = 768;
 
@@ -29,30 +31,6 @@ struct Node<S> {
     state: S,
     tally: Score,
     ply: usize,
-}
-
-#[derive(Clone, Copy)]
-struct Candidate<M> {
-    played: M,
-    rank: i32,
-    index: MoveIndex,
-    /// What the move scored for its player, or [`INFINITY`] before it is searched.
-    score: i16,
-    /// Its place in the usual order, which decides its reduction. It is noted only where the order is changed.
-    usual_place: MoveIndex,
-    /// Whether it has been put off because another searcher is in it.
-    is_deferred: bool,
-}
-
-#[inline(always)]
-fn bring_best_forward<M: Copy>(remaining: &mut [Candidate<M>]) -> Candidate<M> {
-    let (mut best, mut best_rank) = (0, remaining[0].rank);
-    for (other, candidate) in remaining.iter().enumerate().skip(1) {
-        best = std::hint::select_unpredictable(candidate.rank > best_rank, other, best);
-        best_rank = best_rank.max(candidate.rank);
-    }
-    remaining.swap(0, best);
-    remaining[0]
 }
 
 /// A node whose moves are being tried.
@@ -68,12 +46,18 @@ struct Open<S> {
     current: usize,
     end: usize,
     nodes_at_entry: u64,
+    /// Whether the thread has counted itself in.
+    is_counted: bool,
+    /// Whether a teammate was in it when its latest move was chosen.
+    has_company: bool,
 }
 
 /// The memory that a thread reuses from task to task, so that the search allocates none.
 pub(crate) struct Scratch<G: Game> {
     pub(crate) trail: Trail<G>,
+    /// For selective searches, and for exact ones.
     pub(crate) history: History,
+    ranker: Ranker,
     /// Of all its tasks.
     pub(crate) nodes: u64,
     candidates: Vec<Candidate<G::Move>>,
@@ -88,6 +72,7 @@ impl<G: Game> Default for Scratch<G> {
         Scratch {
             trail: Trail::default(),
             history: History::default(),
+            ranker: Ranker::default(),
             nodes: 0,
             candidates: Vec::with_capacity(4096),
             stack: Vec::with_capacity(MAX_LINE),
@@ -110,8 +95,10 @@ pub(crate) struct Search<'a, G: Game, E> {
     /// Set in a selective search.
     selectivity: Option<Selectivity>,
     may_split: bool,
-    /// In a team, the thread counts itself into nodes of this depth or more.
+    /// In a team, the thread counts itself into nodes of this depth or more: below a node that has company, and
+    /// anywhere.
     counted_from: Depth,
+    always_counted_from: Depth,
     /// The count of nodes at which to look for open nodes that a teammate has finished.
     next_look: u64,
     /// The height and score of such a node, while the search unwinds to it.
@@ -133,7 +120,11 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         let link = HostLink::new(host);
         let Company { has_team, helper } = link.company;
         let is_selective = task.horizon == Horizon::Selective;
-        let counted_from = if is_selective { team::SELECTIVE_COUNTED_DEPTH } else { team::COUNTED_DEPTH };
+        let (counted_from, always_counted_from) = match (has_team, is_selective) {
+            (false, _) => (Depth::MAX, Depth::MAX),
+            (true, false) => (team::COUNTED_DEPTH, team::ALWAYS_COUNTED_DEPTH),
+            (true, true) => (team::SELECTIVE_COUNTED_DEPTH, team::SELECTIVE_COUNTED_DEPTH),
+        };
         let mut search = Search {
             game: &root.game,
             evaluation: &root.evaluation,
@@ -148,7 +139,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             },
             selectivity: if is_selective { root.selectivity } else { None },
             may_split: !is_selective && task.beta == task.alpha + 1,
-            counted_from: if has_team { counted_from } else { Depth::MAX },
+            counted_from,
+            always_counted_from,
             next_look: if has_team || (is_selective && helper.count > 1) { 0 } else { u64::MAX },
             overtaken: None,
             ending: None,
@@ -160,7 +152,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             None => search.search_moves(&node, task.depth, task.alpha, task.beta),
         };
         search.scratch.nodes += search.link.work.nodes;
-        search.link.report(table, &mut search.scratch.history);
+        search.link.report(table);
         let bounds = search.ending.take().unwrap_or(Ok(Bounds::from_search(score, task.alpha, task.beta)))?;
         let is_inside = task.alpha < bounds.lower && bounds.upper < task.beta;
         Ok(Answer { bounds, line: if is_inside { search.scratch.lines[node.ply].clone() } else { Vec::new() } })
@@ -195,6 +187,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             self.quiesce(node, beta)
         } else if depth < TABLE_DEPTH {
             self.last_ply(node, beta)
+        } else if depth == 2 && self.game.knows_calm_moves(&node.state) {
+            self.two_plies(node, beta)
         } else if depth < FORCED_TABLE_DEPTH && !self.game.is_quiet(&node.state) {
             self.forced_plies(node, depth, beta)
         } else {
@@ -217,17 +211,19 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             return score;
         }
 
-        let (first, nodes_at_entry) = (self.scratch.candidates.len(), self.link.work.nodes);
-        let covered_at_entry = self.link.covered;
-        self.list_candidates(node, depth, probe.best, beta);
+        let first = self.scratch.candidates.len();
+        let at_entry = (self.link.work.nodes, self.link.covered);
+        self.list_moves(node, probe.best, |_, _| 0);
         let (end, height) = self.open(node, key, depth, (!is_pv).then_some(beta), first);
-
+        if depth >= LOOKAHEAD_DEPTH {
+            self.look_ahead(node, depth, beta, first..end);
+        }
+        // Near the leaves the table's move usually refutes, so the others are ranked only when it has not.
+        let ranked_from = first + usize::from(probe.best.is_some() && depth < LOOKAHEAD_DEPTH);
         let (mut best_score, mut best) = (-INFINITY, None);
-
         for place in first..end {
-            if place == first + 1 && depth > TABLE_DEPTH && depth < LOOKAHEAD_DEPTH {
-                // The first move did not refute, so the others will probably all be needed.
-                self.prefetch_children(node, place);
+            if place == ranked_from && place + 1 < end {
+                self.rank(node, depth, beta, place..end);
             }
             let candidate = if self.has_company(depth, height) && (place > first || !is_pv) {
                 self.pick_in_company(node, depth, (first, place, end), alpha)
@@ -236,6 +232,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             };
             self.scratch.stack[height].current = place;
             let below = depth.saturating_sub(1);
+            let nodes_before = self.link.work.nodes;
             let mut score = INFINITY;
             if place > first || !is_pv {
                 score = self.after_move(
@@ -254,7 +251,9 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             if self.ending.is_some() {
                 break;
             }
-            self.scratch.candidates[place].score = score as i16;
+            let searched = &mut self.scratch.candidates[place];
+            searched.score = score as i16;
+            searched.nodes = u32::try_from(self.link.work.nodes - nodes_before).unwrap_or(u32::MAX);
             best_score = best_score.max(score);
             if score > alpha {
                 (alpha, best) = (score, Some(place));
@@ -271,8 +270,13 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         }
         if self.ending.is_none() {
             let bounds = Bounds::from_search(best_score, entry_alpha, beta);
-            let best = best.map(|place| self.learn_from(node, depth >= HISTORY_DEPTH, first, place));
-            self.record(key, depth, bounds.to_stored(node.ply), best, (nodes_at_entry, covered_at_entry));
+            if let Some(best) = best
+                && end - first > 1
+            {
+                self.learn(node, depth, beta, first..best + 1);
+            }
+            let best = best.map(|place| self.scratch.candidates[place].index);
+            self.record(key, depth, bounds.to_stored(node.ply), best, at_entry);
             self.end_if_kept(height, bounds);
         }
         self.close(first, height);
@@ -289,7 +293,9 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         beta: Option<Score>,
         first: usize,
     ) -> (usize, usize) {
-        if depth >= self.counted_from {
+        let is_counted = depth >= self.counted_from
+            && (depth >= self.always_counted_from || self.scratch.stack.last().is_none_or(|parent| parent.has_company));
+        if is_counted {
             self.table.occupancy.enter(key, depth);
         }
         let end = self.scratch.candidates.len();
@@ -304,6 +310,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             current: first,
             end,
             nodes_at_entry: self.link.work.nodes,
+            is_counted,
+            has_company: false,
         });
         (end, height)
     }
@@ -319,7 +327,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
     #[inline(always)]
     fn close(&mut self, first: usize, height: usize) {
         self.scratch.candidates.truncate(first);
-        if let Some(open) = self.scratch.stack.pop().filter(|open| open.depth >= self.counted_from) {
+        if let Some(open) = self.scratch.stack.pop().filter(|open| open.is_counted) {
             self.table.occupancy.leave(open.key, open.depth);
         }
         self.link.closed(height);
@@ -380,55 +388,6 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         (self.table.probe(key, below), self.game.turn(&child) != self.game.turn(state), key)
     }
 
-    /// Ranks the moves. First come any that the table shows to refute, then the table's move, then by history.
-    #[inline(always)]
-    fn list_candidates(&mut self, node: &Node<G::State>, depth: Depth, hint: Option<MoveIndex>, beta: Score) {
-        let first = self.scratch.candidates.len();
-        self.rank_moves(node, hint);
-        if depth >= LOOKAHEAD_DEPTH {
-            self.prefetch_children(node, first);
-            for place in first..self.scratch.candidates.len() {
-                let (probe, turn_changes, _) =
-                    self.probe_child(&node.state, self.scratch.candidates[place].played, depth - 1);
-                if probe.bounds.from_stored(node.ply + 1).across(turn_changes).lower >= beta {
-                    self.scratch.candidates[place].rank = i32::MAX;
-                    break;
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn rank_moves(&mut self, node: &Node<G::State>, hint: Option<MoveIndex>) {
-        let Scratch { candidates, history, .. } = &mut *self.scratch;
-        let (game, first) = (self.game, candidates.len());
-        let _ = game.for_each_move(
-            &node.state,
-            #[inline(always)]
-            |played| -> std::ops::ControlFlow<()> {
-                let index = (candidates.len() - first) as MoveIndex;
-                let rank = history.rank(game.move_slot(&node.state, played), self.evaluation.gain(&node.state, played));
-                let rank = if hint == Some(index) { i32::MAX - 1 } else { rank };
-                candidates.push(Candidate {
-                    played,
-                    rank,
-                    index,
-                    score: INFINITY as i16,
-                    usual_place: 0,
-                    is_deferred: false,
-                });
-                std::ops::ControlFlow::Continue(())
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn prefetch_children(&self, node: &Node<G::State>, from: usize) {
-        for candidate in &self.scratch.candidates[from..] {
-            self.table.prefetch(self.game.key(&self.game.play(&node.state, candidate.played)).plus(self.salt));
-        }
-    }
-
     /// Brings the best remaining candidate to `place`.
     #[inline(always)]
     fn pick_candidate(
@@ -439,13 +398,13 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         first: usize,
         end: usize,
     ) -> Candidate<G::Move> {
-        let has_others = self.link.orders.announce_from != u64::MAX;
-        if place == first || depth < LOOKAHEAD_DEPTH || !has_others {
+        let heeds_marks = self.link.orders.heeds_marks && depth >= DEFERRING_DEPTH;
+        if place == first || !(heeds_marks || depth > self.always_counted_from) {
             return bring_best_forward(&mut self.scratch.candidates[place..end]);
         }
         let candidate = self.pick_deferring(place..end, |search, candidate| {
             let (probe, _, key) = search.probe_child(&node.state, candidate.played, depth - 1);
-            probe.is_busy || search.is_occupied(key, depth - 1)
+            (heeds_marks && probe.is_busy) || search.is_occupied(key, depth - 1)
         });
         if place == first + 1 && !candidate.is_deferred && self.link.company.helper.number > 0 {
             self.shuffle(place + 1..end);
@@ -458,19 +417,6 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         above[ply].clear();
         above[ply].push(index);
         above[ply].extend_from_slice(&below[0]);
-    }
-
-    /// Credits the best move and debits those tried before it. Returns the best move's index.
-    #[inline(always)]
-    fn learn_from(&mut self, node: &Node<G::State>, is_deep: bool, first: usize, best: usize) -> MoveIndex {
-        let Scratch { candidates, history, .. } = &mut *self.scratch;
-        if candidates.len() - first > 1 && is_deep {
-            for failed in &candidates[first..best] {
-                history.learn(self.game.move_slot(&node.state, failed.played), false);
-            }
-            history.learn(self.game.move_slot(&node.state, candidates[best].played), true);
-        }
-        candidates[best].index
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use plygrid_game::{Bounds, Score};
 use crate::{Horizon, Query};
 
 /// Half the width of the first window.
-const MARGIN: Score = 2;
+const MARGIN: Score = 1;
 const SELECTIVE_MARGIN: Score = 8;
 
 /// The windows with which one query is answered.

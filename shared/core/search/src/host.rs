@@ -3,7 +3,7 @@
 use derive_more::{AddAssign, Sub};
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 
-use crate::{Entry, History};
+use crate::{Entry, MoveWeights};
 
 /// Counts of the work done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, AddAssign, Sub)]
@@ -29,6 +29,8 @@ pub struct Orders {
     pub publish_from: u64,
     /// Tell others of a node that is still being searched after this many nodes, and publish it in any case.
     pub announce_from: u64,
+    /// Leave until last a move that another searcher has marked as busy. Only alpha-beta can do without.
+    pub heeds_marks: bool,
     /// Fetch before, and publish after, every node of this depth or more.
     pub fetch_from: Depth,
     /// Ask again after about this many nodes.
@@ -65,6 +67,7 @@ impl Orders {
         split_after: u64::MAX,
         publish_from: u64::MAX,
         announce_from: u64::MAX,
+        heeds_marks: false,
         fetch_from: Depth::MAX,
         poll_every: 512,
     };
@@ -91,7 +94,7 @@ pub struct Kept {
 /// Whoever runs a search: a worker's thread, a simulator or a plain caller.
 pub trait Host {
     /// Reports the work since the last call. It is called at the start and end of a task, and as ordered in between.
-    fn poll(&mut self, work: Tally, history: &mut History) -> Orders;
+    fn poll(&mut self, work: Tally) -> Orders;
 
     /// The task's other searchers. It is asked once, at the start.
     fn company(&self) -> Company {
@@ -101,6 +104,9 @@ pub trait Host {
     /// Takes over the top of the stack, outermost node first. The task is now the last frame's kept move, which a
     /// search that can have a team describes.
     fn split(&mut self, _frames: Vec<Frame>, _kept: Option<Kept>) {}
+
+    /// Is offered an exact search's weights at each poll, to merge with other searchers'.
+    fn merge_weights(&mut self, _weights: &mut MoveWeights) {}
 
     /// Hears of the task's best line so far in a selective search, whose score is at least this.
     fn prefer(&mut self, _score: Score, _line: &[MoveIndex]) {}
@@ -120,7 +126,7 @@ pub struct Alone {
 }
 
 impl Host for Alone {
-    fn poll(&mut self, work: Tally, _: &mut History) -> Orders {
+    fn poll(&mut self, work: Tally) -> Orders {
         self.work += work;
         Orders { poll_every: 1 << 16, ..Orders::CARRY_ON }
     }

@@ -2,7 +2,7 @@
 
 use plygrid_game::{Bounds, Depth, Key};
 
-use crate::{Company, Contradiction, Entry, Frame, History, Host, Kept, Orders, Origin, Table, Tally};
+use crate::{Company, Contradiction, Entry, Frame, Host, Kept, Orders, Origin, Table, Tally};
 
 /// One task's dealings with its host. Heights count the open nodes on the search's stack, from the task's own.
 pub struct HostLink<'a> {
@@ -46,11 +46,11 @@ impl<'a> HostLink<'a> {
     }
 
     /// Tells the host of the new work, and takes its orders.
-    pub fn report(&mut self, table: &Table, history: &mut History) {
+    pub fn report(&mut self, table: &Table) {
         let fresh = self.work - self.reported;
         self.reported = self.work;
         table.count_writes(fresh.writes);
-        self.orders = self.host.poll(fresh, history);
+        self.orders = self.host.poll(fresh);
     }
 
     /// Stores the result of a node, given the counts of nodes and of covered nodes when it was opened, and publishes it

@@ -295,6 +295,6 @@ pub trait Searcher: Send {
         0
     }
 
-    /// Exchanges its move-ordering statistics for `history`, so that a game's next move can go on with them.
+    /// Exchanges the move ordering of its selective searches for `history`, so that a game's next move can go on with them.
     fn swap_history(&mut self, _history: &mut History) {}
 }

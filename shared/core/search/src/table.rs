@@ -47,7 +47,7 @@ pub struct Contradiction {
     depth: Depth,
 }
 
-/// From the lowest bit: lower 16, upper 16, depth 8, best move 11, a flag, work 5, three flags, epoch 4. Zero is empty.
+/// From the lowest bit: lower 16, upper 16, depth 8, best move 11, a flag, work 5, three flags, age 4. Zero is empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Data(u64);
 
@@ -56,7 +56,7 @@ const SELECTIVE: u64 = 1 << 51;
 const REMOTE: u64 = 1 << 57;
 const USED: u64 = 1 << 58;
 const BUSY: u64 = 1 << 59;
-const EPOCH_SHIFT: u32 = 60;
+const AGE_SHIFT: u32 = 60;
 
 impl Data {
     #[inline]
@@ -88,11 +88,11 @@ impl Data {
         (self.0 >> 52 & 31) as u8
     }
 
-    /// What the slot is worth keeping: its work, halved for each epoch in which nobody used it.
+    /// What the slot is worth keeping: its work, halved for each step of the table's age in which nobody used it.
     #[inline]
-    fn worth(self, epoch: u64) -> i32 {
-        let idle = epoch.wrapping_sub(self.0 >> EPOCH_SHIFT) & 15;
-        if self.0 == 0 { i32::MIN } else { i32::from(self.work()) - idle as i32 }
+    fn worth(self, age: u64) -> i32 {
+        let idle = age.wrapping_sub(self.0 >> AGE_SHIFT) & 15;
+        std::hint::select_unpredictable(self.0 == 0, -16, i32::from(self.work()) - idle as i32)
     }
 
     fn entry(self, key: Key) -> Entry {
@@ -144,13 +144,18 @@ pub struct Probe {
     pub is_busy: bool,
 }
 
+/// Keeps what every thread writes out of the cache lines that they all read.
+#[derive(Default)]
+#[repr(align(128))]
+struct OwnLine<T>(T);
+
 /// The transposition table. When a bucket is full, the entry that cost least and was used longest ago gives way.
 pub struct Table {
     memory: MmapRaw,
     buckets: usize,
-    writes: AtomicU64,
+    writes: OwnLine<AtomicU64>,
     /// Advances each time half the table's slots have been written.
-    epoch: AtomicU64,
+    age: AtomicU64,
     pub(crate) occupancy: Occupancy,
 }
 
@@ -166,8 +171,8 @@ impl Table {
         for page in memory.chunks_mut(4096) {
             page[0] = 0;
         }
-        let (writes, epoch, occupancy) = Default::default();
-        Ok(Table { memory: memory.into(), buckets, writes, epoch, occupancy })
+        let (writes, age, occupancy) = Default::default();
+        Ok(Table { memory: memory.into(), buckets, writes, age, occupancy })
     }
 
     /// Forgets every entry. One that is being written meanwhile may stay.
@@ -227,7 +232,7 @@ impl Table {
                 probe.bounds = data.bounds();
                 probe.is_remote = data.0 & REMOTE != 0;
                 probe.is_busy = data.0 & BUSY != 0;
-                let touched = Data(data.0 & !(15 << EPOCH_SHIFT) | USED | self.epoch.load(Relaxed) << EPOCH_SHIFT);
+                let touched = Data(data.0 & !(15 << AGE_SHIFT) | USED | self.age.load(Relaxed) << AGE_SHIFT);
                 if touched != data {
                     slot.write(key, touched);
                 }
@@ -279,15 +284,16 @@ impl Table {
     ///
     /// # Errors
     /// If exact bounds cross those held. Neither can be trusted then, so the slot is emptied.
-    #[inline]
+    #[inline(always)]
     pub fn merge(&self, entry: &Entry, origin: Origin) -> Result<(), Contradiction> {
-        let epoch = self.epoch.load(Relaxed);
-        let flags = epoch << EPOCH_SHIFT
+        let age = self.age.load(Relaxed);
+        let flags = age << AGE_SHIFT
             | if origin == Origin::Remote { REMOTE } else { 0 }
             | if entry.bounds == Bounds::OPEN { BUSY } else { 0 };
         let bucket = self.bucket(entry.key);
-        let mut victim = (i32::MAX, &bucket[0]);
-        for slot in bucket {
+        // The least worth, with its slot's place in the low bits, so that choosing it takes no branch.
+        let mut victim = i32::MAX;
+        for (place, slot) in (0..).zip(bucket) {
             let (held, matches) = slot.read(entry.key);
             if matches && entry.is_selective {
                 Table::choose(slot, held, entry, flags);
@@ -296,11 +302,9 @@ impl Table {
             if matches && held.depth() == entry.depth {
                 return Table::merge_into(slot, held, entry, flags);
             }
-            if held.worth(epoch) < victim.0 {
-                victim = (held.worth(epoch), slot);
-            }
+            victim = victim.min(held.worth(age) << 2 | place);
         }
-        victim.1.write(entry.key, Data::new(entry, flags));
+        bucket[(victim & 3) as usize].write(entry.key, Data::new(entry, flags));
         Ok(())
     }
 
@@ -341,10 +345,10 @@ impl Table {
 
     /// Ages the entries. Writers report in bulk, to keep a shared counter off the hot path.
     pub fn count_writes(&self, writes: u64) {
-        let total = self.writes.fetch_add(writes, Relaxed) + writes;
-        let epoch = total / (2 * self.buckets as u64) % 16;
-        if self.epoch.load(Relaxed) != epoch {
-            self.epoch.store(epoch, Relaxed);
+        let total = self.writes.0.fetch_add(writes, Relaxed) + writes;
+        let age = total / (2 * self.buckets as u64) % 16;
+        if self.age.load(Relaxed) != age {
+            self.age.store(age, Relaxed);
         }
     }
 }

@@ -26,9 +26,11 @@ impl Batch {
     pub(crate) fn from_bytes(bytes: Vec<u8>) -> Result<Batch, StoreError> {
         let batch = Batch(bytes);
         let is_possible = |Entry { bounds, depth, .. }| {
-            depth > 0 && -INFINITY <= bounds.lower && bounds.lower <= bounds.upper && bounds.upper <= INFINITY
+            (depth > 0) & (-INFINITY <= bounds.lower) & (bounds.lower <= bounds.upper) & (bounds.upper <= INFINITY)
         };
-        let is_sound = batch.0.len().is_multiple_of(ENTRY_BYTES) && batch.entries().all(is_possible);
+        // Nearly every batch is sound, so a branch for each entry would only cost time.
+        let is_whole = batch.0.len().is_multiple_of(ENTRY_BYTES);
+        let is_sound = batch.entries().fold(is_whole, |all, entry| all & is_possible(entry));
         if is_sound { Ok(batch) } else { Err(StoreError::Damaged("a batch holds an impossible entry".into())) }
     }
 

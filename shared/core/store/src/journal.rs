@@ -193,12 +193,8 @@ mod tests {
     fn search(table: &Arc<Table>) -> (u64, Batch) {
         struct Sharing(Alone, Batch);
         impl plygrid_search::Host for Sharing {
-            fn poll(
-                &mut self,
-                work: plygrid_search::Tally,
-                history: &mut plygrid_search::History,
-            ) -> plygrid_search::Orders {
-                plygrid_search::Orders { announce_from: u64::MAX, publish_from: 50, ..self.0.poll(work, history) }
+            fn poll(&mut self, work: plygrid_search::Tally) -> plygrid_search::Orders {
+                plygrid_search::Orders { announce_from: u64::MAX, publish_from: 50, ..self.0.poll(work) }
             }
 
             fn publish(&mut self, entry: Entry) {

@@ -64,7 +64,7 @@ impl Appraiser<'_> {
     /// Returns whether to stop.
     fn report(&mut self) -> bool {
         self.reported_at = Instant::now();
-        self.host.poll(std::mem::take(&mut self.unreported), &mut History::default()).stop
+        self.host.poll(std::mem::take(&mut self.unreported)).stop
     }
 
     fn search(&mut self, problem: &Arc<dyn Problem>) -> Result<Appraisal, SearchError> {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
 use plygrid_protocols::hub::{Engine, EngineCommand, Info};
 use plygrid_protocols::{Fault, Limits, Patience};
-use plygrid_search::{Finding, History, Host, SearchError, Tally};
+use plygrid_search::{Finding, Host, SearchError, Tally};
 
 use crate::{Board, hub_variant};
 
@@ -48,8 +48,8 @@ impl Engines {
         let command =
             self.commands.iter().rfind(|(offered, _)| offered == name).ok_or_else(|| SearchError::Failed(absent()))?;
         let failed = |cause: String| SearchError::Failed(format!("the engine {name}: {cause}"));
-        let (mut board, mut history) = (board.clone(), History::default());
-        let mut is_stopped = || host.poll(Tally::default(), &mut history).stop;
+        let mut board = board.clone();
+        let mut is_stopped = || host.poll(Tally::default()).stop;
         // A kept process may have died while it waited, so a new one gets a second try.
         let mut found = self.search(command, &board, limits, true, &mut is_stopped);
         if matches!(found, Err(Fault::Broken(_) | Fault::Gone)) {
@@ -57,7 +57,7 @@ impl Engines {
         }
         let info = found
             .map_err(|fault| if fault == Fault::Stopped { SearchError::Stopped } else { failed(fault.to_string()) })?;
-        host.poll(Tally { nodes: info.nodes.min(MOST_NODES), ..Tally::default() }, &mut history);
+        host.poll(Tally { nodes: info.nodes.min(MOST_NODES), ..Tally::default() });
 
         let root = board.plies();
         if info.line.iter().take(MAX_DEPTH.into()).take_while(|text| board.play_text(text).is_ok()).count() == 0 {

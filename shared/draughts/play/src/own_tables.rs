@@ -1,7 +1,7 @@
 //! The memory of a job that searches with tables of its own.
 
 use plygrid_memory::Claim;
-use plygrid_search::{History, Host, SearchError, Tally};
+use plygrid_search::{Host, SearchError, Tally};
 
 /// Waits for the memory of a job's own tables. They shrink alike if they would take more than half the room.
 pub(crate) fn reserve_tables<const N: usize>(
@@ -11,7 +11,7 @@ pub(crate) fn reserve_tables<const N: usize>(
     while sizes.iter().sum::<u64>() > plygrid_memory::room() as u64 / 2 {
         sizes = sizes.map(|bytes| bytes / 2);
     }
-    let is_stopped = || host.poll(Tally::default(), &mut History::default()).stop;
+    let is_stopped = || host.poll(Tally::default()).stop;
     let claim = Claim::reserve(sizes.iter().sum::<u64>() as usize, is_stopped);
     Ok((sizes, claim.map_err(|shortage| SearchError::Failed(shortage.to_string()))?.ok_or(SearchError::Stopped)?))
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
 use plygrid_protocols::{Fault, Limits};
-use plygrid_search::{History, Host, Problem, SearchError, SetupError, Tally};
+use plygrid_search::{Host, Problem, SearchError, SetupError, Tally};
 
 use crate::own_tables::reserve_tables;
 use crate::{Board, Memory, Played, Player, Poll, Reply, Terms, Thinking, play_pair};
@@ -32,8 +32,8 @@ pub fn spar(
 ) -> Result<Vec<Played>, SearchError> {
     let (tables, _claim) = reserve_tables(sides.map(|side| side.resources().0), host)?;
     let player = |place: usize| player_of(sides[place], tables[place]).map_err(SearchError::Failed);
-    let (mut played, mut history) = (Vec::new(), History::default());
-    let mut is_stopped = |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop;
+    let mut played = Vec::new();
+    let mut is_stopped = |nodes| host.poll(Tally { nodes, ..Tally::default() }).stop;
     match play_pair((opening, games), [&mut *player(0)?, &mut *player(1)?], terms, &mut played, &mut is_stopped) {
         Ok(()) => Ok(played),
         Err(Fault::Stopped) => Err(SearchError::Stopped),

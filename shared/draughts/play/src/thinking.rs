@@ -231,7 +231,7 @@ impl<'a> Thinking<'a> {
 }
 
 impl Host for Thinking<'_> {
-    fn poll(&mut self, work: Tally, _: &mut History) -> Orders {
+    fn poll(&mut self, work: Tally) -> Orders {
         Orders { stop: self.is_over(work.nodes), poll_every: POLL_EVERY, ..Orders::CARRY_ON }
     }
 }

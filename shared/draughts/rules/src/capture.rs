@@ -8,7 +8,7 @@ use crate::{Rules, Variant};
 
 impl Position {
     /// The mover's pieces that can jump a neighbour.
-    #[inline]
+    #[inline(always)]
     fn jumpers(&self, rules: impl Rules) -> Squares {
         let empty = self.empty(rules);
         if rules.variant().has_long_reach() {
@@ -18,16 +18,12 @@ impl Position {
         (left | right | jump_origins(self.theirs, empty) & self.kings) & self.ours
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn must_capture(&self, rules: impl Rules) -> bool {
         self.jumpers(rules) != 0
-            || (rules.variant().has_long_reach() && self.ours & self.kings != 0 && self.king_captures_from_afar(rules))
-    }
-
-    #[inline]
-    fn king_captures_from_afar(&self, rules: impl Rules) -> bool {
-        let (empty, kings) = (self.empty(rules), self.ours & self.kings);
-        any_way(|way| step(step(slide(kings, way, empty), way) & self.theirs, way)) & empty != 0
+            || (rules.variant().has_long_reach()
+                && self.ours & self.kings != 0
+                && king_captures_from_afar(self.ours & self.kings, self.theirs, self.empty(rules)))
     }
 
     /// The capture, in the usual case that one man has one route.
@@ -60,6 +56,14 @@ impl Position {
     ) -> ControlFlow<B> {
         if let Some(only) = self.only_capture(rules) {
             return visit(only);
+        }
+        if self.count_single_jumps(rules).is_some() {
+            for from in bits(self.jumpers(rules)) {
+                for victim in bits(jumpable_from(1 << from, self.empty(rules)) & self.theirs) {
+                    visit(Move::new(from, 2 * victim - from, 1 << victim))?;
+                }
+            }
+            return ControlFlow::Continue(());
         }
         let mut found = Captures::new();
         self.find_captures(rules, &mut found);
@@ -96,7 +100,7 @@ impl Position {
         (any_way(landings) & jump_origins(self.theirs, empty) == 0).then(|| count(a) + count(b) + count(c) + count(d))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn find_captures(&self, rules: impl Rules, found: &mut Captures) {
         let (crowning_row, empty, flies) =
             (self.crowning_row(rules), self.empty(rules), rules.variant().has_long_reach());
@@ -155,6 +159,11 @@ impl Position {
         }
         routes
     }
+}
+
+#[inline(never)]
+fn king_captures_from_afar(kings: Squares, victims: Squares, empty: Squares) -> bool {
+    any_way(|way| step(step(slide(kings, way, empty), way) & victims, way)) & empty != 0
 }
 
 /// The squares from which one of `victims` can be jumped.

@@ -70,25 +70,25 @@ impl Position {
         self.ending_clock = if limit == 0 { 0 } else { limit + 1 };
     }
 
-    /// Carries the counters over a move from `before`. Both sides have a king, or no counter could run.
-    #[inline]
-    pub(crate) fn count_on_from(&mut self, rules: impl Rules, before: &Position, played: Move, draws: DrawRules) {
-        let reversible = played.captured() == 0 && before.kings & 1 << played.from() != 0;
-        if reversible {
-            self.king_plies = before.king_plies.saturating_add(1);
-        }
+    /// The counts of king plies and of the ending after a move. Both sides then have a king, or no counter could run.
+    /// The position after it is made again here, so that the caller's can stay in registers.
+    #[inline(never)]
+    pub(crate) fn counts_after(&self, rules: impl Rules, played: Move, draws: DrawRules) -> (u16, u8) {
+        let is_reversible = played.captured() == 0 && self.kings & 1 << played.from() != 0;
+        let king_plies = if is_reversible { self.king_plies.saturating_add(1) } else { 0 };
         if draws != DrawRules::Fmjd {
-            return;
+            return (king_plies, 0);
         }
+        let mut next = self.after(rules, played);
         let is_same_ending = || match rules.variant() {
-            Variant::International => self.ending_limit(rules) == before.ending_limit(rules),
-            _ => played.captured() == 0 && self.kings == before.kings,
+            Variant::International => next.ending_limit(rules) == self.ending_limit(rules),
+            _ => played.captured() == 0 && next.kings == self.kings,
         };
-        if reversible || is_same_ending() {
-            self.ending_clock = before.ending_clock - u8::from(before.ending_clock > 1);
-        } else {
-            self.start_ending_clock(rules);
+        if is_reversible || is_same_ending() {
+            return (king_plies, self.ending_clock - u8::from(self.ending_clock > 1));
         }
+        next.start_ending_clock(rules);
+        (king_plies, next.ending_clock)
     }
 
     #[inline]

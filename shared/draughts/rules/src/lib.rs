@@ -1,6 +1,7 @@
 //! International, English, Russian and Brazilian draughts: rules, notation and evaluation.
 
 mod board;
+mod calm;
 mod capture;
 mod draws;
 mod endings;

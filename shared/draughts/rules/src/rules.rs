@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use plygrid_game::{Depth, Game, Key, Side};
 
-use crate::board::bits;
+use crate::board::{NEIGHBOURS, bits};
 use crate::draws::DrawRules;
 use crate::fen::{self, FenError};
 use crate::position::{Move, Position};
@@ -93,7 +93,7 @@ impl<V: Rules> Game for Draughts<V> {
     fn play(&self, position: &Position, played: Move) -> Position {
         let mut next = position.after(self.rules, played);
         if next.kings != 0 && next.both_have_kings() && self.draw_rules != DrawRules::None {
-            next.count_on_from(self.rules, position, played, self.draw_rules);
+            (next.king_plies, next.ending_clock) = position.counts_after(self.rules, played, self.draw_rules);
         }
         next
     }
@@ -116,14 +116,37 @@ impl<V: Rules> Game for Draughts<V> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn can_move(&self, position: &Position) -> bool {
         position.has_quiet_move(self.rules) || position.must_capture(self.rules)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_quiet(&self, position: &Position) -> bool {
         !position.must_capture(self.rules)
+    }
+
+    #[inline(always)]
+    fn for_each_move_by_calm<B>(
+        &self,
+        position: &Position,
+        calm_first: bool,
+        mut visit: impl FnMut(Move, bool) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        if position.must_capture(self.rules) {
+            position.for_each_capture(
+                self.rules,
+                #[inline(always)]
+                |capture| visit(capture, false),
+            )
+        } else {
+            position.for_each_quiet_move_by_calm(self.rules, calm_first, visit)
+        }
+    }
+
+    #[inline(always)]
+    fn knows_calm_moves(&self, position: &Position) -> bool {
+        !position.both_have_kings()
     }
 
     #[inline]
@@ -135,6 +158,12 @@ impl<V: Rules> Game for Draughts<V> {
     #[inline]
     fn move_slot(&self, position: &Position, played: Move) -> usize {
         (position.turn as usize) << 12 | played.ends()
+    }
+
+    #[inline]
+    fn surroundings(&self, position: &Position, played: Move) -> u64 {
+        let near = NEIGHBOURS[played.from() as usize] | NEIGHBOURS[played.to() as usize];
+        (position.ours & near) ^ (position.theirs & near).rotate_left(32)
     }
 
     #[inline]

@@ -55,7 +55,7 @@ impl SelfPlay {
         while games.len() < self.games as usize {
             let mut work = Tally::default();
             games.extend(session.play_game(&mut random, &mut work)?);
-            if host.poll(work, &mut History::default()).stop {
+            if host.poll(work).stop {
                 return Err(SearchError::Stopped);
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use plygrid_cgt::{Value, Values};
 use plygrid_heaps::{Code, MAX_COUNTERS, MAX_HEAPS, NimSequence, Oracle, Quotient, VerifyError};
 use plygrid_rulesets::{Contest, Situation};
-use plygrid_search::{Calculated, History, Host, Problem, SearchError, Tally};
+use plygrid_search::{Calculated, Host, Problem, SearchError, Tally};
 use plygrid_solver::Valuation;
 use serde_json::{Value as Json, json};
 
@@ -132,8 +132,7 @@ fn quotient_check(quotient: Quotient, share: (u32, u32)) -> Arc<dyn Problem> {
 
 /// Tells the host of more nodes, and says whether to stop.
 pub(crate) fn polling(host: &mut dyn Host) -> impl FnMut(u64) -> bool {
-    let mut history = History::default();
-    move |nodes| host.poll(Tally { nodes, ..Tally::default() }, &mut history).stop
+    move |nodes| host.poll(Tally { nodes, ..Tally::default() }).stop
 }
 
 fn short(game: (Contest, Situation)) -> Result<(Contest, Situation), SetupError> {

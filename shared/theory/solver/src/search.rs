@@ -59,7 +59,6 @@ pub(crate) struct Solver<A: Arena> {
     choices: Vec<(A::Choice, i32)>,
     attempts: Vec<Attempt>,
     ahead: Vec<Step>,
-    history: plygrid_search::History,
     room: Room,
 }
 
@@ -76,8 +75,8 @@ struct Search<'a, A: Arena> {
 
 impl<A: Arena> Solver<A> {
     pub(crate) fn new(arena: A, table: Arc<Table>) -> Solver<A> {
-        let (stack, choices, attempts, ahead, history, room) = Default::default();
-        Solver { arena, table, states: vec![A::State::default()], stack, choices, attempts, ahead, history, room }
+        let (stack, choices, attempts, ahead, room) = Default::default();
+        Solver { arena, table, states: vec![A::State::default()], stack, choices, attempts, ahead, room }
     }
 
     pub(crate) fn search(&mut self, start: &A::Start, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {

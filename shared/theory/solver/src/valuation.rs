@@ -2,7 +2,7 @@
 
 use plygrid_cgt::{Value, Values};
 use plygrid_rulesets::{Contest, Kind, Situation};
-use plygrid_search::{History, Host, SearchError, Tally};
+use plygrid_search::{Host, SearchError, Tally};
 
 use crate::evaluator::{Evaluator, Rules};
 
@@ -32,13 +32,13 @@ impl Valuation {
 
     /// The value for Left.
     pub fn of(&mut self, contest: &Contest, situation: &Situation, host: &mut dyn Host) -> Result<Value, SearchError> {
-        let (rules, mut history) = (Rules::all_of(contest), History::default());
+        let rules = Rules::all_of(contest);
         let mut check = |evaluator: &mut Evaluator, is_last: bool| {
             if evaluator.work < POLL_EVERY && !is_last {
                 return Ok(());
             }
             let work = Tally { nodes: std::mem::take(&mut evaluator.work), ..Tally::default() };
-            if host.poll(work, &mut history).stop { Err(SearchError::Stopped) } else { evaluator.check() }
+            if host.poll(work).stop { Err(SearchError::Stopped) } else { evaluator.check() }
         };
         let mut sum = Value::ZERO;
         for (number, position) in &situation.summands {

@@ -12,7 +12,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     #[cold]
     #[inline(never)]
     pub(super) fn poll(&mut self) {
-        self.link.report(self.table, &mut self.scratch.history);
+        self.link.report(self.table);
         self.link.next_poll = self.link.work.nodes + self.link.orders.poll_every;
         if self.link.orders.stop {
             self.ending.get_or_insert(Err(SearchError::Stopped));
@@ -23,8 +23,10 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         if self.ending.is_some() {
             return;
         }
+        self.greet_teammates();
         let stack = &self.scratch.stack;
         if self.selectivity.is_none() {
+            self.link.host.merge_weights(&mut self.scratch.ranker.weights);
             let describe = |open: &Open<_>| (open.nodes_at_entry, (open.depth > 0).then_some((open.key, open.depth)));
             self.link.mark_busy(self.table, stack, describe);
         }

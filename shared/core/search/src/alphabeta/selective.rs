@@ -5,10 +5,10 @@
 use std::ops::ControlFlow;
 
 use plygrid_game::score::{DECIDED, INFINITY, loss_at};
-use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, Score};
+use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score};
 
 use super::lazy_smp::TRUST_REDUCTION;
-use super::{FORCED_TABLE_DEPTH, Node, Open, Search, bring_best_forward};
+use super::{FORCED_TABLE_DEPTH, Node, Open, Scratch, Search, bring_best_forward};
 use crate::table::Probe;
 use crate::{SearchError, Selectivity, Technique};
 
@@ -136,7 +136,17 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             Forecast::Open => None,
         };
         let first = self.scratch.candidates.len();
-        self.rank_moves(node, probe.and_then(|probe| probe.best));
+        self.list_moves(
+            node,
+            probe.and_then(|probe| probe.best),
+            #[inline(always)]
+            |search, played| {
+                search
+                    .scratch
+                    .history
+                    .rank(search.game.move_slot(&node.state, played), search.evaluation.gain(&node.state, played))
+            },
+        );
         if self.scratch.candidates.len() == first {
             return self.game.score_when_stuck(&node.state, node.ply);
         }
@@ -145,13 +155,26 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         let (score, best) = self.take_overtaking(height).map_or(searched, |score| (score, None));
         if self.ending.is_none() {
             let bounds = Bounds::from_search(score, alpha, beta);
-            let best = best.map(|place| self.learn_from(node, true, first, place));
+            let best = best.map(|place| self.update_history(node, first, place));
             if probe.is_some() {
                 self.record(key, depth, bounds.to_stored(node.ply), best, (nodes_at_entry, covered_at_entry));
             }
         }
         self.close(first, height);
         score
+    }
+
+    /// Credits the best move and debits those tried before it. Returns the best move's index.
+    #[inline(always)]
+    fn update_history(&mut self, node: &Node<G::State>, first: usize, best: usize) -> MoveIndex {
+        let Scratch { candidates, history, .. } = &mut *self.scratch;
+        if candidates.len() - first > 1 {
+            for failed in &candidates[first..best] {
+                history.learn(self.game.move_slot(&node.state, failed.played), false);
+            }
+            history.learn(self.game.move_slot(&node.state, candidates[best].played), true);
+        }
+        candidates[best].index
     }
 
     #[inline(always)]

@@ -12,8 +12,10 @@ use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score};
 use super::{Candidate, Node, Scratch, Search, bring_best_forward};
 use crate::SearchError;
 
-/// A thread counts itself into nodes of this depth or more. Smaller ones would not repay the cache misses.
+/// Teammates share out the nodes of this depth or more. Smaller ones would not repay the cache misses.
 pub(super) const COUNTED_DEPTH: Depth = 5;
+/// Below this depth, a thread counts itself in only where a teammate is near, since each count is a cache miss.
+pub(super) const ALWAYS_COUNTED_DEPTH: Depth = 8;
 /// A selective search's shallow nodes are larger, with their extensions and second searches, and its tree is narrow.
 pub(super) const SELECTIVE_COUNTED_DEPTH: Depth = 3;
 /// A node of this depth keeps one thread busy, and each further ply twice as many.
@@ -44,13 +46,32 @@ fn room(depth: Depth) -> u16 {
 impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     /// Whether a teammate is in the open node at `height`, and its moves are large enough to be shared out.
     #[inline(always)]
-    pub(super) fn has_company(&self, depth: Depth, height: usize) -> bool {
-        depth > self.counted_from && self.table.occupancy.threads_in(self.scratch.stack[height].key, depth) > 1
+    pub(super) fn has_company(&mut self, depth: Depth, height: usize) -> bool {
+        if depth <= self.counted_from {
+            return false;
+        }
+        let open = &mut self.scratch.stack[height];
+        open.has_company = open.is_counted && self.table.occupancy.threads_in(open.key, depth) > 1;
+        open.has_company
+    }
+
+    /// Counts the thread into the nodes below those that a teammate has come to since they were opened.
+    pub(super) fn greet_teammates(&mut self) {
+        let mut has_company = false;
+        for open in self.scratch.stack.iter_mut().take_while(|open| open.depth >= self.counted_from) {
+            if has_company && !open.is_counted {
+                self.table.occupancy.enter(open.key, open.depth);
+                open.is_counted = true;
+            }
+            // Only the last node that is always counted, and those below it, can have a child that is not.
+            let matters = open.is_counted && open.depth <= self.always_counted_from;
+            has_company = matters && self.table.occupancy.threads_in(open.key, open.depth) > 1;
+        }
     }
 
     #[inline(always)]
     pub(super) fn is_occupied(&self, key: Key, depth: Depth) -> bool {
-        depth >= self.counted_from && self.table.occupancy.threads_in(key, depth) > 0
+        depth >= self.always_counted_from && self.table.occupancy.threads_in(key, depth) > 0
     }
 
     /// Brings the best candidate to the start of `rest`. ABDADA's deferral: one that `is_taken` by another searcher
@@ -190,7 +211,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 /// A game's panic must not leave its nodes looking occupied.
 impl<G: Game, E> Drop for Search<'_, G, E> {
     fn drop(&mut self) {
-        for open in self.scratch.stack.drain(..).filter(|open| open.depth >= self.counted_from) {
+        for open in self.scratch.stack.drain(..).filter(|open| open.is_counted) {
             self.table.occupancy.leave(open.key, open.depth);
         }
     }

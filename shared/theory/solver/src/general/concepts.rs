@@ -2,7 +2,7 @@
 
 use plygrid_game::{MoveIndex, Score, Side};
 use plygrid_memory::Claim;
-use plygrid_search::{Finding, History, Host, SearchError, Tally};
+use plygrid_search::{Finding, Host, SearchError, Tally};
 use serde_json::{Value, json};
 
 use super::graph::Graph;
@@ -128,7 +128,8 @@ fn induce(concept: &'static str, graph: &Graph, order: &[u32], stage: &Stage) ->
 
 /// Each state is a matrix game whose entries are the values of the states that follow.
 fn mix(graph: &Graph, order: &[u32], sum: f64, host: &mut dyn Host) -> Result<Outcome, SearchError> {
-    let (mut values, mut strategies, mut history) = (vec![0.0; graph.len()], Vec::new(), History::default());
+    let mut values = vec![0.0; graph.len()];
+    let mut strategies = Vec::new();
     let mut claim = Claim::default();
     let failed = |cause| SearchError::Failed(format!("a linear program failed: {cause}"));
     for state in order.iter().map(|&state| state as usize) {
@@ -144,7 +145,7 @@ fn mix(graph: &Graph, order: &[u32], sum: f64, host: &mut dyn Host) -> Result<Ou
         if state == 0 {
             strategies = vec![chances, matrix::solve(&matrix::opposite(&payoffs)).map_err(failed)?.1];
         }
-        if host.poll(Tally { nodes: 1, ..Tally::default() }, &mut history).stop {
+        if host.poll(Tally { nodes: 1, ..Tally::default() }).stop {
             return Err(SearchError::Stopped);
         }
     }

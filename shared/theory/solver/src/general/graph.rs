@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use plygrid_game::{Depth, Score};
 use plygrid_gdl::State;
 use plygrid_memory::{Claim, DOUBLING};
-use plygrid_search::{History, Host, SearchError, Tally};
+use plygrid_search::{Host, SearchError, Tally};
 
 use super::Outset;
 use super::referee::{Fault, Referee, Stage};
@@ -42,7 +42,8 @@ impl Graph {
     pub(super) fn explore(outset: &Outset, referee: &mut Referee, host: &mut dyn Host) -> Result<Graph, SearchError> {
         let mut graph = Graph { roles: referee.roles().len(), starts: vec![0], parents: vec![0], ..Graph::default() };
         let mut states = IndexSet::<State, FixedState>::from_iter([outset.state.clone()]);
-        let (mut stage, mut history, mut work) = (Stage::default(), History::default(), Tally::default());
+        let mut stage = Stage::default();
+        let mut work = Tally::default();
         let mut bytes = 0;
         while let Some(state) = states.get_index(graph.len()).cloned() {
             let number = graph.len();
@@ -68,7 +69,7 @@ impl Graph {
             work.nodes += 1 + stage.count() as u64;
             let is_best = graph.goals(number).is_some_and(|goals| goals == [*GOALS.end()]);
             if (work.nodes >= POLL_EVERY || is_best || graph.len() == states.len())
-                && host.poll(std::mem::take(&mut work), &mut history).stop
+                && host.poll(std::mem::take(&mut work)).stop
             {
                 return Err(SearchError::Stopped);
             }

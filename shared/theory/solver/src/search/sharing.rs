@@ -10,7 +10,7 @@ use super::{Attempt, DEPTH, Open, Search, shift};
 use crate::arena::Arena;
 
 /// A node here costs several of a draughts search, so the host is asked that much sooner.
-const POLL_DIVISOR: u64 = 2;
+const POLL_DIVISOR: u64 = 4;
 /// The coordinator replays the path to a node that is given away, and keeps all its children. So a node stays with its
 /// search if it is deeper or wider than this.
 const MOST_SHARED_PLIES: usize = 256;
@@ -57,7 +57,7 @@ impl<A: Arena> Search<'_, A> {
 
     pub(super) fn report(&mut self) -> Result<(), SearchError> {
         self.link.work.nodes += self.solver.arena.take_work()?;
-        self.link.report(&self.solver.table, &mut self.solver.history);
+        self.link.report(&self.solver.table);
         Ok(())
     }
 
