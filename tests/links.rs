@@ -5,12 +5,11 @@
 mod common;
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 
 use common::*;
-use plygrid_proto::peers_client::PeersClient;
-use plygrid_proto::{Credentials, dial};
 use serde_json::Value;
-use tonic::Code;
 
 fn search() -> String {
     format!("{MIDDLE} --depth 14 --exact --eval placement")
@@ -68,8 +67,8 @@ fn injected_latency_holds_packets_back() {
     eventually("--lines counts them too", || cluster.json(&lines)["store"]["direct"] != 0);
 }
 
-#[tokio::test]
-async fn a_worker_takes_packets_only_with_the_token_and_listens_afar_only_with_one() {
+#[test]
+fn a_worker_takes_packets_only_with_the_token_and_listens_afar_only_with_one() {
     let mut cluster = Cluster::stopped();
     let token = cluster.path("token").display().to_string();
     fs::write(&token, "secret").unwrap();
@@ -87,12 +86,12 @@ async fn a_worker_takes_packets_only_with_the_token_and_listens_afar_only_with_o
     };
     eventually("it listens", || said().is_some());
     let address = said().unwrap();
-    for (shown, code) in
-        [(None, Some(Code::Unauthenticated)), (Some("guess"), Some(Code::Unauthenticated)), (Some("secret"), None)]
-    {
-        let credentials = Credentials { token: shown.map(|text| text.parse().unwrap()), authority: None };
-        let shared = PeersClient::new(dial(&address, &credentials).unwrap()).share(tokio_stream::empty()).await;
-        assert_eq!(shared.err().map(|status| status.code()), code);
+    for (shown, answer) in [("", ""), ("Bearer guess", ""), ("Bearer secret", "\n")] {
+        let mut link = TcpStream::connect(&address).unwrap();
+        writeln!(link, "{shown}").unwrap();
+        let mut heard = String::new();
+        BufReader::new(link).read_line(&mut heard).unwrap();
+        assert_eq!(heard, answer);
     }
     refused(
         plygrid(&format!("worker --coordinator {} --peer-listen {address}", cluster.url)),

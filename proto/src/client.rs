@@ -13,16 +13,10 @@ use crate::jobs_client::JobsClient;
 use crate::refusals::is_busy;
 use crate::store_client::StoreClient;
 use crate::work_client::WorkClient;
-use crate::{
-    ClusterStatus, Contact, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest,
-    root_cause,
-};
+use crate::{ClusterStatus, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest, root_cause};
 
 /// The port of a coordinator's gRPC server, unless it is told another.
 pub const DEFAULT_PORT: u16 = 7420;
-
-/// The name in every worker's certificate. It is the certificate itself that a peer trusts.
-pub const PEER_NAME: &str = "worker.plygrid.invalid";
 
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -54,24 +48,16 @@ pub type Connection = InterceptedService<Channel, Credentials>;
 
 /// A connection to `[http[s]://]HOST[:PORT]`, which is made when it is first used and again when it must be.
 pub fn dial(url: &str, credentials: &Credentials) -> Result<Connection, ClientError> {
-    Ok(connect(endpoint(url, credentials, ClientTlsConfig::new())?, credentials.clone()))
-}
-
-/// A connection to another worker, with the token for the coordinator. If that is reached over TLS, so is this.
-pub fn dial_peer(Contact { address, certificate }: &Contact, own: &Credentials) -> Result<Connection, ClientError> {
-    let authority = own.authority.as_ref().map(|_| certificate.clone().into_bytes());
-    let url = format!("{}://{address}", if authority.is_some() { "https" } else { "http" });
-    let credentials = Credentials { authority, token: own.token.clone() };
-    Ok(connect(endpoint(&url, &credentials, ClientTlsConfig::new().domain_name(PEER_NAME))?, credentials))
+    Ok(connect(endpoint(url, credentials)?, credentials.clone()))
 }
 
 /// The `HOST:PORT` that [`dial`] would reach.
 pub fn locate(url: &str, credentials: &Credentials) -> Result<String, ClientError> {
-    let endpoint = endpoint(url, credentials, ClientTlsConfig::new())?;
+    let endpoint = endpoint(url, credentials)?;
     Ok(endpoint.uri().authority().map(ToString::to_string).unwrap_or_default())
 }
 
-fn endpoint(url: &str, credentials: &Credentials, tls: ClientTlsConfig) -> Result<Endpoint, ClientError> {
+fn endpoint(url: &str, credentials: &Credentials) -> Result<Endpoint, ClientError> {
     if url.contains('@') {
         return Err(ClientError::BadInput("an address takes no user or password; use --token-file".into()));
     }
@@ -90,7 +76,7 @@ fn endpoint(url: &str, credentials: &Credentials, tls: ClientTlsConfig) -> Resul
         ("http", Some(_)) => return Err(bad("--tls-ca needs an address that begins with https://")),
         ("https", None) => return Err(bad("https needs --tls-ca, the certificate to trust")),
         ("https", Some(pem)) => {
-            let tls = tls.ca_certificate(Certificate::from_pem(pem)).timeout(CONNECT_TIMEOUT);
+            let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)).timeout(CONNECT_TIMEOUT);
             let secured = endpoint.and_then(|endpoint| endpoint.tls_config(tls));
             secured.map_err(|error| bad(&format!("cannot set up TLS: {error}")))?
         }

@@ -17,7 +17,7 @@ use tokio_stream::{Stream, StreamExt};
 use crate::{Identity, PING_INTERVAL, PING_TIMEOUT};
 
 /// How long a peer has for its first byte or its TLS handshake. A gRPC peer answers a ping every second after that.
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const PATIENCE: Duration = Duration::from_secs(5);
 /// HTTP has no pings, and a request may take a while.
 const HTTP_PATIENCE: Duration = Duration::from_secs(60);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);

@@ -13,8 +13,13 @@ use tonic::{Request, Status};
 pub struct Token(String);
 
 impl Token {
+    /// The value of an `authorization` header that shows it.
+    pub fn as_bearer(&self) -> String {
+        format!("Bearer {}", self.0)
+    }
+
     /// Whether this is the bearer token in the value of an `authorization` header. It takes constant time.
-    pub(crate) fn is_shown_in(&self, authorization: Option<&[u8]>) -> bool {
+    pub fn is_shown_in(&self, authorization: Option<&[u8]>) -> bool {
         let (scheme, given) = authorization.and_then(|value| value.split_at_checked(7)).unwrap_or_default();
         scheme.eq_ignore_ascii_case(b"bearer ") && self.0.as_bytes().ct_eq(given).into()
     }
@@ -46,7 +51,7 @@ pub struct Credentials {
 
 impl Interceptor for Credentials {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        let bearer = |token: &Token| format!("Bearer {}", token.0).parse::<AsciiMetadataValue>().ok();
+        let bearer = |token: &Token| token.as_bearer().parse::<AsciiMetadataValue>().ok();
         if let Some(mut header) = self.token.as_ref().and_then(bearer) {
             header.set_sensitive(true);
             request.metadata_mut().insert("authorization", header);

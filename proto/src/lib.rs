@@ -22,8 +22,8 @@ mod generated {
 use std::time::Duration;
 
 pub use advice::root_cause;
-pub use client::{Client, ClientError, Connection, DEFAULT_PORT, PEER_NAME, dial, dial_peer, locate};
-pub use connections::{Protocol, Service};
+pub use client::{Client, ClientError, Connection, DEFAULT_PORT, dial, locate};
+pub use connections::{PATIENCE, Protocol, Service};
 pub use convert::{path_from_wire, path_to_wire};
 pub use credentials::{Credentials, Token};
 pub use engines::check_engine_name;
@@ -31,7 +31,7 @@ pub use files::{on_shelf, read_claimed, sha256};
 pub use games::{Games, Step};
 pub use gate::{Gate, authorization};
 pub use generated::*;
-pub use identity::Identity;
+pub use identity::{Identity, trusting};
 pub use refusals::{busy, field_at_fault, refusal};
 pub use spec::MAX_LATENCY;
 
@@ -51,7 +51,7 @@ pub const MAX_THREADS: u32 = 1024;
 /// How often each end of a connection pings the other. TCP alone does not notice a frozen peer.
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// How long an unanswered ping takes to end the connection.
-const PING_TIMEOUT: Duration = Duration::from_secs(3);
+pub const PING_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The compiled `.proto` files, for gRPC reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

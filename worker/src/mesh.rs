@@ -18,9 +18,11 @@ const LEAST_WORK: u8 = 3;
 const MOST_WORK: u8 = 24;
 /// A link lowers its threshold after it has kept up for this many turns.
 const TURNS_TO_RECOVER: u32 = 8;
+/// How often a worker that is searching looks for packets.
+pub const READ_INTERVAL: Duration = Duration::from_micros(200);
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 
-/// A worker's connections to other workers: gRPC streams in production, a model in the simulator.
+/// A worker's connections to other workers: sockets in production, a model in the simulator.
 pub trait Links {
     /// Whether packets can go to the peer. It is dialled if it has not been.
     fn is_up(&mut self, peer: &Peer) -> bool;

@@ -1,27 +1,28 @@
 //! Listening for other workers.
 
-mod dialling;
+mod sockets;
+mod wire;
 
 use std::error::Error;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
 
-use futures_util::stream::{self, BoxStream, StreamExt};
-use plygrid_proto::peers_server::{Peers, PeersServer};
-use plygrid_proto::{
-    ClientError, Contact, Credentials, Gate, Identity, PEER_NAME, Packet, Protocol, Service, ShareReply,
-};
+use plygrid_proto::{PATIENCE, ClientError, Contact, Credentials, Token};
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
-use tonic::service::Routes;
-use tonic::transport::server::TcpIncoming;
-use tonic::{Request, Response, Status, Streaming};
+use tokio_rustls::TlsAcceptor;
 
 use crate::WorkerError;
 use crate::threads::Inbox;
-pub(crate) use dialling::Dialler;
+pub(crate) use sockets::Sockets;
+use wire::Wire;
 
 /// Far more links than a worker is given, and far fewer files than a process may have.
 const MOST_CONNECTIONS: usize = 512;
+/// How often the links are polled while no thread searches.
+const IDLE_POLL: Duration = Duration::from_millis(50);
 
 /// How a worker lets other workers reach it.
 #[derive(Clone, Debug)]
@@ -77,6 +78,7 @@ impl Peering {
         }
         match self
             .listen_on(address, route, inbox)
+            .await
             .map_err(|error| format!("cannot listen for workers on {address}: {error}"))
         {
             Ok(listening) => *listener = Some(listening),
@@ -86,54 +88,64 @@ impl Peering {
         Ok(())
     }
 
-    fn listen_on(&self, address: SocketAddr, route: Route, inbox: Inbox) -> Result<Listener, Box<dyn Error>> {
-        let incoming = TcpIncoming::bind(address)?.with_nodelay(Some(true));
+    async fn listen_on(&self, address: SocketAddr, route: Route, inbox: Inbox) -> Result<Listener, Box<dyn Error>> {
+        let incoming = TcpListener::bind(address).await?;
         // On the coordinator's host it does not know by which address others reach it, but they do.
         let ip = if address.ip().is_unspecified() && !route.own.is_loopback() { route.own } else { address.ip() };
         let address = SocketAddr::new(ip, incoming.local_addr()?.port());
         // With TLS, its certificate is its own, and the coordinator vouches for it by passing it on.
-        let (mut identity, mut certificate) = (None, String::new());
-        if self.credentials.authority.is_some() {
-            let made = rcgen::generate_simple_self_signed([PEER_NAME.into()])?;
-            certificate = made.cert.pem();
-            identity = Some(Identity::from_pem(certificate.as_bytes(), made.signing_key.serialize_pem().as_bytes())?);
-        }
-        let peers = PeersServer::with_interceptor(inbox, Gate::new(self.credentials.token.clone(), "worker"));
-        let service = Service { protocol: Protocol::Grpc, router: Routes::new(peers).into_axum_router(), identity };
+        let (certificate, tls) = self.credentials.authority.is_some().then(wire::certify).transpose()?.unzip();
+        let sockets = Arc::new(Sockets::new(self.credentials.clone(), route, inbox.clock.clone()));
         let mut serving = JoinSet::new();
-        serving.spawn(service.serve(incoming, MOST_CONNECTIONS));
+        serving.spawn(serve(incoming, tls, self.credentials.token.clone(), sockets.clone(), inbox));
         tracing::info!(%address, "listening for other workers");
-        Ok(Listener { address, route, certificate, credentials: self.credentials.clone(), _serving: serving })
+        Ok(Listener { address, certificate: certificate.unwrap_or_default(), sockets, _serving: serving })
+    }
+}
+
+/// Opens the links that other workers dial, and keeps all links moving while the worker is idle.
+async fn serve(
+    incoming: TcpListener,
+    tls: Option<TlsAcceptor>,
+    token: Option<Token>,
+    sockets: Arc<Sockets>,
+    inbox: Inbox,
+) {
+    let mut opening = JoinSet::new();
+    let mut ticks = tokio::time::interval(IDLE_POLL);
+    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    let mut room = MOST_CONNECTIONS;
+    loop {
+        tokio::select! {
+            Ok((stream, _)) = incoming.accept(), if opening.len() < room => {
+                let (tls, token) = (tls.clone(), token.clone());
+                let accepted = async move { Wire::accept(stream, tls.as_ref(), token.as_ref()).await };
+                opening.spawn(tokio::time::timeout(PATIENCE, accepted));
+            }
+            Some(opened) = opening.join_next() => {
+                if let Ok(Ok(Ok(wire))) = opened {
+                    sockets.add_inbound(wire);
+                    room = room.saturating_sub(1);
+                }
+            }
+            _ = ticks.tick() => {
+                sockets.poll(|packet| inbox.take_in(packet));
+                room = MOST_CONNECTIONS.saturating_sub(sockets.tidy());
+            }
+        }
     }
 }
 
 /// It listens until it is dropped.
 pub(crate) struct Listener {
     address: SocketAddr,
-    route: Route,
     certificate: String,
-    credentials: Credentials,
+    pub(crate) sockets: Arc<Sockets>,
     _serving: JoinSet<()>,
 }
 
 impl Listener {
     pub(crate) fn contact(&self) -> Contact {
         Contact { address: self.address.to_string(), certificate: self.certificate.clone() }
-    }
-}
-
-#[tonic::async_trait]
-impl Peers for Inbox {
-    type ShareStream = BoxStream<'static, Result<ShareReply, Status>>;
-
-    async fn share(&self, request: Request<Streaming<Packet>>) -> Result<Response<Self::ShareStream>, Status> {
-        let (inbox, mut packets) = (self.clone(), request.into_inner());
-        let read = async move {
-            while let Some(packet) = packets.message().await? {
-                inbox.take_in(packet);
-            }
-            Ok(ShareReply {})
-        };
-        Ok(Response::new(stream::once(read).boxed()))
     }
 }

@@ -13,7 +13,7 @@ use plygrid_time::{Clock, Work, process_time};
 use prost::Message;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::peers::{Dialler, Listener};
+use crate::peers::{Listener, Sockets};
 use crate::transfer::FileClient;
 use crate::{
     Action, Assignment, Control, Event, Mesh, Port, Receipt, Runner, Signal, Signals, Transfer, report_contradiction,
@@ -53,7 +53,7 @@ struct Shared {
     control: Mutex<(Control, Option<Uplink>)>,
     mailboxes: Vec<Mailbox>,
     files: Mutex<Option<FileClient>>,
-    dialler: RwLock<Option<Dialler>>,
+    sockets: RwLock<Option<Arc<Sockets>>>,
     replica: Arc<Replica>,
     clock: Clock,
 }
@@ -80,8 +80,19 @@ impl Shared {
     }
 
     fn pass_on(&self, mesh: &Mesh) {
-        if let Some(mut dialler) = self.dialler.read().as_ref() {
-            mesh.pass_on(self.clock.now(), &mut dialler);
+        if let Some(sockets) = &*self.sockets.read() {
+            mesh.pass_on(self.clock.now(), &mut &**sockets);
+            sockets.poll(|packet| self.take_in(packet));
+        }
+    }
+
+    fn take_in(&self, packet: Packet) {
+        let (job, bytes) = (packet.job, packet.encoded_len());
+        let Some(mesh) = self.control.lock().0.mesh(job) else { return };
+        let entries = mesh.take_in(packet, &self.replica);
+        self.clock.charge(|done| (done.packets, done.bytes, done.entries) = (1, bytes, entries), PACING_QUANTUM);
+        if let Some(report) = report_contradiction(&self.replica, job) {
+            self.control.lock().1.iter().for_each(|uplink| drop(uplink.send(vec![report.clone()])));
         }
     }
 
@@ -153,23 +164,17 @@ impl Port for ThreadPort<'_> {
     }
 }
 
-/// Where other workers' packets arrive. A peer that stays connected must not keep the replica open.
-#[derive(Clone)]
-pub(crate) struct Inbox(Weak<Shared>);
+/// Where packets go that arrive while no thread searches. It must not keep the replica open.
+pub(crate) struct Inbox {
+    shared: Weak<Shared>,
+    pub(crate) clock: Clock,
+}
 
 impl Inbox {
     pub(crate) fn take_in(&self, packet: Packet) {
-        let Some(shared) = self.0.upgrade() else { return };
-        let (job, bytes) = (packet.job, packet.encoded_len());
-        let Some(mesh) = shared.control.lock().0.mesh(job) else { return };
-        let entries = mesh.take_in(packet, &shared.replica);
-        let count = |done: &mut Work| (done.writes, done.messages, done.bytes, done.entries) = (1, 1, bytes, entries);
-        shared.clock.charge(count, PACING_QUANTUM);
-        if let Some(report) = report_contradiction(&shared.replica, job) {
-            shared.control.lock().1.iter().for_each(|uplink| drop(uplink.send(vec![report.clone()])));
+        if let Some(shared) = self.shared.upgrade() {
+            shared.take_in(packet);
         }
-        // A worker with no task still sends the entries that its last one left.
-        shared.pass_on(&mesh);
     }
 }
 
@@ -191,7 +196,7 @@ impl Threads {
             control: Mutex::new((Control::new(count, games), None)),
             mailboxes,
             files: Mutex::default(),
-            dialler: RwLock::default(),
+            sockets: RwLock::default(),
             replica: replica.clone(),
             clock,
         });
@@ -218,12 +223,13 @@ impl Threads {
     }
 
     pub(crate) fn inbox(&self) -> Inbox {
-        Inbox(Arc::downgrade(&self.shared))
+        Inbox { shared: Arc::downgrade(&self.shared), clock: self.shared.clock.clone() }
     }
 
     /// Closes the links to other workers, whose ids may now mean others. Later ones are dialled only if it listens.
     pub(crate) fn relink(&self, listener: Option<&Listener>) {
-        *self.shared.dialler.write() = listener.map(|listener| Dialler::new(listener, self.shared.clock.clone()));
+        let sockets = listener.map(|listener| listener.sockets.clone());
+        *self.shared.sockets.write() = sockets.inspect(|sockets| sockets.forget_peers());
     }
 
     /// Moves the files of later tasks through this client.

@@ -20,7 +20,11 @@ const LONGEST_BATCHING: Duration = Duration::from_millis(30);
 const REPORTS_IN_AGE: u32 = 25;
 const TIME_PER_REPORT: Duration = Duration::from_micros(25);
 /// The core time in which a worker sends one packet, and so receives one.
-const TIME_PER_PACKET: Duration = Duration::from_millis(2);
+const TIME_PER_PACKET: Duration = Duration::from_micros(500);
+/// A packet is cheaper than a report. So while links carry the entries, they take turns so many times as often as
+/// reports would come, and reports come so many times as seldom.
+const PACKETS_PER_BATCH: u32 = 4;
+const BATCHES_PER_REPORT: u32 = 4;
 
 /// Entries for each node that a thread searches: the most that it shares, and the most that it applies.
 const MOST_SHARED: f64 = 0.015;
@@ -91,13 +95,15 @@ impl Job {
         let reporters = if has_team { self.slots } else { self.members.len() };
         let batching = self.batching(now);
         let direct = direct.map(|share| {
-            let round = batching.max(self.shortest_round());
+            let round = (batching / PACKETS_PER_BATCH).max(self.shortest_round());
             Direct {
                 share_per_million: per_million(share),
                 round_ns: round.as_nanos() as u64,
                 latency: self.spec.latency,
             }
         });
+        let is_linked = direct.is_some() && self.linked == self.members.len();
+        let batching = if is_linked { LONGEST_BATCHING.min(batching * BATCHES_PER_REPORT) } else { batching };
         proto::Task {
             share_per_million: per_million(relayed),
             report_every: self.nodes_in(batching.max(TIME_PER_REPORT * reporters as u32)).max(1),

@@ -118,7 +118,9 @@ fn measure_round(spec: &JobSpec, sizes: &[u64], interrupt: &Interrupt) -> Result
 
     let known = Profile { baseline_node_ns, node_ns: 1e9 * long.search / long.nodes, ..Profile::default() };
     let mut profile = steps::measure(&short, known, interrupt)?;
-    let machines = Machines { profile: profile.clone(), ..Machines::new(rig::WORKERS, 16 << 20) };
+    // The real workers have no links either.
+    let machines =
+        Machines { profile: Profile { packet_ns: None, ..profile.clone() }, ..Machines::new(rig::WORKERS, 16 << 20) };
     let simulated = simulate(&short, &machines, interrupt)?;
     let messages = simulated.job.statistics.map_or(0.0, |statistics| statistics.messages as f64);
     let unexplained = |real_seconds: f64, charged_seconds: f64| {

@@ -20,6 +20,7 @@ const COSTS: Profile = Profile {
     task_ns: 497.35,
     worker_write_ns: 18228.75,
     coordinator_write_ns: 19670.33,
+    packet_ns: Some(4_000.0),
     message_ns: 364.88,
     byte_ns: 0.28,
     entry_ns: 24.0,

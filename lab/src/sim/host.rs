@@ -13,7 +13,8 @@ use plygrid_run::RunError;
 use plygrid_search::{Orders, Tally};
 use plygrid_store::Replica;
 use plygrid_worker::{
-    Action, Assignment, Control, Event, Links, Mesh, Port, Runner, Signals, absorb_entries, report_contradiction,
+    Action, Assignment, Control, Event, Links, Mesh, Port, READ_INTERVAL, Runner, Signals, absorb_entries,
+    report_contradiction,
 };
 
 use super::world::{Resource, bytes_of, empty_replica};
@@ -114,12 +115,14 @@ impl Links for SimLinks<'_> {
     fn send(&mut self, peer: u64, packet: Packet, latency: Latency) -> bool {
         let is_slow = self.has(peer, Ailment::Slow);
         let (SimLinks(machine, core), bytes) = (self, bytes_of(std::slice::from_ref(&packet)));
-        machine.spend_on_messages(*core, machine.profile.worker_write_time(1, bytes));
+        machine.spend_on_messages(*core, machine.profile.packet_time(bytes));
         let now = machine.cores[*core].clock;
         if machine.link_out.free_at > now + LONGEST_BACKLOG {
             return false;
         }
         let left = machine.link_out.serve(now, machine.profile.wire_time(bytes));
+        // It waits for its receiver to look.
+        let left = left + READ_INTERVAL.as_nanos() as Nanos / 2;
         machine.packets.push((left + if is_slow { SLOW_LINK_DELAY } else { 0 }, Sent { peer, packet, latency }));
         !is_slow
     }
@@ -177,11 +180,10 @@ impl Machine {
 
     fn read_packet(&mut self, core: usize, packet: Packet) {
         let (job, bytes) = (packet.job, bytes_of(std::slice::from_ref(&packet)));
-        self.spend_on_messages(core, self.profile.worker_write_time(1, bytes));
+        self.spend_on_messages(core, self.profile.packet_time(bytes));
         let Some(mesh) = self.control.mesh(job) else { return };
         let entries = mesh.take_in(packet, &self.replica);
         self.note_absorbed(core, job, entries);
-        self.pass_on(core, &mesh);
     }
 
     fn note_absorbed(&mut self, core: usize, job: u64, entries: usize) {

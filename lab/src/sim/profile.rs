@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::Nanos;
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const FACTORS: RangeInclusive<f64> = 0.01..=100.0;
 /// The tables for which a profile gives the costs of a node.
 pub(super) const BASELINE_TABLE_BYTES: u64 = 64 << 20;
@@ -24,7 +24,7 @@ static REFERENCE: LazyLock<Profile> =
 pub(super) enum ProfileError {
     #[error(transparent)]
     Json(#[from] serde_json::Error),
-    #[error("it is in format {0}, and this release reads 1 and {FORMAT}")]
+    #[error("it is in format {0}, and this release reads 1 to {FORMAT}")]
     Format(u64),
     #[error("{name} is {number}, outside {} to {}", range.start(), range.end())]
     OutOfRange { name: String, number: f64, range: RangeInclusive<f64> },
@@ -37,7 +37,7 @@ pub(super) enum ProfileError {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
-    /// The version of its file. Format 1 lacks the last three fields.
+    /// The version of its file.
     pub format: u32,
     /// One node of the sequential search, with a table of 64 MiB.
     pub baseline_node_ns: f64,
@@ -49,6 +49,8 @@ pub struct Profile {
     pub worker_write_ns: f64,
     /// The same for the coordinator.
     pub coordinator_write_ns: f64,
+    /// A worker sending or receiving one packet over a link. Without it, workers have no links.
+    pub packet_ns: Option<f64>,
     /// Encoding or decoding each message in a write.
     pub message_ns: f64,
     /// Each byte sent or received.
@@ -105,7 +107,11 @@ impl Profile {
         if let Some(format) = fields["format"].as_u64().filter(|format| !(1..=FORMAT.into()).contains(format)) {
             return Err(ProfileError::Format(format));
         }
-        let profile = Profile { format: FORMAT, ..serde_json::from_str(text)? };
+        let mut profile: Profile = serde_json::from_str(text)?;
+        if std::mem::replace(&mut profile.format, FORMAT) < 3 {
+            // It was measured when a packet was a write like any other.
+            profile.packet_ns = Some(profile.worker_write_ns);
+        }
         for (name, value) in json!(profile).as_object().into_iter().flatten() {
             let range = match name.as_str() {
                 "link_bits_per_second" => 1e3..=1e15,
@@ -153,6 +159,7 @@ impl Profile {
             node_ns: self.node_ns / speed,
             task_ns: self.task_ns / speed,
             worker_write_ns: self.worker_write_ns / speed,
+            packet_ns: self.packet_ns.map(|packet_ns| packet_ns / speed),
             message_ns: self.message_ns / speed,
             byte_ns: self.byte_ns / speed,
             entry_ns: self.entry_ns / speed,
@@ -161,12 +168,19 @@ impl Profile {
     }
 
     pub(crate) fn worker_tariff(&self) -> Tariff {
-        Tariff::new(self.node_ns, self.worker_write_ns, self.message_ns, self.byte_ns, self.entry_ns)
+        Tariff::new(
+            self.node_ns,
+            self.worker_write_ns,
+            self.message_ns,
+            self.byte_ns,
+            self.entry_ns,
+            self.packet_ns.unwrap_or(0.0),
+        )
     }
 
     pub(crate) fn coordinator_tariff(&self) -> Tariff {
         let (message, byte) = (self.message_ns + self.event_ns, self.byte_ns + self.relay_byte_ns);
-        Tariff::new(self.step_ns, self.coordinator_write_ns, message, byte, self.relay_entry_ns)
+        Tariff::new(self.step_ns, self.coordinator_write_ns, message, byte, self.relay_entry_ns, 0.0)
     }
 
     pub(super) fn wire_time(&self, bytes: usize) -> Nanos {
@@ -175,6 +189,10 @@ impl Profile {
 
     pub(super) fn worker_write_time(&self, messages: usize, bytes: usize) -> Nanos {
         (self.worker_write_ns + self.message_ns * messages as f64 + self.byte_ns * bytes as f64) as Nanos
+    }
+
+    pub(super) fn packet_time(&self, bytes: usize) -> Nanos {
+        (self.packet_ns.unwrap_or(0.0) + self.byte_ns * bytes as f64) as Nanos
     }
 
     pub(super) fn coordinator_write_time(&self, messages: usize, bytes: usize) -> Nanos {
@@ -192,11 +210,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn format_2_reads_and_is_written_back() {
+    fn format_2_is_read_whole_and_prices_a_packet_as_a_write() {
         let text = include_str!("../../tests/golden/profile-2.json");
+        let mut expected: Value = serde_json::from_str(text).unwrap();
+        expected["format"] = FORMAT.into();
+        expected["packet_ns"] = expected["worker_write_ns"].clone();
+        assert_eq!(json!(Profile::parse(text).unwrap()), expected);
+    }
+
+    #[test]
+    fn format_3_reads_and_is_written_back() {
+        let text = include_str!("../../tests/golden/profile-3.json");
         assert_eq!(json!(Profile::parse(text).unwrap()), serde_json::from_str::<Value>(text).unwrap());
         let with = |right, wrong| Profile::parse(&text.replace(right, wrong));
-        assert!(matches!(with("\"format\": 2", "\"format\": 3"), Err(ProfileError::Format(3))));
+        assert!(matches!(with("\"format\": 3", "\"format\": 4"), Err(ProfileError::Format(4))));
         assert!(matches!(with("4194304", "0"), Err(ProfileError::TableFactors)));
         assert!(matches!(with("\"byte_ns\": ", "\"byte_ns\": -"), Err(ProfileError::OutOfRange { .. })));
     }

@@ -176,7 +176,8 @@ impl World {
         self.streams[worker] = Some(stream);
         let (name, host) = (format!("worker-{}", worker + 1), &self.workers[worker]);
         let (threads, store_epoch) = (host.threads() as u32, host.replica().epoch());
-        let contact = (!self.machines.dial_out_only.contains(&worker)).then(Contact::default);
+        let listens = self.machines.profile.packet_ns.is_some() && !self.machines.dial_out_only.contains(&worker);
+        let contact = listens.then(Contact::default);
         Event::Joined(
             stream,
             Hello {

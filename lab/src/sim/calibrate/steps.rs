@@ -1,6 +1,8 @@
 //! Times the steps of a cluster's work one by one. The scheduler and the applying of entries are timed in the middle of
 //! a search. Writes are timed in a loop, which gives only their least cost.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,7 +10,7 @@ use std::time::{Duration, Instant};
 use plygrid_game::{Bounds, Key};
 use plygrid_jobs::Load;
 use plygrid_proto::{self as proto, FromWorker, JobSpec, ToWorker, task::Goal, to_worker::Body};
-use plygrid_run::{Interrupt, RunError};
+use plygrid_run::{Interrupt, RunError, fresh_salt};
 use plygrid_search::{Entry, History, Step, Tally, search_alone};
 use plygrid_store::{Batch, Replica};
 use plygrid_worker::{Action, Control, Event, Port, Runner, Signals, absorb_entries};
@@ -21,6 +23,9 @@ const TASKS: u64 = 2000;
 /// About what each of 16 workers is sent, and how often.
 const BATCH_ENTRIES: usize = 512;
 const BATCH_NODES: u64 = 4096;
+/// About how many nodes lie between two packets of a worker that has one link.
+const PACKET_NODES: u64 = 20_000;
+const LOOKS_PER_PACKET: usize = 3;
 const BATCHES: usize = 300;
 
 /// `spec` is a short search.
@@ -39,6 +44,7 @@ pub(super) fn measure(spec: &JobSpec, known: Profile, interrupt: &Interrupt) -> 
         coordinator_write_ns: single.coordinator / 2.0,
         message_ns: per_end(&burst) / 8.0,
         byte_ns: per_end(&large) / 8192.0,
+        packet_ns: Some(time_packets(spec, &replica)?),
         entry_ns: time_entries(spec, &replica)?,
         event_ns: known.event_ns * scale,
         step_ns: known.step_ns * scale,
@@ -120,4 +126,33 @@ fn time_entries(spec: &JobSpec, replica: &Replica) -> Result<f64, RunError> {
     let (problem, memory) = (spec.load()?, (replica.table().clone(), &mut History::default()));
     search_alone(&problem, memory, spec.depth_limit(), BATCH_NODES, apply).map_err(RunError::failed)?;
     Ok(time.as_nanos() as f64 / entries.max(1) as f64)
+}
+
+/// The nanoseconds that one end of a link takes for a small packet, between the nodes of a search.
+fn time_packets(spec: &JobSpec, replica: &Replica) -> Result<f64, RunError> {
+    let connect = || {
+        let listener = TcpListener::bind("127.0.0.1:0")?;
+        let sender = TcpStream::connect(listener.local_addr()?)?;
+        let (receiver, _) = listener.accept()?;
+        sender.set_nodelay(true)?;
+        receiver.set_nonblocking(true).map(|()| (sender, receiver))
+    };
+    let (mut sender, mut receiver) = connect().map_err(RunError::failed)?;
+    let (mut time, mut packets) = (Duration::ZERO, 0);
+    let mut arrived = Vec::new();
+    let pass = |_: Step| {
+        let started = Instant::now();
+        let written = sender.write_all(&[0; 256]);
+        // Most looks find nothing. Each ends with the news that a read would block.
+        for _ in 0..LOOKS_PER_PACKET {
+            let _ = receiver.read_to_end(&mut arrived);
+        }
+        time += started.elapsed();
+        packets += 1;
+        if packets < BATCHES && written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let problem = JobSpec { salt: fresh_salt(), ..spec.clone() }.load().map_err(RunError::BadInput)?;
+    let memory = (replica.table().clone(), &mut History::default());
+    search_alone(&problem, memory, spec.depth_limit(), PACKET_NODES, pass).map_err(RunError::failed)?;
+    Ok(time.as_nanos() as f64 / (2 * packets.max(1)) as f64)
 }

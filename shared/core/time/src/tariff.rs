@@ -21,21 +21,23 @@ pub struct Work {
     pub bytes: usize,
     /// Taken into a replica.
     pub entries: usize,
+    /// Sent or received over links between workers.
+    pub packets: usize,
 }
 
 /// The nanoseconds for one of each kind of [`Work`], in that order. As text they are joined by commas.
 #[derive(Clone, Copy, Debug, derive_more::Display, PartialEq)]
 #[display("{}", _0.map(|cost| cost.to_string()).join(","))]
-pub struct Tariff([f64; 5]);
+pub struct Tariff([f64; 6]);
 
 impl Tariff {
     /// From the costs in nanoseconds.
-    pub fn new(node: f64, write: f64, message: f64, byte: f64, entry: f64) -> Tariff {
-        Tariff([node, write, message, byte, entry])
+    pub fn new(node: f64, write: f64, message: f64, byte: f64, entry: f64, packet: f64) -> Tariff {
+        Tariff([node, write, message, byte, entry, packet])
     }
 
-    pub(crate) fn price(&self, Work { nodes, writes, messages, bytes, entries }: Work) -> Duration {
-        let parts = self.0.iter().zip([nodes, writes, messages, bytes, entries]);
+    pub(crate) fn price(&self, Work { nodes, writes, messages, bytes, entries, packets }: Work) -> Duration {
+        let parts = self.0.iter().zip([nodes, writes, messages, bytes, entries, packets]);
         Duration::from_nanos(parts.map(|(cost, count)| cost * count as f64).sum::<f64>() as u64)
     }
 }
@@ -46,6 +48,6 @@ impl FromStr for Tariff {
     fn from_str(text: &str) -> Result<Tariff, &'static str> {
         let cost = |text: &str| text.parse().ok().filter(|cost| (0.0..=DEAREST_NS).contains(cost));
         let costs: Option<Vec<f64>> = text.split(',').map(cost).collect();
-        costs.and_then(|costs| costs.try_into().ok()).map(Tariff).ok_or("expected five costs in nanoseconds")
+        costs.and_then(|costs| costs.try_into().ok()).map(Tariff).ok_or("expected six costs in nanoseconds")
     }
 }
