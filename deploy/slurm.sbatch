@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Solves one position on a Slurm allocation: a coordinator on the first node, and a worker for each task.
+# Solves one position on a Slurm allocation: a coordinator on the first node, and on each node one worker
+# with all the cores that the job has there.
 #
-#   sbatch --ntasks=16 deploy/slurm.sbatch draughts:start --depth 22
+#   sbatch --nodes=4 --exclusive deploy/slurm.sbatch draughts:start --depth 22
 #
 # The arguments are those of `plygrid solve`. The working folder must be visible from every node. A job that is
 # requeued, or submitted again with the same PLYGRID_RUN, resumes from its checkpoint.
@@ -9,10 +10,8 @@
 # PLYGRID           the binary (default: plygrid on the PATH)
 # PLYGRID_RUN       the run's folder (default: plygrid-JOBID)
 # PLYGRID_ADDRESS   the first node's name or address, for workers to dial (default: its NodeAddr in Slurm)
-# PLYGRID_MEMORY    each process's memory (default: an equal share of its node's)
+# PLYGRID_MEMORY    each process's memory (default: a share of its node's)
 #SBATCH --job-name=plygrid
-#SBATCH --ntasks=4
-#SBATCH --cpus-per-task=1
 #SBATCH --requeue
 set -euo pipefail
 
@@ -22,18 +21,24 @@ mkdir -p "$run"
 export PLYGRID_TOKEN_FILE=$run/token PLYGRID_WORKER_TOKEN_FILE=$run/token.worker
 : > "$run/address"
 
-# Slurm limits a node's tasks together, so each process is told its share. The coordinator takes one too.
-threads=${SLURM_CPUS_PER_TASK:-1}
-first_tasks=${SLURM_TASKS_PER_NODE%%[(,]*}
-most_tasks=$(tr , '\n' <<< "$SLURM_TASKS_PER_NODE" | cut -d '(' -f 1 | sort -n | tail -n 1)
-if ((${SLURM_MEM_PER_CPU:-0})); then
-  share=$((SLURM_MEM_PER_CPU * threads * first_tasks / (first_tasks + 1)))
-elif ((${SLURM_MEM_PER_NODE:-0})); then
-  share=$((SLURM_MEM_PER_NODE / (most_tasks + 1)))
-else
-  share=$(($(grep -oP 'MemTotal: *\K\d+' /proc/meminfo) / 1024 / (most_tasks + 1)))
-fi
-export PLYGRID_MEMORY=${PLYGRID_MEMORY:-${share}MiB}
+# Slurm limits a node's processes together, so each is told its share. The coordinator takes as much as one core.
+memory_for() {
+  local cores=$1 mebibytes
+  if ((${SLURM_MEM_PER_CPU:-0})); then
+    mebibytes=$((SLURM_MEM_PER_CPU * SLURM_CPUS_ON_NODE))
+  elif ((${SLURM_MEM_PER_NODE:-0})); then
+    mebibytes=$SLURM_MEM_PER_NODE
+  else
+    mebibytes=$(($(grep -oP 'MemTotal: *\K\d+' /proc/meminfo) / 1024))
+  fi
+  echo "${PLYGRID_MEMORY:-$((mebibytes * cores / (SLURM_CPUS_ON_NODE + 1)))MiB}"
+}
+
+# Nodes may differ, so this runs on each.
+work() {
+  PLYGRID_MEMORY=$(memory_for "$SLURM_CPUS_ON_NODE") exec "$@" --threads "$SLURM_CPUS_ON_NODE"
+}
+export -f memory_for work
 
 host=${PLYGRID_ADDRESS:-$(scontrol show node "$SLURMD_NODENAME" | grep -oP 'NodeAddr=\K\S+')}
 listen=$host
@@ -43,7 +48,7 @@ if [[ $host != localhost && $host != 127.* && $(getent ahostsv4 "$host") == 127.
   export PLYGRID_PEER_LISTEN=${PLYGRID_PEER_LISTEN:-0.0.0.0:0}
 fi
 
-"$plygrid" coordinator --listen "$listen:0" --data "$run/coordinator" --create-tokens \
+PLYGRID_MEMORY=$(memory_for 1) "$plygrid" coordinator --listen "$listen:0" --data "$run/coordinator" --create-tokens \
   > "$run/address" 2>> "$run/coordinator.log" &
 coordinator=$!
 workers=
@@ -57,8 +62,8 @@ url=${url%%://*}://$host:${url##*:}
 echo "listening on $url" > "$run/address"
 
 # Neither option lets one worker's death end the others: the coordinator reissues its tasks.
-srun --cpus-per-task="$threads" --kill-on-bad-exit=0 --wait=0 \
-  "$plygrid" worker --coordinator "$url" --threads "$threads" --token-file "$PLYGRID_WORKER_TOKEN_FILE" \
+srun --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 --whole --kill-on-bad-exit=0 --wait=0 \
+  bash -c 'work "$@"' work "$plygrid" worker --coordinator "$url" --token-file "$PLYGRID_WORKER_TOKEN_FILE" \
   2>> "$run/workers.log" &
 workers=$!
 

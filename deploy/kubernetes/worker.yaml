@@ -1,3 +1,4 @@
+# A node runs at most one worker, which searches on all its cores.
 # Scale with:  kubectl -n plygrid scale deployment worker --replicas=16
 apiVersion: apps/v1
 kind: Deployment
@@ -18,10 +19,16 @@ spec:
         runAsNonRoot: true
         fsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: {app.kubernetes.io/name: plygrid, app.kubernetes.io/component: worker}
       containers:
         - name: worker
           image: plygrid
-          args: [worker, --threads=1, --log-format=json]
+          args: [worker, --log-format=json]
           env:
             - {name: PLYGRID_COORDINATOR, value: "http://coordinator:7420"}
             - {name: PLYGRID_CLUSTER, value: "http://coordinator:7420"}
@@ -32,8 +39,8 @@ spec:
               command: [plygrid, status, --expect-local-worker]
             timeoutSeconds: 5
           resources:
-            requests: {cpu: "1", memory: 512Mi, ephemeral-storage: 1Gi}
-            limits: {cpu: "1", memory: 512Mi, ephemeral-storage: 2Gi}
+            requests: {cpu: "1", memory: 2Gi, ephemeral-storage: 1Gi}
+            limits: {memory: 2Gi, ephemeral-storage: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

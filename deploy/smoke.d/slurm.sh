@@ -35,7 +35,7 @@ ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
 SlurmdParameters=config_overrides
-NodeName=node[1-2] CPUs=1 RealMemory=1000
+NodeName=node[1-2] CPUs=3 RealMemory=1000
 PartitionName=all Nodes=ALL Default=YES
 END
 head -c 128 /dev/urandom > "$scratch/munge.key"
@@ -50,14 +50,14 @@ eventually is_idle
 
 cat > "$scratch/recording" <<END
 #!/bin/sh
-echo "\$1 \$PLYGRID_MEMORY" >> "$scratch/shares"
+echo "\$1 \$PLYGRID_MEMORY \${7-}" >> "$scratch/shares"
 exec "$plygrid" "\$@"
 END
 chmod +x "$scratch/recording"
 PLYGRID=$scratch/recording PLYGRID_RUN=run timeout 180 "$scratch/node1" \
-  sbatch --wait --ntasks=2 --mem=512M --chdir "$scratch" --output slurm.out slurm.sbatch "${search[@]}" --depth 16 ||
+  sbatch --wait --ntasks=6 --mem=512M --chdir "$scratch" --output slurm.out slurm.sbatch "${search[@]}" --depth 16 ||
   fail "the batch job failed: $(cat "$scratch/slurm.out")"
 expect_value_and_links 16 < "$scratch/run/result.json"
-jq -e '[.workers[] | select(.nodes > 0)] | length == 2' "$scratch/run/result.json" > /dev/null || fail "a task did no work"
-[[ $(grep -cE '^(worker|coordinator) 256MiB$' "$scratch/shares") == 3 ]] || fail "the memory is not divided: $(cat "$scratch/shares")"
+jq -e '[.workers[] | select(.nodes > 0)] | length == 2' "$scratch/run/result.json" > /dev/null || fail "a node did no work"
+[[ $(grep -cE '^(worker 384MiB 3|coordinator 128MiB )$' "$scratch/shares") == 3 ]] || fail "the memory is not divided: $(cat "$scratch/shares")"
 [[ $(cat "$scratch/run/token") != "$(cat "$scratch/run/token.worker")" ]] || fail "clients and workers share a token"

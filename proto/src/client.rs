@@ -13,7 +13,10 @@ use crate::jobs_client::JobsClient;
 use crate::refusals::is_busy;
 use crate::store_client::StoreClient;
 use crate::work_client::WorkClient;
-use crate::{ClusterStatus, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest, root_cause};
+use crate::{
+    ClusterStatus, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest,
+    root_cause,
+};
 
 /// The port of a coordinator's gRPC server, unless it is told another.
 pub const DEFAULT_PORT: u16 = 7420;

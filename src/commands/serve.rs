@@ -20,7 +20,7 @@ pub(crate) struct Options {
     /// Where to serve the dashboard; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7421", env = "PLYGRID_HTTP")]
     http: String,
-    /// Embed a cluster of N one-thread workers [default: one for each core]
+    /// Embed a cluster of N one-thread workers [default: one worker, with a thread for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     workers: Option<u16>,
     /// The folder for jobs and the store
@@ -50,8 +50,8 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let listener = listener.into_std().map_err(Failure::failed)?;
     let pages = Box::new(|console| Ok(plygrid_dashboard::pages(TcpListener::from_std(listener)?, console, laboratory)));
     let plan = EmbeddedPlan {
-        workers: options.workers.map_or(usual_threads(), usize::from),
-        threads: 1,
+        workers: options.workers.map_or(1, usize::from),
+        threads: if options.workers.is_some() { 1 } else { usual_threads() },
         table_bytes: options.store.table,
         disk: Some(options.store.disk(options.data)),
         engines: Vec::new(),

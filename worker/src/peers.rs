@@ -9,7 +9,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
-use plygrid_proto::{PATIENCE, ClientError, Contact, Credentials, Token};
+use plygrid_proto::{ClientError, Contact, Credentials, PATIENCE, Token};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;

@@ -26,16 +26,15 @@ const TIME_PER_PACKET: Duration = Duration::from_micros(500);
 const PACKETS_PER_BATCH: u32 = 4;
 const BATCHES_PER_REPORT: u32 = 4;
 
-/// Entries for each node that a thread searches: the most that it shares, and the most that it applies.
-const MOST_SHARED: f64 = 0.015;
+/// Entries for each node that a thread searches: the most that it shares by each road, and the most that it applies.
+const MOST_RELAYED: f64 = 0.015;
+const MOST_DIRECT: f64 = 0.03;
 const MOST_RECEIVED: f64 = 0.2;
 /// About what the disk keeps.
 const DURABLE_SHARE: f64 = 1.0 / (1 << DURABLE_WORK) as f64;
-/// Links are worth their packets if the relay can carry less than this part of the entries.
-const WORTH_LINKING: f64 = 0.6;
 /// A core has time for the packets of about this many links in a round.
 const LINKS_PER_THREAD: usize = 4;
-/// The part of its bandwidth that the relay then spends, on the entries that are worth its speed.
+/// The part of its bandwidth that the relay spends beside links, on the entries that are worth its speed.
 const EXPRESS_PART: f64 = 0.5;
 /// Even a task that is hardly needed has some claim to the threads of its worker.
 const LEAST_WEIGHT: Priority = 0.001;
@@ -61,9 +60,9 @@ impl Job {
         TIME_PER_PACKET * (self.listening.saturating_sub(1) * self.members.len()) as u32 / self.threads as u32
     }
 
-    /// The entries that a node may share: through the relay, and over links if they pay. `bandwidth` is what a host may
+    /// The entries that a node may share: through the relay, and over links if there are any. `bandwidth` is what a host may
     /// send, in bytes a second.
-    fn allowances(&self, now: Duration, bandwidth: u64) -> (f64, Option<f64>) {
+    fn allowances(&self, bandwidth: u64) -> (f64, Option<f64>) {
         let workers = self.members.len() as f64;
         if workers <= 1.0 || self.schedule.plan() == Plan::Single {
             return (DURABLE_SHARE, None);
@@ -72,15 +71,15 @@ impl Job {
         // The limits stand for shares of a thread's time, so a solver's slower nodes can afford more entries each.
         let slowness =
             if self.problem.has_depths() { 1.0 } else { (NOMINAL_NODES_PER_SECOND / nodes_per_second).max(1.0) };
-        let by_cpu = ((MOST_RECEIVED / workers).min(MOST_SHARED) * slowness).min(1.0);
+        let by_cpu = |most: f64| ((MOST_RECEIVED / workers).min(most) * slowness).min(1.0);
         // Each worker is sent every entry once, and the relay sends it to all the others.
         let by_link = bandwidth as f64 / ENTRY_BYTES as f64 / nodes_per_second / self.threads as f64;
-        let (relayed, direct) = (by_cpu.min(by_link / (workers - 1.0)), by_cpu.min(by_link));
+        let relayed = by_cpu(MOST_RELAYED).min(by_link / (workers - 1.0));
+        let direct = by_cpu(MOST_DIRECT).min(by_link);
 
         let most_links = LINKS_PER_THREAD * (self.listening_threads / self.listening.max(1));
         let has_links = (2..=most_links + 1).contains(&self.listening) && self.spec.store() == StoreMode::Replicated;
-        let do_links_pay = relayed < WORTH_LINKING * direct || self.shortest_round() <= self.batching(now);
-        match (has_links && do_links_pay, self.linked == self.members.len()) {
+        match (has_links, self.linked == self.members.len()) {
             (false, _) => (relayed, None),
             (true, false) => (relayed, Some(direct)),
             (true, true) => (DURABLE_SHARE.min(EXPRESS_PART * relayed), Some(direct)),
@@ -89,7 +88,7 @@ impl Job {
 
     /// A task for `worker` with no id or goal yet, but with the job's terms for sharing.
     pub(crate) fn terms(&self, now: Duration, worker: WorkerId, priority: Priority, bandwidth: u64) -> proto::Task {
-        let (relayed, direct) = self.allowances(now, bandwidth);
+        let (relayed, direct) = self.allowances(bandwidth);
         let has_team = self.members.get(&worker).is_some_and(|member| member.has_teams);
         // The coordinator must have time to answer every report.
         let reporters = if has_team { self.slots } else { self.members.len() };

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
-use plygrid_proto::{PATIENCE, Contact, Credentials, Latency, PING_TIMEOUT, Packet, Peer, Traffic};
+use plygrid_proto::{Contact, Credentials, Latency, PATIENCE, PING_TIMEOUT, Packet, Peer, Traffic};
 use plygrid_time::Clock;
 use prost::Message;
 use tokio::runtime::Handle;

@@ -35,7 +35,7 @@ const MOST_NODES_PER_REPORT: u64 = 300_000;
 /// A message costs as much as some hundreds of nodes, which is more than the first depths do.
 const NODES_BEFORE_TELLING: u64 = 2000;
 /// Merging its weights takes a thread as long as some hundreds of nodes.
-const NODES_PER_MERGE: u64 = 16000;
+const NODES_PER_MERGE: u64 = 16_000;
 /// About 25 µs of each kind of search.
 const POLL_EVERY: u64 = 1024;
 const VOTER_POLL_EVERY: u64 = 512;

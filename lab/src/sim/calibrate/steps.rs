@@ -151,7 +151,7 @@ fn time_packets(spec: &JobSpec, replica: &Replica) -> Result<f64, RunError> {
         packets += 1;
         if packets < BATCHES && written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    let problem = JobSpec { salt: fresh_salt(), ..spec.clone() }.load().map_err(RunError::BadInput)?;
+    let problem = JobSpec { salt: fresh_salt(), ..spec.clone() }.load()?;
     let memory = (replica.table().clone(), &mut History::default());
     search_alone(&problem, memory, spec.depth_limit(), PACKET_NODES, pass).map_err(RunError::failed)?;
     Ok(time.as_nanos() as f64 / (2 * packets.max(1)) as f64)

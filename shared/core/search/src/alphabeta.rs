@@ -21,8 +21,11 @@ const TABLE_DEPTH: Depth = 2;
 const FORCED_TABLE_DEPTH: Depth = 4;
 /// From this depth, looking for a child that the table already refutes pays for its probes.
 const LOOKAHEAD_DEPTH: Depth = 6;
-/// From this depth, a move that another searcher is in waits.
-const DEFERRING_DEPTH: Depth = 5;
+/// A move that is marked as busy waits: from this depth, or once its node has cost this much. Small ones have no marks.
+const MARKED_DEPTH: Depth = 8;
+const MARKED_NODES: u64 = 512;
+/// From this depth, a helper has an order of its own.
+const SHUFFLED_DEPTH: Depth = 5;
 /// Longer than any line: the depth limit and the forced play after it.
 const MAX_LINE: usize = 768;
 
@@ -398,7 +401,10 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         first: usize,
         end: usize,
     ) -> Candidate<G::Move> {
-        let heeds_marks = self.link.orders.heeds_marks && depth >= DEFERRING_DEPTH;
+        let is_helping = self.link.company.helper.number > 0 && depth >= SHUFFLED_DEPTH;
+        let has_cost_much = |open: &Open<_>| depth > 1 && self.link.work.nodes - open.nodes_at_entry >= MARKED_NODES;
+        let heeds_marks = self.link.orders.heeds_marks
+            && (depth >= MARKED_DEPTH || is_helping || self.scratch.stack.last().is_some_and(has_cost_much));
         if place == first || !(heeds_marks || depth > self.always_counted_from) {
             return bring_best_forward(&mut self.scratch.candidates[place..end]);
         }
@@ -406,7 +412,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             let (probe, _, key) = search.probe_child(&node.state, candidate.played, depth - 1);
             (heeds_marks && probe.is_busy) || search.is_occupied(key, depth - 1)
         });
-        if place == first + 1 && !candidate.is_deferred && self.link.company.helper.number > 0 {
+        if place == first + 1 && !candidate.is_deferred && is_helping {
             self.shuffle(place + 1..end);
         }
         candidate

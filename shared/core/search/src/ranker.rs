@@ -132,3 +132,38 @@ impl Ranker {
 fn follow(mean: &mut i16, sample: i16) {
     *mean += (sample - *mean + (1 << COST_MEMORY) / 2) >> COST_MEMORY;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trial(slot: usize, surroundings: u64, is_forcing: bool) -> Trial {
+        Trial { slot, earlier_slot: 0, surroundings, is_forced: false, is_forcing, gain: 0, lead: 0 }
+    }
+
+    #[test]
+    fn a_move_ranks_by_its_chance_in_its_surroundings() {
+        let mut ranker = Ranker::default();
+        let [here, there] = [trial(1, 5, false), trial(1, 9, false)];
+        for _ in 0..50 {
+            ranker.learn(&here, true, 4, 100);
+            ranker.learn(&there, false, 4, 100);
+        }
+        let untried = ranker.rank(&trial(2, 5, false));
+        assert!(ranker.rank(&here) > untried && untried > ranker.rank(&there));
+    }
+
+    #[test]
+    fn of_two_moves_that_always_refute_the_cheaper_comes_first_whichever_forces() {
+        for is_forcing in [false, true] {
+            let mut ranker = Ranker::default();
+            let [cheap, dear] = [trial(1, 0, is_forcing), trial(2, 0, !is_forcing)];
+            for _ in 0..500 {
+                ranker.learn(&cheap, true, 6, 100);
+                ranker.learn(&dear, true, 6, 800);
+            }
+            let doublings = f64::from(ranker.rank(&cheap) - ranker.rank(&dear)) / f64::from(UNIT);
+            assert!((2.5..3.5).contains(&doublings), "{doublings}");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! The bitboards against a slow generator that walks an array.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
 
 use plygrid_draughts::{Draughts, DrawRules, Learned, Piece, SmallBoard, SquareValues, Structure, Variant, Weights};
 use plygrid_game::{Evaluation, Game, MoveStyle, Notation, Side, Trail, perft};
@@ -156,6 +157,36 @@ fn moves_and_their_results_match_the_slow_generator() {
         }
         let (many, long) = if slow.0 == Variant::International { (10, 9) } else { (1, 5) };
         assert!(rings > many && longest > long, "the sample must include ring captures and long ones: {:?}", slow.0);
+    }
+}
+
+#[test]
+fn a_calm_move_leaves_a_quiet_game_that_goes_on_and_most_such_moves_are_known() {
+    for slow in Variant::ALL.map(Slow) {
+        let game = slow.game();
+        let (mut known, mut possible, mut beside_kings) = (0, 0, 0);
+        for (number, (board, white)) in slow.random_boards(30_000).enumerate() {
+            let text = slow.fen(&board, white);
+            let position = game.read_position(&text).unwrap();
+            let mut visited = Vec::new();
+            let _ = game.for_each_move_by_calm(&position, number % 2 == 0, |played, is_calm| -> ControlFlow<()> {
+                let next = game.play(&position, played);
+                let goes_on =
+                    game.can_move(&next) && !game.is_drawn_by_count(&next) && game.reversible_plies(&next) == 0;
+                assert!(!is_calm || (goes_on && game.is_quiet(&next)), "{:?} {text} {played:?}", slow.0);
+                known += usize::from(is_calm);
+                beside_kings += usize::from(is_calm && board.values().any(|&piece| piece == (!white, true)));
+                let could_be_known = game.is_quiet(&position) && game.knows_calm_moves(&position);
+                possible += usize::from(could_be_known && goes_on && game.is_quiet(&next));
+                visited.push(played);
+                ControlFlow::Continue(())
+            });
+            let mut legal = game.moves(&position);
+            legal.sort();
+            visited.sort();
+            assert_eq!(visited, legal, "{text}");
+        }
+        assert!(2 * known > possible && beside_kings > 100, "{:?}: {known} of {possible}, {beside_kings}", slow.0);
     }
 }
 
