@@ -219,6 +219,11 @@ impl Cluster {
             JobError::Failed(_) | JobError::Setup(_) | JobError::Memory(_) => {
                 self.end(now, id, JobState::Failed, error.to_string(), outbox)
             }
+            JobError::TooSlowToSplit => {
+                let Some(job) = self.running.get_mut(&id) else { return };
+                job.note_slow_to_split();
+                job.schedule.stop_splitting();
+            }
             JobError::Search(cause, error) => {
                 self.running.entry(id).and_modify(|job| job.record.set_cause(cause));
                 self.end(now, id, JobState::Failed, error, outbox);

@@ -16,6 +16,9 @@ pub enum JobError {
     /// A search failed.
     #[error("{1}")]
     Search(Cause, String),
+    /// The job must begin again as one task.
+    #[error("{}", SearchError::TooSlowToSplit)]
+    TooSlowToSplit,
     /// The job is wrongly stated.
     #[error(transparent)]
     Setup(#[from] SetupError),
@@ -29,7 +32,10 @@ pub enum JobError {
 
 impl From<SearchError> for JobError {
     fn from(error: SearchError) -> JobError {
-        JobError::Search((&error).into(), error.to_string())
+        match error {
+            SearchError::TooSlowToSplit => JobError::TooSlowToSplit,
+            _ => JobError::Search((&error).into(), error.to_string()),
+        }
     }
 }
 

@@ -24,7 +24,7 @@ use crate::error::guarded;
 use crate::loading::Loaded;
 use crate::relay::Relay;
 use crate::schedule::{Plan, Schedule};
-use crate::{JobId, Output, TaskId, WorkerId};
+use crate::{JobError, JobId, Output, TaskId, WorkerId};
 use critical_path::CriticalPath;
 use members::{Enlisted, FIRST_WORKERS};
 use trace::Stretch;
@@ -159,7 +159,7 @@ impl Job {
 
     pub(crate) fn note_slow_to_split(&mut self) {
         self.loaded.is_slow_to_split = true;
-        self.warn("the game's moves are too slow for the coordinator to split it, so one thread solves it".into());
+        self.warn(JobError::TooSlowToSplit.to_string());
     }
 
     pub(crate) fn warn(&mut self, warning: String) {

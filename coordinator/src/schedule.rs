@@ -196,7 +196,7 @@ impl Schedule {
                 Stage::Between if self.is_selective_next() => self.start_panel(),
                 Stage::Between if let Some(query) = self.deepening.query() => self.begin(query, scale)?,
                 Stage::Splitting(query) => match self.consult_policy()? {
-                    _ if self.news.is_slow_to_split => self.stop_splitting(),
+                    _ if self.news.is_slow_to_split => break self.stop_splitting(),
                     Some(answer) => Stage::Answered(query, answer),
                     None => break self.stage = Stage::Splitting(query),
                 },
@@ -242,11 +242,11 @@ impl Schedule {
     }
 
     /// Gives the rest of the job to one thread, whose table has what was found so far.
-    fn stop_splitting(&mut self) -> Stage {
+    pub(crate) fn stop_splitting(&mut self) {
         self.cancel_all(|_| true);
         self.auditor.drop_pending();
         self.plan = Plan::Single;
-        Stage::Shallow
+        self.stage = Stage::Shallow;
     }
 
     fn cancel(&mut self, task: TaskId) {

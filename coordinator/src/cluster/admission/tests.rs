@@ -13,6 +13,7 @@ use crate::{Repertoire, Settings};
 enum Toy {
     Sound,
     Panicking,
+    Rationed,
     Solved,
 }
 
@@ -57,6 +58,9 @@ impl Depths for Toy {
 impl Tree for Toy {
     fn children(&self, path: &[MoveIndex], depth: Depth, _: Horizon) -> Result<Vec<Child>, SearchError> {
         assert!(!matches!(self, Toy::Panicking), "a bug in the rules");
+        if matches!(self, Toy::Rationed) {
+            return Err(SearchError::TooSlowToSplit);
+        }
         let child = |index| {
             let key = Key::of_pair(path.iter().fold(1, |hash, &step| 2 * hash + u64::from(step)), index);
             Child { key, position: key, depth: depth.saturating_sub(1), rank: 0, turn_changes: true, ended: None }
@@ -141,4 +145,13 @@ fn a_game_that_is_slow_to_split_goes_to_one_thread() {
         let goals = goals(&mut cluster, 1, Loaded { stopwatch: racing, ..loaded });
         assert!(matches!(goals[..], [Goal::Deepen(proto::Deepen { budget: u64::MAX, .. })]), "{goals:?}");
     }
+}
+
+/// It must not be solved in another way than `--sequential` would take, which might give another answer.
+#[test]
+fn so_does_a_game_that_gives_up_listing_its_moves() {
+    let mut cluster = cluster();
+    let loaded = repertoire().load(&submit(&mut cluster, 1, "start"), Stopwatch::STILL).unwrap();
+    let goals = goals(&mut cluster, 1, Loaded { problem: Arc::new(Toy::Rationed), ..loaded });
+    assert!(matches!(goals[..], [Goal::Deepen(proto::Deepen { budget: u64::MAX, .. })]), "{goals:?}");
 }

@@ -76,6 +76,9 @@ pub enum SearchError {
     /// Minimax does not apply after all, so the game must be enumerated.
     #[error("{0}, so it needs --enumerate")]
     NeedsEnumeration(String),
+    /// Listing a node's children would hold the scheduler up, so one thread must search the game.
+    #[error("the game's moves are too slow for the coordinator to split it, so one thread solves it")]
+    TooSlowToSplit,
     /// The table is corrupt.
     #[error(transparent)]
     Contradiction(#[from] Contradiction),

@@ -216,9 +216,8 @@ impl Tree for GeneralGame {
     fn children(&self, path: &[MoveIndex], _: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
         let mut turns = self.turns();
         turns.referee.reasoner.ration(MOST_WORK_TO_EXPAND);
-        let too_slow = || SearchError::NeedsEnumeration("the rules are too slow to share the search".into());
         children(&mut turns, &self.loser(horizon), path)
-            .map_err(|error| if turns.referee.reasoner.is_spent() { too_slow() } else { error })
+            .map_err(|error| if turns.referee.reasoner.is_spent() { SearchError::TooSlowToSplit } else { error })
     }
 
     fn searcher(self: Arc<Self>, table: Arc<Table>) -> Box<dyn Searcher> {
