@@ -330,11 +330,7 @@ fn workers_that_have_missed_a_job_do_not_fail_it_by_stalling_in_turn() {
 fn jobs_that_lose_their_work_whenever_they_preempt_each_other_still_end() {
     let mut script = Script::new();
     script.join(1, 1);
-    for job in 1..=2 {
-        script.submit(job, 30, 0);
-        script.pass(Duration::from_secs(1), |_| true);
-        script.finish_opening(job, script.task_of(job), 0);
-    }
+    (1..=2).for_each(|job| script.submit(job, 30, 0));
     // With no table to keep its work, each job's task needs some seconds on end.
     let mut steps = BTreeMap::new();
     let mut finishers = BTreeSet::new();

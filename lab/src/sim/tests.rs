@@ -55,15 +55,16 @@ fn more_threads_speed_a_host_up_and_give_the_coordinator_no_more_to_do() {
 }
 
 #[test]
-fn entries_take_the_links_when_the_relay_cannot_carry_them() {
-    let received = |link_bits_per_second| {
-        let machines = Machines { profile: Profile { link_bits_per_second, ..Profile::default() }, ..machines(5) };
+fn entries_take_the_links_if_there_are_any() {
+    let received = |packet_ns| {
+        let machines = Machines { profile: Profile { packet_ns, ..Profile::default() }, ..machines(5) };
         let store = statistics(&spec("draughts:start", 13), &machines, 1).store.unwrap();
         store.direct as f64 / store.shared as f64
     };
-    assert_eq!(received(10e9), 0.0);
+    assert_eq!(received(None), 0.0);
     // Each reaches the four others, unless the job ends first.
-    assert!((2.0..=4.0).contains(&received(0.1e9)), "{}", received(0.1e9));
+    let linked = received(Profile::default().packet_ns);
+    assert!((2.0..=4.0).contains(&linked), "{linked}");
 }
 
 #[test]

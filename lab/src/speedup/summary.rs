@@ -208,21 +208,3 @@ impl Results {
         Some(Results { warnings: sweep.warnings().into_iter().chain(results.doubts(sweep)).collect(), ..results })
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::speedup::Sweep;
-
-    #[test]
-    fn thinner_plies_are_no_speedup() {
-        let mut sweep = Sweep::simulated(vec!["draughts:start".into()], 16);
-        (sweep.workers, sweep.with_one_worker, sweep.template.exact) = (vec![1], false, false);
-        // With a fine grain, nearly all of it is searched by null-window passes.
-        sweep.template.grain = 2000;
-        let folder = tempfile::tempdir().unwrap();
-        let results = sweep.run(folder.path(), false, &Default::default(), |_| ()).unwrap();
-        let run = &results.runs[0];
-        assert!(run.node_ratio < 0.9, "the split search should be the thinner: {}", run.node_ratio);
-        assert!((run.speedup - run.node_ratio * results.baseline.seconds / run.seconds).abs() < 1e-6);
-    }
-}

@@ -147,8 +147,14 @@ pub trait Game: Send + Sync + 'static {
 
     /// Any number that stands for what is near a move. Exact search learns how good a slot is in such surroundings.
     #[inline]
-    fn surroundings(&self, _state: &Self::State, _played: Self::Move) -> u64 {
-        0
+    fn surroundings(&self, _state: &Self::State, _played: Self::Move) -> Option<u64> {
+        None
+    }
+
+    /// Whether a move leaves a position that is not quiet. It only serves to order moves.
+    #[inline]
+    fn is_forcing(&self, _state: &Self::State, _played: Self::Move) -> bool {
+        false
     }
 
     /// Whether a move-count rule has drawn the game.

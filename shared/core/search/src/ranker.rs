@@ -15,6 +15,10 @@ const LEARNING_RATES: [i32; 3] = [40, 80, 80];
 const FEATURE_BITS: u32 = (WEIGHTS / LEARNING_RATES.len()).ilog2();
 /// What one point of evaluation adds to a rank.
 const GAIN_WEIGHT: i32 = 3;
+/// In a game without surroundings, the gain is all that tells one position from another. It counts for more, and the
+/// weights, which then stand for many positions, change this many times as slowly.
+const BARE_GAIN_WEIGHT: i32 = 24;
+const BARE_SLOWNESS: i32 = 4;
 /// Weights and logarithms count in this part of 1.
 const UNIT: i32 = 256;
 /// The sum of a move's weights is looked up in steps of 2 to this power.
@@ -47,7 +51,7 @@ pub(crate) struct Trial {
     pub(crate) slot: usize,
     /// The slot of its player's last move.
     pub(crate) earlier_slot: usize,
-    pub(crate) surroundings: u64,
+    pub(crate) surroundings: Option<u64>,
     /// Whether it is itself forced on its player, and whether it forces a reply.
     pub(crate) is_forced: bool,
     pub(crate) is_forcing: bool,
@@ -64,7 +68,7 @@ impl Trial {
         // A sacrifice is another matter for a side that can afford it.
         let sort = u64::from(self.is_forcing) << u32::from(self.lead >= 50);
         let slot = self.slot as u64;
-        let near = self.surroundings.wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(32);
+        let near = self.surroundings.unwrap_or(0).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(32);
         let sorted = slot << 2 | sort;
         let after_earlier = sorted << 16 | self.earlier_slot as u64;
         [hash(sorted), 1 << FEATURE_BITS | hash(near ^ slot), 2 << FEATURE_BITS | hash(after_earlier)]
@@ -105,7 +109,8 @@ impl Ranker {
     #[inline(always)]
     pub(crate) fn rank(&self, trial: &Trial) -> i32 {
         let (_, log_chance) = self.chance(trial.features());
-        i32::from(log_chance) - i32::from(self.costs[trial.kind()]) + trial.gain * GAIN_WEIGHT
+        let gain_weight = if trial.surroundings.is_some() { GAIN_WEIGHT } else { BARE_GAIN_WEIGHT };
+        i32::from(log_chance) - i32::from(self.costs[trial.kind()]) + trial.gain * gain_weight
     }
 
     /// Takes a move that was tried at a node that was refuted.
@@ -113,8 +118,9 @@ impl Ranker {
     pub(crate) fn learn(&mut self, trial: &Trial, has_refuted: bool, depth: Depth, nodes: u32) {
         let features = trial.features();
         let error = i32::from(has_refuted) * UNIT - i32::from(self.chance(features).0);
+        let slowness = if trial.surroundings.is_some() { 1 } else { BARE_SLOWNESS };
         for (place, rate) in features.into_iter().zip(LEARNING_RATES) {
-            self.weights.add(place, (error * rate + UNIT / 2) >> UNIT.ilog2());
+            self.weights.add(place, (error * (rate / slowness) + UNIT / 2) >> UNIT.ilog2());
         }
 
         let cost = log2(nodes.max(1) as f32) as i16;
@@ -138,7 +144,7 @@ mod tests {
     use super::*;
 
     fn trial(slot: usize, surroundings: u64, is_forcing: bool) -> Trial {
-        Trial { slot, earlier_slot: 0, surroundings, is_forced: false, is_forcing, gain: 0, lead: 0 }
+        Trial { slot, earlier_slot: 0, surroundings: Some(surroundings), is_forced: false, is_forcing, gain: 0, lead: 0 }
     }
 
     #[test]

@@ -256,6 +256,7 @@ mod tests {
         Journal::open(&disk, table.clone()).unwrap();
         let kept = shared.entries().filter(|entry| table.get(entry.key, entry.depth).is_some()).count();
         assert!(kept > 10 && kept < shared.len() / 2, "{kept} of {}", shared.len());
-        assert!(search(&table).0 < cold);
+        let warm = search(&table).0;
+        assert!(warm < cold, "{warm} nodes against {cold}, with {kept} entries");
     }
 }

@@ -161,9 +161,14 @@ impl<V: Rules> Game for Draughts<V> {
     }
 
     #[inline]
-    fn surroundings(&self, position: &Position, played: Move) -> u64 {
+    fn surroundings(&self, position: &Position, played: Move) -> Option<u64> {
         let near = NEIGHBOURS[played.from() as usize] | NEIGHBOURS[played.to() as usize];
-        (position.ours & near) ^ (position.theirs & near).rotate_left(32)
+        Some((position.ours & near) ^ (position.theirs & near).rotate_left(32))
+    }
+
+    #[inline(always)]
+    fn is_forcing(&self, position: &Position, played: Move) -> bool {
+        !self.is_quiet(&self.play(position, played))
     }
 
     #[inline]
