@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use cozy_chess::{Color, Move};
+use cozy_chess::{BitBoard, Color, Move};
 use plygrid_game::score::loss_at;
 use plygrid_game::{Depth, Game, Key, Score, Side};
 
@@ -35,6 +35,21 @@ impl Chess {
     }
 }
 
+#[inline(always)]
+fn for_each_move_to<B>(
+    position: &Position,
+    targets: BitBoard,
+    mut visit: impl FnMut(Move) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    let mut flow = ControlFlow::Continue(());
+    position.board.generate_moves(|mut moves| {
+        moves.to &= targets;
+        flow = moves.into_iter().try_for_each(&mut visit);
+        flow.is_break()
+    });
+    flow
+}
+
 impl Game for Chess {
     type State = Position;
     type Move = Move;
@@ -45,13 +60,22 @@ impl Game for Chess {
     }
 
     #[inline]
-    fn for_each_move<B>(&self, position: &Position, mut visit: impl FnMut(Move) -> ControlFlow<B>) -> ControlFlow<B> {
-        let mut flow = ControlFlow::Continue(());
-        position.board.generate_moves(|moves| {
-            flow = moves.into_iter().try_for_each(&mut visit);
-            flow.is_break()
-        });
-        flow
+    fn for_each_move<B>(&self, position: &Position, visit: impl FnMut(Move) -> ControlFlow<B>) -> ControlFlow<B> {
+        for_each_move_to(position, BitBoard::FULL, visit)
+    }
+
+    /// No move is known to be calm, since any might stalemate. Captures come first, as the likeliest to refute.
+    #[inline]
+    fn for_each_move_by_calm<B>(
+        &self,
+        position: &Position,
+        _calm_first: bool,
+        mut visit: impl FnMut(Move, bool) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let enemies = position.board.colors(!position.board.side_to_move());
+        [enemies, !enemies]
+            .into_iter()
+            .try_for_each(|targets| for_each_move_to(position, targets, |played| visit(played, false)))
     }
 
     #[inline]
