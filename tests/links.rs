@@ -2,13 +2,11 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
-use common::*;
+use crate::common::*;
 use serde_json::Value;
 
 fn search() -> String {

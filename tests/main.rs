@@ -18,6 +18,7 @@ mod history;
 mod input;
 mod lab;
 mod library;
+mod links;
 mod memory;
 mod playing;
 mod reports;

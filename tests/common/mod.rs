@@ -1,7 +1,5 @@
 //! Running the real binary, alone and as a cluster on loopback.
 
-#![allow(dead_code, unused_imports)]
-
 mod api;
 
 use std::fs::{self, File};

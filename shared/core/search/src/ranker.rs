@@ -144,7 +144,15 @@ mod tests {
     use super::*;
 
     fn trial(slot: usize, surroundings: u64, is_forcing: bool) -> Trial {
-        Trial { slot, earlier_slot: 0, surroundings: Some(surroundings), is_forced: false, is_forcing, gain: 0, lead: 0 }
+        Trial {
+            slot,
+            earlier_slot: 0,
+            surroundings: Some(surroundings),
+            is_forced: false,
+            is_forcing,
+            gain: 0,
+            lead: 0,
+        }
     }
 
     #[test]
