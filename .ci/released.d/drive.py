@@ -196,7 +196,9 @@ def outline(file: Any, pool: Any) -> dict[str, Any]:
 
     def field(it: Any) -> tuple[object, ...]:
         kind, oneof = it.message_type or it.enum_type, it.containing_oneof
-        return it.number, it.type, kind and kind.full_name, it.is_repeated, oneof and oneof.name
+        # An optional field is alone in a oneof, of which the wire knows nothing.
+        is_shared = oneof is not None and len(oneof.fields) > 1
+        return it.number, it.type, kind and kind.full_name, it.is_repeated, oneof.name if is_shared else None
 
     def method(it: Any) -> tuple[object, ...]:
         return it.input_type.full_name, it.output_type.full_name, it.client_streaming, it.server_streaming

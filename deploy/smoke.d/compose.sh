@@ -36,7 +36,7 @@ jq -e '([.workers[] | select(.nodes > 0)] | length == 3) and .store.remote_hits 
 "$plygrid" lab speedup "${cluster[@]}" --workers 1,2 --latency 0us,1ms --depth 12 --random 3 --out "$scratch/lab" --json |
   jq -e '.mode == "real" and (.runs | length == 4) and (.fits | length == 2)' > /dev/null || fail "the sweep is incomplete"
 
-job=$("$plygrid" solve "${search[@]}" --depth 19 "${cluster[@]}" --detach)
+job=$("$plygrid" solve "${search[@]}" --depth 20 "${cluster[@]}" --detach)
 is_deep() { "$plygrid" job show "$job" "${cluster[@]}" --json | jq -e '.depth >= 14'; }
 eventually is_deep
 has_links() { "$plygrid" status "${cluster[@]}" --json | jq -e "[.links[] | select(.up and .entries > 0)] | length == $1"; }
@@ -51,9 +51,7 @@ docker network disconnect "${COMPOSE_PROJECT_NAME}_default" "${workers[1]}"
 eventually has_workers 1
 docker network connect "${COMPOSE_PROJECT_NAME}_default" "${workers[1]}"
 eventually has_workers 2
-[[ $(curl -fsS --cacert "$PLYGRID_TLS_FOLDER/cert.pem" "https://localhost:$PLYGRID_HTTP_PORT/") == *"<title>"* ]] ||
-  fail "the dashboard is not served over TLS"
-"$plygrid" job wait "$job" "${cluster[@]}" --json | expect_sequential_value 19
+"$plygrid" job wait "$job" "${cluster[@]}" --json | expect_sequential_value 20
 
 tear_down
 export COMPOSE_FILE=compose.yaml:compose.tls.yaml PLYGRID_TLS_FOLDER=$scratch/tls
@@ -64,4 +62,6 @@ docker cp "$(compose ps -q coordinator):/data/client-token" "$scratch/token"
 ! "$plygrid" status "${cluster[@]}" 2> /dev/null || fail "the cluster answers without TLS"
 cluster=(--cluster "https://localhost:$PLYGRID_PORT" --token-file "$scratch/token" --tls-ca "$PLYGRID_TLS_FOLDER/cert.pem")
 eventually has_workers 2
+[[ $(curl -fsS --cacert "$PLYGRID_TLS_FOLDER/cert.pem" "https://localhost:$PLYGRID_HTTP_PORT/") == *"<title>"* ]] ||
+  fail "the dashboard is not served over TLS"
 compose exec -T coordinator plygrid solve "${search[@]}" --depth 16 --json | expect_value_and_links 16
