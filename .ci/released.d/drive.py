@@ -248,8 +248,8 @@ def clients(released: Plygrid, today: Plygrid, tree: Path) -> None:
         shelf, name = files_grpc.FilesStub(channel), "endgame-0m1k-0m1k"
         table = (tree / f"shared/draughts/tables/tests/golden/{name}.plyg").read_bytes()
         shelf.Put(iter([files.FilePart(name=name, data=table)]), timeout=SECONDS)
-        assert [file.name for file in shelf.List(files.FileListRequest(), timeout=SECONDS).files] == [name]
-        assert b"".join(part.data for part in shelf.Fetch(files.FetchRequest(name=name), timeout=SECONDS)) == table
+        # The changelog has this break: a client's file no longer becomes the cluster's own.
+        assert not shelf.List(files.FileListRequest(), timeout=SECONDS).files
 
         released.url = today.url
         assert released.ask(*SEARCH, "--depth=9")["score"] == score
