@@ -146,7 +146,7 @@ fn the_baseline_s_table_grows_with_its_search_and_a_starved_one_is_flagged() {
             &format!("--random 1 --workers 2 --latency 0us --skip-one-worker {arguments}"),
         ))
     };
-    let (sized, starved) = (run("--depth 8,17"), run("--depth 17 --baseline-table 64KiB"));
+    let (sized, starved) = (run("--depth 8,18"), run("--depth 18 --baseline-table 64KiB"));
     assert!(number(&sized["baselines"][0]["table_bytes"]) < number(&sized["baseline"]["table_bytes"]), "{sized}");
     assert!(number(&sized["baseline"]["nodes"]) < number(&starved["baseline"]["nodes"]));
     assert!(sized["warnings"] == serde_json::json!([]) && starved["warnings"].to_string().contains("filled its table"));

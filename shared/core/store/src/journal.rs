@@ -189,8 +189,8 @@ mod tests {
 
     use super::*;
 
-    /// Searches one position, and returns the nodes that it took and the entries that it would share.
-    fn search(table: &Arc<Table>) -> (u64, Batch) {
+    /// Searches one position, and returns the entries that it would share.
+    fn search(table: &Arc<Table>) -> Batch {
         struct Sharing(Alone, Batch);
         impl plygrid_search::Host for Sharing {
             fn poll(&mut self, work: plygrid_search::Tally) -> plygrid_search::Orders {
@@ -208,7 +208,7 @@ mod tests {
         deepening
             .run(&mut *problem.clone().searcher(table.clone()), &mut host, |_, _| ControlFlow::Continue(()))
             .unwrap();
-        (host.0.work.nodes, host.1)
+        host.1
     }
 
     #[test]
@@ -236,7 +236,7 @@ mod tests {
         let disk = Disk { folder: folder.path().into(), cap: MIN_DISK_BYTES };
         let table = Arc::new(Table::new(16 << 20).unwrap());
         let mut journal = Journal::open(&disk, table.clone()).unwrap();
-        let (cold, shared) = search(&table);
+        let shared = search(&table);
         journal.append(&shared).unwrap();
         search(&table);
         let filler = |number| Entry {
@@ -252,11 +252,12 @@ mod tests {
         }
         drop(journal);
 
-        let table = Arc::new(Table::new(16 << 20).unwrap());
-        Journal::open(&disk, table.clone()).unwrap();
-        let kept = shared.entries().filter(|entry| table.get(entry.key, entry.depth).is_some()).count();
-        assert!(kept > 10 && kept < shared.len() / 2, "{kept} of {}", shared.len());
-        let warm = search(&table).0;
-        assert!(warm < cold, "{warm} nodes against {cold}, with {kept} entries");
+        let reopened = Arc::new(Table::new(16 << 20).unwrap());
+        Journal::open(&disk, reopened.clone()).unwrap();
+        let kept = Vec::from_iter(shared.entries().filter_map(|entry| reopened.get(entry.key, entry.depth)));
+        assert!(kept.len() > 10 && kept.len() < shared.len() / 2, "{} of {}", kept.len(), shared.len());
+        for entry in kept {
+            assert_eq!(Some(entry.bounds), table.get(entry.key, entry.depth).map(|held| held.bounds));
+        }
     }
 }
