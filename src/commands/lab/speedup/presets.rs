@@ -14,8 +14,8 @@ pub(super) enum Preset {
 
 /// A preset, an option, and its value there.
 const DEFAULTS: &[(&str, &str, &str)] = &[
-    ("headline", "depth", "16"),
-    ("headline", "workers", "2,4,8,16,64"),
+    ("headline", "depth", "19"),
+    ("headline", "workers", "4,16,64"),
     ("headline", "latency", "100us,1ms"),
     ("headline", "skip_one_worker", "true"),
     ("paper", "depth", "12"),
