@@ -165,5 +165,5 @@ fn the_text_shows_the_board_and_the_line() {
 /// A refactoring leaves this alone. A change to the search records its new count here.
 #[test]
 fn the_bench_signature_is_unchanged() {
-    assert_eq!(json("bench")["signature"], 4_596_776);
+    assert_eq!(json("bench")["signature"], 4_633_646);
 }

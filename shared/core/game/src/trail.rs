@@ -48,8 +48,15 @@ impl<G: Game> Trail<G> {
     /// Whether any rule draws the current position. [`Game::score_when_stuck`] comes before this.
     #[inline]
     pub fn is_drawn(&self, game: &G, state: &G::State) -> bool {
+        game.is_drawn_by_count(state)
+            || (Self::may_repeat(game, state) && self.occurrences(game.reversible_plies(state), game.key(state)) >= 2)
+    }
+
+    /// Whether there has been time for the two cycles that make a third occurrence. If not, no trail can draw `state`.
+    #[inline(always)]
+    pub fn may_repeat(game: &G, state: &G::State) -> bool {
         let reversible = game.reversible_plies(state);
-        game.is_drawn_by_count(state) || (reversible > 1 && self.occurrences(reversible, game.key(state)) >= 2)
+        reversible > 1 && reversible >= 2 * game.plies_between(state, state)
     }
 
     /// Whether a count has run out or the position has occurred before. A side that chose to repeat it once can do

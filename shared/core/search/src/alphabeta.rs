@@ -26,6 +26,10 @@ const MARKED_DEPTH: Depth = 8;
 const MARKED_NODES: u64 = 512;
 /// From this depth, a helper has an order of its own.
 const SHUFFLED_DEPTH: Depth = 5;
+/// With more moves than this, work on each one costs more than it saves. They are not prefetched, and once some have
+/// failed, the others, which seldom refute, are tried as they come.
+const MANY_MOVES: usize = 20;
+const SORTED_OF_MANY: usize = 8;
 /// Longer than any line: the depth limit and the forced play after it.
 const MAX_LINE: usize = 768;
 
@@ -167,6 +171,29 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         &mut self,
         node: &Node<G::State>,
         played: G::Move,
+        window: (Score, Score),
+        search: impl FnOnce(&mut Self, &Node<G::State>, Score, Score) -> Score,
+    ) -> Score {
+        self.after_move_untraced(
+            node,
+            played,
+            window,
+            #[inline(always)]
+            |this, child, alpha, beta| {
+                this.scratch.trail.enter(this.game, &node.state, &child.state);
+                let score = search(this, child, alpha, beta);
+                this.scratch.trail.leave(this.game, &child.state);
+                score
+            },
+        )
+    }
+
+    /// The same, but the move is not put on the trail.
+    #[inline(always)]
+    fn after_move_untraced(
+        &mut self,
+        node: &Node<G::State>,
+        played: G::Move,
         (alpha, beta): (Score, Score),
         search: impl FnOnce(&mut Self, &Node<G::State>, Score, Score) -> Score,
     ) -> Score {
@@ -176,10 +203,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         let (sign, alpha, beta) = if turn_changes { (-1, -beta, -alpha) } else { (1, alpha, beta) };
         let child = Node { state, tally: sign * tally, ply: node.ply + 1 };
         self.link.work.nodes += 1;
-        self.scratch.trail.enter(self.game, &node.state, &child.state);
-        let score = search(self, &child, alpha, beta);
-        self.scratch.trail.leave(self.game, &child.state);
-        sign * score
+        sign * search(self, &child, alpha, beta)
     }
 
     #[inline(always)]
@@ -406,7 +430,8 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         let heeds_marks = self.link.orders.heeds_marks
             && (depth >= MARKED_DEPTH || is_helping || self.scratch.stack.last().is_some_and(has_cost_much));
         if place == first || !(heeds_marks || depth > self.always_counted_from) {
-            return bring_best_forward(&mut self.scratch.candidates[place..end]);
+            let is_sorted = end - first <= MANY_MOVES || place - first < SORTED_OF_MANY;
+            return bring_best_forward(&mut self.scratch.candidates[place..if is_sorted { end } else { place + 1 }]);
         }
         let candidate = self.pick_deferring(place..end, |search, candidate| {
             let (probe, _, key) = search.probe_child(&node.state, candidate.played, depth - 1);

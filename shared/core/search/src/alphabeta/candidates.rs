@@ -5,14 +5,12 @@ use std::ops::{ControlFlow, Range};
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Depth, Evaluation, Game, MoveIndex, Score};
 
-use super::{LOOKAHEAD_DEPTH, Node, Open, Search, TABLE_DEPTH};
+use super::{LOOKAHEAD_DEPTH, MANY_MOVES, Node, Open, Search, TABLE_DEPTH};
 use crate::ranker::Trial;
 
 /// The rank of a move that the table shows to refute, and that of the table's move.
 const REFUTING: i32 = i32::MAX;
 const HINTED: i32 = i32::MAX - 1;
-/// With more moves than this, to play each one costs more than to wait for the few that are tried.
-const MOST_PREFETCHED: usize = 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate<M> {
@@ -134,7 +132,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     pub(super) fn rank(&mut self, node: &Node<G::State>, depth: Depth, beta: Score, moves: Range<usize>) {
         // Ranking takes about as long as memory does, and the first move has no better claim than the others.
         let shallowest = TABLE_DEPTH + Depth::from(self.game.knows_calm_moves(&node.state));
-        if shallowest < depth && depth < LOOKAHEAD_DEPTH && moves.len() <= MOST_PREFETCHED {
+        if shallowest < depth && depth < LOOKAHEAD_DEPTH && moves.len() <= MANY_MOVES {
             self.prefetch_children(node, moves.start);
         }
         let setting = self.setting(node, beta);

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use plygrid_game::score::loss_at;
-use plygrid_game::{Depth, Evaluation, Game, Score};
+use plygrid_game::{Depth, Evaluation, Game, Score, Trail};
 
 use super::{Node, Search};
 
@@ -76,12 +76,21 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
     #[inline(always)]
     fn quiesce_after(&mut self, node: &Node<G::State>, played: G::Move, beta: Score) -> Score {
-        self.after_move(
+        self.after_move_untraced(
             node,
             played,
             (beta - 1, beta),
             #[inline(always)]
-            |search, child, _, beta| search.quiesce(child, beta),
+            |search, child, _, beta| {
+                // A step of the trail costs a key, and most leaves never look at it.
+                if search.game.is_quiet(&child.state) && !Trail::may_repeat(search.game, &child.state) {
+                    return search.score_if_ended(child).unwrap_or_else(|| search.leaf_score(child));
+                }
+                search.scratch.trail.enter(search.game, &node.state, &child.state);
+                let score = search.quiesce(child, beta);
+                search.scratch.trail.leave(search.game, &child.state);
+                score
+            },
         )
     }
 
