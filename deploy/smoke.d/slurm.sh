@@ -55,9 +55,9 @@ exec "$plygrid" "\$@"
 END
 chmod +x "$scratch/recording"
 PLYGRID=$scratch/recording PLYGRID_RUN=run timeout 180 "$scratch/node1" \
-  sbatch --wait --ntasks=6 --mem=512M --chdir "$scratch" --output slurm.out slurm.sbatch "${search[@]}" --depth 16 ||
+  sbatch --wait --ntasks=6 --mem=512M --chdir "$scratch" --output slurm.out slurm.sbatch "${search[@]}" --depth 20 ||
   fail "the batch job failed: $(cat "$scratch/slurm.out")"
-expect_value_and_links 16 < "$scratch/run/result.json"
+expect_value_and_links 20 < "$scratch/run/result.json"
 jq -e '[.workers[] | select(.nodes > 0)] | length == 2' "$scratch/run/result.json" > /dev/null || fail "a node did no work"
 [[ $(grep -cE '^(worker 384MiB 3|coordinator 128MiB )$' "$scratch/shares") == 3 ]] || fail "the memory is not divided: $(cat "$scratch/shares")"
 [[ $(cat "$scratch/run/token") != "$(cat "$scratch/run/token.worker")" ]] || fail "clients and workers share a token"
