@@ -14,7 +14,7 @@ pub(super) enum Preset {
 
 /// A preset, an option, and its value there.
 const DEFAULTS: &[(&str, &str, &str)] = &[
-    ("headline", "depth", "19"),
+    ("headline", "depth", "18"),
     ("headline", "workers", "4,16,64"),
     ("headline", "latency", "100us,1ms"),
     ("headline", "skip_one_worker", "true"),
