@@ -1,5 +1,5 @@
 //! Every job and its result, kept twice: in a database, for lookups, and in a flat checksummed log. Either can rebuild
-//! the other, so damage to one loses no job.
+//! the other, so damage to one loses no job. Jobs are written in groups, which share their waits for the disk.
 
 mod checkpoints;
 mod database;
@@ -24,6 +24,12 @@ pub use recovery::{LedgerCheck, check_ledger};
 use refutations::Refutation;
 pub(crate) use thread::LedgerThread;
 
+/// A group is written as soon as its jobs take this much.
+const GROUP_BYTES: usize = 1 << 20;
+
+/// Hears whether a job has reached the disk.
+type Recorded = Box<dyn FnOnce(&Ledger, Job, Result<(), &StoreError>) + Send>;
+
 pub(crate) struct Ledger {
     database: Database,
     /// An embedded cluster that keeps nothing has neither.
@@ -31,6 +37,9 @@ pub(crate) struct Ledger {
     data: Option<PathBuf>,
     last_id: JobId,
     refutations: Vec<Refutation>,
+    /// The jobs that wait for [`Ledger::commit`].
+    group: Vec<(Job, Recorded)>,
+    group_bytes: usize,
 }
 
 impl Ledger {
@@ -43,7 +52,8 @@ impl Ledger {
         };
         let log = data.map(Log::open).transpose()?;
         let refutations = data.map(refutations::read).transpose()?.unwrap_or_default();
-        Ok((Ledger { database, log, data: data.map(Path::to_owned), last_id, refutations }, unfinished))
+        let data = data.map(Path::to_owned);
+        Ok((Ledger { database, log, data, last_id, refutations, group: Vec::new(), group_bytes: 0 }, unfinished))
     }
 
     /// An id is never used twice, even if its job is refused.
@@ -52,14 +62,41 @@ impl Ledger {
         self.last_id
     }
 
-    /// Returns once the job is in both copies on the disk. If it fails, the job is not in the log.
-    pub(crate) fn record(&mut self, job: &Job) -> Result<(), StoreError> {
+    /// Adds a job to the next group. `then` is called once it is in both copies on the disk, or has failed and is not
+    /// in the log.
+    pub(crate) fn record(
+        &mut self,
+        job: Job,
+        then: impl FnOnce(&Ledger, Job, Result<(), &StoreError>) + Send + 'static,
+    ) {
+        self.group_bytes += job.encoded_len();
+        self.group.push((job, Box::new(then)));
+        if self.group_bytes >= GROUP_BYTES {
+            self.commit();
+        }
+    }
+
+    /// Writes the group: all of it, or none.
+    fn commit(&mut self) {
+        if self.group.is_empty() {
+            return;
+        }
+        let group = std::mem::take(&mut self.group);
+        self.group_bytes = 0;
+        let written = self.write(group.iter().map(|(job, _)| job));
+        for (job, then) in group {
+            then(self, job, written.as_ref().copied());
+        }
+    }
+
+    fn write<'a>(&mut self, jobs: impl Iterator<Item = &'a Job>) -> Result<(), StoreError> {
         let length = self.log.as_ref().map(Log::len).transpose()?;
         let recorded = self.database.write(|tables| {
             let mut news = Vec::new();
-            for record in record::of(job) {
+            for record in jobs.flat_map(record::of) {
                 news.extend(tables.add(&record)?.then_some(record));
             }
+            news.iter_mut().skip(1).for_each(|record| record.continues_group = true);
             self.log.iter_mut().try_for_each(|log| log.append(&news))
         });
         if let (Err(_), Some((log, length))) = (&recorded, self.log.as_mut().zip(length)) {
@@ -75,6 +112,9 @@ impl Ledger {
     /// The job that was submitted with the same key, if it has one.
     pub(crate) fn with_key_of(&mut self, job: &Job) -> Result<Option<Job>, StoreError> {
         let Some(key) = record::key_of(job) else { return Ok(None) };
+        if self.group.iter().any(|(other, _)| record::key_of(other) == Some(key)) {
+            self.commit();
+        }
         self.database.read(|tables| tables.id_with_key(key))?.map_or(Ok(None), |id| self.get(id))
     }
 

@@ -25,6 +25,9 @@ pub(super) struct Record {
     /// It outlasts the job that had it.
     #[prost(uint64, tag = "103")]
     pub(super) last_id: JobId,
+    /// In the log: whether it was written together with the record before it.
+    #[prost(bool, tag = "104")]
+    pub(super) continues_group: bool,
 }
 
 pub(super) fn digest_of(text: &str) -> Vec<u8> {

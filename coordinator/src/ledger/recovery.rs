@@ -51,10 +51,13 @@ struct Merged {
 fn merge_log(log: &[u8], tables: &mut Writer) -> Result<Merged, StoreError> {
     let (mut log_fault, mut logged, mut behind) = (None, Count::default(), 0);
     let (mut unfinished, mut texts) = (BTreeSet::new(), BTreeSet::new());
+    let mut groups_behind = 0;
     for payload in frames(log, FORMAT) {
         let records = fault_of(payload.and_then(record::decode))?;
-        for record in records.map_err(|cause| log_fault = Some(cause)).unwrap_or_default() {
+        for mut record in records.map_err(|cause| log_fault = Some(cause)).unwrap_or_default() {
+            let begins_group = !std::mem::take(&mut record.continues_group);
             let is_news = tables.add(&record)?;
+            groups_behind += u64::from(is_news && begins_group);
             texts.extend((!record.text.is_empty()).then(|| record::digest_of(&record.text)));
             let Some(job) = &record.job else { continue };
             behind += u64::from(is_news);
@@ -72,8 +75,8 @@ fn merge_log(log: &[u8], tables: &mut Writer) -> Result<Merged, StoreError> {
     Ok(Merged {
         jobs: all.jobs,
         log_fault: log_fault.or(is_log_behind.then(|| "it lacks the latest state of some jobs".into())),
-        // The log is written first, so a crash can leave the database one record behind.
-        database_fault: (behind > 1).then(|| format!("it lacks {behind} records")),
+        // The log is written first, so a crash can leave the database one group behind.
+        database_fault: (behind > 1 && groups_behind > 1).then(|| format!("it lacks {behind} records")),
     })
 }
 

@@ -9,6 +9,9 @@ use tokio::sync::oneshot;
 
 use super::Ledger;
 
+/// The most pieces of work that are done before their records are written.
+const GROUP_SIZE: usize = 512;
+
 type Work = Box<dyn FnOnce(&mut Ledger) + Send>;
 
 /// Dropping it waits for the work that was sent.
@@ -17,7 +20,13 @@ pub(crate) struct LedgerThread(Option<(Sender<Work>, JoinHandle<()>)>);
 impl LedgerThread {
     pub(crate) fn start(mut ledger: Ledger) -> Result<LedgerThread, StoreError> {
         let (sender, received) = mpsc::channel::<Work>();
-        let run = move || received.into_iter().for_each(|work| work(&mut ledger));
+        let run = move || {
+            // Whatever has arrived during one write goes into the next.
+            for first in &received {
+                std::iter::once(first).chain(received.try_iter()).take(GROUP_SIZE).for_each(|work| work(&mut ledger));
+                ledger.commit();
+            }
+        };
         let thread = std::thread::Builder::new().name("ledger".into()).spawn(run);
         Ok(LedgerThread(Some((sender, thread.map_err(StoreError::at(Path::new("a thread for the jobs")))?))))
     }

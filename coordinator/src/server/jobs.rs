@@ -13,7 +13,7 @@ use plygrid_proto::{
 };
 use plygrid_store::StoreError;
 use prost::Message;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio_stream::wrappers::WatchStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Code, Request, Response, Status};
@@ -93,6 +93,9 @@ impl JobService {
     }
 
     async fn with_rules(&self, id: JobId, mut job: Job) -> Result<Job, Status> {
+        if !self.queue.may_have_rules(id) {
+            return Ok(job);
+        }
         self.with_ledger(move |ledger| ledger.restore_rules(id, &mut job).map(|()| job)).await
     }
 
@@ -149,6 +152,12 @@ impl JobService {
         let job = self.with_ledger(move |ledger| ledger.get(number)).await?.ok_or_else(unknown)?;
         Ok((number, watch::channel(job).1))
     }
+
+    pub(super) async fn ended(&self, id: &str) -> Result<Job, Status> {
+        let (_, mut states) = self.follow(id).await?;
+        let ended = states.wait_for(Job::has_ended).await.map_err(|_| stopping())?;
+        Ok(ended.clone())
+    }
 }
 
 /// A new job's record, without its id, and its problem. The error is for the user.
@@ -180,8 +189,9 @@ impl Jobs for JobService {
             other => Status::invalid_argument(other.to_string()),
         })?;
         let queue = self.queue.clone();
-        let accepted = self.ledger.ask(move |ledger| queue.accept(ledger, job, loaded)).await;
-        accepted.ok_or_else(stopping)?.map(Response::new)
+        let (reply, accepted) = oneshot::channel();
+        self.ledger.send(move |ledger| queue.accept(ledger, job, loaded, reply));
+        accepted.await.map_err(|_| stopping())?.map(Response::new)
     }
 
     async fn get(&self, request: Request<proto::JobId>) -> Result<Response<Job>, Status> {

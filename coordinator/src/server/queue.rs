@@ -8,7 +8,7 @@ use plygrid_memory::{Claim, room};
 use plygrid_proto::{Job, JobSpec, JobState, busy};
 use plygrid_store::StoreError;
 use prost::Message;
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tonic::Status;
 
 use super::driver::Handle;
@@ -23,10 +23,16 @@ const PART_OF_ROOM: usize = 4;
 /// What a job takes beside its texts: it is here, with its watchers, and in the scheduler's queue.
 const JOB_BYTES: usize = 3 * size_of::<Job>();
 
+struct LiveJob {
+    states: watch::Sender<Job>,
+    /// Its size when it was submitted.
+    bytes: usize,
+    may_have_rules: bool,
+}
+
 /// The latest state of each job whose end is not yet in the ledger.
 struct Live {
-    /// Each with its size when it was submitted.
-    jobs: HashMap<JobId, (watch::Sender<Job>, usize)>,
+    jobs: HashMap<JobId, LiveJob>,
     bytes: usize,
     claim: Claim,
 }
@@ -52,7 +58,7 @@ fn as_asked(job: &Job) -> Option<JobSpec> {
     })
 }
 
-fn cannot_record(error: StoreError) -> Status {
+fn cannot_record(error: impl std::fmt::Display) -> Status {
     Status::resource_exhausted(format!("the job cannot be recorded: {error}"))
 }
 
@@ -63,25 +69,42 @@ impl Queue {
     }
 
     /// Records and queues a job in one step, so that a client that hangs up cannot leave one without the other.
-    pub(super) fn accept(&self, ledger: &mut Ledger, mut job: Job, loaded: Loaded) -> Result<Job, Status> {
-        if let Some((id, earlier)) = self.suspended.lock().take(&job) {
-            self.resume(ledger, id, earlier.clone()).map_err(cannot_record)?;
-            return Ok(earlier);
+    pub(super) fn accept(
+        &self,
+        ledger: &mut Ledger,
+        mut job: Job,
+        loaded: Loaded,
+        reply: oneshot::Sender<Result<Job, Status>>,
+    ) {
+        if let Some(answer) = self.earlier(ledger, &job).transpose().or_else(|| self.check_room().err().map(Err)) {
+            return drop(reply.send(answer));
         }
-        if let Some(earlier) = ledger.with_key_of(&job).map_err(cannot_record)? {
-            if as_asked(&earlier) != as_asked(&job) {
-                let id = earlier.id;
-                return Err(Status::invalid_argument(format!("the key belongs to job {id}, which is different")));
-            } else if earlier.withdrawn.is_none() {
-                return Ok(earlier);
-            }
-        }
-        self.check_room()?;
         let id = ledger.next_id();
         job.id = id.to_string();
-        ledger.record(&job).map_err(cannot_record)?;
-        self.enqueue(id, Submission { job: job.clone(), checkpoint: None }, Some(loaded));
-        Ok(job)
+        // It takes its room at once, since more jobs may come before it is written.
+        let queued = self.hold(id, job.clone(), job.spec.as_ref().is_some_and(|spec| !spec.rules.is_empty()));
+        let queue = self.clone();
+        ledger.record(job, move |_, job, recorded| {
+            match recorded {
+                Ok(()) => queue.enqueue(id, Submission { job: queued, checkpoint: None }, Some(loaded)),
+                Err(_) => drop(queue.release(id)),
+            }
+            let _ = reply.send(recorded.map(|()| job).map_err(cannot_record));
+        });
+    }
+
+    /// The job that this one repeats, if any.
+    fn earlier(&self, ledger: &mut Ledger, job: &Job) -> Result<Option<Job>, Status> {
+        if let Some((id, earlier)) = self.suspended.lock().take(job) {
+            self.resume(ledger, id, earlier.clone()).map_err(cannot_record)?;
+            return Ok(Some(earlier));
+        }
+        match ledger.with_key_of(job).map_err(cannot_record)? {
+            Some(earlier) if as_asked(&earlier) != as_asked(job) => {
+                Err(Status::invalid_argument(format!("the key belongs to job {}, which is different", earlier.id)))
+            }
+            earlier => Ok(earlier.filter(|earlier| earlier.withdrawn.is_none())),
+        }
     }
 
     fn check_room(&self) -> Result<(), Status> {
@@ -95,7 +118,8 @@ impl Queue {
 
     /// Queues a job that an earlier coordinator left unfinished.
     pub(super) fn resume(&self, ledger: &Ledger, id: JobId, job: Job) -> Result<(), StoreError> {
-        self.enqueue(id, Submission { job, checkpoint: ledger.load_checkpoint(id)? }, None);
+        let checkpoint = ledger.load_checkpoint(id)?;
+        self.enqueue(id, Submission { job: self.hold(id, job, true), checkpoint }, None);
         Ok(())
     }
 
@@ -104,23 +128,43 @@ impl Queue {
         self.suspended.lock().jobs.insert(id, job);
     }
 
-    fn enqueue(&self, id: JobId, mut submission: Submission, loaded: Option<Loaded>) {
-        tracing::info!(job = id, position = submission.job.position, "job queued");
-        submission.job = without_rules(submission.job);
-        let bytes = JOB_BYTES + 2 * submission.job.encoded_len();
+    /// Gives a job its room, and returns it without its rules.
+    fn hold(&self, id: JobId, job: Job, may_have_rules: bool) -> Job {
+        let job = without_rules(job);
+        let bytes = JOB_BYTES + 2 * job.encoded_len();
         let mut live = self.live.lock();
-        live.jobs.insert(id, (watch::Sender::new(submission.job.clone()), bytes));
+        live.jobs.insert(id, LiveJob { states: watch::Sender::new(job.clone()), bytes, may_have_rules });
         live.bytes += bytes;
+        job
+    }
+
+    fn release(&self, id: JobId) -> Option<watch::Sender<Job>> {
+        let mut live = self.live.lock();
+        let LiveJob { states, bytes, .. } = live.jobs.remove(&id)?;
+        live.bytes -= bytes;
+        if live.jobs.is_empty() {
+            live.claim = Claim::lasting();
+        }
+        Some(states)
+    }
+
+    fn enqueue(&self, id: JobId, submission: Submission, loaded: Option<Loaded>) {
+        tracing::info!(job = id, position = submission.job.position, "job queued");
         self.driver.tell(move |driver| driver.submit(id, submission, loaded));
+    }
+
+    /// If not, the ledger need not be asked for them.
+    pub(super) fn may_have_rules(&self, id: JobId) -> bool {
+        self.live.lock().jobs.get(&id).is_none_or(|job| job.may_have_rules)
     }
 
     /// An unfinished job's present state and its later ones.
     pub(super) fn watch(&self, id: JobId) -> Option<watch::Receiver<Job>> {
-        self.live.lock().jobs.get(&id).map(|(states, _)| states.subscribe())
+        self.live.lock().jobs.get(&id).map(|job| job.states.subscribe())
     }
 
     pub(super) fn publish(&self, id: JobId, job: Job) {
-        if let Some((states, _)) = self.live.lock().jobs.get(&id) {
+        if let Some(LiveJob { states, .. }) = self.live.lock().jobs.get(&id) {
             states.send_replace(job);
         }
     }
@@ -129,26 +173,33 @@ impl Queue {
     pub(super) fn running(&self) -> Vec<Job> {
         let live = self.live.lock();
         let mut running =
-            Vec::from_iter(live.jobs.iter().filter(|(_, job)| job.0.borrow().state() == JobState::Running));
+            Vec::from_iter(live.jobs.iter().filter(|(_, job)| job.states.borrow().state() == JobState::Running));
         running.sort_by_key(|(id, _)| **id);
-        running.into_iter().map(|(_, job)| job.0.borrow().clone()).collect()
+        running.into_iter().map(|(_, job)| job.states.borrow().clone()).collect()
     }
 
     /// Records a job's end, and only then tells its watchers.
     pub(super) fn conclude(&self, ledger: &mut Ledger, id: JobId, mut job: Job) {
         tracing::info!(job = id, state = job.state().as_str_name(), error = job.error, "job ended");
-        if let Err(error) = ledger.restore_rules(id, &mut job).and_then(|()| ledger.record(&job)) {
-            tracing::error!(job = id, "the result is in memory only: {error}");
-            return self.publish(id, job);
+        if self.may_have_rules(id)
+            && let Err(error) = ledger.restore_rules(id, &mut job)
+        {
+            return self.keep_in_memory(id, job, &error);
         }
-        ledger.remove_checkpoint(id);
-        let mut live = self.live.lock();
-        if let Some((states, bytes)) = live.jobs.remove(&id) {
-            states.send_replace(job);
-            live.bytes -= bytes;
-        }
-        if live.jobs.is_empty() {
-            live.claim = Claim::lasting();
-        }
+        let queue = self.clone();
+        ledger.record(job, move |ledger, job, recorded| {
+            if let Err(error) = recorded {
+                return queue.keep_in_memory(id, job, error);
+            }
+            ledger.remove_checkpoint(id);
+            if let Some(states) = queue.release(id) {
+                states.send_replace(job);
+            }
+        });
+    }
+
+    fn keep_in_memory(&self, id: JobId, job: Job, error: &StoreError) {
+        tracing::error!(job = id, "the result is in memory only: {error}");
+        self.publish(id, job);
     }
 }
