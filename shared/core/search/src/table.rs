@@ -1,17 +1,20 @@
-//! A fixed-size transposition table that threads share without locks.
+//! A transposition table that threads share without locks.
 //!
 //! A slot is two words: the data, and the key's low half XORed with the data, so a torn write reads as a miss. The
 //! key's high half picks the bucket. A wrong match therefore needs two keys in one bucket with 64 equal bits: less
 //! than one probe in 2^62. Racing writers can lose an entry, which only costs time.
 
+mod growth;
+
 use std::io;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use memmap2::{MmapMut, MmapRaw};
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 
 use crate::occupancy::Occupancy;
+use growth::Growth;
 
 /// What is known of one position at one depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,49 +155,80 @@ struct OwnLine<T>(T);
 /// The transposition table. When a bucket is full, the entry that cost least and was used longest ago gives way.
 pub struct Table {
     memory: MmapRaw,
-    buckets: usize,
+    /// Those in use, which are the first of the memory.
+    buckets: AtomicUsize,
+    growth: Option<Growth>,
     writes: OwnLine<AtomicU64>,
     /// Advances each time half the table's slots have been written.
     age: AtomicU64,
     pub(crate) occupancy: Occupancy,
 }
 
+/// Zeroes, which take no memory until they are touched.
+fn map(bytes: usize) -> io::Result<MmapRaw> {
+    let memory = MmapMut::map_anon(bytes)?;
+    // Probes are random, so small pages would miss the TLB nearly every time. Refusal only costs speed.
+    #[cfg(target_os = "linux")]
+    let _ = memory.advise(memmap2::Advice::HugePage);
+    Ok(memory.into())
+}
+
+/// Readies buckets that are not yet in use. Before Linux 6.13, a huge page that is read before it is written is split
+/// into small ones.
+fn touch(buckets: &[Bucket]) {
+    buckets.iter().step_by(4096 / size_of::<Bucket>()).for_each(|bucket| bucket[0].data.store(0, Relaxed));
+}
+
+#[inline]
+fn place_of(high: u64, buckets: usize) -> usize {
+    ((u128::from(high) * buckets as u128) >> 64) as usize
+}
+
 impl Table {
     /// An empty table of at most `bytes`.
     pub fn new(bytes: u64) -> io::Result<Table> {
-        let buckets = (usize::try_from(bytes).map_err(io::Error::other)? / size_of::<Bucket>()).max(1);
-        let mut memory = MmapMut::map_anon(buckets * size_of::<Bucket>())?;
-        // Probes are random, so small pages would miss the TLB nearly every time. Refusal only costs speed.
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
-        // Before Linux 6.13, a huge page that is read before it is written is split into small ones.
-        for page in memory.chunks_mut(4096) {
-            page[0] = 0;
-        }
+        Table::starting(bytes, |_| Ok(None))
+    }
+
+    /// The same, but it takes its memory as it is written to, so that a small job neither waits nor pays for all of it.
+    pub fn growing(bytes: u64) -> io::Result<Table> {
+        Table::starting(bytes, Growth::towards)
+    }
+
+    fn starting(bytes: u64, growth: fn(usize) -> io::Result<Option<Growth>>) -> io::Result<Table> {
+        let capacity = (usize::try_from(bytes).map_err(io::Error::other)? / size_of::<Bucket>()).max(1);
+        let growth = growth(capacity)?;
+        let buckets = AtomicUsize::new(if growth.is_some() { growth::FIRST_BUCKETS } else { capacity });
         let (writes, age, occupancy) = Default::default();
-        Ok(Table { memory: memory.into(), buckets, writes, age, occupancy })
+        let table = Table { memory: map(capacity * size_of::<Bucket>())?, buckets, growth, writes, age, occupancy };
+        touch(table.used_buckets());
+        Ok(table)
     }
 
     /// Forgets every entry. One that is being written meanwhile may stay.
     pub fn clear(&self) {
-        self.all_buckets().iter().flatten().for_each(|slot| slot.write(Key::default(), Data(0)));
+        self.used_buckets().iter().flatten().for_each(|slot| slot.write(Key::default(), Data(0)));
     }
 
-    /// The table's size.
+    /// The table's full size.
     pub fn bytes(&self) -> u64 {
         self.memory.len() as u64
     }
 
     #[inline]
     fn all_buckets(&self) -> &[Bucket] {
-        // SAFETY: the mapping is page-aligned, holds `buckets` buckets and lives as long as `self`. It starts as
-        // zeroes, which are valid atomics, and is only ever accessed through them.
-        unsafe { std::slice::from_raw_parts(self.memory.as_mut_ptr().cast(), self.buckets) }
+        // SAFETY: the mapping is page-aligned and lives as long as `self`. It starts as zeroes,
+        // which are valid atomics, and is only ever accessed through them.
+        unsafe { std::slice::from_raw_parts(self.memory.as_mut_ptr().cast(), self.memory.len() / size_of::<Bucket>()) }
+    }
+
+    fn used_buckets(&self) -> &[Bucket] {
+        &self.all_buckets()[..self.buckets.load(Relaxed)]
     }
 
     #[inline]
     fn bucket(&self, key: Key) -> &Bucket {
-        &self.all_buckets()[((u128::from(key.high) * self.buckets as u128) >> 64) as usize]
+        &self.all_buckets()[place_of(key.high, self.buckets.load(Relaxed))]
     }
 
     /// Starts loading the key's bucket into the cache.
@@ -290,7 +324,9 @@ impl Table {
         let flags = age << AGE_SHIFT
             | if origin == Origin::Remote { REMOTE } else { 0 }
             | if entry.bounds == Bounds::OPEN { BUSY } else { 0 };
-        let bucket = self.bucket(entry.key);
+        let buckets = self.buckets.load(Relaxed);
+        let home = place_of(entry.key.high, buckets);
+        let bucket = &self.all_buckets()[home];
         // The least worth, with its slot's place in the low bits, so that choosing it takes no branch.
         let mut victim = i32::MAX;
         for (place, slot) in (0..).zip(bucket) {
@@ -304,7 +340,11 @@ impl Table {
             }
             victim = victim.min(held.worth(age) << 2 | place);
         }
-        bucket[(victim & 3) as usize].write(entry.key, Data::new(entry, flags));
+        let victim = (victim & 3) as usize;
+        bucket[victim].write(entry.key, Data::new(entry, flags));
+        if buckets < self.all_buckets().len() {
+            self.keep_high_half(home, victim, entry.key);
+        }
         Ok(())
     }
 
@@ -343,10 +383,11 @@ impl Table {
         Ok(())
     }
 
-    /// Ages the entries. Writers report in bulk, to keep a shared counter off the hot path.
+    /// Ages the entries, and grows the table. Writers report in bulk, to keep a shared counter off the hot path.
     pub fn count_writes(&self, writes: u64) {
         let total = self.writes.0.fetch_add(writes, Relaxed) + writes;
-        let age = total / (2 * self.buckets as u64) % 16;
+        self.grow(total);
+        let age = total / (2 * self.all_buckets().len() as u64) % 16;
         if self.age.load(Relaxed) != age {
             self.age.store(age, Relaxed);
         }

@@ -58,7 +58,20 @@ pub struct Replica {
 impl Replica {
     /// A replica with a table of `table_bytes`, warm from `disk` if that is given.
     pub fn open(table_bytes: u64, disk: Option<&Disk>) -> Result<Replica, StoreError> {
-        let table = Table::new(table_bytes).map_err(|cause| StoreError::Memory(table_bytes, cause.to_string()))?;
+        Replica::with(Table::new, table_bytes, disk)
+    }
+
+    /// The same with a table that [grows](Table::growing) to that size, for a process that may have little to do.
+    pub fn growing(table_bytes: u64, disk: Option<&Disk>) -> Result<Replica, StoreError> {
+        Replica::with(Table::growing, table_bytes, disk)
+    }
+
+    fn with(
+        table: fn(u64) -> std::io::Result<Table>,
+        table_bytes: u64,
+        disk: Option<&Disk>,
+    ) -> Result<Replica, StoreError> {
+        let table = table(table_bytes).map_err(|cause| StoreError::Memory(table_bytes, cause.to_string()))?;
         let (epoch, contradiction) = Default::default();
         let mut replica = Replica { table: Arc::new(table), writer: None, epoch, contradiction };
         let Some(disk @ Disk { folder, .. }) = disk else { return Ok(replica) };
@@ -114,6 +127,8 @@ impl Replica {
     }
 
     fn merge(&self, batch: &Batch) {
+        // A table that grows must have room first.
+        self.table.count_writes(batch.len() as u64);
         let mut ahead = batch.entries();
         ahead.by_ref().take(PREFETCH_AHEAD).for_each(|entry| self.table.prefetch(entry.key));
         for entry in batch.entries() {
@@ -124,7 +139,6 @@ impl Replica {
                 self.contradiction.lock().get_or_insert(contradiction);
             }
         }
-        self.table.count_writes(batch.len() as u64);
     }
 
     /// Takes in entries of another replica's disk, most of which this one may already have.
