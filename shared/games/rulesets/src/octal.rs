@@ -1,16 +1,57 @@
 //! Octal games, such as Kayles: a code says how many counters a move may take, and how many heaps it may leave.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use plygrid_game::Side;
 use plygrid_heaps::{Code, NimSequence, Outcome, Quotient, nim_values};
 
 use crate::heaps::{Tables, of_sizes, read_list, sizes};
 use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
+/// The codes whose theory a process keeps.
+const KEPT_CODES: usize = 4;
+/// Fewer counters than this have so few positions that a search costs less than a hard quotient.
+const FEW_COUNTERS: u64 = 36;
+
 struct Octal {
     name: String,
     code: Code,
+    theory: Arc<Theory>,
+}
+
+/// What has been worked out for a code. It depends on nothing else, so all jobs share it.
+#[derive(Default)]
+struct Theory {
     values: Tables,
-    quotients: Tables<Quotient>,
+    easy_quotients: Tables<Arc<Quotient>>,
+    quotients: Tables<Arc<Quotient>>,
+}
+
+impl Theory {
+    fn of(code: Code) -> Arc<Theory> {
+        static LATEST: Mutex<Vec<(Code, Arc<Theory>)>> = Mutex::new(Vec::new());
+        let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+        let theory = latest.extract_if(.., |kept| kept.0 == code).next().map(|kept| kept.1).unwrap_or_default();
+        latest.insert(0, (code, theory.clone()));
+        latest.truncate(KEPT_CODES);
+        theory
+    }
+}
+
+/// The quotient as far as `heap`, if so many steps reach it.
+fn quotient(known: &Tables<Arc<Quotient>>, code: Code, heap: usize, steps: u64) -> &Arc<Quotient> {
+    let derive = |bound| {
+        if heap > 1 {
+            // A derivation that ended short of its bound would end there again.
+            let lower_bound = (heap + 1).next_power_of_two() / 2;
+            let lower = quotient(known, code, lower_bound - 1, steps);
+            if lower.period().is_some() || lower.largest_heap() + 1 < lower_bound {
+                return lower.clone();
+            }
+        }
+        Arc::new(Quotient::within(code, bound, steps))
+    };
+    known.covering(heap, derive).1
 }
 
 /// Reads a code, such as `0.77`, and heaps.
@@ -26,7 +67,7 @@ pub fn read_kayles(text: &str) -> Result<Reading, Fault> {
 fn read_as(name: Option<&str>, code: &str, text: &str) -> Result<Reading, Fault> {
     let code = code.parse::<Code>().map_err(|error| Fault::at(code, error.to_string()))?;
     let name = name.map_or_else(|| format!("octal/{code}"), String::from);
-    read_list(Octal { name, code, values: Tables::default(), quotients: Tables::default() }, text)
+    read_list(Octal { name, code, theory: Theory::of(code) }, text)
 }
 
 /// The nim values of the heaps below `bound`. The plain mex rule takes a second for the largest, so it is a last resort.
@@ -78,14 +119,17 @@ impl Ruleset for Octal {
 
     fn wins_misere(&self, components: &mut dyn Iterator<Item = &Position>) -> Option<bool> {
         let heaps = Vec::from_iter(components.map(|heap| heap.extra));
-        let (_, quotient) =
-            self.quotients.covering(*heaps.iter().max()? as usize, |bound| Quotient::quick(self.code, bound));
+        let (known, steps) = match heaps.iter().sum() {
+            ..FEW_COUNTERS => (&self.theory.easy_quotients, Quotient::QUICK_STEPS / 100),
+            _ => (&self.theory.quotients, Quotient::QUICK_STEPS),
+        };
+        let quotient = quotient(known, self.code, *heaps.iter().max()? as usize, steps);
         Some(quotient.outcome(heaps)? == Outcome::N)
     }
 
     fn nim_value(&self, component: &Position) -> Option<u32> {
         let (larger, smaller) = sizes(component);
-        let (_, values) = self.values.covering(larger, |bound| table(&self.code, bound));
+        let (_, values) = self.theory.values.covering(larger, |bound| table(&self.code, bound));
         Some(values[larger] ^ values[smaller])
     }
 }

@@ -22,8 +22,6 @@ use monoid::{Element, IDENTITY, Monoid};
 pub const MAX_ORDER: usize = 4096;
 /// The largest heap that a quotient lists.
 pub const MAX_QUOTIENT_HEAP: usize = 5000;
-/// The most work for a quick quotient: some tenths of a second. It is counted, so every process gets as far.
-const QUICK_STEPS: u64 = 50_000_000;
 
 /// The quotient of an octal game's heaps up to some size. It prints as its file and parses from it.
 #[derive(Clone, Debug)]
@@ -36,6 +34,9 @@ pub struct Quotient {
 }
 
 impl Quotient {
+    /// The most work for a quick quotient: some tenths of a second. It is counted, so every process gets as far.
+    pub const QUICK_STEPS: u64 = 50_000_000;
+
     /// For no heap at all.
     pub fn new(code: Code) -> Quotient {
         Quotient::of(code, Monoid::trivial(), vec![IDENTITY])
@@ -43,9 +44,14 @@ impl Quotient {
 
     /// For the heaps below `bound`, or for as many as come cheaply.
     pub fn quick(code: Code, bound: usize) -> Quotient {
+        Quotient::within(code, bound, Quotient::QUICK_STEPS)
+    }
+
+    /// The same for as many as so much work reaches.
+    pub fn within(code: Code, bound: usize, steps: u64) -> Quotient {
         let mut deriver = Deriver::new(Quotient::new(code));
         let is_enough = |quotient: &Quotient| quotient.period.is_some() || quotient.largest_heap() + 1 >= bound;
-        while !is_enough(deriver.quotient()) && deriver.add_heap(|work| work > QUICK_STEPS).is_ok() {}
+        while !is_enough(deriver.quotient()) && deriver.add_heap(|work| work > steps).is_ok() {}
         deriver.quotient().clone()
     }
 
