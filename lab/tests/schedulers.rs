@@ -97,12 +97,14 @@ fn lazy_gives_every_thread_the_root_and_takes_the_first_answer() {
 }
 
 #[test]
-fn the_critical_path_lies_between_the_longest_task_and_the_whole_job() {
+fn the_critical_path_lies_between_the_longest_task_and_both_the_job_and_its_work() {
     for scheduler in ALL {
         let figures = run("synthetic:branching=6", 10, scheduler, 2).statistics.unwrap();
         let finished = figures.trace.iter().filter(|task| task.ending() == Ending::Finished);
         let longest = finished.map(|task| task.end_seconds - task.start_seconds).fold(0.0, f64::max);
-        assert!((longest..=figures.seconds).contains(&figures.critical_path_seconds), "{scheduler}");
+        let work: f64 = figures.workers.iter().map(|share| share.busy_seconds).sum();
+        // A traced task's time includes its messages.
+        assert!((0.9 * longest..=figures.seconds.min(work)).contains(&figures.critical_path_seconds), "{scheduler}");
         assert_eq!(figures.trace.len() as u64, figures.tasks);
     }
 }

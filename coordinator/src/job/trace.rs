@@ -16,7 +16,10 @@ const MOST_TRACED: usize = 200_000;
 /// The part of a task since it began or last split.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
+    worker: WorkerId,
     since: Duration,
+    /// How long its worker had been busy with the job by then.
+    busy_before: Duration,
     /// The critical path up to it.
     chain: Duration,
     /// The task's place in the trace.
@@ -41,11 +44,19 @@ impl Job {
                 ..TracedTask::default()
             });
         }
-        Stretch { since: now, chain: self.critical_path.begin(&path_from_wire(&node.path)), traced }
+        let chain = self.critical_path.begin(&path_from_wire(&node.path));
+        Stretch { worker, since: now, busy_before: self.busy_time(worker), chain, traced }
+    }
+
+    fn busy_time(&self, worker: WorkerId) -> Duration {
+        let seconds = self.shares.get(&worker).map_or(0.0, |share| share.busy_seconds);
+        Duration::try_from_secs_f64(seconds).unwrap_or_default()
     }
 
     fn end_stretch(&mut self, now: Duration, path: &[MoveIndex], stretch: Stretch) -> Duration {
-        let chain = stretch.chain + now.saturating_sub(stretch.since);
+        // Time on the wire is no work, so a chain is never longer than all the work, nor than the job.
+        let busy = self.busy_time(stretch.worker).saturating_sub(stretch.busy_before);
+        let chain = stretch.chain + busy.min(now.saturating_sub(stretch.since));
         self.critical_path.end(path, chain);
         chain
     }
@@ -55,7 +66,8 @@ impl Job {
         let Some(Held { stretch, .. }) = self.tasks.get(&task).copied() else { return };
         let chain = self.end_stretch(now, above, stretch);
         self.critical_path.begin(&self.schedule.place(task).0);
-        self.tasks.entry(task).and_modify(|held| held.stretch = Stretch { since: now, chain, ..stretch });
+        let next = Stretch { since: now, busy_before: self.busy_time(stretch.worker), chain, ..stretch };
+        self.tasks.entry(task).and_modify(|held| held.stretch = next);
         stretch.traced.into_iter().for_each(|place| self.trace[place].splits += 1);
     }
 
