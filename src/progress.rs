@@ -1,16 +1,25 @@
-//! One live line on standard error, if that is a terminal.
+//! Progress on standard error: one live line on a terminal, and elsewhere a line now and then.
 
-use std::time::Duration;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use plygrid_proto::Job;
 use plygrid_run::Observer;
 
-use crate::output::printable;
+use crate::output::{note, printable};
 use crate::report::{effort, state_name, verdict};
 
+/// With no terminal, the time before the first line. Later ones come at half the age so far, up to the longest wait.
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
 /// It clears itself when dropped.
-pub(crate) struct Progress(ProgressBar);
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    /// When a line is next due, if it prints them.
+    next_line: Option<Mutex<Instant>>,
+}
 
 impl Progress {
     /// For this many jobs.
@@ -19,24 +28,33 @@ impl Progress {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
-        let progress = Progress(bar);
+        let next_line = bar.is_hidden().then(|| Mutex::new(Instant::now() + FIRST_WAIT));
+        let progress = Progress { bar, next_line };
         progress.expect(jobs);
         progress
     }
 
     /// For a command that shows its own.
     pub(crate) fn hidden() -> Progress {
-        Progress(ProgressBar::hidden())
+        Progress { bar: ProgressBar::hidden(), next_line: None }
     }
 
     /// Takes the line away while `print` uses the terminal.
     pub(crate) fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
-        self.0.suspend(print)
+        self.bar.suspend(print)
     }
 
     pub(crate) fn say(&self, text: impl FnOnce() -> String) {
-        if !self.0.is_hidden() {
-            self.0.set_message(printable(&text()));
+        if !self.bar.is_hidden() {
+            self.bar.set_message(printable(&text()));
+        } else if let Some(Ok(mut due)) = self.next_line.as_ref().map(Mutex::lock)
+            && Instant::now() >= *due
+        {
+            let age = self.bar.elapsed();
+            *due = Instant::now() + (age / 2).clamp(FIRST_WAIT, LONGEST_WAIT);
+            let jobs = self.bar.length().filter(|&jobs| jobs > 1);
+            let done = jobs.map(|jobs| format!("{}/{jobs} done | ", self.bar.position())).unwrap_or_default();
+            note(&format!("after {} s: {done}{}", age.as_secs(), text()));
         }
     }
 }
@@ -44,9 +62,9 @@ impl Progress {
 impl Observer for Progress {
     fn expect(&self, jobs: usize) {
         let template = if jobs > 1 { "{spinner} {pos}/{len} done | {wide_msg}" } else { "{spinner} {wide_msg}" };
-        self.0.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner()));
-        self.0.set_length(jobs as u64);
-        self.0.set_position(0);
+        self.bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner()));
+        self.bar.set_length(jobs as u64);
+        self.bar.set_position(0);
     }
 
     fn follow(&self, job: &Job) {
@@ -65,7 +83,7 @@ impl Observer for Progress {
     }
 
     fn count_job(&self) {
-        self.0.inc(1);
+        self.bar.inc(1);
     }
 
     fn show(&self, status: &str) {
@@ -73,6 +91,6 @@ impl Observer for Progress {
     }
 
     fn note(&self, text: &str) {
-        self.aside(|| crate::output::note(text));
+        self.aside(|| note(text));
     }
 }
