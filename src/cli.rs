@@ -31,7 +31,7 @@ pub(crate) struct Cli {
 /// The commands, by what people come to do.
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Solve", &["solve", "verify", "games", "moves", "graph", "play"]),
-    ("Run a cluster", &["serve", "coordinator", "worker", "status", "job", "store"]),
+    ("Run a cluster", &["serve", "coordinator", "worker", "status", "latency", "job", "store"]),
     ("Measure", &["lab", "bench", "perft"]),
     ("Draughts", &["analyze", "check", "replay", "tables", "match", "hub", "dxp", "train"]),
     ("Game theory", &["value", "compare", "table", "octal", "genus", "quotient", "oracle"]),

@@ -12,6 +12,7 @@ mod graph;
 mod hub;
 mod job;
 mod lab;
+mod latency;
 mod matches;
 mod moves;
 mod octal;
@@ -93,6 +94,8 @@ pub(crate) enum Command {
     Worker(worker::Options),
     /// Show a cluster's workers and queue
     Status(status::Options),
+    /// Show or set the latency that a running cluster adds to each hop
+    Latency(latency::Options),
     /// List, show, wait for or cancel a cluster's jobs
     Job(job::Options),
     /// Inspect, check, export or import the data folder of a stopped process
@@ -144,6 +147,7 @@ impl Command {
             Command::Coordinator(options) => coordinator::run(options, files, output),
             Command::Worker(options) => worker::run(options, files),
             Command::Status(options) => status::run(&options, output),
+            Command::Latency(options) => latency::run(&options, output),
             Command::Job(options) => job::run(options, output),
             Command::Store(options) => store::run(options, output),
             Command::Lab(experiment) => lab::run(experiment, files, output),

@@ -75,7 +75,7 @@ pub mod job {
 /// The types of the fields of a [`Sweep`] and its [`Results`].
 pub mod lab {
     pub use plygrid_lab::sim::{Layout, Profile};
-    pub use plygrid_lab::speedup::{Curve, Run, Sequential, SweepProgress};
+    pub use plygrid_lab::speedup::{Curve, Machine, Run, Sequential, SweepProgress, Worker};
 }
 
 /// What [`register_game`] needs: rules, notation and an evaluation.

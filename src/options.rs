@@ -150,12 +150,20 @@ pub(crate) fn scheduler() -> impl TypedValueParser<Value = &'static str> {
     choice(plygrid_run::scheduler_names().into_iter().map(|name| (name, name, "")))
 }
 
+/// A Compose file cannot leave a flag out, so an empty value names none.
+#[derive(Clone, Copy)]
+struct Delay(Option<Duration>);
+
+fn delay(text: &str) -> Result<Delay, Failure> {
+    Ok(Delay(if text.is_empty() { None } else { Some(duration(text)?) }))
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Injected latency")]
 pub(crate) struct LatencyOptions {
     /// One-way delay on each hop between a worker and the coordinator, such as 100us
-    #[arg(long, value_name = "DURATION", value_parser = duration, env = "PLYGRID_LATENCY")]
-    latency: Option<Duration>,
+    #[arg(long, value_name = "DURATION", value_parser = delay, env = "PLYGRID_LATENCY")]
+    latency: Option<Delay>,
     /// Vary each delay evenly by up to this much either way
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "latency", env = "PLYGRID_JITTER")]
     jitter: Option<Duration>,
@@ -167,7 +175,8 @@ pub(crate) struct LatencyOptions {
 impl LatencyOptions {
     pub(crate) fn latency(&self) -> Result<Option<Latency>, Failure> {
         let (jitter_us, on) = (self.jitter.map_or(0, micros), self.latency_on.into());
-        let latency = self.latency.map(|delay| Latency { delay_us: micros(delay), jitter_us, on });
+        let latency =
+            self.latency.and_then(|delay| delay.0).map(|delay| Latency { delay_us: micros(delay), jitter_us, on });
         latency.as_ref().map_or(Ok(()), Latency::check).map_err(Failure::from)?;
         Ok(latency)
     }

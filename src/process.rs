@@ -10,6 +10,9 @@ use tracing_subscriber::prelude::*;
 use crate::failure::Failure;
 use crate::output::Log;
 
+/// What was checked out when this program was built, if it was built in a clone.
+pub(crate) const COMMIT: Option<&str> = option_env!("PLYGRID_BUILT_FROM");
+
 /// As much as a worker's thread has.
 const STACK_BYTES: usize = 16 << 20;
 

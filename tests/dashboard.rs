@@ -133,7 +133,7 @@ fn other_sites_cannot_write_and_the_token_guards_all_but_the_page() {
         Process::start(command.arg("--data").arg(cluster.path("serve")).env("PLYGRID_TOKEN", "sesame-sesame-sesame"));
     let said = BufReader::new(serving.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     let api = Api(serde_json::from_str::<Value>(&said).unwrap()["http"].as_str().unwrap().into());
-    for path in ["jobs", "jobs/1", "cluster", "games", "sweeps", "sweeps/1/runs.csv"] {
+    for path in ["jobs", "jobs/1", "cluster", "games", "sweeps", "sweeps/1/runs.csv", "sweeps/1/report.html"] {
         api.expect(401, path, None);
     }
     assert_eq!(write(&api, "Authorization: Bearer wrong\r\n"), 401);
@@ -170,6 +170,8 @@ fn a_sweep_gives_the_lab_s_figures() {
     assert_eq!((&sweep["state"], &sweep["summary"]["runs"]), (&json!("done"), &lab["runs"]));
     let csv = api.request("/api/v1/sweeps/1/runs.csv", "", None).2;
     assert_eq!(csv, std::fs::read_to_string(cluster.path("lab/runs.csv")).unwrap());
+    let (_, headers, report) = api.request("/api/v1/sweeps/1/report.html", "", None);
+    assert!(headers.contains("sandbox") && report.contains("<h2>Speedup against latency</h2>"), "{headers}");
 
     api.post("sweeps", json!({ "depth": 20, "random": 1 }));
     api.expect(409, "sweeps", Some(br#"{"random":1}"#));

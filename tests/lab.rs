@@ -3,6 +3,8 @@
 #![cfg(unix)]
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use rustix::process::Signal;
 use serde_json::Value;
@@ -23,7 +25,7 @@ fn a_simulated_sweep_is_consistent_repeatable_and_written_out() {
     let folder = TempDir::new().unwrap();
     let arguments = sweep(&folder, "--random 3 --depth 9,11 --workers 2,4 --latency 0us,1ms --fresh");
     let summary = json(&arguments);
-    assert_eq!(json(&arguments), summary);
+    assert_eq!(json(&arguments)["runs"], summary["runs"]);
     assert_eq!((summary["mode"].as_str(), summary["runs"].as_array().unwrap().len()), (Some("sim"), 8));
 
     let deepest: Vec<_> =
@@ -50,6 +52,9 @@ fn a_simulated_sweep_is_consistent_repeatable_and_written_out() {
     assert_eq!(page.matches("(simulated)</title>\n<rect").count(), 9);
     let command = "plygrid lab speedup --random 3 --depth 9,11 --workers 2,4 --latency 0us,1ms";
     assert!(summary["command"] == command && page.contains(command) && page.contains("from seed 1"));
+    for fact in ["cpu", "kernel", "date"].map(|name| summary["machine"][name].as_str().unwrap()) {
+        assert!(!fact.is_empty() && page.contains(fact), "{fact}");
+    }
     // A baseline, and one worker at each latency, beside the four settings.
     let trials = read("trials.csv");
     assert_eq!((trials.lines().count(), trials.matches(",sequential,off,").count()), (1 + 3 * 2 * 7, 3 * 2));
@@ -70,7 +75,7 @@ fn an_interrupted_sweep_resumes() {
     first.signal(Signal::INT);
     assert_eq!(first.finish().0, Some(1));
     assert!(runs() < 36);
-    assert_eq!(json(&sweep(&folder, arguments)), json(&sweep(&other, arguments)));
+    assert_eq!(json(&sweep(&folder, arguments))["runs"], json(&sweep(&other, arguments))["runs"]);
     assert_eq!(runs(), 36);
 }
 
@@ -88,6 +93,12 @@ fn real_and_paced_sweeps_run_on_processes() {
         ));
         let run = &summary["runs"][0];
         assert!(summary["mode"] == mode && number(&run["achieved_latency_us"]) >= 200.0, "{summary}");
+        let shares =
+            ["useful_share", "extra_nodes_share", "messages_share", "idle_share"].map(|name| number(&run[name]));
+        assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-9 && shares.iter().all(|&share| share >= 0.0), "{run}");
+        assert!(number(&run["node_ratio"]) <= 1.0 || number(&run["extra_nodes_share"]) > 0.0, "{run}");
+        assert!(number(&run["critical_path_seconds"]) <= number(&run["work_seconds"]), "{run}");
+        assert!(mode == "paced" || number(&run["total_latency_us"]) > number(&run["achieved_latency_us"]), "{run}");
         // A second repeat on a warm store would have been nearly free.
         assert!(number(&run["node_ratio"]) > 0.6, "{summary}");
     }
@@ -114,6 +125,102 @@ fn a_sweep_takes_a_running_cluster_s_threads_and_names_its_jobs() {
     assert!(cluster.json("job list").to_string().contains("sweep: position 1, depth 9, adaptive, 1 worker, 0 µs"));
     refused(plygrid(&sweep(&TempDir::new().unwrap(), &format!("{arguments} --threads 4"))), 2, "has 2 threads");
     refused(plygrid(&sweep(&TempDir::new().unwrap(), &format!("{arguments} --table 16MiB"))), 2, "leave out --table");
+}
+
+#[test]
+fn a_sweep_resumes_only_on_workers_of_the_same_kind() {
+    let mut cluster = Cluster::with_workers(1);
+    let folder = TempDir::new().unwrap();
+    let arguments = sweep(&folder, "--random 1 --depth 8 --latency 0us");
+    let mut seconds_with = |name: &str, table: &str| {
+        cluster.workers.clear();
+        cluster.await_workers(0);
+        cluster.add_worker(name, &format!("--table {table}"));
+        cluster.await_workers(1);
+        let summary = cluster.json(&arguments);
+        assert!(summary["workers"][0]["id"] == name && summary["runs"][0]["workers"] == 1, "{summary}");
+        summary["runs"][0]["seconds"].clone()
+    };
+    let first = seconds_with("first", "8MiB");
+    assert_ne!(seconds_with("smaller", "1MiB"), first);
+    assert_eq!(seconds_with("alike", "8MiB"), first);
+}
+
+#[test]
+fn a_sweep_that_loses_its_only_worker_writes_what_it_has() {
+    let mut cluster = Cluster::with_workers(1);
+    let folder = TempDir::new().unwrap();
+    let read = |name: &str| fs::read_to_string(folder.path().join("out").join(name)).unwrap_or_default();
+    let mut running = Process::start(&mut cluster.command(&sweep(&folder, "--random 20 --depth 8 --latency 300ms")));
+    eventually("a position is finished", || read("runs.jsonl").lines().count() >= 2);
+    cluster.workers.clear();
+    assert_eq!(running.finish().0, Some(1));
+    assert!(read("report.html").contains("a worker left the cluster") && read("runs.csv").lines().count() == 2);
+}
+
+#[test]
+fn a_job_that_is_too_short_for_its_cluster_says_so() {
+    let summary = json(&sweep(&TempDir::new().unwrap(), "--random 1 --depth 4,13 --workers 4 --latency 100us"));
+    assert_eq!([&summary["runs"][0]["workers_used"], &summary["runs"][1]["workers_used"]], [1, 4]);
+    assert!(summary["warnings"].to_string().contains("at depth 4 and 100 µs, 1 of 4 workers searched"));
+}
+
+#[test]
+fn two_sweeps_are_drawn_in_one_figure() {
+    let folder = TempDir::new().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    for (name, more) in [("one", "--mode sim"), ("other", "--mode real --table 1MiB")] {
+        json(&format!("lab speedup --random 1 --depth 7 --workers 1,2 --latency 0us,1ms {more} --out {}", path(name)));
+    }
+    let plot = |other: &str| format!("lab plot {} {} --out {}", path("one"), path(other), path("both.svg"));
+    for (against, names) in
+        [("latency", ["simulated, 2 workers", "real, 1 worker"]), ("cores", ["real, 1 ms", "perfect"])]
+    {
+        json(&format!("{} --against {against}", plot("other")));
+        let figure = fs::read_to_string(path("both.svg")).unwrap();
+        assert!(names.iter().all(|name| figure.contains(name)) && !figure.contains("NaN"), "{figure}");
+    }
+    fs::write(path("odd"), r#"{"runs": [{"workers": 2, "speedup": 0}]}"#).unwrap();
+    refused(plygrid(&plot("odd")), 2, "run 1 lacks");
+    refused(plygrid(&plot("one/runs.csv")), 2, "is not a sweep's summary");
+}
+
+#[test]
+fn a_cluster_s_latency_is_set_and_stays_set() {
+    let mut cluster = Cluster::with_workers(1);
+    assert_eq!(cluster.json("latency")["latency_us"], 0);
+    assert_eq!(cluster.json("latency 2ms")["latency_us"], 2000);
+    assert_eq!(cluster.json("solve start --depth 4")["latency"]["requested_us"], 2000);
+    refused(cluster.command("latency 1ms --jitter 2ms"), 2, "larger than the latency");
+    cluster.json("latency 10s");
+    for (flag, expected) in [("", 10_000_000), ("--latency=", 10_000_000), ("--latency=1s", 1_000_000), ("", 1_000_000)]
+    {
+        cluster.coordinator = None;
+        cluster.start_coordinator(plygrid(&format!("coordinator {flag}")));
+        assert_eq!(cluster.json("status")["latency_us"], expected);
+    }
+    // A delayed ping would take two seconds.
+    let round_trip = || cluster.json("status")["workers"][0]["round_trip_us"].as_f64();
+    eventually("the worker is pinged", || round_trip().is_some_and(|micros| micros > 0.0 && micros < 2e6));
+}
+
+#[test]
+fn a_stored_latency_is_read_and_a_damaged_one_is_set_aside() {
+    let golden = include_bytes!("golden/latency-1");
+    for (bytes, expected) in [(&golden[..], 1500), (&golden[1..], 0)] {
+        let mut cluster = Cluster::stopped();
+        fs::create_dir(cluster.path("coordinator")).unwrap();
+        fs::write(cluster.path("coordinator/latency"), bytes).unwrap();
+        cluster.start(0);
+        assert_eq!(cluster.json("latency")["latency_us"], expected);
+    }
+}
+
+#[test]
+fn a_long_solve_reports_its_progress_to_a_pipe() {
+    let mut solve = Process::start(plygrid("solve start --sequential").stderr(Stdio::piped()));
+    let line = BufReader::new(solve.0.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(line.starts_with("after ") && line.contains("nodes"), "{line}");
 }
 
 #[test]
@@ -149,7 +256,7 @@ fn the_baseline_s_table_grows_with_its_search_and_a_starved_one_is_flagged() {
     let (sized, starved) = (run("--depth 8,18"), run("--depth 18 --baseline-table 64KiB"));
     assert!(number(&sized["baselines"][0]["table_bytes"]) < number(&sized["baseline"]["table_bytes"]), "{sized}");
     assert!(number(&sized["baseline"]["nodes"]) < number(&starved["baseline"]["nodes"]));
-    assert!(sized["warnings"] == serde_json::json!([]) && starved["warnings"].to_string().contains("filled its table"));
+    assert_eq!([sized, starved].map(|sweep| sweep["warnings"].to_string().contains("filled its table")), [false, true]);
     assert!(run("--depth 4 --from chess:start")["warnings"].to_string().contains("lab calibrate"));
 }
 

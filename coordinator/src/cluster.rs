@@ -183,6 +183,7 @@ impl Cluster {
             queued_jobs: (self.admission.len() + self.builds.waiters.len()) as u32,
             store_epoch: self.replica.epoch(),
             totals: Some(Totals { tasks: self.last_task, ..self.totals }),
+            ..ClusterStatus::default()
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use plygrid_proto::{Contact, Effort, Hello, LinkReport, LinkStatus, WorkerStatus};
+use plygrid_proto::{Contact, Effort, Hello, LinkReport, LinkStatus, Machine, WorkerStatus};
 
 use crate::{JobId, TaskId, WorkerId};
 
@@ -27,6 +27,9 @@ pub(crate) struct Member {
     /// By the worker at the far end.
     pub(crate) links: BTreeMap<WorkerId, LinkStatus>,
     pub(crate) table_bytes: u64,
+    machine: Option<Machine>,
+    /// Without any injected latency.
+    round_trip: Option<Duration>,
     pub(crate) engines: Vec<String>,
     pub(crate) added_games: Vec<String>,
     /// In the order sent, which is the order in which the worker starts them.
@@ -41,6 +44,10 @@ pub(crate) struct Member {
 }
 
 impl Member {
+    pub(crate) fn round_trip_us(&self) -> Option<f64> {
+        self.round_trip.map(|round_trip| round_trip.as_nanos() as f64 / 1e3)
+    }
+
     /// The threads that its tasks want beyond those that it has; negative if threads are idle. `None` if it is not ready.
     fn excess(&self) -> Option<isize> {
         (self.standing == Standing::Ready).then(|| self.widths.iter().sum::<usize>() as isize - self.threads as isize)
@@ -61,10 +68,20 @@ impl Roster {
         let name = if is_taken { format!("{}#{worker}", hello.name) } else { hello.name.clone() };
         let instance = if hello.instance == 0 { worker } else { hello.instance };
         let threads = hello.threads as usize;
-        let Hello { contact, table_bytes, engines, added_games, .. } = hello;
+        let Hello { contact, table_bytes, machine, engines, added_games, .. } = hello;
         self.members.insert(
             worker,
-            Member { name, instance, threads, contact, table_bytes, engines, added_games, ..Member::default() },
+            Member {
+                name,
+                instance,
+                threads,
+                contact,
+                table_bytes,
+                machine,
+                engines,
+                added_games,
+                ..Member::default()
+            },
         );
         self.set_standing(worker, Standing::Ready);
     }
@@ -138,6 +155,10 @@ impl Roster {
         member.remote_hits += effort.remote_hits;
     }
 
+    pub(crate) fn note_ping(&mut self, worker: WorkerId, round_trip: Duration) {
+        self.members.entry(worker).and_modify(|member| member.round_trip = Some(round_trip));
+    }
+
     pub(crate) fn note_links(&mut self, worker: WorkerId, reports: &[LinkReport]) {
         for report in reports {
             let Some(to) = self.members.get(&report.peer).map(|peer| peer.name.clone()) else { continue };
@@ -180,6 +201,9 @@ impl Roster {
             tasks: member.tasks.len() as u32,
             nodes: member.nodes,
             engines: member.engines.clone(),
+            table_bytes: member.table_bytes,
+            round_trip_us: member.round_trip_us(),
+            machine: member.machine.clone(),
         };
         self.members.values().map(describe).collect()
     }

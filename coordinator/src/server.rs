@@ -4,8 +4,10 @@ mod console;
 mod driver;
 mod files;
 mod jobs;
+mod latency;
 mod loader;
 mod metrics;
+mod pings;
 mod queue;
 mod suspended;
 mod work;
@@ -16,10 +18,11 @@ use std::time::Duration;
 
 use plygrid_proto::files_server::FilesServer;
 use plygrid_proto::jobs_server::JobsServer;
+use plygrid_proto::network_server::NetworkServer;
 use plygrid_proto::store_server::StoreServer;
 use plygrid_proto::work_server::WorkServer;
 use plygrid_proto::{
-    DESCRIPTORS, Gate, Identity, Latency, MAX_MESSAGE_BYTES, MAX_REQUEST_BYTES, Protocol, Service, Token,
+    DESCRIPTORS, Gate, Identity, Latency, MAX_MESSAGE_BYTES, MAX_REQUEST_BYTES, Machine, Protocol, Service, Token,
 };
 use plygrid_store::{Disk, Replica, StoreError};
 use plygrid_time::Clock;
@@ -34,6 +37,7 @@ pub use console::{Console, Pages};
 use driver::{Driver, Handle};
 use files::FileService;
 use jobs::JobService;
+use latency::UsualLatency;
 use work::WorkService;
 
 /// Files that are kept back for the store, the jobs and the runtime.
@@ -63,6 +67,10 @@ pub struct ServerOptions {
     pub disk: Option<Disk>,
     /// For jobs that name none.
     pub latency: Latency,
+    /// Whether the last latency that was set on this disk takes the place of that.
+    pub recalls_latency: bool,
+    /// Where it runs, for its status.
+    pub machine: Option<Machine>,
     /// The most jobs that may be queued or running, if not [`ServerOptions::MAX_JOBS`].
     pub max_jobs: Option<usize>,
     /// Deletes each job this long after it has ended.
@@ -102,16 +110,21 @@ impl Server {
         let jobs = JobService::resume(&options, repertoire.clone(), handle.clone())?;
         let work = WorkService::new(handle.clone(), replica.clone(), repertoire.games.greeting(String::new(), 1));
         let files = FileService::new(repertoire.games.shelf(), workers.clone());
+        let table_bytes = replica.table().bytes();
+        let latency = Arc::new(UsualLatency::open(&options, jobs.latency.clone())?);
+        let console =
+            Console { jobs: jobs.clone(), latency, gate: clients.clone(), table_bytes, disk: options.disk.clone() };
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(DESCRIPTORS)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
         let grpc = Routes::new(FilesServer::with_interceptor(files, clients.clone().or(workers.clone())))
+            .add_service(NetworkServer::with_interceptor(console.clone(), clients.clone()))
             .add_service(StoreServer::with_interceptor(handle, clients.clone()))
             .add_service(InterceptedService::new(
                 JobsServer::new(jobs.clone()).max_decoding_message_size(MAX_REQUEST_BYTES),
-                clients.clone(),
+                clients,
             ))
             .add_service(InterceptedService::new(
                 WorkServer::new(work).max_decoding_message_size(MAX_MESSAGE_BYTES),
@@ -120,10 +133,8 @@ impl Server {
             .add_service(reflection().build_v1().expect("the descriptors are compiled in"))
             .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"));
 
-        let table_bytes = replica.table().bytes();
-        let console = Console { jobs: jobs.clone(), gate: clients, table_bytes, disk: options.disk.clone() };
         let cluster = Cluster::new(options.settings.clone(), replica, repertoire).loading_elsewhere();
-        let driver = Driver::new(cluster, jobs, options.clock.clone(), orders);
+        let driver = Driver::new(cluster, jobs, &options, orders);
         Ok(Server { driver, grpc, console, options })
     }
 
@@ -143,6 +154,7 @@ impl Server {
         reporter.set_serving::<WorkServer<WorkService>>().await;
         reporter.set_serving::<FilesServer<FileService>>().await;
         reporter.set_serving::<StoreServer<Handle>>().await;
+        reporter.set_serving::<NetworkServer<Console>>().await;
         let service = |protocol, router| Service { protocol, router, identity: self.options.identity.clone() };
         let connections = most_connections();
         let http_connections = connections.div_ceil(HTTP_PART);

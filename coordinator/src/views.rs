@@ -28,6 +28,7 @@ pub(crate) struct WorkerView {
     pub(crate) remote_hits: u64,
     pub(crate) entries_behind: usize,
     pub(crate) idle: Option<&'static str>,
+    pub(crate) round_trip_us: Option<f64>,
     pub(crate) address: Option<String>,
     pub(crate) links: Vec<LinkView>,
 }

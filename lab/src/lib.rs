@@ -1,6 +1,7 @@
 //! The simulator, and the experiments on speedup, strength and trees.
 
 pub mod duel;
+mod machine;
 mod plot;
 pub mod positions;
 pub mod sim;
@@ -8,6 +9,7 @@ pub mod speedup;
 pub mod strength;
 pub mod tree;
 
+pub use machine::this_machine;
 use plygrid_proto::{Client, Evaluation, Job, JobSpec, JobState, Statistics};
 pub use plygrid_run::Interrupt;
 use plygrid_run::{Files, RunError, Runner, solve_sequentially};

@@ -1,21 +1,36 @@
 //! The report's figures, as SVG that needs no script, font or style sheet.
 
+mod axis;
+
+pub(crate) use axis::{Axis, Scale};
 use plygrid_svg::{Point, Svg};
 
 /// Okabe and Ito's colours, which readers with any colour vision can tell apart.
 const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+/// Outlines around a point, which tell lines apart in black and white. The first is a circle.
+const MARKERS: [&str; 5] = [
+    "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "m-3.7-3.7h7.4v7.4h-7.4z",
+    "m0-5.3l4.8 8.4h-9.6z",
+    "m0-5.2l5.2 5.2-5.2 5.2-5.2-5.2z",
+    "m0 5.3l4.8-8.4h-9.6z",
+];
+/// The most that a letter of a name, and of a title, usually takes.
+const LETTER_WIDTH: f64 = 7.5;
+const TITLE_LETTER_WIDTH: f64 = 9.2;
 const WIDTH: f64 = 760.0;
 const LEFT: f64 = 64.0;
 const TOP: f64 = 44.0;
 const PLOT_WIDTH: f64 = 480.0;
 const PLOT_HEIGHT: f64 = 300.0;
-const MOST_TICKS: f64 = 8.0;
 /// Where rows begin, after their names, and their width.
 const ROW_LEFT: f64 = 190.0;
 const ROW_WIDTH: f64 = 550.0;
 
-fn figure(title: &str, height: f64) -> Svg {
-    let mut svg = Svg::document(title, (WIDTH, height), r##"font-size="13" fill="#222""##);
+fn figure(title: &str, (width, height): Point) -> Svg {
+    let width = width.max(WIDTH).max(24.0 + TITLE_LETTER_WIDTH * title.chars().count() as f64);
+    let attributes = format!(r##"width="{width:.0}" height="{height:.0}" font-size="13" fill="#222""##);
+    let mut svg = Svg::document(title, (width, height), &attributes);
     svg.text((12.0, 22.0), r#"font-size="15" font-weight="bold""#, title);
     svg
 }
@@ -29,45 +44,6 @@ fn fill(colour: &str) -> String {
     format!(r#"fill="{colour}""#)
 }
 
-/// An axis from its first tick to its last.
-pub(crate) struct Axis {
-    pub(crate) label: String,
-    pub(crate) ticks: Vec<(f64, String)>,
-    pub(crate) is_logarithmic: bool,
-}
-
-impl Axis {
-    /// Ticks at powers of two that enclose the values.
-    pub(crate) fn doubling(label: &str, values: impl Iterator<Item = f64>) -> Axis {
-        let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        let (low, high) = (low.max(1e-9).log2().floor() as i32, high.max(1e-9).log2().ceil() as i32);
-        let tick = |power: i32| {
-            (2f64.powi(power), format!("{:.*}", (-power).min(2 - power / 3).max(0) as usize, 2f64.powi(power)))
-        };
-        Axis { label: label.into(), ticks: (low..=high.max(low + 1)).map(tick).collect(), is_logarithmic: true }
-    }
-
-    /// Round, evenly spaced ticks that enclose zero and the values.
-    pub(crate) fn even(label: &str, values: impl Iterator<Item = f64>) -> Axis {
-        let (low, high) = values.fold((0.0, 1e-9), |(low, high), value| (value.min(low), value.max(high)));
-        let rough = (high - low) / MOST_TICKS;
-        let power = rough.log10().floor();
-        let step = [1.0, 2.0, 5.0, 10.0].map(|digit| digit * 10f64.powf(power)).into_iter().find(|&step| step >= rough);
-        let step = step.unwrap_or(rough);
-        let decimals = -step.log10().floor().min(0.0) as usize;
-        let values = ((low / step).floor() as i32..=(high / step).ceil() as i32).map(|count| f64::from(count) * step);
-        let ticks = values.map(|value| (value, format!("{value:.decimals$}"))).collect();
-        Axis { label: label.into(), ticks, is_logarithmic: false }
-    }
-
-    /// From 0 at the first tick to 1 at the last.
-    fn place(&self, value: f64) -> f64 {
-        let scale = |value: f64| if self.is_logarithmic { value.ln() } else { value };
-        let (low, high) = (scale(self.ticks[0].0), scale(self.ticks[self.ticks.len() - 1].0));
-        if high > low { (scale(value) - low) / (high - low) } else { 0.5 }
-    }
-}
-
 /// A line with its name.
 #[derive(Default)]
 pub(crate) struct Series {
@@ -75,6 +51,8 @@ pub(crate) struct Series {
     pub(crate) points: Vec<(f64, f64)>,
     /// An interval around each point, or none.
     pub(crate) intervals: Vec<(f64, f64)>,
+    /// Drawn dashed, with hollow markers, as the second of two sweeps is.
+    pub(crate) is_hollow: bool,
     /// Drawn grey and dashed, as something to compare with.
     pub(crate) is_guide: bool,
 }
@@ -87,7 +65,9 @@ pub(crate) fn heights(series: &[Series]) -> impl Iterator<Item = f64> {
 
 pub(crate) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> String {
     let (right, bottom) = (LEFT + PLOT_WIDTH, TOP + PLOT_HEIGHT);
-    let mut svg = figure(title, (bottom + 52.0).max(TOP + 20.0 * series.len() as f64 + 20.0));
+    let longest_name = series.iter().map(|one| one.name.chars().count()).max().unwrap_or(0);
+    let height = (bottom + 52.0).max(TOP + 20.0 * series.len() as f64 + 20.0);
+    let mut svg = figure(title, (right + 52.0 + LETTER_WIDTH * longest_name as f64, height));
     let at = |(across, up): (f64, f64)| {
         (LEFT + 12.0 + x.place(across) * (PLOT_WIDTH - 24.0), bottom - y.place(up) * PLOT_HEIGHT)
     };
@@ -101,6 +81,14 @@ pub(crate) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Strin
         svg.line(&[(LEFT, up), (right, up)], "#e6e6e6", 1.0, "");
         label(&mut svg, (LEFT - 6.0, up), "end", name);
     }
+    svg.line(&[(LEFT, TOP), (LEFT, bottom), (right, bottom)], "#222", 1.0, "");
+    if let Some(gap) = x.gap() {
+        let across = at((gap, y.ticks[0].0)).0;
+        svg.rect((across - 3.0, bottom - 2.0), (6.0, 4.0), &fill("#fff"));
+        for edge in [across - 3.0, across + 3.0] {
+            svg.line(&[(edge - 2.5, bottom + 5.0), (edge + 2.5, bottom - 5.0)], "#222", 1.0, "");
+        }
+    }
     label(&mut svg, (LEFT + PLOT_WIDTH / 2.0, bottom + 36.0), "middle", &x.label);
     let upright = format!(r#"transform="translate(14 {}) rotate(-90)""#, TOP + PLOT_HEIGHT / 2.0);
     svg.nest("g", &upright, |svg| label(svg, (0.0, 0.0), "middle", &y.label));
@@ -108,19 +96,25 @@ pub(crate) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Strin
     for (number, one) in series.iter().enumerate() {
         let (colour, width, dashes) = match (one.is_guide, number) {
             (true, _) => ("#888", 1.2, ["6 4", "2 3", "10 3 2 3"][number % 3]),
-            _ => (COLOURS[number % COLOURS.len()], 2.2, if number < COLOURS.len() { "none" } else { "8 3" }),
+            _ => (COLOURS[number % COLOURS.len()], 1.8, if one.is_hollow { "7 3" } else { "none" }),
         };
         let dashes = &format!(r#"stroke-dasharray="{dashes}""#);
         let points: Vec<_> = one.points.iter().copied().map(at).collect();
         svg.line(&points, colour, width, dashes);
         for (&(across, _), &(low, high)) in one.points.iter().zip(&one.intervals) {
-            svg.line(&[at((across, low)), at((across, high))], colour, 1.2, "");
-        }
-        for (across, up) in points.iter().filter(|_| !one.is_guide) {
-            svg.element("circle", &format!(r#"cx="{across:.1}" cy="{up:.1}" r="3.5" fill="{colour}""#));
+            let [(across, low), (_, high)] = [low, high].map(|end| at((across, end)));
+            let bar = format!("M{across:.1} {low:.1}h-3h6h-3V{high:.1}h-3h6");
+            svg.element("path", &format!(r#"d="{bar}" fill="none" stroke="{colour}""#));
         }
         let row = TOP + 8.0 + 20.0 * number as f64;
         svg.line(&[(right + 10.0, row), (right + 34.0, row)], colour, width, dashes);
+        if !one.is_guide {
+            let marker = MARKERS[number % MARKERS.len()];
+            let inside = fill(if one.is_hollow { "#fff" } else { colour });
+            for (across, up) in points.into_iter().chain([(right + 22.0, row)]) {
+                svg.element("path", &format!(r#"d="M{across:.1} {up:.1}{marker}" {inside} stroke="{colour}""#));
+            }
+        }
         label(&mut svg, (right + 40.0, row), "start", &one.name);
     }
     svg.finish()
@@ -130,7 +124,7 @@ pub(crate) fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Strin
 pub(crate) fn shares(title: &str, parts: [&str; 4], rows: &[(String, [f64; 4])]) -> String {
     const FILLS: [&str; 4] = ["#7fc9b5", "#f2c879", "#e6b3d1", "#dddddd"];
     let (left, width, top) = (ROW_LEFT, ROW_WIDTH, TOP + 22.0);
-    let mut svg = figure(title, top + 22.0 * rows.len() as f64 + 10.0);
+    let mut svg = figure(title, (WIDTH, top + 22.0 * rows.len() as f64 + 10.0));
     for (number, part) in parts.iter().enumerate() {
         svg.rect((left + 140.0 * number as f64, TOP - 6.0), (12.0, 12.0), &fill(FILLS[number]));
         label(&mut svg, (left + 140.0 * number as f64 + 17.0, TOP), "start", part);
@@ -153,7 +147,7 @@ pub(crate) fn shares(title: &str, parts: [&str; 4], rows: &[(String, [f64; 4])])
 pub(crate) fn dots(title: &str, unit: &str, rows: &[(String, &[f64])]) -> String {
     let x = Axis::even(unit, rows.iter().flat_map(|row| row.1).copied());
     let (across, bottom) = (|value| ROW_LEFT + x.place(value) * ROW_WIDTH, TOP + 22.0 * rows.len() as f64);
-    let mut svg = figure(title, bottom + 50.0);
+    let mut svg = figure(title, (WIDTH, bottom + 50.0));
     for (value, name) in &x.ticks {
         svg.line(&[(across(*value), TOP), (across(*value), bottom)], "#e6e6e6", 1.0, "");
         label(&mut svg, (across(*value), bottom + 14.0), "middle", name);
@@ -176,35 +170,26 @@ pub(crate) fn dots(title: &str, unit: &str, rows: &[(String, &[f64])]) -> String
 pub(crate) fn timeline(title: &str, workers: &[Vec<f32>]) -> String {
     let (width, row) = (WIDTH - LEFT - 36.0, (PLOT_HEIGHT / workers.len() as f64).clamp(4.0, 18.0));
     let bottom = TOP + row * workers.len() as f64;
-    let end = f64::from(workers.iter().filter_map(|spans| spans.last().copied()).fold(1e-6, f32::max));
-    let mut svg = figure(title, bottom + 50.0);
+    let milliseconds = |seconds: f32| 1e3 * f64::from(seconds);
+    let ends = workers.iter().filter_map(|spans| spans.last().copied()).map(milliseconds);
+    let end = ends.fold(1e-3, f64::max);
+    let x = Axis::even("milliseconds from the start of the job", [end].into_iter());
+    let across = |value| LEFT + x.place(value) * width;
+    let mut svg = figure(title, (WIDTH, bottom + 50.0));
     for (number, spans) in workers.iter().enumerate() {
         let y = TOP + row * number as f64;
-        svg.rect((LEFT, y), (width, row - 1.0), &fill("#e6e6e6"));
+        svg.rect((LEFT, y), (across(end) - LEFT, row - 1.0), &fill("#e6e6e6"));
         for &[from, to] in spans.as_chunks().0 {
-            svg.rect(
-                (LEFT + f64::from(from) / end * width, y),
-                (f64::from(to - from) / end * width, row - 1.0),
-                &fill(COLOURS[0]),
-            );
+            let [from, to] = [from.max(0.0), to].map(milliseconds).map(across);
+            svg.rect((from, y), (to - from, row - 1.0), &fill(COLOURS[0]));
         }
         if row >= 14.0 || number % 8 == 0 {
             label(&mut svg, (LEFT - 6.0, y + row / 2.0), "end", &(number + 1).to_string());
         }
     }
-    for tick in 0..=4 {
-        let part = f64::from(tick) / 4.0;
-        label(&mut svg, (LEFT + width * part, bottom + 12.0), "middle", &format!("{:.1}", end * part * 1e3));
+    for (value, name) in &x.ticks {
+        label(&mut svg, (across(*value), bottom + 12.0), "middle", name);
     }
-    label(&mut svg, (LEFT + width / 2.0, bottom + 34.0), "middle", "milliseconds from the start of the job");
+    label(&mut svg, (LEFT + width / 2.0, bottom + 34.0), "middle", &x.label);
     svg.finish()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_doubling_axis_names_small_and_large_ticks() {
-        let ticks = super::Axis::doubling("", [0.1, 1024.0].into_iter()).ticks;
-        assert_eq!((&*ticks[0].1, &*ticks[ticks.len() - 1].1), ("0.062", "1024"));
-    }
 }

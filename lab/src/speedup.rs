@@ -2,7 +2,10 @@
 
 pub(crate) mod baseline;
 mod check;
+mod comparison;
+mod factors;
 mod figures;
+mod hosts;
 mod measure;
 mod memory;
 mod notebook;
@@ -22,6 +25,8 @@ use std::path::PathBuf;
 use plygrid_proto::{Credentials, JobSpec, StoreMode, Traffic};
 
 use crate::sim::{Layout, Profile};
+pub use comparison::{Against, compare};
+pub use hosts::{Machine, Worker};
 pub use results::{Curve, Results, Run, Sequential};
 pub use study::Study;
 use trial::{Measurement, Setting, Trial};
@@ -103,6 +108,10 @@ pub struct Sweep {
     pub command: String,
     /// The seed of its positions, if they are random.
     pub seed: Option<u64>,
+    /// The seed of the order in which its runs are made.
+    pub order_seed: u64,
+    /// What its program was built from, for its report.
+    pub commit: Option<&'static str>,
 }
 
 /// How far a sweep has come.
@@ -144,6 +153,8 @@ impl Sweep {
             trace: None,
             command: String::new(),
             seed: None,
+            order_seed: 1,
+            commit: None,
         }
     }
 }

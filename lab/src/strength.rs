@@ -45,7 +45,7 @@ fn series<'a>(name: String, ratings: impl Iterator<Item = (f64, &'a Rating)>) ->
     let in_order = finite.sorted_by(|one, other| one.0.total_cmp(&other.0));
     let (points, intervals) =
         in_order.map(|(at, rating)| ((at, rating.elo), (rating.elo_low, rating.elo_high))).unzip();
-    Series { name, points, intervals, is_guide: false }
+    Series { name, points, intervals, ..Series::default() }
 }
 
 fn lines(title: &str, across: &Axis, series: &[Series]) -> String {
@@ -64,12 +64,11 @@ pub fn against_cores(ratings: &[Rating], latency_us: u64) -> String {
     lines(&format!("Strength against cores at {} a hop (simulated)", latency_name(latency_us)), &across, &all)
 }
 
-/// The SVG of one cluster's ratings. The latencies are spaced evenly, since one may be zero.
+/// The SVG of one cluster's ratings.
 pub fn against_latency(ratings: &[Rating], (workers, threads): (usize, usize)) -> String {
     let shown = ratings.iter().filter(|rating| (rating.workers, rating.threads) == (workers, threads));
-    let placed = Vec::from_iter((0..).map(f64::from).zip(shown.sorted_by_key(|rating| rating.latency_us)));
-    let ticks = placed.iter().map(|(place, rating)| (*place, latency_name(rating.latency_us))).collect();
-    let across = Axis { label: "one-way latency of each hop".into(), ticks, is_logarithmic: false };
-    let line = series(format!("{workers} × {threads} cores"), placed.into_iter());
+    let placed = shown.map(|rating| (rating.latency_us as f64, rating));
+    let across = Axis::latency("one-way latency of each hop", placed.clone().map(|(at, _)| at).chain([0.0]));
+    let line = series(format!("{workers} × {threads} cores"), placed);
     lines("Strength against latency (simulated)", &across, &[line])
 }

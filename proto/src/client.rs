@@ -10,11 +10,12 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 use tonic::{Code, Status};
 
 use crate::jobs_client::JobsClient;
+use crate::network_client::NetworkClient;
 use crate::refusals::is_busy;
 use crate::store_client::StoreClient;
 use crate::work_client::WorkClient;
 use crate::{
-    ClusterStatus, Credentials, Job, JobId, JobSpec, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest,
+    ClusterStatus, Credentials, Job, JobId, JobSpec, Latency, ListRequest, PING_INTERVAL, PING_TIMEOUT, StatusRequest,
     root_cause,
 };
 
@@ -176,6 +177,11 @@ impl Client {
     /// Empties every replica of the cluster's store. Running jobs begin again.
     pub async fn clear_store(&self) -> Result<ClusterStatus, ClientError> {
         self.unwrap(StoreClient::new(self.connection.clone()).clear(crate::ClearRequest {}).await)
+    }
+
+    /// Sets the latency of jobs that name none, and of unfinished ones that do not limit their workers.
+    pub async fn set_latency(&self, latency: Latency) -> Result<ClusterStatus, ClientError> {
+        self.unwrap(NetworkClient::new(self.connection.clone()).set_latency(latency).await)
     }
 
     /// Waits for a job's end, and shows `progress` each state before it. Once the job has been seen, a lost

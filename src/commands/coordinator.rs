@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use plygrid_coordinator::{Server, ServerOptions, Settings};
 use plygrid_dashboard::Laboratory;
+use plygrid_lab::this_machine;
 use plygrid_proto::{Credentials, Identity, Token};
 use plygrid_run::Files;
 use serde_json::json;
@@ -19,7 +20,7 @@ use crate::access::{create_token, read_pem, token};
 use crate::failure::Failure;
 use crate::options::{self, LatencyOptions, PaceOptions, StoreOptions};
 use crate::output::Output;
-use crate::process::{Interrupts, LogOptions, cores, runtime};
+use crate::process::{COMMIT, Interrupts, LogOptions, cores, runtime};
 
 /// The scheduler uses one core and the connections the others.
 const THREADS: usize = 4;
@@ -119,13 +120,16 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let threads = if cores() >= THREADS { THREADS } else { 1 };
     let (client_token, worker_token) = options.access.tokens()?;
     let may_be_public = client_token.is_some() || options.access.insecure;
+    let latency = options.latency.latency()?;
     let server_options = ServerOptions {
         settings: options
             .relay_bandwidth
             .map_or_else(Settings::default, |relay_bandwidth| Settings { relay_bandwidth }),
         table_bytes: options.store.table,
         disk: Some(options.store.disk(options.data.clone())),
-        latency: options.latency.latency()?.unwrap_or_default(),
+        latency: latency.unwrap_or_default(),
+        recalls_latency: latency.is_none(),
+        machine: Some(this_machine(COMMIT)),
         max_jobs: Some(options.max_jobs),
         retention: options.retention,
         suspends_unfinished: false,
@@ -168,7 +172,7 @@ fn local_url(mut address: SocketAddr) -> String {
 pub(super) fn laboratory(data: &Path, cluster: Option<(String, Credentials)>) -> Laboratory {
     // Without /proc, a process cannot ask where it came from. Only sweeps that start processes need to know.
     let program = std::env::current_exe().unwrap_or_else(|_| "plygrid".into());
-    Laboratory { folder: data.join("sweep"), program, cores: cores(), cluster }
+    Laboratory { folder: data.join("sweep"), program, commit: COMMIT, cores: cores(), cluster }
 }
 
 /// The listener and its URL.

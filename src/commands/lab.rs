@@ -3,6 +3,7 @@
 mod calibrate;
 mod duel;
 mod faults;
+mod plot;
 mod speedup;
 mod strength;
 mod tree;
@@ -23,6 +24,8 @@ use crate::output::Output;
 pub(crate) enum Experiment {
     /// Measure speedup against workers and latency, and write a report
     Speedup(Box<speedup::Options>),
+    /// Draw several sweeps in one figure, such as a real one beside a simulated one
+    Plot(plot::Options),
     /// Measure Elo at draughts against workers and latency, in simulated matches, and plot it
     Strength(Box<strength::Options>),
     /// Play a sequential player against a parallel one
@@ -38,6 +41,7 @@ pub(crate) enum Experiment {
 pub(crate) fn run(experiment: Experiment, files: &Files, output: Output) -> Result<(), Failure> {
     match experiment {
         Experiment::Speedup(options) => speedup::run(*options, files, output),
+        Experiment::Plot(options) => plot::run(&options, output),
         Experiment::Strength(options) => strength::run(*options, files, output),
         Experiment::Duel(options) => duel::run(&options, files, output),
         Experiment::Tree(options) => tree::run(&options, files, output),
@@ -55,7 +59,7 @@ struct PositionSet {
     /// Use this many level positions from random play
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     random: u16,
-    /// The seed of that play
+    /// The seed of that play, and of the order of a sweep's runs
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Where that play starts, in any game

@@ -42,7 +42,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let token = token(options.token_file.as_deref(), "PLYGRID_TOKEN")?;
-    let latency = options.latency.latency()?.unwrap_or_default();
+    let latency = options.latency.latency()?;
     let laboratory = laboratory(&options.data, None);
     options.log.start(LevelFilter::WARN);
     let listening = runtime(1)?;

@@ -1,10 +1,12 @@
 //! `plygrid status`
 
 use clap::Args;
+use plygrid_lab::speedup::latency_name;
 use plygrid_proto::{LinkStatus, WorkerStatus};
 use plygrid_run::block_on;
 use serde_json::{Value, json};
 
+use super::latency;
 use crate::failure::Failure;
 use crate::options::ClusterOptions;
 use crate::output::{Output, printable, short_count};
@@ -28,10 +30,12 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         return Err(Failure::failed("no worker on this host is attached"));
     }
     let (running, queued) = (status.running_jobs, status.queued_jobs);
+    let latency = status.latency.unwrap_or_default();
     let mut text = format!(
-        "plygrid {}: {} workers, {running} jobs running, {queued} queued\n",
+        "plygrid {}: {} workers, {running} jobs running, {queued} queued; {}\n",
         status.version,
-        status.workers.len()
+        status.workers.len(),
+        latency::in_words(latency)
     );
     let width = status.workers.iter().map(|worker| worker.id.chars().count()).max().unwrap_or(0);
     for worker in &status.workers {
@@ -40,19 +44,29 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         let links = Vec::from_iter(status.links.iter().filter(|link| link.from == worker.id));
         let up = links.iter().filter(|link| link.up).count();
         let links = if links.is_empty() { String::new() } else { format!(", {up} of {} links up", links.len()) };
+        let round_trip = worker.round_trip_us.map(|micros| format!(", round trip {}", latency_name(micros as u64)));
+        let round_trip = round_trip.unwrap_or_default();
         let WorkerStatus { id, threads, tasks, .. } = worker;
-        text += &printable(&format!("  {id:<width$}  {threads} threads, {tasks} tasks, {nodes} nodes{links}{engines}"));
+        text += &printable(&format!(
+            "  {id:<width$}  {threads} threads, {tasks} tasks, {nodes} nodes{round_trip}{links}{engines}"
+        ));
         text.push('\n');
     }
-    let workers = status.workers.iter().map(|WorkerStatus { id, threads, tasks, nodes, engines }| {
-        json!({ "id": id, "threads": threads, "tasks": tasks, "nodes": nodes, "engines": engines })
+    let workers = status.workers.iter().map(|worker| {
+        let WorkerStatus { id, threads, tasks, nodes, engines, table_bytes, round_trip_us, .. } = worker;
+        json!({
+            "id": id, "threads": threads, "tasks": tasks, "nodes": nodes, "engines": engines,
+            "table_bytes": table_bytes, "round_trip_us": round_trip_us,
+        })
     });
     let links = status.links.iter().map(|LinkStatus { from, to, up, entries, threshold }| {
         json!({ "from": from, "to": to, "up": up, "entries": entries, "threshold": threshold })
     });
-    let (workers, links) = (Value::from_iter(workers), Value::from_iter(links));
-    output.print(
-        &json!({ "version": status.version, "workers": workers, "links": links, "running_jobs": running, "queued_jobs": queued }),
-        &text,
-    )
+    let mut json = latency::to_json(latency);
+    json["version"] = json!(status.version);
+    json["workers"] = Value::from_iter(workers);
+    json["links"] = Value::from_iter(links);
+    json["running_jobs"] = json!(running);
+    json["queued_jobs"] = json!(queued);
+    output.print(&json, &text)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
+use plygrid_lab::this_machine;
 use plygrid_proto::{Credentials, MAX_THREADS, dial};
 use plygrid_run::Files;
 use plygrid_store::Replica;
@@ -15,7 +16,7 @@ use crate::access::AccessOptions;
 use crate::engines::EngineOptions;
 use crate::failure::Failure;
 use crate::options::{LOCAL_CLUSTER, PaceOptions, StoreOptions};
-use crate::process::{Interrupts, LogOptions, cores, runtime};
+use crate::process::{COMMIT, Interrupts, LogOptions, cores, runtime};
 
 /// One thread keeps up with the messages of this many that search.
 const THREADS_PER_MESSENGER: usize = 4;
@@ -96,7 +97,7 @@ pub(crate) fn run(options: Options, files: &Files) -> Result<(), Failure> {
         let games = Arc::new(files.catalog.clone().offering(&options.engines.offered()));
         let worker =
             Worker::new(name, threads, replica, options.pace.clock(threads), games).map_err(Failure::failed)?;
-        let worker = peering.into_iter().fold(worker, Worker::peering);
+        let worker = peering.into_iter().fold(worker.on(this_machine(COMMIT)), Worker::peering);
         let interrupted_twice = async {
             interrupts.next().await;
             tracing::info!("finishing the running tasks; a second signal hands them back at once");

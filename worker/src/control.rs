@@ -176,7 +176,7 @@ impl Control {
             }
             // Jobs overtake each other on the way, so the order of the ids says nothing about repeats.
             Body::Task(task) if self.holds(task.id) => {}
-            Body::Refill(_) | Body::Clear(_) => {}
+            Body::Refill(_) | Body::Clear(_) | Body::Ping(_) => {}
             Body::Task(task) => {
                 if let Some(open) = self.jobs.get(&job) {
                     task.direct.into_iter().for_each(|terms| open.mesh.set_terms(terms));

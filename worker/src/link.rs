@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::{FutureExt, StreamExt, stream};
 use plygrid_proto::work_client::WorkClient;
 use plygrid_proto::{
-    CATCH_UP_BYTES, Connection, Contact, DownloadRequest, Failed, FromWorker, Games, Hello, MAX_MESSAGE_BYTES,
+    CATCH_UP_BYTES, Connection, Contact, DownloadRequest, Failed, FromWorker, Games, Hello, MAX_MESSAGE_BYTES, Machine,
     from_worker, root_cause, to_worker,
 };
 use plygrid_store::{Batch, Replica};
@@ -45,6 +45,7 @@ pub struct Worker {
     replica: Arc<Replica>,
     draining: CancellationToken,
     peering: Option<Peering>,
+    machine: Option<Machine>,
 }
 
 impl Worker {
@@ -64,12 +65,19 @@ impl Worker {
             replica,
             draining: CancellationToken::new(),
             peering: None,
+            machine: None,
         })
     }
 
     /// Exchanges entries with other workers directly. Without this it only dials out, and the coordinator relays them.
     pub fn peering(mut self, peering: Peering) -> Worker {
         self.peering = Some(peering);
+        self
+    }
+
+    /// Tells its coordinator where it runs.
+    pub fn on(mut self, machine: Machine) -> Worker {
+        self.machine = Some(machine);
         self
     }
 
@@ -136,6 +144,7 @@ impl Worker {
             store_epoch: self.replica.epoch(),
             instance: self.instance,
             contact,
+            machine: self.machine.clone(),
             table_bytes: self.replica.table().bytes(),
             ..self.threads.games().greeting(self.name.clone(), self.threads.count())
         };
@@ -157,6 +166,11 @@ impl Worker {
             let writes = usize::from(ready.is_none());
             let next = if let Some(next) = ready { next } else { incoming.message().await };
             let Some(mut message) = next? else { break };
+            if let Some(to_worker::Body::Ping(ping)) = message.body {
+                let pong = FromWorker { body: Some(from_worker::Body::Pong(ping)), ..FromWorker::default() };
+                let _ = uplink.send(vec![pong]);
+                continue;
+            }
             self.threads.charge(|done| (done.writes, done.messages, done.bytes) = (writes, 1, message.encoded_len()));
             match message.body {
                 Some(to_worker::Body::Refill(_)) => drop(transfers.spawn(upload(client.clone(), self.replica.clone()))),

@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 
-const MARGIN = { left: 46, right: 14, top: 12, bottom: 38 };
+const MARGIN = { left: 46, right: 20, top: 12, bottom: 38 };
 
 // About `count` round values that cover the range.
 export function ticks(low, high, count, least = 0) {

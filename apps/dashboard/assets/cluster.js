@@ -26,6 +26,7 @@ function workerTable(before, now) {
   return table([
     ["Worker", (worker) => worker.id, "words"],
     ["Host", (worker) => worker.address ?? "dials out only", "words optional"],
+    ["Round trip", (worker) => (worker.round_trip_us === null ? "–" : micros(Math.round(worker.round_trip_us))), "number optional"],
     ["Doing", doing, "grow"],
     ["Nodes/s", (worker) => (speed(worker) === null ? "–" : count(Math.round(speed(worker)))), "number"],
     ["Nodes", (worker) => count(worker.nodes), "number optional"],

@@ -1,7 +1,7 @@
 // The view that runs speedup sweeps.
 
 import { call, notify, poll, request } from "./api.js";
-import { chart } from "./chart.js";
+import { chart, ticks } from "./chart.js";
 import { badge, button, canvas, card, empty, fill, h, legend, table } from "./dom.js";
 import { micros, plural, sentence } from "./format.js";
 import { actions, field, form, input, options, select, storeField, values } from "./forms.js";
@@ -15,6 +15,8 @@ const MODES = {
   real: "Real: processes beside the coordinator",
   cluster: "Real: this cluster's workers",
 };
+// By the wall clock, a search must be long enough for a cluster.
+const USUAL = { sim: ["11", "0, 100us, 1ms"], paced: ["11", "0, 100us, 1ms"], real: ["16", "0, 100us, 1ms, 10ms"] };
 const label = ({ mode }) => (mode === "sim" ? "simulated" : mode);
 const settingOf = (run) => [run.scheduler, run.depth ? `depth ${run.depth}` : "to the end", micros(run.latency_us)];
 const bySetting = ({ runs }) => [...Map.groupBy(runs, (run) => settingOf(run).join()).values()];
@@ -50,8 +52,34 @@ function curves({ summary }, width) {
   });
 }
 
+// Speedup against latency, on a logarithmic axis with 0 set apart, or nothing if the sweep has one latency.
+function latencyCurves({ summary }, width) {
+  const added = summary.runs.map((run) => run.latency_us);
+  if (new Set(added).size < 2) return null;
+  const [first, last] = [Math.floor(Math.log10(Math.min(...added.filter(Boolean)))), Math.ceil(Math.log10(Math.max(...added)))];
+  const decades = Array.from({ length: last - first + 1 }, (_, place) => 10 ** (first + place));
+  const varied = (name) => summary.runs.some((run) => run[name] !== summary.runs[0][name]);
+  const name = (run) => [varied("scheduler") && run.scheduler, varied("depth") && `depth ${run.depth}`, plural(run.workers, "worker")];
+  const lines = [...Map.groupBy(summary.runs, (run) => name(run).filter(Boolean).join(", "))];
+  const point = (run) => [run.latency_us, run.speedup, `${micros(run.latency_us)}: ${run.speedup.toFixed(2)} (${label(run)})`];
+  const own = summary.runs[0].round_trip_us;
+  return [
+    chart({
+      width, height: 300, label: `Speedup against latency, ${label(summary)}`,
+      x: {
+        ticks: added.includes(0) ? [0, ...decades] : decades, scale: (value) => Math.log10(value || decades[0] / 4), format: micros,
+        label: `latency added to each hop${own ? ` (the network's own: ${micros(Math.round(own / 2))})` : ""}`,
+      },
+      y: { ticks: ticks(0, Math.max(...summary.runs.map((run) => run.speedup)), 5), format: (tick) => `${Number(tick.toPrecision(3))}×` },
+      series: lines.map(([, runs], place) => ({ kind: lineKind(place), points: runs.map(point) })),
+    }),
+    legend(lines.map(([name], place) => [lineKind(place), name])),
+  ];
+}
+
 function numbers({ summary }) {
   const rows = bySetting(summary);
+  const speedup = (run) => [run.speedup.toFixed(2), run.workers_used < run.workers && h("small", {}, ` (${run.workers_used} used)`)];
   const exponent = ([run]) => {
     const fit = summary.fits.find((fit) => settingOf(fit).join() === settingOf(run).join());
     const interval = fit?.q_low != null && ` (${fit.q_low.toFixed(2)} to ${fit.q_high.toFixed(2)})`;
@@ -62,7 +90,7 @@ function numbers({ summary }) {
     legend([...rows.map(([run], place) => [lineKind(place), lineName(summary, run)]), ["ideal", "ideal"]]),
     h("div", { class: "scrolls" }, table([
       ["Setting", ([run]) => lineName(summary, run)],
-      ...rows[0].map(({ cores }, place) => [`p = ${cores}`, (runs) => runs[place].speedup.toFixed(2), "number"]),
+      ...rows[0].map(({ cores }, place) => [`p = ${cores}`, (runs) => speedup(runs[place]), "number"]),
       ["q", exponent, "number"],
     ], rows)),
     h("p", { class: "caption" }, `${sentence(label(summary))} speedup over the sequential search, on `,
@@ -79,15 +107,23 @@ function schedulersField() {
   return field("Schedulers", input("scheduler", { value: "adaptive" }), names);
 }
 
-async function download(id) {
-  const href = URL.createObjectURL(await (await request(`sweeps/${id}/runs.csv`)).blob());
-  h("a", { href, download: `sweep-${id}.csv` }).click();
+async function download(id, file) {
+  const href = URL.createObjectURL(await (await request(`sweeps/${id}/${file}`)).blob());
+  h("a", { href, download: `sweep-${id}.${file.split(".")[1]}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
 export function show(signal, wanted) {
   const [status, figure, details] = [h("div", { class: "tools" }), canvas(signal), h("div", { class: "stack" })];
-  const [mode, earlier] = [select("mode", []), h("div", { class: "chips" })];
+  const [mode, earlier] = [select("mode", [], { onchange: suggest }), h("div", { class: "chips" })];
+  const againstLatency = canvas(signal);
+  const [depth, latency] = [input("depth", { value: USUAL.sim[0] }), input("latency", { value: USUAL.sim[1] })];
+  // Changes only what the user has left as it was.
+  function suggest() {
+    [depth, latency].forEach((control, place) => {
+      if (Object.values(USUAL).some((usual) => usual[place] === control.value)) control.value = (USUAL[mode.value] ?? USUAL.real)[place];
+    });
+  }
   let shown = null;
   const tell = (error) => notify(error.message);
   async function start(element) {
@@ -98,7 +134,12 @@ export function show(signal, wanted) {
 
   const refresh = poll(signal, async () => {
     const { sweeps, modes } = await call("sweeps");
-    if (mode.length === 0) mode.append(...options(modes.map((name) => [name, MODES[name]])));
+    if (mode.length === 0) {
+      const hasWorkers = modes.includes("cluster") && (await call("cluster")).workers.length > 0;
+      mode.append(...options(modes.map((name) => [name, MODES[name]])));
+      if (hasWorkers) mode.value = "cluster";
+      suggest();
+    }
     shown = sweeps.find(({ sweep }) => sweep === wanted) ?? sweeps[0];
     const isRunning = shown?.state === "running";
     fill(status, shown && [
@@ -107,9 +148,11 @@ export function show(signal, wanted) {
       shown.total > 0 && h("small", {}, `${shown.made} of ${shown.total} runs`),
       h("span", { class: "push" }),
       isRunning && button("Cancel", () => call(`sweeps/${shown.sweep}/cancel`, {}).then(refresh, tell)),
-      shown.summary && button("Download CSV", () => download(shown.sweep).catch(tell)),
+      shown.summary && button("Download report", () => download(shown.sweep, "report.html").catch(tell)),
+      shown.summary && button("Download CSV", () => download(shown.sweep, "runs.csv").catch(tell)),
     ]);
     const waiting = isRunning ? "The curves appear when the first position is finished." : "Start a sweep to see its curves.";
+    againstLatency.show((width) => shown?.summary && latencyCurves(shown, width));
     figure.show((width) => (shown?.summary ? curves(shown, width) : empty(waiting)));
     fill(details, shown?.error && h("p", { class: "error" }, sentence(shown.error)), shown?.summary && numbers(shown));
     fill(earlier, sweeps.length > 1 && sweeps.map((one) => h("a", { href: `#/lab/${one.sweep}` }, `Sweep ${one.sweep}`)));
@@ -119,13 +162,13 @@ export function show(signal, wanted) {
     card("New sweep", form(start,
       field("Mode", mode),
       h("div", { class: "row" },
-        field("Workers", input("workers", { value: "2, 4, 8, 16" })),
-        field("Latencies", input("latency", { value: "0, 100us, 1ms" }))),
+        field("Workers", input("workers", { placeholder: "2 to 16, if they fit" })),
+        field("Latencies", latency)),
       h("div", { class: "row" },
-        field("Depths", input("depth", { value: "11" })),
+        field("Depths", depth),
         field("Positions", input("random", { value: 10, inputmode: "numeric" }))),
       field("Reached by random play from", input("from", { value: "draughts:start" })),
       h("div", { class: "row" }, storeField(), schedulersField()),
       actions(h("button", { class: "primary" }, "Start sweep"))), earlier),
-    card("Speedup", status, figure, details)));
+    card("Speedup", status, againstLatency, figure, details)));
 }

@@ -27,6 +27,6 @@ pub(crate) async fn show(State(console): State<Console>) -> Reply {
 pub(crate) async fn set_latency(State(console): State<Console>, body: Body) -> Reply {
     let latency = parse::<LatencyRequest>(read_object(body).await?)?.latency()?;
     let latency = latency.ok_or_else(|| Refusal::of_field("latency", "a latency is needed, such as 100us or 0"))?;
-    console.set_latency(latency)?;
+    console.set_latency(latency).await?;
     Ok(answer(&latency_json(latency)))
 }

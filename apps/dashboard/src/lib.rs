@@ -29,6 +29,7 @@ pub fn pages(listener: TcpListener, console: Console, laboratory: Laboratory) ->
         .route("/sweeps/{id}", get(sweeps::show))
         .route("/sweeps/{id}/cancel", post(sweeps::cancel))
         .route("/sweeps/{id}/runs.csv", get(sweeps::csv))
+        .route("/sweeps/{id}/report.html", get(sweeps::report))
         .with_state(Arc::new(sweeps::Sweeps::new(laboratory)));
     let api = Router::new()
         .route("/games", get(positions::games))

@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 use plygrid_lab::speedup::{Results, Sweep};
@@ -22,6 +22,8 @@ use crate::reply::{Refusal, Reply, answer, aside};
 
 /// Sweeps that are remembered.
 const KEPT: usize = 20;
+/// A report has its style inside it, and nothing else.
+const REPORT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox";
 
 /// What the dashboard's sweeps run on.
 #[derive(Clone, Debug)]
@@ -30,6 +32,8 @@ pub struct Laboratory {
     pub folder: PathBuf,
     /// The `plygrid` binary, for sweeps that start processes.
     pub program: PathBuf,
+    /// What that was built from.
+    pub commit: Option<&'static str>,
     /// This machine's cores.
     pub cores: usize,
     /// The coordinator's own gRPC address, if it has one that it can dial.
@@ -55,9 +59,7 @@ struct Started {
 impl Started {
     fn run(&self, folder: &std::path::Path) {
         let ran = self.sweep.run_watched(folder, false, &self.interrupt, |progress, so_far| {
-            let mut summary = so_far();
-            // The last warning of incomplete results says that they were interrupted, which is not yet true.
-            summary.iter_mut().filter(|results| !results.complete).for_each(|results| drop(results.warnings.pop()));
+            let summary = so_far();
             *self.standing.lock() = Standing { made: progress.made, total: progress.total, summary, end: None };
         });
         let mut standing = self.standing.lock();
@@ -69,6 +71,11 @@ impl Started {
             Ok(_) | Err(RunError::Interrupted) => ("cancelled", None),
             Err(error) => ("failed", Some(error.to_string())),
         });
+    }
+
+    fn results(&self) -> Result<Results, Refusal> {
+        let summary = self.standing.lock().summary.clone();
+        summary.ok_or_else(|| Refusal::new(StatusCode::CONFLICT, "no position has been finished yet"))
     }
 
     fn to_json(&self) -> Value {
@@ -148,8 +155,13 @@ pub(crate) async fn cancel(State(sweeps): State<Arc<Sweeps>>, Path(id): Path<Str
 }
 
 pub(crate) async fn csv(State(sweeps): State<Arc<Sweeps>>, Path(id): Path<String>) -> Reply {
-    let summary = sweeps.find(&id)?.standing.lock().summary.clone();
-    let summary = summary.ok_or_else(|| Refusal::new(StatusCode::CONFLICT, "no position has been finished yet"))?;
-    let csv = summary.csv().map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    let csv = sweeps.find(&id)?.results()?.csv();
+    let csv = csv.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
     Ok(([(CONTENT_TYPE, "text/csv; charset=utf-8")], csv).into_response())
+}
+
+pub(crate) async fn report(State(sweeps): State<Arc<Sweeps>>, Path(id): Path<String>) -> Reply {
+    let started = sweeps.find(&id)?;
+    let page = aside(move || Ok(started.sweep.report(&started.results()?))).await?;
+    Ok(([(CONTENT_TYPE, "text/html; charset=utf-8"), (CONTENT_SECURITY_POLICY, REPORT_POLICY)], page).into_response())
 }

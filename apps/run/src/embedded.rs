@@ -62,8 +62,8 @@ impl EmbeddedPlan {
 pub struct Service {
     /// What clients must show.
     pub token: Option<Token>,
-    /// For jobs that name none.
-    pub latency: Latency,
+    /// For jobs that name none. With `None`, it is the last that was set.
+    pub latency: Option<Latency>,
     /// Makes the pages.
     pub pages: Box<dyn FnOnce(Console) -> io::Result<Pages> + Send>,
 }
@@ -93,7 +93,8 @@ impl Embedded {
         let options = ServerOptions {
             disk: disk("coordinator"),
             client_token: token.clone(),
-            latency: plan.service.as_ref().map(|service| service.latency).unwrap_or_default(),
+            latency: plan.service.as_ref().and_then(|service| service.latency).unwrap_or_default(),
+            recalls_latency: plan.service.as_ref().is_some_and(|service| service.latency.is_none()),
             suspends_unfinished: plan.service.is_none(),
             table_bytes: coordinator_bytes,
             ..ServerOptions::default()

@@ -27,6 +27,7 @@ impl Cluster {
             remote_hits: member.remote_hits,
             entries_behind: delayed(worker) + self.running.values().map(|job| job.relay.unsent(worker)).sum::<usize>(),
             idle: member.tasks.is_empty().then(|| self.why_idle(worker, member)),
+            round_trip_us: member.round_trip_us(),
             address: member.contact.as_ref().map(|contact| contact.address.clone()),
             links: member.links.values().map(link).collect(),
         };
@@ -51,6 +52,11 @@ impl Cluster {
                 "the running jobs have all the workers that they can use, or it lacks their games"
             }
         }
+    }
+
+    /// It is only shown, and decides nothing.
+    pub(crate) fn note_ping(&mut self, worker: WorkerId, round_trip: Duration) {
+        self.roster.note_ping(worker, round_trip);
     }
 
     pub(crate) fn tree(&mut self, id: JobId) -> Option<TreeView> {

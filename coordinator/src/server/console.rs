@@ -1,14 +1,18 @@
 //! The coordinator as the pages that it serves see it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use plygrid_proto::jobs_server::Jobs;
-use plygrid_proto::{Gate, Job, JobId, JobSpec, Latency, ListRequest, refusal};
+use plygrid_proto::network_server::Network;
+use plygrid_proto::{ClusterStatus, Gate, Job, JobId, JobSpec, Latency, ListRequest, refusal};
 use plygrid_store::Disk;
 use tokio::net::TcpListener;
 use tonic::{Request, Response, Status};
 
+use super::driver::stopping;
 use super::jobs::JobService;
+use super::latency::UsualLatency;
 use crate::{Overview, TreeView};
 
 /// What a coordinator serves over HTTP, beside `/metrics`.
@@ -23,6 +27,7 @@ pub struct Pages {
 #[derive(Clone)]
 pub struct Console {
     pub(super) jobs: JobService,
+    pub(super) latency: Arc<UsualLatency>,
     pub(super) gate: Gate,
     pub(super) table_bytes: u64,
     pub(super) disk: Option<Disk>,
@@ -84,16 +89,25 @@ impl Console {
 
     /// The latency of jobs that name none.
     pub fn latency(&self) -> Latency {
-        *self.jobs.latency.lock()
+        self.latency.get()
     }
 
     /// Sets that, and the latency of every unfinished job that does not limit its workers.
-    pub fn set_latency(&self, latency: Latency) -> Result<(), Status> {
+    pub async fn set_latency(&self, latency: Latency) -> Result<(), Status> {
         latency.check().map_err(refusal)?;
-        let mut usual = self.jobs.latency.lock();
-        *usual = latency;
-        self.jobs.driver.tell(move |driver| driver.retime(latency));
-        Ok(())
+        let usual = self.latency.clone();
+        let driver = self.jobs.driver.clone();
+        let set = move || usual.set(latency, || driver.tell(move |driver| driver.retime(latency)));
+        let saved = tokio::task::spawn_blocking(set).await.map_err(|_| stopping())?;
+        saved.map_err(|error| Status::internal(error.to_string()))
+    }
+}
+
+#[tonic::async_trait]
+impl Network for Console {
+    async fn set_latency(&self, request: Request<Latency>) -> Result<Response<ClusterStatus>, Status> {
+        Console::set_latency(self, request.into_inner()).await?;
+        self.jobs.driver.status().await.map(Response::new)
     }
 }
 

@@ -5,13 +5,16 @@ use std::io;
 use std::time::Duration;
 
 use plygrid_proto::store_server::Store;
-use plygrid_proto::{ClearRequest, ClusterStatus, FromWorker, Hello, Job, Latency, ToWorker, from_worker, to_worker};
+use plygrid_proto::{
+    ClearRequest, ClusterStatus, FromWorker, Hello, Job, Latency, Machine, ToWorker, from_worker, to_worker,
+};
 use plygrid_store::ENTRY_BYTES;
 use plygrid_time::{Clock, Timer, Work};
 use prost::Message;
 use tokio::sync::{mpsc, oneshot};
 use tonic::{Request, Response, Status};
 
+use super::ServerOptions;
 use super::jobs::JobService;
 use crate::loading::Loaded;
 use crate::{Cluster, DelayLine, Event, InFlight, JobId, Output, Overview, Submission, WorkerId};
@@ -54,7 +57,7 @@ impl Handle {
 
     /// The workers and the queue.
     pub(super) async fn status(&self) -> Result<ClusterStatus, Status> {
-        self.ask(|driver| driver.cluster.status()).await
+        self.ask(|driver| driver.status()).await
     }
 }
 
@@ -90,6 +93,7 @@ pub(super) struct Driver {
     orders: mpsc::UnboundedReceiver<Order>,
     jobs: JobService,
     clock: Clock,
+    machine: Option<Machine>,
     downlinks: HashMap<WorkerId, Downlink>,
     delays: DelayLine,
     unfinished: usize,
@@ -100,7 +104,7 @@ impl Driver {
     pub(super) fn new(
         cluster: Cluster,
         jobs: JobService,
-        clock: Clock,
+        options: &ServerOptions,
         orders: mpsc::UnboundedReceiver<Order>,
     ) -> Driver {
         let (downlinks, unfinished) = Default::default();
@@ -108,7 +112,8 @@ impl Driver {
             cluster,
             orders,
             jobs,
-            clock,
+            clock: options.clock.clone(),
+            machine: options.machine.clone(),
             downlinks,
             delays: DelayLine::new(0),
             unfinished,
@@ -155,6 +160,14 @@ impl Driver {
         self.delays.add_job(id, submission.job.spec.as_ref().and_then(|spec| spec.latency).unwrap_or_default());
         self.unfinished += 1;
         self.decide(|cluster, now, outbox| cluster.submit(now, id, submission, loaded, outbox));
+    }
+
+    fn status(&self) -> ClusterStatus {
+        ClusterStatus {
+            latency: Some(*self.jobs.latency.lock()),
+            machine: self.machine.clone(),
+            ..self.cluster.status()
+        }
     }
 
     pub(super) fn overview(&self) -> Overview {

@@ -12,19 +12,23 @@ use plygrid_proto::{
     StatusRequest, ToWorker, UploadReply, from_worker, refusal, root_cause, to_worker,
 };
 use plygrid_store::{Batch, Replica};
+use prost::Message;
 use tokio::sync::{Semaphore, mpsc};
+use tokio::time::MissedTickBehavior;
 use tokio_stream::Stream;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::driver::{Handle, stopping};
-use crate::Cluster;
+use super::driver::{Downlink, Handle, stopping};
+use super::pings::{PING_INTERVAL, Pings};
+use crate::{Cluster, WorkerId};
 
 /// Messages that may wait for one worker, and how many of them before entries are dropped.
 const BACKLOG: usize = 1 << 14;
 pub(super) const ENTRY_BACKLOG: usize = 64;
 const MAX_NAME_BYTES: usize = 200;
 const MAX_CERTIFICATE_BYTES: usize = 4096;
+const MAX_MACHINE_BYTES: usize = 1024;
 
 /// Each download is held in memory, of which it takes at most this part.
 const DOWNLOAD_PART: usize = 8;
@@ -74,7 +78,51 @@ fn check(hello: &Hello, own: &Hello) -> Result<(), Status> {
             "a worker's contact is IP:PORT and a certificate of at most {MAX_CERTIFICATE_BYTES} bytes"
         ));
     }
+    if hello.machine.as_ref().is_some_and(|machine| machine.encoded_len() > MAX_MACHINE_BYTES) {
+        return refuse(format!("a worker describes its machine in at most {MAX_MACHINE_BYTES} bytes"));
+    }
     hello.engines.iter().try_for_each(|name| plygrid_proto::check_engine_name(name)).map_err(refusal)
+}
+
+/// Gives the driver a worker's stream, and pings the worker, until the stream ends.
+async fn attend(
+    driver: Handle,
+    worker: WorkerId,
+    hello: Hello,
+    mut incoming: Streaming<FromWorker>,
+    downlink: Downlink,
+) {
+    let name = hello.name.clone();
+    // The driver ends the stream by dropping its sender, so no other may be kept.
+    let weak_downlink = downlink.downgrade();
+    driver.tell(move |driver| driver.attach(worker, hello, downlink));
+    let send = |message| drop(weak_downlink.upgrade().map(|downlink| downlink.try_send(Ok(message))));
+    let mut pings = Pings::new();
+    let mut ticks = tokio::time::interval(PING_INTERVAL);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        let received = tokio::select! {
+            biased;
+            received = incoming.message() => received,
+            _ = ticks.tick() => {
+                send(pings.ping());
+                continue;
+            }
+        };
+        match received {
+            Ok(Some(FromWorker { body: Some(from_worker::Body::Pong(pong)), .. })) => {
+                let round_trip = pings.take(pong);
+                driver.tell(move |driver| driver.cluster.note_ping(worker, round_trip));
+                if pings.are_too_few() {
+                    send(pings.ping());
+                }
+            }
+            Ok(Some(message)) => driver.tell(move |driver| driver.hear(worker, message)),
+            Ok(None) => break tracing::info!(name, "worker left"),
+            Err(status) => break tracing::info!(name, cause = root_cause(&status), "worker's stream broke"),
+        }
+    }
+    driver.tell(move |driver| driver.detach(worker));
 }
 
 #[tonic::async_trait]
@@ -121,24 +169,12 @@ impl Work for WorkService {
         };
         check(&hello, &self.greeting)?;
         let worker = self.last_worker.fetch_add(1, Ordering::Relaxed) + 1;
-        let name = hello.name.clone();
-        tracing::info!(name, threads = hello.threads, "worker joined");
+        tracing::info!(name = hello.name, threads = hello.threads, "worker joined");
         let (downlink, outgoing) = mpsc::channel(BACKLOG);
         if self.damaged_in == Some(hello.store_epoch) && worker <= REFILLERS {
             let _ = downlink.try_send(Ok(ToWorker { job: 0, body: Some(to_worker::Body::Refill(Refill {})) }));
         }
-        let driver = self.driver.clone();
-        driver.tell(move |driver| driver.attach(worker, hello, downlink));
-        tokio::spawn(async move {
-            loop {
-                match incoming.message().await {
-                    Ok(Some(message)) => driver.tell(move |driver| driver.hear(worker, message)),
-                    Ok(None) => break tracing::info!(name, "worker left"),
-                    Err(status) => break tracing::info!(name, cause = root_cause(&status), "worker's stream broke"),
-                }
-            }
-            driver.tell(move |driver| driver.detach(worker));
-        });
+        tokio::spawn(attend(self.driver.clone(), worker, hello, incoming, downlink));
         Ok(Response::new(ReceiverStream::new(outgoing)))
     }
 }

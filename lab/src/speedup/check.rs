@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use plygrid_jobs::Load;
-use plygrid_proto::{Client, JobSpec, Latency, MAX_THREADS};
-use plygrid_run::{RunError, block_on};
+use plygrid_proto::{JobSpec, Latency, MAX_THREADS};
+use plygrid_run::RunError;
 
 use super::{Mode, Sweep, Trial, bandwidth_name};
 use crate::sim::Layout;
@@ -114,8 +114,7 @@ impl Sweep {
     }
 
     fn check_cluster(&self) -> Result<(), RunError> {
-        let Mode::Cluster(url, credentials) = &self.mode else { return Ok(()) };
-        let workers = block_on(async { Ok(Client::dial(url, credentials)?.status().await?) })?.workers;
+        let Some(workers) = self.cluster()?.map(|cluster| cluster.workers) else { return Ok(()) };
         let needs = self.most_workers();
         let used = workers.get(..needs).ok_or(SweepError::ClusterWorkers { needs, has: workers.len() })?;
         let odd = used.iter().find(|worker| self.threads.iter().any(|&asked| asked != worker.threads as usize));

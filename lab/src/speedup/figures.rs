@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Results, Run, bandwidth_name, depth_name, latency_name};
+use super::factors::Factor::{self, *};
+use super::factors::{Reading, namer};
+use super::{Results, Run};
 use crate::plot::{self, Axis, Series};
 
 /// A timeline with more rows than this cannot be read.
@@ -12,90 +14,45 @@ pub(super) struct Figure {
     pub(super) file: &'static str,
     pub(super) heading: &'static str,
     pub(super) caption: &'static str,
-    pub(super) svg: String,
+    /// `None` if this sweep has no such figure.
+    pub(super) svg: Option<String>,
 }
 
-/// Something that a sweep can vary.
-#[derive(Clone, Copy, PartialEq)]
-enum Factor {
-    Scheduler,
-    Store,
-    Depth,
-    Latency,
-    Bandwidth,
-    Threads,
-    Cores,
-}
-use Factor::*;
+pub(super) const SPEEDUP_LABEL: &str = "speedup over the sequential search";
 
-const FACTORS: [Factor; 7] = [Scheduler, Store, Depth, Latency, Bandwidth, Threads, Cores];
-
-impl Factor {
-    fn level(self, run: &Run) -> u64 {
-        match self {
-            Scheduler | Store => 0,
-            Depth => run.depth.into(),
-            Latency => run.latency_us,
-            Bandwidth => run.bandwidth.unwrap_or(0),
-            Threads => run.threads as u64,
-            Cores => run.cores as u64,
-        }
-    }
-
-    fn name(self, run: &Run) -> String {
-        match self {
-            Scheduler => run.scheduler.into(),
-            Store => run.store.into(),
-            Depth => depth_name(run.depth),
-            Latency => latency_name(run.latency_us),
-            Bandwidth => run.bandwidth.map(bandwidth_name).unwrap_or_default(),
-            Threads => format!("{} a worker", run.threads),
-            Cores => format!("{} {}", run.cores, if run.threads == 1 { "workers" } else { "cores" }),
-        }
-    }
-
-    fn varies(self, runs: &[&Run]) -> bool {
-        !runs.iter().map(|run| self.name(run)).all_equal()
-    }
-
-    /// An axis, and where each run is on it.
-    fn axis(self, runs: &[&Run]) -> (Axis, impl Fn(&Run) -> f64 + use<>) {
-        let from_one = (self == Cores).then_some(1);
-        let levels = Vec::from_iter(runs.iter().map(|run| self.level(run)).chain(from_one).sorted().dedup());
-        let (label, tick): (_, fn(u64) -> String) = match self {
-            Latency => ("one-way latency of each hop", latency_name),
-            Bandwidth => ("bandwidth of each link", bandwidth_name),
-            Depth => ("depth", |level| level.to_string()),
-            _ if runs.iter().all(|run| run.threads == 1) => ("workers", |level| level.to_string()),
-            _ => ("cores", |level| level.to_string()),
-        };
-        // Zero has no logarithm, so with it the levels are spaced evenly.
-        let is_even = levels.first() == Some(&0);
-        let spaced = levels.clone();
-        let place =
-            move |level| if is_even { spaced.partition_point(|&other| other < level) as f64 } else { level as f64 };
-        let ticks = levels.iter().map(|&level| (place(level), tick(level))).collect();
-        (Axis { label: label.into(), ticks, is_logarithmic: !is_even && self != Depth }, move |run| {
-            place(self.level(run))
-        })
-    }
+/// A mode in words.
+pub(super) fn label(mode: &str) -> &str {
+    if mode == "sim" { "simulated" } else { mode }
 }
 
-/// A run's figure, and the ends of its interval.
-type Reading = (f64, Option<(f64, f64)>);
+/// Lines of speedup = cores^q, across an axis of cores.
+pub(super) fn guides(cores: &Axis, exponents: &[(&str, f64)]) -> Vec<Series> {
+    let guide = |&(name, q): &(&str, f64)| {
+        let points = cores.ticks.iter().map(|&(cores, _)| (cores, cores.powf(q))).collect();
+        Series { name: name.into(), points, is_guide: true, ..Series::default() }
+    };
+    exponents.iter().map(guide).collect()
+}
 
 /// The speedup and its interval, through a function that rises or falls.
 fn from_speedup(run: &Run, convert: impl Fn(f64) -> f64) -> Option<Reading> {
     Some((convert(run.speedup), run.speedup_low.zip(run.speedup_high).map(|(low, high)| (convert(low), convert(high)))))
 }
 
-fn speedup(run: &Run) -> Option<Reading> {
+pub(super) fn speedup(run: &Run) -> Option<Reading> {
     from_speedup(run, |speedup| speedup)
 }
 
 impl Results {
     pub(super) fn label(&self) -> &'static str {
-        if self.mode == "sim" { "simulated" } else { self.mode }
+        label(self.mode)
+    }
+
+    /// What a hop takes with nothing added, where that was measured.
+    pub fn own_latency_us(&self) -> Option<u64> {
+        let round_trips = Vec::from_iter(self.runs.iter().filter_map(|run| run.round_trip_us));
+        let mean = round_trips.iter().sum::<f64>() / round_trips.len() as f64;
+        (!round_trips.is_empty()).then(|| (mean / 2.0).round() as u64)
     }
 
     /// The runs with each `held` factor at its usual level, and those levels in words. The usual latency is the middle
@@ -125,33 +82,24 @@ impl Results {
         (across, held): (Factor, &[Factor]),
         read: impl Fn(&Run) -> Option<Reading>,
         up: impl Fn(&[Series]) -> Axis,
-        guides: &[(&str, f64)],
+        exponents: &[(&str, f64)],
     ) -> Option<String> {
         let (runs, conditions) = self.holding(held);
-        let (x, place) = across.axis(&runs);
-        let naming = Vec::from_iter(FACTORS.into_iter().filter(|&factor| factor != across && factor.varies(&runs)));
-        let mut series: Vec<Series> = Vec::new();
-        for (run, (figure, interval)) in runs.iter().filter_map(|&run| Some((run, read(run)?))) {
-            let name = naming.iter().map(|factor| factor.name(run)).join(", ");
-            let name = if name.is_empty() { run.scheduler.into() } else { name };
-            let number = series.iter().position(|one| one.name == name).unwrap_or(series.len());
-            series.extend((number == series.len()).then(|| Series { name, ..Series::default() }));
-            series[number].points.push((place(run), figure));
-            series[number].intervals.extend(interval);
+        let mut x = across.axis(&runs);
+        if let (Latency, Some(own)) = (across, self.own_latency_us()) {
+            x.label += &format!(" (the network's own: {})", super::latency_name(own));
         }
+        let mut series = across.series(&runs, namer(&runs, Some(across)), read);
         series.first()?;
-        for &(name, q) in guides {
-            let points = x.ticks.iter().map(|&(cores, _)| (cores, cores.powf(q))).collect();
-            series.push(Series { name: name.into(), points, is_guide: true, ..Series::default() });
-        }
+        series.extend(guides(&x, exponents));
         Some(plot::lines(&format!("{title}{conditions}"), &x, &up(&series), &series))
     }
 
     pub(super) fn figures(&self) -> Vec<Figure> {
         let all = Vec::from_iter(&self.runs);
-        let doubling = |series: &[Series]| Axis::doubling("speedup over the sequential search", plot::heights(series));
+        let doubling = |series: &[Series]| Axis::doubling(SPEEDUP_LABEL, plot::heights(series));
         let against = |across: Factor, held: &[Factor]| {
-            let even = |series: &[Series]| Axis::even("speedup over the sequential search", plot::heights(series));
+            let even = |series: &[Series]| Axis::even(SPEEDUP_LABEL, plot::heights(series));
             across.varies(&all).then(|| self.chart("Speedup", (across, held), speedup, even, &[]))?
         };
         let crowded = all.iter().map(|run| (run.scheduler, run.store, run.threads)).unique().count() > 2;
@@ -167,7 +115,7 @@ impl Results {
             (
                 ("latency.svg", "Speedup against latency"),
                 "Speedup is the sequential search's time divided by the cluster's, each summed over the positions. Bars are 95% \
-                 intervals, from resampling the positions.",
+                 intervals, from resampling the positions. The latency axis is logarithmic, with 0 set apart.",
                 against(Latency, by_size),
             ),
             (
@@ -197,7 +145,7 @@ impl Results {
                     "Time",
                     (Cores, &[Latency, Bandwidth]),
                     seconds,
-                    |series| Axis::doubling("seconds", plot::heights(series)),
+                    |series| Axis::decades("seconds", plot::heights(series), |tick| tick.to_string()),
                     &[],
                 ),
             ),
@@ -222,10 +170,7 @@ impl Results {
                 self.timeline(),
             ),
         ];
-        let figure = |((file, heading), caption, svg): (_, _, Option<String>)| {
-            Some(Figure { file, heading, caption, svg: svg? })
-        };
-        figures.into_iter().filter_map(figure).collect()
+        figures.map(|((file, heading), caption, svg)| Figure { file, heading, caption, svg }).into()
     }
 
     /// The runs of a figure with a row for each, with their names.
@@ -233,11 +178,8 @@ impl Results {
         let compares = Scheduler.varies(&Vec::from_iter(&self.runs));
         let (runs, conditions) =
             self.holding(if compares { &[Depth, Bandwidth, Store, Cores] } else { &[Depth, Bandwidth, Store] });
-        let naming = Vec::from_iter(FACTORS.into_iter().filter(|factor| factor.varies(&runs)));
-        (
-            runs.into_iter().map(|run| (naming.iter().map(|factor| factor.name(run)).join(", "), run)).collect(),
-            conditions,
-        )
+        let name = namer(&runs, None);
+        (runs.into_iter().map(|run| (name(run), run)).collect(), conditions)
     }
 
     fn spread(&self) -> Option<String> {

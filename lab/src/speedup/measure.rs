@@ -1,10 +1,13 @@
 //! Making one run, in whichever mode.
 
 use std::collections::BTreeMap;
+use std::pin::pin;
+use std::time::Duration;
 
-use plygrid_proto::{Client, Credentials, Job, JobSpec};
+use plygrid_proto::{Client, Credentials, Job, JobSpec, WorkerStatus};
 use plygrid_run::{Interrupt, RunError, block_on, fresh_salt};
 
+use super::hosts::{Hosts, kind_of_worker};
 use super::memory::reserve;
 use super::processes::{Plan, Processes};
 use super::{Measurement, Mode, Setting, Sweep, Trial, baseline};
@@ -19,30 +22,34 @@ const PACED_LOAD: f64 = 0.5;
 const COORDINATOR_CORES: usize = 4;
 /// A paced run is flagged if its workers were denied more than this share of their time.
 const TOLERATED_SLIP: f64 = 0.05;
+/// How often a run looks for an interrupt, and for a worker that has gone.
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Runs a baseline and the trials that are measured against it, except those made earlier.
+/// Makes the runs of one position and depth in order, except those made earlier. A simulated baseline must be first.
 pub(super) fn group(
     sweep: &Sweep,
+    hosts: &Hosts,
     trials: &[Trial],
     earlier: &BTreeMap<&Trial, Measurement>,
     interrupt: &Interrupt,
     made: impl Fn(&Trial, Measurement),
 ) -> Result<(), RunError> {
-    let mut baseline = earlier.get(&trials[0]).cloned();
+    let mut first = trials.iter().find_map(|trial| Some((trial, earlier.get(trial)?.clone())));
     for trial in trials.iter().filter(|trial| !earlier.contains_key(trial)) {
         interrupt.check()?;
-        let measurement = match (&sweep.mode, &baseline) {
-            (Mode::Cluster(url, credentials), _) => on_cluster(url, credentials, sweep.spec(trial), interrupt)?,
-            (_, None) => baseline::measure(sweep, trial, interrupt)?,
-            (Mode::Sim, Some(baseline)) => simulated(sweep, trial, baseline, interrupt)?,
-            (Mode::Real | Mode::Paced, Some(_)) => on_processes(sweep, trial, interrupt)?,
+        let measurement = match (&sweep.mode, &first) {
+            (Mode::Cluster(url, credentials), _) => on_cluster(url, credentials, hosts, sweep.spec(trial), interrupt)?,
+            (Mode::Real | Mode::Paced, _) if trial.setting.workers > 0 => on_processes(sweep, trial, interrupt)?,
+            (Mode::Sim, Some((_, baseline))) if trial.setting.workers > 0 => {
+                simulated(sweep, trial, baseline, interrupt)?
+            }
+            _ => baseline::measure(sweep, trial, interrupt)?,
         };
-        let (score, expected) = (measurement.score, baseline.get_or_insert_with(|| measurement.clone()).score);
-        if sweep.template.exact && score != expected {
-            let run = sweep.describe(trial);
-            return Err(RunError::Failed(format!(
-                "wrong value: {run} gave {score}, and the sequential search {expected}"
-            )));
+        let (other, expected) = first.get_or_insert_with(|| (trial, measurement.clone()));
+        if sweep.template.exact && measurement.score != expected.score {
+            let [run, other] = [trial, other].map(|trial| sweep.describe(trial));
+            let (score, expected) = (measurement.score, expected.score);
+            return Err(RunError::Failed(format!("wrong value: {run} gave {score}, and {other} gave {expected}")));
         }
         made(trial, measurement);
     }
@@ -90,10 +97,15 @@ fn on_processes(sweep: &Sweep, trial: &Trial, interrupt: &Interrupt) -> Result<M
     let _claim = reserve(sweep.run_bytes(trial.setting, plan.table_bytes), interrupt)?;
     let measurement = block_on(async {
         let processes = Processes::start(&sweep.program, &plan, interrupt).await?;
-        read(solve_on(processes.client(), sweep.spec(trial), interrupt).await?, interrupt)
+        let workers = processes.client().status().await?.workers;
+        on_workers(processes.client(), &workers, sweep.spec(trial), interrupt).await
     })?;
     let search_seconds = Some(measurement.nodes as f64 * costs.node_ns / 1e9);
-    Ok(if plan.pace.is_some() { Measurement { search_seconds, cpu_seconds: None, ..measurement } } else { measurement })
+    Ok(match plan.pace {
+        // CPU time and pings are by the wall clock, and not the paced one.
+        Some(_) => Measurement { search_seconds, cpu_seconds: None, round_trip_us: None, ..measurement },
+        None => measurement,
+    })
 }
 
 /// Four times the entries that a worker can expect to write and be sent. Zeroing more would take longer than the
@@ -136,22 +148,60 @@ fn simulated(
 fn on_cluster(
     url: &str,
     credentials: &Credentials,
+    hosts: &Hosts,
     spec: JobSpec,
     interrupt: &Interrupt,
 ) -> Result<Measurement, RunError> {
-    let (wanted, spec) = (spec.max_workers as usize, JobSpec { salt: fresh_salt(), ..spec });
-    let (job, status) = block_on(async {
+    block_on(async {
         let client = Client::dial(url, credentials)?;
-        Ok((solve_on(&client, spec, interrupt).await?, client.status().await?))
-    })?;
-    let was_replaced = job.statistics.as_ref().is_some_and(|statistics| statistics.workers.len() > wanted);
-    if was_replaced || status.workers.len() < wanted {
-        return Err(RunError::Failed(format!(
-            "a worker left the cluster during job {}; run the sweep again to resume",
-            job.id
-        )));
+        let mut workers = client.status().await?.workers;
+        let wanted = spec.max_workers as usize;
+        workers.truncate(wanted);
+        if !workers.iter().map(kind_of_worker).eq(hosts.workers.iter().take(wanted).map(kind_of_worker)) {
+            return Err(lost_worker());
+        }
+        on_workers(&client, &workers, JobSpec { salt: fresh_salt(), ..spec }, interrupt).await
+    })
+}
+
+fn lost_worker() -> RunError {
+    RunError::failed("a worker left the cluster")
+}
+
+/// Runs a job on a cluster's first workers. It fails if one of them leaves, and is not left waiting for another.
+async fn on_workers(
+    client: &Client,
+    workers: &[WorkerStatus],
+    spec: JobSpec,
+    interrupt: &Interrupt,
+) -> Result<Measurement, RunError> {
+    let wanted = spec.max_workers as usize;
+    let still_there = async || {
+        let mut now = client.status().await?.workers;
+        now.truncate(wanted);
+        let are_same = now.iter().map(|worker| &worker.id).eq(workers.iter().map(|worker| &worker.id));
+        if are_same && now.len() == wanted { Ok(now) } else { Err(lost_worker()) }
+    };
+    let stop = Interrupt::default();
+    let mut solving = pin!(solve_on(client, spec, &stop));
+    let job = loop {
+        if let Ok(ended) = tokio::time::timeout(WATCH_INTERVAL, &mut solving).await {
+            break ended?;
+        }
+        if let Err(error) = still_there().await.and(interrupt.check()) {
+            stop.raise();
+            // This cancels the job.
+            let _ = solving.await;
+            return Err(error);
+        }
+    };
+    let round_trips = Vec::from_iter(still_there().await?.iter().filter_map(|worker| worker.round_trip_us));
+    // One that left and came back is listed twice.
+    if job.statistics.as_ref().is_some_and(|statistics| statistics.workers.len() > wanted) {
+        return Err(lost_worker());
     }
-    read(job, interrupt)
+    let round_trip_us = (!round_trips.is_empty()).then(|| round_trips.iter().sum::<f64>() / round_trips.len() as f64);
+    Ok(Measurement { round_trip_us, ..read(job, interrupt)? })
 }
 
 pub(super) fn read(job: Job, interrupt: &Interrupt) -> Result<Measurement, RunError> {
@@ -173,6 +223,7 @@ pub(super) fn read(job: Job, interrupt: &Interrupt) -> Result<Measurement, RunEr
         critical_path_seconds: Some(statistics.critical_path_seconds).filter(|&seconds| seconds > 0.0),
         table_bytes: statistics.workers.iter().map(|share| share.table_bytes).min().unwrap_or(0),
         threads: statistics.workers.iter().map(|share| share.threads).collect(),
+        workers_used: statistics.workers.iter().filter(|share| share.nodes > 0).count(),
         trace: statistics.trace,
         tasks: statistics.tasks,
         messages: statistics.messages,

@@ -10,10 +10,11 @@ use plygrid_run::journal::Journal;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::hosts::Hosts;
 use super::{Measurement, Sweep, Trial};
 
-/// Format 1 gave schedulers by number.
-const FORMAT: u32 = 2;
+/// Format 1 gave schedulers by number, and 2 lacks the workers used and their round trip.
+const FORMAT: u32 = 3;
 
 /// One line of `runs.jsonl`.
 #[derive(Serialize, Deserialize)]
@@ -34,8 +35,8 @@ pub(super) struct Notebook {
 }
 
 impl Notebook {
-    /// Runs made under other conditions, or by another build, stay in the file but are not used.
-    pub(super) fn open(folder: &Path, sweep: &Sweep, resume: bool) -> Result<Notebook, RunError> {
+    /// Runs made under other conditions, on other machines or by another build stay in the file but are not used.
+    pub(super) fn open(folder: &Path, sweep: &Sweep, hosts: &Hosts, resume: bool) -> Result<Notebook, RunError> {
         let path = folder.join("runs.jsonl");
         let failed = |error: std::io::Error| RunError::Failed(format!("cannot use {}: {error}", path.display()));
         fs::create_dir_all(folder).map_err(failed)?;
@@ -43,7 +44,7 @@ impl Notebook {
 
         let Sweep { mode, template, jitter, latency_on, .. } = sweep;
         let build = Key::of_bytes(&fs::read(&sweep.program).unwrap_or_default());
-        let machines = (mode, &sweep.layout, &sweep.profile);
+        let machines = (mode, hosts.conditions(mode), &sweep.layout, &sweep.profile);
         let tables = (sweep.table_bytes, sweep.baseline_table_bytes, sweep.most_baseline_bytes);
         let described = format!("{:?}", (build, machines, tables, template, jitter, latency_on));
         let conditions = format!("{:016x}", Key::of_bytes(described.as_bytes()).low);
@@ -80,10 +81,11 @@ mod tests {
 
     #[test]
     fn every_format_still_reads() {
-        for text in [include_str!("../../tests/golden/runs-1.jsonl"), include_str!("../../tests/golden/runs-2.jsonl")] {
+        for format in 1..=FORMAT {
             let file = tempfile::NamedTempFile::new().unwrap();
-            fs::write(&file, text).unwrap();
-            let lines = Vec::from_iter(read_lines(&Journal::open(file.path(), "in use").unwrap()));
+            fs::copy(format!("{}/tests/golden/runs-{format}.jsonl", env!("CARGO_MANIFEST_DIR")), &file).unwrap();
+            let mut lines = Vec::from_iter(read_lines(&Journal::open(file.path(), "in use").unwrap()));
+            lines.sort_by_key(|line| line.trial["workers"].as_u64());
             assert_eq!(Vec::from_iter(lines.iter().map(|line| &line.trial["workers"])), [0, 2]);
             assert!(lines[1].measurement.nodes > 1000 && lines[1].measurement.score == lines[0].measurement.score);
         }

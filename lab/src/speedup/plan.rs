@@ -10,8 +10,9 @@ use itertools::{Itertools, iproduct};
 use plygrid_proto::{JobSpec, Latency};
 use plygrid_run::{Interrupt, RunError, trace};
 
+use super::hosts::Hosts;
 use super::notebook::Notebook;
-use super::{DEFAULT_SCHEDULER, Results, Setting, Sweep, SweepProgress, Trial};
+use super::{DEFAULT_SCHEDULER, Mode, Results, Setting, Sweep, SweepProgress, Trial};
 use super::{bandwidth_name, baseline, depth_name, latency_name, measure, report};
 
 impl Sweep {
@@ -100,22 +101,39 @@ impl Sweep {
         Ok(Duration::from_secs_f64(seconds * f64::from(self.repeats) / self.runs_at_once() as f64))
     }
 
-    /// Each baseline, with the runs that are measured against it. A position's runs stay together, so that a drift in
-    /// the machine's speed cancels out of its ratios.
-    pub(super) fn groups(&self) -> Vec<Vec<Trial>> {
-        let settings = self.settings();
+    /// For one position, each depth's baseline with the runs that are measured against it.
+    fn groups_of(&self, position: &str, repeat: u32) -> Vec<Vec<Trial>> {
+        let group = |settings: &[Setting]| {
+            let all = std::iter::once(Setting::baseline(settings[0].depth)).chain(settings.iter().copied());
+            all.map(|setting| Trial { position: position.into(), repeat, setting }).collect()
+        };
+        self.settings().chunk_by(|one, other| one.depth == other.depth).map(group).collect()
+    }
+
+    /// Every run, in the order of the results.
+    pub(super) fn trials(&self) -> Vec<Trial> {
+        let groups = iproduct!(0..self.repeats, &self.positions).flat_map(|(repeat, one)| self.groups_of(one, repeat));
+        groups.flatten().collect()
+    }
+
+    /// The order in which they are made. A position's runs stay together, so that a drift in the machine's speed
+    /// cancels out of its ratios, and are shuffled, so that what is left of it favours no setting.
+    fn shuffled_groups(&self) -> Vec<Vec<Trial>> {
+        let mut random = fastrand::Rng::with_seed(self.order_seed);
+        let mut positions = Vec::from_iter(&self.positions);
         let mut groups = Vec::new();
-        for (repeat, position) in iproduct!(0..self.repeats, &self.positions) {
-            for settings in settings.chunk_by(|one, other| one.depth == other.depth) {
-                let all = std::iter::once(Setting::baseline(settings[0].depth)).chain(settings.iter().copied());
-                groups.push(all.map(|setting| Trial { position: position.clone(), repeat, setting }).collect());
-            }
+        for repeat in 0..self.repeats {
+            random.shuffle(&mut positions);
+            groups.extend(positions.iter().flat_map(|position| self.groups_of(position, repeat)));
         }
+        // The simulator sizes its tables from the baseline.
+        let fixed = usize::from(matches!(self.mode, Mode::Sim));
+        groups.iter_mut().for_each(|group| random.shuffle(&mut group[fixed..]));
         groups
     }
 
-    /// Makes the runs that `folder` does not already hold, and writes the results there. After an interrupt, they are
-    /// those of the positions finished so far.
+    /// Makes the runs that `folder` does not already hold, and writes the results there. After an interrupt or a
+    /// failure, they are those of the positions finished so far.
     pub fn run(
         &self,
         folder: &Path,
@@ -135,14 +153,15 @@ impl Sweep {
         mut progress: impl FnMut(SweepProgress, &dyn Fn() -> Option<Results>),
     ) -> Result<Results, RunError> {
         self.check()?;
-        let mut notebook = Notebook::open(folder, self, resume)?;
-        let groups = self.groups();
+        let hosts = &Hosts::of(self)?;
+        let mut notebook = Notebook::open(folder, self, hosts, resume)?;
+        let groups = self.shuffled_groups();
         // The notebook keeps no traces.
         let untraced = groups.iter().flatten().filter(|trial| !self.is_traced(trial));
         let earlier = BTreeMap::from_iter(untraced.filter_map(|trial| Some((trial, notebook.get(trial)?.clone()))));
         let reused = groups.iter().flatten().filter(|trial| earlier.contains_key(trial)).count();
         let mut state = SweepProgress { reused, made: 0, total: groups.iter().flatten().count() };
-        progress(state, &|| Results::of(self, &notebook));
+        progress(state, &|| Results::of(self, hosts, &notebook));
 
         let next = AtomicUsize::new(0);
         let (sender, measured) = mpsc::channel();
@@ -153,7 +172,7 @@ impl Sweep {
                 scope.spawn(move || {
                     while let Some(group) = groups.get(next.fetch_add(1, Ordering::Relaxed)) {
                         let made = |trial: &Trial, found| drop(sender.send(Ok((trial.clone(), found))));
-                        if let Err(error) = measure::group(self, group, earlier, interrupt, made) {
+                        if let Err(error) = measure::group(self, hosts, group, earlier, interrupt, made) {
                             return drop(sender.send(Err(error)));
                         }
                     }
@@ -163,7 +182,7 @@ impl Sweep {
                 match result.and_then(|(trial, measurement)| notebook.record(trial, measurement)) {
                     Ok(()) => {
                         state.made += 1;
-                        progress(state, &|| Results::of(self, &notebook));
+                        progress(state, &|| Results::of(self, hosts, &notebook));
                     }
                     // Ctrl-C also reaches the lab's own processes, whose failure is then no news.
                     Err(_) if interrupt.is_raised() => {}
@@ -174,16 +193,46 @@ impl Sweep {
                 }
             }
         });
-        failure.map_or(Ok(()), Err)?;
-        let results = Results::of(self, &notebook).ok_or(RunError::Interrupted)?;
-        report::write(folder, self, &notebook, &results)?;
+        let Some(mut results) = Results::of(self, hosts, &notebook) else {
+            return Err(failure.unwrap_or(RunError::Interrupted));
+        };
+        let cause = failure.as_ref().unwrap_or(&RunError::Interrupted);
+        let (done, all) = (results.positions.len(), self.positions.len());
+        let covered = format!("{done} of {all} positions; the same command resumes");
+        if !results.complete {
+            results.warnings.push(format!("{cause}: these figures cover {covered}"));
+        }
+        let written = report::write(folder, self, &notebook, &results);
+        if let Some(failure) = failure {
+            let report = folder.join("report.html");
+            let explained = RunError::Failed(format!("{failure}; {} has {covered}", report.display()));
+            return Err(if written.is_ok() { explained } else { failure });
+        }
+        written?;
         self.trace.iter().try_for_each(|path| self.write_trace(path, &notebook))?;
         Ok(results)
     }
 
     fn write_trace(&self, path: &Path, notebook: &Notebook) -> Result<(), RunError> {
-        let traced = self.groups().into_iter().flatten().filter(|trial| self.is_traced(trial));
+        let traced = self.trials().into_iter().filter(|trial| self.is_traced(trial));
         let runs = traced.filter_map(|trial| Some((self.describe(&trial), &notebook.get(&trial)?.trace[..])));
         report::save(path, &trace::to_json(runs))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_are_shuffled_by_the_seed_and_a_position_s_stay_together() {
+        let sweep = Sweep { mode: Mode::Real, ..Sweep::simulated(Vec::from_iter(('a'..='h').map(String::from)), 8) };
+        let groups = sweep.shuffled_groups();
+        assert_eq!(groups, sweep.shuffled_groups());
+        assert_ne!(groups, Sweep { order_seed: 2, ..sweep.clone() }.shuffled_groups());
+        assert!(groups.concat().into_iter().sorted().eq(sweep.trials().into_iter().sorted()));
+        assert!(groups.iter().all(|group| group.iter().map(|trial| &trial.position).all_equal()));
+        assert!(!groups.iter().map(|group| &group[0].position).is_sorted());
+        assert!(!groups.iter().map(|group| group[0].setting).all_equal());
     }
 }

@@ -9,13 +9,14 @@ use plygrid_svg::escape;
 
 use super::figures::Figure;
 use super::notebook::Notebook;
-use super::tables::{self, BASELINES, FIT_SETTINGS, FITS, RUN_SETTINGS, SPEEDUPS, WORK, to_html};
-use super::{Mode, Results, Sweep, depth_name, latency_name};
+use super::tables::{self, BASELINES, FIT_SETTINGS, FITS, RUN_SETTINGS, SPEEDUPS, WORK, WORKERS, to_html};
+use super::{Machine, Mode, Results, Sweep, depth_name, latency_name};
 
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;color:#222;max-width:62rem;margin:2rem auto;padding:0 1rem}\
     svg{width:100%;max-width:48rem;display:block}h2{margin:2.2rem 0 .3rem}p{max-width:48rem}.scroll{overflow-x:auto}\
     table{border-collapse:collapse;font-size:14px}td,th{padding:.2rem .5rem;text-align:right;border-bottom:1px solid #ddd}\
-    td{white-space:nowrap}.warning{background:#fff3cd;padding:.5rem .8rem}code,pre,p{overflow-wrap:anywhere}pre{white-space:pre-wrap}";
+    td{white-space:nowrap}.warning{background:#fff3cd;padding:.5rem .8rem}code,pre,p{overflow-wrap:anywhere}pre{white-space:pre-wrap}\
+    svg{height:auto}@media print{section{break-inside:avoid}.scroll{overflow:visible}table{font-size:9px}}";
 
 pub(super) fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
     std::fs::write(path, bytes).map_err(|error| RunError::Failed(format!("cannot write {}: {error}", path.display())))
@@ -28,8 +29,21 @@ pub(super) fn write(folder: &Path, sweep: &Sweep, notebook: &Notebook, results: 
     save("fits.csv", &tables::to_csv(&results.fits)?)?;
     save("trials.csv", &tables::trials(sweep, notebook)?)?;
     let figures = results.figures();
-    figures.iter().try_for_each(|figure| save(figure.file, figure.svg.as_bytes()))?;
+    for Figure { file, svg, .. } in &figures {
+        match svg {
+            Some(svg) => save(file, svg.as_bytes())?,
+            // An earlier sweep's figure must not pass for this one's.
+            None => drop(std::fs::remove_file(folder.join(file))),
+        }
+    }
     save("report.html", page(sweep, results, &figures).as_bytes())
+}
+
+impl Sweep {
+    /// The contents of `report.html`, for results of this sweep.
+    pub fn report(&self, results: &Results) -> String {
+        page(self, results, &results.figures())
+    }
 }
 
 fn method(sweep: &Sweep, results: &Results) -> String {
@@ -70,6 +84,12 @@ fn method(sweep: &Sweep, results: &Results) -> String {
          <p>The settings: {}.",
         RUN_SETTINGS.iter().filter_map(levels).join("; ")
     );
+    if let Some(own) = results.own_latency_us() {
+        text += &format!(
+            " These latencies are added to the network's own {}, which is half its round trip.",
+            latency_name(own)
+        );
+    }
     if !layout.speeds.is_empty() {
         text += &format!(" The workers have the speeds {} in turn.", layout.speeds.iter().join(", "));
     }
@@ -80,10 +100,16 @@ fn method(sweep: &Sweep, results: &Results) -> String {
     text + "</p>\n"
 }
 
-fn provenance(Results { command, version, seed, .. }: &Results) -> String {
+fn provenance(Results { command, version, commit, machine, seed, order_seed, .. }: &Results) -> String {
+    let commit = commit.map_or(String::new(), |commit| format!(" (commit {})", escape(commit)));
     let command = if command.is_empty() { String::new() } else { format!(", by <code>{}</code>", escape(command)) };
     let seed = seed.map_or("were not drawn at random".into(), |seed| format!("are from seed {seed}"));
-    format!("<p>Made with plygrid {version}{command}. The positions {seed}, and are listed at the end.</p>\n")
+    let Machine { cpu, cores, kernel, date } = machine;
+    let [cpu, kernel] = [cpu, kernel].map(|text| escape(text));
+    format!(
+        "<p>Made on {date} with plygrid {version}{commit}{command}, on {cores} cores of {cpu} under {kernel}. The positions {seed}, \
+         and are listed at the end. The runs were made in an order shuffled with seed {order_seed}.</p>\n"
+    )
 }
 
 fn page(sweep: &Sweep, results: &Results, figures: &[Figure]) -> String {
@@ -92,6 +118,13 @@ fn page(sweep: &Sweep, results: &Results, figures: &[Figure]) -> String {
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\
          <title>plygrid speedup ({label})</title><style>{STYLE}</style>\n<h1>Speedup against latency ({label})</h1>\n"
     );
+    if !results.complete {
+        page += &format!(
+            "<p>This sweep is unfinished. It has {} of {} positions.</p>\n",
+            positions.len(),
+            sweep.positions.len()
+        );
+    }
     page.extend(warnings.iter().map(|warning| format!("<p class=\"warning\">Warning: {}</p>\n", escape(warning))));
     if let Some(best) = runs.iter().max_by(|one, other| one.speedup.total_cmp(&other.speedup)) {
         let (speedup, cores, latency, depth) =
@@ -102,7 +135,7 @@ fn page(sweep: &Sweep, results: &Results, figures: &[Figure]) -> String {
     }
     page += &(method(sweep, results) + &provenance(results));
     for Figure { heading, caption, svg, .. } in figures {
-        page += &format!("<h2>{heading}</h2>\n<p>{caption}</p>\n{svg}");
+        page.extend(svg.iter().map(|svg| format!("<section><h2>{heading}</h2>\n<p>{caption}</p>\n{svg}</section>")));
     }
     let sections = [
         ("The sequential search", "Its figures are totals over the positions.", to_html(&[], &BASELINES, baselines)),
@@ -114,19 +147,26 @@ fn page(sweep: &Sweep, results: &Results, figures: &[Figure]) -> String {
         ),
         (
             "Speedups",
-            "The least and the greatest are those of single positions.",
+            "The least and the greatest are those of single positions. The workers used are those that searched, in the median \
+             job.",
             to_html(&RUN_SETTINGS, &SPEEDUPS, runs),
         ),
         (
             "Work",
-            "Work is the time of all the cores. The critical path is the longest chain of tasks that waited for each other. Hits \
+            "Work is the time of all the cores. The critical path is the work along the longest chain of tasks that waited for \
+             each other. Hits \
              are the nodes answered from a table; remote is the share of those that another worker supplied. Shared is the entries \
              sent, per node. Unless its size is named, a simulated table is cut to four times what its run can fill.",
             to_html(&RUN_SETTINGS, &WORK, runs),
         ),
     ];
     for (heading, caption, table) in sections {
-        page += &format!("<h2>{heading} ({label})</h2>\n<p>{caption}</p>\n{table}");
+        page += &format!("<section><h2>{heading} ({label})</h2>\n<p>{caption}</p>\n{table}</section>");
+    }
+    if !results.workers.is_empty() {
+        let caption = "A run uses the first of these. Round trips are without the injected latency.";
+        let table = to_html(&[], &WORKERS, &results.workers);
+        page += &format!("<section><h2>The workers</h2>\n<p>{caption}</p>\n{table}</section>");
     }
     if let Some(profile) = results.profile.as_ref().and_then(|profile| serde_json::to_string(profile).ok()) {
         page += &format!(

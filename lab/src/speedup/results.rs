@@ -1,7 +1,8 @@
 //! What a sweep found. `docs/lab.md` defines each field.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::{Machine, Worker};
 use crate::sim::{Layout, Profile};
 
 /// A sweep's results. Figures are totals over the positions, and means over the repeats.
@@ -14,6 +15,14 @@ pub struct Results {
     pub command: String,
     /// plygrid's.
     pub version: &'static str,
+    /// What it was built from, if that is known.
+    pub commit: Option<&'static str>,
+    /// Where and when it was made.
+    pub machine: Machine,
+    /// Those of a running cluster.
+    pub workers: Vec<Worker>,
+    /// The seed of the order of its runs.
+    pub order_seed: u64,
     /// The seed of the positions, if they are random.
     pub seed: Option<u64>,
     /// The positions that every setting has finished.
@@ -51,7 +60,8 @@ pub struct Sequential {
 }
 
 /// One setting.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[allow(missing_docs)]
 pub struct Run {
     pub mode: &'static str,
@@ -92,6 +102,9 @@ pub struct Run {
     pub critical_path_seconds: Option<f64>,
     pub cpu_seconds: Option<f64>,
     pub starved_share: f64,
+    pub workers_used: usize,
+    pub round_trip_us: Option<f64>,
+    pub total_latency_us: Option<f64>,
     /// Each position's speedup.
     #[serde(skip)]
     pub(super) spread: Vec<f64>,

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::hosts::Hosts;
 use super::notebook::Notebook;
 use super::statistics::{Bootstrap, Sum, exponent, power_law};
 use super::{Curve, Measurement, Mode, Results, Run, Sequential, Setting, Sweep, Trial, baseline};
@@ -79,11 +80,21 @@ impl Data<'_> {
         let power: f64 =
             threads.iter().enumerate().map(|(worker, &count)| count as f64 * self.sweep.layout.speed(worker)).sum();
 
-        let (held, cpu_seconds) = (total(|run| run.busy_seconds).min(capacity), known(|run| run.cpu_seconds));
-        let busy = cpu_seconds.map_or(held, |cpu| cpu.min(held));
+        // Where CPU time is known, all work is counted in it, so that waiting for a core is idleness and nothing else.
+        let held = total(|run| run.busy_seconds);
+        let cpu_seconds = known(|run| run.cpu_seconds);
+        let busy = cpu_seconds.unwrap_or(held).min(capacity);
+        let sequential_work = cpu_seconds.and(baseline.cpu_seconds).unwrap_or(baseline.seconds);
         // A real worker cannot tell searching from being interrupted, so its nodes are priced at the baseline's rate.
-        let searching = known(|run| run.search_seconds).unwrap_or(baseline.seconds * node_ratio).min(busy);
-        let useful = (baseline.seconds * cores as f64 / power).min(searching);
+        let searching = known(|run| run.search_seconds).unwrap_or(sequential_work * node_ratio).min(busy);
+        let useful = (sequential_work * cores as f64 / power).min(searching / node_ratio.max(1.0));
+        let served = if held > busy { busy / held } else { 1.0 };
+
+        let mean = |figure| known(figure).map(|sum| sum / self.positions.len() as f64);
+        let achieved_latency_us = mean(|run| run.achieved_latency_us);
+        let round_trip_us = mean(|run| run.round_trip_us);
+        let added_us = achieved_latency_us.unwrap_or(setting.latency_us as f64);
+        let used = Vec::from_iter(self.all(setting).map(|run| run.workers_used).sorted());
 
         let (speedup_low, speedup_high) = self.bootstrap.interval(|sum| sum(&alone) / sum(&together)).unzip();
         let spread = Vec::from_iter(alone.iter().zip(&together).map(|(one, all)| one / all).sorted_by(f64::total_cmp));
@@ -111,7 +122,7 @@ impl Data<'_> {
             hits_per_node: hits / nodes,
             remote_hit_share: total(|run| run.remote_hits as f64) / hits.max(1.0),
             shared_per_node: total(|run| run.shared as f64) / nodes,
-            achieved_latency_us: known(|run| run.achieved_latency_us).map(|sum| sum / self.positions.len() as f64),
+            achieved_latency_us,
             smallest_table_bytes: self.all(setting).map(|run| run.table_bytes).min().unwrap_or(0),
             runs_off_pace: self.all(setting).filter(|run| run.lost_pace).count(),
             threads: threads.iter().copied().max().unwrap_or(1),
@@ -124,9 +135,12 @@ impl Data<'_> {
             median_speedup: spread[(spread.len() - 1) / 2].midpoint(spread[spread.len() / 2]),
             greatest_speedup: spread[spread.len() - 1],
             work_seconds: busy,
-            critical_path_seconds: known(|run| run.critical_path_seconds),
+            critical_path_seconds: known(|run| run.critical_path_seconds).map(|path| path * served),
             cpu_seconds,
-            starved_share: (held - busy) / capacity,
+            starved_share: (held.min(capacity) - busy).max(0.0) / capacity,
+            workers_used: used[(used.len() - 1) / 2],
+            round_trip_us,
+            total_latency_us: round_trip_us.map(|round_trip| added_us + round_trip / 2.0),
             spread,
             timeline: self.all(setting).next().map(|run| run.timeline.clone()).unwrap_or_default(),
         }
@@ -169,11 +183,14 @@ impl Data<'_> {
 
 impl Results {
     /// `None` if no position has been finished.
-    pub(super) fn of(sweep: &Sweep, notebook: &Notebook) -> Option<Results> {
+    pub(super) fn of(sweep: &Sweep, hosts: &Hosts, notebook: &Notebook) -> Option<Results> {
         let settings = sweep.settings();
         let finished_repeats = |position: &String| {
-            let has = |repeat, &setting| notebook.get(&Trial { position: position.clone(), repeat, setting }).is_some();
-            (0..sweep.repeats).take_while(|&repeat| settings.iter().all(|setting| has(repeat, setting))).count() as u32
+            let has = |repeat, setting| notebook.get(&Trial { position: position.clone(), repeat, setting }).is_some();
+            let has_both =
+                |repeat, &setting: &Setting| has(repeat, setting) && has(repeat, Setting::baseline(setting.depth));
+            (0..sweep.repeats).take_while(|&repeat| settings.iter().all(|setting| has_both(repeat, setting))).count()
+                as u32
         };
         let mut positions =
             Vec::from_iter(sweep.positions.iter().map(|position| (position, finished_repeats(position))));
@@ -194,6 +211,10 @@ impl Results {
             mode: sweep.mode.name(),
             command: sweep.command.clone(),
             version: env!("CARGO_PKG_VERSION"),
+            commit: sweep.commit,
+            machine: hosts.machine.clone(),
+            workers: hosts.described(),
+            order_seed: sweep.order_seed,
             seed: sweep.seed,
             positions: data.positions.iter().map(|(position, _)| (*position).clone()).collect(),
             complete,
@@ -205,6 +226,6 @@ impl Results {
             layout: sweep.layout.clone(),
             warnings: Vec::new(),
         };
-        Some(Results { warnings: sweep.warnings().into_iter().chain(results.doubts(sweep)).collect(), ..results })
+        Some(Results { warnings: sweep.warnings().into_iter().chain(results.doubts(hosts)).collect(), ..results })
     }
 }

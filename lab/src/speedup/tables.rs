@@ -6,7 +6,7 @@ use plygrid_svg::escape;
 use serde::Serialize;
 
 use super::notebook::Notebook;
-use super::{Curve, Results, Run, Sequential, Setting, Sweep, Trial, bandwidth_name, latency_name};
+use super::{Curve, Results, Run, Sequential, Setting, Sweep, Trial, Worker, bandwidth_name, latency_name};
 
 pub(super) fn to_csv(rows: &[impl Serialize]) -> Result<Vec<u8>, RunError> {
     let mut writer = csv::Writer::from_writer(Vec::new());
@@ -45,11 +45,13 @@ struct TrialRow<'a> {
     tasks: u64,
     messages: u64,
     table_bytes: u64,
+    workers_used: usize,
+    round_trip_us: Option<f64>,
 }
 
 /// The contents of `trials.csv`.
 pub(super) fn trials(sweep: &Sweep, notebook: &Notebook) -> Result<Vec<u8>, RunError> {
-    let trials = sweep.groups().concat();
+    let trials = sweep.trials();
     let rows = trials.iter().filter_map(|trial| {
         let (setting, run) = (trial.setting, notebook.get(trial)?);
         let baseline = notebook.get(&Trial { setting: Setting::baseline(setting.depth), ..trial.clone() })?;
@@ -75,6 +77,8 @@ pub(super) fn trials(sweep: &Sweep, notebook: &Notebook) -> Result<Vec<u8>, RunE
             tasks: run.tasks,
             messages: run.messages,
             table_bytes: run.table_bytes,
+            workers_used: run.workers_used,
+            round_trip_us: run.round_trip_us,
         })
     });
     to_csv(&Vec::from_iter(rows))
@@ -96,8 +100,10 @@ pub(super) const RUN_SETTINGS: [Column<Run>; 7] = [
     ("workers", |run| run.workers.to_string()),
 ];
 
-pub(super) const SPEEDUPS: [Column<Run>; 7] = [
-    ("latency achieved", |run| run.achieved_latency_us.map_or(UNKNOWN.into(), |mean| latency_name(mean as u64))),
+pub(super) const SPEEDUPS: [Column<Run>; 9] = [
+    ("latency achieved", |run| measured(run.achieved_latency_us)),
+    ("with the network's", |run| measured(run.total_latency_us)),
+    ("workers used", |run| run.workers_used.to_string()),
     ("seconds", |run| format!("{:.3}", run.seconds)),
     ("speedup", |run| format!("{:.2}{}", run.speedup, if run.runs_off_pace > 0 { " (off pace)" } else { "" })),
     ("95% interval", |run| interval(run.speedup_low, run.speedup_high)),
@@ -142,6 +148,22 @@ pub(super) const BASELINES: [Column<Sequential>; 5] = [
     ("CPU, s", |baseline| optional(baseline.cpu_seconds, 3)),
     ("largest table", |baseline| mebibytes(baseline.table_bytes)),
 ];
+
+pub(super) const WORKERS: [Column<Worker>; 9] = [
+    ("worker", |worker| worker.id.clone()),
+    ("threads", |worker| worker.threads.to_string()),
+    ("table", |worker| mebibytes(worker.table_bytes)),
+    ("round trip", |worker| measured(worker.round_trip_us)),
+    ("host", |worker| worker.host.to_string()),
+    ("cores", |worker| worker.cores.to_string()),
+    ("processor", |worker| worker.cpu.clone()),
+    ("kernel", |worker| worker.kernel.clone()),
+    ("commit", |worker| if worker.commit.is_empty() { UNKNOWN.into() } else { worker.commit.clone() }),
+];
+
+fn measured(micros: Option<f64>) -> String {
+    micros.map_or(UNKNOWN.into(), |micros| latency_name(micros.round() as u64))
+}
 
 fn optional(figure: Option<f64>, decimals: usize) -> String {
     figure.map_or(UNKNOWN.into(), |figure| format!("{figure:.decimals$}"))

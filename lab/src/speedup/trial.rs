@@ -74,6 +74,11 @@ pub(super) struct Measurement {
     /// Each worker's.
     #[serde(default)]
     pub(super) threads: Vec<u32>,
+    /// Those that searched any node.
+    #[serde(default)]
+    pub(super) workers_used: usize,
+    /// The workers' mean, without the injected latency.
+    pub(super) round_trip_us: Option<f64>,
     pub(super) achieved_latency_us: Option<f64>,
     pub(super) lost_pace: bool,
     /// Each worker's busy stretches, for the first position only.

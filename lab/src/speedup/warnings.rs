@@ -1,5 +1,6 @@
 //! What a reader of a sweep's figures should know.
 
+use super::hosts::{Hosts, uncrowded};
 use super::{Mode, Results, Run, Sweep, depth_name, latency_name};
 use plygrid_jobs::Load;
 
@@ -19,9 +20,6 @@ impl Sweep {
         Vec::from_iter(match self.mode {
             Mode::Real if most > cores => Some(format!(
                 "{most} {what} outnumber this machine's {cores} cores, so their speedup is understated; try --mode paced or sim"
-            )),
-            Mode::Cluster(..) if most > cores => Some(format!(
-                "if the cluster runs on this machine, {most} {what} outnumber its {cores} cores, and their speedup is understated"
             )),
             Mode::Sim | Mode::Paced => self.foreign_costs(),
             _ => None,
@@ -46,8 +44,23 @@ fn worst(runs: &[Run], figure: impl Fn(&Run) -> f64, tolerated: f64) -> Option<&
 
 impl Results {
     /// What the runs themselves put in doubt.
-    pub(super) fn doubts(&self, sweep: &Sweep) -> Vec<String> {
+    pub(super) fn doubts(&self, hosts: &Hosts) -> Vec<String> {
         let mut doubts = Vec::new();
+        let (fitting, workers) = (uncrowded(&hosts.workers), hosts.workers.len());
+        if fitting < workers {
+            doubts.push(format!(
+                "only {fitting} of the {workers} workers have cores of their own, so the speedup of more is understated"
+            ));
+        }
+        let unused = |run: &Run| 1.0 - run.workers_used as f64 / run.workers as f64;
+        doubts.extend(worst(&self.runs, unused, 0.0).map(|run| {
+            let Run { workers, workers_used, .. } = run;
+            let (depth, latency) = (depth_name(run.depth), latency_name(run.latency_us));
+            format!(
+                "jobs were too short for their cluster: at {depth} and {latency}, {workers_used} of {workers} workers searched; \
+                 longer searches use more"
+            )
+        }));
         for baseline in &self.baselines {
             let depth = depth_name(baseline.depth);
             if baseline.table_load > TOLERATED_LOAD {
@@ -83,28 +96,23 @@ impl Results {
                 "pacing could not be kept in {off_pace} runs, whose speedup is understated; is the machine busy?"
             ));
         }
-        if !self.complete {
-            let (done, all) = (self.positions.len(), sweep.positions.len());
-            doubts
-                .push(format!("interrupted: these figures cover {done} of {all} positions; the same command resumes"));
-        }
         doubts
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::speedup::Sweep;
+    use super::*;
 
     #[test]
     fn starved_late_and_superlinear_runs_are_each_named() {
-        let sweep = Sweep { workers: vec![2], ..Sweep::simulated(vec!["draughts:start".into()], 6) };
+        let sweep = Sweep { workers: vec![2], ..Sweep::simulated(vec!["draughts:start".into()], 11) };
         let mut results = sweep.run(tempfile::tempdir().unwrap().path(), false, &Default::default(), |_| ()).unwrap();
         assert_eq!(results.warnings, [""; 0]);
         results.baselines[0].cpu_seconds = Some(results.baseline.seconds / 2.0);
         let run = &mut results.runs[0];
         (run.efficiency, run.starved_share, run.achieved_latency_us) = (1.1, 0.55, Some(2500.0));
-        let doubts = results.doubts(&sweep).join("\n");
+        let doubts = results.doubts(&Hosts::of(&sweep).unwrap()).join("\n");
         for words in
             ["no CPU for 50% of its", "than its 2 cores", "no CPU for 55% of their", "100 µs was achieved as 2.5 ms"]
         {

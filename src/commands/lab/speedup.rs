@@ -4,29 +4,32 @@ mod presets;
 mod text;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
 use plygrid_jobs::Load;
 use plygrid_lab::positions;
 use plygrid_lab::sim::{Layout, Profile};
-use plygrid_lab::speedup::{Mode, Sweep};
+use plygrid_lab::speedup::{Mode, Sweep, SweepProgress};
 use plygrid_proto::{JobSpec, StoreMode, Traffic};
-use plygrid_run::Files;
+use plygrid_run::{Files, Observer};
 use serde_json::json;
 
-use super::{PositionSet, progress_bar};
+use super::PositionSet;
 use crate::access::AccessOptions;
 use crate::failure::{Failure, expected};
 use crate::options;
 use crate::output::{Output, note};
-use crate::process::interruptibly;
+use crate::process::{COMMIT, interruptibly};
+use crate::progress::Progress;
 use presets::Preset;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum ModeName {
     /// Worker processes and the wall clock
     Real,
+    /// The workers of a running cluster, and the wall clock: --cluster, PLYGRID_CLUSTER or this machine's
+    Cluster,
     /// Worker processes, each held to a fraction of a core, so that many fit
     Paced,
     /// The same code under a virtual clock, the same from run to run
@@ -37,9 +40,9 @@ enum ModeName {
 #[command(mut_args = presets::set_defaults)]
 pub(crate) struct Options {
     /// Run a sweep of the manual's, on positions that ship with plygrid; other options change it
-    #[arg(long, value_enum, conflicts_with_all = ["positions", "random", "seed", "from"])]
+    #[arg(long, value_enum, conflicts_with_all = ["positions", "random", "from"])]
     preset: Option<Preset>,
-    /// How times are obtained [default: sim, or real with --cluster]
+    /// How times are obtained [default: sim, or cluster with --cluster]
     #[arg(long, value_enum, ignore_case = true)]
     mode: Option<ModeName>,
     /// Use the first workers of a running cluster; its store is salted, never wiped
@@ -70,8 +73,8 @@ pub(crate) struct Options {
 #[derive(Args)]
 #[command(next_help_heading = "The sweep (lists take commas)")]
 struct Axes {
-    /// Numbers of workers
-    #[arg(long, value_name = "N", value_delimiter = ',', default_value = "2,4,8,16", value_parser = |text: &str| text.trim().parse::<usize>())]
+    /// Numbers of workers [default: 2,4,8,16, but by the wall clock no more than have cores of their own]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<usize>())]
     workers: Vec<usize>,
     /// Cores for each worker, which share its table and its link [default: 1, or what a cluster's workers have]
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<usize>())]
@@ -160,14 +163,17 @@ fn command() -> String {
 impl Options {
     fn mode(&self) -> Result<Mode, Failure> {
         let bad = |cause: &str| Err(Failure::BadInput(cause.into()));
+        let on_cluster = |url: &str| Ok(Mode::Cluster(url.into(), self.access.credentials()?));
         match (self.mode, &self.cluster, &self.profile) {
             (None | Some(ModeName::Sim), None, _) => Ok(Mode::Sim),
             (Some(ModeName::Paced), None, _) => Ok(Mode::Paced),
             (.., Some(_)) => bad("--profile is for --mode sim or paced"),
-            (None | Some(ModeName::Real), Some(url), None) => {
-                Ok(Mode::Cluster(url.clone(), self.access.credentials()?))
+            (None | Some(ModeName::Real), Some(url), None) => on_cluster(url),
+            (Some(ModeName::Cluster), url, None) => {
+                let from_environment = std::env::var("PLYGRID_CLUSTER").ok().filter(|url| !url.is_empty());
+                on_cluster(url.as_deref().or(from_environment.as_deref()).unwrap_or(options::LOCAL_CLUSTER))
             }
-            (_, Some(_), None) => bad("--cluster is for --mode real"),
+            (_, Some(_), None) => bad("--cluster is for --mode real or cluster"),
             (Some(ModeName::Real), None, None) => Ok(Mode::Real),
         }
     }
@@ -179,7 +185,7 @@ impl Options {
         let positions = if self.preset.is_some() { positions::shipped() } else { self.positions.load(files)? };
         let first = files.with_rules(JobSpec { position: positions[0].clone(), ..JobSpec::default() })?;
         let has_depths = first.load()?.has_depths();
-        Ok(Sweep {
+        let mut sweep = Sweep {
             mode,
             profile,
             template: JobSpec {
@@ -210,9 +216,25 @@ impl Options {
             seed: (self.preset.is_none() && self.positions.positions.is_none()).then_some(self.positions.seed),
             trace: self.trace,
             command: command(),
+            order_seed: self.positions.seed,
+            commit: COMMIT,
             ..Sweep::simulated(positions, 0)
-        })
+        };
+        if sweep.workers.is_empty() {
+            sweep.workers = sweep.usual_workers()?;
+        }
+        Ok(sweep)
     }
+}
+
+/// How far it has come, in words.
+fn standing(SweepProgress { reused, made, total }: SweepProgress, elapsed: Duration) -> String {
+    let done = format!("{} of {total} runs", reused + made);
+    if made == 0 {
+        return done;
+    }
+    let seconds_left = elapsed.as_secs_f64() * (total - reused - made) as f64 / made as f64;
+    format!("{done}, about {} left", indicatif::HumanDuration(Duration::from_secs_f64(seconds_left)))
 }
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
@@ -226,17 +248,19 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
                 "the whole sweep takes about {minutes} min here; after an interrupt, the same command resumes"
             ));
         }
-        let bar = progress_bar(1, "runs");
+        let progress = Progress::of(1);
+        let started = Instant::now();
         sweep.run(&folder, resumes, interrupt, |state| {
             if state.made == 0 {
-                foreseen.iter().for_each(|warning| note(&format!("warning: {warning}")));
+                foreseen.iter().for_each(|warning| progress.note(&format!("warning: {warning}")));
                 if state.reused > 0 {
                     let (reused, total) = (state.reused, state.total);
-                    note(&format!("resuming: {reused} of {total} runs are already made (--fresh makes them again)"));
+                    progress.note(&format!(
+                        "resuming: {reused} of {total} runs are already made (--fresh makes them again)"
+                    ));
                 }
-                bar.set_length((state.total - state.reused) as u64);
             }
-            bar.set_position(state.made as u64);
+            progress.say(|| standing(state, started.elapsed()));
         })
     })??;
 

@@ -51,9 +51,9 @@ impl Laboratory {
         let start = JobSpec { position: from, ..Sweep::simulated(Vec::new(), 0).template };
         let has_depths = start.load().map_err(|cause| Refusal::of_field("from", cause))?.has_depths();
         let positions = positions::random(count, seed, &start).map_err(|error| Refusal::of_field("from", error))?;
-        Ok(Sweep {
+        let mut sweep = Sweep {
             depths: if has_depths { List::map_or(request.depth, &[11], |depth| depth.0 as u32) } else { vec![0] },
-            workers: List::map_or(request.workers, &[2, 4, 8, 16], |workers| workers.0 as usize),
+            workers: List::map_or(request.workers, &[], |workers| workers.0 as usize),
             latencies_us: List::map_or(request.latency, &[0, 100, 1000], |latency| latency.0),
             stores: vec![request.store.unwrap_or_default().0],
             table_bytes: matches!(mode, Mode::Real | Mode::Paced).then_some(TABLE_BYTES),
@@ -64,8 +64,14 @@ impl Laboratory {
             schedulers: List::map_or(request.scheduler, &["adaptive"], |scheduler| scheduler.0),
             most_baseline_bytes: MOST_BASELINE_BYTES,
             seed: Some(seed),
+            order_seed: seed,
+            commit: self.commit,
             command,
             ..Sweep::simulated(positions, 0)
-        })
+        };
+        if sweep.workers.is_empty() {
+            sweep.workers = sweep.usual_workers().map_err(|error| Refusal::of_field("mode", error))?;
+        }
+        Ok(sweep)
     }
 }

@@ -4,6 +4,8 @@ use clap::{Arg, ValueEnum};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Preset {
+    /// Speedup against latency, short enough to run by the wall clock
+    Latency,
     /// The README's figures
     Headline,
     /// The paper's own experiment: a static split, and a blocking store with the latency on it alone
@@ -14,6 +16,9 @@ pub(super) enum Preset {
 
 /// A preset, an option, and its value there.
 const DEFAULTS: &[(&str, &str, &str)] = &[
+    ("latency", "depth", "16"),
+    ("latency", "latency", "0us,100us,1ms,10ms"),
+    ("latency", "skip_one_worker", "true"),
     ("headline", "depth", "18"),
     ("headline", "workers", "4,16,64"),
     ("headline", "latency", "100us,1ms"),

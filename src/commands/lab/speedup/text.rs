@@ -1,12 +1,18 @@
 //! A sweep's results for a terminal.
 
 use bytesize::ByteSize;
-use plygrid_lab::speedup::{Curve, Results, Run, bandwidth_name, depth_name};
+use plygrid_lab::speedup::{Curve, Results, Run, bandwidth_name, depth_name, latency_name};
 
 use crate::output::short_count;
 
 fn size(run: &Run) -> String {
     if run.threads == 1 { format!("p={}", run.workers) } else { format!("p={}x{}", run.workers, run.threads) }
+}
+
+/// With the workers used, if some were not.
+fn cell(run: &Run) -> String {
+    let used = if run.workers_used < run.workers { format!(" [{}]", run.workers_used) } else { String::new() };
+    format!("{:>8.2}{used:<5}", run.speedup)
 }
 
 fn exponents(fit: &Curve) -> String {
@@ -18,6 +24,12 @@ fn exponents(fit: &Curve) -> String {
 pub(super) fn of(results: &Results) -> String {
     let (mode, positions) = (results.mode, results.positions.len());
     let mut text = format!("Mode {mode}, {positions} positions. Speedup is against the sequential search.\n");
+    if let Some(own) = results.own_latency_us() {
+        text += &format!("Latencies are added to the network's own {}.\n", latency_name(own));
+    }
+    if results.runs.iter().any(|run| run.workers_used < run.workers) {
+        text += "In brackets are the workers used, where jobs were too short for all of them.\n";
+    }
     for baseline in &results.baselines {
         let (depth, nodes, table) =
             (depth_name(baseline.depth), short_count(baseline.nodes as f64), ByteSize(baseline.table_bytes));
@@ -29,11 +41,11 @@ pub(super) fn of(results: &Results) -> String {
         let lines = runs.chunk_by(|one, next| (one.threads, one.workers) < (next.threads, next.workers));
         for (number, line) in lines.enumerate() {
             if number == 0 {
-                let heads = String::from_iter(line.iter().map(|run| format!("{:>8}", size(run))));
+                let heads = String::from_iter(line.iter().map(|run| format!("{:>8}     ", size(run))));
                 text += &format!("{:>30}{heads}      q (95% interval)   q vs p=1  slope\n", "latency");
             }
             let Run { scheduler, store, latency_us, bandwidth, .. } = line[0];
-            let speedups = String::from_iter(line.iter().map(|run| format!("{:>8.2}", run.speedup)));
+            let speedups = String::from_iter(line.iter().map(|run| cell(run)));
             let fit = results.fits.iter().find(|fit| fit.covers(line[0])).map(exponents).unwrap_or_default();
             let links = bandwidth.map(|bits| format!("  at {}", bandwidth_name(bits))).unwrap_or_default();
             text += &format!("{scheduler:<9}{store:<12}{latency_us:>7}us{speedups}{fit}{links}\n");
