@@ -9,12 +9,14 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from datetime import timedelta
+from itertools import count
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, Self
 
 from . import _games, _lab
-from ._command import BadInput, Error, Option, failure, run, start, stop
+from ._command import BadInput, Error, Option, _spell, failure, run, start, stop
 from ._result import Result
 
 _SECONDS_TO_START = 60
@@ -60,6 +62,39 @@ class Job:
         yield state
 
 
+class _Processes:
+    """The coordinator and the workers that a cluster has started, with their logs in a folder."""
+
+    def __init__(self, owned: ExitStack) -> None:
+        self.folder = Path(mkdtemp(prefix="plygrid-"))
+        owned.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        self._owned = owned
+        self._numbers = count(1)
+        self.running: dict[str, subprocess.Popen[str]] = {}
+        self.worker_options: dict[str, Option] = {}
+
+    def launch(self, name: str, command: str, options: dict[str, Option]) -> "subprocess.Popen[str]":
+        with open(self.folder / name, "w", encoding="utf-8") as log:
+            self.running[name] = start(command, options, log=log)
+        self._owned.callback(stop, self.running[name])
+        return self.running[name]
+
+    def fault(self, name: str) -> Error:
+        return failure(self.running[name].wait(), (self.folder / name).read_text(encoding="utf-8"))
+
+    def scale(self, wanted: int) -> tuple[set[str], set[str]]:
+        """Starts or stops workers. Returns the names of those that run, and of those that no longer do."""
+        started = [name for name in self.running if name != "coordinator"]
+        kept = [name for name in started if self.running[name].poll() is None][:wanted]
+        gone = set(started) - set(kept)
+        for name in gone:
+            stop(self.running.pop(name))
+        while len(kept) < wanted:
+            kept.append(f"worker-{next(self._numbers)}")
+            self.launch(kept[-1], "worker", {**self.worker_options, "name": kept[-1]})
+        return set(kept), gone
+
+
 def _release(owned: ExitStack, owner: int) -> None:
     """A forked child has a copy of each cluster, but the processes and the folder stay its parent's."""
     if os.getpid() == owner:
@@ -88,8 +123,9 @@ class Cluster:
         self._access: dict[str, Option] = {"cluster": url, "token_file": token_file, "tls_ca": tls_ca}
         #: Where the coordinator serves gRPC, and for a new cluster its dashboard.
         self.url, self.dashboard = url, None
+        self._processes: _Processes | None = None
         if url and latency is not None:
-            raise BadInput("give a running cluster's latency with each job")
+            raise BadInput("to change a running cluster's latency, set its `latency` attribute")
         try:
             if url:
                 self.status()
@@ -100,40 +136,48 @@ class Cluster:
             raise
 
     def _start(self, workers: int, each: dict[str, Option], coordinator: dict[str, Option]) -> None:
-        folder = Path(mkdtemp(prefix="plygrid-"))
-        self._owned.callback(shutil.rmtree, folder, ignore_errors=True)
-        processes: dict[str, subprocess.Popen[str]] = {}
-
-        def launch(name: str, command: str, options: dict[str, Option]) -> None:
-            with open(folder / name, "w", encoding="utf-8") as log:
-                processes[name] = start(command, options, log=log)
-            self._owned.callback(stop, processes[name])
-
-        def fault(name: str) -> Error:
-            return failure(processes[name].wait(), (folder / name).read_text(encoding="utf-8"))
-
+        self._processes = processes = _Processes(self._owned)
+        folder = processes.folder
         if self._access["token_file"] or os.environ.keys() & {"PLYGRID_TOKEN", "PLYGRID_TOKEN_FILE"}:
             worker_token = folder / "worker-token"
             worker_token.write_text(secrets.token_hex(24), encoding="utf-8")
             coordinator |= {"token_file": self._access["token_file"], "worker_token_file": worker_token}
             each |= {"token_file": worker_token}
         port = "127.0.0.1:0"
-        launch("coordinator", "coordinator", {**coordinator, "listen": port, "http": port, "data": folder / "data"})
-        output = processes["coordinator"].stdout
+        coordinator |= {"listen": port, "http": port, "data": folder / "data"}
+        output = processes.launch("coordinator", "coordinator", coordinator).stdout
         if not (output and (line := output.readline())):
-            raise fault("coordinator")
+            raise processes.fault("coordinator")
         addresses = json.loads(line)
         self._access["cluster"] = self.url = addresses["url"]
         self.dashboard = addresses["http"]
-        for name in (f"worker-{number}" for number in range(1, workers + 1)):
-            launch(name, "worker", {**each, "coordinator": self.url, "name": name})
+        processes.worker_options = {**each, "coordinator": self.url}
+        self.scale(workers)
+
+    def scale(self, workers: int) -> None:
+        """Starts or stops workers until it has this many of its own, also during a job. The newest stop first."""
+        access = self._with_access({})
+        if not (processes := self._processes):
+            raise BadInput("only a cluster that Python started can be scaled; scale this one with its own engine")
+        if workers < 0:
+            raise BadInput(f"a cluster cannot have {workers} workers")
+        kept, gone = processes.scale(workers)
         deadline = time.monotonic() + _SECONDS_TO_START
-        while len(self.status()["workers"]) < workers:
-            if ended := [name for name, process in processes.items() if process.poll() is not None]:
-                raise fault(ended[0])
+        while {worker["id"] for worker in run("status", access)["workers"]} & (kept | gone) != kept:
+            if ended := [name for name, process in processes.running.items() if process.poll() is not None]:
+                raise processes.fault(ended[0])
             if time.monotonic() > deadline:
-                raise Error(f"the workers did not all join within {_SECONDS_TO_START} s")
+                raise Error(f"the workers did not all join or leave within {_SECONDS_TO_START} s")
             time.sleep(0.02)
+
+    @property
+    def latency(self) -> timedelta:
+        """The delay added to each hop. Setting it, to text such as "1ms" or to a `timedelta`, reaches running jobs."""
+        return timedelta(microseconds=self.status()["latency_us"])
+
+    @latency.setter
+    def latency(self, delay: str | timedelta) -> None:
+        run("latency", self._with_access({}), _spell(delay))
 
     def __enter__(self) -> Self:
         return self

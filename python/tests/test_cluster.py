@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from datetime import timedelta
 
 import psutil
 import pytest
@@ -40,6 +41,30 @@ def test_a_running_cluster_outlives_a_connection_to_it(cluster):
     with plygrid.Cluster(cluster.url) as connected:
         assert connected.value("nim:1,2").value == "*3"
     assert len(cluster.status()["workers"]) == 2
+
+
+def test_a_cluster_is_scaled_and_delayed_during_a_job():
+    with plygrid.Cluster(workers=1, latency="100us") as started:
+        job = started.submit("draughts:start")
+        started.scale(3)
+        assert started.latency == timedelta(microseconds=100)
+        started.latency = "2ms"
+        started.scale(2)
+        status = started.status()
+        assert sorted(worker["id"] for worker in status["workers"]) == ["worker-1", "worker-2"]
+        assert status["latency_us"] == 2000
+        assert any((state.latency or {}).get("requested_us") == 2000 for state in job.watch(0.05))
+        job.cancel()
+        with pytest.raises(plygrid.BadInput, match="with its unit"):
+            started.latency = "soon"
+        with pytest.raises(plygrid.BadInput, match="its own engine"):
+            plygrid.Cluster(started.url).scale(1)
+
+
+def test_a_sweep_has_its_trials(cluster):
+    sweep = cluster.speedup(workers=2, latency="0us", depth=8, random=2, skip_one_worker=True)
+    assert sorted(trial["workers"] for trial in sweep.trials) == [0, 0, 2, 2]
+    assert sum(trial["nodes"] for trial in sweep.trials if trial["workers"]) == sweep.runs[0]["nodes"]
 
 
 def test_no_process_outlives_its_context():
