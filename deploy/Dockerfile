@@ -20,7 +20,8 @@ COPY deploy/prebuilt/ /bin/
 FROM rust:1.95-bookworm AS compile
 WORKDIR /source
 COPY . .
-RUN deploy/build-static
+# Git names the commit only if this folder is there.
+RUN if [ -d .git ]; then mkdir -p .git/objects; fi && deploy/build-static
 
 FROM runtime AS image
 COPY --from=compile /source/deploy/prebuilt/plygrid /bin/plygrid

@@ -1,6 +1,7 @@
-# In this folder:  docker compose up --build --scale worker=4
+# In this folder:  docker compose up --build --detach --scale worker=2
+# Then ./lab measures speedup against latency.
 #
-# PLYGRID_LATENCY   delay on each hop, for jobs that name none (default 0us)
+# PLYGRID_LATENCY   delay on each hop, for jobs that name none (default: as it was last set, or 0us)
 # PLYGRID_TABLE     each process's table (default 256MiB)
 # PLYGRID_PORT, PLYGRID_HTTP_PORT   the host's loopback ports (default 7420 and 7421)
 #
@@ -19,12 +20,12 @@ x-plygrid: &plygrid
 services:
   coordinator:
     <<: *plygrid
-    command: [coordinator, --listen=0.0.0.0:7420, --http=0.0.0.0:7421, --create-tokens]
+    # As a variable, the latency would also reach commands that are run in this container, and override later changes.
+    command: [coordinator, --listen=0.0.0.0:7420, --http=0.0.0.0:7421, --create-tokens, "--latency=${PLYGRID_LATENCY:-}"]
     environment:
       PLYGRID_TOKEN_FILE: /data/client-token
       PLYGRID_WORKER_TOKEN_FILE: /tokens/worker-token
       PLYGRID_CLUSTER: http://127.0.0.1:7420
-      PLYGRID_LATENCY: ${PLYGRID_LATENCY:-0us}
       PLYGRID_TABLE: ${PLYGRID_TABLE:-256MiB}
     ports:
       - 127.0.0.1:${PLYGRID_PORT:-7420}:7420

@@ -1,18 +1,32 @@
-# Three workers under Compose: a solve, a small sweep, and a solve through which a link and then containers fail. Then two, with TLS.
+# Three workers under Compose: a solve, a small sweep, a solve through which it is scaled, and one through which a link and
+# then containers fail. Then two, with TLS.
 
 export COMPOSE_PROJECT_NAME=plygrid-smoke-$$ PLYGRID_BUILD_TARGET=prebuilt PLYGRID_TABLE=64MiB
 export PLYGRID_PORT=${PLYGRID_PORT:-17420} PLYGRID_HTTP_PORT=${PLYGRID_HTTP_PORT:-17421}
 compose() { if docker compose version > /dev/null 2>&1; then docker compose "$@"; else docker-compose "$@"; fi; }
 tear_down() { compose down --volumes --rmi local --timeout 5; }
 
-PLYGRID_LATENCY=100us compose up --build --detach --scale worker=3
+PLYGRID_LATENCY=100us compose up --build --detach --scale worker=2
 cluster=(--cluster "http://127.0.0.1:$PLYGRID_PORT")
 docker cp "$(compose ps -q coordinator):/data/client-token" "$scratch/token"
 [[ $("$plygrid" status "${cluster[@]}" 2>&1) == *"token is missing"* ]] || fail "the cluster is open without a token"
 cluster+=(--token-file "$scratch/token")
 
 has_workers() { "$plygrid" status "${cluster[@]}" --json | jq -e ".workers | length == $1"; }
+eventually has_workers 2
+
+# Without the variable, Compose also recreates the coordinator.
+job=$("$plygrid" solve "${search[@]}" "${cluster[@]}" --detach)
+compose up --detach --scale worker=3
 eventually has_workers 3
+"$plygrid" status "${cluster[@]}" --json | jq -e '.latency_us == 100' > /dev/null || fail "scaling lost the latency"
+is_shared() {
+  "$plygrid" job show "$job" "${cluster[@]}" --json |
+    jq -e '.state == "running" and .latency.requested_us == 100 and ([.workers[] | select(.nodes > 0)] | length >= 3)'
+}
+eventually is_shared
+"$plygrid" job cancel "$job" "${cluster[@]}" > /dev/null
+
 page=http://127.0.0.1:$PLYGRID_HTTP_PORT
 [[ $(curl -fsS "$page/") == *"<title>"* ]] || fail "the dashboard is not served"
 curl -fsS -H "Authorization: Bearer $(cat "$scratch/token")" "$page/api/v1/cluster" |
@@ -28,15 +42,21 @@ compose run --rm --no-deps -T --volume "$scratch/nsswitch.conf:/etc/nsswitch.con
 is_healthy() { [[ $(docker inspect --format '{{.State.Health.Status}}' "$1") == healthy ]]; }
 eventually is_healthy "${workers[0]}"
 
-compose exec -T coordinator plygrid solve "${search[@]}" --depth 16 --json > "$scratch/result"
+compose exec -T coordinator plygrid solve "${search[@]}" --depth 16 --cold --json > "$scratch/result"
 expect_value_and_links 16 < "$scratch/result"
 jq -e '([.workers[] | select(.nodes > 0)] | length == 3) and .store.remote_hits > 0 and .latency.requested_us == 100' \
   "$scratch/result" > /dev/null || fail "the work or the latency is not as set: $(cat "$scratch/result")"
 
 "$plygrid" lab speedup "${cluster[@]}" --workers 1,2 --latency 0us,1ms --depth 12 --random 3 --out "$scratch/lab" --json |
   jq -e '.mode == "real" and (.runs | length == 4) and (.fits | length == 2)' > /dev/null || fail "the sweep is incomplete"
+# The script writes beside itself.
+mkdir "$scratch/copy" && cp lab "$scratch/copy"
+COMPOSE_FILE=$PWD/compose.yaml "$scratch/copy/lab" speedup --mode cluster --latency 0us,1ms --depth 12 --random 2 --json |
+  jq -e '.machine.cores as $cores | .mode == "real" and all(.runs[]; .workers <= $cores and .round_trip_us > 0)' > /dev/null ||
+  fail "the sweep from inside has too many workers, or no round trip"
+[[ -s $scratch/copy/plygrid-lab/report.html ]] || fail "the report was not copied out"
 
-job=$("$plygrid" solve "${search[@]}" --depth 20 "${cluster[@]}" --detach)
+job=$("$plygrid" solve "${search[@]}" --depth 20 --cold "${cluster[@]}" --detach)
 is_deep() { "$plygrid" job show "$job" "${cluster[@]}" --json | jq -e '.depth >= 14'; }
 eventually is_deep
 has_links() { "$plygrid" status "${cluster[@]}" --json | jq -e "[.links[] | select(.up and .entries > 0)] | length == $1"; }
