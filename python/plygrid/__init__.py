@@ -9,7 +9,7 @@ Every function runs the `plygrid` command, and its keyword arguments are that co
 
 from ._cluster import Cluster, Job
 from ._command import BadInput, Error
-from ._games import graph, solve, solve_batch, value, value_batch
+from ._games import analyze, check, compare, graph, moves, replay, solve, solve_batch, table, value, value_batch, verify
 from ._lab import Sweep, speedup
 from ._result import Result
 
@@ -20,10 +20,17 @@ __all__ = [
     "Job",
     "Result",
     "Sweep",
+    "analyze",
+    "check",
+    "compare",
     "graph",
+    "moves",
+    "replay",
     "solve",
     "solve_batch",
     "speedup",
+    "table",
     "value",
     "value_batch",
+    "verify",
 ]

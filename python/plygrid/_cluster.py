@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import timedelta
 from itertools import count
@@ -16,7 +16,7 @@ from tempfile import mkdtemp
 from typing import Any, Self
 
 from . import _games, _lab
-from ._command import BadInput, Error, Option, _spell, failure, run, start, stop
+from ._command import BadInput, Error, Operand, Option, _spell, failure, run, start, stop
 from ._result import Result
 
 _SECONDS_TO_START = 60
@@ -179,6 +179,14 @@ class Cluster:
     def latency(self, delay: str | timedelta) -> None:
         run("latency", self._with_access({}), _spell(delay))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy in another process uses the same cluster, and owns none of it."""
+        return {"url": self.url, "dashboard": self.dashboard, "_access": self._with_access({}), "_processes": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._close = weakref.finalize(self, _release, ExitStack(), os.getpid())
+
     def __enter__(self) -> Self:
         return self
 
@@ -210,13 +218,29 @@ class Cluster:
         """`plygrid.value` on this cluster."""
         return _games.value(position, **self._with_access(options))
 
-    def solve_batch(self, positions: Iterable[str], /, **options: Option) -> list[Result]:
+    def solve_batch(self, positions: _games.Positions, /, **options: Option) -> list[Result]:
         """`plygrid.solve_batch` on this cluster."""
         return _games.solve_batch(positions, **self._with_access(options))
 
-    def value_batch(self, positions: Iterable[str], /, **options: Option) -> list[Result]:
+    def value_batch(self, positions: _games.Positions, /, **options: Option) -> list[Result]:
         """`plygrid.value_batch` on this cluster."""
         return _games.value_batch(positions, **self._with_access(options))
+
+    def compare(self, first: str, second: str, /, **options: Option) -> Result:
+        """`plygrid.compare` on this cluster."""
+        return _games.compare(first, second, **self._with_access(options))
+
+    def table(self, game: str, /, **options: Option) -> Result:
+        """`plygrid.table` on this cluster."""
+        return _games.table(game, **self._with_access(options))
+
+    def check(self, problems: Operand, /, **options: Option) -> Result:
+        """`plygrid.check` on this cluster."""
+        return _games.check(problems, **self._with_access(options))
+
+    def analyze(self, file: Operand, /, **options: Option) -> Result:
+        """`plygrid.analyze` on this cluster."""
+        return _games.analyze(file, **self._with_access(options))
 
     def speedup(self, **options: Option) -> _lab.Sweep:
         """`plygrid.speedup` on this cluster's workers, by the wall clock."""

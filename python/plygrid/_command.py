@@ -10,9 +10,11 @@ from datetime import timedelta
 from functools import cache
 from importlib.metadata import PackageNotFoundError, files
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, SupportsFloat
 
-Scalar = str | int | float | timedelta | Path
+#: A position, or the name of a file.
+Operand = str | os.PathLike[str]
+Scalar = Operand | SupportsFloat | timedelta
 #: A flag's value. `True` gives a bare flag, `False` and `None` leave it out, and several values are joined by commas.
 Option = Scalar | Iterable[Scalar] | None
 
@@ -61,26 +63,51 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_renew_lifeline)
 
 
+def _plain(value: Option) -> Option:
+    """A scalar of numpy's as one of Python's own."""
+    scalar: Any = value
+    if getattr(scalar, "shape", None) != ():
+        return value
+    plain: Scalar = (scalar.astype("timedelta64[us]") if scalar.dtype.kind == "m" else scalar).item()
+    return plain
+
+
 def _spell(value: Option) -> str:
+    value = _plain(value)
     if isinstance(value, timedelta):
         return f"{value // timedelta(microseconds=1)}us"
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, Iterable) and not isinstance(value, str):
         return ",".join(map(_spell, value))
-    return str(value)
+    # A row of a data frame turns its whole numbers into floats.
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _flags(name: str, value: Option) -> list[str]:
+    flag = "--" + name.strip("_").replace("_", "-")
+    value = _plain(value)
+    if value is None or isinstance(value, bool):
+        return [flag] if value else []
+    # A file's name may hold a comma.
+    if name == "out" and isinstance(value, Iterable) and not isinstance(value, str):
+        return [f"{flag}={_spell(one)}" for one in value]
+    return [f"{flag}={_spell(value)}"]
 
 
 def start(
-    command: str, options: Mapping[str, Option], operands: Sequence[str] = (), log: int | IO[str] = subprocess.PIPE
+    command: str,
+    options: Mapping[str, Option],
+    operands: Sequence[Operand] = (),
+    log: int | IO[str] = subprocess.PIPE,
 ) -> "subprocess.Popen[str]":
     """Starts the command in a session of its own, so that Ctrl-C reaches only Python."""
     binary = os.environ.get("PLYGRID_BINARY") or _installed_binary()
     words = [binary, "--json", "--end-with-stdin", *command.split()]
     for name, value in options.items():
-        if value is not None and value is not False:
-            flag = "--" + name.strip("_").replace("_", "-")
-            words.append(flag if value is True else f"{flag}={_spell(value)}")
+        words += _flags(name, value)
     return subprocess.Popen(
-        [*words, "--", *operands],
+        [*words, "--", *map(_spell, operands)],
         stdin=_lifeline[0],
         stdout=subprocess.PIPE,
         stderr=log,
@@ -108,7 +135,7 @@ def failure(status: int, said: str, output: dict[str, Any] | None = None) -> Err
     return kind(message or f"plygrid ended with status {status}", output)
 
 
-def run(command: str, options: Mapping[str, Option], *operands: str) -> dict[str, Any]:
+def run(command: str, options: Mapping[str, Option], *operands: Operand) -> dict[str, Any]:
     """The JSON object that the command prints."""
     process = start(command, options, operands)
     try:

@@ -1,6 +1,6 @@
 """What a command found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,38 +11,32 @@ from ._command import Error, run
 _HEADLINES = ("state", "value", "outcome", "temperature", "mean", "result", "score", "depth", "best_move", "seconds")
 
 
-class Result(Mapping[str, Any]):
-    """The fields of a command's JSON, as attributes and as a mapping."""
+class Result(dict[str, Any]):
+    """The fields of a command's JSON, as attributes and as a dict."""
 
     def __init__(self, fields: Mapping[str, Any], position: str | None = None) -> None:
-        self._fields = dict(fields)
+        super().__init__(fields)
         self._position = fields.get("full_position") or position
 
     def __getattr__(self, name: str) -> Any:
-        # Unpickling asks before there are any fields.
-        if name not in vars(self).get("_fields", ()):
+        if name not in self:
             raise AttributeError(f"the result has no field {name!r}")
-        return self._fields[name]
-
-    def __getitem__(self, name: str) -> Any:
-        return self._fields[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fields)
-
-    def __len__(self) -> int:
-        return len(self._fields)
+        return self[name]
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._fields]
+        return [*super().__dir__(), *self]
 
     def _headlines(self) -> list[tuple[str, Any]]:
         return [(name, self[name]) for name in _HEADLINES if self.get(name) is not None]
 
     def __repr__(self) -> str:
+        if not self._headlines():
+            return f"Result({super().__repr__()})"
         return f"Result({', '.join(f'{name}={found!r}' for name, found in self._headlines())}, ...)"
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
+        if not self._headlines():
+            return None
         rows = (f"<tr><th>{name}</th><td>{escape(str(found))}</td></tr>" for name, found in self._headlines())
         return f"{self._picture()}<table>{''.join(rows)}</table>"
 

@@ -1,7 +1,12 @@
+import json
 import pickle
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
+from multiprocessing import get_context
+from pathlib import Path
 
 import networkx
+import numpy
 import pandas
 import pytest
 
@@ -22,6 +27,45 @@ def test_a_result_has_the_fields_of_the_json():
     assert (found.result, found.plies, found["best_move"]) == ("win", 3, "33-29")
     assert pickle.loads(pickle.dumps(found)) == found and "best_move" in dir(found)
     assert not hasattr(found, "best")
+
+
+def test_a_result_is_plain_data():
+    found = plygrid.solve(WON, depth=3)
+    assert json.loads(json.dumps(found)) == found
+    assert pandas.json_normalize([found])["store.writes"][0] == found.store["writes"]
+
+
+def test_the_scalars_of_a_frame_are_options():
+    frame = pandas.DataFrame({"position": ["nim:1", "nim:1"], "misere": [True, False]})
+    assert [plygrid.solve(frame.position[row], misere=frame.misere[row]).outcome for row in frame.index] == ["P", "N"]
+    time = numpy.timedelta64(50 * 10**9, "ns")
+    assert plygrid.solve("start", depth=numpy.float32(3), workers=numpy.int8(1), time=time).depth == 3
+
+
+def test_the_other_commands_are_functions(tmp_path):
+    cells = plygrid.table("nim:{a},{b}", for_={"a": range(1, 4)}, cols=range(2, 3)).cells
+    assert [cell["entry"] for cell in cells] == ["3", "0", "1"]
+    assert len(plygrid.moves("draughts:start").moves) == 9
+    assert plygrid.compare("nim:1", "nim:2").relation == "confused"
+    assert plygrid.check(WON, solution="33-29", table_pieces=0).problems[0]["solution"] == "proved"
+    plygrid.solve("clobber:2x3", proof=tmp_path / "proof")
+    assert plygrid.verify(tmp_path / "proof").valid
+
+    game = tmp_path / "game.pdn"
+    game.write_text("1. 32-28 19-23 *")
+    assert plygrid.replay(game).games[0]["plies"] == 2
+    reports = [tmp_path / "a,b.json", tmp_path / "a.html"]
+    plygrid.analyze(game, depth=2, out=reports)
+    assert all(map(Path.is_file, reports))
+    game.write_text("nim:1\nnim:0")
+    assert [found.outcome for found in plygrid.solve_batch(game)] == ["N", "P"]
+
+
+def test_a_cluster_can_be_sent_to_a_process_pool(cluster):
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        for sent in (cluster, plygrid.Cluster(cluster.url)):
+            assert [found.outcome for found in pool.map(sent.solve, ["nim:1,2", "nim:2,2"])] == ["N", "P"]
+    assert cluster.table("kayles", for_="n=4").cells[0]["entry"] == "1"
 
 
 def test_a_position_is_never_taken_for_a_flag():
