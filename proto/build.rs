@@ -11,6 +11,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     std::fs::write(PathBuf::from(std::env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
     tonic_prost_build::configure()
         .type_attribute("StoreStatistics", "#[derive(derive_more::AddAssign)]")
+        .type_attribute("Evaluation", "#[derive(serde::Serialize, serde::Deserialize)]")
+        .field_attribute("Evaluation.solution", "#[serde(skip)]")
         .btree_map(".")
         .compile_fds(descriptors)?;
     Ok(())

@@ -1,15 +1,13 @@
 //! Printing jobs.
 
-mod lines;
 mod rows;
 
 use plygrid_proto::{AchievedLatency, Cause, Job, JobState, Statistics};
 use plygrid_run::describe::result_rows;
-pub(crate) use plygrid_run::describe::{full_position, job_json, outcome_meaning, result_name, state_name, verdict};
+pub(crate) use plygrid_run::describe::{full_position, job_json, outcome_meaning, state_name, verdict};
 
 use crate::failure::{Failure, job_failure};
 use crate::output::{Output, printable, short_count};
-pub(crate) use lines::print_lines;
 pub(crate) use rows::{print_reports, print_rows};
 
 /// Workers beyond this many are left to the JSON.
@@ -53,10 +51,7 @@ pub(crate) fn print_job(job: &Job, output: Output) -> Result<(), Failure> {
     if !job.warning.is_empty() {
         crate::output::note(&format!("warning: {}", job.warning));
     }
-    output.print(&job_json(job), &job_text(job)).and(job_status(job))
-}
-
-fn job_status(job: &Job) -> Result<(), Failure> {
+    output.print(&job_json(job), &job_text(job))?;
     let failure = || job_failure(format!("job {} failed: {}", job.id, job.error), job.cause() == Cause::BadRules);
     if job.state() == JobState::Failed { Err(failure()) } else { Ok(()) }
 }

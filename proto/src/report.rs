@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use plygrid_game::Depth;
 use plygrid_game::score::plies_to_end;
 use plygrid_search::{Finding, Problem, Verdict, Work};
 
@@ -109,6 +110,9 @@ impl Evaluation {
     pub fn of(finding: &Finding, problem: &Arc<dyn Problem>, spec: &JobSpec) -> Evaluation {
         let finding = &match problem.clone().work() {
             Work::Calculate(_) if !spec.engine.is_empty() => return Evaluation::of_engine(finding),
+            Work::Calculate(_) if spec.lines > 0 && !finding.report.is_empty() => {
+                return serde_json::from_str(&finding.report).unwrap_or_default();
+            }
             Work::Known(solution) => return Evaluation::of_solution(solution),
             Work::Solve(questions) => match questions.report(&finding.answers) {
                 Some(report) => report,
@@ -129,9 +133,16 @@ impl Evaluation {
             score: finding.score,
             depth: finding.depth.into(),
             pv: problem.spell(&finding.line, spec.move_style()),
-            solution: None,
             report: finding.report.clone(),
+            ..Evaluation::default()
         }
+    }
+
+    /// The finding that [`Evaluation::of`] reads back, for a job with [`JobSpec::lines`].
+    pub fn into_finding(self) -> Finding {
+        let depth = self.depth.try_into().unwrap_or(Depth::MAX);
+        let report = serde_json::to_string(&self).expect("it has only numbers and texts");
+        Finding { depth, score: self.score, is_selective: self.selective, report, ..Finding::default() }
     }
 
     fn of_solution(found: plygrid_search::Solution) -> Evaluation {

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use plygrid_analysis::{DraughtsProof, best_lines, prove};
-use plygrid_jobs::Load;
+use plygrid_analysis::{DraughtsProof, prove};
+use plygrid_jobs::{Load, best_lines, lines_root};
 use plygrid_proto::{Job, JobSpec, Statistics};
+use plygrid_run::describe::summary;
 use plygrid_run::{Batch, Files, Interrupt};
 use serde_json::json;
 
@@ -14,8 +15,11 @@ use crate::options::{self, PlayOptions, ResumeOption};
 use crate::output::{Output, note, short_count, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
-use crate::report::{print_job, print_lines, print_rows, verdict};
+use crate::report::{print_job, print_rows};
 use crate::searching::SearchOptions;
+
+/// A coordinator runs at least this many jobs at once.
+const JOBS_AT_ONCE: usize = 16;
 
 #[derive(Args)]
 #[command(after_help = "With no limit, the search goes on until the result is proved, or until Ctrl-C.")]
@@ -31,7 +35,7 @@ pub(crate) struct Options {
     #[command(flatten)]
     play: PlayOptions,
     /// In draughts or chess, give the K best moves, each with its score and line
-    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u16).range(1..), conflicts_with_all = ["batch", "proof", "detach", "key"])]
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u16).range(1..), conflicts_with = "proof")]
     lines: Option<u16>,
     /// Find every winning move of a combinatorial game, or every move that attains the score in draughts or chess
     #[arg(long)]
@@ -82,6 +86,7 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
         salt: if options.cold { plygrid_run::cold_salt(&key) } else { 0 },
         trace: options.trace.is_some(),
         all_moves: options.all_moves,
+        lines: options.lines.map_or(0, u32::from),
         enumerate: options.enumerate,
         name: options.name.clone().unwrap_or_default(),
         key,
@@ -96,14 +101,17 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
             output,
         );
     }
-    // In a game that is searched by depths, each move needs a job of its own.
-    let plain = JobSpec { all_moves: false, ..spec.clone() };
-    let ranks_all = spec.all_moves && !options.detach && files.load(&plain).is_ok_and(|problem| problem.has_depths());
-    if options.lines.is_some() || (ranks_all && options.proof.is_none()) {
-        let count = options.lines.map(usize::from);
+    // In a game that is searched by depths, each move needs a search of its own.
+    let ranks_all = spec.all_moves && options.proof.is_none() && lines_root(&spec, &files.catalog).is_ok();
+    let spec = JobSpec { lines: spec.lines.max(ranks_all.into()), ..spec };
+    // Those are jobs for the whole cluster, unless it must all be one job.
+    if spec.lines > 0 && !options.detach && spec.key.is_empty() {
+        let root = lines_root(&spec, &files.catalog)?;
         return search.with_session(files, |session| {
-            let (job, ranked) = best_lines(&plain, count.unwrap_or(1), session, &Progress::of(1))?;
-            print_lines(&job, &ranked, count, spec.all_moves, output)?;
+            let progress = Progress::of(1);
+            let at_once = if session.is_sequential() { 1 } else { JOBS_AT_ONCE };
+            let job = best_lines(&spec, &root, at_once, |jobs| session.solve_all(jobs, &progress))?;
+            print_job(&job, output)?;
             search.check_finished(&job, session.interrupt())
         });
     }
@@ -166,9 +174,12 @@ impl Options {
 }
 
 fn batch(mut batch: Batch, files: &Files, search: &SearchOptions, output: Output) -> Result<(), Failure> {
+    if !output.json {
+        batch = batch.for_text();
+    }
     let width = batch.specs().map(|spec| spec.position.chars().count()).filter(|&width| width <= 60).max().unwrap_or(0);
     let text = |job: &Job| match &job.evaluation {
-        Some(found) if job.error.is_empty() => verdict(found),
+        Some(found) if job.error.is_empty() => summary(found, job),
         _ => job.error.clone(),
     };
     search.with_session(files, |session| {

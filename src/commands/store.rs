@@ -16,7 +16,7 @@ use crate::output::Output;
 pub(crate) struct Options {
     #[command(subcommand)]
     action: Action,
-    /// The data folder of a coordinator or a worker that is not running
+    /// The data folder of a coordinator or a worker that is not running, or that of `solve` or `serve`
     #[arg(long, global = true, value_name = "DIR", default_value = "plygrid-data/coordinator", env = "PLYGRID_DATA")]
     data: PathBuf,
 }
@@ -45,6 +45,9 @@ enum Action {
 }
 
 pub(crate) fn run(Options { action, data }: Options, output: Output) -> Result<(), Failure> {
+    // An embedded cluster keeps a folder for each of its parts.
+    let parts = data.join("coordinator");
+    let data = if !data.join("store").is_dir() && parts.is_dir() { parts } else { data };
     if !matches!(action, Action::Import { .. } | Action::Clear(_)) && !data.join("store").is_dir() {
         return Err(Failure::BadInput(format!(
             "{} holds no store; name a coordinator's or a worker's --data",

@@ -5,7 +5,7 @@ mod sheet;
 use clap::Args;
 use plygrid_analysis::tabulation::{Entry, Range, Tabulation};
 use plygrid_run::Files;
-use serde_json::json;
+use serde_json::Value;
 
 use crate::failure::{Failure, expected};
 use crate::options::{ResumeOption, TurnOptions, choice};
@@ -14,11 +14,14 @@ use crate::progress::Progress;
 use crate::searching::SearchOptions;
 use sheet::Format;
 
-const ENTRIES: [(&str, Entry, &str); 4] = [
+const ENTRIES: [(&str, Entry, &str); 7] = [
     ("outcome", Entry::Outcome, "The outcome class, or the score of a scoring game"),
     ("nim", Entry::Nim, "The nim value of an impartial game"),
     ("nim-value", Entry::Nim, "The same"),
-    ("value", Entry::Value, "The canonical value of a short game"),
+    ("value", Entry::Value("value"), "The canonical value of a short game"),
+    ("temperature", Entry::Value("temperature"), "Its temperature"),
+    ("mean", Entry::Value("mean"), "Its mean"),
+    ("atomic-weight", Entry::Value("atomic_weight"), "Its atomic weight, or - if it is not all-small"),
 ];
 
 #[derive(Args)]
@@ -68,10 +71,11 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let template = options.search.spec(options.turn.spec(), files)?;
     let mut table = Tabulation::new(game, &options.ranges, [options.rows, options.cols], options.show, template)?;
     let batch = table.batch(files)?.resuming("table", options.resume.resume.as_deref(), files)?;
+    let batch = if output.json { batch } else { batch.for_text() };
     let ran = options.search.with_session(files, |session| table.fill(batch, session, &Progress::of(1)));
     if let Some((cells, lines)) = table.finish() {
-        let text = options.format.write(&lines, options.show == Some(Entry::Value));
-        output.print(&json!({ "game": game, "cells": cells }), &text)?;
+        let text = options.format.write(&lines, matches!(options.show, Some(Entry::Value(_))));
+        output.print(&Value::from_iter([("game", game.into()), ("cells", Value::Array(cells))]), &text)?;
     }
     ran
 }

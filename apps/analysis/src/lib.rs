@@ -1,5 +1,5 @@
-//! The work that takes many jobs: the analysis of a file of draughts games, the check of compositions, a position's best
-//! lines and its proof, and the table of a family of positions.
+//! The work that takes many jobs: the analysis of a file of draughts games, the check of compositions, a position's
+//! proof, and the table of a family of positions.
 
 mod analysis;
 mod annotate;
@@ -9,7 +9,6 @@ mod drawing;
 mod family;
 mod game_file;
 mod html;
-mod lines;
 mod move_tree;
 pub mod pictures;
 mod plan;
@@ -18,29 +17,11 @@ pub mod records;
 mod review;
 pub mod tabulation;
 
-use plygrid_game::Score;
-use plygrid_game::score::{WIN, plies_to_end};
-use plygrid_proto::Job;
+use plygrid_jobs::{one_ply_earlier, own_scale};
 
 pub use analysis::Analysis;
 pub use compositions::Compositions;
 pub use draughts_proof::{DraughtsProof, Flaw};
 pub use game_file::GameFile;
-pub use lines::best_lines;
+pub use plygrid_pdn::Game;
 pub use proving::prove;
-
-/// A Hub engine's score for a win at once, and the least that stands for any win with its distance.
-const ENGINE_WIN: Score = 10_000;
-const ENGINE_DECIDED: Score = 9_001;
-
-/// A job's score as plygrid's search would give it.
-pub(crate) fn own_scale(score: Score, job: &Job) -> Score {
-    let is_engines = job.spec.as_ref().is_some_and(|spec| !spec.engine.is_empty());
-    let is_win = is_engines && (ENGINE_DECIDED..=ENGINE_WIN).contains(&score.abs());
-    if is_win { score + score.signum() * (WIN - ENGINE_WIN) } else { score }
-}
-
-/// The score of a move, from that of the position after it.
-pub(crate) fn one_ply_earlier(score: Score) -> Score {
-    if plies_to_end(score).is_some() { score.signum() - score } else { -score }
-}

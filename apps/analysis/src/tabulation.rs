@@ -13,6 +13,8 @@ use crate::family::Family;
 
 const MOST_ENTRIES: usize = 20_000;
 const UNKNOWN: &str = "?";
+/// For a game that has no atomic weight.
+const NONE: &str = "-";
 
 /// The values of a parameter.
 pub type Range = RangeInclusive<u16>;
@@ -24,8 +26,8 @@ pub enum Entry {
     Outcome,
     /// The nim value of an impartial game.
     Nim,
-    /// The canonical value of a short game.
-    Value,
+    /// A field of a short game's value, such as `value` or `temperature`.
+    Value(&'static str),
 }
 
 /// A family, the values of its parameters, and the results so far.
@@ -83,7 +85,7 @@ impl Tabulation {
 
     /// A job for each entry.
     pub fn batch(&self, files: &Files) -> Result<Batch, RunError> {
-        Batch::of(self.members().iter().map(|values| self.spec(values, files)).collect::<Result<_, _>>()?, files)
+        self.members().iter().map(|values| self.spec(values, files)).collect::<Result<_, _>>().map(Batch::of_checked)
     }
 
     fn spec(&self, values: &[u16], files: &Files) -> Result<JobSpec, RunError> {
@@ -94,20 +96,27 @@ impl Tabulation {
             true => "; if the game takes no such size, give a position with parameters, such as 'toads:X{a}.{b}O{a}'",
             false => "",
         };
-        let alone = JobSpec { position: position.clone(), rules: spec.rules.clone(), ..JobSpec::default() };
-        files.load(&alone).map_err(|cause| refusal(&format!("{cause}{advice}")))?;
-        let kind = plygrid_catalog::read_sum(&position, spec.misere).map(|(contest, _)| contest.kind());
-        let has_nim_value = kind == Ok(Kind::Impartial) && !spec.misere && spec.first.is_none();
+        let check_alone = |rules: &str| {
+            let alone = JobSpec { position: position.clone(), rules: rules.into(), ..JobSpec::default() };
+            files.load(&alone).map(drop).map_err(|cause| refusal(&format!("{cause}{advice}")))
+        };
+        let kind = || plygrid_catalog::read_sum(&position, false).map(|(contest, _)| contest.kind());
+        let has_nim_value =
+            self.show.is_some() && !spec.misere && spec.first.is_none() && kind() == Ok(Kind::Impartial);
         match self.show {
             Some(Entry::Nim) if !has_nim_value => {
+                check_alone(&spec.rules)?;
                 return Err(refusal("nim values are for impartial games under normal play, without --first"));
             }
             // One player's result gives the outcome, and spares the search for the nim value.
             Some(Entry::Outcome) if has_nim_value => spec.first = Some(Player::Left.into()),
-            Some(Entry::Value) => spec.calculation = Some(Calculation::Value(ValueRequest::default())),
+            Some(Entry::Value(_)) => spec.calculation = Some(Calculation::Value(ValueRequest::default())),
             _ => {}
         }
-        files.load(&spec).map_err(|cause| refusal(&cause.to_string())).map(|_| spec)
+        match files.load(&spec) {
+            Ok(_) => Ok(spec),
+            Err(cause) => check_alone(&spec.rules).and(Err(refusal(&cause.to_string()))),
+        }
     }
 
     /// Runs its [`Tabulation::batch`]. What was found is kept even if that fails.
@@ -119,9 +128,7 @@ impl Tabulation {
             Ok(())
         };
         let ran = match self.show {
-            Some(Entry::Value) => {
-                batch.calculate(session, observer, |report| report["value"].as_str().unwrap_or_default().into(), take)
-            }
+            Some(Entry::Value(_)) => batch.calculate(session, observer, |report| field_of(report, "value"), take),
             _ => batch.solve(session, observer, |job| self.entry(job).unwrap_or(UNKNOWN.into()), take),
         };
         self.found = found;
@@ -148,8 +155,14 @@ impl Tabulation {
         let mut cells = Vec::new();
         let mut entries = Vec::new();
         for values in combinations(&self.ranges) {
-            let row = self.found.remove(&values).filter(|row| self.show != Some(Entry::Value) || row.fault.is_none());
-            let (mut cell, entry) = row.map_or((json!({}), UNKNOWN.into()), |row| (row.result, row.text));
+            let (mut cell, entry) = match (self.found.remove(&values), self.show) {
+                // One journal serves every field.
+                (Some(Row { result, fault: None, .. }), Some(Entry::Value(field))) => {
+                    (result.clone(), field_of(&result, field))
+                }
+                (None, _) | (_, Some(Entry::Value(_))) => (json!({}), UNKNOWN.into()),
+                (Some(row), _) => (row.result, row.text),
+            };
             cell["parameters"] = self.family.parameters.iter().cloned().zip(values.iter().copied()).collect();
             cell["entry"] = json!(entry);
             if let [rows, cols] = values[..] {
@@ -160,6 +173,10 @@ impl Tabulation {
         }
         Some((cells, lay_out(&self.family.parameters, &self.ranges, &entries)))
     }
+}
+
+fn field_of(report: &Value, field: &str) -> String {
+    report[field].as_str().unwrap_or(NONE).into()
 }
 
 /// Every choice of a value from each range, with the last changing fastest.

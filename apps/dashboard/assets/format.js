@@ -13,7 +13,8 @@ export const bytes = (number) => scaled(number, 1024, [" B", " KiB", " MiB", " G
 export const micros = (number) => (number ? scaled(number, 1000, [" µs", " ms", " s"]) : "0");
 export const percent = (part, whole) => `${whole ? Math.round((100 * part) / whole) : 0}%`;
 export const plural = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
-export const signed = (number) => (number > 0 ? `+${number}` : String(number).replace("-", "−"));
+// A score in men or pawns, as `solve` prints it.
+export const pieces = (score) => `${score < 0 ? "−" : "+"}${(Math.abs(score) / 100).toFixed(2)}`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const byId = (workers) => workers.toSorted((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));

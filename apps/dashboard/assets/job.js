@@ -4,7 +4,7 @@ import { call, notify, poll } from "./api.js";
 import { picture } from "./board.js";
 import { chart, ticks } from "./chart.js";
 import { badge, button, canvas, card, empty, fill, h, legend, stat } from "./dom.js";
-import { count, micros, percent, plural, seconds, sentence, signed, when } from "./format.js";
+import { count, micros, percent, pieces, plural, seconds, sentence, when } from "./format.js";
 import { timeline } from "./timeline.js";
 import { splitTree } from "./tree.js";
 
@@ -67,12 +67,12 @@ function scores({ depths }, width) {
   if (lost !== null) marks.unshift(lost);
   const point = ({ depth, score, nodes, seconds: time }) => [
     depth, score >= DECISIVE ? won : score <= -DECISIVE ? lost : score,
-    `Depth ${depth}: ${signed(score)}, after ${count(nodes)} nodes and ${seconds(time)}`,
+    `Depth ${depth}: ${pieces(score)}, after ${count(nodes)} nodes and ${seconds(time)}`,
   ];
   return chart({
-    width, height: 170, label: `Score by depth: ${depths.map(({ depth, score }) => `${score} at ${depth}`).join(", ")}`,
+    width, height: 170, label: `Score by depth: ${depths.map(({ depth, score }) => `${pieces(score)} at ${depth}`).join(", ")}`,
     x: { ticks: ticks(0, depths.at(-1).depth, width / 50, 1), format: String, label: "depth in plies" },
-    y: { ticks: marks, format: (tick) => (tick === won ? "win" : tick === lost ? "loss" : signed(tick)) },
+    y: { ticks: marks, format: (tick) => (tick === won ? "win" : tick === lost ? "loss" : pieces(tick)) },
     series: [{ kind: "s0", points: depths.map(point) }],
   });
 }
@@ -108,7 +108,7 @@ export function show(signal, id) {
   if (!id) return choose(signal);
   const [heading, result, stats] = [h("div", { class: "heading" }), h("div"), h("dl", { class: "stats" })];
   const [line, curve, tree, busy] = [stepper(), canvas(signal), canvas(signal), canvas(signal)];
-  const [curveCard, treeNote] = [card("Score by depth", curve), h("span", { class: "aside" })];
+  const [curveCard, treeNote] = [card("Score by depth, for the side to move", curve), h("span", { class: "aside" })];
   const key = legend([["task", "running"], ["running", "running below"], ["open", "open"], ["done", "done"], ["cut", "cut"]]);
   const body = h("div", { class: "columns", hidden: true },
     card("Board", line.element),

@@ -14,7 +14,7 @@ export const title = "Submit";
 const TYPING_MS = 250;
 const SHOWN_MOVES = 60;
 const POSITION = ["position", "moves", "rules", "first", "misere"];
-const JOB = [...POSITION, "name", "depth", "time", "nodes", "exact", "eval", "all_moves", "enumerate", "latency",
+const JOB = [...POSITION, "name", "depth", "time", "nodes", "exact", "eval", "all_moves", "lines", "enumerate", "latency",
   "jitter", "latency_on", "store", "scheduler", "priority"];
 
 // The page is built once, so that it is as it was left when its user comes back from a job.
@@ -50,7 +50,8 @@ function build() {
           field("Node limit", input("nodes", { inputmode: "numeric", placeholder: "none" })),
           field("Latency", input("latency", { placeholder: "the cluster's" }))),
         field("Name", input("name", { placeholder: "optional" })),
-        only("board", field("Exact: plain minimax, with no selective pruning", checkbox("exact"))),
+        only("board", field("Exact: plain minimax, with no selective pruning", checkbox("exact")),
+          field("Best lines", input("lines", { inputmode: "numeric", placeholder: "1" }))),
         only("combinatorial",
           field("Who starts", select("first", [["", "either"], "left", "right"], { oninput })),
           field("Misère", checkbox("misere")),

@@ -1,29 +1,61 @@
 //! Submitting, following and listing jobs.
 
+use std::time::Duration;
+
 use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use plygrid_coordinator::Console;
 use plygrid_jobs::Load;
 use plygrid_proto::{FinishedDepth, Job, JobSpec, ListRequest};
-use plygrid_run::describe::{job_json, result_rows, verdict};
+use plygrid_run::describe::{job_json, result_rows, summary};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::fields::{Number, parse, read_object};
+use crate::fields::{Micros, Number, parse, read_object};
 use crate::positions::named;
-use crate::reply::{Reply, answer, aside};
+use crate::reply::{Refusal, Reply, answer, aside};
 use crate::spec::JobRequest;
 
 /// Each position of a line is loaded afresh.
 const MAX_PLIES: usize = 300;
 
-pub(crate) async fn submit(State(console): State<Console>, body: Body) -> Reply {
-    let spec = parse::<JobRequest>(read_object(body).await?)?.spec()?;
-    Ok(answer(&job_json(&console.submit(spec).await?)))
+/// A silent connection is closed after a minute.
+const MAX_WAIT_US: u64 = 55_000_000;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Patience {
+    wait: Option<Micros<MAX_WAIT_US>>,
 }
 
-pub(crate) async fn show(State(console): State<Console>, Path(id): Path<String>) -> Reply {
-    Ok(answer(&job_json(&console.get(id).await?)))
+impl Patience {
+    /// The job once it has ended, or as it stands when the time is up.
+    async fn answer(self, console: &Console, job: Job) -> Reply {
+        let Some(wait) = self.wait.filter(|_| !job.has_ended()) else { return Ok(answer(&job_json(&job))) };
+        let job = match tokio::time::timeout(Duration::from_micros(wait.0), console.wait(&job.id)).await {
+            Ok(ended) => ended?,
+            Err(_) => console.get(job.id).await?,
+        };
+        Ok(answer(&job_json(&job)))
+    }
+}
+
+fn parse_query<T: DeserializeOwned>(query: Option<String>) -> Result<T, Refusal> {
+    let pairs = query.iter().flat_map(|query| query.split('&')).filter(|pair| !pair.is_empty());
+    let pairs = pairs.map(|pair| pair.split_once('=').unwrap_or((pair, "true")));
+    parse(pairs.map(|(name, value)| (name.into(), value.into())).collect())
+}
+
+pub(crate) async fn submit(State(console): State<Console>, RawQuery(query): RawQuery, body: Body) -> Reply {
+    let patience: Patience = parse_query(query)?;
+    let spec = parse::<JobRequest>(read_object(body).await?)?.spec()?;
+    patience.answer(&console, console.submit(spec).await?).await
+}
+
+pub(crate) async fn show(State(console): State<Console>, Path(id): Path<String>, RawQuery(query): RawQuery) -> Reply {
+    let patience: Patience = parse_query(query)?;
+    patience.answer(&console, console.get(id).await?).await
 }
 
 pub(crate) async fn cancel(State(console): State<Console>, Path(id): Path<String>) -> Reply {
@@ -38,8 +70,7 @@ struct Page {
 }
 
 pub(crate) async fn list(State(console): State<Console>, RawQuery(query): RawQuery) -> Reply {
-    let pairs = query.iter().flat_map(|query| query.split('&')).filter_map(|pair| pair.split_once('='));
-    let page: Page = parse(pairs.map(|(name, value)| (name.into(), value.into())).collect())?;
+    let page: Page = parse_query(query)?;
     let limit = page.limit.map_or(0, |limit| limit.0 as u32);
     let before = page.before.map(|id| id.0.to_string()).unwrap_or_default();
     let jobs = console.list(ListRequest { limit, before }).await?;
@@ -50,7 +81,7 @@ pub(crate) async fn list(State(console): State<Console>, RawQuery(query): RawQue
 pub(crate) fn captioned(job: &Job) -> Value {
     let mut json = job_json(job);
     json["input"] = json!(job.spec.as_ref().map(|spec| named(&job.position, spec)));
-    json["summary"] = json!(job.evaluation.as_ref().map(verdict));
+    json["summary"] = json!(job.evaluation.as_ref().map(|found| summary(found, job)));
     json["submitted_unix_ms"] = json!(job.submitted_unix_ms);
     json
 }

@@ -1,7 +1,8 @@
 //! From a request to a job's specification. Nothing here reads a file: a `gdl:` position is only a label.
 
 use plygrid_game::MAX_DEPTH;
-use plygrid_proto::{JobSpec, Latency, Player, StoreMode, Traffic};
+use plygrid_proto::job_spec::Calculation;
+use plygrid_proto::{JobSpec, Latency, Player, StoreMode, Traffic, ValueRequest};
 use plygrid_search::SetupError;
 use serde::Deserialize;
 
@@ -65,6 +66,9 @@ pub(crate) struct JobRequest {
     nodes: Option<Number<1, MAX_COUNT>>,
     exact: bool,
     all_moves: bool,
+    lines: Option<Number<1, { u16::MAX as u64 }>>,
+    value: bool,
+    compared_with: String,
     enumerate: bool,
     cold: bool,
     store: Named<StoreMode>,
@@ -77,7 +81,11 @@ impl JobRequest {
     pub(crate) fn spec(self) -> Result<JobSpec, SetupError> {
         let JobRequest { position, rules, moves, first, misere, latency, jitter, latency_on, .. } = self;
         let position = PositionRequest { position, rules, moves, first, misere }.spec()?;
+        let is_value = self.value || !self.compared_with.is_empty();
+        let request = ValueRequest { compared_with: self.compared_with, ..ValueRequest::default() };
         Ok(JobSpec {
+            calculation: is_value.then_some(Calculation::Value(request)),
+            lines: self.lines.map_or(0, |lines| lines.0 as u32),
             name: self.name,
             salt: if self.cold { plygrid_run::cold_salt(&self.key) } else { 0 },
             key: self.key,

@@ -3,7 +3,9 @@
 mod analysis;
 mod engines;
 mod games;
+mod lines;
 mod request;
+mod scores;
 mod spec;
 mod steps;
 mod tables;
@@ -18,7 +20,9 @@ use plygrid_search::{Problem, SetupError};
 
 pub use analysis::{appraisal, appraisals};
 pub use games::{MOST_SIMULATED_CORES, Simulator, thought};
+pub use lines::{best_lines, lines_root};
 use request::Request;
+pub use scores::{one_ply_earlier, own_scale};
 pub use spec::Load;
 pub use tables::UseTables;
 

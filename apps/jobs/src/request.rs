@@ -9,7 +9,7 @@ use plygrid_search::{Problem, SetupError};
 use crate::analysis::Analysis;
 use crate::engines::EngineSearch;
 use crate::games::Match;
-use crate::{Catalog, Load};
+use crate::{Catalog, Load, lines};
 
 pub(crate) type Loaded = Result<Arc<dyn Problem>, SetupError>;
 
@@ -21,14 +21,17 @@ pub(crate) enum Request<'a> {
     Engine(Setup<'a>, EngineSearch),
     Analysis(Analysis),
     Games(Match),
+    Lines(&'a JobSpec),
 }
 
 impl Request<'_> {
     pub(crate) fn parse(spec: &JobSpec) -> Result<Request<'_>, SetupError> {
         spec.check()?;
         let conflict =
-            |field| Err(SetupError::new(field, "a job has at most one calculation, analysis, engine or games"));
+            |field| Err(SetupError::new(field, "a job has at most one calculation, analysis, engine, games or lines"));
         match (&spec.calculation, &spec.analysis, &spec.games, spec.engine.as_str()) {
+            (None, None, None, _) if spec.lines > 0 => Ok(Request::Lines(spec)),
+            _ if spec.lines > 0 => conflict("lines"),
             (_, None, None, "") => Ok(Request::Problem(spec.setup())),
             (None, None, None, _) => Ok(Request::Engine(spec.setup(), EngineSearch::parse(spec)?)),
             (None, Some(analysis), None, "") => Analysis::parse(spec, analysis).map(Request::Analysis),
@@ -45,6 +48,7 @@ impl Request<'_> {
             Request::Problem(setup) | Request::Engine(setup, _) => setup.files(),
             Request::Analysis(analysis) => analysis.search_after(0).setup().files(),
             Request::Games(games) => games.files(),
+            Request::Lines(spec) => spec.setup().files(),
         }
     }
 
@@ -56,6 +60,7 @@ impl Request<'_> {
             Request::Engine(setup, search) => search.load(load(setup)?, catalog.engines),
             Request::Analysis(analysis) => analysis.load(catalog),
             Request::Games(games) => games.load(catalog),
+            Request::Lines(spec) => lines::load(spec, catalog),
         }
     }
 }

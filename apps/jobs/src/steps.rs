@@ -37,6 +37,7 @@ pub(crate) fn step(spec: &JobSpec, earlier_searches: u32, own: &Shelf) -> Step {
     }
     let Some(root) = root(spec) else { return Step::only(JobSpec { tables: Some(0), ..spec.clone() }) };
     let (search, is_last) = match earlier_searches {
+        _ if spec.lines > 0 => (spec.clone(), true),
         0 if is_composition(spec, root) => {
             let search = JobSpec { exact: true, nodes: Some(EXACT_NODES), tables: Some(0), ..spec.clone() };
             return Step { is_last: false, ..Step::only(search) };

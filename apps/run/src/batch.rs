@@ -1,6 +1,6 @@
 //! A batch, whose results are rows that come in order and as soon as they can.
 
-mod resume;
+pub mod resume;
 
 use std::path::Path;
 
@@ -49,19 +49,25 @@ pub struct Batch {
     source: Source,
     count: usize,
     journal: Option<IndexedJournal>,
+    needs_json: bool,
 }
 
 impl Batch {
     /// A job for each position of a file.
     pub fn of_file(path: &Path, template: &JobSpec, files: &Files) -> Result<Batch, RunError> {
         let file = PositionFile::open(path, template, files)?;
-        Ok(Batch { count: file.count(), source: Source::File(file.into()), journal: None })
+        Ok(Batch { count: file.count(), source: Source::File(file.into()), journal: None, needs_json: true })
     }
 
     /// These jobs.
     pub fn of(specs: Vec<JobSpec>, files: &Files) -> Result<Batch, RunError> {
         specs.iter().try_for_each(|spec| files.load(spec).map(drop))?;
-        Ok(Batch { count: specs.len(), source: Source::List(specs), journal: None })
+        Ok(Batch::of_checked(specs))
+    }
+
+    /// The same for jobs that the caller has loaded.
+    pub fn of_checked(specs: Vec<JobSpec>) -> Batch {
+        Batch { count: specs.len(), source: Source::List(specs), journal: None, needs_json: true }
     }
 
     /// Keeps its results in a journal, and takes those that are there. `command` tells that from other journals.
@@ -70,6 +76,11 @@ impl Batch {
             self.journal = Some(resume::open(path, command, self.count, self.specs(), files)?);
         }
         Ok(self)
+    }
+
+    /// Lets a search's [`Row::result`] be an empty object, since that takes longer to make than a tiny job to solve.
+    pub fn for_text(self) -> Batch {
+        Batch { needs_json: false, ..self }
     }
 
     /// The jobs. One that can no longer be read is left to fail the run.
@@ -85,7 +96,8 @@ impl Batch {
         text: impl Fn(&Job) -> String,
         take: impl FnMut(Row) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
-        self.run(session, observer, |job| (job_json(job), text(job)), take)
+        let needs_json = self.needs_json || self.journal.is_some();
+        self.run(session, observer, |job| (if needs_json { job_json(job) } else { json!({}) }, text(job)), take)
     }
 
     /// The same for calculations, whose results are their reports.
@@ -110,12 +122,8 @@ impl Batch {
         describe: impl Fn(&Job) -> (Value, String),
         mut take: impl FnMut(Row) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
-        let Batch { mut source, count, journal } = self;
-        let earlier = journal.as_ref().map_or(0, IndexedJournal::filled);
-        if earlier > 0 {
-            observer.note(&format!("resuming after {earlier} of {count} jobs"));
-        }
-        observer.expect(count - earlier);
+        let Batch { mut source, count, journal, .. } = self;
+        resume::announce(journal.as_ref(), count, observer);
         let item = |(place, (line, spec)): (usize, (usize, JobSpec))| {
             let row = Row { place, line, input: spec.position.clone(), ..Row::default() };
             match journal.as_ref().and_then(|journal| journal.get(place)) {
@@ -129,7 +137,11 @@ impl Batch {
             Event::Ended(row, job) => {
                 (row.result, row.text) = describe(&job);
                 row.fault = match job.state() {
-                    JobState::Done => return journal.iter().try_for_each(|journal| resume::put(journal, row)),
+                    JobState::Done => {
+                        return journal
+                            .iter()
+                            .try_for_each(|journal| resume::put(journal, row.place, &row.result, &row.text));
+                    }
                     JobState::Failed => Some(format!("{} has no result: {}", job.position, job.error)),
                     _ => Some("interrupted".into()),
                 };

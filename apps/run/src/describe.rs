@@ -1,6 +1,7 @@
 //! Jobs as JSON and in words, for the command line and the dashboard alike.
 
 mod general;
+mod lines;
 mod solution;
 
 use plygrid_game::score::plies_to_end;
@@ -85,6 +86,7 @@ pub fn job_json(job: &Job) -> Value {
     if let Some(solution) = found.and_then(|found| found.solution.as_ref()) {
         solution::add_fields(solution, &mut json);
     }
+    lines::add_fields(job, &mut json);
     match found.and_then(report) {
         Some(Value::Object(fields)) if fields.contains_key("goals") => {
             fields.into_iter().for_each(|(name, value)| json[name] = value)
@@ -107,14 +109,40 @@ fn report(found: &Evaluation) -> Option<Value> {
 
 /// The value in a few words.
 pub fn verdict(found: &Evaluation) -> String {
+    verdict_for(found, "")
+}
+
+/// The same with the side that a score is for, and any further best moves.
+pub fn summary(found: &Evaluation, job: &Job) -> String {
+    let moves = found.lines.iter().map(|line| format!("{} {}", line.pv[0], lines::brief(line)));
+    let moves = Vec::from_iter(moves).join(", ");
+    verdict_for(found, for_mover(job)) + if moves.is_empty() { "" } else { "; " } + &moves
+}
+
+/// A FEN of draughts begins with the side to move, and one of chess has it second.
+fn for_mover(job: &Job) -> &'static str {
+    let of_draughts = job.position.split(':').find(|part| ["W", "B"].contains(part));
+    match of_draughts.or(job.position.split(' ').nth(1)) {
+        Some("W" | "w") => " for White",
+        Some("B" | "b") => " for Black",
+        _ => " for the side to move",
+    }
+}
+
+/// A score, in men or pawns.
+fn in_pieces(score: i32) -> String {
+    format!("{:+.2}", f64::from(score) / 100.0)
+}
+
+fn verdict_for(found: &Evaluation, whose: &str) -> String {
     match (found.result(), found.plies) {
         _ if let Some(solution) = &found.solution => solution::verdict(solution),
         _ if let Some(report) = report(found) => general::verdict(&report).unwrap_or("calculated".into()),
         (Outcome::Unknown, _) if let Some(plies) = plies_to_end(found.score) => {
             let result = if found.score > 0 { "win" } else { "loss" };
-            format!("probably a {result} in {plies} plies at depth {}, not proved", found.depth)
+            format!("probably a {result}{whose} in {plies} plies at depth {}, not proved", found.depth)
         }
-        (Outcome::Unknown, _) => format!("score {:+.2} at depth {}", f64::from(found.score) / 100.0, found.depth),
+        (Outcome::Unknown, _) => format!("score {}{whose} at depth {}", in_pieces(found.score), found.depth),
         (result, Some(plies)) => {
             let bound = if plies > found.depth { "at most " } else { "" };
             format!("{} in {bound}{plies} {}, proved", result_name(result), if plies == 1 { "ply" } else { "plies" })
@@ -132,7 +160,7 @@ pub fn result_rows(job: &Job) -> Vec<(&'static str, String)> {
         None if is_general => "not solved",
         None => "no depth has finished",
     };
-    let mut rows = vec![("Result", found.map_or(unfinished.into(), verdict))];
+    let mut rows = vec![("Result", found.map_or(unfinished.into(), |found| verdict_for(found, for_mover(job))))];
     if let Some(solution) = job.evaluation.as_ref().and_then(|found| found.solution.as_ref()) {
         rows.extend(solution::rows(solution));
     } else if let Some((found, report)) = found.and_then(|found| Some((found, report(found)?))) {
@@ -140,6 +168,7 @@ pub fn result_rows(job: &Job) -> Vec<(&'static str, String)> {
         rows.extend((!found.pv.is_empty()).then(|| ("Best line", found.pv.join(" "))));
     } else if let Some(found) = job.evaluation.as_ref().filter(|found| !found.pv.is_empty()) {
         rows.extend([("Best move", found.pv[0].clone()), ("Best line", found.pv.join(" "))]);
+        rows.extend(lines::rows(job));
     }
     rows
 }

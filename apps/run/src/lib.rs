@@ -18,7 +18,7 @@ mod target;
 pub mod text;
 pub mod trace;
 
-pub use batch::{Batch, Row};
+pub use batch::{Batch, Row, resume};
 pub use embedded::{Embedded, EmbeddedPlan, Service, usual_threads};
 pub use files::{Files, write_file, write_file_with};
 pub use interrupt::Interrupt;

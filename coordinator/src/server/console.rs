@@ -54,6 +54,11 @@ impl Console {
         self.jobs.get(Request::new(JobId { id })).await.map(Response::into_inner)
     }
 
+    /// A job, once it has ended.
+    pub async fn wait(&self, id: &str) -> Result<Job, Status> {
+        self.jobs.ended(id).await
+    }
+
     /// Ends a job, and returns its final state.
     pub async fn cancel(&self, id: String) -> Result<Job, Status> {
         self.jobs.cancel(Request::new(JobId { id })).await.map(Response::into_inner)

@@ -9,9 +9,8 @@ use prost::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Row;
 use crate::journal::{IndexedJournal, Journal};
-use crate::{Files, RunError};
+use crate::{Files, Observer, RunError};
 
 /// The built-in weights of the only release whose journals do not name their evaluations.
 const FIRST_WEIGHTS: [&str; 4] = [
@@ -61,15 +60,17 @@ impl Work {
     }
 }
 
+/// A line of the journal.
 #[derive(Deserialize)]
-pub(super) struct Entry {
+pub struct Entry {
     place: usize,
-    pub(super) result: serde_json::Map<String, Value>,
+    /// As it was given to [`put`].
+    pub result: serde_json::Map<String, Value>,
     pub(super) text: String,
 }
 
 /// Opens or begins the journal of these `count` jobs.
-pub(super) fn open(
+pub fn open(
     path: &Path,
     command: &str,
     count: usize,
@@ -97,6 +98,16 @@ pub(super) fn open(
     Err(RunError::BadInput(format!("cannot resume from {}: it {cause}", path.display())))
 }
 
-pub(super) fn put(journal: &IndexedJournal, Row { place, result, text, .. }: &Row) -> Result<(), RunError> {
-    journal.put(*place..place + 1, &json!({ "place": place, "result": result, "text": text }))
+/// Keeps the result of the job at `place`, as a JSON object and in words.
+pub fn put(journal: &IndexedJournal, place: usize, result: &Value, text: &str) -> Result<(), RunError> {
+    journal.put(place..place + 1, &json!({ "place": place, "result": result, "text": text }))
+}
+
+/// Says how many of the `count` jobs are left to run.
+pub fn announce(journal: Option<&IndexedJournal>, count: usize, observer: &dyn Observer) {
+    let earlier = journal.map_or(0, IndexedJournal::filled);
+    if earlier > 0 {
+        observer.note(&format!("resuming after {earlier} of {count} jobs"));
+    }
+    observer.expect(count - earlier);
 }

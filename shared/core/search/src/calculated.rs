@@ -7,9 +7,11 @@ use crate::{Describe, Finding, Host, Problem, SearchError, Work};
 /// Gives a finding with a report. It polls its host as a search would.
 pub type Calculate = dyn Fn(&mut dyn Host) -> Result<Finding, SearchError> + Send + Sync;
 
-/// A calculation as a [`Problem`] with no moves.
+/// A calculation as a [`Problem`], which has no moves unless it takes the place of a search.
 pub struct Calculated {
+    identity: String,
     name: String,
+    search: Option<Arc<dyn Problem>>,
     calculate: Arc<Calculate>,
 }
 
@@ -27,13 +29,23 @@ impl Calculated {
         name: String,
         calculate: impl Fn(&mut dyn Host) -> Result<Finding, SearchError> + Send + Sync + 'static,
     ) -> Arc<dyn Problem> {
-        Arc::new(Calculated { name, calculate: Arc::new(calculate) })
+        Arc::new(Calculated { identity: "calculation".into(), name, search: None, calculate: Arc::new(calculate) })
+    }
+
+    /// One that answers for a search, and is in all else like it. `how` ends its identity.
+    pub fn in_place_of(
+        search: Arc<dyn Problem>,
+        how: &str,
+        calculate: impl Fn(&mut dyn Host) -> Result<Finding, SearchError> + Send + Sync + 'static,
+    ) -> Arc<dyn Problem> {
+        let identity = format!("{} {how}", search.identity());
+        Arc::new(Calculated { identity, name: search.position(), search: Some(search), calculate: Arc::new(calculate) })
     }
 }
 
 impl Problem for Calculated {
     fn identity(&self) -> String {
-        "calculation".into()
+        self.identity.clone()
     }
 
     fn position(&self) -> String {
@@ -41,7 +53,7 @@ impl Problem for Calculated {
     }
 
     fn description(&self) -> Option<&dyn Describe> {
-        None
+        self.search.as_ref()?.description()
     }
 
     fn work(self: Arc<Self>) -> Work {

@@ -8,7 +8,7 @@ use plygrid_files::Shelf;
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Depth, Game, Notation};
 use plygrid_memory::Claim;
-use plygrid_search::{Calculate, Calculated, Describe, Finding, Host, Problem, SearchError, Work};
+use plygrid_search::{Calculated, Finding, Host, Problem, SearchError, Work};
 use plygrid_tables::{MAX_PIECES_IN_PARTS, Outcome, Ruling, Slice, TableError, Tables};
 use serde_json::json;
 
@@ -125,7 +125,7 @@ pub(crate) fn answer(
     let calculate = move |host: &mut dyn Host| {
         tables.rule(rules, &game, most_states, &mut polling(host)).map(finding).map_err(failure)
     };
-    Arc::new(Answered { search, calculate: Arc::new(calculate) })
+    Calculated::in_place_of(search, "answered from tables", calculate)
 }
 
 fn with_prover(search: Arc<dyn Problem>, tables: Option<Arc<Tables>>, setup: &Setup) -> Arc<dyn Problem> {
@@ -141,28 +141,4 @@ fn finding(Ruling { outcome, is_proved, line }: Ruling) -> Finding {
     let score = if is_proved { outcome.score(0) } else { outcome.score(0).signum() * (DECIDED - 1) };
     let depth = Depth::try_from(line.len()).unwrap_or(Depth::MAX);
     Finding { depth, score, drawn: outcome == Outcome::Draw, line, ..Finding::default() }
-}
-
-/// A position whose job is to look it up. In all else it is the search that it replaces.
-struct Answered {
-    search: Arc<dyn Problem>,
-    calculate: Arc<Calculate>,
-}
-
-impl Problem for Answered {
-    fn identity(&self) -> String {
-        format!("{} answered from tables", self.search.identity())
-    }
-
-    fn position(&self) -> String {
-        self.search.position()
-    }
-
-    fn description(&self) -> Option<&dyn Describe> {
-        self.search.description()
-    }
-
-    fn work(self: Arc<Self>) -> Work {
-        Work::Calculate(self.calculate.clone())
-    }
 }
