@@ -78,6 +78,12 @@ impl Write for Log {
     }
 }
 
+/// A spreadsheet would calculate `+-1` or `-1/2`, so an apostrophe marks those as text.
+pub(crate) fn as_cell(text: &str) -> String {
+    let is_formula = text.len() > 1 && text.starts_with(['=', '+', '-', '@']) && text.parse::<i64>().is_err();
+    if is_formula { format!("'{text}") } else { text.into() }
+}
+
 /// A count with a metric suffix, such as `12.3M`.
 pub(crate) fn short_count(count: f64) -> String {
     match [(1e12, 'T'), (1e9, 'G'), (1e6, 'M'), (1e3, 'k')].into_iter().find(|&(unit, _)| count >= unit) {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::options::{self, ResumeOption};
-use crate::output::{Output, write_file};
+use crate::output::{Output, as_cell, write_file};
 use crate::report::print_reports;
 use crate::target::TargetOptions;
 
@@ -67,7 +67,7 @@ pub(crate) fn run(
     let field = |report: &Value, name: &str| report[name].as_str().map(String::from);
     if let Some(path) = batch {
         let row = |report: &Value| {
-            ["value", "temperature", "mean"].map(|name| field(report, name).unwrap_or_default()).join("\t")
+            ["value", "temperature", "mean"].map(|name| as_cell(&field(report, name).unwrap_or_default())).join("\t")
         };
         let batch = Batch::of_file(&path, &spec, files)?.resuming("value", resume.resume.as_deref(), files)?;
         return print_reports(batch, &room.target, files, "# position\tvalue\ttemperature\tmean", row, output);

@@ -2,6 +2,8 @@
 
 use clap::ValueEnum;
 
+use crate::output::as_cell;
+
 #[derive(Clone, Copy, Default, ValueEnum)]
 pub(super) enum Format {
     #[default]
@@ -55,11 +57,8 @@ fn text(lines: &[Vec<String>]) -> String {
     lines.iter().map(|cells| line(cells) + "\n").collect()
 }
 
-/// A spreadsheet would calculate `+-1` or `-1/2`, so an apostrophe marks those as text.
 fn csv(lines: &[Vec<String>]) -> String {
-    let is_formula =
-        |entry: &str| entry.len() > 1 && entry.starts_with(['=', '+', '-', '@']) && entry.parse::<i64>().is_err();
-    let lines = each_entry(lines, false, |entry, _| if is_formula(entry) { format!("'{entry}") } else { entry.into() });
+    let lines = each_entry(lines, false, |entry, _| as_cell(entry));
     let mut writer = csv::Writer::from_writer(Vec::new());
     let written = lines.iter().try_for_each(|line| writer.write_record(line)).ok().and(writer.into_inner().ok());
     String::from_utf8(written.expect("a vector takes any row")).expect("the entries are text")
