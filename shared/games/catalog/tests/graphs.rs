@@ -161,6 +161,8 @@ fn what_could_be_misread_is_refused() {
         ("Edges\nann bob\nbob cy", "could be a header"),
         ("source,target,weight\na,b,2\nTotal,,2", "\"Total\""),
         ("source,target,weight\na,b,2\nAll,,2", "lacks an end"),
+        ("a,b,0.5\nb,c,0.5\nc,,0.5", "lacks an end"),
+        ("1,2,1\n2,3,1\n,4,1", "lacks an end"),
         ("1,2\n2,3\nTotal,2", "\"Total\""),
         ("V1 V2\n1 a b\n2 b c", "the header names 2"),
         ("# ash\nelm\n# elm\nfir", "LGL"),

@@ -90,7 +90,7 @@ pub(super) fn graph(text: &str, mut rows: Vec<Row>) -> Parsed<Graph> {
             rows.iter_mut().try_for_each(|row| keep_ends(row, header.ends, header.names.len()))?;
         }
         None => {
-            rows.iter_mut().for_each(|row| row.cells.retain(|cell| !cell.is_empty()));
+            drop_empty_cells(&mut rows)?;
             drop_weights(&mut rows)?;
             refuse_doubtful_start(&rows)?;
         }
@@ -132,6 +132,20 @@ fn keep_ends(row: &mut Row, ends: [usize; 2], columns: usize) -> Parsed<()> {
     let is_lame = kept.is_empty() || (kept.len() == 1 && has_others);
     fail_if!(is_lame, row.line, "the row {} lacks an end of its edge; remove it if it is a total", quote(row.line));
     row.cells = kept;
+    Ok(())
+}
+
+/// Without a header, the ends are the first two columns that hold anything. No weight may slip into an end's place.
+fn drop_empty_cells(rows: &mut [Row]) -> Parsed<()> {
+    let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+    let is_used = |&column: &usize| rows.iter().any(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()));
+    let ends = Vec::from_iter((0..width).filter(is_used).take(2));
+    for Row { line, cells } in rows {
+        let has_more = ends.last().is_some_and(|&second| cells.len() > second + 1);
+        let is_lame = has_more && ends.iter().any(|&end| cells[end].is_empty());
+        fail_if!(is_lame, line, "the row {} lacks an end of its edge; remove it if it is a total", quote(line));
+        cells.retain(|cell| !cell.is_empty());
+    }
     Ok(())
 }
 
