@@ -180,15 +180,31 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             window,
             #[inline(always)]
             |this, child, alpha, beta| {
-                this.scratch.trail.enter(this.game, &node.state, &child.state);
-                let score = search(this, child, alpha, beta);
-                this.scratch.trail.leave(this.game, &child.state);
-                score
+                this.on_trail(
+                    node,
+                    child,
+                    #[inline(always)]
+                    |this| search(this, child, alpha, beta),
+                )
             },
         )
     }
 
-    /// The same, but the move is not put on the trail.
+    /// Runs `search` with the step from `node` to `child` on the trail.
+    #[inline(always)]
+    fn on_trail(
+        &mut self,
+        node: &Node<G::State>,
+        child: &Node<G::State>,
+        search: impl FnOnce(&mut Self) -> Score,
+    ) -> Score {
+        self.scratch.trail.enter(self.game, &node.state, &child.state);
+        let score = search(self);
+        self.scratch.trail.leave(self.game, &child.state);
+        score
+    }
+
+    /// [`Search::after_move`], but the move is not put on the trail.
     #[inline(always)]
     fn after_move_untraced(
         &mut self,

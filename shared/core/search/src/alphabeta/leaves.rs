@@ -34,11 +34,12 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
     #[inline(always)]
     pub(super) fn quiesce(&mut self, node: &Node<G::State>, beta: Score) -> Score {
-        if self.game.is_quiet(&node.state) {
-            self.score_if_ended(node).unwrap_or_else(|| self.leaf_score(node))
-        } else {
-            self.exchange(node, beta)
-        }
+        if self.game.is_quiet(&node.state) { self.quiet_score(node) } else { self.exchange(node, beta) }
+    }
+
+    #[inline(always)]
+    fn quiet_score(&self, node: &Node<G::State>) -> Score {
+        self.score_if_ended(node).unwrap_or_else(|| self.leaf_score(node))
     }
 
     /// Tries the moves until one refutes. `score` is told whether each is calm.
@@ -84,12 +85,14 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             |search, child, _, beta| {
                 // A step of the trail costs a key, and most leaves never look at it.
                 if search.game.is_quiet(&child.state) && !Trail::may_repeat(search.game, &child.state) {
-                    return search.score_if_ended(child).unwrap_or_else(|| search.leaf_score(child));
+                    return search.quiet_score(child);
                 }
-                search.scratch.trail.enter(search.game, &node.state, &child.state);
-                let score = search.quiesce(child, beta);
-                search.scratch.trail.leave(search.game, &child.state);
-                score
+                search.on_trail(
+                    node,
+                    child,
+                    #[inline(always)]
+                    |search| search.quiesce(child, beta),
+                )
             },
         )
     }
@@ -125,13 +128,19 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         )
     }
 
-    /// A move that forces the reply is the cheapest here.
-    #[inline(never)]
-    pub(super) fn two_plies(&mut self, node: &Node<G::State>, beta: Score) -> Score {
+    /// Tries the moves until one refutes. `score` is given the position after each, and its beta.
+    #[inline(always)]
+    fn each_child(
+        &mut self,
+        node: &Node<G::State>,
+        beta: Score,
+        order: Order,
+        score: impl Fn(&mut Self, &Node<G::State>, Score) -> Score,
+    ) -> Score {
         self.each_move(
             node,
             beta,
-            Order::CalmLast,
+            order,
             #[inline(always)]
             |search, played, _| {
                 search.after_move(
@@ -139,28 +148,26 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
                     played,
                     (beta - 1, beta),
                     #[inline(always)]
-                    |search, child, _, beta| search.last_ply(child, beta),
+                    |search, child, _, beta| score(search, child, beta),
                 )
             },
         )
     }
 
+    /// A move that forces the reply is the cheapest here.
+    #[inline(never)]
+    pub(super) fn two_plies(&mut self, node: &Node<G::State>, beta: Score) -> Score {
+        self.each_child(node, beta, Order::CalmLast, Self::last_ply)
+    }
+
     #[inline(never)]
     pub(super) fn forced_plies(&mut self, node: &Node<G::State>, depth: Depth, beta: Score) -> Score {
-        self.each_move(
+        self.each_child(
             node,
             beta,
             Order::Any,
             #[inline(always)]
-            |search, played, _| {
-                search.after_move(
-                    node,
-                    played,
-                    (beta - 1, beta),
-                    #[inline(always)]
-                    |search, child, _, beta| search.search(child, depth - 1, beta - 1, beta),
-                )
-            },
+            |search, child, beta| search.search(child, depth - 1, beta - 1, beta),
         )
     }
 }
