@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use lru::LruCache;
 use plygrid_proto::FromWorker;
-use plygrid_search::{History, SearchError, Searcher, Table, Tally};
+use plygrid_search::{History, SearchError, Searcher, Table, Tally, back_off};
 use plygrid_store::Replica;
 
 use crate::control::{Assignment, OpenJob, Signal};
@@ -69,6 +69,10 @@ pub trait Port {
     fn call_mates(&mut self) {}
     /// Calls [`Mesh::pass_on`] with the worker's links, if it has any.
     fn pass_on(&mut self, _mesh: &Mesh) {}
+    /// [`Host::pause`](plygrid_search::Host::pause).
+    fn pause(&mut self, waits: u32) {
+        back_off(waits);
+    }
     /// The most nodes that a thread of a team may search between check-ins. A simulator's threads take turns there.
     fn quantum(&self) -> u64 {
         u64::MAX

@@ -1,15 +1,17 @@
 //! What the threads that search one task together have in common.
 //!
-//! The task's leader reports for it, and splits it. Its mates search the same node, which only fills the table that
-//! the leader reads, so they can come and go at any time.
+//! The task's leader reports for it, and splits it. In an exact search its mates search the same node, which only fills
+//! the table that the leader reads. In a selective one they take moves at its split points, and give back what they do
+//! not finish. So they can come and go at any time.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use plygrid_proto::{Task, task::Goal};
-use plygrid_search::{Frame, Kept, Tally};
+use plygrid_search::{Frame, Kept, SplitPoints, Tally};
 use plygrid_store::Batch;
 
 pub(crate) struct Team {
@@ -19,12 +21,13 @@ pub(crate) struct Team {
     wants_mates: AtomicBool,
     /// The mates' nodes that the leader has yet to count.
     nodes: AtomicU64,
+    pub(crate) split_points: Arc<SplitPoints>,
 }
 
 impl Team {
     pub(crate) fn new(task: Task) -> Team {
-        let (splits, wants_mates, nodes) = Default::default();
-        Team { task: Mutex::new(task), splits, wants_mates, nodes }
+        let (splits, wants_mates, nodes, split_points) = Default::default();
+        Team { task: Mutex::new(task), splits, wants_mates, nodes, split_points }
     }
 
     /// The task as it is now, and how often it has been split.

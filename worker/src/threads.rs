@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, RwLock};
 use plygrid_proto::{FromWorker, Games, Leaving, Packet, from_worker::Body};
-use plygrid_search::Tally;
+use plygrid_search::{STACK_BYTES, Tally};
 use plygrid_store::Replica;
 use plygrid_time::{Clock, Work, process_time};
 use prost::Message;
@@ -18,9 +18,6 @@ use crate::transfer::FileClient;
 use crate::{
     Action, Assignment, Control, Event, Mesh, Port, Receipt, Runner, Signal, Signals, Transfer, report_contradiction,
 };
-
-/// The deepest search uses well under a tenth of this.
-const STACK_BYTES: usize = 16 << 20;
 
 /// How far a paced search may run ahead of its clock. Less would spend the host on waking up.
 pub(crate) const PACING_QUANTUM: Duration = Duration::from_micros(60);

@@ -1,10 +1,10 @@
 //! A cluster behind a player. It runs on threads of its own, so that nothing it does can keep the player from moving.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use plygrid_play::Thinking;
 use plygrid_proto::{Client, Credentials, Job, JobSpec, JobState};
 use plygrid_protocols::Limits;
@@ -25,7 +25,8 @@ const FIRST_LEASE: Duration = Duration::from_secs(15);
 pub(super) struct Backing {
     client: Client,
     files: Files,
-    is_up: Arc<AtomicBool>,
+    /// As last measured, or nothing while the cluster is of no use.
+    round_trip: Arc<Mutex<Option<Duration>>>,
     embedded: Option<Embedded>,
     runtime: Option<Runtime>,
 }
@@ -34,37 +35,52 @@ fn runtime() -> Result<Runtime, RunError> {
     Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(RunError::failed)
 }
 
-async fn has_workers(client: &Client) -> bool {
-    matches!(timeout(SILENCE, client.status()).await, Ok(Ok(status)) if !status.workers.is_empty())
+/// The time from here to the cluster's furthest worker and back, if it answers and has more threads than the player.
+async fn measure(client: &Client, own_threads: usize) -> Option<Duration> {
+    let asked = Instant::now();
+    let status = timeout(SILENCE, client.status()).await.ok()?.ok()?;
+    let threads: usize = status.workers.iter().map(|worker| worker.threads as usize).sum();
+    (threads > own_threads).then(|| asked.elapsed())
 }
 
 impl Backing {
     pub(super) fn embedded(plan: EmbeddedPlan, files: &Files) -> Result<Backing, RunError> {
         let runtime = runtime()?;
         let embedded = runtime.block_on(Embedded::start(plan, files))?;
-        let (client, is_up) = (embedded.client().clone(), Arc::new(AtomicBool::new(true)));
-        Ok(Backing { client, files: files.clone(), is_up, embedded: Some(embedded), runtime: Some(runtime) })
+        let client = embedded.client().clone();
+        let round_trip = Arc::new(Mutex::new(Some(Duration::ZERO)));
+        Ok(Backing { client, files: files.clone(), round_trip, embedded: Some(embedded), runtime: Some(runtime) })
     }
 
     /// A cluster that is not there now is used once it is.
-    pub(super) fn remote(url: &str, credentials: &Credentials, files: &Files) -> Result<Backing, RunError> {
+    pub(super) fn remote(
+        url: &str,
+        credentials: &Credentials,
+        files: &Files,
+        own_threads: usize,
+    ) -> Result<Backing, RunError> {
         let runtime = runtime()?;
         let client = runtime.block_on(async { Client::dial(url, credentials) })?;
-        let is_up = Arc::new(AtomicBool::new(runtime.block_on(has_workers(&client))));
-        let (prober, flag) = (client.clone(), is_up.clone());
+        // The first call also connects.
+        let first = runtime.block_on(async {
+            measure(&client, own_threads).await?;
+            measure(&client, own_threads).await
+        });
+        let round_trip = Arc::new(Mutex::new(first));
+        let (prober, latest) = (client.clone(), round_trip.clone());
         runtime.spawn(async move {
             loop {
                 sleep(PROBE_INTERVAL).await;
-                if !flag.load(Ordering::Relaxed) && has_workers(&prober).await {
-                    flag.store(true, Ordering::Relaxed);
-                }
+                let measured = measure(&prober, own_threads).await;
+                *latest.lock() = measured;
             }
         });
-        Ok(Backing { client, files: files.clone(), is_up, embedded: None, runtime: Some(runtime) })
+        Ok(Backing { client, files: files.clone(), round_trip, embedded: None, runtime: Some(runtime) })
     }
 
-    pub(super) fn is_up(&self) -> bool {
-        self.is_up.load(Ordering::Relaxed)
+    /// What asking the cluster would add to this search, or nothing while it is of no use.
+    pub(super) fn round_trip(&self, spec: &JobSpec) -> Option<Duration> {
+        self.round_trip.lock().map(|measured| measured + spec.injected_round_trip())
     }
 
     /// Has the cluster search. Returns whether it saw the search through.
@@ -76,7 +92,7 @@ impl Backing {
             let cancel = Interrupt::default();
             let Some(job) = self.follow(spec, limits.clock.is_some(), thinking, &cancel) else {
                 cancel.raise();
-                self.is_up.store(self.embedded.is_some(), Ordering::Relaxed);
+                self.round_trip.lock().take_if(|_| self.embedded.is_none());
                 return false;
             };
             let statistics = job.statistics.unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Our player: one thread with a table that lasts, and perhaps a cluster behind it.
+//! Our player: threads with a table that lasts, and perhaps a cluster behind them.
 
 use std::time::{Duration, Instant};
 
@@ -6,10 +6,11 @@ use plygrid_draughts::Variant;
 use plygrid_game::Side;
 use plygrid_jobs::{Load, UseTables};
 use plygrid_memory::Claim;
-use plygrid_play::{Board, Listener, Memory, Player, Poll, Reply, Thinking, Thought};
+use plygrid_play::{Board, Listener, Player, Poll, Reply, SCOUTING_TABLE_BYTES, Thinking, Thought};
 use plygrid_proto::{Credentials, JobSpec};
 use plygrid_protocols::{Fault, Limits};
 use plygrid_run::{EmbeddedPlan, Files, RunError, fresh_salt};
+use plygrid_search::{Mates, Memory};
 
 use super::backing::Backing;
 
@@ -20,9 +21,9 @@ pub struct Settings {
     pub search: JobSpec,
     /// Its own limits.
     pub limits: Limits,
-    /// With more than one worker or thread, it has an embedded cluster.
+    /// With more than one, it has an embedded cluster.
     pub workers: usize,
-    /// In each worker.
+    /// Its own, or those of each embedded worker.
     pub threads: usize,
     /// For all workers together.
     pub table_bytes: u64,
@@ -58,6 +59,12 @@ impl Settings {
     /// Whether it searches on one thread.
     pub fn is_sequential(&self) -> bool {
         self.cluster.is_none() && self.workers * self.threads == 1 && self.search.grain == 0
+    }
+
+    /// Only a selective search can use the player's own threads, and only a cluster has latency.
+    fn needs_embedded_cluster(&self) -> bool {
+        let suits_own_threads = self.threads == 1 || (!self.search.exact && self.search.latency.is_none());
+        self.cluster.is_none() && (self.workers > 1 || self.search.grain > 0 || !suits_own_threads)
     }
 
     /// Refuses settings that cannot search this position.
@@ -102,24 +109,25 @@ impl Thinker {
         let mut claim = Claim::lasting();
         let refuse = |shortage| RunError::Failed(format!("a player's table does not fit: {shortage}"));
         claim.cover(usize::try_from(table_bytes).unwrap_or(usize::MAX)).map_err(refuse)?;
-        let (backing, table_bytes) = match &settings.cluster {
-            Some(url) => (Some(Backing::remote(url, &settings.credentials, &files)?), table_bytes),
-            None if settings.is_sequential() => (None, table_bytes),
-            None => {
-                let plan = EmbeddedPlan::new(workers, threads, table_bytes);
-                // With a latency, it may search whole moves itself.
-                let own_bytes = if settings.search.latency.is_some() { table_bytes } else { Memory::SCOUTING_BYTES };
-                (Some(Backing::embedded(plan, &files)?), own_bytes)
-            }
-        };
-        let memory = Memory::new(table_bytes).map_err(RunError::Failed)?;
+        let (backing, mut memory);
+        if settings.needs_embedded_cluster() {
+            backing = Some(Backing::embedded(EmbeddedPlan::new(workers, threads, table_bytes), &files)?);
+            // With a latency, it may search whole moves itself.
+            let own_bytes = if settings.search.latency.is_some() { table_bytes } else { SCOUTING_TABLE_BYTES };
+            memory = Memory::new(own_bytes).map_err(RunError::failed)?;
+        } else {
+            let remote = |url: &String| Backing::remote(url, &settings.credentials, &files, threads);
+            backing = settings.cluster.as_ref().map(remote).transpose()?;
+            memory = Memory::new(table_bytes).map_err(RunError::failed)?;
+            memory.mates = (threads > 1).then(|| Mates::new(threads - 1)).transpose().map_err(RunError::failed)?;
+        }
         let tables = Variant::ALL.map(|variant| built_tables(variant, settings.search.tables(), &files));
         Ok(Thinker { search: settings.search.clone(), overhead, tables, files, memory, backing, _claim: claim })
     }
 
-    /// Whether its cluster, if it has one, answers and has a worker.
+    /// Whether its cluster, if it has one, answers and has more threads than it has itself.
     pub(super) fn is_whole(&self) -> bool {
-        self.backing.as_ref().is_none_or(Backing::is_up)
+        self.backing.as_ref().is_none_or(|backing| backing.round_trip(&self.search).is_some())
     }
 
     /// Forgets its searches, at no cost.
@@ -140,10 +148,9 @@ impl Thinker {
             JobSpec { tables: Some(self.tables[board.variant() as usize]), ..self.search.for_move(board, &limits) };
         let problem = self.files.load(&spec)?;
         let mut thinking = Thinking::new(board, limits, (started, self.overhead), listener);
-        if let Some(backing) = self.backing.as_ref().filter(|backing| backing.is_up())
-            && thinking
-                .scout(&problem, &mut self.memory, limits.depth, spec.injected_round_trip())
-                .map_err(RunError::failed)?
+        if let Some(backing) = &self.backing
+            && let Some(round_trip) = backing.round_trip(&spec)
+            && thinking.scout(&problem, &mut self.memory, limits.depth, round_trip).map_err(RunError::failed)?
             && backing.consult(&spec, &limits, &mut thinking)
         {
             return thinking.conclude().map_err(RunError::failed);

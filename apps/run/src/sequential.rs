@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plygrid_proto::{Evaluation, Games, Job, JobSpec, JobState, Statistics, StoreStatistics, WorkerShare};
-use plygrid_search::{History, Step, Table, Tally, search_alone};
+use plygrid_search::{Step, Table, Tally, search_alone};
 
 use crate::{Files, RunError};
 
@@ -37,24 +37,23 @@ fn search(spec: &JobSpec, files: &Files, table: &Arc<Table>, progress: Progress)
     let mut job = Job { state: JobState::Running.into(), ..Job::queued(NAME.into(), spec.clone(), &*problem) };
     let (has_depths, started) = (problem.has_depths(), Instant::now());
     let (mut work, mut next_progress, mut is_cancelled) = (Tally::default(), PROGRESS_INTERVAL, false);
-    let searched =
-        search_alone(&problem, (table.clone(), &mut History::default()), spec.depth_limit(), POLL_EVERY, |step| {
-            let Step::Worked(more) = step else {
-                if let Step::Found(finding) | Step::Revised(finding) = step {
-                    job.evaluation = Some(Evaluation::of(finding, &problem, spec));
-                }
-                return ControlFlow::Continue(());
-            };
-            work += more;
-            let elapsed = started.elapsed();
-            if elapsed >= next_progress {
-                (next_progress, job.statistics) = (elapsed + PROGRESS_INTERVAL, statistics(work, elapsed));
-                is_cancelled |= progress(&job).is_break();
+    let searched = search_alone(&problem, &mut table.clone().into(), spec.depth_limit(), POLL_EVERY, |step| {
+        let Step::Worked(more) = step else {
+            if let Step::Found(finding) | Step::Revised(finding) = step {
+                job.evaluation = Some(Evaluation::of(finding, &problem, spec));
             }
-            // A limit waits for the first depth.
-            let is_spent = (job.evaluation.is_some() || !has_depths) && spec.is_spent(elapsed, work.nodes);
-            if is_cancelled || is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
+            return ControlFlow::Continue(());
+        };
+        work += more;
+        let elapsed = started.elapsed();
+        if elapsed >= next_progress {
+            (next_progress, job.statistics) = (elapsed + PROGRESS_INTERVAL, statistics(work, elapsed));
+            is_cancelled |= progress(&job).is_break();
+        }
+        // A limit waits for the first depth.
+        let is_spent = (job.evaluation.is_some() || !has_depths) && spec.is_spent(elapsed, work.nodes);
+        if is_cancelled || is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
     job.statistics = statistics(work, started.elapsed());
     job.set_state(if is_cancelled { JobState::Cancelled } else { JobState::Done });
     let Err(error) = searched else { return Ok(job) };

@@ -114,9 +114,7 @@ impl Cluster {
         let is_quarantined = || self.running.values().any(|job| job.schedule.most_deaths() >= SUSPECT_DEATHS);
         let is_audited = job.schedule.next_audited() == Some(worker)
             && job.members.keys().any(|&other| other != worker && self.roster.excess(other).is_some());
-        job.members.contains_key(&worker)
-            && !is_audited
-            && !(self.roster.holds_other_jobs(worker, id) && is_quarantined())
+        job.may_add_task(worker) && !is_audited && !(self.roster.holds_other_jobs(worker, id) && is_quarantined())
     }
 
     /// The ready worker that has most room for a job's next task, and its excess.
@@ -217,7 +215,7 @@ impl Cluster {
         self.last_task += 1;
         let goal = job.schedule.start(bid, self.last_task, job.scale(now))?;
         job.note_task(now, worker, self.last_task, &goal);
-        self.roster.assign(worker, id, self.last_task, job.members[&worker].width());
+        self.roster.assign(worker, id, self.last_task, job.threads_for_task(worker));
         // A retry that stalls counts against its node, so rule out a worker that has missed the job.
         if job.schedule.stalls(self.last_task) > 0 {
             job.open_on(worker, outbox);

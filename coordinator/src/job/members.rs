@@ -4,6 +4,7 @@ use plygrid_proto::{self as proto, Contact, LinkReport, Peer, StoreMode, WorkerS
 
 use super::Job;
 use crate::roster::{Member, Roster};
+use crate::schedule::Plan;
 use crate::{Output, WorkerId};
 
 /// A worker of teams is given this many tasks at once. Its threads move to the others while one is being replaced.
@@ -25,7 +26,7 @@ pub(crate) struct Enlisted {
 
 impl Enlisted {
     /// The threads that a task is reckoned to use.
-    pub(crate) fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         self.threads.div_ceil(self.slots)
     }
 }
@@ -54,6 +55,17 @@ impl Job {
         self.slots.saturating_sub(self.tasks.len())
     }
 
+    /// Whether it may give a worker another task, if that has room.
+    pub(crate) fn may_add_task(&self, worker: WorkerId) -> bool {
+        let has_voter = || self.schedule.is_voting() && self.tasks.values().any(|held| held.worker == worker);
+        self.members.get(&worker).is_some_and(|member| !(member.has_teams && has_voter()))
+    }
+
+    /// The threads that a task keeps from other jobs. A voter keeps one, and has for mates those that no job wants.
+    pub(crate) fn threads_for_task(&self, worker: WorkerId) -> usize {
+        if self.schedule.is_voting() { 1 } else { self.members[&worker].width() }
+    }
+
     fn suits(&mut self, worker: WorkerId, member: &Member) -> bool {
         if !self.spec.engine.is_empty() && !member.engines.contains(&self.spec.engine) {
             return false;
@@ -72,7 +84,8 @@ impl Job {
         let suits_teams = self.schedule.uses_teams() && self.spec.store() != StoreMode::Blocking;
         let threads = member.threads;
         let has_teams = suits_teams && threads > 1;
-        let slots = if has_teams { threads.min(MOST_TEAMS) } else { threads };
+        let most_teams = if self.schedule.plan() == Plan::Panel { 1 } else { MOST_TEAMS };
+        let slots = if has_teams { threads.min(most_teams) } else { threads };
         let contact = member.contact.clone();
         self.members.insert(worker, Enlisted { threads, slots, has_teams, contact, is_linked: false });
         self.recount();

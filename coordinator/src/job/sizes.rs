@@ -70,7 +70,7 @@ impl Job {
         if self.schedule.plan() != Plan::Panel {
             return;
         }
-        let spare = self.free_slots().min(idle_threads * self.slots / self.threads.max(1));
+        let spare = self.free_slots().min(idle_threads);
         let voters = (self.tasks.len() + spare).max(self.slots / jobs);
         let age = self.elapsed(now);
         if self.schedule.resize_panel(voters, age >= self.resized_at + self.resized_at / RESIZINGS_IN_AGE) {

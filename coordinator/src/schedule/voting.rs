@@ -7,7 +7,7 @@ use super::{Purpose, Schedule, Stage};
 use crate::TaskId;
 
 impl Schedule {
-    pub(super) fn is_voting(&self) -> bool {
+    pub(crate) fn is_voting(&self) -> bool {
         matches!(self.stage, Stage::Voting)
     }
 

@@ -24,6 +24,10 @@ use super::{Machines, Nanos, Profile};
 const STACK_BYTES: usize = 4 << 20;
 /// The threads of a team take turns after this many nodes, so each sees the others' results at most that much too soon.
 const QUANTUM: u64 = 64;
+/// A thread that waits at a split point looks for work this often, and more seldom after so many looks.
+const SHORT_PAUSE: Nanos = 1000;
+const LONG_PAUSE: Nanos = 50_000;
+const SHORT_PAUSES: u32 = 500;
 /// A packet that would wait longer for its host's link is dropped.
 const LONGEST_BACKLOG: Nanos = 10_000_000;
 const SLOW_LINK_DELAY: Nanos = 3_000_000_000;
@@ -302,6 +306,10 @@ impl Port for SimPort<'_> {
 
     fn pass_on(&mut self, mesh: &Mesh) {
         self.machine.borrow_mut().pass_on(self.core, mesh);
+    }
+
+    fn pause(&mut self, waits: u32) {
+        self.own().clock += if waits < SHORT_PAUSES { SHORT_PAUSE } else { LONG_PAUSE };
     }
 
     fn quantum(&self) -> u64 {

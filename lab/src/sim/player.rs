@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use plygrid_files::Shelf;
 use plygrid_game::Side;
 use plygrid_jobs::Load;
-use plygrid_play::{Board, Memory, Player, Poll, Reply, Thinking, Thought};
+use plygrid_play::{Board, Player, Poll, Reply, SCOUTING_TABLE_BYTES, Thinking, Thought};
 use plygrid_proto::{Contestant, Games, JobSpec, JobState, Simulation};
 use plygrid_protocols::{Fault, Limits};
 use plygrid_run::RunError;
+use plygrid_search::Memory;
 
 use super::fault_plan::FaultPlan;
 use super::world::{Delay, World};
@@ -33,6 +34,7 @@ pub fn player(shelf: &Shelf, contestant: &Contestant, simulation: &Simulation) -
     let workers = contestant.workers as usize;
     let threads = vec![contestant.threads.max(1) as usize];
     let only_scouts = workers > 0 && search.latency.is_none();
+    let own_bytes = if only_scouts { SCOUTING_TABLE_BYTES } else { contestant.table_bytes };
     Ok(Box::new(SimulatedPlayer {
         search,
         overhead: Duration::from_micros(contestant.overhead_us),
@@ -42,7 +44,7 @@ pub fn player(shelf: &Shelf, contestant: &Contestant, simulation: &Simulation) -
             shelf: shelf.clone(),
             ..Machines::new(workers, contestant.table_bytes / workers.max(1) as u64)
         },
-        memory: Memory::new(if only_scouts { Memory::SCOUTING_BYTES } else { contestant.table_bytes })?,
+        memory: Memory::new(own_bytes).map_err(|error| error.to_string())?,
         cluster: None,
         last_move: Duration::ZERO,
     }))

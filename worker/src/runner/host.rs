@@ -12,7 +12,7 @@ use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
     Company, Deepening, Entry, Finding, Frame, Helper, Host, Kept, MoveWeights, Orders, Problem, SearchError, Searcher,
-    Tally, Task,
+    SplitPoints, Tally, Task,
 };
 use plygrid_store::{Batch, Replica};
 
@@ -123,6 +123,9 @@ impl<'a, P: Port> TaskHost<'a, P> {
     ) -> Result<Finished, SearchError> {
         match &task.goal {
             Some(task::Goal::Node(node)) => self.search_node(node, searcher),
+            Some(task::Goal::Deepen(_)) if self.is_mate() && problem.is_selective() => {
+                searcher.help(self).map(|()| Finished::default())
+            }
             Some(task::Goal::Deepen(goal)) => self.deepen_root(problem, goal, searcher),
             None => Err(SearchError::BadTask),
         }
@@ -308,6 +311,17 @@ impl<P: Port> Host for TaskHost<'_, P> {
 
     fn company(&self) -> Company {
         Company { has_team: !matches!(self.role, Role::Alone), helper: self.helper }
+    }
+
+    fn split_points(&self) -> Option<Arc<SplitPoints>> {
+        match self.role {
+            Role::Alone => None,
+            Role::Leader(team) | Role::Mate(team) => Some(team.split_points.clone()),
+        }
+    }
+
+    fn pause(&mut self, waits: u32) {
+        self.port.pause(waits);
     }
 
     fn split(&mut self, frames: Vec<Frame>, kept: Option<Kept>) {

@@ -11,7 +11,7 @@ use plygrid_game::{Bounds, Key};
 use plygrid_jobs::Load;
 use plygrid_proto::{self as proto, FromWorker, JobSpec, ToWorker, task::Goal, to_worker::Body};
 use plygrid_run::{Interrupt, RunError, fresh_salt};
-use plygrid_search::{Entry, History, Step, Tally, search_alone};
+use plygrid_search::{Entry, Step, Tally, search_alone};
 use plygrid_store::{Batch, Replica};
 use plygrid_worker::{Action, Control, Event, Port, Runner, Signals, absorb_entries};
 
@@ -123,8 +123,8 @@ fn time_entries(spec: &JobSpec, replica: &Replica) -> Result<f64, RunError> {
         time += started.elapsed();
         if entries < BATCHES * BATCH_ENTRIES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    let (problem, memory) = (spec.load()?, (replica.table().clone(), &mut History::default()));
-    search_alone(&problem, memory, spec.depth_limit(), BATCH_NODES, apply).map_err(RunError::failed)?;
+    let memory = &mut replica.table().clone().into();
+    search_alone(&spec.load()?, memory, spec.depth_limit(), BATCH_NODES, apply).map_err(RunError::failed)?;
     Ok(time.as_nanos() as f64 / entries.max(1) as f64)
 }
 
@@ -152,7 +152,7 @@ fn time_packets(spec: &JobSpec, replica: &Replica) -> Result<f64, RunError> {
         if packets < BATCHES && written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let problem = JobSpec { salt: fresh_salt(), ..spec.clone() }.load()?;
-    let memory = (replica.table().clone(), &mut History::default());
+    let memory = &mut replica.table().clone().into();
     search_alone(&problem, memory, spec.depth_limit(), PACKET_NODES, pass).map_err(RunError::failed)?;
     Ok(time.as_nanos() as f64 / (2 * packets.max(1)) as f64)
 }

@@ -1,5 +1,6 @@
 //! Fail-soft principal-variation search. With any table contents, the value is that of plain minimax.
 
+mod brothers;
 mod candidates;
 mod lazy_smp;
 mod leaves;
@@ -13,6 +14,7 @@ use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score, Side,
 use crate::ranker::Ranker;
 use crate::table::Probe;
 use crate::{Answer, Company, Entry, History, Horizon, Host, HostLink, Root, SearchError, Selectivity, Table, Task};
+use brothers::{SPLIT_DEPTH, Seat};
 use candidates::{Candidate, bring_best_forward};
 
 /// Null-window nodes of less depth are cheaper to search again than to look up.
@@ -71,6 +73,8 @@ pub(crate) struct Scratch<G: Game> {
     stack: Vec<Open<G::State>>,
     /// The best line below each ply of the principal variation.
     lines: Vec<Vec<MoveIndex>>,
+    /// The moves that lead to the current node of a selective search, by ply.
+    path: Vec<MoveIndex>,
     prospects: Vec<team::Prospect>,
 }
 
@@ -84,6 +88,7 @@ impl<G: Game> Default for Scratch<G> {
             candidates: Vec::with_capacity(4096),
             stack: Vec::with_capacity(MAX_LINE),
             lines: vec![Vec::new(); MAX_LINE],
+            path: vec![0; MAX_LINE],
             prospects: Vec::new(),
         }
     }
@@ -101,6 +106,9 @@ pub(crate) struct Search<'a, G: Game, E> {
     doomed: Option<Side>,
     /// Set in a selective search.
     selectivity: Option<Selectivity>,
+    /// Set if that has other threads, to which it offers the moves of nodes of this depth or more.
+    seat: Option<Seat>,
+    offers_from: Depth,
     may_split: bool,
     /// In a team, the thread counts itself into nodes of this depth or more: below a node that has company, and
     /// anywhere.
@@ -115,6 +123,43 @@ pub(crate) struct Search<'a, G: Game, E> {
 }
 
 impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
+    fn new(
+        root: &'a Root<G, E>,
+        table: &'a Table,
+        scratch: &'a mut Scratch<G>,
+        host: &'a mut dyn Host,
+        horizon: Horizon,
+    ) -> Self {
+        let turn = root.game.turn(&root.state);
+        let is_selective = horizon == Horizon::Selective;
+        let seat = if is_selective { host.split_points().map(Seat::new) } else { None };
+        let link = HostLink::new(host);
+        let Company { has_team, helper } = link.company;
+        let counts_itself_in = has_team && !is_selective;
+        Search {
+            game: &root.game,
+            evaluation: &root.evaluation,
+            table,
+            link,
+            scratch,
+            salt: root.salt(horizon),
+            doomed: match horizon {
+                Horizon::Evaluate | Horizon::Selective | Horizon::End { .. } => None,
+                Horizon::Pessimistic => Some(turn),
+                Horizon::Optimistic => Some(turn.opponent()),
+            },
+            selectivity: if is_selective { root.selectivity } else { None },
+            offers_from: if seat.is_some() { SPLIT_DEPTH } else { Depth::MAX },
+            seat,
+            may_split: false,
+            counted_from: if counts_itself_in { team::COUNTED_DEPTH } else { Depth::MAX },
+            always_counted_from: if counts_itself_in { team::ALWAYS_COUNTED_DEPTH } else { Depth::MAX },
+            next_look: if counts_itself_in || (is_selective && helper.count > 1) { 0 } else { u64::MAX },
+            overtaken: None,
+            ending: None,
+        }
+    }
+
     pub(crate) fn run(
         root: &'a Root<G, E>,
         table: &'a Table,
@@ -123,46 +168,39 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
         task: &Task,
         state: &G::State,
     ) -> Result<Answer, SearchError> {
-        let turn = root.game.turn(&root.state);
-        let link = HostLink::new(host);
-        let Company { has_team, helper } = link.company;
-        let is_selective = task.horizon == Horizon::Selective;
-        let (counted_from, always_counted_from) = match (has_team, is_selective) {
-            (false, _) => (Depth::MAX, Depth::MAX),
-            (true, false) => (team::COUNTED_DEPTH, team::ALWAYS_COUNTED_DEPTH),
-            (true, true) => (team::SELECTIVE_COUNTED_DEPTH, team::SELECTIVE_COUNTED_DEPTH),
-        };
-        let mut search = Search {
-            game: &root.game,
-            evaluation: &root.evaluation,
-            table,
-            link,
-            scratch,
-            salt: root.salt(task.horizon),
-            doomed: match task.horizon {
-                Horizon::Evaluate | Horizon::Selective | Horizon::End { .. } => None,
-                Horizon::Pessimistic => Some(turn),
-                Horizon::Optimistic => Some(turn.opponent()),
-            },
-            selectivity: if is_selective { root.selectivity } else { None },
-            may_split: !is_selective && task.beta == task.alpha + 1,
-            counted_from,
-            always_counted_from,
-            next_look: if has_team || (is_selective && helper.count > 1) { 0 } else { u64::MAX },
-            overtaken: None,
-            ending: None,
-        };
+        let mut search = Search::new(root, table, scratch, host, task.horizon);
+        search.may_split = task.horizon != Horizon::Selective && task.beta == task.alpha + 1;
+        search.scratch.path[..task.path.len()].copy_from_slice(task.path);
         let node = Node { state: state.clone(), tally: root.evaluation.tally(state), ply: task.path.len() };
         search.poll();
         let score = match search.selectivity {
             Some(selectivity) => search.select(selectivity, &node, task.depth, task.alpha, task.beta),
             None => search.search_moves(&node, task.depth, task.alpha, task.beta),
         };
-        search.scratch.nodes += search.link.work.nodes;
-        search.link.report(table);
-        let bounds = search.ending.take().unwrap_or(Ok(Bounds::from_search(score, task.alpha, task.beta)))?;
+        let bounds = search.finish().unwrap_or(Ok(Bounds::from_search(score, task.alpha, task.beta)))?;
         let is_inside = task.alpha < bounds.lower && bounds.upper < task.beta;
         Ok(Answer { bounds, line: if is_inside { search.scratch.lines[node.ply].clone() } else { Vec::new() } })
+    }
+
+    /// Helps a selective search of the root, whose position is `state`.
+    pub(crate) fn run_as_mate(
+        root: &'a Root<G, E>,
+        table: &'a Table,
+        scratch: &'a mut Scratch<G>,
+        host: &'a mut dyn Host,
+        state: G::State,
+    ) -> Result<(), SearchError> {
+        let mut search = Search::new(root, table, scratch, host, Horizon::Selective);
+        let selectivity = search.selectivity.ok_or(SearchError::BadTask)?;
+        search.help(selectivity, &Node { tally: root.evaluation.tally(&state), state, ply: 0 });
+        search.finish().transpose().map(drop)
+    }
+
+    /// Reports the last work, and says why the search has unwound, if it has.
+    fn finish(&mut self) -> Option<Result<Bounds, SearchError>> {
+        self.scratch.nodes += self.link.work.nodes;
+        self.link.report(self.table);
+        self.ending.take()
     }
 
     /// Plays a move, lets `search` score the new position within a window, and returns that score for the mover.
@@ -449,10 +487,7 @@ impl<'a, G: Game, E: Evaluation<G>> Search<'a, G, E> {
             let is_sorted = end - first <= MANY_MOVES || place - first < SORTED_OF_MANY;
             return bring_best_forward(&mut self.scratch.candidates[place..if is_sorted { end } else { place + 1 }]);
         }
-        let candidate = self.pick_deferring(place..end, |search, candidate| {
-            let (probe, _, key) = search.probe_child(&node.state, candidate.played, depth - 1);
-            (heeds_marks && probe.is_busy) || search.is_occupied(key, depth - 1)
-        });
+        let candidate = self.pick_deferring(node, depth - 1, place..end, heeds_marks);
         if place == first + 1 && !candidate.is_deferred && is_helping {
             self.shuffle(place + 1..end);
         }

@@ -1,9 +1,11 @@
 //! The search's only window on the world.
 
+use std::sync::Arc;
+
 use derive_more::{AddAssign, Sub};
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 
-use crate::{Entry, MoveWeights};
+use crate::{Entry, MoveWeights, SplitPoints, back_off};
 
 /// Counts of the work done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, AddAssign, Sub)]
@@ -99,6 +101,16 @@ pub trait Host {
     /// The task's other searchers. It is asked once, at the start.
     fn company(&self) -> Company {
         Company::ALONE
+    }
+
+    /// Where a selective search offers moves to the host's other threads, if it has any. It is asked once, at the start.
+    fn split_points(&self) -> Option<Arc<SplitPoints>> {
+        None
+    }
+
+    /// Lets a moment pass, because the search has found nothing to do so many times in a row.
+    fn pause(&mut self, waits: u32) {
+        back_off(waits);
     }
 
     /// Takes over the top of the stack, outermost node first. The task is now the last frame's kept move, which a

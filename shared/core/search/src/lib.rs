@@ -12,6 +12,7 @@ mod deepening;
 mod history;
 mod host;
 mod link;
+mod mates;
 mod move_weights;
 mod occupancy;
 mod problem;
@@ -20,9 +21,10 @@ mod ranker;
 mod root;
 mod selectivity;
 mod setup;
+mod split_point;
 mod table;
 
-pub use alone::{Step, search_alone};
+pub use alone::{Memory, Step, search_alone};
 pub use aspiration::Aspiration;
 pub use calculated::{Calculate, Calculated};
 pub use census::{Census, Method};
@@ -30,10 +32,15 @@ pub use deepening::{Deepening, Finding, Query, Verdict};
 pub use history::History;
 pub use host::{Alone, Company, Frame, Helper, Host, Kept, Orders, Tally};
 pub use link::HostLink;
+pub use mates::Mates;
 pub use move_weights::{MoveWeights, WeightPool};
 pub use problem::{Answer, Child, Depths, Describe, Horizon, Problem, SearchError, Searcher, Seats, Task, Tree, Work};
 pub use questions::{Prospect, Questions, Settled, Solution};
 pub use root::Root;
 pub use selectivity::{Selectivity, Technique};
 pub use setup::SetupError;
+pub use split_point::{SplitPoints, back_off};
 pub use table::{Contradiction, Entry, Origin, Probe, Table};
+
+/// For a thread that searches. The deepest search uses well under a tenth of this.
+pub const STACK_BYTES: usize = 16 << 20;

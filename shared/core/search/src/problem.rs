@@ -287,6 +287,11 @@ pub trait Searcher: Send {
     /// Searches one node.
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError>;
 
+    /// Searches the moves that other threads offer at the host's [split points](Host::split_points), until it is stopped.
+    fn help(&mut self, _host: &mut dyn Host) -> Result<(), SearchError> {
+        Ok(())
+    }
+
     /// Tries to prove the root's result by other means than alpha-beta, after a selective depth has given `found`. If
     /// that [is settled](Finding::is_settled), it may take as long as its host allows.
     fn prove(&mut self, _found: &Finding, _host: &mut dyn Host) -> Result<Option<Finding>, SearchError> {

@@ -198,6 +198,11 @@ impl<G: Game, E: Evaluation<G>> Searcher for RootSearcher<G, E> {
         Search::run(&self.root, &self.table, &mut self.scratch, host, task, &state)
     }
 
+    fn help(&mut self, host: &mut dyn Host) -> Result<(), SearchError> {
+        let state = self.root.follow(&[], &mut self.scratch.trail)?;
+        Search::run_as_mate(&self.root, &self.table, &mut self.scratch, host, state)
+    }
+
     fn nodes(&self) -> u64 {
         self.scratch.nodes
     }

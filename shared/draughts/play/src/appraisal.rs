@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
 use plygrid_protocols::Limits;
-use plygrid_search::{History, Host, Problem, SearchError, SetupError, Step, Table, Tally, Verdict, search_alone};
+use plygrid_search::{Host, Memory, Problem, SearchError, SetupError, Step, Tally, Verdict, search_alone};
 use serde::{Deserialize, Serialize};
 
 use crate::own_tables::reserve_tables;
@@ -39,12 +39,10 @@ pub fn appraise(
     host: &mut dyn Host,
 ) -> Result<Vec<Appraisal>, SearchError> {
     let ([table_bytes], _claim) = reserve_tables([table_bytes], host)?;
-    let table = Arc::new(Table::new(table_bytes).map_err(|error| SearchError::Failed(error.to_string()))?);
-    // A page that is read before it is written faults twice, and the second fault interrupts every other thread.
-    let mut appraiser =
-        Appraiser { host, table, limits, style, unreported: Tally::default(), reported_at: Instant::now() };
+    let mut memory = Memory::new(table_bytes)?;
+    let mut appraiser = Appraiser { host, limits, style, unreported: Tally::default(), reported_at: Instant::now() };
     let appraisals = positions
-        .map(|problem| appraiser.search(&problem.map_err(|error| SearchError::Failed(error.cause))?))
+        .map(|problem| appraiser.search(&problem.map_err(|error| SearchError::Failed(error.cause))?, &mut memory))
         .collect();
     appraiser.report();
     appraisals
@@ -53,7 +51,6 @@ pub fn appraise(
 struct Appraiser<'a> {
     /// It is told of the work done, and of nothing else.
     host: &'a mut dyn Host,
-    table: Arc<Table>,
     limits: Limits,
     style: MoveStyle,
     unreported: Tally,
@@ -67,11 +64,12 @@ impl Appraiser<'_> {
         self.host.poll(std::mem::take(&mut self.unreported)).stop
     }
 
-    fn search(&mut self, problem: &Arc<dyn Problem>) -> Result<Appraisal, SearchError> {
+    fn search(&mut self, problem: &Arc<dyn Problem>, memory: &mut Memory) -> Result<Appraisal, SearchError> {
         let (Limits { depth, move_time, nodes: most_nodes, .. }, started) = (self.limits, Instant::now());
         let (mut nodes, mut best, mut is_cancelled) = (0, None, false);
         let depth = depth.map(|depth| depth.min(MAX_DEPTH.into()) as Depth);
-        search_alone(problem, (self.table.clone(), &mut History::default()), depth, POLL_EVERY, |step| {
+        memory.forget_ordering();
+        search_alone(problem, memory, depth, POLL_EVERY, |step| {
             let Step::Worked(work) = step else {
                 if let Step::Found(finding) | Step::Revised(finding) = step {
                     best = Some(finding.clone());

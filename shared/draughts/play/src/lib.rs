@@ -21,5 +21,5 @@ pub use openings::{Balance, Openings};
 pub use referee::{Effort, Played, Player, Poll, Reply, Termination, Terms, play_pair};
 pub use sparring::{Sparrer, spar};
 pub use statistics::{Estimate, Sprt, Standing};
-pub use thinking::{Listener, Memory, Order, Thinking, Thought};
+pub use thinking::{Listener, Order, SCOUTING_TABLE_BYTES, Thinking, Thought};
 pub use timekeeper::Timekeeper;

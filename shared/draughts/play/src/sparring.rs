@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::Side;
 use plygrid_protocols::{Fault, Limits};
-use plygrid_search::{Host, Problem, SearchError, SetupError, Tally};
+use plygrid_search::{Host, Memory, Problem, SearchError, SetupError, Tally};
 
 use crate::own_tables::reserve_tables;
-use crate::{Board, Memory, Played, Player, Poll, Reply, Terms, Thinking, play_pair};
+use crate::{Board, Played, Player, Poll, Reply, Terms, Thinking, play_pair};
 
 /// One side of such games.
 pub trait Sparrer {
@@ -44,7 +44,11 @@ pub fn spar(
 fn player_of(side: &dyn Sparrer, table_bytes: u64) -> Result<Box<dyn Player + '_>, String> {
     match side.player(table_bytes)? {
         Some(player) => Ok(player),
-        None => Ok(Box::new(OneThread { side, memory: Memory::new(table_bytes)?, game: 0 })),
+        None => Ok(Box::new(OneThread {
+            side,
+            memory: Memory::new(table_bytes).map_err(|error| error.to_string())?,
+            game: 0,
+        })),
     }
 }
 

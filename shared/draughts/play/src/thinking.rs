@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle, Score, Side};
 use plygrid_protocols::Limits;
-use plygrid_search::{History, Host, Orders, Problem, Step, Table, Tally, search_alone};
+use plygrid_search::{Host, Memory, Orders, Problem, Step, Tally, search_alone};
 
 use crate::{Board, Timekeeper};
 
@@ -15,8 +15,10 @@ use crate::{Board, Timekeeper};
 const POLL_EVERY: u64 = 1024;
 /// It takes some microseconds.
 const SCOUTING_DEPTH: u32 = 4;
-/// In less time than this, a cluster plays worse than the player's own thread.
-const FEWEST_ROUND_TRIPS: u32 = 5;
+/// The table of a player that only scouts with it, and leaves the rest to its cluster.
+pub const SCOUTING_TABLE_BYTES: u64 = 1 << 20;
+/// In less time than this, a cluster plays worse than the player's own threads.
+const FEWEST_ROUND_TRIPS: u32 = 8;
 /// Hub's scores, in hundredths of a man: a win, and the most that no client takes for one.
 const HUB_WIN: Score = 10_000;
 const HUB_LARGEST: Score = 8_999;
@@ -70,28 +72,6 @@ pub trait Listener {
 impl<F: FnMut(u64) -> bool> Listener for F {
     fn order(&mut self, nodes: u64) -> Order {
         if self(nodes) { Order::Stop } else { Order::Think }
-    }
-}
-
-/// What a player keeps from move to move.
-pub struct Memory {
-    table: Arc<Table>,
-    history: History,
-}
-
-impl Memory {
-    /// The table of a player that only scouts with it, and leaves the rest to its cluster.
-    pub const SCOUTING_BYTES: u64 = 1 << 20;
-
-    /// Touches all of the table, so that no move has to. The error is for the user.
-    pub fn new(table_bytes: u64) -> Result<Memory, String> {
-        let table = Table::new(table_bytes).map_err(|error| format!("no memory for the table: {error}"))?;
-        Ok(Memory { table: table.into(), history: History::default() })
-    }
-
-    /// Forgets the move ordering, so that a game does not depend on those before it.
-    pub fn forget_ordering(&mut self) {
-        self.history = History::default();
     }
 }
 
@@ -209,7 +189,7 @@ impl<'a> Thinking<'a> {
         depth: Option<u32>,
     ) -> Result<(), String> {
         let limit = depth.map(|depth| depth.clamp(1, MAX_DEPTH.into()) as Depth);
-        let searched = search_alone(problem, (memory.table.clone(), &mut memory.history), limit, POLL_EVERY, |step| {
+        let searched = search_alone(problem, memory, limit, POLL_EVERY, |step| {
             if let Step::Found(finding) | Step::Revised(finding) = step {
                 let line = problem.spell(&finding.line, MoveStyle::Hub);
                 self.record(Thought { depth: finding.depth.into(), score: finding.score, line, ..Thought::default() });

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use plygrid_draughts::{Draughts, DrawRules, Move, Position, Variant};
 use plygrid_game::score::DECIDED;
 use plygrid_game::{Game, MoveIndex, Score, Trail};
-use plygrid_search::{History, Host, Problem, SearchError, Step, Table, Tally, search_alone};
+use plygrid_search::{Host, Memory, Problem, SearchError, Step, Tally, search_alone};
 use serde::{Deserialize, Serialize};
 
 /// Small enough to stay in the processor's cache.
@@ -48,9 +48,7 @@ pub type Player<'a> = dyn Fn(&[Move]) -> Arc<dyn Problem> + 'a;
 impl SelfPlay {
     /// Plays the games. `host` hears of the work and may stop it, but shares nothing, so it cannot change a game.
     pub fn play(&self, variant: Variant, player: &Player, host: &mut dyn Host) -> Result<Vec<PlayedGame>, SearchError> {
-        let table = Table::new(TABLE_BYTES).map_err(|error| SearchError::Failed(error.to_string()))?;
-        let mut session =
-            Session { variant, player, table: Arc::new(table), history: History::default(), nodes: self.nodes };
+        let mut session = Session { variant, player, memory: Memory::new(TABLE_BYTES)?, nodes: self.nodes };
         let (mut random, mut games) = (Rng::with_seed(self.seed), Vec::new());
         while games.len() < self.games as usize {
             let mut work = Tally::default();
@@ -76,8 +74,7 @@ fn idle_plies(variant: Variant) -> usize {
 struct Session<'a> {
     variant: Variant,
     player: &'a Player<'a>,
-    table: Arc<Table>,
-    history: History,
+    memory: Memory,
     nodes: u64,
 }
 
@@ -115,7 +112,7 @@ impl Session<'_> {
 
     fn choose(&mut self, played: &[Move], work: &mut Tally) -> Result<(MoveIndex, Score), SearchError> {
         let (enough, mut best) = (work.nodes + self.nodes, None);
-        search_alone(&(self.player)(played), (self.table.clone(), &mut self.history), None, POLL_EVERY, |step| {
+        search_alone(&(self.player)(played), &mut self.memory, None, POLL_EVERY, |step| {
             match step {
                 Step::Worked(more) => *work += more,
                 Step::Found(finding) => {

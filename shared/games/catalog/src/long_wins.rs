@@ -92,6 +92,10 @@ impl Searcher for Prover {
         self.searcher.run(task, host)
     }
 
+    fn help(&mut self, host: &mut dyn Host) -> Result<(), SearchError> {
+        self.searcher.help(host)
+    }
+
     fn prove(&mut self, found: &Finding, host: &mut dyn Host) -> Result<Option<Finding>, SearchError> {
         let is_seen = plies_to_end(found.score).is_some();
         let is_small = self.problem.positions.last().is_some_and(|root| root.count_pieces() <= MOST_PIECES_WHEN_BLIND);

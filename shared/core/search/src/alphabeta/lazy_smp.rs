@@ -33,7 +33,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
     /// Whether the open node at `height` is reached by first moves alone, so that every helper comes to it.
     pub(super) fn is_on_expected_line(&self, height: usize) -> bool {
-        self.scratch.stack[..height].iter().all(|open| open.current == open.first)
+        !self.has_loan() && self.scratch.stack[..height].iter().all(|open| open.current == open.first)
     }
 
     /// Gives the candidates in `rest` an order of this helper's own, in an exact search. Busy marks cannot part
@@ -47,15 +47,15 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         }
     }
 
-    /// Notes the usual place of each candidate in `rest`. If they `are_dealt`, it ranks them in this helper's order.
+    /// Notes the usual place of each candidate in `rest`. Then it ranks them in this helper's order.
     #[inline(never)]
-    pub(super) fn reorder(&mut self, rest: Range<usize>, key: Key, are_dealt: bool) {
+    pub(super) fn deal(&mut self, rest: Range<usize>, key: Key) {
         let rest = &mut self.scratch.candidates[rest];
         rest.sort_by_key(|candidate| Reverse(candidate.rank));
         for (place, candidate) in (1..).zip(rest) {
             candidate.usual_place = place;
             // Its own moves come first, in the usual order, and then the others in reverse.
-            let is_own = !are_dealt || self.link.company.helper.owns(key, candidate);
+            let is_own = self.link.company.helper.owns(key, candidate);
             candidate.rank = if is_own { i32::MAX - i32::from(place) } else { place.into() };
         }
     }

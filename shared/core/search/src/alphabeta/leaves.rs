@@ -174,6 +174,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
 /// A closure can have an attribute only as an argument.
 #[inline(always)]
-fn inlined<F>(closure: F) -> F {
+pub(super) fn inlined<F>(closure: F) -> F {
     closure
 }

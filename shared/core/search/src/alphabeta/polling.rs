@@ -12,6 +12,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     #[cold]
     #[inline(never)]
     pub(super) fn poll(&mut self) {
+        self.tell_best_line();
         self.link.report(self.table);
         self.link.next_poll = self.link.work.nodes + self.link.orders.poll_every;
         if self.link.orders.stop {

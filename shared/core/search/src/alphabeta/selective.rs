@@ -8,7 +8,9 @@ use plygrid_game::score::{DECIDED, INFINITY, loss_at};
 use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score};
 
 use super::lazy_smp::TRUST_REDUCTION;
+use super::leaves::inlined;
 use super::{FORCED_TABLE_DEPTH, Node, Open, Scratch, Search, bring_best_forward};
+use crate::split_point::{Best, Brother};
 use crate::table::Probe;
 use crate::{SearchError, Selectivity, Technique};
 
@@ -112,6 +114,9 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         if self.link.work.nodes >= self.link.next_poll {
             self.poll();
         }
+        if self.heeds_cut_off() {
+            return 0;
+        }
         let reachable = Bounds { lower: loss_at(node.ply), upper: -loss_at(node.ply + 1) };
         if let Some(score) = reachable.answer(alpha, beta).or_else(|| self.score_if_known(node)) {
             return score;
@@ -152,7 +157,8 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         }
         let (_, height) = self.open(node, key, depth, (!is_pv).then_some(beta), first);
         let searched = self.select_moves(how, node, &Listed { depth, height, is_quiet, futile }, alpha, beta);
-        let (score, best) = self.take_overtaking(height).map_or(searched, |score| (score, None));
+        let (score, best) =
+            self.take_overtaking(height).map_or((searched.score, searched.place), |score| (score, None));
         if self.ending.is_none() {
             let bounds = Bounds::from_search(score, alpha, beta);
             let best = best.map(|place| self.update_history(node, first, place));
@@ -207,73 +213,64 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         Forecast::Open
     }
 
-    /// Returns the best score, and the place of the move that reached it if that beat `alpha`.
     #[inline(always)]
     fn select_moves(
         &mut self,
         how: Selectivity,
         node: &Node<G::State>,
-        &Listed { depth, height, is_quiet, futile }: &Listed,
-        mut alpha: Score,
+        listed: &Listed,
+        alpha: Score,
         beta: Score,
-    ) -> (Score, Option<usize>) {
+    ) -> Best {
+        let &Listed { depth, height, is_quiet, futile } = listed;
         let Open { first, end, key, .. } = self.scratch.stack[height];
         let is_pv = beta > alpha + 1;
         let below = depth - 1 + how.extension(end - first, node.ply);
-        let reduce = |lateness| if is_quiet { how.reduction(depth, lateness, is_pv) } else { 0 };
         let are_dealt = is_pv && self.deals_moves(depth);
         let trusts_owners = are_dealt && how.uses(Technique::Reductions) && self.is_on_expected_line(height);
-        let may_defer = depth > self.counted_from;
-        let is_reordered = are_dealt || may_defer;
-        let (mut best_score, mut best) = (-INFINITY, None);
+        let pick = inlined(
+            #[inline(always)]
+            |search: &mut Self, place: usize| {
+                let candidate = bring_best_forward(&mut search.scratch.candidates[place..end]);
+                let lateness = if are_dealt { candidate.usual_place.into() } else { place - first };
+                let mut reduction = if is_quiet { how.reduction(depth, lateness, is_pv) } else { 0 };
+                if trusts_owners && place > first && !search.link.company.helper.owns(key, &candidate) {
+                    reduction = reduction.max((reduction + TRUST_REDUCTION).min(below - 1));
+                }
+                (candidate.played, Brother { place, index: candidate.index, reduction })
+            },
+        );
+        let mut best = Best::above(alpha);
         for place in first..end {
-            if is_reordered && place == first + 1 {
-                self.reorder(place..end, key, are_dealt);
-            }
-            let candidate = match may_defer && place > first {
-                true => self.pick_unoccupied(node, place..end, alpha, |lateness| below - reduce(lateness)),
-                false => bring_best_forward(&mut self.scratch.candidates[place..end]),
-            };
             self.scratch.stack[height].current = place;
-            let mut reduction = reduce(if is_reordered { candidate.usual_place.into() } else { place - first });
-            if trusts_owners && place > first && !self.link.company.helper.owns(key, &candidate) {
-                reduction = reduction.max((reduction + TRUST_REDUCTION).min(below - 1));
+            if are_dealt && place == first + 1 {
+                self.deal(place..end, key);
             }
+            if depth >= self.offers_from && place > first && place + 1 < end {
+                self.prefetch_children(node, place);
+                let brothers = (place..end).map(|place| pick(self, place).1).collect();
+                return self.share_moves(how, node, (below, beta), best, brothers);
+            }
+            let (played, Brother { index, reduction, .. }) = pick(self, place);
             if place == first + 1 && below > reduction {
                 // The first move did not refute, so the others will probably all be needed.
                 self.prefetch_children(node, place);
             }
-            let mut window = if place == first { beta } else { alpha + 1 };
-            let skipped = futile.filter(|_| self.game.is_quiet(&self.game.play(&node.state, candidate.played)));
-            // A move that succeeds is searched again at full depth, and then with the full window.
-            let score = skipped.unwrap_or_else(
-                #[inline(always)]
-                || loop {
-                    let score = self.after_move(
-                        node,
-                        candidate.played,
-                        (alpha, window),
-                        #[inline(always)]
-                        |search, child, alpha, beta| search.select(how, child, below - reduction, alpha, beta),
-                    );
-                    if score <= alpha || self.ending.is_some() || (reduction == 0 && (window == beta || score >= beta))
-                    {
-                        break score;
-                    }
-                    (reduction, window) = (0, if reduction > 0 { window } else { beta });
-                },
-            );
+            self.scratch.path[node.ply] = index;
+            let first_beta = if place == first { beta } else { best.alpha + 1 };
+            let score = match futile {
+                Some(score) if self.game.is_quiet(&self.game.play(&node.state, played)) => score,
+                _ => self.try_move(how, node, played, (below, reduction), (best.alpha, first_beta, beta)),
+            };
             if self.ending.is_some() {
                 break;
             }
-            best_score = best_score.max(score);
-            if score > alpha {
-                (alpha, best) = (score, Some(place));
+            if best.take(place, score) {
                 if score < beta {
-                    self.extend_line(node.ply, candidate.index);
+                    self.extend_line(node.ply, index);
                 }
-                if height == 0 && is_pv {
-                    let line = if score < beta { &self.scratch.lines[node.ply][..] } else { &[candidate.index] };
+                if height == 0 && is_pv && !self.has_loan() {
+                    let line = if score < beta { &self.scratch.lines[node.ply][..] } else { &[index] };
                     self.link.host.prefer(score, line);
                 }
                 if score >= beta {
@@ -281,6 +278,35 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
                 }
             }
         }
-        (best_score, best)
+        best
+    }
+
+    /// Scores a move, at first with its reduction and up to `window`. If it succeeds it is searched again at full
+    /// depth, and then up to `beta`.
+    #[inline(always)]
+    pub(super) fn try_move(
+        &mut self,
+        how: Selectivity,
+        node: &Node<G::State>,
+        played: G::Move,
+        (below, mut reduction): (Depth, Depth),
+        (alpha, mut window, beta): (Score, Score, Score),
+    ) -> Score {
+        loop {
+            let score = self.after_move(
+                node,
+                played,
+                (alpha, window),
+                #[inline(always)]
+                |search, child, alpha, beta| search.select(how, child, below - reduction, alpha, beta),
+            );
+            if score <= alpha || self.ending.is_some() || (reduction == 0 && (window == beta || score >= beta)) {
+                return score;
+            }
+            if reduction == 0 {
+                window = beta;
+            }
+            reduction = 0;
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Several threads that share a table searching one node together, as in ABDADA.
+//! Several threads that share a table searching one node exactly and together, as in ABDADA.
 //!
 //! Each searches the whole node, and counts itself into the nodes that it opens. They keep together at the top, and
 //! part where a move is too small for more of them. So a team goes through the tree in much the order that one thread
@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score};
+use plygrid_game::{Depth, Evaluation, Game, Score};
 
 use super::{Candidate, Node, Scratch, Search, bring_best_forward};
 use crate::SearchError;
@@ -16,8 +16,6 @@ use crate::SearchError;
 pub(super) const COUNTED_DEPTH: Depth = 5;
 /// Below this depth, a thread counts itself in only where a teammate is near, since each count is a cache miss.
 pub(super) const ALWAYS_COUNTED_DEPTH: Depth = 8;
-/// A selective search's shallow nodes are larger, with their extensions and second searches, and its tree is narrow.
-pub(super) const SELECTIVE_COUNTED_DEPTH: Depth = 3;
 /// A node of this depth keeps one thread busy, and each further ply twice as many.
 const DEPTH_FOR_ONE: Depth = 12;
 /// Nodes between looks at whether another thread has finished an open node.
@@ -69,26 +67,28 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn is_occupied(&self, key: Key, depth: Depth) -> bool {
-        depth >= self.always_counted_from && self.table.occupancy.threads_in(key, depth) > 0
-    }
-
-    /// Brings the best candidate to the start of `rest`. ABDADA's deferral: one that `is_taken` by another searcher
-    /// waits until the end, when its result may have arrived.
+    /// Brings the best candidate to the start of `rest`. ABDADA's deferral: one that another searcher is in waits
+    /// until the end, when its result may have arrived.
     #[inline(never)]
     pub(super) fn pick_deferring(
         &mut self,
+        node: &Node<G::State>,
+        below: Depth,
         rest: Range<usize>,
-        is_taken: impl Fn(&mut Self, &Candidate<G::Move>) -> bool,
+        heeds_marks: bool,
     ) -> Candidate<G::Move> {
         loop {
             let candidate = bring_best_forward(&mut self.scratch.candidates[rest.clone()]);
-            if candidate.is_deferred || !is_taken(self, &candidate) {
+            if candidate.is_deferred {
                 return candidate;
             }
-            let rank = i32::MIN + i32::from(MoveIndex::MAX - candidate.usual_place);
-            self.scratch.candidates[rest.start] = Candidate { rank, is_deferred: true, ..candidate };
+            let (probe, _, key) = self.probe_child(&node.state, candidate.played, below);
+            let is_taken = (heeds_marks && probe.is_busy)
+                || (below >= self.always_counted_from && self.table.occupancy.threads_in(key, below) > 0);
+            if !is_taken {
+                return candidate;
+            }
+            self.scratch.candidates[rest.start] = Candidate { rank: i32::MIN, is_deferred: true, ..candidate };
         }
     }
 
@@ -137,40 +137,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             threads if threads < room(below) => Prospect::Joinable,
             threads => Prospect::Full(Reverse(threads)),
         }
-    }
-
-    /// What the table knows of a move in a selective search, for its player.
-    #[inline(always)]
-    fn recall_child(&self, node: &Node<G::State>, played: G::Move, depth: Depth) -> Bounds {
-        let child = self.game.play(&node.state, played);
-        let key = self.game.key(&child).plus(self.salt);
-        let bounds = self.table.probe_selective(key, depth).bounds.from_stored(node.ply + 1);
-        bounds.across(self.game.turn(&child) != self.game.turn(&node.state))
-    }
-
-    /// Brings a selective search's next candidate to the start of `rest`. One that a teammate is in is deferred to the
-    /// end, unless it has proved better than `alpha`. `below` gives a move's depth from its usual place.
-    #[inline(never)]
-    pub(super) fn pick_unoccupied(
-        &mut self,
-        node: &Node<G::State>,
-        rest: Range<usize>,
-        alpha: Score,
-        below: impl Fn(usize) -> Depth,
-    ) -> Candidate<G::Move> {
-        for place in rest.clone() {
-            let deferred = self.scratch.candidates[place];
-            if deferred.is_deferred
-                && self.recall_child(node, deferred.played, below(deferred.usual_place.into())).lower > alpha
-            {
-                self.scratch.candidates.swap(rest.start, place);
-                return deferred;
-            }
-        }
-        self.pick_deferring(rest, |search, candidate| {
-            let key = search.game.key(&search.game.play(&node.state, candidate.played)).plus(search.salt);
-            search.is_occupied(key, below(candidate.usual_place.into()))
-        })
     }
 
     /// Begins to unwind to the outermost open node that the table now answers, if there is one.

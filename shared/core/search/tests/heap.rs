@@ -1,23 +1,25 @@
-//! The search on a game that is nothing like draughts: it has extra turns, and transposes across depths.
+//! A game that is nothing like draughts: it has extra turns, and transposes across depths.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use plygrid_game::score::loss_at;
 use plygrid_game::{Evaluation, Game, Key, MoveStyle, Notation, Score, Side};
-use plygrid_search::{Alone, Deepening, Problem, Root, Table};
 
 /// Take 1 to 4 counters from a heap. Some takes, fixed by the seed, give another turn.
 #[derive(Clone, Copy)]
-struct Heap(u64);
-type State = (u64, Side);
+pub(crate) struct Heap {
+    pub(crate) seed: u64,
+    /// Whether a state holds a hash of its moves, so that nothing transposes.
+    pub(crate) is_tree: bool,
+}
+type State = (u64, Side, u64);
 
 impl Heap {
     fn noise(self, word: u64) -> u64 {
-        Key::of_pair(self.0, word).low
+        Key::of_pair(self.seed, word).low
     }
 
-    fn minimax(self, state: State, depth: u8, ply: usize) -> Score {
+    pub(crate) fn minimax(self, state: State, depth: u8, ply: usize) -> Score {
         let after = |played| {
             let next = self.play(&state, played);
             self.minimax(next, depth - 1, ply + 1) * if next.1 == state.1 { 1 } else { -1 }
@@ -43,15 +45,16 @@ impl Game for Heap {
     }
 
     fn play(&self, state: &State, taken: u64) -> State {
-        (state.0 - taken, if self.noise(state.0 * 8 + taken).is_multiple_of(3) { state.1 } else { state.1.opponent() })
+        let turn = if self.noise(state.0 * 8 + taken).is_multiple_of(3) { state.1 } else { state.1.opponent() };
+        (state.0 - taken, turn, if self.is_tree { self.noise(state.2 ^ taken) } else { 0 })
     }
 
     fn key(&self, state: &State) -> Key {
-        Key::of_pair(state.0, state.1 as u64)
+        Key::of_pair(state.0, state.1 as u64).with(state.2)
     }
 
     fn identity(&self) -> String {
-        format!("heap {}", self.0)
+        format!("heap {}", self.seed)
     }
 }
 
@@ -69,7 +72,7 @@ impl Evaluation<Heap> for Heap {
     }
 
     fn evaluate(&self, state: &State, _: Score) -> Score {
-        (self.noise(!state.0) % 41) as Score - 20
+        (self.noise(!state.0 ^ state.2) % 41) as Score - 20
     }
 }
 
@@ -88,18 +91,5 @@ impl Notation for Heap {
 
     fn read_move(&self, _: &State, text: &str) -> Result<u64, String> {
         text.parse().map_err(|_| text.into())
-    }
-}
-
-#[test]
-fn the_value_is_minimax_with_one_tiny_table_shared_by_every_search() {
-    let table = Arc::new(Table::new(4096).unwrap());
-    for seed in 0..600 {
-        let (game, start, depth) = (Heap(seed % 7), (1 + seed % 37, Side::First), (seed % 9) as u8);
-        let problem: Arc<dyn Problem> = Arc::new(Root::new(game, game, start, 0));
-        let mut deepening = Deepening::new(&problem, Some(depth));
-        let mut searcher = problem.clone().searcher(table.clone());
-        deepening.run(&mut *searcher, &mut Alone::default(), |_, _| ControlFlow::Continue(())).unwrap();
-        assert_eq!(deepening.best().unwrap().score, game.minimax(start, depth, 0), "seed {seed}");
     }
 }
