@@ -193,6 +193,15 @@ fn an_odd_state_that_best_play_avoids_changes_no_answer() {
 }
 
 #[test]
+fn a_rare_ending_with_another_sum_changes_no_answer() {
+    let game = Rules::of(include_str!("data/rare-ending.kif"));
+    // Whether a worker comes upon that ending is a race.
+    for _ in 0..4 {
+        assert_eq!(game.solved(), json!(["minimax", [50, 50]]));
+    }
+}
+
+#[test]
 fn faults_in_the_rules_are_reported_with_their_place() {
     for (rules, cause) in [
         (explicit("a b", &["s x no t", "t no y u"], &["u 50"]), "b has no goal when the game ends after [x no] [no y]"),

@@ -68,9 +68,10 @@ impl Job {
             return (DURABLE_SHARE, None);
         }
         let nodes_per_second = self.nodes_in(Duration::from_secs(1)).max(1) as f64;
-        // The limits stand for shares of a thread's time, so a solver's slower nodes can afford more entries each.
+        // The limits stand for shares of a thread's time, so slower nodes can afford more entries each.
+        let is_exact_search = self.problem.has_depths() && self.schedule.plan() == Plan::Split;
         let slowness =
-            if self.problem.has_depths() { 1.0 } else { (NOMINAL_NODES_PER_SECOND / nodes_per_second).max(1.0) };
+            if is_exact_search { 1.0 } else { (NOMINAL_NODES_PER_SECOND / nodes_per_second).max(1.0) };
         let by_cpu = |most: f64| ((MOST_RECEIVED / workers).min(most) * slowness).min(1.0);
         // Each worker is sent every entry once, and the relay sends it to all the others.
         let by_link = bandwidth as f64 / ENTRY_BYTES as f64 / nodes_per_second / self.threads as f64;

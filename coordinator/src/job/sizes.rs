@@ -8,6 +8,8 @@ use crate::schedule::Plan;
 
 /// Assumed until the job has measured its own.
 pub(super) const NOMINAL_NODES_PER_SECOND: f64 = 20e6;
+/// A voter keeps the terms with which it began, before anything was measured.
+const NOMINAL_SELECTIVE_NODES_PER_SECOND: f64 = 7e6;
 const NOMINAL_ROUND_TRIP: Duration = Duration::from_micros(100);
 const NODES_TO_MEASURE: u64 = 20_000;
 /// A queued task commits a worker early, which pays only when round trips are this long.
@@ -39,7 +41,9 @@ impl Job {
 
     /// Nodes that one thread searches in `time`.
     pub(super) fn nodes_in(&self, time: Duration) -> u64 {
-        (self.measured_rate().unwrap_or(NOMINAL_NODES_PER_SECOND) * time.as_secs_f64()) as u64
+        let is_selective = self.schedule.plan() == Plan::Panel;
+        let nominal = if is_selective { NOMINAL_SELECTIVE_NODES_PER_SECOND } else { NOMINAL_NODES_PER_SECOND };
+        (self.measured_rate().unwrap_or(nominal) * time.as_secs_f64()) as u64
     }
 
     pub(super) fn round_trip(&self) -> Duration {
