@@ -68,9 +68,8 @@ pub(crate) struct Job {
     slots: usize,
     /// The most workers that would pay, for the size that it has reached.
     useful_workers: usize,
-    /// How many of its workers listen for others, and their threads.
+    /// How many of its workers listen for others.
     listening: usize,
-    listening_threads: usize,
     /// Whether they know their peers.
     is_introduced: bool,
     /// How many have all their links up.
@@ -119,7 +118,6 @@ impl Job {
             slots: 0,
             useful_workers: FIRST_WORKERS,
             listening: 0,
-            listening_threads: 0,
             is_introduced: false,
             linked: 0,
             passed_over: BTreeSet::new(),

@@ -14,7 +14,7 @@ mod transfer;
 
 pub use control::{Action, Assignment, Control, Event, Signal, absorb_entries, report_contradiction};
 pub use link::{Worker, WorkerError};
-pub use mesh::{Links, Mesh, READ_INTERVAL};
+pub use mesh::{LOOKS_PER_PACKET, Links, Mesh};
 pub use peers::Peering;
 pub use runner::{Port, Runner, Signals};
 pub use transfer::{Receipt, Transfer};

@@ -18,8 +18,9 @@ const LEAST_WORK: u8 = 3;
 const MOST_WORK: u8 = 24;
 /// A link lowers its threshold after it has kept up for this many turns.
 const TURNS_TO_RECOVER: u32 = 8;
-/// How often a worker that is searching looks for packets.
-pub const READ_INTERVAL: Duration = Duration::from_micros(200);
+/// A worker that is searching looks at each link so many times for each packet that it expects, but no sooner than this.
+pub const LOOKS_PER_PACKET: u32 = 3;
+pub(crate) const SHORTEST_READ_INTERVAL: Duration = Duration::from_micros(200);
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A worker's connections to other workers: sockets in production, a model in the simulator.
@@ -116,6 +117,12 @@ impl Mesh {
     /// Takes the terms that came with the latest task.
     pub(crate) fn set_terms(&self, terms: Direct) {
         self.state.lock().terms = Some(terms);
+    }
+
+    /// How often to look for packets. Each look is a system call for each link.
+    pub fn read_interval(&self) -> Duration {
+        let round = Duration::from_nanos(self.state.lock().terms.map_or(0, |terms| terms.round_ns));
+        SHORTEST_READ_INTERVAL.max(round / LOOKS_PER_PACKET)
     }
 
     /// Takes a thread's new entries, if any link is up. Returns whether it did.

@@ -19,7 +19,7 @@ use crate::threads::Inbox;
 pub(crate) use sockets::Sockets;
 use wire::Wire;
 
-/// Far more links than a worker is given, and far fewer files than a process may have.
+/// Twice the links that a worker is given, and fewer files than a process may have.
 const MOST_CONNECTIONS: usize = 512;
 /// How often the links are polled while no thread searches.
 const IDLE_POLL: Duration = Duration::from_millis(50);
@@ -129,7 +129,7 @@ async fn serve(
                 }
             }
             _ = ticks.tick() => {
-                sockets.poll(|packet| inbox.take_in(packet));
+                sockets.poll(|| Duration::ZERO, |packet| inbox.take_in(packet));
                 room = MOST_CONNECTIONS.saturating_sub(sockets.tidy());
             }
         }

@@ -79,7 +79,7 @@ impl Shared {
     fn pass_on(&self, mesh: &Mesh) {
         if let Some(sockets) = &*self.sockets.read() {
             mesh.pass_on(self.clock.now(), &mut &**sockets);
-            sockets.poll(|packet| self.take_in(packet));
+            sockets.poll(|| mesh.read_interval(), |packet| self.take_in(packet));
         }
     }
 

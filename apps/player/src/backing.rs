@@ -40,7 +40,9 @@ async fn measure(client: &Client, own_threads: usize) -> Option<Duration> {
     let asked = Instant::now();
     let status = timeout(SILENCE, client.status()).await.ok()?.ok()?;
     let threads: usize = status.workers.iter().map(|worker| worker.threads as usize).sum();
-    (threads > own_threads).then(|| asked.elapsed())
+    let furthest = status.workers.iter().filter_map(|worker| worker.round_trip_us).fold(0.0, f64::max);
+    let injected = JobSpec { latency: status.latency, ..JobSpec::default() }.injected_round_trip();
+    (threads > own_threads).then(|| asked.elapsed() + Duration::from_micros(furthest as u64) + injected)
 }
 
 impl Backing {

@@ -115,9 +115,7 @@ impl Job {
     fn recount(&mut self) {
         self.threads = self.members.values().map(|member| member.threads).sum();
         self.slots = self.members.values().map(|member| member.slots).sum();
-        let listening = self.members.values().filter(|member| member.contact.is_some());
-        self.listening = listening.clone().count();
-        self.listening_threads = listening.map(|member| member.threads).sum();
+        self.listening = self.members.values().filter(|member| member.contact.is_some()).count();
         self.is_introduced = false;
     }
 

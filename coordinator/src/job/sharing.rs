@@ -20,7 +20,7 @@ const LONGEST_BATCHING: Duration = Duration::from_millis(30);
 const REPORTS_IN_AGE: u32 = 25;
 const TIME_PER_REPORT: Duration = Duration::from_micros(25);
 /// The core time in which a worker sends one packet, and so receives one.
-const TIME_PER_PACKET: Duration = Duration::from_micros(500);
+const TIME_PER_PACKET: Duration = Duration::from_micros(200);
 /// A packet is cheaper than a report. So while links carry the entries, they take turns so many times as often as
 /// reports would come, and reports come so many times as seldom.
 const PACKETS_PER_BATCH: u32 = 4;
@@ -32,10 +32,10 @@ const MOST_DIRECT: f64 = 0.03;
 const MOST_RECEIVED: f64 = 0.2;
 /// About what the disk keeps.
 const DURABLE_SHARE: f64 = 1.0 / (1 << DURABLE_WORK) as f64;
-/// A core has time for the packets of about this many links in a round.
-const LINKS_PER_THREAD: usize = 4;
+/// Each link is two open files at a worker.
+const MOST_LINKED_WORKERS: usize = 256;
 /// The part of its bandwidth that the relay spends beside links, on the entries that are worth its speed.
-const EXPRESS_PART: f64 = 0.5;
+const EXPRESS_PART: f64 = 0.25;
 /// Even a task that is hardly needed has some claim to the threads of its worker.
 const LEAST_WEIGHT: Priority = 0.001;
 
@@ -70,16 +70,15 @@ impl Job {
         let nodes_per_second = self.nodes_in(Duration::from_secs(1)).max(1) as f64;
         // The limits stand for shares of a thread's time, so slower nodes can afford more entries each.
         let is_exact_search = self.problem.has_depths() && self.schedule.plan() == Plan::Split;
-        let slowness =
-            if is_exact_search { 1.0 } else { (NOMINAL_NODES_PER_SECOND / nodes_per_second).max(1.0) };
+        let slowness = if is_exact_search { 1.0 } else { (NOMINAL_NODES_PER_SECOND / nodes_per_second).max(1.0) };
         let by_cpu = |most: f64| ((MOST_RECEIVED / workers).min(most) * slowness).min(1.0);
         // Each worker is sent every entry once, and the relay sends it to all the others.
         let by_link = bandwidth as f64 / ENTRY_BYTES as f64 / nodes_per_second / self.threads as f64;
         let relayed = by_cpu(MOST_RELAYED).min(by_link / (workers - 1.0));
         let direct = by_cpu(MOST_DIRECT).min(by_link);
 
-        let most_links = LINKS_PER_THREAD * (self.listening_threads / self.listening.max(1));
-        let has_links = (2..=most_links + 1).contains(&self.listening) && self.spec.store() == StoreMode::Replicated;
+        let has_links =
+            (2..=MOST_LINKED_WORKERS).contains(&self.listening) && self.spec.store() == StoreMode::Replicated;
         match (has_links, self.linked == self.members.len()) {
             (false, _) => (relayed, None),
             (true, false) => (relayed, Some(direct)),

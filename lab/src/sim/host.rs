@@ -13,8 +13,7 @@ use plygrid_run::RunError;
 use plygrid_search::{Orders, Tally};
 use plygrid_store::Replica;
 use plygrid_worker::{
-    Action, Assignment, Control, Event, Links, Mesh, Port, READ_INTERVAL, Runner, Signals, absorb_entries,
-    report_contradiction,
+    Action, Assignment, Control, Event, Links, Mesh, Port, Runner, Signals, absorb_entries, report_contradiction,
 };
 
 use super::world::{Resource, bytes_of, empty_replica};
@@ -102,11 +101,15 @@ struct Machine {
 }
 
 /// A machine's links, as one of its cores uses them. They were dialled for some earlier job.
-struct SimLinks<'a>(&'a mut Machine, usize);
+struct SimLinks<'a> {
+    machine: &'a mut Machine,
+    core: usize,
+    read_interval: Duration,
+}
 
 impl SimLinks<'_> {
     fn has(&self, peer: u64, ailment: Ailment) -> bool {
-        let SimLinks(machine, core) = self;
+        let SimLinks { machine, core, .. } = self;
         machine.ailments.get(&peer).is_some_and(|&(has, until)| has == ailment && machine.cores[*core].clock < until)
     }
 }
@@ -118,7 +121,8 @@ impl Links for SimLinks<'_> {
 
     fn send(&mut self, peer: u64, packet: Packet, latency: Latency) -> bool {
         let is_slow = self.has(peer, Ailment::Slow);
-        let (SimLinks(machine, core), bytes) = (self, bytes_of(std::slice::from_ref(&packet)));
+        let SimLinks { machine, core, read_interval } = self;
+        let bytes = bytes_of(std::slice::from_ref(&packet));
         machine.spend_on_messages(*core, machine.profile.packet_time(bytes));
         let now = machine.cores[*core].clock;
         if machine.link_out.free_at > now + LONGEST_BACKLOG {
@@ -126,7 +130,7 @@ impl Links for SimLinks<'_> {
         }
         let left = machine.link_out.serve(now, machine.profile.wire_time(bytes));
         // It waits for its receiver to look.
-        let left = left + READ_INTERVAL.as_nanos() as Nanos / 2;
+        let left = left + read_interval.as_nanos() as Nanos / 2;
         machine.packets.push((left + if is_slow { SLOW_LINK_DELAY } else { 0 }, Sent { peer, packet, latency }));
         !is_slow
     }
@@ -196,7 +200,8 @@ impl Machine {
     }
 
     fn pass_on(&mut self, core: usize, mesh: &Mesh) {
-        mesh.pass_on(Duration::from_nanos(self.cores[core].clock), &mut SimLinks(self, core));
+        let now = Duration::from_nanos(self.cores[core].clock);
+        mesh.pass_on(now, &mut SimLinks { machine: self, core, read_interval: mesh.read_interval() });
     }
 
     fn handle(&mut self, core: usize, event: Event) {

@@ -17,7 +17,7 @@ use tokio::runtime::Handle;
 use super::Route;
 use super::wire::Wire;
 use crate::Links;
-use crate::mesh::READ_INTERVAL;
+use crate::mesh::SHORTEST_READ_INTERVAL;
 use crate::threads::PACING_QUANTUM;
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -75,8 +75,9 @@ pub(crate) struct Sockets {
     /// By the peer's id.
     outbound: RwLock<BTreeMap<u64, Arc<Mutex<Outbound>>>>,
     inbound: RwLock<Vec<Mutex<Inbound>>>,
-    /// When they next need a thread, in nanoseconds.
+    /// When they next need a thread, and when those that come in are next read, in nanoseconds.
     next_poll: AtomicU64,
+    next_read: AtomicU64,
     credentials: Credentials,
     route: Route,
     clock: Clock,
@@ -85,8 +86,8 @@ pub(crate) struct Sockets {
 
 impl Sockets {
     pub(super) fn new(credentials: Credentials, route: Route, clock: Clock) -> Sockets {
-        let (outbound, inbound, next_poll) = Default::default();
-        Sockets { outbound, inbound, next_poll, credentials, route, clock, runtime: Handle::current() }
+        let (outbound, inbound, next_poll, next_read) = Default::default();
+        Sockets { outbound, inbound, next_poll, next_read, credentials, route, clock, runtime: Handle::current() }
     }
 
     /// Closes the links to other workers, whose ids may now mean others.
@@ -109,15 +110,19 @@ impl Sockets {
     }
 
     /// If it is time, writes what is due and hands over what has arrived. It passes over a link that is in use.
-    pub(crate) fn poll(&self, mut take_in: impl FnMut(Packet)) {
+    pub(crate) fn poll(&self, read_interval: impl FnOnce() -> Duration, mut take_in: impl FnMut(Packet)) {
         let now = self.clock.now();
         if nanos(now) < self.next_poll.load(Relaxed) {
             return;
         }
-        self.next_poll.store(nanos(now + READ_INTERVAL), Relaxed);
+        self.next_poll.store(nanos(now + SHORTEST_READ_INTERVAL), Relaxed);
         for mut link in self.outbound.read().values().filter_map(|link| link.try_lock()) {
             self.flush(&mut link, now);
         }
+        if nanos(now) < self.next_read.load(Relaxed) {
+            return;
+        }
+        self.next_read.store(nanos(now + read_interval()), Relaxed);
         for mut link in self.inbound.read().iter().filter_map(Mutex::try_lock) {
             match link.wire.as_mut().map(Wire::receive) {
                 Some(Ok(packets)) if !packets.is_empty() => {

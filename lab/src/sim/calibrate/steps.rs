@@ -13,7 +13,7 @@ use plygrid_proto::{self as proto, FromWorker, JobSpec, ToWorker, task::Goal, to
 use plygrid_run::{Interrupt, RunError, fresh_salt};
 use plygrid_search::{Entry, Step, Tally, search_alone};
 use plygrid_store::{Batch, Replica};
-use plygrid_worker::{Action, Control, Event, Port, Runner, Signals, absorb_entries};
+use plygrid_worker::{Action, Control, Event, LOOKS_PER_PACKET, Port, Runner, Signals, absorb_entries};
 
 use super::echo::{RoundTrip, round_trip};
 use crate::sim::profile::WORKER_TABLE_BYTES;
@@ -25,7 +25,6 @@ const BATCH_ENTRIES: usize = 512;
 const BATCH_NODES: u64 = 4096;
 /// About how many nodes lie between two packets of a worker that has one link.
 const PACKET_NODES: u64 = 20_000;
-const LOOKS_PER_PACKET: usize = 3;
 const BATCHES: usize = 300;
 
 /// `spec` is a short search.
