@@ -48,7 +48,7 @@ fn batches_sweeps_and_verification_run_on_a_cluster() {
     std::fs::write(&file, "domineering:2x2\nnim:5 + nim:3\n").unwrap();
     let values = cluster.json(&format!("value --batch {}", file.display()));
     assert_eq!(json!([values["results"][0]["value"], values["results"][1]["value"]]), json!(["+-1", "*6"]));
-    let rows = cluster.command(&format!("value --batch {}", file.display())).output().unwrap().stdout;
+    let rows = plygrid(&format!("value --batch {} --sequential", file.display())).output().unwrap().stdout;
     assert!(String::from_utf8(rows).unwrap().contains("domineering:2x2\t'+-1\t1\t0\n"));
 
     let sweep = cluster.json("octal --digits 2 --heaps 500")["results"].as_array().unwrap().clone();

@@ -87,7 +87,8 @@ fn the_handshake_has_nothing_but_protocol() {
     let foreign = "set-param name=initial-time value=60;set-param name=bb-size value=6;nonsense here";
     assert_eq!(commands(&hub.ask(&format!("{foreign};set-param name=tt-size value=16;init"), "ready")), ["ready"]);
     assert_eq!(commands(&hub.ask("set-param name=threads value=2;init", "ready")), ["ready"]);
-    assert_eq!(hub.search_on("1", "pos start;level move-time=60;level depth=6;go analyze").0.get("depth"), Some("6"));
+    let (info, _) = hub.search("pos start;level move-time=60;level depth=6;go analyze");
+    assert_eq!((info.get("depth"), info.get("workers")), (Some("6"), None));
     assert_eq!(hub.end(), (Some(0), String::new()));
 }
 
@@ -226,12 +227,10 @@ fn a_cluster_gives_one_whole_answer_whatever_becomes_of_it() {
 /// <https://github.com/official-stockfish/Stockfish/pull/1896>
 #[test]
 fn a_node_limit_counts_every_worker() {
-    for workers in [1, 4] {
-        let mut hub = Hub::start(plygrid(&format!(
-            "hub --settings workers={workers},threads={}",
-            if workers == 1 { 2 } else { 1 }
-        )));
-        let (info, _) = hub.search_on(&workers.to_string(), "pos start;level nodes=1000000;go think");
+    for (settings, workers) in [("threads=2", None), ("workers=2,threads=2", Some("2")), ("workers=4", Some("4"))] {
+        let mut hub = Hub::start(plygrid(&format!("hub --settings {settings}")));
+        let search = "pos start;level nodes=1000000;go think";
+        let (info, _) = if let Some(workers) = workers { hub.search_on(workers, search) } else { hub.search(search) };
         assert!((1e6..2e6).contains(&number(&info, "nodes")), "{info}");
     }
 }
