@@ -62,7 +62,7 @@ impl Job {
 
     /// The entries that a node may share: through the relay, and over links if there are any. `bandwidth` is what a host may
     /// send, in bytes a second.
-    fn allowances(&self, bandwidth: u64) -> (f64, Option<f64>) {
+    fn allowances(&self, now: Duration, bandwidth: u64) -> (f64, Option<f64>) {
         let workers = self.members.len() as f64;
         if workers <= 1.0 || self.schedule.plan() == Plan::Single {
             return (DURABLE_SHARE, None);
@@ -77,9 +77,11 @@ impl Job {
         let relayed = by_cpu(MOST_RELAYED).min(by_link / (workers - 1.0));
         let direct = by_cpu(MOST_DIRECT).min(by_link);
 
-        let has_links =
+        let may_link =
             (2..=MOST_LINKED_WORKERS).contains(&self.listening) && self.spec.store() == StoreMode::Replicated;
-        match (has_links, self.linked == self.members.len()) {
+        // The relay is better while it has the bandwidth, and brings entries sooner than a link's turn comes.
+        let do_links_gain = relayed < by_cpu(MOST_RELAYED) || self.shortest_round() <= self.batching(now);
+        match (may_link && do_links_gain, self.linked == self.members.len()) {
             (false, _) => (relayed, None),
             (true, false) => (relayed, Some(direct)),
             (true, true) => (DURABLE_SHARE.min(EXPRESS_PART * relayed), Some(direct)),
@@ -88,7 +90,7 @@ impl Job {
 
     /// A task for `worker` with no id or goal yet, but with the job's terms for sharing.
     pub(crate) fn terms(&self, now: Duration, worker: WorkerId, priority: Priority, bandwidth: u64) -> proto::Task {
-        let (relayed, direct) = self.allowances(bandwidth);
+        let (relayed, direct) = self.allowances(now, bandwidth);
         let has_team = self.members.get(&worker).is_some_and(|member| member.has_teams);
         // The coordinator must have time to answer every report.
         let reporters = if has_team { self.slots } else { self.members.len() };
