@@ -20,7 +20,7 @@ const DEFAULTS: &[(&str, &str, &str)] = &[
     ("latency", "latency", "0us,100us,1ms,10ms"),
     ("latency", "skip_one_worker", "true"),
     ("headline", "depth", "18"),
-    ("headline", "workers", "4,16,64"),
+    ("headline", "workers", "4,8,16"),
     ("headline", "latency", "100us,1ms"),
     ("headline", "skip_one_worker", "true"),
     ("paper", "depth", "12"),
