@@ -12,11 +12,12 @@ const SAMPLES: usize = 8;
 pub(super) struct Pings {
     started: Instant,
     latest: VecDeque<Duration>,
+    answered: usize,
 }
 
 impl Pings {
     pub(super) fn new() -> Pings {
-        Pings { started: Instant::now(), latest: VecDeque::new() }
+        Pings { started: Instant::now(), latest: VecDeque::new(), answered: 0 }
     }
 
     pub(super) fn ping(&self) -> ToWorker {
@@ -27,13 +28,15 @@ impl Pings {
     /// Takes an answer, and returns the round trip.
     pub(super) fn take(&mut self, pong: Ping) -> Duration {
         let sample = self.started.elapsed().saturating_sub(Duration::from_nanos(pong.sent_ns));
+        self.answered += 1;
         self.latest.truncate(SAMPLES - 1);
         self.latest.push_front(sample);
         self.latest.iter().copied().fold(sample, Duration::min)
     }
 
-    /// Whether the next should follow at once, so that a new worker soon has a fair figure.
-    pub(super) fn are_too_few(&self) -> bool {
-        self.latest.len() < SAMPLES
+    /// Whether the next should follow at once. A new worker needs its samples, and later pings go in pairs, since
+    /// the first wakes an idle host.
+    pub(super) fn want_another(&self) -> bool {
+        self.answered < SAMPLES || !self.answered.is_multiple_of(2)
     }
 }

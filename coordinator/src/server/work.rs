@@ -113,7 +113,7 @@ async fn attend(
             Ok(Some(FromWorker { body: Some(from_worker::Body::Pong(pong)), .. })) => {
                 let round_trip = pings.take(pong);
                 driver.tell(move |driver| driver.cluster.note_ping(worker, round_trip));
-                if pings.are_too_few() {
+                if pings.want_another() {
                     send(pings.ping());
                 }
             }

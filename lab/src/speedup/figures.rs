@@ -157,7 +157,7 @@ impl Results {
             (("spread.svg", "The spread over positions"), "Each dot is one position's speedup.", self.spread()),
             (
                 ("losses.svg", "Where the workers' time goes"),
-                "Useful is the work that the sequential search also does, so speedup is about cores × that share. Extra nodes were \
+                "Useful is the work that the sequential search also does, so on a quiet machine speedup is about cores × that share. Extra nodes were \
                  searched only because a result or a cut-off came too late; in a simulation they include what a worker's node costs \
                  over the baseline's. Messages includes applying other workers' results. Idle is waiting for a task, a blocking store \
                  or a CPU.",

@@ -13,10 +13,10 @@ use super::tables::{self, BASELINES, FIT_SETTINGS, FITS, RUN_SETTINGS, SPEEDUPS,
 use super::{Machine, Mode, Results, Sweep, depth_name, latency_name};
 
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;color:#222;max-width:62rem;margin:2rem auto;padding:0 1rem}\
-    svg{width:100%;max-width:48rem;display:block}h2{margin:2.2rem 0 .3rem}p{max-width:48rem}.scroll{overflow-x:auto}\
+    svg{width:100%;height:auto;max-width:48rem;display:block}h2{margin:2.2rem 0 .3rem}p{max-width:48rem}.scroll{overflow-x:auto}\
     table{border-collapse:collapse;font-size:14px}td,th{padding:.2rem .5rem;text-align:right;border-bottom:1px solid #ddd}\
     td{white-space:nowrap}.warning{background:#fff3cd;padding:.5rem .8rem}code,pre,p{overflow-wrap:anywhere}pre{white-space:pre-wrap}\
-    svg{height:auto}@media print{section{break-inside:avoid}.scroll{overflow:visible}table{font-size:9px}}";
+    @media print{section{break-inside:avoid}.scroll{overflow:visible}table{font-size:9px}}";
 
 pub(super) fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
     std::fs::write(path, bytes).map_err(|error| RunError::Failed(format!("cannot write {}: {error}", path.display())))
@@ -69,7 +69,12 @@ fn method(sweep: &Sweep, results: &Results) -> String {
         Traffic::Store => "store traffic only",
         Traffic::Tasks => "task traffic only",
     };
-    let (positions, repeats, eval) = (results.positions.len(), sweep.repeats, escape(&sweep.template.eval));
+    let positions = match results.positions.len() {
+        1 => "one position".into(),
+        count => format!("{count} positions"),
+    };
+    let repeats = if sweep.repeats == 1 { "once".into() } else { format!("{} times", sweep.repeats) };
+    let eval = escape(&sweep.template.eval);
     let (manner, agreement) = match sweep.template.exact {
         true => ("exactly", "and every value equalled the sequential search's"),
         false => ("selectively", "so these are times to a depth, and scores may differ"),
@@ -79,7 +84,7 @@ fn method(sweep: &Sweep, results: &Results) -> String {
         (levels != "–").then(|| format!("{name} {}", escape(&levels)))
     };
     let mut text = format!(
-        "<p>{how} Each setting searched {positions} position(s) {manner} ({repeats} time(s) each, evaluation <code>{eval}</code>) \
+        "<p>{how} Each setting searched {positions} {manner} ({repeats} each, evaluation <code>{eval}</code>) \
          from a cold store, {agreement}. Latency is one way, on each hop between a worker and the coordinator, for {traffic}.</p>\n\
          <p>The settings: {}.",
         RUN_SETTINGS.iter().filter_map(levels).join("; ")
@@ -153,10 +158,10 @@ fn page(sweep: &Sweep, results: &Results, figures: &[Figure]) -> String {
         ),
         (
             "Work",
-            "Work is the time of all the cores. The critical path is the work along the longest chain of tasks that waited for \
-             each other. Hits \
-             are the nodes answered from a table; remote is the share of those that another worker supplied. Shared is the entries \
-             sent, per node. Unless its size is named, a simulated table is cut to four times what its run can fill.",
+            "Work is the time of all the cores, which in a real run is their CPU time. The critical path is the work along the \
+             longest chain of tasks that waited for each other. Hits are the nodes answered from a table; remote is the share of \
+             those that another worker supplied. Shared is the entries sent, per node. Unless its size is named, a simulated table \
+             is cut to four times what its run can fill.",
             to_html(&RUN_SETTINGS, &WORK, runs),
         ),
     ];

@@ -102,7 +102,7 @@ pub(super) const RUN_SETTINGS: [Column<Run>; 7] = [
 
 pub(super) const SPEEDUPS: [Column<Run>; 9] = [
     ("latency achieved", |run| measured(run.achieved_latency_us)),
-    ("with the network's", |run| measured(run.total_latency_us)),
+    ("total latency", |run| measured(run.total_latency_us)),
     ("workers used", |run| run.workers_used.to_string()),
     ("seconds", |run| format!("{:.3}", run.seconds)),
     ("speedup", |run| format!("{:.2}{}", run.speedup, if run.runs_off_pace > 0 { " (off pace)" } else { "" })),
