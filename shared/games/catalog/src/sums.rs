@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use plygrid_game::{Game, Notation};
 use plygrid_heaps::{Code, Heap};
-use plygrid_rulesets::{Contest, Fault, LEFT, RIGHT, Reading, Situation, impartial};
+use plygrid_rulesets::{Contest, Fault, Kind, LEFT, RIGHT, Reading, Situation, impartial};
 use plygrid_solver::{Puzzle, Request};
 
 use crate::games::{Listing, Way, games};
@@ -19,7 +19,8 @@ pub(crate) fn load(setup: &Setup) -> Loaded {
 
 fn puzzle(setup: &Setup) -> Loaded {
     let (contest, situation) = read_situation(setup)?;
-    let most = [LEFT, RIGHT].map(|side| contest.count_moves(&contest.with_turn(&situation, side))).into_iter().max();
+    let sides: &[_] = if contest.kind() == Kind::Impartial { &[LEFT] } else { &[LEFT, RIGHT] };
+    let most = sides.iter().map(|&side| contest.count_moves(&contest.with_turn(&situation, side))).max();
     if let Some(count) = most.filter(|&count| count > Puzzle::MAX_MOVES) {
         return Err(SetupError::new(
             "position",

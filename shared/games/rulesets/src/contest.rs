@@ -81,6 +81,14 @@ impl Contest {
         turn_of(if passes { due.opponent() } else { due })
     }
 
+    /// The move at this place among the legal ones.
+    pub fn nth_move(&self, situation: &Situation, place: usize) -> Option<(usize, Position)> {
+        let mut places = 0..;
+        let visit =
+            |legal| if places.next() == Some(place) { ControlFlow::Break(legal) } else { ControlFlow::Continue(()) };
+        self.for_each_move(situation, visit).break_value()
+    }
+
     /// Left's payoff when the mover has no move. Without points, a win is 1 and a loss -1.
     pub fn payoff(&self, situation: &Situation) -> Score {
         match situation.summands[..] {
@@ -119,12 +127,18 @@ impl Game for Contest {
         situation: &Situation,
         mut visit: impl FnMut(Self::Move) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        let mut options = Vec::new();
         for (place, (rules, position)) in situation.summands.iter().enumerate() {
-            self.rulesets[*rules].options(position, situation.mover, &mut options);
-            options.drain(..).try_for_each(|option| visit((place, option)))?;
+            let mut flow = ControlFlow::Continue(());
+            self.rulesets[*rules].visit_options(position, situation.mover, &mut |option| {
+                visit((place, option)).map_break(|found| flow = ControlFlow::Break(found))
+            });
+            flow?;
         }
         ControlFlow::Continue(())
+    }
+
+    fn count_moves(&self, Situation { summands, mover }: &Situation) -> usize {
+        summands.iter().map(|(rules, position)| self.rulesets[*rules].count_options(position, *mover)).sum()
     }
 
     fn can_move(&self, Situation { summands, mover }: &Situation) -> bool {

@@ -1,5 +1,6 @@
 //! Octal games, such as Kayles: a code says how many counters a move may take, and how many heaps it may leave.
 
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use plygrid_game::Side;
@@ -84,6 +85,14 @@ impl Ruleset for Octal {
 
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         options.extend(self.code.options(sizes(position).0).map(|(smaller, larger)| of_sizes(larger, smaller)));
+    }
+
+    fn visit_options(&self, position: &Position, _: Side, visit: &mut dyn FnMut(Position) -> ControlFlow<()>) {
+        let _ = self.code.options(sizes(position).0).try_for_each(|(smaller, larger)| visit(of_sizes(larger, smaller)));
+    }
+
+    fn count_options(&self, position: &Position, _: Side) -> usize {
+        self.code.options(sizes(position).0).count()
     }
 
     fn write(&self, position: &Position) -> String {

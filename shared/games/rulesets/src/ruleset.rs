@@ -1,5 +1,6 @@
 //! What a combinatorial game tells the solver.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use plygrid_cgt::Simple;
@@ -107,6 +108,16 @@ pub trait Ruleset: Send + Sync {
     /// Appends the position after each legal move, once each. Proofs name a move by its place, so the order is fixed.
     fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>);
 
+    /// Shows `visit` the same in turn, until it breaks. A game with thousands of moves can spare the list.
+    fn visit_options(&self, position: &Position, side: Side, visit: &mut dyn FnMut(Position) -> ControlFlow<()>) {
+        let _ = list_options(self, position, side).into_iter().try_for_each(visit);
+    }
+
+    /// How many there are.
+    fn count_options(&self, position: &Position, side: Side) -> usize {
+        list_options(self, position, side).len()
+    }
+
     /// The position as the text after the colon, which reads back.
     fn write(&self, position: &Position) -> String;
 
@@ -166,7 +177,7 @@ pub trait Ruleset: Send + Sync {
         false
     }
 
-    /// A component's nim value, where a formula or a table gives it.
+    /// A component's nim value, where a formula or a table gives it. A game of heaps gives it for any option too.
     fn nim_value(&self, _component: &Position) -> Option<u32> {
         None
     }
@@ -241,8 +252,12 @@ pub trait Ruleset: Send + Sync {
 impl dyn Ruleset {
     /// The [`Ruleset::options`], in a list of their own.
     pub fn options_of(&self, position: &Position, side: Side) -> Vec<Position> {
-        let mut options = Vec::new();
-        self.options(position, side, &mut options);
-        options
+        list_options(self, position, side)
     }
+}
+
+fn list_options(rules: &(impl Ruleset + ?Sized), position: &Position, side: Side) -> Vec<Position> {
+    let mut options = Vec::new();
+    rules.options(position, side, &mut options);
+    options
 }

@@ -1,5 +1,7 @@
 //! From what a user wants to know to questions of who wins, and from their answers to a solution.
 
+use std::ops::ControlFlow;
+
 use plygrid_game::{Game, MoveIndex, MoveStyle, Notation, Score, Side};
 use plygrid_rulesets::{Kind, LEFT, RIGHT, Situation};
 use plygrid_search::{Prospect, Settled, Solution};
@@ -90,7 +92,7 @@ impl Puzzle {
             Question::First(side) => (self.situation(side), 0),
             Question::After(side, index) => {
                 let before = self.situation(side);
-                (self.contest.play(&before, *self.contest.moves(&before).get(usize::from(index))?), 0)
+                (self.contest.play(&before, self.contest.nth_move(&before, index.into())?), 0)
             }
             Question::Beside { summand, heap } => {
                 let summands = vec![*self.situation.summands.get(usize::from(summand))?];
@@ -143,9 +145,15 @@ impl<'a> Agenda<'a> {
 
     fn report(&mut self, first: Side, (score, indices): &(Score, Vec<MoveIndex>)) {
         let (contest, situation) = (&self.puzzle.contest, self.puzzle.situation(first));
-        let legal = contest.moves(&situation);
-        let moves = indices.iter().filter_map(|&index| legal.get(usize::from(index)));
-        let moves = moves.map(|&legal| contest.write_move(&situation, legal, MoveStyle::Standard)).collect();
+        let moves = match indices[..] {
+            [] => Vec::new(),
+            [index] => Vec::from_iter(contest.nth_move(&situation, index.into())),
+            _ => {
+                let legal = contest.moves(&situation);
+                indices.iter().filter_map(|&index| legal.get(usize::from(index)).copied()).collect()
+            }
+        };
+        let moves = moves.into_iter().map(|legal| contest.write_move(&situation, legal, MoveStyle::Standard)).collect();
         self.solution.prospects.push(Prospect { first: situation.mover, score: *score, moves });
     }
 
@@ -197,26 +205,49 @@ impl<'a> Agenda<'a> {
         self.solution.nim_value = Some(total);
         let (mut moves, mut skipped) = (Vec::new(), 0);
         for (value, moves_to, alone) in found.iter().filter(|_| total != 0) {
-            let (wanted, legal) = (value ^ total, contest.moves(alone));
-            let known = moves_to.get(wanted as usize).copied().flatten();
-            for (index, &played) in (0..).zip(&legal) {
-                let wins = match lists_all_moves {
-                    false if !moves.is_empty() || wanted > *value => break,
-                    false if known.is_some() => known == Some(index),
-                    _ => match self.plain_nim_value(contest.play(alone, played)) {
-                        Some(reached) => reached == wanted,
-                        None if !lists_all_moves => self.ask(Question::After(LEFT, skipped + index))?.score <= 0,
-                        None => {
-                            let after = &self.puzzle.outset(LEFT).after[usize::from(skipped + index)];
-                            self.settle(Question::After(LEFT, skipped + index), after)?.score < 0
-                        }
-                    },
-                };
-                moves.extend(wins.then_some(skipped + index));
+            let wanted = value ^ total;
+            if !lists_all_moves && wanted > *value {
+                skipped += contest.count_moves(alone) as MoveIndex;
+                continue;
             }
-            skipped += legal.len() as MoveIndex;
+            let known = moves_to.get(wanted as usize).copied().flatten().filter(|_| !lists_all_moves);
+            let rules = &contest.rulesets()[alone.summands[0].0];
+            let mut index = 0;
+            // It breaks with a question, or with none once it has the move that it needs.
+            let flow = contest.for_each_move(alone, |played| {
+                let wins = match known {
+                    Some(known) => Ok(known == index),
+                    // A large heap has thousands of moves, and this spares playing them.
+                    None if rules.has_heaps()
+                        && let Some(reached) = rules.nim_value(&played.1) =>
+                    {
+                        Ok(reached == wanted)
+                    }
+                    None => self.reaches(contest.play(alone, played), wanted, skipped + index, lists_all_moves),
+                };
+                moves.extend((wins == Ok(true)).then_some(skipped + index));
+                index += 1;
+                match wins {
+                    Ok(wins) if lists_all_moves || !wins => ControlFlow::Continue(()),
+                    ended => ControlFlow::Break(ended),
+                }
+            });
+            if flow.break_value().transpose()?.is_some() {
+                break;
+            }
+            skipped += index;
         }
         Ok((if total == 0 { -WON } else { WON }, moves))
+    }
+
+    /// Whether the move at `index` wins the sum, as it does if it leaves its summand with the `wanted` nim value.
+    fn reaches(&mut self, after: Situation, wanted: u32, index: MoveIndex, lists_all_moves: bool) -> Step<bool> {
+        let question = Question::After(LEFT, index);
+        Ok(match self.plain_nim_value(after) {
+            Some(reached) => reached == wanted,
+            None if !lists_all_moves => self.ask(question)?.score <= 0,
+            None => self.settle(question, &self.puzzle.outset(LEFT).after[usize::from(index)])?.score < 0,
+        })
     }
 
     fn plain_nim_value(&self, situation: Situation) -> Option<u32> {
