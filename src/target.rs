@@ -61,11 +61,11 @@ impl TargetOptions {
             _ => {
                 let (workers, threads) = self.workers.map_or((1, usual_threads()), |workers| (workers.into(), 1));
                 let engines = self.engines.offered();
-                Session::embedded(
-                    EmbeddedPlan { workers, threads, table_bytes, disk, engines, service: None },
-                    files,
-                    interrupt,
-                )
+                let open =
+                    if self.workers.is_some() || disk.is_some() { Session::embedded } else { Session::on_demand };
+                let plan =
+                    EmbeddedPlan { workers, threads, table_bytes, tables_grow: true, disk, engines, service: None };
+                open(plan, files, interrupt)
             }
         }
     }

@@ -78,7 +78,7 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let (time_us, eval) = (Some(options::micros(options.time)), options.eval.unwrap_or_default());
     let start = JobSpec { time_us, eval, exact: true, ..options.play.spec(position, files)? };
     let shape = line.map_or(if options.merge { Shape::Merged } else { Shape::Tree }, Shape::Line);
-    let (table, bar) = (Arc::new(Table::new(options.table).map_err(Failure::failed)?), progress_bar(1, "nodes"));
+    let (table, bar) = (Arc::new(Table::growing(options.table).map_err(Failure::failed)?), progress_bar(1, "nodes"));
     let graph = Graph::build(&Plan { start, shape, depth: options.depth, title }, &table, |done, count| {
         bar.set_length(count as u64);
         bar.set_position(done as u64);

@@ -43,6 +43,8 @@ pub struct EmbeddedPlan {
     pub threads: usize,
     /// Table memory for all the replicas together.
     pub table_bytes: u64,
+    /// Whether the workers take that memory only as they write to it.
+    pub tables_grow: bool,
     /// Where to keep the store and the jobs, with the cap of each replica.
     pub disk: Option<Disk>,
     /// The Hub engines that its workers offer.
@@ -109,8 +111,8 @@ impl Embedded {
         let mut workers = Vec::new();
         for number in 1..=plan.workers {
             let name = format!("worker-{number}");
-            let replica =
-                Replica::open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
+            let open = if plan.tables_grow { Replica::growing } else { Replica::open };
+            let replica = open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
             let games = Arc::new(files.catalog.clone().offering(&plan.engines));
             let worker = Worker::new(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
             let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));

@@ -8,6 +8,7 @@ pub mod games;
 mod interrupt;
 pub mod journal;
 pub mod memory;
+mod on_demand;
 pub mod positions;
 mod repertoire;
 mod runner;

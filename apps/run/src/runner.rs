@@ -12,8 +12,9 @@ use plygrid_search::Table;
 use tokio::sync::Mutex;
 use tokio::time::sleep;
 
-use crate::sequential::solve_in_steps;
-use crate::{Files, Interrupt, RunError};
+use crate::on_demand::OnDemand;
+use crate::sequential::{Pace, solve_in_steps};
+use crate::{Embedded, Files, Interrupt, RunError};
 
 /// How far a batch runs ahead of its oldest unfinished job. This bounds its memory.
 const LOOK_AHEAD: usize = 1000;
@@ -35,6 +36,7 @@ pub enum Event<'a, T> {
 enum Target {
     Thread(Arc<Table>),
     Cluster(Box<Client>),
+    OnDemand(Box<OnDemand>),
 }
 
 /// Runs jobs on a cluster or on this thread. It waits out a full queue and a rate limit.
@@ -59,6 +61,11 @@ impl Runner {
         Runner::on(Target::Thread(table), files)
     }
 
+    /// Runs tiny jobs on the thread that polls it, and the others on a cluster of its own.
+    pub(crate) fn on_demand(cluster: OnDemand, files: &Files) -> Runner {
+        Runner::on(Target::OnDemand(cluster.into()), files)
+    }
+
     fn on(target: Target, files: &Files) -> Runner {
         Runner {
             target,
@@ -76,6 +83,15 @@ impl Runner {
 
     pub(crate) fn client(&self) -> Option<&Client> {
         if let Target::Cluster(client) = &self.target { Some(client) } else { None }
+    }
+
+    pub(crate) fn is_sequential(&self) -> bool {
+        matches!(self.target, Target::Thread(_))
+    }
+
+    /// The cluster that it has started, if any.
+    pub(crate) fn take_cluster(&mut self) -> Option<Embedded> {
+        if let Target::OnDemand(cluster) = &mut self.target { cluster.take_cluster() } else { None }
     }
 
     fn will_pass(&self, error: &ClientError) -> bool {
@@ -120,8 +136,12 @@ impl Runner {
     ) -> Result<Job, RunError> {
         let client = match &self.target {
             Target::Cluster(client) => client,
+            Target::OnDemand(cluster) => match cluster.attempt(&spec, &self.files) {
+                Some(job) => return Ok(job),
+                None => cluster.client(&self.files).await?,
+            },
             Target::Thread(table) => {
-                return solve_in_steps(&spec, &self.files, table, &mut |job| {
+                return solve_in_steps(&spec, &self.files, table, Pace::USUAL, &mut |job| {
                     progress(job);
                     interrupt.flow()
                 });
@@ -188,12 +208,13 @@ impl Runner {
     /// Runs the items' jobs, `in_flight` at a time on a cluster, and takes items only as there is room.
     ///
     /// An interrupt or a failure cancels the jobs under way, and leaves out the rest but never the first. An error from
-    /// `listen` does the same, and it then hears no more.
+    /// `listen` does the same, and it then hears no more. A job that has a `sequel` is replaced by it, unheard of.
     pub(crate) async fn run<T, E: From<RunError>>(
         &self,
         mut items: impl Iterator<Item = (T, Option<JobSpec>)>,
         in_flight: usize,
         interrupt: &Interrupt,
+        sequel: impl Fn(&mut T, &Job) -> Option<JobSpec>,
         listen: impl FnMut(Event<T>) -> Result<(), E>,
     ) -> Result<(), E> {
         let over = &Interrupt::default();
@@ -211,7 +232,7 @@ impl Runner {
             }
         };
         // A search on this thread leaves nobody to pass the interrupt on.
-        let (in_flight, stop) = if let Target::Thread(_) = self.target { (1, interrupt) } else { (in_flight, over) };
+        let (in_flight, stop) = if self.is_sequential() { (1, interrupt) } else { (in_flight, over) };
         let solve = |spec| self.solve(spec, stop, |job| tell(Event::Progress(job)));
         let start = |place: usize, spec: JobSpec| async move { (place, solve(spec).await) };
         let mut running = FuturesUnordered::new();
@@ -240,6 +261,10 @@ impl Runner {
             };
             let Some((place, ended)) = next else { break };
             let (item, is_over) = &mut window[place - due];
+            if let Some(spec) = ended.as_ref().ok().and_then(|job| sequel(item, job)) {
+                running.push(start(place, spec));
+                continue;
+            }
             *is_over = true;
             match ended {
                 Ok(job) => tell(Event::Ended(item, job.into())),

@@ -11,8 +11,18 @@ use crate::{Files, RunError};
 
 /// Of the job, and of its worker.
 const NAME: &str = "sequential";
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
-const POLL_EVERY: u64 = 4096;
+
+/// How often a search shows its progress, and so can be cancelled.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    pub(crate) interval: Duration,
+    /// In nodes.
+    pub(crate) poll_every: u64,
+}
+
+impl Pace {
+    pub(crate) const USUAL: Pace = Pace { interval: Duration::from_millis(200), poll_every: 4096 };
+}
 
 fn statistics(Tally { nodes, hits, remote_hits, writes }: Tally, elapsed: Duration) -> Option<Statistics> {
     let seconds = elapsed.as_secs_f64();
@@ -29,15 +39,15 @@ pub fn solve_sequentially(
     table: Arc<Table>,
     mut progress: impl FnMut(&Job) -> ControlFlow<()>,
 ) -> Result<Job, RunError> {
-    search(spec, &Files::default(), &table, &mut progress)
+    search(spec, &Files::default(), &table, Pace::USUAL, &mut progress)
 }
 
-fn search(spec: &JobSpec, files: &Files, table: &Arc<Table>, progress: Progress) -> Result<Job, RunError> {
+fn search(spec: &JobSpec, files: &Files, table: &Arc<Table>, pace: Pace, progress: Progress) -> Result<Job, RunError> {
     let problem = files.load(spec)?;
     let mut job = Job { state: JobState::Running.into(), ..Job::queued(NAME.into(), spec.clone(), &*problem) };
     let (has_depths, started) = (problem.has_depths(), Instant::now());
-    let (mut work, mut next_progress, mut is_cancelled) = (Tally::default(), PROGRESS_INTERVAL, false);
-    let searched = search_alone(&problem, &mut table.clone().into(), spec.depth_limit(), POLL_EVERY, |step| {
+    let (mut work, mut next_progress, mut is_cancelled) = (Tally::default(), pace.interval, false);
+    let searched = search_alone(&problem, &mut table.clone().into(), spec.depth_limit(), pace.poll_every, |step| {
         let Step::Worked(more) = step else {
             if let Step::Found(finding) | Step::Revised(finding) = step {
                 job.evaluation = Some(Evaluation::of(finding, &problem, spec));
@@ -47,7 +57,7 @@ fn search(spec: &JobSpec, files: &Files, table: &Arc<Table>, progress: Progress)
         work += more;
         let elapsed = started.elapsed();
         if elapsed >= next_progress {
-            (next_progress, job.statistics) = (elapsed + PROGRESS_INTERVAL, statistics(work, elapsed));
+            (next_progress, job.statistics) = (elapsed + pace.interval, statistics(work, elapsed));
             is_cancelled |= progress(&job).is_break();
         }
         // A limit waits for the first depth.
@@ -59,7 +69,7 @@ fn search(spec: &JobSpec, files: &Files, table: &Arc<Table>, progress: Progress)
     let Err(error) = searched else { return Ok(job) };
     let failed = job.failed(error.to_string(), (&error).into());
     let Some((spec, warning)) = failed.retry() else { return Ok(failed) };
-    let mut job = search(&spec, files, table, progress)?;
+    let mut job = search(&spec, files, table, pace, progress)?;
     job.warn(&warning);
     Ok(job)
 }
@@ -69,16 +79,19 @@ pub(crate) fn solve_in_steps(
     spec: &JobSpec,
     files: &Files,
     table: &Arc<Table>,
+    pace: Pace,
     progress: Progress,
 ) -> Result<Job, RunError> {
-    let problem = files.load(spec)?;
-    let mut job = Job::queued(NAME.into(), spec.clone(), &*problem);
+    let mut job = Job { spec: Some(spec.clone()), ..Job::default() };
     loop {
         let step = files.catalog.step(spec, job.earlier_searches);
         if let Some(build) = step.builds.first() {
+            if job.id.is_empty() {
+                job = Job::queued(NAME.into(), spec.clone(), &*files.load(spec)?);
+            }
             let waiting = Job { activity: step.activity, ..job.clone() };
             let built = match progress(&waiting) {
-                ControlFlow::Continue(()) => solve_in_steps(build, files, table, &mut |_| progress(&waiting))?,
+                ControlFlow::Continue(()) => solve_in_steps(build, files, table, pace, &mut |_| progress(&waiting))?,
                 ControlFlow::Break(()) => Job { state: JobState::Cancelled.into(), ..Job::default() },
             };
             match built.state() {
@@ -88,7 +101,8 @@ pub(crate) fn solve_in_steps(
             }
         }
         job.advice = step.advice;
-        let searched = search(&step.search, files, table, &mut |state| progress(&state.clone().continuing(&job)))?;
+        let searched =
+            search(&step.search, files, table, pace, &mut |state| progress(&state.clone().continuing(&job)))?;
         let ended = searched.continuing(&job);
         match ended.reopened() {
             Some(next) if !step.is_last => job = next,

@@ -7,6 +7,7 @@ use plygrid_store::Replica;
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::on_demand::OnDemand;
 use crate::runner::{Event, Runner};
 use crate::{Embedded, EmbeddedPlan, Files, Interrupt, RunError};
 
@@ -58,7 +59,7 @@ fn runtime(threads: usize) -> Result<Runtime, RunError> {
 impl Session {
     /// Runs jobs on the caller's thread, with no cluster: the baseline of every speedup.
     pub fn sequential(table_bytes: u64, files: &Files, interrupt: &Interrupt) -> Result<Session, RunError> {
-        let table = Replica::open(table_bytes, None).map_err(RunError::failed)?.table().clone();
+        let table = Replica::growing(table_bytes, None).map_err(RunError::failed)?.table().clone();
         Ok(Session::new(runtime(1)?, Runner::sequential(table, files), None, 1, interrupt))
     }
 
@@ -68,6 +69,12 @@ impl Session {
         let threads = plan.workers * plan.threads;
         let embedded = runtime.block_on(Embedded::start(plan, files))?;
         Ok(Session::new(runtime, Runner::new(embedded.client(), files), Some(embedded), threads, interrupt))
+    }
+
+    /// The same when a job first needs it. Tiny jobs run on the caller's thread.
+    pub fn on_demand(plan: EmbeddedPlan, files: &Files, interrupt: &Interrupt) -> Result<Session, RunError> {
+        let threads = plan.workers * plan.threads;
+        Ok(Session::new(runtime(1)?, Runner::on_demand(OnDemand::new(plan)?, files), None, threads, interrupt))
     }
 
     /// Uses a running cluster. Its coordinator must answer now, and is waited for if it is lost later.
@@ -102,7 +109,7 @@ impl Session {
 
     /// Whether its jobs run one after another.
     pub fn is_sequential(&self) -> bool {
-        self.runner.client().is_none()
+        self.runner.is_sequential()
     }
 
     /// A client of its coordinator, if that is in another process.
@@ -175,6 +182,17 @@ impl Session {
         &self,
         items: impl Iterator<Item = (T, Option<JobSpec>)>,
         observer: &dyn Observer,
+        listen: impl FnMut(Event<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.run_with_sequels(items, observer, |_, _| None, listen)
+    }
+
+    /// The same, but `sequel` sees each job that has ended first, and may name another to take its place.
+    pub fn run_with_sequels<T, E: From<RunError>>(
+        &self,
+        items: impl Iterator<Item = (T, Option<JobSpec>)>,
+        observer: &dyn Observer,
+        sequel: impl Fn(&mut T, &Job) -> Option<JobSpec>,
         mut listen: impl FnMut(Event<T>) -> Result<(), E>,
     ) -> Result<(), E> {
         if self.threads == 0 {
@@ -197,15 +215,15 @@ impl Session {
             }
             listen(event)
         };
-        let fitting = if self.embedded.is_some() { plygrid_memory::room() / BYTES_PER_JOB } else { usize::MAX };
+        let fitting = if self.is_remote() { usize::MAX } else { plygrid_memory::room() / BYTES_PER_JOB };
         let in_flight = JOBS_IN_FLIGHT.max(2 * self.threads).min(fitting.max(self.threads));
-        self.runtime.block_on(self.runner.run(items, in_flight, &self.interrupt, listen))
+        self.runtime.block_on(self.runner.run(items, in_flight, &self.interrupt, sequel, listen))
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        if let Some(embedded) = self.embedded.take() {
+        if let Some(embedded) = self.embedded.take().or_else(|| self.runner.take_cluster()) {
             self.runtime.block_on(embedded.stop());
         }
     }

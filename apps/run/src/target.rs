@@ -26,7 +26,10 @@ pub fn solve(spec: JobSpec, target: &Target, files: &Files) -> Result<Job, RunEr
     let session = match *target {
         Target::Sequential => Session::sequential(table_bytes, files, interrupt),
         Target::Embedded(0) => Err(RunError::BadInput("a cluster needs a worker".into())),
-        Target::Embedded(workers) => Session::embedded(EmbeddedPlan::new(workers, 1, table_bytes), files, interrupt),
+        Target::Embedded(workers) => {
+            let plan = EmbeddedPlan { tables_grow: true, ..EmbeddedPlan::new(workers, 1, table_bytes) };
+            Session::embedded(plan, files, interrupt)
+        }
         Target::Cluster(ref url, ref credentials) => Session::remote(url, credentials, files, interrupt),
     };
     let job = session?.solve(spec, &())?;

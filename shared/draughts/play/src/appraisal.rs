@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
 use plygrid_protocols::Limits;
-use plygrid_search::{Host, Memory, Problem, SearchError, SetupError, Step, Tally, Verdict, search_alone};
+use plygrid_search::{Host, Memory, Problem, SearchError, SetupError, Step, Table, Tally, Verdict, search_alone};
 use serde::{Deserialize, Serialize};
 
 use crate::own_tables::reserve_tables;
@@ -39,7 +39,8 @@ pub fn appraise(
     host: &mut dyn Host,
 ) -> Result<Vec<Appraisal>, SearchError> {
     let ([table_bytes], _claim) = reserve_tables([table_bytes], host)?;
-    let mut memory = Memory::new(table_bytes)?;
+    let table = Table::growing(table_bytes).map_err(|error| SearchError::Failed(error.to_string()))?;
+    let mut memory = Memory::from(Arc::new(table));
     let mut appraiser = Appraiser { host, limits, style, unreported: Tally::default(), reported_at: Instant::now() };
     let appraisals = positions
         .map(|problem| appraiser.search(&problem.map_err(|error| SearchError::Failed(error.cause))?, &mut memory))
