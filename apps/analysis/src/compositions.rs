@@ -1,13 +1,16 @@
 //! Checking compositions: whether the stated solution wins or draws as it should, and which other moves do.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use plygrid_game::{Game as _, MoveStyle, Notation, Score};
 use plygrid_pdn::Game;
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome};
-use plygrid_run::{Event, Observer, RunError, Session};
+use plygrid_run::journal::IndexedJournal;
+use plygrid_run::{Event, Files, Observer, RunError, Session, resume};
 use plygrid_tables::{QUICK_PIECES, Slice};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::plan;
@@ -17,6 +20,13 @@ const LIKELY_LEAD: Score = 150;
 
 /// The greatest lead of the opponent that is taken for a draw.
 const DRAWISH_LEAD: Score = 50;
+
+/// For each move, unless the user gives a limit.
+const NODES: u64 = 2_000_000;
+/// A move that should not win gets this much first. Most lead to a level game, which no search would settle.
+const GLANCE_NODES: u64 = 125_000;
+/// The opponent's scores in such a game. Below them a win may be hidden, and above them a refutation.
+const LEVEL: std::ops::Range<Score> = -40..135;
 
 /// What the side to move is to do.
 #[derive(Clone, Copy, Serialize)]
@@ -44,7 +54,7 @@ enum Standing {
 
 impl Standing {
     /// From the value of the position after it.
-    fn of(after: &Evaluation, aim: Aim) -> Standing {
+    fn of(after: &Reply, aim: Aim) -> Standing {
         match (after.result(), aim) {
             (Outcome::Loss, _) | (Outcome::Draw, Aim::Draw) => Standing::Proved,
             (Outcome::Unknown, Aim::Win) if after.score <= -LIKELY_LEAD => Standing::Likely,
@@ -72,19 +82,48 @@ struct Trial {
     aim: Aim,
     #[serde(skip)]
     is_stated: bool,
+    /// The full search, while only a glance has been taken.
+    #[serde(skip)]
+    fuller: Option<Box<JobSpec>>,
+}
+
+/// What a search found of the position after a move, as a journal keeps it.
+#[derive(Serialize, Deserialize)]
+struct Reply {
+    outcome: i32,
+    score: Score,
+    plies: Option<u32>,
+    pv: Vec<String>,
+}
+
+impl Reply {
+    fn of(job: Job) -> Result<Reply, RunError> {
+        let (JobState::Done, Some(Evaluation { result, score, plies, pv, .. })) = (job.state(), job.evaluation) else {
+            return Err(unfinished(if job.error.is_empty() { "interrupted" } else { &job.error }));
+        };
+        Ok(Reply { outcome: result, score, plies, pv })
+    }
+
+    fn result(&self) -> Outcome {
+        self.outcome.try_into().unwrap_or_default()
+    }
 }
 
 impl Trial {
-    fn take(&mut self, job: Job) -> Result<(), RunError> {
-        let (JobState::Done, Some(after)) = (job.state(), job.evaluation) else {
-            return Err(unfinished(if job.error.is_empty() { "interrupted" } else { &job.error }));
-        };
+    fn take(&mut self, after: Reply) {
         self.standing = Some(Standing::of(&after, self.aim));
         if after.result() == Outcome::Loss {
             self.plies = after.plies.map(|plies| plies + 1);
         }
         self.line = after.pv;
-        Ok(())
+    }
+
+    /// The full search, if the glance shows that it could settle the move.
+    fn sequel(&mut self, glance: &Job) -> Option<JobSpec> {
+        let is_open = glance.state() == JobState::Done && !glance.is_proved();
+        let is_level = LEVEL.contains(&glance.evaluation.as_ref()?.score);
+        let fuller = self.fuller.take()?;
+        (is_open && !is_level).then_some(*fuller)
     }
 
     fn succeeds(&self) -> bool {
@@ -121,11 +160,13 @@ pub struct Compositions {
     starts: BTreeSet<Slice>,
     problems: usize,
     trials: usize,
+    journal: Option<IndexedJournal>,
 }
 
 /// A problem comes after its trials.
 enum Item {
-    Trial(Trial),
+    /// With its place among all the trials.
+    Trial(usize, Trial),
     Problem(Box<Game>),
 }
 
@@ -134,6 +175,10 @@ fn trials_of(game: &Game, search: &JobSpec) -> impl Iterator<Item = (Trial, JobS
     let rules = game.rules();
     let aim = Aim::of(game);
     let mut before = JobSpec { position: start_of(game).unwrap_or_default(), ..search.clone() };
+    let has_limit = search.has_limit();
+    if !has_limit {
+        before.nodes = Some(NODES);
+    }
     let mut steps = plan::positions(game);
     // A position that is set up later is no part of the solution.
     steps.truncate(steps.iter().position(|step| step.played.is_none()).map_or(0, |last| last.max(1)));
@@ -147,7 +192,14 @@ fn trials_of(game: &Game, search: &JobSpec) -> impl Iterator<Item = (Trial, JobS
         let trials = Vec::from_iter(tried.into_iter().map(|legal| {
             let text = rules.write_move(&position, legal, MoveStyle::Standard);
             let is_stated = played == Some(legal);
-            (Trial { ply, text, standing: None, plies: None, line: Vec::new(), aim, is_stated }, after(legal))
+            let mut trial =
+                Trial { ply, text, standing: None, plies: None, line: Vec::new(), aim, is_stated, fuller: None };
+            let mut spec = after(legal);
+            if !has_limit && !is_stated && matches!(aim, Aim::Win) {
+                trial.fuller = Some(spec.clone().into());
+                spec.nodes = Some(GLANCE_NODES);
+            }
+            (trial, spec)
         }));
         if let Some(played) = played {
             before = after(played);
@@ -171,9 +223,26 @@ impl Compositions {
         self.trials += trials;
     }
 
+    /// Keeps each move's result in a journal, and takes those that are there. The other arguments are those of `check`.
+    pub fn resume(
+        &mut self,
+        journal: &Path,
+        games: impl Iterator<Item = Game>,
+        search: &JobSpec,
+        files: &Files,
+    ) -> Result<(), RunError> {
+        let specs = games.flat_map(|game| trials_of(&game, search)).map(|(_, spec)| spec);
+        self.journal = Some(resume::open(journal, "check", self.trials, specs, files)?);
+        Ok(())
+    }
+
+    fn recall(&self, place: usize) -> Option<Reply> {
+        serde_json::from_value(self.journal.as_ref()?.get::<resume::Entry>(place)?.result.into()).ok()
+    }
+
     /// Searches the same problems' moves with the limits of `search`, and gives `take` each verdict as JSON and as text.
     pub fn check(
-        &self,
+        self,
         games: impl Iterator<Item = Game>,
         search: &JobSpec,
         session: &Session,
@@ -184,19 +253,30 @@ impl Compositions {
             // A composition is worth its tables under any limit.
             session.build_tables_for(&self.starts, search.tables.unwrap_or(QUICK_PIECES), observer)?;
         }
-        observer.expect(self.trials);
+        resume::announce(self.journal.as_ref(), self.trials, observer);
+        let next_place = Cell::new(0);
         let items = games.flat_map(|mut game| {
-            let trials = trials_of(&game, search).map(|(trial, spec)| (Item::Trial(trial), Some(spec)));
+            let trials = trials_of(&game, search).map(|(mut trial, spec)| {
+                let place = next_place.replace(next_place.get() + 1);
+                let is_known = self.recall(place).map(|reply| trial.take(reply)).is_some();
+                (Item::Trial(place, trial), (!is_known).then_some(spec))
+            });
             // Many problems wait for their turn, and a verdict needs none of this.
             (game.items, game.tags, game.warnings) = Default::default();
             trials.chain([(Item::Problem(game.into()), None)])
         });
         let mut trials = Vec::new();
         let mut checked = 0;
-        session.run(items, observer, |event| {
+        let sequel =
+            |item: &mut Item, job: &Job| if let Item::Trial(_, trial) = item { trial.sequel(job) } else { None };
+        session.run_with_sequels(items, observer, sequel, |event| {
             match event {
-                Event::Ended(Item::Trial(trial), job) => trial.take(*job)?,
-                Event::Due(Item::Trial(trial)) => trials.push(trial),
+                Event::Ended(Item::Trial(place, trial), job) => {
+                    let reply = Reply::of(*job)?;
+                    self.journal.iter().try_for_each(|journal| resume::put(journal, *place, &json!(reply), ""))?;
+                    trial.take(reply);
+                }
+                Event::Due(Item::Trial(_, trial)) => trials.push(trial),
                 Event::Due(Item::Problem(game)) if trials.iter().all(|trial| trial.standing.is_some()) => {
                     let verdict = Verdict::of(&game, &trials);
                     take(&json!(verdict), &verdict.text(&game))?;

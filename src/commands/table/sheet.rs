@@ -16,6 +16,8 @@ pub(super) enum Format {
     Latex,
 }
 
+const LONGEST_ENTRY: usize = 20;
+
 /// What the notation of values is in LaTeX's mathematics. The longer spellings come first.
 const MATHEMATICS: [(&str, &str); 15] = [
     ("+-", r"{\pm}"),
@@ -47,14 +49,20 @@ impl Format {
     }
 }
 
+/// Each column is as wide as its own entries need. A long entry is replaced by a number, and given below the table.
 fn text(lines: &[Vec<String>]) -> String {
-    let heading = lines.iter().map(|line| line[0].len()).max().unwrap_or(0);
-    let width = lines.iter().flat_map(|line| &line[1..]).map(String::len).max().unwrap_or(0) + 2;
-    // A canonical value can be wider than a format may pad.
-    let pad = |cell: &String, width: usize| " ".repeat(width - cell.len()) + cell;
+    let mut lines = lines.to_vec();
+    let mut notes = String::new();
+    let entries = lines.iter_mut().skip(1).flat_map(|line| &mut line[1..]);
+    for (number, entry) in (1..).zip(entries.filter(|entry| entry.len() > LONGEST_ENTRY)) {
+        notes += &format!("\n({number}) {entry}");
+        *entry = format!("({number})");
+    }
+    let widest = |column: usize| lines.iter().map(|line| line[column].len()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..lines[0].len()).map(|column| widest(column) + if column == 0 { 0 } else { 2 }));
     let line =
-        |line: &Vec<String>| pad(&line[0], heading) + &String::from_iter(line[1..].iter().map(|cell| pad(cell, width)));
-    lines.iter().map(|cells| line(cells) + "\n").collect()
+        |line: &Vec<String>| String::from_iter(line.iter().zip(&widths).map(|(cell, width)| format!("{cell:>width$}")));
+    String::from_iter(lines.iter().map(|cells| line(cells) + "\n")) + &notes
 }
 
 fn csv(lines: &[Vec<String>]) -> String {
