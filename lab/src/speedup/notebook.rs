@@ -1,7 +1,8 @@
 //! Every finished run, appended to a file as it is made, so that a sweep can be resumed.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use plygrid_game::Key;
@@ -38,12 +39,12 @@ impl Notebook {
     /// Runs made under other conditions, on other machines or by another build stay in the file but are not used.
     pub(super) fn open(folder: &Path, sweep: &Sweep, hosts: &Hosts, resume: bool) -> Result<Notebook, RunError> {
         let path = folder.join("runs.jsonl");
-        let failed = |error: std::io::Error| RunError::Failed(format!("cannot use {}: {error}", path.display()));
+        let failed = |error: io::Error| RunError::Failed(format!("cannot use {}: {error}", path.display()));
         fs::create_dir_all(folder).map_err(failed)?;
         let journal = Journal::open(&path, &format!("another sweep is writing to {}", folder.display()))?;
 
         let Sweep { mode, template, jitter, latency_on, .. } = sweep;
-        let build = Key::of_bytes(&fs::read(&sweep.program).unwrap_or_default());
+        let build = digest_of(&sweep.program).unwrap_or_default();
         let machines = (mode, hosts.conditions(mode), &sweep.layout, &sweep.profile);
         let tables = (sweep.table_bytes, sweep.baseline_table_bytes, sweep.most_baseline_bytes);
         let described = format!("{:?}", (build, machines, tables, template, jitter, latency_on));
@@ -90,4 +91,16 @@ mod tests {
             assert!(lines[1].measurement.nodes > 1000 && lines[1].measurement.score == lines[0].measurement.score);
         }
     }
+}
+
+/// It is read in blocks, since a program can be larger than a coordinator's memory.
+fn digest_of(program: &Path) -> io::Result<Key> {
+    let mut reader = BufReader::with_capacity(1 << 20, File::open(program)?);
+    let mut digest = Key::default();
+    while let block @ [_, ..] = reader.fill_buf()? {
+        digest = digest.with(Key::of_bytes(block).low);
+        let length = block.len();
+        reader.consume(length);
+    }
+    Ok(digest)
 }
