@@ -29,7 +29,7 @@ pub(crate) struct Member {
     pub(crate) table_bytes: u64,
     machine: Option<Machine>,
     /// Without any injected latency.
-    round_trip: Option<Duration>,
+    pub(crate) round_trip: Option<Duration>,
     pub(crate) engines: Vec<String>,
     pub(crate) added_games: Vec<String>,
     /// In the order sent, which is the order in which the worker starts them.

@@ -54,7 +54,7 @@ impl Cluster {
         }
     }
 
-    /// It is only shown, and decides nothing.
+    /// Takes a round trip that was measured without the injected latency.
     pub(crate) fn note_ping(&mut self, worker: WorkerId, round_trip: Duration) {
         self.roster.note_ping(worker, round_trip);
     }

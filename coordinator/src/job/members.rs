@@ -1,5 +1,7 @@
 //! The workers that a job uses: which they are, how many tasks each is given, and the links between them.
 
+use std::time::Duration;
+
 use plygrid_proto::{self as proto, Contact, LinkReport, Peer, StoreMode, WorkerShare, to_worker::Body};
 
 use super::Job;
@@ -20,6 +22,8 @@ pub(crate) struct Enlisted {
     slots: usize,
     pub(super) has_teams: bool,
     contact: Option<Contact>,
+    /// Its own, when it was enlisted.
+    pub(super) round_trip: Option<Duration>,
     /// Whether it has said that all its links are up.
     is_linked: bool,
 }
@@ -87,7 +91,8 @@ impl Job {
         let most_teams = if self.schedule.plan() == Plan::Panel { 1 } else { MOST_TEAMS };
         let slots = if has_teams { threads.min(most_teams) } else { threads };
         let contact = member.contact.clone();
-        self.members.insert(worker, Enlisted { threads, slots, has_teams, contact, is_linked: false });
+        let round_trip = member.round_trip;
+        self.members.insert(worker, Enlisted { threads, slots, has_teams, contact, round_trip, is_linked: false });
         self.recount();
 
         let (id, table_bytes) = (member.name.clone(), member.table_bytes);

@@ -46,8 +46,10 @@ impl Job {
         (self.measured_rate().unwrap_or(nominal) * time.as_secs_f64()) as u64
     }
 
+    /// Until a task has measured it, the network's own latency counts as injected latency does.
     pub(super) fn round_trip(&self) -> Duration {
-        self.round_trip.unwrap_or(self.spec.injected_round_trip()).max(NOMINAL_ROUND_TRIP)
+        let pinged = || self.members.values().filter_map(|member| member.round_trip).min().unwrap_or_default();
+        self.round_trip.unwrap_or_else(|| self.spec.injected_round_trip() + pinged()).max(NOMINAL_ROUND_TRIP)
     }
 
     pub(crate) fn scale(&self, now: Duration) -> Scale {
