@@ -96,7 +96,11 @@ async fn attend(
     // The driver ends the stream by dropping its sender, so no other may be kept.
     let weak_downlink = downlink.downgrade();
     driver.tell(move |driver| driver.attach(worker, hello, downlink));
-    let send = |message| drop(weak_downlink.upgrade().map(|downlink| downlink.try_send(Ok(message))));
+    let send = |message| {
+        if let Some(downlink) = weak_downlink.upgrade() {
+            let _ = downlink.try_send(Ok(message));
+        }
+    };
     let mut pings = Pings::new();
     let mut ticks = tokio::time::interval(PING_INTERVAL);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);

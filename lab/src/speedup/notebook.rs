@@ -76,6 +76,18 @@ fn read_lines(journal: &Journal) -> impl Iterator<Item = Line> {
     journal.lines::<Line>().map(|(_, line)| line).filter(|line| line.format <= FORMAT)
 }
 
+/// It is read in blocks, since a program can be larger than a coordinator's memory.
+fn digest_of(program: &Path) -> io::Result<Key> {
+    let mut reader = BufReader::with_capacity(1 << 20, File::open(program)?);
+    let mut digest = Key::default();
+    while let block @ [_, ..] = reader.fill_buf()? {
+        digest = digest.with(Key::of_bytes(block).low);
+        let length = block.len();
+        reader.consume(length);
+    }
+    Ok(digest)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -91,16 +103,4 @@ mod tests {
             assert!(lines[1].measurement.nodes > 1000 && lines[1].measurement.score == lines[0].measurement.score);
         }
     }
-}
-
-/// It is read in blocks, since a program can be larger than a coordinator's memory.
-fn digest_of(program: &Path) -> io::Result<Key> {
-    let mut reader = BufReader::with_capacity(1 << 20, File::open(program)?);
-    let mut digest = Key::default();
-    while let block @ [_, ..] = reader.fill_buf()? {
-        digest = digest.with(Key::of_bytes(block).low);
-        let length = block.len();
-        reader.consume(length);
-    }
-    Ok(digest)
 }
