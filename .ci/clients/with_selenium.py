@@ -114,7 +114,7 @@ def solve(page: Page, cluster: Cluster) -> None:
     score = json.loads(cluster.start("solve", POSITION, "--depth=12", "--exact", "--sequential").communicate()[0])[
         "score"
     ]
-    assert page.find("#result").text == f"Score {score / 100:+.2f} at depth 12"
+    assert page.find("#result").text == f"Score {score / 100:+.2f} for White at depth 12"
     page.see("main", "ply 0 of")
     page.find("[aria-label='Next move']").send_keys(Keys.ARROW_RIGHT)
     page.see("main", "ply 1 of")
