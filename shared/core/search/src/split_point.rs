@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -173,18 +173,33 @@ pub struct SplitPoints {
     pub(crate) top: Arc<SplitPoint>,
     /// Counts the times that moves were offered, so that an idle thread need not take locks to see that none were.
     offers: AtomicU64,
+    /// The threads that are waiting for one.
+    idle: AtomicU32,
 }
 
 impl Default for SplitPoints {
     fn default() -> SplitPoints {
         let nothing = Shared::new(Best::above(-INFINITY), Vec::new(), Vec::new());
-        SplitPoints { top: SplitPoint::new(Vec::new(), 0, INFINITY, nothing), offers: AtomicU64::new(0) }
+        let top = SplitPoint::new(Vec::new(), 0, INFINITY, nothing);
+        SplitPoints { top, offers: AtomicU64::new(0), idle: AtomicU32::new(0) }
     }
 }
 
 impl SplitPoints {
     pub(crate) fn offers(&self) -> u64 {
         self.offers.load(Acquire)
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_idle_thread(&self) -> bool {
+        self.idle.load(Relaxed) > 0
+    }
+
+    /// Counts the calling thread as idle while it runs `wait`.
+    pub(crate) fn idle_in(&self, wait: impl FnOnce()) {
+        self.idle.fetch_add(1, Relaxed);
+        wait();
+        self.idle.fetch_sub(1, Relaxed);
     }
 
     /// Lets other threads find `point`, which lies below a move of `outer`.

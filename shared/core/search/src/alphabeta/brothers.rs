@@ -13,6 +13,8 @@ use crate::{SearchError, Selectivity, SplitPoints};
 
 /// The moves of a shallower node are searched sooner than another thread could come for them.
 pub(super) const SPLIT_DEPTH: Depth = 4;
+/// Below this depth an offer costs a noticeable part of its node, so it is made only while a thread is idle.
+const ALWAYS_SPLIT_DEPTH: Depth = 7;
 
 /// One thread's place among its search's split points.
 pub(super) struct Seat {
@@ -41,6 +43,13 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             self.ending = Some(Err(SearchError::Stopped));
         }
         true
+    }
+
+    /// Whether to offer the later moves of a node of this depth.
+    #[inline(always)]
+    pub(super) fn offers_at(&self, depth: Depth) -> bool {
+        depth >= self.offers_from
+            && (depth >= ALWAYS_SPLIT_DEPTH || self.seat.as_ref().is_some_and(|seat| seat.all.has_idle_thread()))
     }
 
     /// Whether it is below a move that a split point has lent it.
@@ -105,22 +114,24 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     /// Searches what is offered at `point` and below it, until it closes. `node` is its node.
     fn work_below(&mut self, how: Selectivity, node: &Node<G::State>, point: &Arc<SplitPoint>) {
         let Some(all) = self.seat.as_ref().map(|seat| seat.all.clone()) else { return };
-        let mut waits = 0;
-        let mut seen = None;
-        while !point.is_closed() && self.ending.is_none() {
-            let offers = Some(all.offers());
-            if offers != seen
-                && let Some(offer) = point.best_offer()
-            {
-                self.go_to(how, node, &offer, &all);
-                waits = 0;
-            } else {
-                seen = offers;
-                self.link.host.pause(waits);
-                self.poll();
-                waits = waits.saturating_add(1);
+        while self.may_work_at(point) {
+            let offers = all.offers();
+            match point.best_offer() {
+                Some(offer) => self.go_to(how, node, &offer, &all),
+                None => all.idle_in(|| {
+                    let mut waits = 0u32;
+                    while all.offers() == offers && self.may_work_at(point) {
+                        self.link.host.pause(waits);
+                        self.poll();
+                        waits = waits.saturating_add(1);
+                    }
+                }),
             }
         }
+    }
+
+    fn may_work_at(&self, point: &SplitPoint) -> bool {
+        !point.is_closed() && self.ending.is_none()
     }
 
     /// Plays the moves from `node` down to `point`, and searches its moves while it has any.

@@ -246,7 +246,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             if are_dealt && place == first + 1 {
                 self.deal(place..end, key);
             }
-            if depth >= self.offers_from && place > first && place + 1 < end {
+            if self.offers_at(depth) && place > first && place + 1 < end {
                 self.prefetch_children(node, place);
                 let brothers = (place..end).map(|place| pick(self, place).1).collect();
                 return self.share_moves(how, node, (below, beta), best, brothers);
