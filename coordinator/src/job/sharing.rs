@@ -22,9 +22,9 @@ const TIME_PER_REPORT: Duration = Duration::from_micros(25);
 /// The core time in which a worker sends one packet, and so receives one.
 const TIME_PER_PACKET: Duration = Duration::from_micros(200);
 /// A packet is cheaper than a report. So while links carry the entries, they take turns so many times as often as
-/// reports would come, and reports come so many times as seldom.
+/// reports would come, and reports come so many times as seldom. They still carry the weights, which must not drift apart.
 const PACKETS_PER_BATCH: u32 = 4;
-const BATCHES_PER_REPORT: u32 = 4;
+const BATCHES_PER_REPORT: u32 = 2;
 
 /// Entries for each node that a thread searches: the most that it shares by each road, and the most that it applies.
 const MOST_RELAYED: f64 = 0.015;
@@ -34,6 +34,8 @@ const MOST_RECEIVED: f64 = 0.2;
 const DURABLE_SHARE: f64 = 1.0 / (1 << DURABLE_WORK) as f64;
 /// Each link is two open files at a worker.
 const MOST_LINKED_WORKERS: usize = 256;
+/// The relay is starved if it has the bandwidth for less than this part of the entries that workers could apply.
+const STARVED_PART: f64 = 0.25;
 /// The part of its bandwidth that the relay spends beside links, on the entries that are worth its speed.
 const EXPRESS_PART: f64 = 0.25;
 /// Even a task that is hardly needed has some claim to the threads of its worker.
@@ -79,8 +81,9 @@ impl Job {
 
         let may_link =
             (2..=MOST_LINKED_WORKERS).contains(&self.listening) && self.spec.store() == StoreMode::Replicated;
-        // The relay is better while it has the bandwidth, and brings entries sooner than a link's turn comes.
-        let do_links_gain = relayed < by_cpu(MOST_RELAYED) || self.shortest_round() <= self.batching(now);
+        // Entries that come late are worth little, so the relay is better until it is starved, or links are sooner.
+        let is_starved = relayed < STARVED_PART * by_cpu(MOST_RELAYED);
+        let do_links_gain = is_starved || 2 * self.shortest_round() <= self.batching(now);
         match (may_link && do_links_gain, self.linked == self.members.len()) {
             (false, _) => (relayed, None),
             (true, false) => (relayed, Some(direct)),

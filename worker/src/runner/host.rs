@@ -36,8 +36,9 @@ const MOST_NODES_PER_REPORT: u64 = 300_000;
 const NODES_BEFORE_TELLING: u64 = 2000;
 /// Merging its weights takes a thread as long as some hundreds of nodes.
 const NODES_PER_MERGE: u64 = 16_000;
-/// About 25 µs of each kind of search.
-const POLL_EVERY: u64 = 1024;
+/// About 50 µs of each kind of search. A team polls sooner, since that is when its threads look at each other's results.
+const POLL_EVERY: u64 = 2048;
+const TEAM_POLL_EVERY: u64 = 1024;
 const VOTER_POLL_EVERY: u64 = 512;
 
 pub(super) struct TaskHost<'a, P> {
@@ -284,7 +285,11 @@ impl<P: Port> Host for TaskHost<'_, P> {
         let split_after = self.split_after.min(self.split_request.unwrap_or(u64::MAX));
         let quantum = if self.company().has_team { self.port.quantum() } else { u64::MAX };
         let (publish_from, announce_from) = if replicates { self.sharing.thresholds() } else { (u64::MAX, u64::MAX) };
-        let poll_every = if self.is_voter { VOTER_POLL_EVERY } else { POLL_EVERY };
+        let poll_every = match self.role {
+            _ if self.is_voter => VOTER_POLL_EVERY,
+            Role::Alone => POLL_EVERY,
+            _ => TEAM_POLL_EVERY,
+        };
         Orders {
             stop: self.stopped || is_left_behind || self.nodes >= self.stop_after,
             split_after,
