@@ -396,7 +396,9 @@ impl World {
                     self.plan.maybe_damage(now, entries);
                 }
             }
-            let is_reliable = messages.iter().any(|message| self.is_calculation(message.job));
+            // Closing its jobs is what frees a stuck thread, behind which a calculation would wait unnoticed.
+            let closes = |message: &ToWorker| matches!(message.body, Some(to_worker::Body::Close(_)));
+            let is_reliable = messages.iter().any(|message| closes(message) || self.is_calculation(message.job));
             for (arrives, messages) in self.plan.fates(worker, arrives, messages, is_reliable) {
                 self.post(arrives, worker, Delivery::Write(messages));
             }
