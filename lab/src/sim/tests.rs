@@ -55,15 +55,16 @@ fn more_threads_speed_a_host_up_and_give_the_coordinator_no_more_to_do() {
 }
 
 #[test]
-fn entries_take_the_links_if_there_are_any() {
-    let received = |packet_ns| {
+fn entries_take_the_links_if_there_are_any_and_they_are_sooner() {
+    let received = |packet_ns, threads| {
         let machines = Machines { profile: Profile { packet_ns, ..Profile::default() }, ..machines(5) };
-        let store = statistics(&spec("draughts:start", 13), &machines, 1).store.unwrap();
+        let store = statistics(&spec("draughts:start", 13), &machines, threads).store.unwrap();
         store.direct as f64 / store.shared as f64
     };
-    assert_eq!(received(None), 0.0);
+    let packet_ns = Profile::default().packet_ns;
+    assert_eq!([received(None, 4), received(packet_ns, 1)], [0.0, 0.0]);
     // Each reaches the four others, unless the job ends first.
-    let linked = received(Profile::default().packet_ns);
+    let linked = received(packet_ns, 4);
     assert!((2.0..=4.0).contains(&linked), "{linked}");
 }
 
@@ -83,6 +84,13 @@ fn a_timed_search_keeps_every_worker_busy_with_few_tasks() {
     let Statistics { workers, tasks, seconds, .. } = statistics(&timed("draughts:start", 20), &machines(12), 1);
     assert!(workers.iter().all(|worker| worker.busy_seconds > 0.6 * seconds), "{workers:?}");
     assert!(workers.len() == 12 && tasks == 12, "{tasks}");
+}
+
+#[test]
+fn a_host_is_one_voter_that_uses_all_its_threads() {
+    let [alone, hosts] = [1, 4].map(|threads| statistics(&timed("draughts:start", 10), &machines(3), threads));
+    assert!(hosts.workers.iter().all(|worker| worker.tasks == 1) && hosts.workers.len() == 3, "{hosts:?}");
+    assert!(hosts.nodes > 2 * alone.nodes, "{} {}", hosts.nodes, alone.nodes);
 }
 
 #[test]
