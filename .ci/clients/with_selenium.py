@@ -124,6 +124,16 @@ def solve(page: Page, cluster: Cluster) -> None:
     assert page.browser.title != "run" and not page.browser.find_elements(By.CSS_SELECTOR, "main script")
 
 
+def list_best_lines(page: Page, _: Cluster) -> None:
+    page.open("Submit")
+    page.type("position", POSITION)
+    page.type("time")
+    page.type("lines", "3")
+    page.type("depth", "8", Keys.ENTER)
+    page.see(".heading .badge", "done")
+    page.see("main", "3. 37-31: score +0.03 at depth 8")
+
+
 def survive_faults(page: Page, cluster: Cluster) -> None:
     page.open("Cluster")
     page.see("#workers", "killed")
@@ -176,7 +186,7 @@ def main(binary: str) -> None:
         cluster = Cluster(binary, stack)
         page = Page(cluster.http, stack)
         sign_in(page)
-        for step in (set_up_positions, solve, survive_faults, fit_a_phone, step_through_a_game):
+        for step in (set_up_positions, solve, list_best_lines, survive_faults, fit_a_phone, step_through_a_game):
             step(page, cluster)
             print(f"{step.__name__}: passed")
         faults = [entry for entry in page.browser.get_log("browser") if entry["source"] != "network"]
