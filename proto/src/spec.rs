@@ -41,7 +41,7 @@ impl JobSpec {
 
     /// What its injected latency adds to a task and its answer.
     pub fn injected_round_trip(&self) -> Duration {
-        self.latency.map_or(Duration::ZERO, |latency| 2 * latency.delay_for(crate::Traffic::Tasks))
+        self.latency.unwrap_or_default().round_trip()
     }
 
     /// The name of the scheduling policy. A sequential search never consults its own.
@@ -113,6 +113,11 @@ impl Latency {
         SetupError::unless(Duration::from_micros(delay_us) <= MAX_LATENCY, "latency", cause)?;
         let cause = format_args!("the jitter ({jitter_us}us) is larger than the latency ({delay_us}us)");
         SetupError::unless(jitter_us <= delay_us, "jitter", cause)
+    }
+
+    /// What it adds to a task and its answer.
+    pub fn round_trip(&self) -> Duration {
+        2 * self.delay_for(Traffic::Tasks)
     }
 
     /// The mean delay of one kind of traffic.

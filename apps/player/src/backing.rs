@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use plygrid_play::Thinking;
-use plygrid_proto::{Client, Credentials, Job, JobSpec, JobState};
+use plygrid_proto::{Client, Credentials, Job, JobSpec, JobState, Latency};
 use plygrid_protocols::Limits;
 use plygrid_run::{Embedded, EmbeddedPlan, Files, Interrupt, RunError, Runner};
 use tokio::runtime::{Builder, Runtime};
@@ -26,9 +26,16 @@ pub(super) struct Backing {
     client: Client,
     files: Files,
     /// As last measured, or nothing while the cluster is of no use.
-    round_trip: Arc<Mutex<Option<Duration>>>,
+    round_trip: Arc<Mutex<Option<RoundTrip>>>,
     embedded: Option<Embedded>,
     runtime: Option<Runtime>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct RoundTrip {
+    wire: Duration,
+    /// What the cluster injects into a job that names no latency of its own.
+    usual_latency: Option<Latency>,
 }
 
 fn runtime() -> Result<Runtime, RunError> {
@@ -36,13 +43,13 @@ fn runtime() -> Result<Runtime, RunError> {
 }
 
 /// The time from here to the cluster's furthest worker and back, if it answers and has more threads than the player.
-async fn measure(client: &Client, own_threads: usize) -> Option<Duration> {
+async fn measure(client: &Client, own_threads: usize) -> Option<RoundTrip> {
     let asked = Instant::now();
     let status = timeout(SILENCE, client.status()).await.ok()?.ok()?;
     let threads: usize = status.workers.iter().map(|worker| worker.threads as usize).sum();
     let furthest = status.workers.iter().filter_map(|worker| worker.round_trip_us).fold(0.0, f64::max);
-    let injected = JobSpec { latency: status.latency, ..JobSpec::default() }.injected_round_trip();
-    (threads > own_threads).then(|| asked.elapsed() + Duration::from_micros(furthest as u64) + injected)
+    let wire = asked.elapsed() + Duration::from_micros(furthest as u64);
+    (threads > own_threads).then_some(RoundTrip { wire, usual_latency: status.latency })
 }
 
 impl Backing {
@@ -50,7 +57,7 @@ impl Backing {
         let runtime = runtime()?;
         let embedded = runtime.block_on(Embedded::start(plan, files))?;
         let client = embedded.client().clone();
-        let round_trip = Arc::new(Mutex::new(Some(Duration::ZERO)));
+        let round_trip = Arc::new(Mutex::new(Some(RoundTrip::default())));
         Ok(Backing { client, files: files.clone(), round_trip, embedded: Some(embedded), runtime: Some(runtime) })
     }
 
@@ -82,7 +89,8 @@ impl Backing {
 
     /// What asking the cluster would add to this search, or nothing while it is of no use.
     pub(super) fn round_trip(&self, spec: &JobSpec) -> Option<Duration> {
-        self.round_trip.lock().map(|measured| measured + spec.injected_round_trip())
+        let RoundTrip { wire, usual_latency } = (*self.round_trip.lock())?;
+        Some(wire + spec.latency.or(usual_latency).unwrap_or_default().round_trip())
     }
 
     /// Has the cluster search. Returns whether it saw the search through.
