@@ -12,12 +12,12 @@ use crate::split_point::{Best, Brother, Shared, SplitPoint};
 use crate::{SearchError, Selectivity, SplitPoints};
 
 /// The moves of a shallower node are searched sooner than another thread could come for them.
-pub(super) const SPLIT_DEPTH: Depth = 4;
+const SPLIT_DEPTH: Depth = 4;
 /// Below this depth an offer costs a noticeable part of its node, so it is made only while a thread is idle.
 const ALWAYS_SPLIT_DEPTH: Depth = 7;
 
 /// One thread's place among its search's split points.
-pub(super) struct Seat {
+pub(super) struct Membership {
     all: Arc<SplitPoints>,
     /// The innermost one that it is searching a move of.
     within: Arc<SplitPoint>,
@@ -27,9 +27,9 @@ pub(super) struct Seat {
     root: Option<(Arc<SplitPoint>, Score)>,
 }
 
-impl Seat {
-    pub(super) fn new(all: Arc<SplitPoints>) -> Seat {
-        Seat { within: all.top.clone(), all, is_cut_off: false, root: None }
+impl Membership {
+    pub(super) fn new(all: Arc<SplitPoints>) -> Membership {
+        Membership { within: all.top.clone(), all, is_cut_off: false, root: None }
     }
 }
 
@@ -37,9 +37,9 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     /// Begins to unwind if the move that it is in is no longer wanted.
     #[inline(always)]
     pub(super) fn heeds_cut_off(&mut self) -> bool {
-        let Some(seat) = self.seat.as_mut().filter(|seat| seat.within.is_closed()) else { return false };
+        let Some(own) = self.membership.as_mut().filter(|own| own.within.is_closed()) else { return false };
         if self.ending.is_none() {
-            seat.is_cut_off = true;
+            own.is_cut_off = true;
             self.ending = Some(Err(SearchError::Stopped));
         }
         true
@@ -48,13 +48,13 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
     /// Whether to offer the later moves of a node of this depth.
     #[inline(always)]
     pub(super) fn offers_at(&self, depth: Depth) -> bool {
-        depth >= self.offers_from
-            && (depth >= ALWAYS_SPLIT_DEPTH || self.seat.as_ref().is_some_and(|seat| seat.all.has_idle_thread()))
+        let is_wanted = |own: &Membership| depth >= ALWAYS_SPLIT_DEPTH || own.all.has_idle_thread();
+        depth >= SPLIT_DEPTH && self.membership.as_ref().is_some_and(is_wanted)
     }
 
     /// Whether it is below a move that a split point has lent it.
     pub(super) fn has_loan(&self) -> bool {
-        self.seat.as_ref().is_some_and(|seat| !Arc::ptr_eq(&seat.within, &seat.all.top))
+        self.membership.as_ref().is_some_and(|own| !Arc::ptr_eq(&own.within, &own.all.top))
     }
 
     /// Offers the `brothers` of the node on top of the stack, and returns when its result is known.
@@ -67,21 +67,21 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         mut brothers: Vec<Brother>,
     ) -> Best {
         let is_root = self.scratch.stack.len() == 1 && !self.has_loan();
-        let Some(seat) = &mut self.seat else { return best };
+        let Some(own) = &mut self.membership else { return best };
         brothers.reverse();
         let is_pv = beta > best.alpha + 1;
         let line = if is_pv { self.scratch.lines[node.ply].clone() } else { Vec::new() };
         let path = self.scratch.path[..node.ply].to_vec();
         let point = SplitPoint::new(path, below, beta, Shared::new(best, line, brothers));
-        let offer = seat.all.offer(point, seat.within.clone());
+        let offer = own.all.offer(point, own.within.clone());
         if is_root && is_pv {
-            seat.root = Some((offer.point.clone(), best.alpha));
+            own.root = Some((offer.point.clone(), best.alpha));
         }
 
         self.work_below(how, node, &offer.point);
         if is_root {
             self.tell_best_line();
-            self.seat.iter_mut().for_each(|seat| seat.root = None);
+            self.membership.iter_mut().for_each(|own| own.root = None);
         }
         let Shared { best, line, .. } = &*offer.point.shared.lock();
         if is_pv {
@@ -94,7 +94,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
     /// Tells the host if some thread has found a better move at the root.
     pub(super) fn tell_best_line(&mut self) {
-        let Some((root, told)) = self.seat.as_mut().and_then(|seat| seat.root.as_mut()) else { return };
+        let Some((root, told)) = self.membership.as_mut().and_then(|own| own.root.as_mut()) else { return };
         let shared = root.shared.lock();
         if shared.best.alpha > *told {
             *told = shared.best.alpha;
@@ -106,14 +106,14 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
     /// Searches the moves that any thread offers below the root, until the host stops it.
     pub(super) fn help(&mut self, how: Selectivity, root: &Node<G::State>) {
-        if let Some(top) = self.seat.as_ref().map(|seat| seat.all.top.clone()) {
+        if let Some(top) = self.membership.as_ref().map(|own| own.all.top.clone()) {
             self.work_below(how, root, &top);
         }
     }
 
     /// Searches what is offered at `point` and below it, until it closes. `node` is its node.
     fn work_below(&mut self, how: Selectivity, node: &Node<G::State>, point: &Arc<SplitPoint>) {
-        let Some(all) = self.seat.as_ref().map(|seat| seat.all.clone()) else { return };
+        let Some(all) = self.membership.as_ref().map(|own| own.all.clone()) else { return };
         while self.may_work_at(point) {
             let offers = all.offers();
             match point.best_offer() {
@@ -167,10 +167,10 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
 
     /// Changes the split point that it heeds, which ends any unwinding from the last. Returns that one.
     fn move_within(&mut self, point: Arc<SplitPoint>) -> Option<Arc<SplitPoint>> {
-        let seat = self.seat.as_mut()?;
-        if std::mem::take(&mut seat.is_cut_off) {
+        let own = self.membership.as_mut()?;
+        if std::mem::take(&mut own.is_cut_off) {
             self.ending.take_if(|ending| *ending == Err(SearchError::Stopped));
         }
-        Some(std::mem::replace(&mut seat.within, point))
+        Some(std::mem::replace(&mut own.within, point))
     }
 }
