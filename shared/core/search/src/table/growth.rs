@@ -1,11 +1,11 @@
 //! A table that begins small, and moves its entries to more of its memory as it is written to.
 //!
-//! A slot lacks the half of its key that picks the bucket, so until the table has its full size that half is kept
-//! beside it. Other threads search on during a move. They may miss or lose an entry, as in any race.
+//! A slot lacks the half of its key that picks the bucket, so until the table has its full size the top of that half
+//! is kept beside it. Other threads search on during a move. They may miss or lose an entry, as in any race.
 
 use std::io;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use memmap2::MmapRaw;
@@ -15,9 +15,12 @@ use super::{Bucket, Data, Table, map, place_of, touch};
 
 /// One huge page.
 pub(super) const FIRST_BUCKETS: usize = (2 << 20) / size_of::<Bucket>();
-const SECOND_BUCKETS: usize = 8 * FIRST_BUCKETS;
+/// The sizes that may come between that and the full one.
+const LATER_BUCKETS: [usize; 2] = [8 * FIRST_BUCKETS, 32 * FIRST_BUCKETS];
+/// Fresh memory costs as much as a second of search for each GiB, so it waits until cheap entries begin to give way.
+const WRITES_PER_BUCKET: f64 = 4.0;
 
-type HighHalves = [AtomicU64; 4];
+type HighHalves = [AtomicU32; 4];
 
 pub(super) struct Growth {
     /// For each bucket of the last size before the full one.
@@ -26,18 +29,15 @@ pub(super) struct Growth {
     ready: Mutex<usize>,
 }
 
-/// The size after this one. A size is worth having only if it is far below the full one.
-fn next_size(buckets: usize, capacity: usize) -> usize {
-    if buckets < SECOND_BUCKETS && 4 * SECOND_BUCKETS <= capacity { SECOND_BUCKETS } else { capacity }
+/// The sizes before the full one. A size is worth having only if it is far below that.
+fn sizes(capacity: usize) -> impl Iterator<Item = usize> {
+    [FIRST_BUCKETS].into_iter().chain(LATER_BUCKETS).filter(move |buckets| 4 * buckets <= capacity)
 }
 
 impl Growth {
     /// `None` for a table that is small anyway.
     pub(super) fn towards(capacity: usize) -> io::Result<Option<Growth>> {
-        if capacity < 4 * FIRST_BUCKETS {
-            return Ok(None);
-        }
-        let buckets = if next_size(FIRST_BUCKETS, capacity) < capacity { SECOND_BUCKETS } else { FIRST_BUCKETS };
+        let Some(buckets) = sizes(capacity).last() else { return Ok(None) };
         Ok(Some(Growth { high_halves: map(buckets * size_of::<HighHalves>())?, ready: Mutex::new(FIRST_BUCKETS) }))
     }
 
@@ -52,11 +52,11 @@ impl Table {
     #[cold]
     pub(super) fn keep_high_half(&self, bucket: usize, slot: usize, key: Key) {
         if let Some(halves) = self.growth.as_ref().and_then(|growth| growth.high_halves().get(bucket)) {
-            halves[slot].store(key.high, Relaxed);
+            halves[slot].store((key.high >> 32) as u32, Relaxed);
         }
     }
 
-    /// Moves on once there has been a write for each bucket, when hardly any has overflowed.
+    /// Moves on once there have been enough writes for its size.
     pub(super) fn grow(&self, writes: u64) {
         let capacity = self.all_buckets().len();
         let Some(growth) = self.growth.as_ref().filter(|_| self.buckets.load(Relaxed) < capacity) else { return };
@@ -65,8 +65,8 @@ impl Table {
             && buckets < capacity
         {
             // The next size is touched little by little over the second half of those writes, so no search stalls.
-            let next = next_size(buckets, capacity);
-            let progress = (2.0 * writes as f64 / buckets as f64 - 1.0).clamp(0.0, 1.0);
+            let next = sizes(capacity).find(|&size| size > buckets).unwrap_or(capacity);
+            let progress = (2.0 * writes as f64 / (WRITES_PER_BUCKET * buckets as f64) - 1.0).clamp(0.0, 1.0);
             let wanted = (*ready).max((progress * next as f64) as usize);
             touch(&self.all_buckets()[*ready..wanted]);
             *ready = wanted;
@@ -87,7 +87,7 @@ impl Table {
                 if data.0 == 0 {
                     continue;
                 }
-                let key = Key { high: high.load(Relaxed), low: slot.check.load(Relaxed) ^ data.0 };
+                let key = Key { high: u64::from(high.load(Relaxed)) << 32, low: slot.check.load(Relaxed) ^ data.0 };
                 slot.write(Key::default(), Data(0));
                 let home = place_of(key.high, buckets);
                 if let Some(free) = all[home].iter().position(|slot| slot.data.load(Relaxed) == 0) {
@@ -109,28 +109,29 @@ mod tests {
     use crate::{Entry, Origin};
 
     #[test]
-    fn a_table_keeps_its_entries_as_it_grows() {
+    fn a_table_keeps_its_costly_entries_as_it_grows() {
+        let is_costly = |number: u64| number.is_multiple_of(10);
         let entry = |number: u64| Entry {
             key: Key::of_pair(number, 7),
             depth: 3,
             bounds: Bounds::exactly((number % 1000) as i32),
             best: Some(2),
-            work: 1,
+            work: if is_costly(number) { 9 } else { 1 },
             is_selective: false,
         };
         let table = Table::growing(70_000_000).unwrap();
         let mut sizes = Vec::new();
-        for thousand in 0..300 {
+        for thousand in 0..1100 {
             (0..1000).for_each(|number| table.merge(&entry(1000 * thousand + number), Origin::Local).unwrap());
             table.count_writes(1000);
             sizes.push(size_of_val(table.used_buckets()));
         }
         sizes.dedup();
         assert_eq!(sizes, [2 << 20, 16 << 20, 70_000_000]);
-        let kept = (0..300_000).map(entry).filter(|entry| table.get(entry.key, 3) == Some(*entry)).count();
-        // One bucket in 300 overflows before a move.
-        assert!(kept > 298_000, "{kept}");
-        let filled = table.used_buckets().iter().flatten().filter(|slot| slot.data.load(Relaxed) != 0).count();
-        assert_eq!(filled, kept);
+        let kept =
+            Vec::from_iter((0..1_100_000).filter(|&number| table.get(entry(number).key, 3) == Some(entry(number))));
+        // A fifth of the cheap entries give way before a move.
+        assert!(kept.len() > 850_000, "{}", kept.len());
+        assert!(kept.iter().filter(|&&number| is_costly(number)).count() > 109_800);
     }
 }
