@@ -39,7 +39,7 @@ pub struct Orders {
     pub poll_every: u64,
 }
 
-/// The other searchers of a task. Only alpha-beta heeds them.
+/// The other searchers of a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Company {
     /// Whether other threads with the same table may be searching it.
@@ -117,7 +117,7 @@ pub trait Host {
     /// search that can have a team describes.
     fn split(&mut self, _frames: Vec<Frame>, _kept: Option<Kept>) {}
 
-    /// Is offered an exact search's weights at each poll, to merge with other searchers'.
+    /// Is offered an exact search's or a solve's weights at each poll, to merge with other searchers'.
     fn merge_weights(&mut self, _weights: &mut MoveWeights) {}
 
     /// Hears of the task's best line so far in a selective search, whose score is at least this.

@@ -75,6 +75,17 @@ impl<'a> HostLink<'a> {
         Ok(())
     }
 
+    /// The same for a result that cost so many nodes outside the search's stack.
+    pub fn record_aside(&mut self, table: &Table, entry: Entry, nodes: u64) -> Result<(), Contradiction> {
+        let entry = Entry { work: log_work(nodes), ..entry };
+        self.work.writes += 1;
+        table.merge(&entry, Origin::Local)?;
+        if nodes >= self.orders.publish_from {
+            self.host.publish(entry);
+        }
+        Ok(())
+    }
+
     /// Marks costly open nodes as busy, so that other searchers defer them. `describe` gives each one's count of nodes
     /// when it was opened, and its place in the table if it has one.
     pub fn mark_busy<T>(&mut self, table: &Table, stack: &[T], describe: impl Fn(&T) -> (u64, Option<(Key, Depth)>)) {

@@ -1,13 +1,38 @@
-//! The weights by which an exact search ranks its moves, and how they are pooled.
+//! A logistic regression for the chance that a move succeeds, and how its weights are pooled.
 //!
 //! Searchers that order moves alike reach the same positions, and so can use each other's results. Each thread has
 //! weights of its own, since a shared one would always be in another core's cache. It merges them with its host's now
 //! and then, and the host with the cluster's pool. A weight affects no value, so a lost change only costs time.
 
-pub(crate) const WEIGHTS: usize = 3 << 12;
+use std::sync::LazyLock;
+
+/// How many there are.
+pub const WEIGHTS: usize = 3 << 12;
+/// Weights and logarithms count in this part of 1.
+pub(crate) const UNIT: i32 = 256;
+/// The sum of a move's weights is looked up in steps of 2 to this power.
+const STEP_BITS: u32 = 4;
+const STEPS: usize = 256;
 const LARGEST: i16 = 2000;
 /// A smaller change waits until it has grown, which keeps reports short.
 const LEAST_REPORTED: i32 = 32;
+
+/// By step of the log-odds: the chance, and its binary logarithm.
+static CHANCES: LazyLock<[(i16, i16); STEPS]> = LazyLock::new(|| {
+    // The odds go from e^-8 to e^8. Products, and not `exp`, so that every system orders its moves alike.
+    let mut odds = 0.000_346;
+    std::array::from_fn(|_| {
+        let chance = odds / (1.0 + odds);
+        odds *= 1.064_5;
+        ((chance * UNIT as f32).round() as i16, log2(chance) as i16)
+    })
+});
+
+/// The binary logarithm in 256ths, within a tenth of the truth.
+#[inline(always)]
+pub fn log2(number: f32) -> i32 {
+    (number.to_bits() >> 15) as i32 - 127 * UNIT
+}
 
 /// A weight's place in the high half, and its value or change in the low one.
 type Packed = u32;
@@ -35,23 +60,45 @@ pub struct MoveWeights {
     own: Box<[i16; WEIGHTS]>,
     /// As they were when they were last pooled.
     pooled: Box<[i16; WEIGHTS]>,
+    chances: &'static [(i16, i16); STEPS],
 }
 
 impl Default for MoveWeights {
     fn default() -> MoveWeights {
-        MoveWeights { own: Box::new([0; _]), pooled: Box::new([0; _]) }
+        MoveWeights { own: Box::new([0; _]), pooled: Box::new([0; _]), chances: &CHANCES }
     }
 }
 
 impl MoveWeights {
     #[inline(always)]
-    pub(crate) fn get(&self, place: usize) -> i32 {
+    fn get(&self, place: usize) -> i32 {
         self.own[place].into()
     }
 
     #[inline(always)]
-    pub(crate) fn add(&mut self, place: usize, change: i32) {
+    fn add(&mut self, place: usize, change: i32) {
         self.own[place] = bounded(self.get(place) + change);
+    }
+
+    #[inline(always)]
+    fn chance<const N: usize>(&self, places: [usize; N]) -> (i16, i16) {
+        let sum: i32 = places.into_iter().map(|place| self.get(place)).sum();
+        self.chances[((sum >> STEP_BITS) + STEPS as i32 / 2).clamp(0, STEPS as i32 - 1) as usize]
+    }
+
+    /// The binary logarithm, in 256ths, of the chance of a move whose features have the weights at these places.
+    #[inline(always)]
+    pub fn log_chance<const N: usize>(&self, places: [usize; N]) -> i32 {
+        self.chance(places).1.into()
+    }
+
+    /// Takes how such a move fared. Each weight changes by its rate's part, out of 256, of the error.
+    #[inline(always)]
+    pub fn learn<const N: usize>(&mut self, places: [usize; N], rates: [i32; N], has_succeeded: bool) {
+        let error = i32::from(has_succeeded) * UNIT - i32::from(self.chance(places).0);
+        for (place, rate) in places.into_iter().zip(rates) {
+            self.add(place, (error * rate + UNIT / 2) >> UNIT.ilog2());
+        }
     }
 
     /// Gives a thread's changes to its host, which has so many `threads`, and takes the host's weights.

@@ -10,7 +10,8 @@ use plygrid_game::{Depth, Key};
 /// A thread is inside about ten counted nodes, so with 64 threads one node in a hundred shares its counter.
 const COUNTERS: usize = 1 << 16;
 
-pub(crate) struct Occupancy(Box<[AtomicU16]>);
+/// Counts by key and depth.
+pub struct Occupancy(Box<[AtomicU16]>);
 
 impl Default for Occupancy {
     fn default() -> Occupancy {
@@ -24,18 +25,21 @@ impl Occupancy {
         &self.0[(key.low as usize).wrapping_add(depth.into()) % COUNTERS]
     }
 
+    /// The threads that have entered a node and not left it.
     #[inline]
-    pub(crate) fn threads_in(&self, key: Key, depth: Depth) -> u16 {
+    pub fn threads_in(&self, key: Key, depth: Depth) -> u16 {
         self.counter(key, depth).load(Relaxed)
     }
 
+    /// Counts a thread in.
     #[inline]
-    pub(crate) fn enter(&self, key: Key, depth: Depth) {
+    pub fn enter(&self, key: Key, depth: Depth) {
         self.counter(key, depth).fetch_add(1, Relaxed);
     }
 
+    /// Counts it out again.
     #[inline]
-    pub(crate) fn leave(&self, key: Key, depth: Depth) {
+    pub fn leave(&self, key: Key, depth: Depth) {
         self.counter(key, depth).fetch_sub(1, Relaxed);
     }
 }

@@ -4,11 +4,9 @@
 //! fast, since a refutation that has just served leads to positions that the table holds. The cost is a running mean
 //! for each kind of move. One that forces a reply spends plies that have no choice, so its subtree is small.
 
-use std::sync::LazyLock;
-
 use plygrid_game::{Depth, Score};
 
-use crate::move_weights::{MoveWeights, WEIGHTS};
+use crate::move_weights::{MoveWeights, UNIT, WEIGHTS, log2};
 
 /// For each of a move's features: the part of an error, out of [`UNIT`], by which its weight changes.
 const LEARNING_RATES: [i32; 3] = [40, 80, 80];
@@ -19,32 +17,10 @@ const GAIN_WEIGHT: i32 = 3;
 /// weights, which then stand for many positions, change this many times as slowly.
 const BARE_GAIN_WEIGHT: i32 = 24;
 const BARE_SLOWNESS: i32 = 4;
-/// Weights and logarithms count in this part of 1.
-const UNIT: i32 = 256;
-/// The sum of a move's weights is looked up in steps of 2 to this power.
-const STEP_BITS: u32 = 4;
-const STEPS: usize = 256;
 /// A mean cost follows roughly the last `1 << COST_MEMORY` trials.
 const COST_MEMORY: u32 = 6;
 /// A lead over beta is told in whole men or pawns, from two down to three up.
 const LEADS: usize = 6;
-
-/// By step of the log-odds: the chance, and its binary logarithm.
-static CHANCES: LazyLock<[(i16, i16); STEPS]> = LazyLock::new(|| {
-    // The odds go from e^-8 to e^8. Products, and not `exp`, so that every system orders its moves alike.
-    let mut odds = 0.000_346;
-    std::array::from_fn(|_| {
-        let chance = odds / (1.0 + odds);
-        odds *= 1.064_5;
-        ((chance * UNIT as f32).round() as i16, log2(chance) as i16)
-    })
-});
-
-/// Within a tenth of the truth.
-#[inline(always)]
-fn log2(number: f32) -> i32 {
-    (number.to_bits() >> 15) as i32 - 127 * UNIT
-}
 
 /// What the ranker is told of a move.
 pub(crate) struct Trial {
@@ -87,41 +63,29 @@ pub(crate) struct Ranker {
     /// Logarithms of nodes: by depth, and by kind of move beyond that.
     usual_costs: [i16; 1 + Depth::MAX as usize],
     costs: [i16; 4 * LEADS],
-    chances: &'static [(i16, i16); STEPS],
 }
 
 impl Default for Ranker {
     fn default() -> Ranker {
         // The first depths choose refutations that the later ones keep, so forcing moves begin at half the cost.
         let costs = std::array::from_fn(|kind| if kind % 2 == 1 { -UNIT as i16 } else { 0 });
-        Ranker { weights: MoveWeights::default(), usual_costs: [0; _], costs, chances: &CHANCES }
+        Ranker { weights: MoveWeights::default(), usual_costs: [0; _], costs }
     }
 }
 
 impl Ranker {
-    #[inline(always)]
-    fn chance(&self, features: [usize; 3]) -> (i16, i16) {
-        let sum: i32 = features.into_iter().map(|place| self.weights.get(place)).sum();
-        self.chances[((sum >> STEP_BITS) + STEPS as i32 / 2).clamp(0, STEPS as i32 - 1) as usize]
-    }
-
     /// Higher is to be tried sooner.
     #[inline(always)]
     pub(crate) fn rank(&self, trial: &Trial) -> i32 {
-        let (_, log_chance) = self.chance(trial.features());
         let gain_weight = if trial.surroundings.is_some() { GAIN_WEIGHT } else { BARE_GAIN_WEIGHT };
-        i32::from(log_chance) - i32::from(self.costs[trial.kind()]) + trial.gain * gain_weight
+        self.weights.log_chance(trial.features()) - i32::from(self.costs[trial.kind()]) + trial.gain * gain_weight
     }
 
     /// Takes a move that was tried at a node that was refuted.
     #[inline(always)]
     pub(crate) fn learn(&mut self, trial: &Trial, has_refuted: bool, depth: Depth, nodes: u32) {
-        let features = trial.features();
-        let error = i32::from(has_refuted) * UNIT - i32::from(self.chance(features).0);
         let slowness = if trial.surroundings.is_some() { 1 } else { BARE_SLOWNESS };
-        for (place, rate) in features.into_iter().zip(LEARNING_RATES) {
-            self.weights.add(place, (error * (rate / slowness) + UNIT / 2) >> UNIT.ilog2());
-        }
+        self.weights.learn(trial.features(), LEARNING_RATES.map(|rate| rate / slowness), has_refuted);
 
         let cost = log2(nodes.max(1) as f32) as i16;
         let usual = &mut self.usual_costs[usize::from(depth)];

@@ -161,7 +161,8 @@ pub struct Table {
     writes: OwnLine<AtomicU64>,
     /// Advances each time half the table's slots have been written.
     age: AtomicU64,
-    pub(crate) occupancy: Occupancy,
+    /// Where its process's threads are.
+    pub occupancy: Occupancy,
 }
 
 /// Zeroes, which take no memory until they are touched.
