@@ -86,9 +86,22 @@ pub mod game {
 /// What [`register_ruleset`] needs, and the boards that the built-in games use.
 pub mod ruleset {
     pub use plygrid_rulesets::{
-        Appraisal, Candidate, Cells, Component, Direction, Dyadic, Fault, Floor, Graph, Grid, Kind, LEFT, Law,
-        Position, RIGHT, Reading, Ruleset, Sign, Simple, Switch, each, regions,
+        Appraisal, Cells, Direction, Dyadic, Fault, Floor, Kind, LEFT, Law, RIGHT, Ruleset, Sign, Simple, Switch, each,
+        regions,
     };
+
+    /// Three sets of cells and a spare word.
+    pub type Position = plygrid_rulesets::Position<Cells>;
+    /// An option, with how soon to try it.
+    pub type Candidate = plygrid_rulesets::Candidate<Cells>;
+    /// A part of a position that no move elsewhere can affect.
+    pub type Component = plygrid_rulesets::Component<Cells>;
+    /// A text as its rules and its positions.
+    pub type Reading = plygrid_rulesets::Reading<Cells>;
+    /// A rectangular board.
+    pub type Grid = plygrid_rulesets::Grid<Cells>;
+    /// A board of named vertices.
+    pub type Graph = plygrid_rulesets::Graph<Cells>;
 }
 
 /// What [`register_scheduler`] needs.

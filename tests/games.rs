@@ -72,11 +72,14 @@ fn every_listed_example_runs() {
 }
 
 #[test]
-fn boards_of_128_cells_work_and_what_has_no_meaning_is_refused() {
-    assert_eq!(solve("", "domineering:1x128")["outcome"], "R");
+fn boards_of_256_cells_work_and_what_has_no_meaning_is_refused() {
+    for position in ["domineering:1x64", "domineering:1x128", "domineering:1x256", "domineering:2x100"] {
+        assert_eq!(solve("", position)["outcome"], "R");
+    }
     assert_eq!(solve("", &format!("clobber:{}XO", "........|".repeat(15) + "......"))["outcome"], "N");
     for (position, cause) in [
-        ("domineering:12x11", "column 13: the board has 132 cells; the limit is 128; an example is domineering:"),
+        ("domineering:16x17", "column 13: the board has 272 cells; the limit is 256; an example is domineering:"),
+        ("hex:12x11", "column 5: the board has 132 cells; the limit is 128; an example is hex:"),
         ("nim:1 + clobber:XO|X?", "column 21: a cell is one of"),
         ("nim:1 + draughts:start", "draughts cannot be in a sum"),
         ("draughts:start + nim:1", "draughts cannot be in a sum"),
@@ -109,7 +112,7 @@ fn batches_and_tables_run_on_a_cluster() {
 
     std::fs::write(&file, "nim:1\nnim:x\n").unwrap();
     refused(plygrid(&format!("solve --batch {}", file.display())), 2, "line 2: bad position at column 5");
-    refused(plygrid("table domineering --rows 11..12 --cols 11"), 2, "domineering:12x11: ");
+    refused(plygrid("table domineering --rows 16..17 --cols 16"), 2, "domineering:17x16: ");
 }
 
 fn verify(path: &Path) -> (Option<i32>, Value) {

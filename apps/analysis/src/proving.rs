@@ -23,7 +23,9 @@ pub fn prove(
         job.evaluation.as_ref().and_then(|found| found.solution.as_ref()).filter(|solution| solution.is_whole);
     let solution = solution.ok_or_else(|| RunError::failed("the position was not solved"))?;
     let spec: JobSpec = job.spec.clone().unwrap_or_default();
-    let (contest, situation) = plygrid_catalog::read_situation(&spec.setup()).map_err(RunError::failed)?;
+    // The job has read the position, so only its size can be at fault here.
+    let too_large = |_| RunError::failed("a proof is for boards of at most 128 cells");
+    let (contest, situation) = plygrid_catalog::read_situation(&spec.setup()).map_err(too_large)?;
     let guarantees = solution
         .prospects
         .iter()

@@ -100,7 +100,7 @@ impl Tabulation {
             let alone = JobSpec { position: position.clone(), rules: rules.into(), ..JobSpec::default() };
             files.load(&alone).map(drop).map_err(|cause| refusal(&format!("{cause}{advice}")))
         };
-        let kind = || plygrid_catalog::read_sum(&position, false).map(|(contest, _)| contest.kind());
+        let kind = || plygrid_catalog::read_kind(&position);
         let has_nim_value =
             self.show.is_some() && !spec.misere && spec.first.is_none() && kind() == Ok(Kind::Impartial);
         match self.show {

@@ -41,7 +41,7 @@ fn position_in(line: &str) -> Option<&str> {
     let comments = text.match_indices(" #").take(MOST_HASHES).map(|(at, _)| at).filter(|&at| !is_cell(at));
     let mut readings = comments.chain([text.len()]).map(|end| text[..end].trim_end());
     let shortest = readings.next()?;
-    let is_sum = |text: &&str| plygrid_catalog::read_sum(text, false).is_ok();
+    let is_sum = |text: &&str| plygrid_catalog::read_kind(text).is_ok();
     Some(readings.filter(is_sum).last().unwrap_or(shortest))
 }
 

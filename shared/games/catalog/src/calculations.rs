@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use plygrid_cgt::{Value, Values};
 use plygrid_heaps::{Code, MAX_COUNTERS, MAX_HEAPS, NimSequence, Oracle, Quotient, VerifyError};
-use plygrid_rulesets::{Contest, Situation};
 use plygrid_search::{Calculated, Host, Problem, SearchError, Tally};
 use plygrid_solver::Valuation;
 use serde_json::{Value as Json, json};
 
-use crate::{Loaded, Setup, SetupError, read_situation, read_sum};
+use crate::sums::{Sum, situation_in, sum_in};
+use crate::width::{Width, has_any_width, in_narrowest};
+use crate::{Loaded, Setup, SetupError};
 
 const DEFAULT_VALUE_BYTES: u64 = 2 << 30;
 /// The steps of an octal game between two calls to the host, and those that count as one node.
@@ -59,19 +60,10 @@ pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Loaded {
     Ok(match calculation {
         Calculation::Table => crate::endings::building(setup.position, setup.shelf())?,
         Calculation::Value { compared_with, thermograph, memory_bytes } => {
-            let game = short(read_situation(setup)?)?;
-            let other = (!compared_with.is_empty()).then(|| short(read_sum(compared_with, false)?)).transpose()?;
-            let (title, bytes) =
-                (setup.position.to_owned(), if memory_bytes == 0 { DEFAULT_VALUE_BYTES } else { memory_bytes });
-            Calculated::of(format!("the value of {}", setup.position), move |host| {
-                let mut valuation = Valuation::new(usize::try_from(bytes).unwrap_or(usize::MAX));
-                let value = valuation.of(&game.0, &game.1, host)?;
-                match &other {
-                    Some(other) => Ok(compare(value, valuation.of(&other.0, &other.1, host)?, valuation.values())),
-                    None => describe(value, valuation.values(), thermograph.then_some(&title)),
-                }
-                .map(|report| report.to_string())
-            })
+            let bytes = if memory_bytes == 0 { DEFAULT_VALUE_BYTES } else { memory_bytes };
+            let has_choice =
+                has_any_width(setup.position) && (compared_with.is_empty() || has_any_width(compared_with));
+            in_narrowest!(has_choice, value(setup, compared_with, thermograph, bytes))?
         }
         Calculation::SelfPlay { seed, games, nodes } => {
             crate::learning::self_play(plygrid_training::SelfPlay { seed, games, nodes }, setup)?
@@ -135,7 +127,22 @@ pub(crate) fn polling(host: &mut dyn Host) -> impl FnMut(u64) -> bool {
     move |nodes| host.poll(Tally { nodes, ..Tally::default() }).stop
 }
 
-fn short(game: (Contest, Situation)) -> Result<(Contest, Situation), SetupError> {
+fn value<C: Width>(setup: &Setup, compared_with: &str, thermograph: bool, bytes: u64) -> Loaded {
+    let game = short(situation_in::<C>(setup)?)?;
+    let other = (!compared_with.is_empty()).then(|| short(sum_in::<C>(compared_with, false)?)).transpose()?;
+    let title = setup.position.to_owned();
+    Ok(Calculated::of(format!("the value of {}", setup.position), move |host| {
+        let mut valuation = Valuation::new(usize::try_from(bytes).unwrap_or(usize::MAX));
+        let value = valuation.of(&game.0, &game.1, host)?;
+        match &other {
+            Some(other) => Ok(compare(value, valuation.of(&other.0, &other.1, host)?, valuation.values())),
+            None => describe(value, valuation.values(), thermograph.then_some(&title)),
+        }
+        .map(|report| report.to_string())
+    }))
+}
+
+fn short<C: Width>(game: Sum<C>) -> Result<Sum<C>, SetupError> {
     match Valuation::refusal(&game.0) {
         Some(reason) => {
             Err(SetupError::new("position", format!("{} has no value: {reason}", game.0.rulesets()[0].name())))

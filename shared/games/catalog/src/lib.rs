@@ -15,6 +15,7 @@ mod probing;
 mod small_boards;
 mod sums;
 mod synthetic;
+mod width;
 
 use std::sync::Arc;
 
@@ -30,7 +31,7 @@ pub use gdl::{rules_file, rules_warnings};
 pub use graph_files::with_graphs;
 pub use learning::hold_weights;
 pub use plygrid_solver::Approach;
-pub use sums::{read_heaps, read_situation, read_sum};
+pub use sums::{read_heaps, read_kind, read_situation, read_sum};
 
 /// The longest position accepted, in bytes: enough for every edge between 128 vertices.
 pub const MAX_POSITION_BYTES: usize = 128 * 1024;

@@ -4,27 +4,29 @@ use std::sync::Arc;
 
 use plygrid_game::{Game, Notation};
 use plygrid_heaps::{Code, Heap};
-use plygrid_rulesets::{Contest, Fault, Kind, LEFT, RIGHT, Reading, Situation, impartial};
+use plygrid_rulesets::{Cells, Contest, Fault, Kind, LEFT, RIGHT, Reading, Situation, impartial};
 use plygrid_solver::{Puzzle, Request};
 
-use crate::games::{Listing, Way, games};
+use crate::games::{Listing, games};
+use crate::width::{Width, has_any_width, in_narrowest};
 use crate::{Loaded, MAX_POSITION_BYTES, Setup, SetupError, check_length, chess, is_draughts, large_heaps, play_moves};
 
 /// The most positions and heaps in one sum.
 pub(crate) const MAX_SUMMANDS: usize = 64;
 
 pub(crate) fn load(setup: &Setup) -> Loaded {
-    puzzle(setup).or_else(|refusal| large_heaps::load(setup).unwrap_or(Err(refusal)))
+    let puzzle = in_narrowest!(has_any_width(setup.position), puzzle(setup));
+    puzzle.or_else(|refusal| large_heaps::load(setup).unwrap_or(Err(refusal)))
 }
 
-fn puzzle(setup: &Setup) -> Loaded {
-    let (contest, situation) = read_situation(setup)?;
+fn puzzle<C: Width>(setup: &Setup) -> Loaded {
+    let (contest, situation) = situation_in::<C>(setup)?;
     let sides: &[_] = if contest.kind() == Kind::Impartial { &[LEFT] } else { &[LEFT, RIGHT] };
     let most = sides.iter().map(|&side| contest.count_moves(&contest.with_turn(&situation, side))).max();
-    if let Some(count) = most.filter(|&count| count > Puzzle::MAX_MOVES) {
+    if let Some(count) = most.filter(|&count| count > Puzzle::<C>::MAX_MOVES) {
         return Err(SetupError::new(
             "position",
-            format!("the position has {count} moves; the limit is {}", Puzzle::MAX_MOVES),
+            format!("the position has {count} moves; the limit is {}", Puzzle::<C>::MAX_MOVES),
         ));
     }
     // Once moves have been played, it is somebody's turn.
@@ -33,9 +35,29 @@ fn puzzle(setup: &Setup) -> Loaded {
     Ok(Arc::new(Puzzle::new(contest, &situation, request)))
 }
 
-/// Reads a setup's combinatorial game, and plays its moves.
+/// A sum's rules, and where its play stands.
+pub(crate) type Sum<C> = (Contest<C>, Situation<C>);
+
+/// Reads a setup's combinatorial game in the usual width, and plays its moves.
 pub fn read_situation(setup: &Setup) -> Result<(Contest, Situation), SetupError> {
-    let (contest, situation) = read_sum(setup.position, setup.misere)?;
+    situation_in(setup)
+}
+
+/// Reads `GAME:TEXT + GAME:TEXT` in the usual width, with Left to move.
+pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), SetupError> {
+    sum_in(whole, is_misere)
+}
+
+/// Reads a sum of any width, and tells its kind.
+pub fn read_kind(whole: &str) -> Result<Kind, SetupError> {
+    fn kind<C: Width>(whole: &str) -> Result<Kind, SetupError> {
+        sum_in::<C>(whole, false).map(|(contest, _)| contest.kind())
+    }
+    in_narrowest!(has_any_width(whole), kind(whole))
+}
+
+pub(crate) fn situation_in<C: Width>(setup: &Setup) -> Result<Sum<C>, SetupError> {
+    let (contest, situation) = sum_in(setup.position, setup.misere)?;
     let mut situation = contest.with_turn(&situation, setup.first.unwrap_or(LEFT));
     play_moves(setup.moves, |text| {
         contest.read_move(&situation, text).map(|legal| situation = contest.play(&situation, legal))
@@ -43,8 +65,7 @@ pub fn read_situation(setup: &Setup) -> Result<(Contest, Situation), SetupError>
     Ok((contest, situation))
 }
 
-/// Reads `GAME:TEXT + GAME:TEXT`, with Left to move.
-pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), SetupError> {
+pub(crate) fn sum_in<C: Width>(whole: &str, is_misere: bool) -> Result<Sum<C>, SetupError> {
     check_length("position", whole, MAX_POSITION_BYTES)?;
     let explain = |fault: Fault, example: Option<&str>| {
         let example = example.map_or(String::new(), |example| format!("; an example is {example}"));
@@ -55,7 +76,7 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
         let (name, text) = summand.split_once(':').unwrap_or((summand, &summand[summand.len()..]));
         let is_unknown = || explain(unknown(summand, name.trim(), texts.len()), None);
         let (row, variant) = find(name.trim()).ok_or_else(is_unknown)?;
-        let reading = read_row(&row, variant, text.trim()).ok_or_else(is_unknown)?;
+        let reading = C::read(&row, variant, text.trim()).ok_or_else(is_unknown)?;
         let reading = reading.map_err(|fault| explain(fault, Some(row.example)))?;
         count += reading.positions.len();
         if count > MAX_SUMMANDS {
@@ -69,14 +90,9 @@ pub fn read_sum(whole: &str, is_misere: bool) -> Result<(Contest, Situation), Se
     Contest::new(readings, is_misere).map_err(refuse)
 }
 
-/// `None` unless the game is combinatorial.
-fn read_row(row: &Listing, variant: &str, text: &str) -> Option<Result<Reading, Fault>> {
-    if let Way::Ruleset(read) = row.way { Some(read(variant, text)) } else { None }
-}
-
 pub(crate) fn read_impartial(game: &str, text: &str) -> Result<Reading, Fault> {
     let row = find(game).filter(|(row, _)| row.open_name() != impartial::PREFIX.strip_suffix('/'));
-    let reading = row.and_then(|(row, variant)| read_row(&row, variant, text)).transpose()?;
+    let reading = row.and_then(|(row, variant)| Cells::read(&row, variant, text)).transpose()?;
     reading.and_then(impartial::of).ok_or_else(|| Fault::at(game, "a partisan game must follow impartial/"))
 }
 

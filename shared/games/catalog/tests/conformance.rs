@@ -9,7 +9,7 @@ use plygrid_catalog::{COMBINATORIAL_GAMES, Calculation, Listing, Setup, load, re
 use plygrid_game::{Game, MoveStyle, Notation, Score, Side};
 use plygrid_proof::{Guarantee, Proof, Prover};
 use plygrid_rulesets::{Contest, Kind, LEFT, RIGHT, Situation};
-use plygrid_search::{Alone, Deepening, Solution, Table, Work};
+use plygrid_search::{Alone, Deepening, Problem, Solution, Table, Work};
 use plygrid_solver::Strategist;
 
 use crate::naive;
@@ -88,10 +88,14 @@ fn table() -> Arc<Table> {
     Arc::new(Table::new(1 << 18).unwrap())
 }
 
-fn solve(setup: &Setup) -> Solution {
+pub(crate) fn solve(setup: &Setup) -> Solution {
     let problem = load(setup).unwrap_or_else(|error| panic!("{}: {error}", setup.position));
+    solve_problem(problem, &mut Alone::default())
+}
+
+pub(crate) fn solve_problem(problem: Arc<dyn Problem>, host: &mut Alone) -> Solution {
     let (mut deepening, mut searcher) = (Deepening::new(&problem, None), problem.clone().searcher(table()));
-    deepening.run(&mut *searcher, &mut Alone::default(), |_, _| ControlFlow::Continue(())).unwrap();
+    deepening.run(&mut *searcher, host, |_, _| ControlFlow::Continue(())).unwrap();
     let Work::Solve(questions) = problem.clone().work() else { panic!("it is not solved by questions") };
     questions.solution(&deepening.best().unwrap().answers)
 }
@@ -213,7 +217,7 @@ fn it_does_so_in_the_impartial_form_of_every_partisan_game() {
 }
 
 /// Rows of symbols that are drawn at random.
-fn random_rows(random: &mut Rng, lengths: &[usize], symbols: &str) -> String {
+pub(crate) fn random_rows(random: &mut Rng, lengths: &[usize], symbols: &str) -> String {
     let mut row = |&length: &usize| {
         String::from_iter((0..length).map(|_| random.choice(symbols.chars().collect::<Vec<_>>()).unwrap()))
     };
@@ -265,7 +269,7 @@ fn mirror_strategies_are_sound() {
         let position = format!("{game}:{top}{middle}{}", if random.bool() { turned } else { flipped });
         assert_solved_like_the_twin(&format!("{position}{}", ["", " + tree:^", " + nim:1"][random.usize(..3)]), false);
     }
-    for position in ["col:6x6", "snort:6x6", "cram:8x8"] {
+    for position in ["col:6x6", "snort:6x6", "cram:8x8", "snort:2x40", "col:2x60"] {
         assert!(solve(&Setup { position, ..Setup::default() }).prospects.iter().all(|one| one.score < 0), "{position}");
     }
 }

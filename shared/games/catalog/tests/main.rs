@@ -5,5 +5,6 @@ mod arguments;
 mod claims;
 mod conformance;
 mod graphs;
+mod knowledge;
 mod naive;
 mod rules;

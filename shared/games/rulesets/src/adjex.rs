@@ -4,8 +4,8 @@
 
 use plygrid_game::Side;
 
+use crate::bits::each;
 use crate::hexagons::Hexagons;
-use crate::position::each;
 use crate::text::settings;
 use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, hex, last_move};
 

@@ -2,9 +2,9 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{each, regions};
 use crate::grid::Grid;
 use crate::lines::QUEEN;
-use crate::position::{each, regions};
 use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
 /// The least side that has room for the usual start.
@@ -14,7 +14,7 @@ struct Amazons(Grid);
 
 /// Reads rows of `.XO#`, or `RxC` for four pieces each, placed as on the usual 10x10 board.
 pub fn read(text: &str) -> Result<Reading, Fault> {
-    let is_cramped = Grid::read_size(text)?.is_some_and(|grid| grid.rows.min(grid.columns) < MIN_START);
+    let is_cramped = <Grid>::read_size(text)?.is_some_and(|grid| grid.rows.min(grid.columns) < MIN_START);
     fail_if!(is_cramped, text, "the usual start needs {MIN_START} rows and columns; write out the rows");
     let (grid, position) = Grid::read(text, start)?;
     Ok(Reading::of(Amazons(grid), position))

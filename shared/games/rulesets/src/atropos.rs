@@ -4,8 +4,8 @@
 
 use plygrid_game::Side;
 
+use crate::bits::each;
 use crate::last_move;
-use crate::position::each;
 use crate::text::{number, settings};
 use crate::triangle::{MAX_SIDE, Triangle};
 use crate::{Cells, Fault, Kind, Position, Reading, Ruleset};

@@ -2,8 +2,8 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{each, first_cells, flood, index};
 use crate::grid::{Direction, Grid, MAX_CELLS};
-use crate::position::{each, first_cells, flood, index};
 use crate::text::number;
 use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
@@ -33,7 +33,7 @@ fn read_rows(text: &str) -> Result<(Grid, Cells), Fault> {
         columns = longest.max(columns);
         let area = (rows + 1) * columns;
         fail_if!(area > MAX_CELLS, row, "the rows must fit in a rectangle of at most {MAX_CELLS} cells");
-        cells |= first_cells(longest) << (rows * columns);
+        cells |= first_cells::<Cells>(longest) << (rows * columns);
         rows += 1;
     }
     Ok((Grid::new(rows, columns), cells))
@@ -55,8 +55,8 @@ impl Ruleset for Chomp {
 
     fn write(&self, position: &Position) -> String {
         let columns = self.grid.columns;
-        let lengths =
-            (0..self.grid.rows).map(|row| (position.empty >> (row * columns) & first_cells(columns)).count_ones());
+        let lengths = (0..self.grid.rows)
+            .map(|row| (position.empty >> (row * columns) & first_cells::<Cells>(columns)).count_ones());
         Vec::from_iter(lengths.filter(|&length| length != 0).map(|length| length.to_string())).join(",")
     }
 

@@ -2,10 +2,10 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{flood, regions};
 use crate::clobber::{captures, name_capture};
 use crate::domineering::{dominoes, name_domino};
 use crate::grid::{Direction, Grid};
-use crate::position::{flood, regions};
 use crate::{Component, Fault, Kind, LEFT, Position, Reading, Ruleset};
 
 struct Clobbineering(Grid);

@@ -1,11 +1,14 @@
 //! Col, Snort and the second stage of Fjords: a player colours an empty vertex that its neighbours' colours allow.
 
+mod tally;
+
 use plygrid_game::Side;
 
+use crate::bits::{each, regions_meeting};
 use crate::graph::Graph;
-use crate::grid::Mirror;
-use crate::position::{each, regions};
-use crate::{Cells, Component, Fault, Floor, Kind, Law, Position, Reading, Ruleset};
+use crate::grid::{Grid, Mirror};
+use crate::{Bits, Component, Fault, Floor, Kind, Law, Position, Reading, Ruleset};
+use tally::Tally;
 
 /// Values of components with at most this many vertices are computed and kept.
 const SMALL: u32 = 8;
@@ -25,20 +28,20 @@ pub enum Rule {
     Fjords,
 }
 
-struct Colouring {
+struct Colouring<C> {
     rule: Rule,
-    graph: Graph,
+    graph: Graph<C>,
 }
 
 /// Reads a graph.
-pub fn read(rule: Rule, text: &str) -> Result<Reading, Fault> {
+pub fn read<C: Bits>(rule: Rule, text: &str) -> Result<Reading<C>, Fault> {
     let (graph, position) = Graph::read(text)?;
     Ok(Reading::of(Colouring { rule, graph }, position))
 }
 
-impl Colouring {
+impl<C: Bits> Colouring<C> {
     /// The position in the form that [`RIGHTS`] marks, which is all that matters of the pieces.
-    fn rights(&self, position: &Position) -> Position {
+    fn rights(&self, position: &Position<C>) -> Position<C> {
         if position.extra == RIGHTS {
             return *position;
         }
@@ -51,7 +54,7 @@ impl Colouring {
         Position { left: left & position.empty, right: right & position.empty, empty: position.empty, extra: RIGHTS }
     }
 
-    fn rights_after(&self, rights: &Position, side: Side, vertex: Cells) -> Position {
+    fn rights_after(&self, rights: &Position<C>, side: Side, vertex: C) -> Position<C> {
         let ((own, other), near) = (rights.sides(side), self.graph.around(vertex) & rights.empty);
         let (own, other) = match self.rule {
             Rule::Col => (own & !near, other),
@@ -61,8 +64,27 @@ impl Colouring {
         rights.with_sides(side, own, other).map(|cells| cells & !vertex)
     }
 
+    /// Whether `side` can answer every move with its mirror image, which makes the position at least zero for it.
+    fn can_mirror(&self, rights: &Position<C>, side: Side) -> bool {
+        let (own, other) = rights.sides(side);
+        let can_answer = |Mirror { position, image, fixed, axis }: Mirror<C>| {
+            let (own, other) = position.sides(side);
+            let is_undisturbed = match self.rule {
+                Rule::Col => !other.meets(fixed),
+                Rule::Snort => !other.meets(axis),
+                // Rights spread, so every vertex may come into play.
+                Rule::Fjords => fixed.is_empty() && image.empty == position.empty,
+            };
+            is_undisturbed && !image.sides(side).1.meets(!own)
+        };
+        let grid = self.graph.grid().filter(|_| !own.is_empty() && own.count_ones() >= other.count_ones());
+        grid.is_some_and(|grid| {
+            grid.may_mirror_into(rights, other, own) && grid.mirrors(rights).into_iter().any(can_answer)
+        })
+    }
+
     /// The vertices whose rights a move on one of `cells` could change.
-    fn affected(&self, rights: &Position, cells: Cells) -> Cells {
+    fn affected(&self, rights: &Position<C>, cells: C) -> C {
         let (by_left, by_right) =
             (|| self.graph.around(cells & rights.left), || self.graph.around(cells & rights.right));
         match self.rule {
@@ -73,13 +95,18 @@ impl Colouring {
     }
 }
 
-impl Ruleset for Colouring {
+impl<C: Bits> Ruleset<C> for Colouring<C> {
     named!(by rule, Kind::Partisan);
-    drawn_by!(graph);
-    moves_named_by!(graph);
+    drawn_by!(graph, C);
+    splits_locally!();
+    moves_named_by!(graph, C);
     edition!(2);
 
-    fn options(&self, position: &Position, side: Side, options: &mut Vec<Position>) {
+    fn grid(&self) -> Option<&Grid<C>> {
+        self.graph.grid()
+    }
+
+    fn options(&self, position: &Position<C>, side: Side, options: &mut Vec<Position<C>>) {
         options.extend(each(self.rights(position).sides(side).0).map(|vertex| match position.extra {
             RIGHTS => self.rights_after(position, side, vertex),
             _ => position.placing(side, vertex),
@@ -90,39 +117,39 @@ impl Ruleset for Colouring {
         self.graph.grid().map(|grid| Law::Placements { rows: grid.rows, columns: grid.columns })
     }
 
-    fn components(&self, position: &Position, components: &mut Vec<Component>) {
+    fn components_after(&self, position: &Position<C>, changed: C, components: &mut Vec<Component<C>>) {
         let rights = self.rights(position);
         let open = rights.left | rights.right;
-        for region in regions(rights.empty, |cells| self.affected(&rights, cells)).filter(|region| region & open != 0) {
+        let seeds = changed | self.graph.around(changed);
+        let regions = regions_meeting(rights.empty, seeds, |cells| self.affected(&rights, cells));
+        for region in regions.filter(|region| region.meets(open)) {
             components.push(self.graph.standard_with_colours(&rights.map(|cells| cells & region)));
         }
     }
 
-    fn is_small(&self, component: &Position) -> bool {
+    fn is_small(&self, component: &Position<C>) -> bool {
         // Every value of Col is a number or a number plus star, and a strip has few shapes.
         component.empty.count_ones() <= SMALL || (self.graph.is_strip() && matches!(self.rule, Rule::Col))
     }
 
-    /// At least zero for a side that can answer every move with its mirror image.
-    fn floor(&self, component: &Position, side: Side, _: &mut Floor) -> bool {
+    fn floor(&self, component: &Position<C>, side: Side, floor: &mut Floor) -> bool {
         let rights = self.rights(component);
-        let (own, other) = rights.sides(side);
-        let can_answer = |Mirror { position, image, fixed, axis }: Mirror| {
-            let (own, other) = position.sides(side);
-            let is_undisturbed = match self.rule {
-                Rule::Col => other & fixed == 0,
-                Rule::Snort => other & axis == 0,
-                // Rights spread, so every vertex may come into play.
-                Rule::Fjords => fixed == 0 && image.empty == position.empty,
-            };
-            is_undisturbed && image.sides(side).1 & !own == 0
+        let counted = match (self.rule, self.graph.grid()) {
+            (Rule::Col, Some(grid)) => Some(Tally::of(grid, rights.sides(side))),
+            _ => None,
         };
-        let grid = self.graph.grid().filter(|_| own != 0 && own.count_ones() >= other.count_ones());
-        grid.is_some_and(|grid| grid.mirrors(&rights).into_iter().any(can_answer))
+        if counted.is_none_or(|tally| tally.halves <= 0) && self.can_mirror(&rights, side) {
+            return true;
+        }
+        counted.inspect(|tally| tally.add_to(floor)).is_some()
+    }
+
+    fn is_cold(&self) -> bool {
+        matches!(self.rule, Rule::Col)
     }
 
     /// The gain in the lead in open vertices.
-    fn rank(&self, before: &Position, after: &Position, side: Side) -> i32 {
+    fn rank(&self, before: &Position<C>, after: &Position<C>, side: Side) -> i32 {
         let lead = |position| {
             let (own, other) = self.rights(position).sides(side);
             own.count_ones() as i32 - other.count_ones() as i32

@@ -5,9 +5,9 @@
 
 use plygrid_game::{Score, Side};
 
+use crate::bits::{each, first_cells, index};
 use crate::grid::Grid;
 use crate::lead::read_lead;
-use crate::position::{each, first_cells, index};
 use crate::text::{quote, settings};
 use crate::{Cells, Fault, Kind, Parsed, Position, Reading, Ruleset, fail_if};
 

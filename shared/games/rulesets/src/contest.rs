@@ -6,33 +6,33 @@ use std::sync::Arc;
 use plygrid_game::{Game, Key, MoveStyle, Notation, Score, Side};
 
 use crate::turns::{MOST_FREE_CELLS, WholeTurns, write_integer};
-use crate::{Kind, LEFT, Position, Reading, Ruleset, side_name};
+use crate::{Bits, Cells, Kind, LEFT, Position, Reading, Ruleset, side_name};
 
 /// The rulesets of a sum, and the way it is won.
 #[derive(Clone)]
-pub struct Contest {
-    rulesets: Vec<Arc<dyn Ruleset>>,
+pub struct Contest<C: Bits = Cells> {
+    rulesets: Vec<Arc<dyn Ruleset<C>>>,
     kind: Kind,
     is_misere: bool,
 }
 
 /// A sum's positions, and the player whose turn it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Situation {
+pub struct Situation<C = Cells> {
     /// Each with its place in [`Contest::rulesets`].
-    pub summands: Vec<(usize, Position)>,
+    pub summands: Vec<(usize, Position<C>)>,
     /// Who moves.
     pub mover: Side,
 }
 
-impl Contest {
+impl<C: Bits> Contest<C> {
     /// The sum of the readings, with Left to move.
     ///
     /// # Errors
     /// The place of a reading that has no meaning here, and the reason.
-    pub fn new(readings: Vec<Reading>, is_misere: bool) -> Result<(Contest, Situation), (usize, String)> {
+    pub fn new(readings: Vec<Reading<C>>, is_misere: bool) -> Result<(Contest<C>, Situation<C>), (usize, String)> {
         let is_sum = readings.len() > 1;
-        let (mut rulesets, mut summands) = (Vec::<Arc<dyn Ruleset>>::new(), Vec::new());
+        let (mut rulesets, mut summands) = (Vec::<Arc<dyn Ruleset<C>>>::new(), Vec::new());
         for (place, Reading { mut rules, positions }) in readings.into_iter().enumerate() {
             if let Some(reason) = refusal(rules.kind(), is_sum, is_misere) {
                 return Err((place, format!("{} {reason}", rules.name())));
@@ -55,7 +55,7 @@ impl Contest {
     }
 
     /// The different rulesets in the sum.
-    pub fn rulesets(&self) -> &[Arc<dyn Ruleset>] {
+    pub fn rulesets(&self) -> &[Arc<dyn Ruleset<C>>] {
         &self.rulesets
     }
 
@@ -75,14 +75,14 @@ impl Contest {
     }
 
     /// The situation in which `due` is next. In a game with a payoff, a player who cannot move passes.
-    pub fn with_turn(&self, situation: &Situation, due: Side) -> Situation {
+    pub fn with_turn(&self, situation: &Situation<C>, due: Side) -> Situation<C> {
         let turn_of = |mover| Situation { summands: situation.summands.clone(), mover };
         let passes = self.has_payoff() && !self.can_move(&turn_of(due)) && self.can_move(&turn_of(due.opponent()));
         turn_of(if passes { due.opponent() } else { due })
     }
 
     /// The move at this place among the legal ones.
-    pub fn nth_move(&self, situation: &Situation, place: usize) -> Option<(usize, Position)> {
+    pub fn nth_move(&self, situation: &Situation<C>, place: usize) -> Option<(usize, Position<C>)> {
         let mut places = 0..;
         let visit =
             |legal| if places.next() == Some(place) { ControlFlow::Break(legal) } else { ControlFlow::Continue(()) };
@@ -90,7 +90,7 @@ impl Contest {
     }
 
     /// Left's payoff when the mover has no move. Without points, a win is 1 and a loss -1.
-    pub fn payoff(&self, situation: &Situation) -> Score {
+    pub fn payoff(&self, situation: &Situation<C>) -> Score {
         match situation.summands[..] {
             [(rules, position)] if self.has_payoff() => self.rulesets[rules].payoff(&position, situation.mover),
             _ if (situation.mover == LEFT) == self.is_misere => 1,
@@ -113,18 +113,18 @@ fn refusal(kind: Kind, is_sum: bool, is_misere: bool) -> Option<&'static str> {
     }
 }
 
-impl Game for Contest {
-    type State = Situation;
+impl<C: Bits> Game for Contest<C> {
+    type State = Situation<C>;
     /// A summand's place, and its position afterwards.
-    type Move = (usize, Position);
+    type Move = (usize, Position<C>);
 
-    fn turn(&self, situation: &Situation) -> Side {
+    fn turn(&self, situation: &Situation<C>) -> Side {
         situation.mover
     }
 
     fn for_each_move<B>(
         &self,
-        situation: &Situation,
+        situation: &Situation<C>,
         mut visit: impl FnMut(Self::Move) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         for (place, (rules, position)) in situation.summands.iter().enumerate() {
@@ -137,15 +137,15 @@ impl Game for Contest {
         ControlFlow::Continue(())
     }
 
-    fn count_moves(&self, Situation { summands, mover }: &Situation) -> usize {
+    fn count_moves(&self, Situation { summands, mover }: &Situation<C>) -> usize {
         summands.iter().map(|(rules, position)| self.rulesets[*rules].count_options(position, *mover)).sum()
     }
 
-    fn can_move(&self, Situation { summands, mover }: &Situation) -> bool {
+    fn can_move(&self, Situation { summands, mover }: &Situation<C>) -> bool {
         summands.iter().any(|(rules, position)| self.rulesets[*rules].has_option(position, *mover))
     }
 
-    fn play(&self, situation: &Situation, (place, mut after): Self::Move) -> Situation {
+    fn play(&self, situation: &Situation<C>, (place, mut after): Self::Move) -> Situation<C> {
         let (mut next, (number, before)) = (situation.clone(), situation.summands[place]);
         let rules = &self.rulesets[number];
         if let Some(second) = rules.detach(&mut after) {
@@ -156,7 +156,7 @@ impl Game for Contest {
         if self.has_payoff() { self.with_turn(&next, next.mover) } else { next }
     }
 
-    fn key(&self, situation: &Situation) -> Key {
+    fn key(&self, situation: &Situation<C>) -> Key {
         let start = Key::of_pair(situation.mover as u64, 0);
         situation.summands.iter().fold(start, |key, (rules, position)| position.key(key.with(*rules as u64)))
     }
@@ -168,8 +168,8 @@ impl Game for Contest {
     }
 }
 
-impl Notation for Contest {
-    fn write_position(&self, situation: &Situation) -> String {
+impl<C: Bits> Notation for Contest<C> {
+    fn write_position(&self, situation: &Situation<C>) -> String {
         let (mut text, mut last) = (String::new(), None);
         for (number, position) in &situation.summands {
             let rules = &*self.rulesets[*number];
@@ -184,7 +184,7 @@ impl Notation for Contest {
         text
     }
 
-    fn diagram(&self, situation: &Situation) -> String {
+    fn diagram(&self, situation: &Situation<C>) -> String {
         let summands = (1..).zip(&situation.summands).map(|(number, (rules, position))| {
             let (name, diagram) = (self.rulesets[*rules].name(), self.rulesets[*rules].diagram(position));
             match situation.summands.len() {
@@ -195,13 +195,13 @@ impl Notation for Contest {
         summands.collect()
     }
 
-    fn write_move(&self, situation: &Situation, (place, after): Self::Move, _: MoveStyle) -> String {
+    fn write_move(&self, situation: &Situation<C>, (place, after): Self::Move, _: MoveStyle) -> String {
         let (rules, before) = &situation.summands[place];
         let name = self.rulesets[*rules].name_move(before, &after, situation.mover);
         if situation.summands.len() == 1 { name } else { format!("{}:{name}", place + 1) }
     }
 
-    fn read_move(&self, situation: &Situation, text: &str) -> Result<Self::Move, String> {
+    fn read_move(&self, situation: &Situation<C>, text: &str) -> Result<Self::Move, String> {
         let moves = self.moves(situation);
         let name = |legal| self.write_move(situation, legal, MoveStyle::Standard);
         let exact = moves.iter().find(|&&legal| name(legal) == text);

@@ -4,10 +4,10 @@
 
 use plygrid_game::{Score, Side};
 
+use crate::bits::each;
 use crate::grid::{Grid, MAX_CELLS};
 use crate::lines::HEXAGON;
 use crate::names::read_set;
-use crate::position::each;
 use crate::text::{number, settings};
 use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
 

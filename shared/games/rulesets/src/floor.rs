@@ -71,6 +71,9 @@ impl Floor {
     #[inline]
     pub fn add(&mut self, Switch { mean, heat }: Switch) {
         self.mean += mean;
+        if self.count == MOST_SWITCHES {
+            self.cancel_pair();
+        }
         match heat {
             Some(heat) if self.count == MOST_SWITCHES => self.mean -= i64::from(heat) + 1,
             Some(heat) => {
@@ -82,6 +85,16 @@ impl Floor {
         }
     }
 
+    /// Makes room, if it can. Two switches of one heat add up to their means.
+    #[cold]
+    fn cancel_pair(&mut self) {
+        if let Some(place) = self.heats.windows(2).position(|pair| pair[0] == pair[1]) {
+            self.heats.copy_within(place + 2.., place);
+            self.count -= 2;
+            self.heats[self.count..].fill(0);
+        }
+    }
+
     /// Whether the player wins the sum. Both take the hottest switch until none is left, and a number remains.
     #[inline]
     pub fn wins(&self, moves_first: bool) -> bool {
@@ -89,5 +102,19 @@ impl Floor {
             self.heats.as_chunks().0.iter().map(|&[hotter, cooler]| i64::from(hotter - cooler)).sum();
         let stop = if moves_first { self.mean + first_gains } else { self.mean - first_gains };
         stop > 0 || (stop == 0 && moves_first == (self.count % 2 == 1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_switches_cancel_however_many_there_are() {
+        for count in 0..40 {
+            let mut floor = Floor::default();
+            (0..count).for_each(|_| floor.add(Switch { mean: 0, heat: Some(UNIT as u16) }));
+            assert_eq!((floor.wins(true), floor.wins(false)), (count % 2 == 1, count % 2 == 0), "{count}");
+        }
     }
 }

@@ -4,8 +4,8 @@
 
 use plygrid_game::{Score, Side};
 
+use crate::bits::each;
 use crate::grid::Grid;
-use crate::position::each;
 use crate::{Cells, Fault, Kind, LEFT, Position, Reading, Ruleset};
 
 struct Flume(Grid);

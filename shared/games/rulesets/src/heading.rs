@@ -20,16 +20,16 @@ macro_rules! named {
 
 /// `board`, `write` and `diagram`, which the grid, graph or hexagons in this field supply.
 macro_rules! drawn_by {
-    ($field:tt) => {
+    ($field:tt $(, $cells:ty)?) => {
         fn board(&self) -> String {
             self.$field.identity()
         }
 
-        fn write(&self, position: &$crate::Position) -> String {
+        fn write(&self, position: &$crate::Position$(<$cells>)?) -> String {
             self.$field.write(position)
         }
 
-        fn diagram(&self, position: &$crate::Position) -> String {
+        fn diagram(&self, position: &$crate::Position$(<$cells>)?) -> String {
             self.$field.diagram(position)
         }
     };
@@ -37,8 +37,8 @@ macro_rules! drawn_by {
 
 /// `name_move`, where a move is called after the first cell that it fills on the board in this field.
 macro_rules! moves_named_by {
-    ($field:tt) => {
-        fn name_move(&self, before: &$crate::Position, after: &$crate::Position, _: plygrid_game::Side) -> String {
+    ($field:tt $(, $cells:ty)?) => {
+        fn name_move(&self, before: &$crate::Position$(<$cells>)?, after: &$crate::Position$(<$cells>)?, _: plygrid_game::Side) -> String {
             self.$field.name(before.empty ^ after.empty)
         }
     };
@@ -46,9 +46,18 @@ macro_rules! moves_named_by {
 
 /// `is_small`: values are computed and kept for components with at most this many of `empty`, or of all `cells()`.
 macro_rules! small_up_to {
-    ($most:literal, $($cells:tt)+) => {
-        fn is_small(&self, component: &$crate::Position) -> bool {
-            component.$($cells)+.count_ones() <= $most
+    ($most:literal, $set:ident $(($($call:tt)*))? $(, $cells:ty)?) => {
+        fn is_small(&self, component: &$crate::Position$(<$cells>)?) -> bool {
+            component.$set$(($($call)*))?.count_ones() <= $most
+        }
+    };
+}
+
+/// `components`, for a game that is generic over `C` and has `components_after`.
+macro_rules! splits_locally {
+    () => {
+        fn components(&self, position: &$crate::Position<C>, components: &mut Vec<$crate::Component<C>>) {
+            self.components_after(position, position.cells(), components);
         }
     };
 }

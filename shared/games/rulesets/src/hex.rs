@@ -7,8 +7,8 @@ mod network;
 
 use plygrid_game::Side;
 
+use crate::bits::each;
 use crate::hexagons::Hexagons;
-use crate::position::each;
 use crate::{Appraisal, Candidate, Cells, Component, Fault, Kind, LEFT, Law, Position, RIGHT, Reading, Ruleset};
 
 /// What a chain does to the rest of the game. Played alone, both forms have the same winner.

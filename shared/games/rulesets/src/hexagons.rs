@@ -2,9 +2,9 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{Cells, each, flood, index};
 use crate::grid::{Direction, Grid};
 use crate::lines::HEXAGON;
-use crate::position::{Cells, each, flood, index};
 use crate::text::number;
 use crate::triangle::{MAX_SIDE, Triangle};
 use crate::{LEFT, Law, Parsed, Position};
@@ -32,7 +32,7 @@ impl Hexagons {
 
     /// Reads `RxC` or rows. Left joins the left side to the right, and Right the bottom to the top.
     pub(crate) fn read_rhombus(text: &str) -> Parsed<(Hexagons, Position)> {
-        let (grid, position) = Grid::read(text, Grid::empty)?;
+        let (grid, position) = <Grid>::read(text, Grid::empty)?;
         let border = |away| grid.all & !grid.step(grid.all, away);
         let borders = [[Direction::Right, Direction::Left], [Direction::Up, Direction::Down]];
         let borders = borders.map(|pair| pair.map(border).into());

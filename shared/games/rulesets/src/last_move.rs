@@ -1,6 +1,6 @@
 //! A last move as a byte of a position's `extra`, for rules that look back.
 
-use crate::position::{Cells, index};
+use crate::bits::{Cells, index};
 use crate::{Parsed, fail_if};
 
 /// One cell, or none, as a byte.

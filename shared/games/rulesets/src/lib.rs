@@ -6,6 +6,7 @@
 #[macro_use]
 mod heading;
 
+mod bits;
 mod contest;
 mod floor;
 mod graph;
@@ -59,12 +60,13 @@ pub mod wythoff;
 
 use text::{Parsed, fail_if};
 
+pub use bits::{Bits, Cells, WideCells, each, regions};
 pub use contest::{Contest, Situation};
 pub use floor::{Floor, Switch};
 pub use graph::{Graph, read_graph_file};
 pub use grid::{Direction, Grid};
 pub use law::Law;
 pub use plygrid_cgt::{Dyadic, Simple};
-pub use position::{Cells, LEFT, Position, RIGHT, each, regions, side_name};
+pub use position::{LEFT, Position, RIGHT, side_name};
 pub use ruleset::{Appraisal, Candidate, Component, Kind, Reading, Ruleset, Sign};
 pub use text::Fault;

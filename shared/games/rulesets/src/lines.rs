@@ -2,9 +2,9 @@
 //!
 //! As hexagons, each row lies half a cell to the right of the one above, so the top right corner is obtuse.
 
+use crate::bits::{Cells, flood};
 use crate::grid::Direction::{self, Down, Left, Right, Up};
 use crate::grid::Grid;
-use crate::position::{Cells, flood};
 
 /// A step of one cell, and for a diagonal a second one across it.
 pub(crate) type Heading = (Direction, Option<Direction>);

@@ -2,10 +2,10 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{each, regions};
 use crate::clobber::name_capture;
 use crate::grid::Grid;
 use crate::lines::ROOK;
-use crate::position::{each, regions};
 use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
 
 /// Values of components with at most this many cells, or just two rooks, are computed and kept.

@@ -2,7 +2,7 @@
 
 use crate::grid::MAX_CELLS;
 use crate::text::quote;
-use crate::{Cells, Parsed, fail_if};
+use crate::{Bits, Parsed, fail_if};
 
 const MAX_LENGTH: usize = 64;
 
@@ -23,11 +23,11 @@ pub(crate) fn place_of_name(names: &mut Vec<String>, name: &str, what: &str) -> 
 }
 
 /// Reads names joined by commas, each by `read`, and takes them out of `free`.
-pub(crate) fn read_set(list: Option<&str>, free: &mut Cells, read: impl Fn(&str) -> Parsed<Cells>) -> Parsed<Cells> {
+pub(crate) fn read_set<C: Bits>(list: Option<&str>, free: &mut C, read: impl Fn(&str) -> Parsed<C>) -> Parsed<C> {
     let before = *free;
     for name in list.unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty()) {
         let cell = read(name)?;
-        fail_if!(*free & cell == 0, name, "{name} is not free");
+        fail_if!(!free.meets(cell), name, "{name} is not free");
         *free ^= cell;
     }
     Ok(before ^ *free)

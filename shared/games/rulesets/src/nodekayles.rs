@@ -4,15 +4,15 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{each, regions};
 use crate::graph::Graph;
-use crate::position::{each, regions};
 use crate::{Component, Fault, Kind, Law, Position, Reading, Ruleset};
 
 struct NodeKayles(Graph);
 
 /// Reads a graph. A piece of either colour is a vertex that has been chosen.
 pub fn read(text: &str) -> Result<Reading, Fault> {
-    let (graph, position) = Graph::read(text)?;
+    let (graph, position) = <Graph>::read(text)?;
     let chosen = position.left | position.right;
     let position = Position { left: chosen, ..Position::of_empty(position.empty & !graph.around(chosen)) };
     Ok(Reading::of(NodeKayles(graph), position))

@@ -2,8 +2,8 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{each, first_cells, index, regions};
 use crate::names::{place_of_name, read_set};
-use crate::position::{each, first_cells, index, regions};
 use crate::text::{quote, settings};
 use crate::{Cells, Component, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
@@ -74,7 +74,7 @@ impl Ruleset for Poset {
     }
 
     fn write(&self, position: &Position) -> String {
-        let removed = each(first_cells(self.names.len()) & !position.empty);
+        let removed = each(first_cells::<Cells>(self.names.len()) & !position.empty);
         let removed = Vec::from_iter(removed.map(|element| self.names[index(element)].as_str())).join(",");
         if removed.is_empty() { self.board() } else { format!("{};#={removed}", self.board()) }
     }

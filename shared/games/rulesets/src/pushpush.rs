@@ -6,8 +6,8 @@ mod solo;
 
 use plygrid_game::{Score, Side};
 
+use crate::bits::flood;
 use crate::grid::{Direction, Grid};
-use crate::position::flood;
 use crate::text::{quote, settings};
 use crate::{Cells, Fault, Kind, LEFT, Parsed, Position, RIGHT, Reading, Ruleset, side_name};
 pub use solo::read_solo;
@@ -65,7 +65,7 @@ impl PushPush {
     /// The board, and the disc's cell.
     fn read(variant: Variant, rows: &str, needs_disc: bool) -> Parsed<(PushPush, Cells)> {
         let (grid, walls, disc, goals) = if variant == Variant::Balanced {
-            let (grid, [_, walls, disc, left, right]) = Grid::read_symbols(rows, ['.', '#', 'D', 'X', 'O'])?;
+            let (grid, [_, walls, disc, left, right]) = <Grid>::read_symbols(rows, ['.', '#', 'D', 'X', 'O'])?;
             (grid, walls, disc, vec![('X', left), ('O', right)])
         } else {
             let (grid, [_, walls, disc, goal]) = Grid::read_symbols(rows, ['.', '#', 'D', 'G'])?;

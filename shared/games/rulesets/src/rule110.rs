@@ -4,8 +4,8 @@
 
 use plygrid_game::Side;
 
+use crate::bits::first_cells;
 use crate::grid::MAX_CELLS;
-use crate::position::first_cells;
 use crate::text::number;
 use crate::{Cells, Fault, Kind, Position, Reading, Ruleset, fail_if};
 
@@ -31,7 +31,7 @@ pub fn read(text: &str) -> Result<Reading, Fault> {
 }
 
 fn of_counts(black: Cells, [tokens, matches, previous]: [usize; 3]) -> Position {
-    let stack = first_cells(tokens);
+    let stack = first_cells::<Cells>(tokens);
     Position { left: stack & black, right: stack & !black, empty: 0, extra: (matches << 8 | previous) as u64 }
 }
 
@@ -45,8 +45,9 @@ impl Ruleset for Rule110 {
     fn options(&self, position: &Position, _: Side, options: &mut Vec<Position>) {
         let [tokens, matches, previous] = counts(position);
         for take in 1..=matches {
-            let shows_black =
-                |rest: usize| position.left & first_cells(rest) & !first_cells(rest.saturating_sub(take)) != 0;
+            let shows_black = |rest: usize| {
+                position.left & first_cells::<Cells>(rest) & !first_cells::<Cells>(rest.saturating_sub(take)) != 0
+            };
             let remaining = tokens.saturating_sub(take + previous)..=tokens.saturating_sub(take - 1);
             let remaining = remaining.filter(|&rest| take < matches || !shows_black(rest));
             options.extend(remaining.map(|rest| of_counts(position.left, [rest, matches - take, take])));

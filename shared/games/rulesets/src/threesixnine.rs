@@ -4,9 +4,9 @@
 
 use plygrid_game::{Score, Side};
 
+use crate::bits::{each, index};
 use crate::grid::Grid;
 use crate::lead::read_lead;
-use crate::position::{each, index};
 use crate::text::settings;
 use crate::{Cells, Fault, Kind, LEFT, Position, Reading, Ruleset, fail_if};
 

@@ -2,8 +2,8 @@
 
 use plygrid_game::Side;
 
-use crate::grid::{Direction, Grid};
-use crate::position::{each, flood, regions};
+use crate::bits::{each, flood, regions};
+use crate::grid::{Cornered, Direction, Grid};
 use crate::{Cells, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
 
 struct Toads(Grid);
@@ -49,7 +49,7 @@ impl Ruleset for Toads {
         let live = flood(position.empty, position.cells(), freed);
         let strips = regions(live, |cells| self.forward(cells, LEFT));
         for strip in strips.filter(|strip| strip & !position.empty != 0) {
-            let (plus, _, width) = self.0.to_corner(&position.map(|cells| cells & strip));
+            let Cornered { position: plus, height: _, width } = self.0.to_corner(&position.map(|cells| cells & strip));
             let mirrored = plus.map(|cells| cells.reverse_bits() >> (Cells::BITS as usize - width));
             components.push(Component::of_pair(plus, mirrored.with_sides(RIGHT, mirrored.left, mirrored.right)));
         }

@@ -1,7 +1,7 @@
 //! Triangles of hexagons. Cells count along the rows from the apex, which is `a1`; row 2 is `a2` and `b2`.
 
+use crate::bits::{Cells, each, first_cells, index};
 use crate::grid::{Grid, column_name};
-use crate::position::{Cells, each, first_cells, index};
 use crate::text::quote;
 use crate::{Fault, Parsed, fail_if};
 
@@ -20,7 +20,7 @@ fn cells_above(row: usize) -> usize {
 impl Triangle {
     /// A triangle with 1 to [`MAX_SIDE`] rows.
     pub(crate) fn new(side: usize) -> Triangle {
-        let rows = (0..side).map(|row| first_cells(row + 1) << cells_above(row)).collect();
+        let rows = (0..side).map(|row| first_cells::<Cells>(row + 1) << cells_above(row)).collect();
         Triangle { rows, all: first_cells(cells_above(side)) }
     }
 
@@ -53,7 +53,7 @@ impl Triangle {
     pub(crate) fn read_symbols<const N: usize>(text: &str, symbols: [char; N]) -> Parsed<(Triangle, [Cells; N])> {
         let (mut sets, mut side) = ([0; N], 0);
         for row in text.split(['|', '\n']).map(str::trim).filter(|row| !row.is_empty()) {
-            let (line, in_row) = Grid::read_symbols(row, symbols)?;
+            let (line, in_row) = <Grid>::read_symbols(row, symbols)?;
             fail_if!(side == MAX_SIDE, row, "the triangle has more than {MAX_SIDE} rows");
             fail_if!(line.columns != side + 1, row, "row {0} must have {0} cells, not {1}", side + 1, line.columns);
             sets = std::array::from_fn(|set| sets[set] | in_row[set] << cells_above(side));

@@ -3,8 +3,8 @@
 
 use plygrid_game::{Score, Side};
 
+use crate::bits::{each, flood, index};
 use crate::grid::Grid;
-use crate::position::{each, flood, index};
 use crate::text::settings;
 use crate::{Cells, Fault, Kind, LEFT, Parsed, Position, RIGHT, Reading, Ruleset, fail_if};
 

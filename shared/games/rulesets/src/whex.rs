@@ -4,10 +4,10 @@
 
 use plygrid_game::Side;
 
+use crate::bits::{each, flood};
 use crate::graph::Graph;
 use crate::hexagons::Hexagons;
 use crate::names::read_set;
-use crate::position::{each, flood};
 use crate::{Cells, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset, fail_if, last_move};
 
 enum Whex {

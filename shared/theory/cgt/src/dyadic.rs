@@ -29,6 +29,7 @@ impl Dyadic {
     }
 
     /// This number times `unit`, rounded up.
+    #[inline]
     pub fn ceil_in(self, unit: i64) -> i64 {
         saturate(-((-i128::from(self.0) * i128::from(unit)) >> FRACTION_BITS))
     }
@@ -65,6 +66,7 @@ impl Dyadic {
     }
 }
 
+#[inline]
 fn saturate(wide: i128) -> i64 {
     wide.clamp(i64::MIN.into(), i64::MAX.into()) as i64
 }

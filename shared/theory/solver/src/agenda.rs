@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use plygrid_game::{Game, MoveIndex, MoveStyle, Notation, Score, Side};
-use plygrid_rulesets::{Kind, LEFT, RIGHT, Situation};
+use plygrid_rulesets::{Bits, Kind, LEFT, RIGHT, Situation};
 use plygrid_search::{Prospect, Settled, Solution};
 
 use crate::arena::{Start, WON};
@@ -45,8 +45,8 @@ impl Question {
 }
 
 /// Replays the reasoning from the start on the answers so far. It stops at the first question that has none.
-pub(crate) struct Agenda<'a> {
-    puzzle: &'a Puzzle,
+pub(crate) struct Agenda<'a, C: Bits> {
+    puzzle: &'a Puzzle<C>,
     answers: std::slice::Iter<'a, Settled>,
     pub(crate) solution: Solution,
 }
@@ -66,12 +66,12 @@ pub(crate) struct Outset {
     after: Vec<Glance>,
 }
 
-impl Puzzle {
+impl<C: Bits> Puzzle<C> {
     fn outset(&self, first: Side) -> &Outset {
         self.outsets[first as usize].get_or_init(|| {
             let (contest, start) = (&self.contest, self.situation(first));
             let loopy = matches!(contest.kind(), Kind::Loopy { .. }).then(|| Retrograde::solve(contest, &start));
-            let glance = |situation: &Situation| {
+            let glance = |situation: &Situation<C>| {
                 let ended = || (!contest.can_move(situation)).then(|| (contest.payoff(situation), None));
                 let known = loopy.as_ref().and_then(|all| all.get(situation)).or_else(ended);
                 let settled = known.map(|(payoff, best)| Settled { score: for_side(payoff, situation.mover), best });
@@ -83,11 +83,11 @@ impl Puzzle {
         })
     }
 
-    pub(crate) fn situation(&self, first: Side) -> Situation {
+    pub(crate) fn situation(&self, first: Side) -> Situation<C> {
         self.contest.with_turn(&self.situation, first)
     }
 
-    pub(crate) fn start_of(&self, question: Question) -> Option<Start> {
+    pub(crate) fn start_of(&self, question: Question) -> Option<Start<C>> {
         let (situation, heap) = match question {
             Question::First(side) => (self.situation(side), 0),
             Question::After(side, index) => {
@@ -103,9 +103,9 @@ impl Puzzle {
     }
 }
 
-impl<'a> Agenda<'a> {
+impl<'a, C: Bits> Agenda<'a, C> {
     /// The solution as far as it goes, and the next question if it is not whole.
-    pub(crate) fn follow(puzzle: &'a Puzzle, answers: &'a [Settled]) -> (Solution, Option<Question>) {
+    pub(crate) fn follow(puzzle: &'a Puzzle<C>, answers: &'a [Settled]) -> (Solution, Option<Question>) {
         let (has_points, lists_all_moves) = (puzzle.contest.has_payoff(), puzzle.request.lists_all_moves);
         let is_whole_class = puzzle.request.first.is_none() && !has_points;
         let solution = Solution { has_points, lists_all_moves, ..Solution::default() };
@@ -241,7 +241,7 @@ impl<'a> Agenda<'a> {
     }
 
     /// Whether the move at `index` wins the sum, as it does if it leaves its summand with the `wanted` nim value.
-    fn reaches(&mut self, after: Situation, wanted: u32, index: MoveIndex, lists_all_moves: bool) -> Step<bool> {
+    fn reaches(&mut self, after: Situation<C>, wanted: u32, index: MoveIndex, lists_all_moves: bool) -> Step<bool> {
         let question = Question::After(LEFT, index);
         Ok(match self.plain_nim_value(after) {
             Some(reached) => reached == wanted,
@@ -250,7 +250,7 @@ impl<'a> Agenda<'a> {
         })
     }
 
-    fn plain_nim_value(&self, situation: Situation) -> Option<u32> {
+    fn plain_nim_value(&self, situation: Situation<C>) -> Option<u32> {
         self.puzzle.with_sums(|sums| sums.plain_nim_value(&Start { situation, heap: 0 }))
     }
 }

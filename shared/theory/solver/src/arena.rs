@@ -1,16 +1,21 @@
 //! A game as the search sees it.
 
+use std::sync::Arc;
+
 use plygrid_game::{Bounds, Key, Score};
-use plygrid_rulesets::Situation;
-use plygrid_search::SearchError;
+use plygrid_rulesets::{Bits, Situation};
+use plygrid_search::{Entry, SearchError, Table};
 
 /// The score of a mover who wins a game that has no points.
 pub(crate) const WON: Score = 1;
 
+/// Views of one move. Moves that look the same in one of them tend to fare alike.
+pub(crate) type Features = [u64; 3];
+
 /// Where a search starts: a situation as the rules have it, with a Nim heap beside it.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Start {
-    pub(crate) situation: Situation,
+pub(crate) struct Start<C: Bits> {
+    pub(crate) situation: Situation<C>,
     pub(crate) heap: u32,
 }
 
@@ -28,6 +33,36 @@ pub(crate) struct Step {
     pub(crate) promise: i32,
 }
 
+/// The answers to one state's side questions: whether the mover wins.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Answers {
+    pub(crate) count: u32,
+    /// The latest is the lowest bit.
+    wins: u64,
+}
+
+impl Answers {
+    /// The answer to the question with this number, which must be among the last 64.
+    pub(crate) fn is_win(self, number: u32) -> bool {
+        self.wins >> (self.count - 1 - number) & 1 == 1
+    }
+
+    pub(crate) fn and(self, is_win: bool) -> Answers {
+        Answers { count: self.count + 1, wins: self.wins << 1 | u64::from(is_win) }
+    }
+}
+
+/// What may spare the search of a state's moves.
+pub(crate) enum Aside {
+    Nothing,
+    /// Whether the mover wins another state.
+    Ask(Step),
+    /// Another state has the same value.
+    Equal(Step),
+    /// The answers so far give this value.
+    Settled(Score),
+}
+
 /// Everything here depends on the state alone, never on what has been searched, so that every process agrees on it.
 pub(crate) trait Arena: Send {
     type Start;
@@ -38,6 +73,8 @@ pub(crate) trait Arena: Send {
     const RANGE: Bounds;
     /// Whether a state can follow from itself. The arena must then end the search with an error.
     const MAY_REPEAT: bool = false;
+    /// Whether its choices have [features](Arena::features).
+    const HAS_FEATURES: bool = false;
 
     /// A state whose choices are the legal moves in the rules' order, and then any in the heap.
     fn start(&mut self, start: &Self::Start, state: &mut Self::State) -> Result<(), SearchError>;
@@ -47,6 +84,11 @@ pub(crate) trait Arena: Send {
 
     fn play(&mut self, state: &Self::State, choice: &Self::Choice, next: &mut Self::State)
     -> Result<Step, SearchError>;
+
+    /// What a choice is known by when its chance of winning is learned.
+    fn features(&self, _state: &Self::State, _choice: &Self::Choice) -> Features {
+        Features::default()
+    }
 
     /// Names the state after a step in the split tree, where equal names must mean equal whole values and equal
     /// lists of choices. The step's key will do if the state is in a standard form and nothing is banked.
@@ -60,15 +102,10 @@ pub(crate) trait Arena: Send {
     /// Whether to play every choice, and look it up, before searching any.
     fn looks_ahead(&self, state: &Self::State) -> bool;
 
-    /// If a state has an impartial component that is best replaced by its nim value, makes `alone` that component
-    /// beside a heap.
-    fn isolate(&mut self, _state: &Self::State, _heap: u32, _alone: &mut Self::State) -> Option<Step> {
-        None
-    }
-
-    /// Replaces that component by a heap.
-    fn replace(&mut self, _state: &Self::State, _heap: u32, _reduced: &mut Self::State) -> Option<Step> {
-        None
+    /// What to do before a state's moves are tried, given the answers to its side questions so far. Any state that
+    /// the result speaks of is made in `other`.
+    fn aside(&mut self, _state: &Self::State, _answers: Answers, _other: &mut Self::State) -> Aside {
+        Aside::Nothing
     }
 
     /// The positions evaluated outside the search since the last call.
@@ -77,6 +114,12 @@ pub(crate) trait Arena: Send {
     /// If a value has grown too large.
     fn take_work(&mut self) -> Result<u64, SearchError> {
         Ok(0)
+    }
+
+    /// The entries that it has found outside the search and not yet given, each with the nodes that it cost. From the
+    /// first call on, it also looks for such entries in the table.
+    fn share_through(&mut self, _table: &Arc<Table>) -> impl Iterator<Item = (Entry, u64)> {
+        std::iter::empty()
     }
 
     /// The memory that a state points to.

@@ -6,24 +6,28 @@ use foldhash::HashMap;
 use plygrid_cgt::{Simple, Value, Values, mex};
 use plygrid_game::{Key, Side};
 use plygrid_memory::{Claim, DOUBLING};
-use plygrid_rulesets::{Component, Contest, Kind, LEFT, Position, RIGHT, Ruleset, Sign, Switch};
+use plygrid_rulesets::{Bits, Component, Contest, Grid, Kind, LEFT, Position, RIGHT, Ruleset, Sign, Switch};
 use plygrid_search::SearchError;
+
+use crate::exchange::Exchange;
 
 /// A ruleset, with what is asked of it at every node.
 #[derive(Clone)]
-pub(crate) struct Rules {
-    pub(crate) ruleset: Arc<dyn Ruleset>,
+pub(crate) struct Rules<C: Bits> {
+    pub(crate) ruleset: Arc<dyn Ruleset<C>>,
     pub(crate) salt: Key,
     pub(crate) is_impartial: bool,
     pub(crate) ranks_well: bool,
+    pub(crate) grid: Option<Grid<C>>,
 }
 
-impl Rules {
-    pub(crate) fn all_of(contest: &Contest) -> Vec<Rules> {
-        let describe = |ruleset: &Arc<dyn Ruleset>| Rules {
+impl<C: Bits> Rules<C> {
+    pub(crate) fn all_of(contest: &Contest<C>) -> Vec<Rules<C>> {
+        let describe = |ruleset: &Arc<dyn Ruleset<C>>| Rules {
             salt: Key::of_bytes(format!("{} on {}", ruleset.name(), ruleset.board()).as_bytes()),
             is_impartial: ruleset.kind() == Kind::Impartial,
             ranks_well: ruleset.ranks_well(),
+            grid: ruleset.grid().cloned(),
             ruleset: ruleset.clone(),
         };
         contest.rulesets().iter().map(describe).collect()
@@ -31,7 +35,7 @@ impl Rules {
 
     /// The value that a formula gives.
     #[inline]
-    pub(crate) fn known_value(&self, component: &Position) -> Option<Simple> {
+    pub(crate) fn known_value(&self, component: &Position<C>) -> Option<Simple> {
         if self.is_impartial
             && let Some(star) = self.ruleset.nim_value(component)
         {
@@ -54,6 +58,8 @@ pub(crate) struct Evaluator {
     pub(crate) values: Values,
     known: HashMap<Key, Value>,
     switches: HashMap<Value, Switch>,
+    /// Set while there are other searchers.
+    pub(crate) exchange: Option<Exchange>,
     /// Options looked at.
     pub(crate) work: u64,
     /// Set if the values are the job's result, and no cache.
@@ -92,7 +98,9 @@ impl Evaluator {
     }
 
     fn index_bytes(&self) -> usize {
-        self.known.capacity() * size_of::<(Key, Value)>() + self.switches.capacity() * size_of::<(Value, Switch)>()
+        self.known.capacity() * size_of::<(Key, Value)>()
+            + self.switches.capacity() * size_of::<(Value, Switch)>()
+            + self.exchange.as_ref().map_or(0, Exchange::bytes)
     }
 
     #[inline]
@@ -123,10 +131,10 @@ impl Evaluator {
 
     /// The value for Left of a component whose key is `key`.
     #[inline]
-    pub(crate) fn of_component<E>(
+    pub(crate) fn of_component<C: Bits, E>(
         &mut self,
-        rules: &Rules,
-        position: &Position,
+        rules: &Rules<C>,
+        position: &Position<C>,
         key: Key,
         watch: Watch<E>,
     ) -> Result<Value, E> {
@@ -134,8 +142,19 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    fn compute<E>(&mut self, rules: &Rules, position: &Position, key: Key, watch: Watch<E>) -> Result<Value, E> {
+    fn compute<C: Bits, E>(
+        &mut self,
+        rules: &Rules<C>,
+        position: &Position<C>,
+        key: Key,
+        watch: Watch<E>,
+    ) -> Result<Value, E> {
         watch(self)?;
+        if let Some(value) = self.exchange.as_ref().and_then(|exchange| exchange.look_up(&self.values, key)) {
+            self.known.insert(key, value);
+            return Ok(value);
+        }
+        let work_before = self.work;
         let left = self.of_options(rules, position, LEFT, watch)?;
         let value = if rules.is_impartial {
             let star = mex(left.iter().filter_map(|&value| self.values.as_simple(value)).map(|simple| simple.star));
@@ -145,13 +164,18 @@ impl Evaluator {
             self.values.construct(&left, &right)
         };
         self.known.insert(key, value);
+        if let Some(exchange) = &mut self.exchange
+            && !self.values.has_overflowed()
+        {
+            exchange.offer(&self.values, key, value, self.work - work_before);
+        }
         Ok(value)
     }
 
-    fn of_options<E>(
+    fn of_options<C: Bits, E>(
         &mut self,
-        rules: &Rules,
-        position: &Position,
+        rules: &Rules<C>,
+        position: &Position<C>,
         side: Side,
         watch: Watch<E>,
     ) -> Result<Vec<Value>, E> {
@@ -162,11 +186,11 @@ impl Evaluator {
     }
 
     /// The value for Left of any position. `components` is room to work in.
-    pub(crate) fn of_position<E>(
+    pub(crate) fn of_position<C: Bits, E>(
         &mut self,
-        rules: &Rules,
-        position: &Position,
-        components: &mut Vec<Component>,
+        rules: &Rules<C>,
+        position: &Position<C>,
+        components: &mut Vec<Component<C>>,
         watch: Watch<E>,
     ) -> Result<Value, E> {
         components.clear();

@@ -7,6 +7,8 @@
 mod agenda;
 mod arena;
 mod evaluator;
+mod exchange;
+mod features;
 mod general;
 mod loopy;
 mod points;
@@ -22,7 +24,7 @@ pub use strategy::Strategist;
 pub use valuation::Valuation;
 
 /// Changes whenever a stored result or a task's path would come to mean something else.
-pub const VERSION: &str = "solver-1";
+pub const VERSION: &str = "solver-2";
 
 fn out_of_memory(shortage: plygrid_memory::Shortage) -> plygrid_search::SearchError {
     plygrid_search::SearchError::Failed(shortage.to_string())

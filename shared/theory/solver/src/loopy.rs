@@ -2,20 +2,20 @@
 
 use indexmap::IndexSet;
 use plygrid_game::{Game, MoveIndex, Score};
-use plygrid_rulesets::{Contest, Kind, Situation};
+use plygrid_rulesets::{Bits, Contest, Kind, Situation};
 
 use crate::points::for_side;
 
 /// The payoff of every situation that can be reached, and a move that makes progress towards it.
-pub(crate) struct Retrograde {
-    situations: IndexSet<Situation>,
+pub(crate) struct Retrograde<C: Bits> {
+    situations: IndexSet<Situation<C>>,
     /// Left's payoff.
     payoffs: Vec<Score>,
     best: Vec<Option<MoveIndex>>,
 }
 
-impl Retrograde {
-    pub(crate) fn solve(contest: &Contest, start: &Situation) -> Retrograde {
+impl<C: Bits> Retrograde<C> {
+    pub(crate) fn solve(contest: &Contest<C>, start: &Situation<C>) -> Retrograde<C> {
         let mut situations = IndexSet::from([start.clone()]);
         let mut children = Vec::<Vec<usize>>::new();
         while let Some(situation) = situations.get_index(children.len()).cloned() {
@@ -23,7 +23,7 @@ impl Retrograde {
             children.push(contest.moves(&situation).into_iter().map(number).collect());
         }
         let endless = if let Kind::Loopy { endless } = contest.kind() { endless } else { 0 };
-        let start_with = |(situation, children): (&Situation, &Vec<_>)| {
+        let start_with = |(situation, children): (&Situation<C>, &Vec<_>)| {
             if children.is_empty() { contest.payoff(situation) } else { endless }
         };
         let mut payoffs = Vec::from_iter(situations.iter().zip(&children).map(start_with));
@@ -48,7 +48,7 @@ impl Retrograde {
     }
 
     /// Left's payoff, and the mover's best move.
-    pub(crate) fn get(&self, situation: &Situation) -> Option<(Score, Option<MoveIndex>)> {
+    pub(crate) fn get(&self, situation: &Situation<C>) -> Option<(Score, Option<MoveIndex>)> {
         self.situations.get_index_of(situation).map(|number| (self.payoffs[number], self.best[number]))
     }
 }

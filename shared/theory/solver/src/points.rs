@@ -1,20 +1,20 @@
 //! A scoring game as an [`Arena`].
 
 use plygrid_game::{Bounds, Key, Score, Side};
-use plygrid_rulesets::{Candidate, Contest, LEFT, Position};
+use plygrid_rulesets::{Bits, Candidate, Contest, LEFT, Position};
 use plygrid_search::SearchError;
 
-use crate::arena::{Arena, Start, Step};
+use crate::arena::{Arena, Features, Start, Step};
 use crate::evaluator::Rules;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Turn {
-    position: Position,
+pub(crate) struct Turn<C: Bits> {
+    position: Position<C>,
     mover: Side,
 }
 
-impl Default for Turn {
-    fn default() -> Turn {
+impl<C: Bits> Default for Turn<C> {
+    fn default() -> Turn<C> {
         Turn { position: Position::default(), mover: LEFT }
     }
 }
@@ -24,43 +24,44 @@ pub(crate) fn for_side(points: Score, side: Side) -> Score {
     if side == LEFT { points } else { -points }
 }
 
-pub(crate) struct Points {
-    rules: Rules,
-    options: Vec<Position>,
-    candidates: Vec<Candidate>,
+pub(crate) struct Points<C: Bits> {
+    rules: Rules<C>,
+    options: Vec<Position<C>>,
+    candidates: Vec<Candidate<C>>,
 }
 
-impl Points {
-    pub(crate) fn new(contest: &Contest, salt: Key) -> Points {
+impl<C: Bits> Points<C> {
+    pub(crate) fn new(contest: &Contest<C>, salt: Key) -> Points<C> {
         let rules = Rules::all_of(contest).swap_remove(0);
         Points { rules: Rules { salt: rules.salt.plus(salt), ..rules }, options: Vec::new(), candidates: Vec::new() }
     }
 
-    fn can_move(&mut self, position: &Position, side: Side) -> bool {
+    fn can_move(&mut self, position: &Position<C>, side: Side) -> bool {
         self.options.clear();
         self.rules.ruleset.options(position, side, &mut self.options);
         !self.options.is_empty()
     }
 }
 
-impl Arena for Points {
-    type Start = Start;
-    type State = Turn;
-    type Choice = Position;
+impl<C: Bits> Arena for Points<C> {
+    type Start = Start<C>;
+    type State = Turn<C>;
+    type Choice = Position<C>;
 
     const RANGE: Bounds = Bounds::OPEN;
+    const HAS_FEATURES: bool = true;
 
-    fn start(&mut self, Start { situation, .. }: &Start, turn: &mut Turn) -> Result<(), SearchError> {
+    fn start(&mut self, Start { situation, .. }: &Start<C>, turn: &mut Turn<C>) -> Result<(), SearchError> {
         *turn = Turn { position: situation.summands[0].1, mover: situation.mover };
         Ok(())
     }
 
-    fn list(&mut self, Turn { position, mover }: &Turn, choices: &mut Vec<(Position, i32)>) {
+    fn list(&mut self, Turn { position, mover }: &Turn<C>, choices: &mut Vec<(Position<C>, i32)>) {
         self.rules.ruleset.candidates(position, *mover, &mut self.options, &mut self.candidates);
         choices.extend(self.candidates.drain(..).map(|option| (option.position, option.rank)));
     }
 
-    fn play(&mut self, turn: &Turn, after: &Position, next: &mut Turn) -> Result<Step, SearchError> {
+    fn play(&mut self, turn: &Turn<C>, after: &Position<C>, next: &mut Turn<C>) -> Result<Step, SearchError> {
         let due =
             if self.rules.ruleset.moves_again(&turn.position, after) { turn.mover } else { turn.mover.opponent() };
         let mover = [due, due.opponent()].into_iter().find(|&side| self.can_move(after, side));
@@ -75,16 +76,20 @@ impl Arena for Points {
         })
     }
 
+    fn features(&self, turn: &Turn<C>, after: &Position<C>) -> Features {
+        self.rules.features(&turn.position, after, turn.mover)
+    }
+
     /// Mirror images share a step's key, but list their moves in different orders.
-    fn name(&self, Turn { position, mover }: &Turn, _: &Step) -> Key {
+    fn name(&self, Turn { position, mover }: &Turn<C>, _: &Step) -> Key {
         position.key(self.rules.salt).with(*mover as u64)
     }
 
-    fn stuck(&self, Turn { position, mover }: &Turn) -> Score {
+    fn stuck(&self, Turn { position, mover }: &Turn<C>) -> Score {
         for_side(self.rules.ruleset.payoff(position, *mover), *mover)
     }
 
-    fn looks_ahead(&self, _: &Turn) -> bool {
+    fn looks_ahead(&self, _: &Turn<C>) -> bool {
         false
     }
 }

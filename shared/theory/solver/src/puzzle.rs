@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Depth, Game, Key, MoveIndex, MoveStyle, Notation, Score, Side, perft};
 use plygrid_memory::Idle;
-use plygrid_rulesets::{Contest, Situation};
+use plygrid_rulesets::{Bits, Contest, Situation};
 use plygrid_search::{
     Answer, Child, Describe, Horizon, Host, Problem, Query, Questions, SearchError, Searcher, Settled, Solution, Table,
     Task, Tree, Work,
@@ -29,42 +29,42 @@ pub struct Request {
 }
 
 /// A position, and what is asked of it.
-pub struct Puzzle {
-    pub(crate) contest: Contest,
-    pub(crate) situation: Situation,
+pub struct Puzzle<C: Bits> {
+    pub(crate) contest: Contest<C>,
+    pub(crate) situation: Situation<C>,
     pub(crate) request: Request,
     salt: Key,
     pub(crate) outsets: [OnceLock<Outset>; 2],
     /// For the few nodes that are looked at outside a search.
-    sums: Idle<Sums>,
+    sums: Idle<Sums<C>>,
 }
 
 pub(crate) fn salt(salt: u64) -> Key {
     Key::of_bytes(crate::VERSION.as_bytes()).with(salt)
 }
 
-impl Puzzle {
+impl<C: Bits> Puzzle<C> {
     /// The most moves that the position may have: each needs a [`MoveIndex`], and so do those of a heap beside it.
     pub const MAX_MOVES: usize = 32_000;
 
     /// The mover of `situation` is taken from `request`.
-    pub fn new(contest: Contest, situation: &Situation, request: Request) -> Puzzle {
+    pub fn new(contest: Contest<C>, situation: &Situation<C>, request: Request) -> Puzzle<C> {
         let (situation, salt) =
             (contest.with_turn(situation, request.first.unwrap_or(Side::First)), salt(request.salt));
         Puzzle { sums: Idle::default(), contest, situation, request, salt, outsets: Default::default() }
     }
 
-    pub(crate) fn with_sums<T>(&self, work: impl FnOnce(&mut Sums) -> T) -> T {
+    pub(crate) fn with_sums<T>(&self, work: impl FnOnce(&mut Sums<C>) -> T) -> T {
         self.sums.with(|| Sums::new(&self.contest, self.salt), work)
     }
 
-    fn start(&self, horizon: Horizon) -> Result<Start, SearchError> {
+    fn start(&self, horizon: Horizon) -> Result<Start<C>, SearchError> {
         let Horizon::End { question } = horizon else { return Err(SearchError::BadTask) };
         Question::of_number(question).and_then(|question| self.start_of(question)).ok_or(SearchError::BadTask)
     }
 }
 
-impl Describe for Puzzle {
+impl<C: Bits> Describe for Puzzle<C> {
     fn diagram(&self) -> String {
         self.contest.diagram(&self.situation)
     }
@@ -92,13 +92,11 @@ impl Describe for Puzzle {
     }
 }
 
-impl Problem for Puzzle {
+impl<C: Bits> Problem for Puzzle<C> {
     fn identity(&self) -> String {
-        // A checkpoint of a tree that merged a scoring game's mirror images cannot be trusted.
-        let tree = if self.contest.has_payoff() { " tree-2" } else { "" };
         let editions = self.contest.rulesets().iter().filter(|rules| rules.edition() > 1);
         let editions = String::from_iter(editions.map(|rules| format!(" {}-{}", rules.name(), rules.edition())));
-        format!("{} {}{tree}{editions}", self.contest.identity(), crate::VERSION)
+        format!("{} {}{editions}", self.contest.identity(), crate::VERSION)
     }
 
     fn position(&self) -> String {
@@ -114,7 +112,7 @@ impl Problem for Puzzle {
     }
 }
 
-impl Tree for Puzzle {
+impl<C: Bits> Tree for Puzzle<C> {
     fn children(&self, path: &[MoveIndex], _: Depth, horizon: Horizon) -> Result<Vec<Child>, SearchError> {
         let start = self.start(horizon)?;
         if self.contest.has_payoff() {
@@ -133,7 +131,7 @@ impl Tree for Puzzle {
     }
 }
 
-impl Questions for Puzzle {
+impl<C: Bits> Questions for Puzzle<C> {
     fn next(&self, answers: &[Settled]) -> Option<Query> {
         let horizon = Horizon::End { question: Agenda::follow(self, answers).1?.number() };
         let (alpha, beta, guess) = if self.contest.has_payoff() { (-INFINITY, INFINITY, 0) } else { (0, WON, WON) };
@@ -145,14 +143,14 @@ impl Questions for Puzzle {
     }
 }
 
-struct PuzzleSearcher<A: Arena> {
-    puzzle: Arc<Puzzle>,
-    arena: fn(&Contest, Key) -> A,
+struct PuzzleSearcher<C: Bits, A: Arena> {
+    puzzle: Arc<Puzzle<C>>,
+    arena: fn(&Contest<C>, Key) -> A,
     table: Arc<Table>,
     solver: Idle<Solver<A>>,
 }
 
-impl<A: Arena<Start = Start>> Searcher for PuzzleSearcher<A> {
+impl<C: Bits, A: Arena<Start = Start<C>>> Searcher for PuzzleSearcher<C, A> {
     fn run(&mut self, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
         let start = self.puzzle.start(task.horizon)?;
         let fresh = || Solver::new((self.arena)(&self.puzzle.contest, self.puzzle.salt), self.table.clone());

@@ -1,8 +1,10 @@
 //! Null-window search to the end of the game. It keeps its own stack, because a game may last a million moves.
 
+mod order;
 mod paths;
 mod room;
 mod sharing;
+mod team;
 
 use std::sync::Arc;
 
@@ -10,7 +12,8 @@ use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, Depth, MoveIndex, Score};
 use plygrid_search::{Answer, Host, HostLink, SearchError, Table, Task};
 
-use crate::arena::{Arena, Step};
+use crate::arena::{Answers, Arena, Aside, Step};
+use order::{Order, Slots};
 pub(crate) use paths::children;
 use paths::follow;
 use room::Room;
@@ -30,6 +33,7 @@ struct Attempt {
     upper: Score,
     /// Known once it has been played.
     turn_changes: bool,
+    slots: Slots,
 }
 
 /// A node whose moves are being tried.
@@ -47,6 +51,15 @@ struct Open {
     covered_at_entry: u64,
     /// Whether it is a move below the node beneath it on the stack, and not a side question.
     is_child: bool,
+    /// The first attempt that was still open when they were put in order, and whether they then got their slots.
+    ranked_from: usize,
+    has_slots: bool,
+    /// Its moves that a search has refuted, here or elsewhere.
+    failures: u32,
+    /// Whether its parent expects every move to fail, so that it should have one that wins.
+    is_refuting: bool,
+    /// Whether the thread has counted itself in, for its team.
+    is_counted: bool,
 }
 
 /// One thread's memory, reused from task to task.
@@ -60,6 +73,7 @@ pub(crate) struct Solver<A: Arena> {
     attempts: Vec<Attempt>,
     ahead: Vec<Step>,
     room: Room,
+    order: Order,
 }
 
 /// One task being searched.
@@ -75,8 +89,8 @@ struct Search<'a, A: Arena> {
 
 impl<A: Arena> Solver<A> {
     pub(crate) fn new(arena: A, table: Arc<Table>) -> Solver<A> {
-        let (stack, choices, attempts, ahead, room) = Default::default();
-        Solver { arena, table, states: vec![A::State::default()], stack, choices, attempts, ahead, room }
+        let (stack, choices, attempts, ahead, room, order) = Default::default();
+        Solver { arena, table, states: vec![A::State::default()], stack, choices, attempts, ahead, room, order }
     }
 
     pub(crate) fn search(&mut self, start: &A::Start, task: &Task, host: &mut dyn Host) -> Result<Answer, SearchError> {
@@ -95,9 +109,6 @@ impl<A: Arena> Solver<A> {
         (alpha, beta): (Score, Score),
         host: &mut dyn Host,
     ) -> Result<Answer, SearchError> {
-        self.stack.clear();
-        self.choices.clear();
-        self.attempts.clear();
         let step = follow(&mut self.arena, start, path, &mut self.states[0])?;
         let (link, may_split) = (HostLink::new(host), beta == alpha + 1);
         let mut search = Search { solver: self, link, may_split, plies: path.len(), best: None };
@@ -133,6 +144,9 @@ impl<A: Arena> Search<'_, A> {
         loop {
             if self.link.work.nodes >= self.link.next_poll && finished.is_none() {
                 self.poll()?;
+                if self.link.company.has_team || self.link.orders.heeds_marks {
+                    finished = self.yield_to_finished(base);
+                }
             }
             finished = match finished {
                 None => self.advance()?,
@@ -141,7 +155,7 @@ impl<A: Arena> Search<'_, A> {
                     if self.solver.stack.len() == base.max(self.link.given_away) {
                         return Ok(bounds);
                     }
-                    self.absorb(bounds)
+                    self.absorb(bounds, true)
                 }
             };
         }
@@ -154,7 +168,7 @@ impl<A: Arena> Search<'_, A> {
             return (Some(Bounds::exactly(value)), false);
         }
         let probe = self.solver.table.probe(step.key, DEPTH);
-        let bounds = shift(probe.bounds, step.banked);
+        let bounds = within(shift(probe.bounds, step.banked), A::RANGE);
         let answers = bounds.lower >= threshold || bounds.upper < threshold;
         self.link.work.hits += u64::from(answers);
         self.link.work.remote_hits += u64::from(answers && probe.is_remote);
@@ -169,9 +183,27 @@ impl<A: Arena> Search<'_, A> {
             self.solver.states.push(A::State::default());
         }
         let (nodes_at_entry, covered_at_entry) = (self.link.work.nodes, self.link.covered);
-        let open =
-            Open { step, threshold, first, current: first, end: first, nodes_at_entry, covered_at_entry, is_child };
+        let is_refuting = self.solver.stack.last().is_none_or(Open::expects_to_fail);
+        let open = Open {
+            step,
+            threshold,
+            first,
+            current: first,
+            end: first,
+            nodes_at_entry,
+            covered_at_entry,
+            is_child,
+            ranked_from: usize::MAX,
+            has_slots: false,
+            failures: 0,
+            is_refuting,
+            is_counted: false,
+        };
+        let is_watched = self.solver.stack.last().is_some_and(|parent| self.has_company(parent));
         self.solver.stack.push(open);
+        if is_watched {
+            self.count_in();
+        }
         if let Some(bounds) = self.reduce(height, threshold)? {
             return Ok(Some(bounds));
         }
@@ -180,31 +212,42 @@ impl<A: Arena> Search<'_, A> {
         if choices.len() == first {
             return Ok(Some(Bounds::exactly(arena.stuck(&states[height]))));
         }
-        let untried =
-            |(index, &(_, rank)): (u32, &(_, i32))| Attempt { index, rank, upper: INFINITY, turn_changes: true };
+        let untried = |(index, &(_, rank)): (u32, &(_, i32))| Attempt {
+            index,
+            rank,
+            upper: INFINITY,
+            turn_changes: true,
+            slots: Slots::default(),
+        };
         attempts.extend((0..).zip(&choices[first..]).map(untried));
         stack[height].end = choices.len();
         let looks_ahead = arena.looks_ahead(&states[height]);
         if self.solver.has_grown() {
             self.solver.make_room()?;
         }
-        if looks_ahead { self.look_ahead(height) } else { Ok(None) }
+        if looks_ahead && let Some(bounds) = self.look_ahead(height)? {
+            return Ok(Some(bounds));
+        }
+        self.solver.reorder();
+        Ok(None)
     }
 
-    /// Solves a state through the nim value of one of its components, where the arena asks for that.
+    /// Answers the arena's side questions about a state, which may settle it.
     #[inline(always)]
     fn reduce(&mut self, height: usize, threshold: Score) -> Result<Option<Bounds>, SearchError> {
-        for heap in 0.. {
+        let mut answers = Answers::default();
+        loop {
             let (state, above) = pair(&mut self.solver.states, height);
-            let Some(step) = self.solver.arena.isolate(state, heap, above) else { break };
+            let question = match self.solver.arena.aside(state, answers, above) {
+                Aside::Nothing => return Ok(None),
+                Aside::Settled(value) => return Ok(Some(Bounds::exactly(value))),
+                Aside::Equal(step) => return self.test(Some(step), threshold).map(Some),
+                Aside::Ask(step) => step,
+            };
             self.link.work.nodes += 1;
-            if self.test(Some(step), A::RANGE.upper)?.upper < A::RANGE.upper {
-                let (state, above) = pair(&mut self.solver.states, height);
-                let step = self.solver.arena.replace(state, heap, above);
-                return self.test(step, threshold).map(Some);
-            }
+            let wins = self.test(Some(question), A::RANGE.upper)?.lower >= A::RANGE.upper;
+            answers = answers.and(wins);
         }
-        Ok(None)
     }
 
     /// Plays every move once, to rank it and to see whether its result is already known.
@@ -232,7 +275,7 @@ impl<A: Arena> Search<'_, A> {
             let current = stack[height].current;
             if let (Some(bounds), _) = self.recall(&step, threshold_after(&step, threshold)) {
                 self.solver.attempts.swap(current, place);
-                if let Some(finished) = self.absorb(bounds) {
+                if let Some(finished) = self.absorb(bounds, step.ended.is_none()) {
                     return Ok(Some(finished));
                 }
             }
@@ -244,21 +287,25 @@ impl<A: Arena> Search<'_, A> {
     #[inline(always)]
     fn advance(&mut self) -> Result<Option<Bounds>, SearchError> {
         let height = self.solver.stack.len() - 1;
-        let Open { first, current, end, threshold, .. } = self.solver.stack[height];
+        let open = &self.solver.stack[height];
+        let Open { first, current, end, threshold, .. } = *open;
+        let (has_company, may_part) = (self.has_company(open), open.expects_to_fail());
+        let joined = if has_company && !may_part { self.teammates_move()? } else { None };
         let Solver { arena, states, choices, attempts, .. } = &mut *self.solver;
-        let best = (current..end).min_by_key(|&place| std::cmp::Reverse(attempts[place].rank)).unwrap_or(current);
+        let best = || (current..end).min_by_key(|&place| std::cmp::Reverse(attempts[place].rank));
+        let best = joined.or_else(best).unwrap_or(current);
         attempts.swap(current, best);
         let (state, above) = pair(states, height);
         let step = arena.play(state, &choices[first + attempts[current].index as usize].0, above)?;
         attempts[current].turn_changes = step.turn_changes;
-        let may_wait = current > first && attempts[current].rank != POSTPONED;
+        let may_wait = may_part && attempts[current].rank != POSTPONED;
         self.link.work.nodes += 1;
         if step.ended.is_none() && self.is_fetched(height) {
             self.link.host.fetch(step.key);
         }
         match self.recall(&step, threshold_after(&step, threshold)) {
-            (Some(bounds), _) => Ok(self.absorb(bounds)),
-            (None, true) if may_wait => {
+            (Some(bounds), _) => Ok(self.absorb(bounds, step.ended.is_none())),
+            (None, is_busy) if may_wait && (is_busy || has_company && self.is_taken(step)) => {
                 self.solver.attempts[current].rank = POSTPONED;
                 Ok(None)
             }
@@ -268,7 +315,7 @@ impl<A: Arena> Search<'_, A> {
 
     /// Takes the result of the top node's current move. Returns the node's bounds if that finishes it.
     #[inline(always)]
-    fn absorb(&mut self, child: Bounds) -> Option<Bounds> {
+    fn absorb(&mut self, child: Bounds, was_searched: bool) -> Option<Bounds> {
         let Solver { stack, attempts, .. } = &mut *self.solver;
         let is_bottom = stack.len() == 1;
         let open = stack.last_mut()?;
@@ -276,20 +323,31 @@ impl<A: Arena> Search<'_, A> {
         let Bounds { lower, upper } = child.across(attempt.turn_changes);
         if lower >= open.threshold {
             self.best = if is_bottom { MoveIndex::try_from(attempt.index).ok() } else { self.best };
+            self.solver.learn();
             return Some(Bounds { lower, upper: A::RANGE.upper });
         }
-        (attempt.upper, open.current) = (upper, open.current + 1);
+        attempt.upper = upper;
+        open.current += 1;
+        open.failures += u32::from(was_searched);
         let upper = || attempts[open.first..open.end].iter().map(|attempt| attempt.upper).max().unwrap_or(upper);
         (open.current == open.end).then(|| Bounds { lower: A::RANGE.lower, upper: upper() })
+    }
+
+    /// Takes the top node off the stack.
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Open> {
+        let open = self.solver.stack.pop()?;
+        self.solver.choices.truncate(open.first);
+        self.solver.attempts.truncate(open.first);
+        self.link.closed(self.solver.stack.len());
+        self.count_out(&open);
+        Some(open)
     }
 
     /// Takes the top node off the stack and stores its result.
     #[inline(always)]
     fn close(&mut self, bounds: Bounds) -> Result<Bounds, SearchError> {
-        if let Some(open) = self.solver.stack.pop() {
-            self.solver.choices.truncate(open.first);
-            self.solver.attempts.truncate(open.first);
-            self.link.closed(self.solver.stack.len());
+        if let Some(open) = self.pop() {
             self.record(&open, bounds)?;
         }
         Ok(bounds)
@@ -312,4 +370,10 @@ fn threshold_after(step: &Step, threshold: Score) -> Score {
 fn shift(bounds: Bounds, points: Score) -> Bounds {
     let shift = |bound: Score| if bound.abs() == INFINITY { bound } else { bound + points };
     Bounds { lower: shift(bounds.lower), upper: shift(bounds.upper) }
+}
+
+#[inline(always)]
+fn within(bounds: Bounds, range: Bounds) -> Bounds {
+    let clamp = |bound: Score| bound.clamp(range.lower, range.upper);
+    Bounds { lower: clamp(bounds.lower), upper: clamp(bounds.upper) }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use plygrid_game::{MoveIndex, Score};
-use plygrid_rulesets::{Contest, Kind, Situation};
+use plygrid_rulesets::{Cells, Contest, Kind, Situation};
 use plygrid_search::{Host, SearchError, Table};
 
 use crate::arena::Start;
@@ -14,9 +14,9 @@ use crate::search::Solver;
 use crate::sums::Sums;
 
 enum Method {
-    Sums(Box<Solver<Sums>>),
-    Points(Box<Solver<Points>>),
-    Loopy(Retrograde),
+    Sums(Box<Solver<Sums<Cells>>>),
+    Points(Box<Solver<Points<Cells>>>),
+    Loopy(Retrograde<Cells>),
 }
 
 /// Searches on the caller's thread.

@@ -1,18 +1,21 @@
 //! A sum of short games as an [`Arena`]. A state is always seen from its mover's side, as if that were Left.
 
+mod asides;
 mod cache;
 mod state;
 mod verdict;
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use plygrid_cgt::{Simple, Value};
 use plygrid_game::{Bounds, Game, Key, Score};
-use plygrid_rulesets::{Candidate, Component, Contest, LEFT, Position, Sign, Situation};
-use plygrid_search::SearchError;
+use plygrid_rulesets::{Bits, Candidate, Component, Contest, LEFT, Position, Sign, Situation};
+use plygrid_search::{Entry, SearchError, Table};
 
-use crate::arena::{Arena, Start, Step, WON};
+use crate::arena::{Answers, Arena, Aside, Features, Start, Step, WON};
 use crate::evaluator::{Evaluator, Rules, overflow};
+use crate::exchange::Exchange;
 use cache::Allowance;
 pub(crate) use state::Sum;
 use state::{Part, opposite};
@@ -22,47 +25,45 @@ const FREE_MOVE_RANK: i64 = 256;
 /// Moves in a number, ups or a nimber are tried last.
 const SIMPLE_RANK: i32 = -1 << 25;
 /// With fewer cells than this in its components, a node is searched sooner than its children are looked up.
-const LOOKAHEAD_CELLS: u32 = 14;
+const LOOKAHEAD_CELLS: u32 = 10;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Choice {
+pub(crate) enum Choice<C: Bits> {
     /// A legal move from the start: a summand's place, and its new position.
-    Summand(usize, Position),
+    Summand(usize, Position<C>),
     /// The Nim heap beside the start is cut down to this.
     Heap(u32),
-    Part(usize, Position),
+    Part(usize, Position<C>),
     Value(usize, Value),
     Simple(Simple),
 }
 
-pub(crate) struct Sums {
-    contest: Contest,
-    rules: Vec<Rules>,
+pub(crate) struct Sums<C: Bits> {
+    contest: Contest<C>,
+    rules: Vec<Rules<C>>,
     salt: Key,
     evaluator: Evaluator,
-    components: Vec<Component>,
-    options: Vec<Position>,
-    candidates: Vec<Candidate>,
+    components: Vec<Component<C>>,
+    options: Vec<Position<C>>,
+    candidates: Vec<Candidate<C>>,
     /// The last start that was simplified without one summand. Every move in that summand leaves it the same.
-    rest: Option<(Start, Sum)>,
+    rest: Option<(Start<C>, Sum<C>)>,
     allowance: Allowance,
 }
 
-impl Sums {
-    pub(crate) fn new(contest: &Contest, salt: Key) -> Sums {
+impl<C: Bits> Sums<C> {
+    pub(crate) fn new(contest: &Contest<C>, salt: Key) -> Sums<C> {
         let (evaluator, components, options, candidates, allowance) = Default::default();
         let (rules, salt) = (Rules::all_of(contest), salt.with(contest.is_misere().into()));
         let contest = contest.clone();
         Sums { contest, rules, salt, evaluator, components, options, candidates, rest: None, allowance }
     }
 
-    /// Adds a position, whose Left is the sum's mover if `sign` is plus.
+    /// Moves the components that have just been found into a sum. Their Left is the sum's mover if `sign` is plus.
     #[inline]
-    fn add_position(&mut self, sum: &mut Sum, number: usize, position: &Position, sign: Sign) {
+    fn add_components(&mut self, sum: &mut Sum<C>, number: usize, sign: Sign) {
         let (rules, is_normal) = (&self.rules[number], !self.contest.is_misere());
-        self.components.clear();
-        rules.ruleset.components(position, &mut self.components);
-        for component in &self.components {
+        for component in self.components.drain(..) {
             let position = &component.position;
             let sign = match component.sign {
                 _ if rules.is_impartial => Sign::Either,
@@ -86,20 +87,21 @@ impl Sums {
     }
 
     /// Makes `sum` the simpler form of a start.
-    fn simplify(&mut self, Start { situation, heap }: &Start, sum: &mut Sum) {
+    fn simplify(&mut self, Start { situation, heap }: &Start<C>, sum: &mut Sum<C>) {
         sum.clear();
         sum.simple.star = *heap;
         self.add_summands(sum, situation);
     }
 
-    fn add_summands(&mut self, sum: &mut Sum, situation: &Situation) {
+    fn add_summands(&mut self, sum: &mut Sum<C>, situation: &Situation<C>) {
         for (rules, position) in &situation.summands {
-            self.add_position(sum, *rules, position, if situation.mover == LEFT { Sign::Plus } else { Sign::Minus });
+            self.rules[*rules].ruleset.components(position, &mut self.components);
+            self.add_components(sum, *rules, if situation.mover == LEFT { Sign::Plus } else { Sign::Minus });
         }
     }
 
     /// Makes `sum` the simpler form of a start after a legal move.
-    fn simplify_after(&mut self, start: &Start, (place, after): (usize, Position), sum: &mut Sum) {
+    fn simplify_after(&mut self, start: &Start<C>, (place, after): (usize, Position<C>), sum: &mut Sum<C>) {
         let mut rest = start.clone();
         let moved = Situation { summands: vec![rest.situation.summands.remove(place)], mover: start.situation.mover };
         let moved = self.contest.play(&moved, (0, after));
@@ -115,21 +117,22 @@ impl Sums {
     }
 
     /// The nim value of an impartial start, if it needs no search.
-    pub(crate) fn plain_nim_value(&mut self, start: &Start) -> Option<u32> {
+    pub(crate) fn plain_nim_value(&mut self, start: &Start<C>) -> Option<u32> {
         let mut sum = Sum::default();
         self.simplify(start, &mut sum);
         (sum.parts.is_empty() && sum.values.is_empty()).then_some(sum.simple.star)
     }
 
     /// The key of a start's simpler form, which starts share only if their movers' prospects are the same.
-    pub(crate) fn key_of(&mut self, start: &Start) -> Key {
+    pub(crate) fn key_of(&mut self, start: &Start<C>) -> Key {
         let mut sum = Sum::default();
         self.simplify(start, &mut sum);
-        self.finish(&mut sum).key
+        let step = self.finish(&mut sum);
+        self.name(&sum, &step)
     }
 
     #[inline]
-    fn finish(&mut self, sum: &mut Sum) -> Step {
+    fn finish(&mut self, sum: &mut Sum<C>) -> Step {
         let (mut wins, mut promise) = (self.verdict(sum), sum.promise());
         if let Some(part) = self.played_alone(sum).filter(|_| wins.is_none()) {
             let appraisal = self.rules[part.rules].ruleset.appraise_alone(&part.position, part.mover());
@@ -137,26 +140,18 @@ impl Sums {
             self.evaluator.work += appraisal.work;
         }
         let ended = wins.map(|wins| if wins { WON } else { -WON });
-        let key = sum.put_in_order(&self.evaluator.values).plus(self.salt);
-        Step { key, banked: 0, turn_changes: true, ended, promise }
+        let (banked, rest) = sum.bank();
+        let key = sum.put_in_order(&self.evaluator.values, rest).plus(self.salt);
+        Step { key, banked, turn_changes: true, ended, promise }
     }
 
     /// The component that is the whole game, under normal play.
     #[inline]
-    fn played_alone<'a>(&self, sum: &'a Sum) -> Option<&'a Part> {
+    fn played_alone<'a>(&self, sum: &'a Sum<C>) -> Option<&'a Part<C>> {
         sum.lone_part().filter(|_| !self.contest.is_misere())
     }
 
-    /// The place of the smallest impartial component, if there is another component to go with its nim value.
-    fn to_isolate(&self, sum: &Sum) -> Option<usize> {
-        if sum.parts.len() + sum.values.len() < 2 || self.contest.is_misere() {
-            return None;
-        }
-        let impartial = sum.parts.iter().enumerate().filter(|(_, part)| self.rules[part.rules].is_impartial);
-        impartial.min_by_key(|(_, part)| part.size()).map(|(place, _)| place)
-    }
-
-    fn list_legal_moves(&mut self, Start { situation, heap }: &Start, choices: &mut Vec<(Choice, i32)>) {
+    fn list_legal_moves(&mut self, Start { situation, heap }: &Start<C>, choices: &mut Vec<(Choice<C>, i32)>) {
         for (place, (rules, position)) in situation.summands.iter().enumerate() {
             self.candidates.clear();
             self.rules[*rules].ruleset.candidates(position, situation.mover, &mut self.options, &mut self.candidates);
@@ -166,21 +161,22 @@ impl Sums {
     }
 }
 
-impl Arena for Sums {
-    type Start = Start;
-    type State = Sum;
-    type Choice = Choice;
+impl<C: Bits> Arena for Sums<C> {
+    type Start = Start<C>;
+    type State = Sum<C>;
+    type Choice = Choice<C>;
 
     const RANGE: Bounds = Bounds { lower: -WON, upper: WON };
+    const HAS_FEATURES: bool = true;
 
-    fn start(&mut self, start: &Start, sum: &mut Sum) -> Result<(), SearchError> {
+    fn start(&mut self, start: &Start<C>, sum: &mut Sum<C>) -> Result<(), SearchError> {
         sum.clear();
         sum.start = Some(Box::new(start.clone()));
         Ok(())
     }
 
     #[inline]
-    fn list(&mut self, sum: &Sum, choices: &mut Vec<(Choice, i32)>) {
+    fn list(&mut self, sum: &Sum<C>, choices: &mut Vec<(Choice<C>, i32)>) {
         if let Some(start) = &sum.start {
             return self.list_legal_moves(start, choices);
         }
@@ -213,7 +209,7 @@ impl Arena for Sums {
     }
 
     #[inline]
-    fn play(&mut self, sum: &Sum, choice: &Choice, next: &mut Sum) -> Result<Step, SearchError> {
+    fn play(&mut self, sum: &Sum<C>, choice: &Choice<C>, next: &mut Sum<C>) -> Result<Step, SearchError> {
         match (choice, sum.start.as_deref()) {
             (&Choice::Summand(place, after), Some(start)) => self.simplify_after(start, (place, after), next),
             (&Choice::Heap(heap), Some(Start { situation, .. })) => {
@@ -225,13 +221,15 @@ impl Arena for Sums {
         match choice {
             Choice::Part(place, after) => {
                 let part = &mut next.parts[*place];
+                let changed = part.position.difference(after);
                 (part.position, part.sign) = (*after, if part.sign == Sign::Plus { Sign::Plus } else { Sign::Minus });
                 // Where a floor decides the sum as it stands, splitting it would be wasted.
                 if !self.contest.is_misere() && self.floor(next, true).is_some_and(|floor| floor.wins(true)) {
                     return Ok(Step { key: self.salt, banked: 0, turn_changes: true, ended: Some(WON), promise: 0 });
                 }
                 let part @ Part { sign, .. } = next.parts.swap_remove(*place);
-                self.add_position(next, part.rules, after, sign);
+                self.rules[part.rules].ruleset.components_after(after, changed, &mut self.components);
+                self.add_components(next, part.rules, sign);
             }
             Choice::Value(place, option) => {
                 next.values.swap_remove(*place);
@@ -243,31 +241,36 @@ impl Arena for Sums {
         Ok(self.finish(next))
     }
 
-    fn stuck(&self, _: &Sum) -> Score {
+    fn stuck(&self, _: &Sum<C>) -> Score {
         if self.contest.is_misere() { WON } else { -WON }
     }
 
     #[inline]
-    fn looks_ahead(&self, sum: &Sum) -> bool {
+    fn looks_ahead(&self, sum: &Sum<C>) -> bool {
         let unsure = sum.parts.iter().filter(|part| !self.rules[part.rules].ranks_well);
         sum.start.is_some() || unsure.map(Part::size).sum::<u32>() >= LOOKAHEAD_CELLS
     }
 
     #[inline]
-    fn isolate(&mut self, sum: &Sum, heap: u32, alone: &mut Sum) -> Option<Step> {
-        let part = sum.parts[self.to_isolate(sum)?];
-        alone.clear();
-        alone.parts.push(part);
-        alone.simple.star = heap;
-        Some(self.finish(alone))
+    fn aside(&mut self, sum: &Sum<C>, answers: Answers, other: &mut Sum<C>) -> Aside {
+        self.side_question(sum, answers, other)
     }
 
-    fn replace(&mut self, sum: &Sum, heap: u32, reduced: &mut Sum) -> Option<Step> {
-        let place = self.to_isolate(sum)?;
-        reduced.clone_from(sum);
-        reduced.parts.swap_remove(place);
-        reduced.simple.star ^= heap;
-        Some(self.finish(reduced))
+    /// The tree's results are exact, and so must not be stored as those of the same sum with another surplus.
+    fn name(&self, _: &Sum<C>, step: &Step) -> Key {
+        step.key.with(step.banked as u64)
+    }
+
+    #[inline]
+    fn features(&self, sum: &Sum<C>, choice: &Choice<C>) -> Features {
+        match choice {
+            Choice::Part(place, after) => {
+                let part = &sum.parts[*place];
+                self.rules[part.rules].features(&part.position, after, part.mover())
+            }
+            Choice::Value(_, option) => [self.evaluator.values.fingerprint(*option).low; _],
+            _ => Features::default(),
+        }
     }
 
     fn take_work(&mut self) -> Result<u64, SearchError> {
@@ -278,8 +281,12 @@ impl Arena for Sums {
         }
     }
 
-    fn bytes_of(sum: &Sum) -> usize {
-        sum.parts.capacity() * size_of::<Part>() + sum.values.capacity() * size_of::<Value>()
+    fn share_through(&mut self, table: &Arc<Table>) -> impl Iterator<Item = (Entry, u64)> {
+        self.evaluator.exchange.get_or_insert_with(|| Exchange::new(table.clone(), self.salt)).fresh.drain(..)
+    }
+
+    fn bytes_of(sum: &Sum<C>) -> usize {
+        sum.parts.capacity() * size_of::<Part<C>>() + sum.values.capacity() * size_of::<Value>()
     }
 
     #[inline]
@@ -291,7 +298,7 @@ impl Arena for Sums {
         self.allowance.cover(&self.evaluator)
     }
 
-    fn empty_cache(&mut self, sums: &mut [Sum], choices: &mut [(Choice, i32)]) {
+    fn empty_cache(&mut self, sums: &mut [Sum<C>], choices: &mut [(Choice<C>, i32)]) {
         // The mark of an overflow must stay until it has been reported.
         if !self.evaluator.values.has_overflowed() {
             self.evaluator = cache::successor(std::mem::take(&mut self.evaluator), sums, choices);

@@ -1,7 +1,7 @@
 //! The canonical value of a whole sum.
 
 use plygrid_cgt::{Value, Values};
-use plygrid_rulesets::{Contest, Kind, Situation};
+use plygrid_rulesets::{Bits, Contest, Kind, Situation};
 use plygrid_search::{Host, SearchError, Tally};
 
 use crate::evaluator::{Evaluator, Rules};
@@ -21,7 +21,7 @@ impl Valuation {
     }
 
     /// Why a contest has no value, if it has none.
-    pub fn refusal(contest: &Contest) -> Option<&'static str> {
+    pub fn refusal<C: Bits>(contest: &Contest<C>) -> Option<&'static str> {
         match contest.kind() {
             _ if contest.is_misere() => Some("values are for normal play"),
             Kind::Impartial | Kind::Partisan => None,
@@ -31,7 +31,12 @@ impl Valuation {
     }
 
     /// The value for Left.
-    pub fn of(&mut self, contest: &Contest, situation: &Situation, host: &mut dyn Host) -> Result<Value, SearchError> {
+    pub fn of<C: Bits>(
+        &mut self,
+        contest: &Contest<C>,
+        situation: &Situation<C>,
+        host: &mut dyn Host,
+    ) -> Result<Value, SearchError> {
         let rules = Rules::all_of(contest);
         let mut check = |evaluator: &mut Evaluator, is_last: bool| {
             if evaluator.work < POLL_EVERY && !is_last {

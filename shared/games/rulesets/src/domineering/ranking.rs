@@ -3,8 +3,8 @@
 use plygrid_game::Side;
 
 use crate::LEFT;
+use crate::bits::{Bits, each, flood, index};
 use crate::grid::{Direction, Grid};
-use crate::position::{Cells, each, flood, index};
 
 /// What one move more in those counts is worth: half a free move.
 const MOVE: i32 = 128;
@@ -28,7 +28,7 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    pub(super) fn new(grid: &Grid) -> Ranking {
+    pub(super) fn new<C: Bits>(grid: &Grid<C>) -> Ranking {
         // Dominoes that tile every second line, from the corners inwards, leave the lines between them to their player.
         let worth = |(along, places): (usize, usize), (across, lines): (usize, usize)| {
             let (along, across) =
@@ -42,7 +42,7 @@ impl Ranking {
 
     /// Visits each of the side's dominoes, with its rank.
     #[inline]
-    pub(super) fn visit(&self, grid: &Grid, empty: Cells, side: Side, visit: impl FnMut(Cells, i32)) {
+    pub(super) fn visit<C: Bits>(&self, grid: &Grid<C>, empty: C, side: Side, visit: impl FnMut(C, i32)) {
         match side {
             LEFT => visit_along(grid, empty, (VERTICAL, HORIZONTAL), &self.places[0], visit),
             _ => visit_along(grid, empty, (HORIZONTAL, VERTICAL), &self.places[1], visit),
@@ -51,7 +51,7 @@ impl Ranking {
 }
 
 #[inline(always)]
-fn visit_along(grid: &Grid, empty: Cells, (own, other): Axes, places: &[i32], mut visit: impl FnMut(Cells, i32)) {
+fn visit_along<C: Bits>(grid: &Grid<C>, empty: C, (own, other): Axes, places: &[i32], mut visit: impl FnMut(C, i32)) {
     // The cells with an even number of free cells between them and the end of their run.
     let even_from = |direction| {
         flood(empty & !grid.step(empty, direction), empty, |cells| {
@@ -63,8 +63,8 @@ fn visit_along(grid: &Grid, empty: Cells, (own, other): Axes, places: &[i32], mu
     let safe_before = safe_moves(grid, empty, (own, other));
     for first in each(empty & grid.step(empty, own.back)) {
         let second = grid.step(first, own.forward);
-        let taken = i32::from(first & costs_other_a_move != 0) + i32::from(second & costs_other_a_move != 0);
-        let spent = 1 + i32::from(first & odd_before != 0 && second & odd_after != 0);
+        let taken = i32::from(first.meets(costs_other_a_move)) + i32::from(second.meets(costs_other_a_move));
+        let spent = 1 + i32::from(first.meets(odd_before) && second.meets(odd_after));
         let safe = safe_moves(grid, empty ^ first ^ second, (own, other)) - safe_before;
         visit(first | second, MOVE * (taken - spent + safe) + places[index(first)]);
     }
@@ -72,7 +72,7 @@ fn visit_along(grid: &Grid, empty: Cells, (own, other): Axes, places: &[i32], mu
 
 /// The moves that the opponent can never take away.
 #[inline(always)]
-fn safe_moves(grid: &Grid, empty: Cells, (own, other): Axes) -> i32 {
+fn safe_moves<C: Bits>(grid: &Grid<C>, empty: C, (own, other): Axes) -> i32 {
     let (mut safe, mut count) = (empty & !grid.step(empty, other.forward) & !grid.step(empty, other.back), 0);
     while let Some(cell) = each(safe & grid.step(safe, own.back)).next() {
         (safe, count) = (safe ^ cell ^ grid.step(cell, own.forward), count + 1);

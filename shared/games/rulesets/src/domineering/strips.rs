@@ -2,8 +2,9 @@
 //!
 //! A cut that only one player's dominoes could cross takes moves from that player alone, so the pieces add up to a game
 //! that is no better for them. Strips two cells wide are narrow enough to evaluate, and wide enough to keep most of
-//! what the position is worth.
+//! what the position is worth. Short ones can be wider.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
@@ -12,87 +13,106 @@ use plygrid_cgt::{Value, Values};
 use plygrid_game::Side;
 
 use super::{dominoes, pieces};
-use crate::grid::{Direction, Grid};
-use crate::position::{Cells, first_cells, regions};
+use crate::bits::{Bits, Cells, first_cells, regions, union};
+use crate::grid::{Direction, Grid, Remap};
 use crate::{Floor, LEFT, Position, Switch};
 
 /// Longer strips have too many shapes, and values that are too complicated. Their lines are counted singly.
 const LONGEST: usize = 11;
+/// By its length, the most lines in a strip.
+const WIDEST: [usize; LONGEST + 1] = [2, 2, 11, 5, 4, 3, 2, 2, 2, 2, 2, 2];
 
 /// The board as one player sees it: that player's dominoes cross the lines, and the other's lie along them.
-struct View {
-    lines: Grid,
-    /// By the cells of two neighbouring lines: their [`pack`]ed switch, or 0 if not yet known.
-    pairs: Vec<AtomicU32>,
+struct View<C> {
+    lines: Grid<C>,
+    /// The most lines in a strip, or 0 if they are too long.
+    widest: usize,
+    /// By the cells of a strip: their [`pack`]ed switch, or 0 if not yet known.
+    strips: Vec<AtomicU32>,
 }
 
-pub(super) struct Strips {
+/// The sum of some strips: its mean, and a list of their packed heats.
+type Cuts = (i32, u128);
+
+pub(super) struct Strips<C> {
     /// Left's, then Right's.
-    views: [View; 2],
-    /// For each byte of a board, its cells with rows and columns exchanged.
-    transposed: Vec<[Cells; 256]>,
+    views: [View<C>; 2],
+    /// From Left's view to Right's.
+    transposed: Remap<C>,
 }
 
-impl Strips {
-    pub(super) fn new(grid: &Grid) -> Strips {
+impl<C: Bits> Strips<C> {
+    pub(super) fn new(grid: &Grid<C>) -> Strips<C> {
         let view = |rows, columns: usize| {
-            let shapes = if columns <= LONGEST { 1 << (2 * columns) } else { 0 };
-            View { lines: Grid::new(rows, columns), pairs: (0..shapes).map(|_| AtomicU32::new(0)).collect() }
+            let widest = WIDEST.get(columns).copied().unwrap_or(0);
+            let strips = (0..1 << (widest * columns)).map(|_| AtomicU32::new(0)).collect();
+            View { lines: Grid::new(rows, columns), widest, strips }
         };
         let views = [view(grid.rows, grid.columns), view(grid.columns, grid.rows)];
-        let turned = |(row, column)| views[1].lines.cell(column, row);
-        let transpose = |cells: Cells| grid.places(cells & grid.all).map(turned).sum();
-        let byte_table = |byte: usize| std::array::from_fn(|bits| transpose((bits as Cells) << (8 * byte)));
-        Strips { transposed: (0..(grid.rows * grid.columns).div_ceil(8)).map(byte_table).collect(), views }
+        Strips { transposed: Remap::new(grid, |row, column| views[1].lines.cell(column, row)), views }
     }
 
     #[inline]
-    pub(super) fn floor(&self, empty: Cells, side: Side, floor: &mut Floor) {
+    pub(super) fn floor(&self, empty: C, side: Side, floor: &mut Floor) {
         if side == LEFT {
             return self.views[0].floor(empty, floor);
         }
-        let bytes = self.transposed.iter().zip(empty.to_le_bytes());
-        self.views[1].floor(bytes.fold(0, |cells, (table, byte)| cells | table[usize::from(byte)]), floor);
+        self.views[1].floor(self.transposed.apply(empty), floor);
     }
 }
 
-impl View {
+impl<C: Bits> View<C> {
     #[inline]
-    fn floor(&self, mut empty: Cells, floor: &mut Floor) {
-        if self.pairs.is_empty() {
-            return floor.add(Switch::moves(-self.moves_along(empty)));
+    fn floor(&self, empty: C, floor: &mut Floor) {
+        match self.widest {
+            0 => floor.add(Switch::moves(-self.moves_along(empty))),
+            2 => self.cut::<2>(empty, floor),
+            3 => self.cut::<3>(empty, floor),
+            4 => self.cut::<4>(empty, floor),
+            5 => self.cut::<5>(empty, floor),
+            _ => self.cut::<11>(empty, floor),
         }
-        // The best cuts of the lines before the last one, and of those including it: a mean, and a list of heats.
-        let (mut before, mut including, mut last) = ((0, 0), (0, 0), 0);
-        let length = self.lines.columns as u32 & 15;
-        let extend = |(mean, heats): (i32, u128), strip: u32| match strip as u16 {
+    }
+
+    /// Finds the cuts into strips of at most `WIDEST` lines that have the highest mean.
+    #[inline]
+    fn cut<const WIDEST: usize>(&self, mut empty: C, floor: &mut Floor) {
+        let length = self.lines.columns & 15;
+        let extend = |(mean, heats): Cuts, strip: u32| match strip as u16 {
             NUMBER => (mean + (strip as i32 >> 16), heats),
             heat => (mean + (strip as i32 >> 16), heats << 16 | u128::from(heat)),
         };
-        while empty != 0 {
-            let line = empty as usize & ((1 << length) - 1);
-            empty >>= length;
-            let (paired, single) =
-                (extend(before, self.pair(last | line << length)), extend(including, self.pair(line)));
-            (before, including, last) = (including, if paired.0 > single.0 { paired } else { single }, line);
-            if including.1 >> 96 != 0 {
+        // The best cuts of all the lines so far, of all but the last, and so on.
+        let mut best = [Cuts::default(); WIDEST];
+        let mut lines = 0;
+        while !empty.is_empty() {
+            lines = lines << length | empty.low_word() as usize & ((1 << length) - 1);
+            empty = empty >> length;
+            let ending_in = |width: usize| extend(best[width - 1], self.strip(lines & ((1 << (width * length)) - 1)));
+            let mut chosen = ending_in(1);
+            for width in 2..=WIDEST {
+                let wider = ending_in(width);
+                chosen = select_unpredictable(wider.0 + i32::from(width > 2) > chosen.0, wider, chosen);
+            }
+            best = std::array::from_fn(|back| if back == 0 { chosen } else { best[back - 1] });
+            if chosen.1 >> 96 != 0 {
                 // A very long board fills the list, so cut it here.
-                add_cuts(std::mem::take(&mut including), floor);
-                (before, last) = ((0, 0), 0);
+                add_cuts(chosen, floor);
+                (best, lines) = ([Cuts::default(); WIDEST], 0);
             }
         }
-        add_cuts(including, floor);
+        add_cuts(best[0], floor);
     }
 
     /// The most dominoes that fit along the lines.
-    fn moves_along(&self, empty: Cells) -> i64 {
+    fn moves_along(&self, empty: C) -> i64 {
         let runs = regions(empty, |cells| self.lines.step(cells, Direction::Right));
         runs.map(|run| i64::from(run.count_ones() / 2)).sum()
     }
 
     #[inline]
-    fn pair(&self, cells: usize) -> u32 {
-        match self.pairs[cells].load(Relaxed) {
+    fn strip(&self, cells: usize) -> u32 {
+        match self.strips[cells].load(Relaxed) {
             0 => self.evaluate(cells),
             known => known,
         }
@@ -102,16 +122,19 @@ impl View {
     fn evaluate(&self, cells: usize) -> u32 {
         static EVALUATED: LazyLock<Mutex<Shapes>> = LazyLock::new(Mutex::default);
         let shapes = &mut *EVALUATED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let (top, bottom) = (cells as Cells & first_cells(self.lines.columns), cells as Cells >> self.lines.columns);
-        let packed = pack(shapes.switch(top | bottom << LONGEST));
-        self.pairs[cells].store(packed, Relaxed);
+        let length = self.lines.columns;
+        let line = |number: usize| {
+            ((cells >> (number * length)) as Cells & first_cells::<Cells>(length)) << (number * LONGEST)
+        };
+        let packed = pack(shapes.switch(union((0..self.widest).map(line))));
+        self.strips[cells].store(packed, Relaxed);
         packed
     }
 }
 
-static TWO_ROWS: LazyLock<Grid> = LazyLock::new(|| Grid::new(2, LONGEST));
+static STRIP: LazyLock<Grid> = LazyLock::new(|| Grid::new(LONGEST, LONGEST));
 
-/// The values of shapes two rows high.
+/// The values of strips.
 #[derive(Default)]
 struct Shapes {
     values: Values,
@@ -126,7 +149,7 @@ impl Shapes {
     }
 
     fn value(&mut self, position: &Position) -> Value {
-        let pieces = Vec::from_iter(pieces(&TWO_ROWS, position).map(|piece| TWO_ROWS.standard(&piece)));
+        let pieces = Vec::from_iter(pieces(&STRIP, position, position.empty).map(|piece| STRIP.standard(&piece)));
         pieces.iter().fold(Value::ZERO, |sum, piece| {
             let value = self.known.get(&piece.empty).copied().unwrap_or_else(|| self.construct(piece));
             self.values.add(sum, value)
@@ -136,7 +159,7 @@ impl Shapes {
     fn construct(&mut self, piece: &Position) -> Value {
         let [left, right] = [Direction::Down, Direction::Right].map(|direction| {
             let mut options = Vec::new();
-            dominoes(&TWO_ROWS, piece, direction, &mut options);
+            dominoes(&STRIP, piece, direction, &mut options);
             Vec::from_iter(options.iter().map(|option| self.value(option)))
         });
         let value = self.values.construct(&left, &right);
@@ -153,7 +176,7 @@ fn pack(Switch { mean, heat }: Switch) -> u32 {
 }
 
 #[inline]
-fn add_cuts((mean, mut heats): (i32, u128), floor: &mut Floor) {
+fn add_cuts((mean, mut heats): Cuts, floor: &mut Floor) {
     floor.add(Switch { mean: mean.into(), heat: None });
     while heats != 0 {
         floor.add(Switch { mean: 0, heat: Some(heats as u16 - 2) });

@@ -1,21 +1,15 @@
 //! Telling the forms of a graph's text apart, and the settings that put pieces on it.
 
 use super::Graph;
+use crate::bits::{Bits, each};
 use crate::grid::Grid;
 use crate::names::read_set;
-use crate::position::{Cells, each};
 use crate::text::{quote, settings};
 use crate::{Fault, Parsed, Position, fail_if};
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 impl Graph {
-    /// Reads a graph in any form, with the settings `X=`, `O=` and `#=`.
-    pub fn read(text: &str) -> Parsed<(Graph, Position)> {
-        let (body, pieces) = Graph::settings(text, ["X", "O", "#"])?;
-        Graph::read_with_pieces(body, pieces)
-    }
-
     /// As [`settings`], but a semicolon begins none in a comment line, or between the ends of an edge in a file.
     pub(crate) fn settings<'a, const N: usize>(
         text: &'a str,
@@ -38,23 +32,6 @@ impl Graph {
         Ok((trim(&text[..end]), settings(&text[end..], names)?.1))
     }
 
-    /// Reads a graph without settings, and lists of Left's, Right's and removed vertices.
-    pub(crate) fn read_with_pieces(text: &str, lists: [Option<&str>; 3]) -> Parsed<(Graph, Position)> {
-        let (graph, mut position) = if Graph::is_grid(text) {
-            let (grid, position) = Grid::read(text, Grid::empty)?;
-            (Graph::of_grid(grid), position)
-        } else {
-            let graph = Graph::read_other_than_grid(text)?;
-            let position = Position::of_empty(graph.all());
-            (graph, position)
-        };
-        let mut sets = [0; 3];
-        for (set, list) in sets.iter_mut().zip(lists) {
-            *set = read_set(list, &mut position.empty, |name| graph.read_vertex(name))?;
-        }
-        Ok((graph, Position { left: position.left | sets[0], right: position.right | sets[1], ..position }))
-    }
-
     fn read_other_than_grid(text: &str) -> Parsed<Graph> {
         fail_if!(text.starts_with('@'), text, "only the command line reads a file; send its text instead");
         if let Some(graph) = Graph::read_generator(text)? {
@@ -72,18 +49,44 @@ impl Graph {
         let is_size = text.starts_with(|first: char| first.is_ascii_digit()) && text.contains(['x', 'X', '×']);
         is_rows || !text.contains(['-', ',', '(', ':', '>', '@', '\n', '\r']) && (is_size || text.contains(['|', '.']))
     }
+}
+
+impl<C: Bits> Graph<C> {
+    /// Reads a graph in any form, with the settings `X=`, `O=` and `#=`.
+    pub fn read(text: &str) -> Parsed<(Graph<C>, Position<C>)> {
+        let (body, pieces) = Graph::settings(text, ["X", "O", "#"])?;
+        Graph::read_with_pieces(body, pieces)
+    }
+
+    /// Reads a graph without settings, and lists of Left's, Right's and removed vertices.
+    pub(crate) fn read_with_pieces(text: &str, lists: [Option<&str>; 3]) -> Parsed<(Graph<C>, Position<C>)> {
+        let (graph, mut position) = if Graph::is_grid(text) {
+            let (grid, position) = Grid::read(text, Grid::empty)?;
+            (Graph::of_grid(grid), position)
+        } else {
+            let graph = Graph::read_other_than_grid(text)?.resized(text)?;
+            let position = Position::of_empty(graph.all());
+            (graph, position)
+        };
+        let mut sets = [C::NONE; 3];
+        for (set, list) in sets.iter_mut().zip(lists) {
+            *set = read_set(list, &mut position.empty, |name| graph.read_vertex(name))?;
+        }
+        Ok((graph, Position { left: position.left | sets[0], right: position.right | sets[1], ..position }))
+    }
 
     /// The reverse of [`Graph::name`].
-    pub(crate) fn read_vertex(&self, text: &str) -> Parsed<Cells> {
+    pub(crate) fn read_vertex(&self, text: &str) -> Parsed<C> {
         if let Some(grid) = self.as_rows() {
             return grid.read_cell(text);
         }
         let vertex = self.names.iter().position(|name| name == text.trim());
-        Ok(1 << vertex.ok_or_else(|| Fault::at(text, format!("{} is not a vertex of the graph", quote(text))))?)
+        Ok(C::FIRST
+            << vertex.ok_or_else(|| Fault::at(text, format!("{} is not a vertex of the graph", quote(text))))?)
     }
 
     /// The grid, if the graph is written as its rows.
-    fn as_rows(&self) -> Option<&Grid> {
+    fn as_rows(&self) -> Option<&Grid<C>> {
         self.grid().filter(|_| self.text.is_none())
     }
 
@@ -93,30 +96,30 @@ impl Graph {
     }
 
     /// The reverse of [`Graph::read`].
-    pub fn write(&self, position: &Position) -> String {
+    pub fn write(&self, position: &Position<C>) -> String {
         if let Some(grid) = self.as_rows() {
             return grid.write(position);
         }
         let lists = [('X', position.left), ('O', position.right), ('#', self.all() & !position.cells())];
-        let lists = lists.into_iter().filter(|&(_, set)| set != 0);
+        let lists = lists.into_iter().filter(|&(_, set)| !set.is_empty());
         lists.fold(self.identity(), |text, (symbol, set)| format!("{text};{symbol}={}", self.list(set, ",")))
     }
 
     /// A grid, or a line for each vertex with its piece and its neighbours.
-    pub fn diagram(&self, position: &Position) -> String {
+    pub fn diagram(&self, position: &Position<C>) -> String {
         if let Some(grid) = self.as_rows() {
             return grid.diagram(position);
         }
         let width = self.names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let lines = each(position.cells()).map(|vertex| {
-            let piece = [(position.left, 'X'), (position.right, 'O')].into_iter().find(|(set, _)| set & vertex != 0);
+            let piece = [(position.left, 'X'), (position.right, 'O')].into_iter().find(|(set, _)| set.meets(vertex));
             let (name, neighbours) = (self.name(vertex), self.list(self.around(vertex) & position.cells(), " "));
             format!("{name:>width$} {} ({neighbours})", piece.map_or('.', |(_, symbol)| symbol))
         });
         Vec::from_iter(lines).join("\n")
     }
 
-    fn list(&self, vertices: Cells, separator: &str) -> String {
+    fn list(&self, vertices: C, separator: &str) -> String {
         Vec::from_iter(each(vertices).map(|vertex| self.name(vertex))).join(separator)
     }
 }

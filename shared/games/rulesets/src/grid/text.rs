@@ -1,26 +1,26 @@
 //! Grids as text: `RxC`, or rows joined by `|`.
 
-use super::{Grid, MAX_CELLS};
-use crate::position::{Cells, index};
+use super::Grid;
+use crate::bits::{Bits, index};
 use crate::text::{number, quote};
 use crate::{Fault, Parsed, Position, fail_if};
 
-impl Grid {
+impl<C: Bits> Grid<C> {
     /// Reads `RxC`, if the text begins with a digit and holds an `x`.
-    pub(crate) fn read_size(text: &str) -> Parsed<Option<Grid>> {
+    pub(crate) fn read_size(text: &str) -> Parsed<Option<Grid<C>>> {
         let text = text.trim();
         let is_size = text.starts_with(|first: char| first.is_ascii_digit());
         let Some((rows, columns)) = text.split_once(['x', 'X', '×']).filter(|_| is_size) else { return Ok(None) };
-        let rows = number(rows, "the rows", 1..=MAX_CELLS)?;
-        let columns = number(columns, "the columns", 1..=MAX_CELLS)?;
+        let rows = number(rows, "the rows", 1..=C::WIDTH)?;
+        let columns = number(columns, "the columns", 1..=C::WIDTH)?;
         let cells = rows * columns;
-        fail_if!(cells > MAX_CELLS, text, "the board has {cells} cells; the limit is {MAX_CELLS}");
+        fail_if!(cells > C::WIDTH, text, "the board has {cells} cells; the limit is {}", C::WIDTH);
         Ok(Some(Grid::new(rows, columns)))
     }
 
     /// Reads rows of `symbols`, in either case, and gives the cells that hold each.
-    pub(crate) fn read_symbols<const N: usize>(text: &str, symbols: [char; N]) -> Parsed<(Grid, [Cells; N])> {
-        let (mut sets, mut cells, mut columns) = ([0; N], 0, None);
+    pub(crate) fn read_symbols<const N: usize>(text: &str, symbols: [char; N]) -> Parsed<(Grid<C>, [C; N])> {
+        let (mut sets, mut cells, mut columns) = ([C::NONE; N], 0, None);
         for row in text.split(['|', '\n']).map(str::trim).filter(|row| !row.is_empty()) {
             let first = cells;
             for (offset, symbol) in row.char_indices().filter(|(_, symbol)| !symbol.is_whitespace()) {
@@ -28,8 +28,8 @@ impl Grid {
                     let known = symbols.map(String::from).join(" ");
                     return Err(Fault::at(&row[offset..], format!("a cell is one of {known}, not {symbol:?}")));
                 };
-                fail_if!(cells == MAX_CELLS, &row[offset..], "the board has more than {MAX_CELLS} cells");
-                sets[set] |= 1 << cells;
+                fail_if!(cells == C::WIDTH, &row[offset..], "the board has more than {} cells", C::WIDTH);
+                sets[set] |= C::FIRST << cells;
                 cells += 1;
             }
             let (width, wanted) = (cells - first, *columns.get_or_insert(cells - first));
@@ -40,7 +40,7 @@ impl Grid {
     }
 
     /// Reads rows of `.XO#`, or `RxC` for the position that `start` gives.
-    pub fn read(text: &str, start: impl FnOnce(&Grid) -> Position) -> Parsed<(Grid, Position)> {
+    pub fn read(text: &str, start: impl FnOnce(&Grid<C>) -> Position<C>) -> Parsed<(Grid<C>, Position<C>)> {
         if let Some(grid) = Grid::read_size(text)? {
             let position = start(&grid);
             return Ok((grid, position));
@@ -50,12 +50,12 @@ impl Grid {
     }
 
     /// The start of most games.
-    pub fn empty(&self) -> Position {
+    pub fn empty(&self) -> Position<C> {
         Position::of_empty(self.all)
     }
 
     /// A full checkerboard, with Left in the top left corner.
-    pub fn checkered(&self) -> Position {
+    pub fn checkered(&self) -> Position<C> {
         Position { left: self.checkerboard(), right: self.all ^ self.checkerboard(), ..Position::default() }
     }
 
@@ -65,15 +65,15 @@ impl Grid {
     }
 
     /// Rows joined by `|`, with each cell as `symbol` has it.
-    pub(crate) fn write_symbols(&self, symbol: impl Fn(Cells) -> char) -> String {
+    pub(crate) fn write_symbols(&self, symbol: impl Fn(C) -> char) -> String {
         let row = |row| (0..self.columns).map(|column| symbol(self.cell(row, column))).collect::<String>();
         Vec::from_iter((0..self.rows).map(row)).join("|")
     }
 
     /// The reverse of [`Grid::read`].
-    pub fn write(&self, position: &Position) -> String {
+    pub fn write(&self, position: &Position<C>) -> String {
         let sets = [(position.left, 'X'), (position.right, 'O'), (position.empty, '.')];
-        self.write_symbols(|cell| sets.iter().find(|(set, _)| set & cell != 0).map_or('#', |&(_, symbol)| symbol))
+        self.write_symbols(|cell| sets.iter().find(|(set, _)| set.meets(cell)).map_or('#', |&(_, symbol)| symbol))
     }
 
     /// Rows joined by `|` as a picture with its coordinates, each row `slant` spaces further right than the last.
@@ -88,19 +88,19 @@ impl Grid {
     }
 
     /// The position as a picture.
-    pub fn diagram(&self, position: &Position) -> String {
+    pub fn diagram(&self, position: &Position<C>) -> String {
         self.draw(&self.write(position), 0)
     }
 
     /// The name of a set's lowest cell.
-    pub fn name(&self, cell: Cells) -> String {
+    pub fn name(&self, cell: C) -> String {
         let (row, column) = self.place(index(cell));
         format!("{}{}", column_name(column), row + 1)
     }
 
     /// The reverse of [`Grid::name`].
-    pub(crate) fn read_cell(&self, text: &str) -> Parsed<Cells> {
-        let named = crate::position::each(self.all).find(|&cell| self.name(cell).eq_ignore_ascii_case(text.trim()));
+    pub(crate) fn read_cell(&self, text: &str) -> Parsed<C> {
+        let named = crate::bits::each(self.all).find(|&cell| self.name(cell).eq_ignore_ascii_case(text.trim()));
         named.ok_or_else(|| Fault::at(text, format!("{} is not a cell of the board", quote(text))))
     }
 }

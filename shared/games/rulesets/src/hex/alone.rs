@@ -8,8 +8,8 @@ use plygrid_game::Side;
 use super::connections::{HSearch, Threats};
 use super::inferior::{fill, vulnerable};
 use super::network::{MOST_SPOTS, Network, cells_of};
+use crate::bits::{Cells, each};
 use crate::hexagons::Hexagons;
-use crate::position::{Cells, each};
 use crate::{Appraisal, Candidate, Position};
 
 /// A node's threats are wanted when its parent is opened, when it is played, and when it is opened itself.

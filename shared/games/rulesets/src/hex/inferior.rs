@@ -6,8 +6,8 @@ use bit_iter::BitIter;
 use plygrid_game::Side;
 
 use super::network::{Network, Spots, cells_of};
+use crate::bits::Cells;
 use crate::hexagons::Hexagons;
-use crate::position::Cells;
 use crate::{LEFT, Position, RIGHT};
 
 /// A position with stones on its dead and captured cells, which has the same winner.

@@ -4,8 +4,8 @@ use bit_iter::BitIter;
 use plygrid_game::Side;
 
 use crate::Position;
+use crate::bits::{Cells, each, index, regions};
 use crate::hexagons::Hexagons;
-use crate::position::{Cells, each, index, regions};
 
 /// A set of empty cells, each by its place among them.
 pub(super) type Spots = u64;

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use plygrid_game::score::INFINITY;
 use plygrid_game::{Bounds, MoveIndex};
-use plygrid_search::{Entry, Frame, SearchError};
+use plygrid_search::{Entry, Frame, Kept, SearchError};
 
-use super::{Attempt, DEPTH, Open, Search, shift};
+use super::{Attempt, DEPTH, Open, Search, Solver, shift};
 use crate::arena::Arena;
 
 /// A node here costs several of a draughts search, so the host is asked that much sooner.
@@ -15,6 +15,10 @@ const POLL_DIVISOR: u64 = 4;
 /// search if it is deeper or wider than this.
 const MOST_SHARED_PLIES: usize = 256;
 const MOST_SHARED_MOVES: usize = 2048;
+/// After so many of a node's moves have failed, the rest must probably be refuted too, which is the work to hand out.
+const FAILURES_TO_GIVE: u32 = 2;
+/// If none of so many nodes has shown that, they are handed out on a guess.
+const MOST_GUESSES: usize = 4;
 
 impl<A: Arena> Search<'_, A> {
     /// Whether the children of the open node at `height` wait for a blocking store. Its choices stand in for a depth.
@@ -29,7 +33,10 @@ impl<A: Arena> Search<'_, A> {
     #[inline(always)]
     pub(super) fn record(&mut self, open: &Open, bounds: Bounds) -> Result<(), SearchError> {
         let Some(step) = &open.step else { return Ok(()) };
-        let bounds = shift(bounds, -step.banked);
+        // The ends of the range say nothing, and so must not be shifted.
+        let lower = if bounds.lower > A::RANGE.lower { bounds.lower } else { -INFINITY };
+        let upper = if bounds.upper < A::RANGE.upper { bounds.upper } else { INFINITY };
+        let bounds = shift(Bounds { lower, upper }, -step.banked);
         let entry = Entry { key: step.key, depth: DEPTH, bounds, best: None, work: 0, is_selective: false };
         let is_blocking = self.is_fetched(self.solver.stack.len().wrapping_sub(1));
         Ok(self.link.record(&self.solver.table, entry, (open.nodes_at_entry, open.covered_at_entry), is_blocking)?)
@@ -44,13 +51,23 @@ impl<A: Arena> Search<'_, A> {
             return Err(SearchError::Stopped);
         }
         self.solver.make_room()?;
+        if self.link.company.has_team {
+            self.count_in();
+        }
+        if self.link.company.has_team || self.link.orders.heeds_marks {
+            let Solver { arena, table, .. } = &mut *self.solver;
+            arena.share_through(table).try_for_each(|(entry, nodes)| self.link.record_aside(table, entry, nodes))?;
+        }
+        self.link.host.merge_weights(&mut self.solver.order.weights);
         let stack = &self.solver.stack;
         let describe = |open: &Open| (open.nodes_at_entry, open.step.map(|step| (step.key, DEPTH)));
         self.link.mark_busy(&self.solver.table, stack, describe);
         if self.may_split
             && stack.get(self.link.given_away).is_some_and(|open| self.link.is_due_to_split(open.nodes_at_entry))
         {
-            self.link.split(self.frames_to_give(), None);
+            let frames = self.frames_to_give();
+            let kept = Kept { depth: DEPTH, beta: stack[self.link.given_away + frames.len()].threshold };
+            self.link.split(frames, Some(kept));
         }
         Ok(())
     }
@@ -70,11 +87,11 @@ impl<A: Arena> Search<'_, A> {
                 && self.plies + height < MOST_SHARED_PLIES
                 && stack[height].end - stack[height].first <= MOST_SHARED_MOVES
         };
-        // Of two nodes in a row, one must have all its moves refuted.
-        let mut passed = 0;
+        let mut guesses = 0;
         let last = (self.link.given_away..stack.len() - 1).take_while(can_be_framed).find(|&height| {
-            passed += usize::from(has_work_to_give(&stack[height]));
-            passed == 2
+            let open = &stack[height];
+            guesses += usize::from(has_work_to_give(open));
+            has_work_to_give(open) && (open.failures >= FAILURES_TO_GIVE || guesses == MOST_GUESSES)
         });
         last.map_or(&[][..], |last| &stack[self.link.given_away..=last]).iter().map(|open| self.frame(open)).collect()
     }

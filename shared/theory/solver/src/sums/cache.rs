@@ -4,8 +4,11 @@ use foldhash::HashMap;
 use plygrid_cgt::{Value, Values};
 use plygrid_memory::{Claim, DOUBLING};
 
+use plygrid_rulesets::Bits;
+
 use super::{Choice, Sum};
 use crate::evaluator::Evaluator;
+use crate::exchange::Exchange;
 
 /// For one thread, however much memory there is.
 const MOST_BYTES: usize = 256 << 20;
@@ -37,9 +40,14 @@ impl Allowance {
 
 /// An evaluator that has only the values of these sums and choices, which are renumbered. Keys and the order of moves
 /// follow from fingerprints, so they stay as they were.
-pub(super) fn successor(mut old: Evaluator, sums: &mut [Sum], choices: &mut [(Choice, i32)]) -> Evaluator {
+pub(super) fn successor<C: Bits>(
+    mut old: Evaluator,
+    sums: &mut [Sum<C>],
+    choices: &mut [(Choice<C>, i32)],
+) -> Evaluator {
     let (mut new, mut copies) = (Evaluator::default(), HashMap::default());
     new.work = old.work;
+    new.exchange = old.exchange.take().map(Exchange::emptied);
     let chosen = choices.iter_mut().filter_map(|(choice, _)| match choice {
         Choice::Value(_, option) => Some(option),
         _ => None,

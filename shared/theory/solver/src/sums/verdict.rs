@@ -1,14 +1,14 @@
 //! What can be told of a sum without searching it.
 
 use plygrid_cgt::{Dyadic, Simple};
-use plygrid_rulesets::{Floor, LEFT, RIGHT, Sign, Switch};
+use plygrid_rulesets::{Bits, Floor, LEFT, RIGHT, Sign, Switch};
 
 use super::{Sum, Sums};
 
-impl Sums {
+impl<C: Bits> Sums<C> {
     /// Whether the mover wins, if that is plain.
     #[inline]
-    pub(super) fn verdict(&mut self, sum: &Sum) -> Option<bool> {
+    pub(super) fn verdict(&mut self, sum: &Sum<C>) -> Option<bool> {
         if self.contest.is_misere() {
             return self.by_boutons_rule(sum).or_else(|| self.by_misere_quotient(sum));
         }
@@ -37,7 +37,7 @@ impl Sums {
     }
 
     /// Misère Nim is won like normal Nim, unless no heap has more than one counter.
-    fn by_boutons_rule(&self, sum: &Sum) -> Option<bool> {
+    fn by_boutons_rule(&self, sum: &Sum<C>) -> Option<bool> {
         let (total, largest) = sum.parts.iter().try_fold((0, 0), |(total, largest), part| {
             let ruleset = &self.rules[part.rules].ruleset;
             let size = ruleset.is_nim().then(|| ruleset.nim_value(&part.position))??;
@@ -46,7 +46,7 @@ impl Sums {
         Some((total != 0) == (largest > 1))
     }
 
-    fn by_misere_quotient(&self, sum: &Sum) -> Option<bool> {
+    fn by_misere_quotient(&self, sum: &Sum<C>) -> Option<bool> {
         let rules = sum.parts.first()?.rules;
         let is_one_game = sum.parts.iter().all(|part| part.rules == rules);
         is_one_game.then(|| self.rules[rules].ruleset.wins_misere(&mut sum.parts.iter().map(|part| &part.position)))?
@@ -54,7 +54,7 @@ impl Sums {
 
     /// A lower bound for the mover, or for the other player.
     #[inline]
-    pub(super) fn floor(&mut self, sum: &Sum, is_for_mover: bool) -> Option<Floor> {
+    pub(super) fn floor(&mut self, sum: &Sum<C>, is_for_mover: bool) -> Option<Floor> {
         let mut floor = Floor::default();
         for part in &sum.parts {
             let side = if (part.sign == Sign::Minus) == is_for_mover { RIGHT } else { LEFT };
@@ -74,7 +74,7 @@ impl Sums {
     }
 
     /// The first player gets at least the mean of a sum of values, and at most its highest temperature more.
-    fn by_means(&mut self, sum: &Sum) -> Option<bool> {
+    fn by_means(&mut self, sum: &Sum<C>) -> Option<bool> {
         let values = &mut self.evaluator.values;
         let (mean, heat) = sum.values.iter().fold((sum.simple.number, Dyadic::ZERO), |(mean, heat), &value| {
             (mean + values.mean(value), heat.max(values.temperature(value)))
@@ -83,7 +83,7 @@ impl Sums {
     }
 
     /// Among all-small games, the mover wins with an atomic weight of 1 or more, and loses with -2 or less.
-    fn by_atomic_weight(&mut self, sum: &Sum) -> Option<bool> {
+    fn by_atomic_weight(&mut self, sum: &Sum<C>) -> Option<bool> {
         if !sum.parts.is_empty() || sum.simple.number != Dyadic::ZERO {
             return None;
         }
