@@ -296,10 +296,9 @@ impl Job {
         }
     }
 
-    /// Whether several hosts search it by alpha-beta, and gain from ordering their moves alike.
+    /// Whether several hosts search it exactly, and gain from ordering their moves alike.
     fn pools_weights(&self) -> bool {
-        let is_exact_search = self.schedule.plan() == Plan::Split && self.problem.has_depths();
-        is_exact_search && self.members.len() > 1 && self.spec.store() == StoreMode::Replicated
+        self.schedule.plan() == Plan::Split && self.members.len() > 1 && self.spec.store() == StoreMode::Replicated
     }
 
     fn elapsed(&self, now: Duration) -> Duration {

@@ -166,11 +166,11 @@ impl Schedule {
         self.plan
     }
 
-    /// Whether its tasks can be searched by teams, which only alpha-beta knows how to do.
+    /// Whether its tasks can be searched by teams.
     pub(crate) fn uses_teams(&self) -> bool {
         match self.plan {
             Plan::Single => false,
-            Plan::Split => self.problem.has_depths() && self.policy.uses_teams() && !self.auditor.is_on(),
+            Plan::Split => self.policy.uses_teams() && !self.auditor.is_on(),
             Plan::Panel => true,
         }
     }

@@ -8,7 +8,7 @@ use plygrid_proto::{JobSpec, Latency, Solution, StoreMode};
 use plygrid_run::{Interrupt, solve_sequentially};
 use plygrid_search::Table;
 
-const GAMES: [(&str, bool); 14] = [
+const GAMES: [(&str, bool); 15] = [
     ("domineering:6x6", false),
     ("domineering:2x13", false),
     ("clobber:4x4", false),
@@ -19,6 +19,7 @@ const GAMES: [(&str, bool); 14] = [
     ("cram:3x5 + clobber:2x5", false),
     ("cram:4x4", true),
     ("nogo:3x4", false),
+    ("col:3x7", false),
     ("hex:3x4", false),
     ("snort:cycle(11) + toads:XXX...OOO", false),
     ("flume:3x3", false),
@@ -48,7 +49,12 @@ fn any_split_gives_the_sequential_result_and_a_move_that_attains_it() {
                 ..spec.clone().with_scheduler(scheduler)
             };
             let profile = Profile { node_ns: 2000.0, ..Profile::default() };
-            let machines = Machines { profile, seed, ..Machines::new(2 + seed as usize, 1 << 20) };
+            let machines = Machines {
+                profile,
+                seed,
+                threads: vec![1 + seed as usize % 4],
+                ..Machines::new(2 + seed as usize, 1 << 20)
+            };
             let job = simulate(&spec, &machines, &Interrupt::default()).unwrap().job;
             assert_eq!(job.error, "", "{spec:?}");
             let found = job.evaluation.unwrap().solution.unwrap();
