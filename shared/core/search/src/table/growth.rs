@@ -31,7 +31,7 @@ pub(super) struct Growth {
 
 /// The sizes before the full one. A size is worth having only if it is far below that.
 fn sizes(capacity: usize) -> impl Iterator<Item = usize> {
-    [FIRST_BUCKETS].into_iter().chain(LATER_BUCKETS).filter(move |buckets| 4 * buckets <= capacity)
+    [FIRST_BUCKETS].into_iter().chain(LATER_BUCKETS).filter(move |buckets| 3 * buckets <= capacity)
 }
 
 impl Growth {
