@@ -228,3 +228,17 @@ fn verifying_a_folder_leaves_its_jobs_as_they_were() {
     assert_eq!(json(&format!("store verify --data {}", cluster.path("coordinator").display()))["jobs"], 1);
     assert!(read() == before);
 }
+
+#[test]
+fn a_command_with_an_embedded_cluster_outlasts_a_long_pause() {
+    let mut command = plygrid("solve draughts:start --exact --time 9s --workers 2 --json");
+    let child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let pid = rustix::process::Pid::from_child(&child);
+    for (seconds, signal) in [(1, Signal::STOP), (7, Signal::CONT)] {
+        std::thread::sleep(std::time::Duration::from_secs(seconds));
+        rustix::process::kill_process(pid, signal).unwrap();
+    }
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["state"], "done");
+}

@@ -77,6 +77,8 @@ pub struct ServerOptions {
     pub retention: Option<Duration>,
     /// Whether a job that was left unfinished waits until it is submitted again, since its client has gone too.
     pub suspends_unfinished: bool,
+    /// Whether its gRPC clients and its workers are all in this process.
+    pub is_in_process: bool,
     /// What clients must show.
     pub client_token: Option<Token>,
     /// What workers must show.
@@ -158,7 +160,8 @@ impl Server {
         let service = |protocol, router| Service { protocol, router, identity: self.options.identity.clone() };
         let connections = most_connections();
         let http_connections = connections.div_ceil(HTTP_PART);
-        let grpc = service(Protocol::Grpc, self.grpc.add_service(health).into_axum_router());
+        let protocol = if self.options.is_in_process { Protocol::InProcess } else { Protocol::Grpc };
+        let grpc = service(protocol, self.grpc.add_service(health).into_axum_router());
         let http = async {
             let Some(Pages { listener, router }) = http else { return std::future::pending().await };
             let http = service(Protocol::Http, router.merge(metrics::router(self.console.clone())));

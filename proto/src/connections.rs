@@ -28,6 +28,8 @@ const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 #[allow(missing_docs)]
 pub enum Protocol {
     Grpc,
+    /// gRPC within one process. Silence there means only that the process was paused, so it closes nothing.
+    InProcess,
     Http,
 }
 
@@ -73,6 +75,9 @@ impl Service {
     }
 
     async fn greet(self, connection: impl AsyncRead + AsyncWrite + Send + 'static) -> Ended {
+        if self.protocol == Protocol::InProcess {
+            return self.answer(Box::pin(connection)).await;
+        }
         let mut watched = TimeoutReader::new(connection);
         watched.set_timeout(Some(if self.protocol == Protocol::Grpc { PATIENCE } else { HTTP_PATIENCE }));
         let mut connection = BufReader::new(Box::pin(watched));
@@ -84,10 +89,11 @@ impl Service {
 
     async fn answer(self, connection: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Ended {
         let builder = Builder::new(TokioExecutor::new());
-        let mut builder = if self.protocol == Protocol::Grpc { builder.http2_only() } else { builder.http1_only() };
+        let mut builder = if self.protocol == Protocol::Http { builder.http1_only() } else { builder.http2_only() };
         // A batch watches each of its jobs on a stream of its own.
         builder.http2().max_concurrent_streams(None);
-        builder.http2().timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL).keep_alive_timeout(PING_TIMEOUT);
+        let interval = (self.protocol == Protocol::Grpc).then_some(PING_INTERVAL);
+        builder.http2().timer(TokioTimer::new()).keep_alive_interval(interval).keep_alive_timeout(PING_TIMEOUT);
         builder.serve_connection(TokioIo::new(connection), TowerToHyperService::new(self.router)).await
     }
 }

@@ -98,6 +98,7 @@ impl Embedded {
             latency: plan.service.as_ref().and_then(|service| service.latency).unwrap_or_default(),
             recalls_latency: plan.service.as_ref().is_some_and(|service| service.latency.is_none()),
             suspends_unfinished: plan.service.is_none(),
+            is_in_process: true,
             table_bytes: coordinator_bytes,
             ..ServerOptions::default()
         };
