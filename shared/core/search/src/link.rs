@@ -65,9 +65,7 @@ impl<'a> HostLink<'a> {
     ) -> Result<(), Contradiction> {
         let nodes = self.work.nodes - nodes_at_entry;
         let uncovered = nodes - (self.covered - covered_at_entry);
-        let entry = Entry { work: log_work(nodes), ..entry };
-        self.work.writes += 1;
-        table.merge(&entry, Origin::Local)?;
+        let entry = self.store(table, entry, nodes)?;
         if uncovered >= self.orders.publish_from || nodes >= self.orders.announce_from || is_blocking {
             self.covered += uncovered;
             self.host.publish(entry);
@@ -77,13 +75,23 @@ impl<'a> HostLink<'a> {
 
     /// The same for a result that cost so many nodes outside the search's stack.
     pub fn record_aside(&mut self, table: &Table, entry: Entry, nodes: u64) -> Result<(), Contradiction> {
-        let entry = Entry { work: log_work(nodes), ..entry };
-        self.work.writes += 1;
-        table.merge(&entry, Origin::Local)?;
+        let entry = self.store(table, entry, nodes)?;
         if nodes >= self.orders.publish_from {
             self.host.publish(entry);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn store(&mut self, table: &Table, entry: Entry, nodes: u64) -> Result<Entry, Contradiction> {
+        let entry = Entry { work: log_work(nodes), ..entry };
+        self.work.writes += 1;
+        table.merge(&entry, Origin::Local).map(|()| entry)
+    }
+
+    /// Whether other searchers' results can reach its table.
+    pub fn hears_others(&self) -> bool {
+        self.company.has_team || self.orders.heeds_marks
     }
 
     /// Marks costly open nodes as busy, so that other searchers defer them. `describe` gives each one's count of nodes

@@ -144,7 +144,7 @@ impl<A: Arena> Search<'_, A> {
         loop {
             if self.link.work.nodes >= self.link.next_poll && finished.is_none() {
                 self.poll()?;
-                if self.link.company.has_team || self.link.orders.heeds_marks {
+                if self.link.hears_others() {
                     finished = self.yield_to_finished(base);
                 }
             }

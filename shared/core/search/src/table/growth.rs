@@ -130,6 +130,9 @@ mod tests {
         assert_eq!(sizes, [2 << 20, 16 << 20, 70_000_000]);
         let kept =
             Vec::from_iter((0..1_100_000).filter(|&number| table.get(entry(number).key, 3) == Some(entry(number))));
+        let filled = table.used_buckets().iter().flatten().filter(|slot| slot.data.load(Relaxed) != 0).count();
+        // An entry whose bucket is told by bits beyond those that were kept may go astray.
+        assert!(filled - kept.len() < kept.len() / 1000, "{filled} slots hold {} entries", kept.len());
         // A fifth of the cheap entries give way before a move.
         assert!(kept.len() > 850_000, "{}", kept.len());
         assert!(kept.iter().filter(|&&number| is_costly(number)).count() > 109_800);

@@ -6,7 +6,7 @@
 
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use plygrid_cgt::{Value, Values};
@@ -20,15 +20,15 @@ use crate::{Floor, LEFT, Position, Switch};
 /// Longer strips have too many shapes, and values that are too complicated. Their lines are counted singly.
 const LONGEST: usize = 11;
 /// By its length, the most lines in a strip.
-const WIDEST: [usize; LONGEST + 1] = [2, 2, 11, 5, 4, 3, 2, 2, 2, 2, 2, 2];
+const WIDEST: [usize; LONGEST + 1] = [2, 2, LONGEST, 5, 4, 3, 2, 2, 2, 2, 2, 2];
 
 /// The board as one player sees it: that player's dominoes cross the lines, and the other's lie along them.
 struct View<C> {
     lines: Grid<C>,
     /// The most lines in a strip, or 0 if they are too long.
     widest: usize,
-    /// By the cells of a strip: their [`pack`]ed switch, or 0 if not yet known.
-    strips: Vec<AtomicU32>,
+    /// By the cells of a strip: their [`pack`]ed switch, or 0 if not yet known. Only a search needs it.
+    strips: OnceLock<Vec<AtomicU32>>,
 }
 
 /// The sum of some strips: its mean, and a list of their packed heats.
@@ -45,8 +45,7 @@ impl<C: Bits> Strips<C> {
     pub(super) fn new(grid: &Grid<C>) -> Strips<C> {
         let view = |rows, columns: usize| {
             let widest = WIDEST.get(columns).copied().unwrap_or(0);
-            let strips = (0..1 << (widest * columns)).map(|_| AtomicU32::new(0)).collect();
-            View { lines: Grid::new(rows, columns), widest, strips }
+            View { lines: Grid::new(rows, columns), widest, strips: OnceLock::new() }
         };
         let views = [view(grid.rows, grid.columns), view(grid.columns, grid.rows)];
         Strips { transposed: Remap::new(grid, |row, column| views[1].lines.cell(column, row)), views }
@@ -64,33 +63,38 @@ impl<C: Bits> Strips<C> {
 impl<C: Bits> View<C> {
     #[inline]
     fn floor(&self, empty: C, floor: &mut Floor) {
-        match self.widest {
-            0 => floor.add(Switch::moves(-self.moves_along(empty))),
-            2 => self.cut::<2>(empty, floor),
-            3 => self.cut::<3>(empty, floor),
-            4 => self.cut::<4>(empty, floor),
-            5 => self.cut::<5>(empty, floor),
-            _ => self.cut::<11>(empty, floor),
+        match self.lines.columns {
+            2 => self.cut::<{ WIDEST[2] }>(empty, floor),
+            3 => self.cut::<{ WIDEST[3] }>(empty, floor),
+            4 => self.cut::<{ WIDEST[4] }>(empty, floor),
+            5 => self.cut::<{ WIDEST[5] }>(empty, floor),
+            ..=LONGEST => self.cut::<{ WIDEST[LONGEST] }>(empty, floor),
+            _ => floor.add(Switch::moves(-self.moves_along(empty))),
         }
     }
 
-    /// Finds the cuts into strips of at most `WIDEST` lines that have the highest mean.
+    /// Finds the cuts into strips of at most `LINES` lines that have the highest mean.
     #[inline]
-    fn cut<const WIDEST: usize>(&self, mut empty: C, floor: &mut Floor) {
+    fn cut<const LINES: usize>(&self, mut empty: C, floor: &mut Floor) {
         let length = self.lines.columns & 15;
+        let strips = self.strips.get_or_init(|| (0..1 << (LINES * length)).map(|_| AtomicU32::new(0)).collect());
+        let strip = |cells: usize| match strips[cells].load(Relaxed) {
+            0 => self.evaluate(cells, &strips[cells]),
+            known => known,
+        };
         let extend = |(mean, heats): Cuts, strip: u32| match strip as u16 {
             NUMBER => (mean + (strip as i32 >> 16), heats),
             heat => (mean + (strip as i32 >> 16), heats << 16 | u128::from(heat)),
         };
         // The best cuts of all the lines so far, of all but the last, and so on.
-        let mut best = [Cuts::default(); WIDEST];
+        let mut best = [Cuts::default(); LINES];
         let mut lines = 0;
         while !empty.is_empty() {
             lines = lines << length | empty.low_word() as usize & ((1 << length) - 1);
             empty = empty >> length;
-            let ending_in = |width: usize| extend(best[width - 1], self.strip(lines & ((1 << (width * length)) - 1)));
+            let ending_in = |width: usize| extend(best[width - 1], strip(lines & ((1 << (width * length)) - 1)));
             let mut chosen = ending_in(1);
-            for width in 2..=WIDEST {
+            for width in 2..=LINES {
                 let wider = ending_in(width);
                 chosen = select_unpredictable(wider.0 + i32::from(width > 2) > chosen.0, wider, chosen);
             }
@@ -98,7 +102,7 @@ impl<C: Bits> View<C> {
             if chosen.1 >> 96 != 0 {
                 // A very long board fills the list, so cut it here.
                 add_cuts(chosen, floor);
-                (best, lines) = ([Cuts::default(); WIDEST], 0);
+                (best, lines) = ([Cuts::default(); LINES], 0);
             }
         }
         add_cuts(best[0], floor);
@@ -110,16 +114,8 @@ impl<C: Bits> View<C> {
         runs.map(|run| i64::from(run.count_ones() / 2)).sum()
     }
 
-    #[inline]
-    fn strip(&self, cells: usize) -> u32 {
-        match self.strips[cells].load(Relaxed) {
-            0 => self.evaluate(cells),
-            known => known,
-        }
-    }
-
     #[cold]
-    fn evaluate(&self, cells: usize) -> u32 {
+    fn evaluate(&self, cells: usize, slot: &AtomicU32) -> u32 {
         static EVALUATED: LazyLock<Mutex<Shapes>> = LazyLock::new(Mutex::default);
         let shapes = &mut *EVALUATED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let length = self.lines.columns;
@@ -127,7 +123,7 @@ impl<C: Bits> View<C> {
             ((cells >> (number * length)) as Cells & first_cells::<Cells>(length)) << (number * LONGEST)
         };
         let packed = pack(shapes.switch(union((0..self.widest).map(line))));
-        self.strips[cells].store(packed, Relaxed);
+        slot.store(packed, Relaxed);
         packed
     }
 }

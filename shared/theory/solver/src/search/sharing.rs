@@ -54,7 +54,7 @@ impl<A: Arena> Search<'_, A> {
         if self.link.company.has_team {
             self.count_in();
         }
-        if self.link.company.has_team || self.link.orders.heeds_marks {
+        if self.link.hears_others() {
             let Solver { arena, table, .. } = &mut *self.solver;
             arena.share_through(table).try_for_each(|(entry, nodes)| self.link.record_aside(table, entry, nodes))?;
         }
