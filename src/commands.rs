@@ -126,7 +126,7 @@ impl Command {
             Command::Check(options) => check::run(*options, files, output),
             Command::Table(options) => table::run(*options, files, output),
             Command::Tables(action) => tables::run(action, files, output),
-            Command::Verify(options) => verify::run(&options, output),
+            Command::Verify(options) => verify::run(options, files, output),
             Command::Play(options) => play::run(options, files, output),
             Command::Hub(options) => hub::run(&options, files),
             Command::Dxp(options) => dxp::run(options, files, output),

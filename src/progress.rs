@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use plygrid_proto::Job;
 use plygrid_run::Observer;
+use plygrid_run::describe::progress_line;
 
 use crate::output::{note, printable};
 use crate::report::{effort, state_name, verdict};
@@ -74,6 +75,12 @@ impl Observer for Progress {
         self.say(|| match (&job.evaluation, &job.statistics) {
             _ if !job.activity.is_empty() => job.activity.clone(),
             (_, Some(statistics)) if statistics.workers.is_empty() => format!("job {} is waiting for a worker", job.id),
+            (_, Some(statistics))
+                if let Some(line) =
+                    job.progress.as_ref().and_then(|so_far| progress_line(so_far, &effort(statistics))) =>
+            {
+                line
+            }
             (Some(found), Some(statistics)) => {
                 format!("{} | {} | {}", verdict(found), effort(statistics), found.pv.join(" "))
             }

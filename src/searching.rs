@@ -1,11 +1,13 @@
 //! The options of every command that submits searches.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 use plygrid_proto::{Job, JobSpec, JobState, StoreMode};
-use plygrid_run::{Files, Interrupt, Session};
+use plygrid_run::{EmbeddedPlan, Files, Interrupt, Session};
+use plygrid_search::Problem;
 use plygrid_tables::MAX_PIECES_IN_PARTS;
 
 use crate::failure::Failure;
@@ -55,6 +57,8 @@ pub(crate) struct SearchOptions {
     latency: LatencyOptions,
     #[command(flatten)]
     store: StoreOptions,
+    #[arg(skip)]
+    rescue: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -112,10 +116,15 @@ impl SearchOptions {
         if job.state() != JobState::Cancelled || job.is_proved() || !interrupt.is_raised() {
             return Ok(());
         }
+        let kept = self.rescue.as_ref().filter(|folder| folder.exists());
         let advice = match self.sharing.data {
+            _ if let Some(folder) = kept => &format!("the same command goes on from {}", folder.display()),
             Some(_) => "the same command goes on from the store in --data",
             None if self.target.url().is_some() => "the same command goes on from the cluster's store",
             None if self.target.sequential => "--data DIR, in place of --sequential, would have kept its work",
+            None if self.rescue.is_some() => {
+                "it had not run long enough to be kept, or the cache folder cannot be written"
+            }
             None => "--data DIR would have kept its work",
         };
         Err(Failure::Failed(format!("the search was interrupted with nothing proved; {advice}")))
@@ -130,13 +139,22 @@ impl SearchOptions {
         self.store.table
     }
 
+    /// Has an embedded cluster keep the work of its first job, if that is a long solve and no --data is given.
+    pub(crate) fn keep_work_of(&mut self, spec: &JobSpec, problem: &Arc<dyn Problem>) {
+        if self.sharing.data.is_none() && self.target.url().is_none() && !self.target.sequential {
+            self.rescue = plygrid_run::rescue::folder_for(spec, problem);
+        }
+    }
+
+    /// Deletes that work, once its session has been closed.
+    pub(crate) fn discard_work(&self) {
+        self.rescue.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
+    }
+
     pub(crate) fn open(&self, files: &Files, interrupt: &Interrupt) -> Result<Session, Failure> {
-        self.target.open(
-            self.store.table,
-            self.sharing.data.clone().map(|folder| self.store.disk(folder)),
-            files,
-            interrupt,
-        )
+        let [disk, rescue] = [&self.sharing.data, &self.rescue].map(|folder| Some(self.store.disk(folder.clone()?)));
+        let plan = EmbeddedPlan { table_bytes: self.store.table, disk, rescue, ..EmbeddedPlan::default() };
+        self.target.open(plan, files, interrupt)
     }
 
     /// Gives `work` a session, which a signal interrupts.

@@ -3,7 +3,6 @@
 use clap::Args;
 use plygrid_proto::JobSpec;
 use plygrid_run::{EmbeddedPlan, Files, Interrupt, Session, usual_threads};
-use plygrid_store::Disk;
 use serde_json::Value;
 use tracing::level_filters::LevelFilter;
 
@@ -32,12 +31,15 @@ pub(crate) struct TargetOptions {
     engines: EngineOptions,
     #[command(flatten)]
     pub(crate) access: AccessOptions,
+    /// Whether only a flag can name a cluster.
+    #[arg(skip)]
+    pub(crate) ignores_environment: bool,
 }
 
 impl TargetOptions {
     /// The coordinator's address, if one is named. A flag that asks for a local run wins over the environment.
     pub(crate) fn url(&self) -> Option<String> {
-        let is_local = self.sequential || self.workers.is_some();
+        let is_local = self.sequential || self.workers.is_some() || self.ignores_environment;
         let from_environment = || std::env::var("PLYGRID_CLUSTER").ok().filter(|url| !url.is_empty() && !is_local);
         self.cluster.clone().or_else(from_environment)
     }
@@ -46,32 +48,24 @@ impl TargetOptions {
         self.cluster.is_some() || self.workers.is_some()
     }
 
-    /// The table and the disk are for a run in this process.
-    pub(crate) fn open(
-        &self,
-        table_bytes: u64,
-        disk: Option<Disk>,
-        files: &Files,
-        interrupt: &Interrupt,
-    ) -> Result<Session, Failure> {
+    /// The plan has the table and the disks of a run in this process.
+    pub(crate) fn open(&self, plan: EmbeddedPlan, files: &Files, interrupt: &Interrupt) -> Result<Session, Failure> {
         LogOptions::default().start(LevelFilter::WARN);
         match self.url() {
-            Some(url) if disk.is_none() => Session::remote(&url, &self.access.credentials()?, files, interrupt),
-            _ if self.sequential => Session::sequential(table_bytes, files, interrupt),
+            Some(url) if plan.disk.is_none() => Session::remote(&url, &self.access.credentials()?, files, interrupt),
+            _ if self.sequential => Session::sequential(plan.table_bytes, files, interrupt),
             _ => {
                 let (workers, threads) = self.workers.map_or((1, usual_threads()), |workers| (workers.into(), 1));
                 let engines = self.engines.offered();
                 let open =
-                    if self.workers.is_some() || disk.is_some() { Session::embedded } else { Session::on_demand };
-                let plan =
-                    EmbeddedPlan { workers, threads, table_bytes, tables_grow: true, disk, engines, service: None };
-                open(plan, files, interrupt)
+                    if self.workers.is_some() || plan.disk.is_some() { Session::embedded } else { Session::on_demand };
+                open(EmbeddedPlan { workers, threads, tables_grow: true, engines, ..plan }, files, interrupt)
             }
         }
     }
 
     pub(crate) fn open_for_calculations(&self, files: &Files, interrupt: &Interrupt) -> Result<Session, Failure> {
-        self.open(CALCULATION_TABLE_BYTES, None, files, interrupt)
+        self.open(EmbeddedPlan { table_bytes: CALCULATION_TABLE_BYTES, ..EmbeddedPlan::default() }, files, interrupt)
     }
 
     /// Gives `work` a session for calculations, which a signal interrupts.

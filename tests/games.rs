@@ -153,8 +153,8 @@ fn proofs_verify_and_altered_ones_do_not() {
         std::fs::write(&path, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
         assert_eq!(verify(&path).0, Some(0));
     }
-    std::fs::write(&path, "plygrid-proof 3\n").unwrap();
-    refused(with("verify", path.to_str().unwrap()), 2, "version \"3\"");
+    std::fs::write(&path, "plygrid-proof 4\n").unwrap();
+    refused(with("verify", path.to_str().unwrap()), 2, "version \"4\"");
     std::fs::remove_file(&path).unwrap();
     refused(
         with(&format!("solve --plain-proof --proof {} --proof-limit 100", path.display()), "domineering:5x5"),
@@ -168,9 +168,13 @@ fn proofs_verify_and_altered_ones_do_not() {
 fn proofs_argue_from_game_theory_where_they_can() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("proof");
-    for (position, version, claim) in
-        [("domineering:7x7", 2, "N"), ("hex:5x5", 2, "N"), ("snort:6x6", 2, "P"), ("nogo:2x3", 1, "P")]
-    {
+    for (position, version, claim) in [
+        ("domineering:7x7", 3, "N"),
+        ("hex:5x5", 2, "N"),
+        ("snort:6x6", 3, "P"),
+        ("nogo:2x3", 3, "P"),
+        ("kayles:30", 3, "N"),
+    ] {
         solve(&format!("--proof {}", path.display()), position);
         assert!(std::fs::read_to_string(&path).unwrap().starts_with(&format!("plygrid-proof {version}\n")));
         let (status, verdict) = verify(&path);
@@ -241,6 +245,34 @@ fn a_person_can_play_any_game() {
     assert_eq!(play("domineering:2x3 --second", "").0, json!({ "moves": ["b1-b2"], "result": "loss" }));
     let (game, said) = play("draughts:start --time 20ms", "32-28\nundo\n33-29\nquit\n");
     assert!(game["moves"][0] == "33-29" && game["result"] == "unknown" && said.contains("The solver plays"), "{said}");
+}
+
+#[test]
+fn a_person_can_play_against_a_proof() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("proof").display().to_string();
+    for (options, position) in
+        [("", "domineering:5x5"), ("--plain-proof", "nim:1,2,3"), ("", "hex:3x3"), ("--misere", "nim:2,2")]
+    {
+        solve(&format!("{options} --proof {path}"), position);
+        // Each round of the cells holds a legal move.
+        let cells = Vec::from_iter((1..=5).flat_map(|row| ('a'..='e').map(move |column| (column, row))));
+        let moves = cells.iter().map(|(column, row)| format!("{column}{row}\n{column}{row}-{column}{}\n", row + 1));
+        let heaps = json(&format!("moves {position}"))["moves"].as_array().unwrap().clone();
+        let round = String::from_iter(moves.chain(heaps.iter().map(|name| format!("{}\n", name.as_str().unwrap()))));
+        let (game, said) = play(&format!("--proof {path}"), &round.repeat(8));
+        assert!(game["result"] == "loss" && said.contains("The proof plays"), "{position}: {said}");
+    }
+    refused(plygrid(&format!("play --proof {path} --second")), 2, "no strategy for that order of play");
+    refused(plygrid(&format!("play nim:3 --proof {path}")), 2, "is about another position");
+    std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("nim:2,2", "nim:2,3")).unwrap();
+    refused(plygrid(&format!("play --proof {path}")), 1, "did not pass its check");
+
+    let (game, said) = play(&format!("--proof {}/tests/golden/draughts-1.proof", env!("CARGO_MANIFEST_DIR")), "");
+    assert!(
+        said.contains("You play Black") && said.contains("The proof plays") && game["moves"][0].is_string(),
+        "{said}"
+    );
 }
 
 #[test]

@@ -20,6 +20,7 @@ mod interfaces;
 mod lab;
 mod library;
 mod links;
+mod long_solves;
 mod memory;
 mod playing;
 mod reports;

@@ -13,10 +13,10 @@ use std::time::Duration;
 
 use plygrid_memory::{Claim, DOUBLING, Shortage};
 use plygrid_proto::{
-    self as proto, Checkpoint, Effort, Evaluation, JobSpec, JobState, Statistics, StoreMode, StoreStatistics, ToWorker,
-    TracedTask, WorkerShare, task::Goal, to_worker,
+    self as proto, Checkpoint, Effort, Evaluation, JobSpec, JobState, SolveProgress, Statistics, StoreMode,
+    StoreStatistics, ToWorker, TracedTask, WorkerShare, task::Goal, to_worker,
 };
-use plygrid_search::{Problem, Table};
+use plygrid_search::{Forecast, Problem, Table};
 use plygrid_store::Batch;
 use prost::Message;
 
@@ -96,6 +96,9 @@ pub(crate) struct Job {
     round_trip: Option<Duration>,
     /// When the injected latency was last changed.
     retimed: Duration,
+    /// Of a solve, as at the last watch.
+    progress: SolveProgress,
+    forecast: Forecast,
     claim: Claim,
 }
 
@@ -135,6 +138,8 @@ impl Job {
             resized_at: Duration::ZERO,
             round_trip: None,
             retimed: Duration::ZERO,
+            progress: SolveProgress::default(),
+            forecast: Forecast::default(),
             claim: Claim::default(),
         };
         // Only the workers need the rules again.
@@ -339,7 +344,7 @@ impl Job {
             trace: if state == JobState::Running { Vec::new() } else { self.trace.clone() },
             ..self.totals.clone()
         };
-        let job = proto::Job { statistics: Some(statistics), ..self.record.clone() };
+        let job = proto::Job { statistics: Some(statistics), progress: self.progress(), ..self.record.clone() };
         let evaluate = |finding| Evaluation::of(finding, &self.problem, &self.spec);
         let search = match guarded(|| Ok(self.schedule.best().map(evaluate))) {
             Ok(evaluation) => proto::Job { state: state.into(), error, evaluation, ..job },

@@ -35,6 +35,8 @@ pub(crate) struct Ledger {
     /// An embedded cluster that keeps nothing has neither.
     log: Option<Log>,
     data: Option<PathBuf>,
+    /// As [`ServerOptions::rescue`](crate::ServerOptions::rescue).
+    pub(crate) rescue: Option<PathBuf>,
     last_id: JobId,
     refutations: Vec<Refutation>,
     /// The jobs that wait for [`Ledger::commit`].
@@ -53,7 +55,10 @@ impl Ledger {
         let log = data.map(Log::open).transpose()?;
         let refutations = data.map(refutations::read).transpose()?.unwrap_or_default();
         let data = data.map(Path::to_owned);
-        Ok((Ledger { database, log, data, last_id, refutations, group: Vec::new(), group_bytes: 0 }, unfinished))
+        Ok((
+            Ledger { database, log, data, rescue: None, last_id, refutations, group: Vec::new(), group_bytes: 0 },
+            unfinished,
+        ))
     }
 
     /// An id is never used twice, even if its job is refused.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use plygrid_game::{Depth, MoveIndex};
 use plygrid_proto::{self as proto, Checkpoint, Found, JobSpec, Scheduler, StoreMode};
-use plygrid_search::{Deepening, Finding, Horizon, Problem, Query, Table};
+use plygrid_search::{Deepening, Finding, Horizon, Outlook, Problem, Query, Table, Work};
 
 use crate::loading::Loaded;
 use crate::policy::{Answer, Context, Iteration, Policy, Progress, RestOfLine, Scale};
@@ -298,6 +298,21 @@ impl Schedule {
     /// The tree, if the search has been split. `holder` names a task's worker.
     pub(crate) fn view(&self, holder: impl Fn(TaskId) -> Option<String>) -> Option<TreeView> {
         self.splitting().and_then(|_| self.policy.passes()?.view(&holder))
+    }
+
+    /// Splits a solve from now on. Its nodes may be so slow that the first task's budget would last for minutes.
+    pub(crate) fn end_shallow_solve(&mut self) {
+        if self.plan == Plan::Split && self.is_shallow() && matches!(self.problem.clone().work(), Work::Solve(_)) {
+            self.cancel_all(|_| true);
+            self.stage = Stage::Between;
+        }
+    }
+
+    /// How far a solve is, if its policy keeps a split tree.
+    pub(crate) fn outlook(&self) -> Option<Outlook> {
+        let Work::Solve(questions) = self.problem.clone().work() else { return None };
+        let line = self.splitting().and_then(|_| self.policy.passes()?.line_in_hand())?;
+        Outlook::of(&*questions, self.best().map_or(&[], |best| &best.answers), &line)
     }
 
     /// Why it has no task for a free worker.

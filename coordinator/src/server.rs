@@ -65,6 +65,8 @@ pub struct ServerOptions {
     pub table_bytes: u64,
     /// Without a disk, nothing outlives the server.
     pub disk: Option<Disk>,
+    /// In place of a disk, a folder for checkpoints alone. Its jobs go on from those, so each run must submit the same.
+    pub rescue: Option<std::path::PathBuf>,
     /// For jobs that name none.
     pub latency: Latency,
     /// Whether the last latency that was set on this disk takes the place of that.

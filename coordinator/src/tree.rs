@@ -285,6 +285,7 @@ impl Tree {
                 self.expand(id, &order)?;
             }
             let worker = self.nodes[id].worker;
+            self.apportion(id, &frame)?;
             for (index, bounds) in frame.moves {
                 self.tighten(self.child(id, index)?, bounds)?;
             }
@@ -292,6 +293,25 @@ impl Tree {
             self.nodes[id].worker = worker;
         }
         Ok(id)
+    }
+
+    /// Shares a node's own work among its moves. A frame has one thread's counts, so it only gives the proportions.
+    fn apportion(&mut self, id: NodeId, frame: &Frame) -> Result<(), JobError> {
+        let counted = frame.nodes.iter().map(|&nodes| u128::from(nodes)).sum::<u128>().max(1);
+        let own = self.nodes[id].work.saturating_sub(self.costs(id).sum());
+        for (&(index, _), &nodes) in frame.moves.iter().zip(&frame.nodes) {
+            let child = self.child(id, index)?;
+            self.nodes[child].work += (u128::from(own) * u128::from(nodes) / counted) as u64;
+        }
+        Ok(())
+    }
+
+    /// The work below each of a node's moves. That of a transposition counts at its first parent.
+    fn costs(&self, id: NodeId) -> impl Iterator<Item = u64> {
+        self.nodes[id].children.iter().map(move |&(index, child)| {
+            let Node { parents, reached_by, work, .. } = &self.nodes[child];
+            if parents.first() == Some(&id) && *reached_by == index { *work } else { 0 }
+        })
     }
 
     fn child(&self, id: NodeId, index: MoveIndex) -> Result<NodeId, JobError> {

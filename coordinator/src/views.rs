@@ -1,9 +1,10 @@
 //! What a dashboard is shown. Each is made only when asked for, and `docs/dashboard.md` defines its JSON.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use plygrid_game::{Depth, MoveIndex, MoveStyle, Score};
-use plygrid_search::Problem;
+use plygrid_search::{Horizon, Problem, Work};
 use serde::Serialize;
 
 /// The workers and the store at one instant.
@@ -60,6 +61,8 @@ pub struct TreeView {
     pub(crate) nodes: Vec<NodeView>,
     #[serde(skip)]
     pub(crate) problem: Arc<dyn Problem>,
+    #[serde(skip)]
+    pub(crate) horizon: Horizon,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -87,13 +90,26 @@ pub(crate) struct NodeView {
 }
 
 impl TreeView {
-    /// Names the moves, which the scheduler need not wait for. A solver's nodes are simpler forms of positions, whose
-    /// moves have no name in the user's.
+    /// Names the moves, which the scheduler need not wait for.
     pub(crate) fn spelled(mut self) -> TreeView {
+        if let Work::Solve(questions) = self.problem.clone().work() {
+            // Naming a path's moves names those of every node on it, so the deepest go first.
+            let mut names = HashMap::<Vec<MoveIndex>, Vec<Option<String>>>::new();
+            for NodeView { path, spelled, .. } in self.nodes.iter_mut().rev() {
+                let Some((&index, above)) = path.split_last() else { continue };
+                if !names.contains_key(above) {
+                    let mut along = questions.name_moves(above, self.horizon).into_iter();
+                    names
+                        .extend((0..=above.len()).map(|ply| (above[..ply].to_vec(), along.next().unwrap_or_default())));
+                }
+                *spelled = names[above].get(usize::from(index)).cloned().flatten();
+            }
+            return self;
+        }
         for place in 0..self.nodes.len() {
-            let NodeView { parent, depth, ref path, .. } = self.nodes[place];
+            let NodeView { parent, ref path, .. } = self.nodes[place];
             // The children of a fork are its own position, at two depths.
-            if depth.is_some() && parent.is_some_and(|parent| self.nodes[parent].path != *path) {
+            if parent.is_some_and(|parent| self.nodes[parent].path != *path) {
                 self.nodes[place].spelled = self.problem.spell(path, MoveStyle::Standard).pop();
             }
         }

@@ -385,7 +385,7 @@ fn a_full_audit_checks_a_split_frame_and_all_of_a_fail_soft_bound() {
     let (task, _) = script.task_of(1);
     let tested = script.nodes[&task].path.clone();
     let open = 30_001;
-    let frame = Frame { moves: vec![0, 1], lower: vec![-900, -open], upper: vec![open; 2], kept: 1 };
+    let frame = Frame { moves: vec![0, 1], lower: vec![-900, -open], upper: vec![open; 2], kept: 1, nodes: Vec::new() };
     let body = Some(from_worker::Body::Split(Split { task, frames: vec![frame], ..Split::default() }));
     script.event(Event::Message(1, FromWorker { job: 1, body, ..FromWorker::default() }));
     script.join(2, 1);

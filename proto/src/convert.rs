@@ -73,12 +73,13 @@ impl From<Player> for Side {
 }
 
 impl From<search::Frame> for Frame {
-    fn from(search::Frame { moves, kept }: search::Frame) -> Frame {
+    fn from(search::Frame { moves, kept, nodes }: search::Frame) -> Frame {
         Frame {
             moves: moves.iter().map(|&(index, _)| index.into()).collect(),
             lower: moves.iter().map(|(_, bounds)| bounds.lower).collect(),
             upper: moves.iter().map(|(_, bounds)| bounds.upper).collect(),
             kept: kept.into(),
+            nodes,
         }
     }
 }
@@ -89,6 +90,7 @@ impl From<Frame> for search::Frame {
         search::Frame {
             moves: path_from_wire(&frame.moves).into_iter().zip(bounds).collect(),
             kept: move_from_wire(frame.kept),
+            nodes: frame.nodes,
         }
     }
 }

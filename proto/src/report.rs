@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use plygrid_game::Depth;
 use plygrid_game::score::plies_to_end;
-use plygrid_search::{Finding, Problem, Verdict, Work};
+use plygrid_search::{Finding, Forecast, Outlook, Problem, Standing, Verdict, Work};
 
-use crate::{Cause, Evaluation, Job, JobSpec, JobState, Outcome, Player, Prospect, Solution, Statistics};
+use crate::root_move::State;
+use crate::{
+    Cause, Evaluation, Job, JobSpec, JobState, Outcome, Player, Prospect, RootMove, Solution, SolveProgress, Statistics,
+};
 
 impl Job {
     /// A job that has not begun.
@@ -78,6 +81,35 @@ impl Job {
     /// Whether it will change no more.
     pub fn has_ended(&self) -> bool {
         !matches!(self.state(), JobState::Queued | JobState::Running)
+    }
+}
+
+impl SolveProgress {
+    /// That of a solve which has searched so many nodes in so many seconds.
+    pub fn of(
+        outlook: Outlook,
+        (nodes, seconds): (u64, f64),
+        forecast: &mut Forecast,
+        table_load: f32,
+    ) -> SolveProgress {
+        let Outlook { question, nodes_left, line, root_moves } = outlook;
+        let fraction = nodes_left.map(|left| forecast.revise(nodes, left));
+        let describe = |(name, standing)| {
+            let state = match standing {
+                Standing::Open => State::Open,
+                Standing::Running => State::Running,
+                Standing::Refuted => State::Refuted,
+            };
+            RootMove { name, state: state.into() }
+        };
+        SolveProgress {
+            fraction: fraction.unwrap_or(0.0),
+            seconds_left: fraction.map(|done| seconds * (1.0 - done) / done),
+            question,
+            root_moves: root_moves.into_iter().map(describe).collect(),
+            line,
+            table_load,
+        }
     }
 }
 

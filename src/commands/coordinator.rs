@@ -122,6 +122,7 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let may_be_public = client_token.is_some() || options.access.insecure;
     let latency = options.latency.latency()?;
     let server_options = ServerOptions {
+        rescue: None,
         settings: options
             .relay_bandwidth
             .map_or_else(Settings::default, |relay_bandwidth| Settings { relay_bandwidth }),

@@ -2,6 +2,7 @@
 
 use clap::{Args, Subcommand};
 use plygrid_proto::Job;
+use plygrid_run::describe::summary;
 use plygrid_run::{Observer, block_on};
 use serde_json::{Value, json};
 
@@ -63,7 +64,11 @@ pub(crate) fn run(options: Options, output: Output) -> Result<(), Failure> {
 
 fn print_list(jobs: &[Job], output: Output) -> Result<(), Failure> {
     let row = |job: &Job| {
-        let value = job.evaluation.as_ref().map(verdict).unwrap_or_default();
+        let value = job
+            .evaluation
+            .as_ref()
+            .map(|found| if job.progress.is_some() { summary(found, job) } else { verdict(found) })
+            .unwrap_or_default();
         let name = job.name().map(|name| format!("{name}: ")).unwrap_or_default();
         printable(&format!("{:>6}  {:<9}  {value:<28}  {name}{}", job.id, state_name(job), full_position(job))) + "\n"
     };

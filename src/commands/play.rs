@@ -1,8 +1,10 @@
 //! `plygrid play`
 
 mod roles;
+mod strategy;
 
 use std::io::{BufRead, Read};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
@@ -15,9 +17,10 @@ use plygrid_search::Work;
 use serde_json::json;
 
 use crate::failure::Failure;
-use crate::options::{self, PositionOptions};
+use crate::options::{self, PlayOptions};
 use crate::output::Output;
 use crate::report::verdict;
+use strategy::{Choose, Strategy};
 
 const MAX_LINE_BYTES: usize = 1 << 16;
 const HELP: &str = "Type a move, or: moves, hint, undo, quit.";
@@ -25,8 +28,14 @@ const UNFINISHED: &str = "The game was not finished.";
 
 #[derive(Args)]
 pub(crate) struct Options {
+    /// GAME:TEXT, such as draughts:start or domineering:6x6; a sum of those joined by " + "; or a draughts FEN
+    #[arg(required_unless_present = "proof")]
+    position: Option<String>,
+    /// Play against the strategy in this file, from `plygrid solve --proof`, in place of the solver
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["moves", "role"])]
+    proof: Option<PathBuf>,
     #[command(flatten)]
-    position: PositionOptions,
+    play: PlayOptions,
     /// Let the solver make the first move
     #[arg(long)]
     second: bool,
@@ -46,6 +55,8 @@ struct Game {
     /// Each move, and whether the person made it.
     moves: Vec<(String, bool)>,
     person: Side,
+    /// A proof's moves, which go before the solver's.
+    choose: Choose,
     session: Session,
     output: Output,
 }
@@ -57,16 +68,25 @@ enum Reply {
 }
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
-    let mut start = JobSpec { time_us: Some(options::micros(options.time)), ..options.position.spec(files)? };
+    let asked = options.play.spec(options.position.unwrap_or_default(), files)?;
+    let asked = JobSpec { time_us: Some(options::micros(options.time)), ..asked };
+    let (mut start, opponent, choose): (_, _, Choose) = match &options.proof {
+        Some(path) => {
+            let Strategy { start, player, choose } = Strategy::read(path, asked, options.second)?;
+            (start, Some(player), choose)
+        }
+        None => (asked, None, Box::new(|_| None)),
+    };
     let problem = start.load_with_moves()?;
     let roles = problem.seats().map_or(Vec::new(), |seats| seats.roles);
     let is_combinatorial = roles.is_empty() && !problem.has_depths();
     if is_combinatorial {
         start.first.get_or_insert_default();
     }
-    let person = if options.second { problem.mover().opponent() } else { problem.mover() };
+    let usual = if options.second { problem.mover().opponent() } else { problem.mover() };
+    let person = opponent.map_or(usual, Side::opponent);
     let session = Session::sequential(options.table, files, &Interrupt::default())?;
-    let mut game = Game { start, moves: Vec::new(), person, session, output };
+    let mut game = Game { start, moves: Vec::new(), person, choose, session, output };
     let (mut json, text) = if roles.is_empty() && options.role.is_none() {
         let names = if is_combinatorial { ["Left (X)", "Right (O)"] } else { ["White", "Black"] };
         output.converse(&format!("You play {}. {HELP}", names[person as usize]))?;
@@ -108,8 +128,7 @@ impl Game {
                 return Ok((word, format!("{sentence}{points}")));
             }
             if problem.mover() != self.person {
-                let (name, found) = self.think(&*problem)?;
-                self.output.converse(&format!("The solver plays {name} ({}).", verdict(&found)))?;
+                let name = self.reply(&*problem)?;
                 self.moves.push((name, false));
                 continue;
             }
@@ -121,6 +140,18 @@ impl Game {
                 Reply::Quit => return Ok(("unknown", UNFINISHED.into())),
             }
         }
+    }
+
+    /// Chooses the opponent's move, and announces it.
+    fn reply(&mut self, problem: &dyn Problem) -> Result<String, Failure> {
+        let spec = self.spec();
+        if let Some(name) = (self.choose)(&spec) {
+            self.output.converse(&format!("The proof plays {name}."))?;
+            return Ok(name);
+        }
+        let (name, found) = self.think(problem)?;
+        self.output.converse(&format!("The solver plays {name} ({}).", verdict(&found)))?;
+        Ok(name)
     }
 
     fn read(&self, text: &str) -> Result<String, Failure> {

@@ -50,6 +50,7 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let listener = listener.into_std().map_err(Failure::failed)?;
     let pages = Box::new(|console| Ok(plygrid_dashboard::pages(TcpListener::from_std(listener)?, console, laboratory)));
     let plan = EmbeddedPlan {
+        rescue: None,
         workers: options.workers.map_or(1, usize::from),
         threads: if options.workers.is_some() { 1 } else { usual_threads() },
         table_bytes: options.store.table,

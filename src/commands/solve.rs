@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use plygrid_analysis::{DraughtsProof, prove};
+use plygrid_analysis::{DraughtsProof, Proving};
 use plygrid_jobs::{Load, best_lines, lines_root};
-use plygrid_proto::{Job, JobSpec, Statistics};
+use plygrid_proto::{Job, JobSpec, JobState, Statistics};
 use plygrid_run::describe::summary;
-use plygrid_run::{Batch, Files, Interrupt};
+use plygrid_run::{Batch, Files, Interrupt, Session};
 use serde_json::json;
 
 use crate::failure::Failure;
 use crate::options::{self, PlayOptions, ResumeOption};
-use crate::output::{Output, note, short_count, write_file};
+use crate::output::{Output, note, write_file};
 use crate::process::interruptibly;
 use crate::progress::Progress;
 use crate::report::{print_job, print_rows};
@@ -77,7 +77,7 @@ pub(crate) struct Options {
     search: SearchOptions,
 }
 
-pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
+pub(crate) fn run(mut options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let search = &options.search;
     let spec = search.spec(options.play.spec(options.position.clone().unwrap_or_default(), files)?, files)?;
     let key = options.key.clone().unwrap_or_default();
@@ -128,17 +128,21 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
         let id = search.open(files, &Interrupt::default())?.submit(spec)?;
         return output.print(&json!({ "job": id }), &id);
     }
+    options.search.keep_work_of(&spec, &problem);
     interruptibly(|interrupt| {
-        let job = search.open(files, interrupt)?.solve(spec, &Progress::of(1))?;
+        let session = options.search.open(files, interrupt)?;
+        let job = session.solve(spec, &Progress::of(1))?;
         // A job that has failed is the one most worth looking into.
         let printed = print_job(&job, output);
         options.trace.iter().try_for_each(|path| write_trace(&job, path))?;
-        printed.and(search.check_finished(&job, interrupt))?;
-        let Some(path) = &options.proof else { return Ok(()) };
-        let proved = options.prove(&job, is_draughts, files, interrupt);
-        let (bytes, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
-        write_file(path, &bytes)?;
-        note(&format!("the proof is {}: {positions} positions in {} bytes", path.display(), bytes.len()));
+        printed.and(options.search.check_finished(&job, interrupt))?;
+        match &options.proof {
+            Some(path) => options.write_proof(&job, is_draughts, session, path)?,
+            None => drop(session),
+        }
+        if job.state() == JobState::Done {
+            options.search.discard_work();
+        }
         Ok(())
     })?
 }
@@ -152,24 +156,20 @@ fn write_trace(job: &Job, path: &Path) -> Result<(), Failure> {
 }
 
 impl Options {
-    /// The file of a job's proof, and its number of positions.
-    fn prove(
-        &self,
-        job: &Job,
-        is_draughts: bool,
-        files: &Files,
-        interrupt: &Interrupt,
-    ) -> Result<(Vec<u8>, usize), Failure> {
-        if is_draughts {
-            let (proof, positions) = DraughtsProof::of(job, self.proof_limit, &files.shelf(), interrupt)?;
-            return Ok((proof.to_text().into_bytes(), positions));
-        }
-        let progress = Progress::of(1);
-        let show =
-            |positions| progress.say(|| format!("writing the proof: {} positions", short_count(positions as f64)));
-        let (proof, positions) =
-            prove(job, self.plain_proof, self.proof_limit, self.search.table_bytes(), interrupt, show)?;
-        Ok((proof.to_bytes(), positions))
+    fn write_proof(&self, job: &Job, is_draughts: bool, session: Session, path: &Path) -> Result<(), Failure> {
+        let limit = self.proof_limit;
+        let proved = if is_draughts {
+            let (shelf, interrupt) = (session.files().shelf(), session.interrupt().clone());
+            drop(session);
+            DraughtsProof::of(job, limit, &shelf, &interrupt).map(|(proof, size)| (proof.to_text().into_bytes(), size))
+        } else {
+            let proving = Proving { is_plain: self.plain_proof, limit, table_bytes: self.search.table_bytes() };
+            proving.prove(job, session, &Progress::of(1)).map(|(proof, size)| (proof.to_bytes(), size))
+        };
+        let (bytes, positions) = proved.map_err(|error| Failure::Failed(format!("no proof was written: {error}")))?;
+        write_file(path, &bytes)?;
+        note(&format!("the proof is {}: {positions} positions in {} bytes", path.display(), bytes.len()));
+        Ok(())
     }
 }
 

@@ -24,6 +24,11 @@ pub(crate) fn isolate(mut command: Command) -> Command {
         command.env_remove(name);
     }
     command.env("PLYGRID_TABLES", Path::new(env!("CARGO_TARGET_TMPDIR")).join("tables"));
+    // No command may take up a solve that another has left.
+    command.env(
+        "XDG_CACHE_HOME",
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("cache/{}", plygrid_run::fresh_salt())),
+    );
     command.env("PLYGRID_TABLE", "32MiB").env_remove("RUST_BACKTRACE").stdin(Stdio::null());
     command
 }

@@ -53,11 +53,11 @@ impl Worker {
     pub fn new(
         name: String,
         threads: usize,
-        replica: Replica,
+        replica: impl Into<Arc<Replica>>,
         clock: Clock,
         games: Arc<dyn Games>,
     ) -> Result<Worker, WorkerError> {
-        let replica = Arc::new(replica);
+        let replica = replica.into();
         Ok(Worker {
             name,
             instance: fastrand::u64(..),

@@ -3,7 +3,7 @@
 //! A state is a position with the counters of the official draw rules, so play has no cycle. The quickest win never
 //! visits a position twice, so repetition matters only with the positions before the first, which a proof must avoid.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use plygrid_draughts::{Draughts, DrawRules, Move, Position, Variant};
@@ -110,13 +110,32 @@ impl DraughtsProof {
 
     /// The number of its positions, or why it proves nothing.
     pub fn check(&self) -> Result<usize, Flaw> {
+        self.follow(|_, _, _| {})
+    }
+
+    /// The same, and shows `note` each of the winner's moves.
+    fn follow(&self, mut note: impl FnMut(&Draughts<Variant>, &Position, Move)) -> Result<usize, Flaw> {
         let mut words = self.strategy.split_whitespace();
         let size = self.walk(plygrid_proof::MAX_POSITIONS, |game, position| {
             let text = words.next().ok_or(Flaw::EndsTooSoon)?;
             let fault = |cause| Flaw::IllegalMove { text: text.into(), position: game.write_position(position), cause };
-            game.read_move(position, text).map_err(fault)
+            game.read_move(position, text).map_err(fault).inspect(|&played| note(game, position, played))
         })?;
         if words.next().is_some() { Err(Flaw::GoesOn) } else { Ok(size) }
+    }
+
+    /// Checks it, and gives the winner, and the winner's move after the moves of any job of its position.
+    pub fn playbook(&self) -> Result<(Side, impl Fn(&JobSpec) -> Option<String> + use<>), Flaw> {
+        let state = |game: &Draughts<Variant>, at: &Position| (game.key(at), game.pressing_counts(at, MAX_DEPTH));
+        let mut moves = HashMap::new();
+        self.follow(|game, position, played| {
+            moves.insert(state(game, position), played);
+        })?;
+        Ok((self.winner, move |spec: &JobSpec| {
+            let (variant, positions) = spec.setup().draughts_game()?;
+            let (game, position) = (Draughts::of(variant, DrawRules::Fmjd), positions.last()?);
+            Some(game.write_move(position, *moves.get(&state(&game, position))?, spec.move_style()))
+        }))
     }
 
     /// Goes depth first through every state that the loser can reach, and counts them.

@@ -3,6 +3,7 @@
 
 mod analysis;
 mod annotate;
+pub mod checking;
 mod compositions;
 mod draughts_proof;
 mod drawing;
@@ -24,4 +25,4 @@ pub use compositions::Compositions;
 pub use draughts_proof::{DraughtsProof, Flaw};
 pub use game_file::GameFile;
 pub use plygrid_pdn::Game;
-pub use proving::prove;
+pub use proving::Proving;

@@ -4,6 +4,7 @@ import { call, notify, poll } from "./api.js";
 import { picture } from "./board.js";
 import { chart, ticks } from "./chart.js";
 import { badge, button, canvas, card, empty, fill, h, legend, stat } from "./dom.js";
+import { explorer } from "./explorer.js";
 import { count, micros, percent, pieces, plural, seconds, sentence, when } from "./format.js";
 import { timeline } from "./timeline.js";
 import { splitTree } from "./tree.js";
@@ -99,6 +100,7 @@ function outcome(job) {
   return [
     h("p", { class: "result", id: "result" }, isWaiting ? "Waiting for a worker" : isLive(job) && !job.summary ? "Searching" : sentence(result)),
     h("p", { class: "caption" }, notes.filter(Boolean).join(" · ")),
+    isLive(job) && job.progress?.seconds_left != null && h("progress", { value: job.progress.fraction, "aria-label": "Part done" }),
     job.error && h("p", { class: "error" }, sentence(job.error)),
     others.length > 0 && h("dl", { class: "rows" }, others.map(([label, text]) => [h("dt", {}, label), h("dd", {}, text)])),
   ];
@@ -110,8 +112,9 @@ export function show(signal, id) {
   const [line, curve, tree, busy] = [stepper(), canvas(signal), canvas(signal), canvas(signal)];
   const [curveCard, treeNote] = [card("Score by depth, for the side to move", curve), h("span", { class: "aside" })];
   const key = legend([["task", "running"], ["running", "running below"], ["open", "open"], ["done", "done"], ["cut", "cut"]]);
+  const exploring = h("div");
   const body = h("div", { class: "columns", hidden: true },
-    card("Board", line.element),
+    h("div", { class: "stack" }, card("Board", line.element), exploring),
     h("div", { class: "stack" }, card("Result", result, stats), curveCard, card("Worker timeline", busy)),
     h("div", { class: "wide" }, card(["Split tree", treeNote], tree, key)));
   const cancel = () => call(`jobs/${id}/cancel`, {}).then(refresh, (error) => notify(error.message));
@@ -124,6 +127,7 @@ export function show(signal, id) {
       isLive(job) && button("Cancel", cancel, { class: "push" }));
     fill(result, outcome(job));
     fill(stats, figures(job));
+    if (job.state === "done" && job.first && !exploring.firstChild) exploring.append(card("Winning line", explorer(job)));
     [body.hidden, curveCard.hidden] = [false, job.depths.length === 0];
     if (job.depths.length > 0 && lastDepths !== JSON.stringify(job.depths)) curve.show((width) => scores(job, width));
     [lastTree, lastDepths] = [job.tree ?? lastTree, JSON.stringify(job.depths)];

@@ -13,7 +13,7 @@ const FILES: &[(&str, &str)] = &files![
     "index.html", "icon.svg", "style.css", "figures.css",
     "main.js", "api.js", "dom.js", "format.js", "forms.js",
     "submit.js", "upload.js", "job.js", "cluster.js", "lab.js", "history.js",
-    "board.js", "notation.js", "chart.js", "tree.js", "timeline.js",
+    "board.js", "notation.js", "chart.js", "tree.js", "timeline.js", "explorer.js",
 ];
 
 pub(crate) fn router() -> Router {

@@ -6,14 +6,14 @@ use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use plygrid_coordinator::Console;
 use plygrid_jobs::Load;
-use plygrid_proto::{FinishedDepth, Job, JobSpec, ListRequest};
+use plygrid_proto::{FinishedDepth, Job, JobSpec, ListRequest, Player};
 use plygrid_run::describe::{job_json, result_rows, summary};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::fields::{Micros, Number, parse, read_object};
-use crate::positions::named;
+use crate::fields::{Micros, Named, Number, parse, read_object};
+use crate::positions::{describe, named};
 use crate::reply::{Refusal, Reply, answer, aside};
 use crate::spec::JobRequest;
 
@@ -22,6 +22,7 @@ const MAX_PLIES: usize = 300;
 
 /// A silent connection is closed after a minute.
 const MAX_WAIT_US: u64 = 55_000_000;
+const EXPLORING_US: u64 = 45_000_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -119,6 +120,40 @@ pub(crate) async fn line(State(console): State<Console>, Path(id): Path<String>)
         let positions =
             positions.map(|(position, diagram)| json!({ "position": named(&position, &spec), "diagram": diagram }));
         Ok(answer(&json!({ "pv": pv, "positions": Value::from_iter(positions) })))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Variation {
+    #[serde(default)]
+    moves: String,
+    first: Option<Named<Player>>,
+}
+
+/// Solves the position after some further moves of a job's game, as a job of its own that finds the first one's results.
+pub(crate) async fn explore(State(console): State<Console>, Path(id): Path<String>, body: Body) -> Reply {
+    let variation: Variation = parse(read_object(body).await?)?;
+    let job = console.get(id).await?;
+    let JobSpec { position, moves, first, misere, salt, .. } = job.spec.unwrap_or_default();
+    // After the job's own moves, it is no longer open who starts.
+    let chosen = variation.first.filter(|_| moves.trim().is_empty()).map(|first| first.0.into());
+    let spec = JobSpec {
+        position,
+        first: Some(chosen.or(first).unwrap_or_default()),
+        moves: format!("{moves} {}", variation.moves),
+        misere,
+        salt,
+        name: format!("a line of job {}", job.id),
+        time_us: Some(EXPLORING_US),
+        ..JobSpec::default()
+    };
+    let solved = console.wait(&console.submit(spec.clone()).await?.id).await?;
+    aside(move || {
+        let mut json = describe(&spec)?;
+        json["job"] = captioned(&solved);
+        Ok(answer(&json))
     })
     .await
 }

@@ -40,6 +40,7 @@ pub fn pages(listener: TcpListener, console: Console, laboratory: Laboratory) ->
         .route("/jobs/{id}/cancel", post(jobs::cancel))
         .route("/jobs/{id}/progress", get(jobs::progress))
         .route("/jobs/{id}/line", get(jobs::line))
+        .route("/jobs/{id}/explore", post(jobs::explore))
         .route("/cluster", get(cluster::show))
         .route("/latency", post(cluster::set_latency))
         .with_state(console.clone())

@@ -33,16 +33,18 @@ pub(crate) fn named(position: &str, spec: &JobSpec) -> String {
 
 pub(crate) async fn check(body: Body) -> Reply {
     let spec = parse::<PositionRequest>(read_object(body).await?)?.spec()?;
-    aside(move || {
-        let problem = spec.load()?;
-        Ok(answer(&json!({
-            "position": named(&problem.position(), &spec),
-            "diagram": problem.diagram(),
-            "mover": if problem.mover() == Side::First { "left" } else { "right" },
-            "moves": problem.moves(MoveStyle::Standard),
-        })))
-    })
-    .await
+    aside(move || Ok(answer(&describe(&spec)?))).await
+}
+
+/// The position after a job's moves, with its legal moves.
+pub(crate) fn describe(spec: &JobSpec) -> Result<Value, Refusal> {
+    let problem = spec.load()?;
+    Ok(json!({
+        "position": named(&problem.position(), spec),
+        "diagram": problem.diagram(),
+        "mover": if problem.mover() == Side::First { "left" } else { "right" },
+        "moves": problem.moves(MoveStyle::Standard),
+    }))
 }
 
 pub(crate) async fn records(body: Body) -> Reply {

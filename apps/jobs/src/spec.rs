@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use plygrid_catalog::{Calculation, Setup, TableUse};
 use plygrid_play::Board;
-use plygrid_proto::{Games, JobSpec, MoveNotation, SelfPlayRequest, ValueRequest, job_spec};
+use plygrid_proto::{Games, JobSpec, LemmaRequest, MoveNotation, SelfPlayRequest, ValueRequest, job_spec};
 use plygrid_protocols::Limits;
 use plygrid_search::{Problem, SetupError};
 
@@ -59,6 +59,12 @@ impl Load for JobSpec {
             }
             job_spec::Calculation::Octal(octal) => Calculation::Octal { heaps: octal.heaps },
             job_spec::Calculation::Table(_) => Calculation::Table,
+            &job_spec::Calculation::Lemmas(LemmaRequest { ref head, ref open, most_lemmas, proof_salt }) => {
+                Calculation::Lemmas { head, open, most_lemmas, proof_salt }
+            }
+            job_spec::Calculation::Check(check) => {
+                Calculation::Check { files: &check.files, share: (check.share, check.shares) }
+            }
             job_spec::Calculation::Oracle(oracle) => {
                 Calculation::Oracle { counters: oracle.counters, share: (oracle.share, oracle.shares) }
             }

@@ -2,12 +2,15 @@
 
 mod general;
 mod lines;
+mod progress;
 mod solution;
 
 use plygrid_game::score::plies_to_end;
 use plygrid_proto::{Evaluation, Job, JobState, Outcome};
 use serde_json::{Value, json};
 
+use progress::estimate;
+pub use progress::progress_line;
 pub use solution::outcome_meaning;
 
 /// What is still shown of a result that has been withdrawn.
@@ -86,6 +89,9 @@ pub fn job_json(job: &Job) -> Value {
     if let Some(solution) = found.and_then(|found| found.solution.as_ref()) {
         solution::add_fields(solution, &mut json);
     }
+    if let Some(progress) = &job.progress {
+        json["progress"] = progress::to_json(progress);
+    }
     lines::add_fields(job, &mut json);
     match found.and_then(report) {
         Some(Value::Object(fields)) if fields.contains_key("goals") => {
@@ -112,11 +118,12 @@ pub fn verdict(found: &Evaluation) -> String {
     verdict_for(found, "")
 }
 
-/// The same with the side that a score is for, and any further best moves.
+/// The same with the side that a score is for, and any further best moves or how far the solve is.
 pub fn summary(found: &Evaluation, job: &Job) -> String {
     let moves = found.lines.iter().map(|line| format!("{} {}", line.pv[0], lines::brief(line)));
     let moves = Vec::from_iter(moves).join(", ");
-    verdict_for(found, for_mover(job)) + if moves.is_empty() { "" } else { "; " } + &moves
+    let further = job.progress.as_ref().filter(|_| !job.has_ended()).and_then(estimate).unwrap_or(moves);
+    verdict_for(found, for_mover(job)) + if further.is_empty() { "" } else { "; " } + &further
 }
 
 /// A FEN of draughts begins with the side to move, and one of chess has it second.
@@ -170,5 +177,6 @@ pub fn result_rows(job: &Job) -> Vec<(&'static str, String)> {
         rows.extend([("Best move", found.pv[0].clone()), ("Best line", found.pv.join(" "))]);
         rows.extend(lines::rows(job));
     }
+    rows.extend(job.progress.iter().flat_map(progress::rows));
     rows
 }

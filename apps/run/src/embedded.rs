@@ -19,7 +19,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::Endpoint;
 
 use crate::memory::LEAST_ROOM;
-use crate::{Files, RunError, repertoire};
+use crate::{Files, RunError, repertoire, rescue};
 
 const PIPE_BYTES: usize = 1 << 20;
 /// The coordinator keeps only costly entries, so this part of the table memory is enough for it.
@@ -47,6 +47,8 @@ pub struct EmbeddedPlan {
     pub tables_grow: bool,
     /// Where to keep the store and the jobs, with the cap of each replica.
     pub disk: Option<Disk>,
+    /// In place of that, where to keep the work of its first job, which is a solve, if that runs long.
+    pub rescue: Option<Disk>,
     /// The Hub engines that its workers offer.
     pub engines: Vec<(String, EngineCommand)>,
     /// Set if it has other clients than its owner.
@@ -75,6 +77,8 @@ pub struct Embedded {
     client: Client,
     parts: JoinSet<String>,
     workers: Vec<AbortHandle>,
+    /// The task that waits to keep a solve's work, if any.
+    keeper: JoinSet<()>,
     _claim: Claim,
 }
 
@@ -92,7 +96,9 @@ impl Embedded {
         let disk = |name: &str| plan.disk.as_ref().map(|disk| Disk { folder: disk.folder.join(name), cap: disk.cap });
         let coordinator_bytes = plan.table_bytes / COORDINATOR_PART;
         let token = plan.service.as_ref().and_then(|service| service.token.clone());
+        let rescue = plan.rescue.filter(rescue::is_usable);
         let options = ServerOptions {
+            rescue: rescue.as_ref().map(|disk| disk.folder.clone()),
             disk: disk("coordinator"),
             client_token: token.clone(),
             latency: plan.service.as_ref().and_then(|service| service.latency).unwrap_or_default(),
@@ -109,13 +115,27 @@ impl Embedded {
         let mut parts = JoinSet::new();
         parts.spawn(async { cause_of(server.serve(UnboundedReceiverStream::new(incoming), pages).await) });
 
-        let mut workers = Vec::new();
-        for number in 1..=plan.workers {
+        let open = |number: usize| {
             let name = format!("worker-{number}");
             let open = if plan.tables_grow { Replica::growing } else { Replica::open };
             let replica = open((plan.table_bytes - coordinator_bytes) / plan.workers as u64, disk(&name).as_ref());
+            Ok((name, Arc::new(replica.map_err(RunError::failed)?)))
+        };
+        let replicas = (1..=plan.workers).map(open).collect::<Result<Vec<_>, RunError>>()?;
+        let mut keeper = JoinSet::new();
+        match rescue {
+            Some(disk) if disk.folder.exists() => {
+                tracing::warn!("going on from what an earlier run left in {}", disk.folder.display());
+                rescue::attach(&disk, &replicas);
+            }
+            Some(disk) => drop(keeper.spawn(rescue::attach_later(disk, replicas.clone()))),
+            None => {}
+        }
+
+        let mut workers = Vec::new();
+        for (name, replica) in replicas {
             let games = Arc::new(files.catalog.clone().offering(&plan.engines));
-            let worker = Worker::new(name, plan.threads, replica.map_err(RunError::failed)?, Clock::default(), games);
+            let worker = Worker::new(name, plan.threads, replica, Clock::default(), games);
             let (worker, channel) = (worker.map_err(RunError::failed)?, connect(pipes.clone(), None));
             workers.push(parts.spawn(async move { cause_of(worker.serve(channel).await) }));
         }
@@ -127,7 +147,7 @@ impl Embedded {
             }
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
-        Ok(Embedded { client, parts, workers, _claim: claim })
+        Ok(Embedded { client, parts, workers, keeper, _claim: claim })
     }
 
     /// A client of its coordinator.
@@ -143,6 +163,7 @@ impl Embedded {
 
     /// Stops the threads and writes out the stores.
     pub async fn stop(mut self) {
+        self.keeper.shutdown().await;
         // A worker that outlived the coordinator would complain of it.
         self.workers.iter().for_each(AbortHandle::abort);
         self.parts.shutdown().await;

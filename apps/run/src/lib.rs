@@ -11,6 +11,7 @@ pub mod memory;
 mod on_demand;
 pub mod positions;
 mod repertoire;
+pub mod rescue;
 mod runner;
 mod sequential;
 mod session;

@@ -4,8 +4,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use plygrid_proto::{Evaluation, Games, Job, JobSpec, JobState, Statistics, StoreStatistics, WorkerShare};
-use plygrid_search::{Step, Table, Tally, search_alone};
+use plygrid_proto::{
+    Evaluation, Games, Job, JobSpec, JobState, SolveProgress, Statistics, StoreStatistics, WorkerShare,
+};
+use plygrid_search::{Forecast, Outlook, Step, Table, Tally, Work, search_alone};
 
 use crate::{Files, RunError};
 
@@ -47,24 +49,39 @@ fn search(spec: &JobSpec, files: &Files, table: &Arc<Table>, pace: Pace, progres
     let mut job = Job { state: JobState::Running.into(), ..Job::queued(NAME.into(), spec.clone(), &*problem) };
     let (has_depths, started) = (problem.has_depths(), Instant::now());
     let (mut work, mut next_progress, mut is_cancelled) = (Tally::default(), pace.interval, false);
+    let (mut answers, mut forecast, mut wants_outlook) = (Vec::new(), Forecast::default(), false);
     let searched = search_alone(&problem, &mut table.clone().into(), spec.depth_limit(), pace.poll_every, |step| {
-        let Step::Worked(more) = step else {
-            if let Step::Found(finding) | Step::Revised(finding) = step {
+        let more = match step {
+            Step::Worked(more) => more,
+            Step::Found(finding) | Step::Revised(finding) => {
                 job.evaluation = Some(Evaluation::of(finding, &problem, spec));
+                answers.clone_from(&finding.answers);
+                return ControlFlow::Continue(());
             }
-            return ControlFlow::Continue(());
+            Step::Descended(stack) => {
+                if std::mem::take(&mut wants_outlook)
+                    && let Work::Solve(questions) = problem.clone().work()
+                    && let Some(outlook) = Outlook::of(&*questions, &answers, &stack())
+                {
+                    let spent = (work.nodes, started.elapsed().as_secs_f64());
+                    job.progress = Some(SolveProgress::of(outlook, spent, &mut forecast, table.load()));
+                }
+                return ControlFlow::Continue(());
+            }
         };
         work += more;
         let elapsed = started.elapsed();
         if elapsed >= next_progress {
             (next_progress, job.statistics) = (elapsed + pace.interval, statistics(work, elapsed));
             is_cancelled |= progress(&job).is_break();
+            wants_outlook = elapsed >= Pace::USUAL.interval;
         }
         // A limit waits for the first depth.
         let is_spent = (job.evaluation.is_some() || !has_depths) && spec.is_spent(elapsed, work.nodes);
         if is_cancelled || is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     job.statistics = statistics(work, started.elapsed());
+    job.progress.take_if(|_| !is_cancelled && !spec.is_spent(started.elapsed(), work.nodes));
     job.set_state(if is_cancelled { JobState::Cancelled } else { JobState::Done });
     let Err(error) = searched else { return Ok(job) };
     let failed = job.failed(error.to_string(), (&error).into());

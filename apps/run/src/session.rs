@@ -43,7 +43,6 @@ pub struct Session {
     runner: Runner,
     embedded: Option<Embedded>,
     interrupt: Interrupt,
-    /// The search threads that it began with.
     threads: usize,
     has_named_activity: Cell<bool>,
     has_advised: Cell<bool>,
@@ -105,6 +104,11 @@ impl Session {
     /// What stops its work.
     pub fn interrupt(&self) -> &Interrupt {
         &self.interrupt
+    }
+
+    /// The search threads that it began with.
+    pub fn threads(&self) -> usize {
+        self.threads
     }
 
     /// Whether its jobs run one after another.

@@ -64,6 +64,7 @@ impl Cluster {
             }
             Some(Body::Split(split)) if held(split.task).is_some() => {
                 let (task, (above, _)) = (split.task, job.schedule.place(split.task));
+                job.note_table_load(split.table_load);
                 job.schedule.split(worker, &self.roster.name(worker), split)?;
                 job.note_split(now, task, &above);
             }

@@ -96,7 +96,7 @@ impl Cluster {
         }
     }
 
-    /// Once a second, takes tasks from workers that are attached but get nowhere, and saves checkpoints.
+    /// Once a second, takes tasks from workers that are attached but get nowhere, and takes stock of each job.
     pub(super) fn watch(&mut self, now: Duration, outbox: &mut Vec<Output>) {
         if now < self.next_watch {
             return;
@@ -121,7 +121,11 @@ impl Cluster {
         rested.into_iter().for_each(|worker| self.roster.set_standing(worker, Standing::Ready));
         stalled.into_iter().for_each(|(worker, culprits)| self.relieve(now, worker, culprits, outbox));
         for job in self.running.values_mut() {
-            let due = guarded(|| Ok(job.checkpoint_if_due(now, self.replica.epoch()))).unwrap_or_default();
+            let due = guarded(|| {
+                job.note_progress(now);
+                Ok(job.checkpoint_if_due(now, self.replica.epoch()))
+            });
+            let due = due.unwrap_or_default();
             outbox.extend(due.map(|checkpoint| Output::Checkpoint(job.id, Box::new(checkpoint))));
         }
     }

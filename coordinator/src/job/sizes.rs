@@ -19,7 +19,7 @@ const QUEUEING_ROUND_TRIP: Duration = Duration::from_millis(1);
 const GRAIN_ROUND_TRIPS: u32 = 3;
 const SHALLOW_ROUND_TRIPS: u32 = 5;
 /// One team needs no split tree, until its job is long enough to be worth a checkpoint and a picture.
-const LONE_TEAM_SHALLOW: Duration = Duration::from_secs(1);
+pub(super) const LONE_TEAM_SHALLOW: Duration = Duration::from_secs(1);
 /// A split takes a team's mates from the moves that they have begun, so its tasks run longer first.
 const TEAM_GRAIN_ROUND_TRIPS: u32 = 9;
 /// An older job can afford coarser tasks, which also keeps its tree small. These divide its age.

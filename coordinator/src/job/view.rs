@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use plygrid_proto::{FinishedDepth, Latency, WorkerShare};
+use plygrid_proto::{FinishedDepth, Latency, SolveProgress, WorkerShare};
+use plygrid_search::Work;
 
 use super::Job;
+use super::sizes::LONE_TEAM_SHALLOW;
 use crate::WorkerId;
 use crate::views::TreeView;
 
@@ -21,6 +23,26 @@ impl Job {
             self.totals.depths.retain(|earlier| earlier.depth < depth);
             self.totals.depths.push(finished);
         }
+    }
+
+    /// Estimates again how far a solve is, which takes a split tree.
+    pub(crate) fn note_progress(&mut self, now: Duration) {
+        if self.elapsed(now) >= self.round_trip() + LONE_TEAM_SHALLOW {
+            self.schedule.end_shallow_solve();
+        }
+        if let Some(outlook) = self.schedule.outlook() {
+            let spent = (self.totals.nodes, self.elapsed(now).as_secs_f64());
+            self.progress = SolveProgress::of(outlook, spent, &mut self.forecast, self.progress.table_load);
+        }
+    }
+
+    pub(crate) fn note_table_load(&mut self, load: f32) {
+        self.progress.table_load = load;
+    }
+
+    pub(super) fn progress(&self) -> Option<SolveProgress> {
+        let is_solve = matches!(self.problem.clone().work(), Work::Solve(_));
+        (is_solve && !self.schedule.is_done()).then(|| self.progress.clone())
     }
 
     /// Notes that no later task can have begun before this.

@@ -14,8 +14,12 @@ use crate::JobId;
 const FORMAT: u32 = 1;
 
 impl Ledger {
+    fn checkpoint_folder(&self) -> Option<&PathBuf> {
+        self.data.as_ref().or(self.rescue.as_ref())
+    }
+
     fn checkpoint_path(&self, id: JobId) -> Option<PathBuf> {
-        Some(self.data.as_ref()?.join(format!("checkpoint-{id}")))
+        Some(self.checkpoint_folder()?.join(format!("checkpoint-{id}")))
     }
 
     /// Replaces a job's checkpoint in one step.
@@ -26,7 +30,7 @@ impl Ledger {
     }
 
     pub(crate) fn load_checkpoint(&self, id: JobId) -> Result<Option<Checkpoint>, StoreError> {
-        let Some((data, path)) = self.data.as_ref().zip(self.checkpoint_path(id)) else { return Ok(None) };
+        let Some((data, path)) = self.checkpoint_folder().zip(self.checkpoint_path(id)) else { return Ok(None) };
         let Ok(sealed) = fs::read(&path) else { return Ok(None) };
         let decode = |payload| Checkpoint::decode(payload).map_err(|cause| StoreError::Damaged(cause.to_string()));
         match unseal(&sealed, FORMAT).and_then(decode) {
@@ -35,7 +39,15 @@ impl Ledger {
         }
     }
 
+    /// What an earlier run saved of a job that is new to this ledger.
+    pub(crate) fn rescued_checkpoint(&self, id: JobId) -> Option<Checkpoint> {
+        self.rescue.as_ref().and_then(|_| self.load_checkpoint(id).ok()?)
+    }
+
+    /// One that is kept for a later run outlives its job.
     pub(crate) fn remove_checkpoint(&self, id: JobId) {
-        self.checkpoint_path(id).into_iter().for_each(|path| drop(fs::remove_file(path)));
+        if let (None, Some(path)) = (&self.rescue, self.checkpoint_path(id)) {
+            let _ = fs::remove_file(path);
+        }
     }
 }

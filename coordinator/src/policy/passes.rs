@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use plygrid_game::{Bounds, Score};
 use plygrid_proto::Branch;
-use plygrid_search::{Horizon, Query};
+use plygrid_search::{Frame, Horizon, Query};
 
 use super::mtdf::Mtdf;
 use super::{Answer, Context, Iteration, Offer, Priority, Progress, Report, RestOfLine, Subtree};
@@ -173,6 +173,10 @@ impl Passes {
         self.driver = None;
         progress.cancelled.extend(std::mem::take(&mut self.running).into_keys());
         self.begin(Iteration { query: Query { guess, ..iteration.query }, saved, ..iteration }, |_| Ok(()))
+    }
+
+    pub(crate) fn line_in_hand(&self) -> Option<Vec<Frame>> {
+        self.driver.as_ref().map(|driver| driver.tree.line_in_hand(driver.threshold))
     }
 
     pub(crate) fn view(&self, holder: &dyn Fn(TaskId) -> Option<String>) -> Option<TreeView> {

@@ -63,6 +63,7 @@ impl JobService {
         driver: Handle,
     ) -> Result<JobService, StoreError> {
         let (mut ledger, unfinished) = Ledger::open(options.disk.as_ref().map(|disk| disk.folder.as_path()))?;
+        ledger.rescue.clone_from(&options.rescue);
         let queue = Queue::new(driver.clone(), options.max_jobs.unwrap_or(ServerOptions::MAX_JOBS));
         for (id, mut job) in unfinished {
             if options.suspends_unfinished {

@@ -84,9 +84,10 @@ impl Queue {
         // It takes its room at once, since more jobs may come before it is written.
         let queued = self.hold(id, job.clone(), job.spec.as_ref().is_some_and(|spec| !spec.rules.is_empty()));
         let queue = self.clone();
+        let checkpoint = ledger.rescued_checkpoint(id);
         ledger.record(job, move |_, job, recorded| {
             match recorded {
-                Ok(()) => queue.enqueue(id, Submission { job: queued, checkpoint: None }, Some(loaded)),
+                Ok(()) => queue.enqueue(id, Submission { job: queued, checkpoint }, Some(loaded)),
                 Err(_) => drop(queue.release(id)),
             }
             let _ = reply.send(recorded.map(|()| job).map_err(cannot_record));

@@ -23,7 +23,8 @@ impl Tree {
             }
             let known =
                 |&(index, child): &(MoveIndex, NodeId)| (index, self.nodes[child].orient(self.nodes[child].bounds));
-            let frame = Frame { moves: node.children.iter().map(known).collect(), kept: node.children[0].0 };
+            let nodes = if self.has_depth_limit() { Vec::new() } else { self.costs(id).collect() };
+            let frame = Frame { moves: node.children.iter().map(known).collect(), kept: node.children[0].0, nodes };
             branches.push(Branch { path: path_to_wire(&path), frame: Some(frame.into()) });
             pending.extend(node.children.iter().map(|&(index, child)| (child, [&path[..], &[index]].concat())));
         }
@@ -31,6 +32,8 @@ impl Tree {
     }
 
     pub(crate) fn restore(&mut self, branches: Vec<Branch>) -> Result<(), JobError> {
+        let root = branches.first().and_then(|branch| branch.frame.as_ref());
+        self.nodes[ROOT].work = root.map_or(0, |frame| frame.nodes.iter().sum());
         for Branch { path, frame } in branches {
             let id = path_from_wire(&path).into_iter().try_fold(ROOT, |id, index| self.child(id, index))?;
             self.graft(id, frame.into_iter().map(Into::into).collect())?;

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-use plygrid_game::Score;
+use plygrid_game::{Bounds, Score};
+use plygrid_search::Frame;
 
 use super::{NodeId, ROOT, Tree};
 use crate::views::{NodeState, NodeView, TreeView};
 
+/// Beyond so many, only the ways to running tasks are shown, up to the second number.
 const MOST_SHOWN: usize = 400;
+const MOST_WITH_BUSY: usize = 1000;
 /// A node's later children are shown only if they are running.
 const WIDEST: usize = 40;
 
@@ -20,7 +23,7 @@ impl Tree {
             let node = &self.nodes[id];
             let state = match () {
                 () if busy.contains(&id) => NodeState::Running,
-                () if node.bounds.lower >= threshold || node.bounds.upper < threshold => NodeState::Done,
+                () if self.is_decided(id, threshold) => NodeState::Done,
                 () if self.is_live(id, threshold) => NodeState::Open,
                 () => NodeState::Cut,
             };
@@ -32,11 +35,9 @@ impl Tree {
         while let Some((.., id, place)) = waiting.pop() {
             let node = &self.nodes[id];
             let children = node.children.iter().enumerate();
-            let children = Vec::from_iter(children.filter(|(rank, edge)| *rank < WIDEST || busy.contains(&edge.1)));
-            if shown.len() + children.len() > MOST_SHOWN && id != ROOT {
-                break;
-            }
-            for (_, &(index, child)) in children.into_iter().take(MOST_SHOWN - 1) {
+            let has_room = id == ROOT || shown.len() + self.width(id).min(WIDEST) <= MOST_SHOWN;
+            let children = children.filter(|(rank, edge)| (has_room && *rank < WIDEST) || busy.contains(&edge.1));
+            for (_, &(index, child)) in children.take(MOST_WITH_BUSY - shown.len()) {
                 // A transposition is opened below its first parent only.
                 if self.nodes[child].parents.first() == Some(&id) && !self.nodes[child].is_leaf() {
                     waiting.push((busy.contains(&child), self.nodes[child].work, child, shown.len()));
@@ -52,6 +53,26 @@ impl Tree {
             size: self.len(),
             nodes: shown,
             problem: self.context.problem.clone(),
+            horizon: self.horizon,
+        }
+    }
+
+    fn is_decided(&self, id: NodeId, threshold: Score) -> bool {
+        let Bounds { lower, upper } = self.nodes[id].bounds;
+        lower >= threshold || upper < threshold
+    }
+
+    /// The line that follows the costliest undecided move, as a lone search would have it on its stack.
+    pub(crate) fn line_in_hand(&self, threshold: Score) -> Vec<Frame> {
+        let (mut frames, mut id) = (Vec::new(), ROOT);
+        loop {
+            let children = &self.nodes[id].children;
+            let undecided = children.iter().filter(|edge| !self.is_decided(edge.1, threshold));
+            let Some(&(kept, next)) = undecided.rev().max_by_key(|edge| self.nodes[edge.1].work) else { return frames };
+            let known = |child| if self.is_decided(child, threshold) { self.nodes[child].bounds } else { Bounds::OPEN };
+            let moves = children.iter().map(|&(index, child)| (index, known(child))).collect();
+            frames.push(Frame { moves, kept, nodes: self.costs(id).collect() });
+            id = next;
         }
     }
 }

@@ -12,7 +12,7 @@ use plygrid_proto::from_worker::Body;
 use plygrid_proto::{self as proto, Effort, Failed, Finished, Found, FromWorker, Request, Split, StoreMode, task};
 use plygrid_search::{
     Company, Deepening, Entry, Finding, Frame, Helper, Host, Kept, MoveWeights, Orders, Problem, SearchError, Searcher,
-    SplitPoints, Tally, Task,
+    SplitPoints, Table, Tally, Task,
 };
 use plygrid_store::{Batch, Replica};
 
@@ -336,8 +336,10 @@ impl<P: Port> Host for TaskHost<'_, P> {
         let (descended, nodes) = (self.descended, self.take_nodes());
         self.descended += frames.len() as u32;
         self.split_request = None;
+        let is_solve = frames.iter().any(|frame| !frame.nodes.is_empty());
+        let table_load = if is_solve { self.replica.table().load() } else { 0.0 };
         let frames = frames.into_iter().map(Into::into).collect();
-        self.send(Some(Body::Split(Split { task: self.task.id, descended, frames, nodes })), false);
+        self.send(Some(Body::Split(Split { task: self.task.id, descended, frames, nodes, table_load })), false);
     }
 
     fn prefer(&mut self, score: Score, line: &[MoveIndex]) {
@@ -356,5 +358,13 @@ impl<P: Port> Host for TaskHost<'_, P> {
 
     fn fetch(&mut self, key: Key) {
         self.ask(Request { key: vec![key.high, key.low], ..Request::default() });
+    }
+
+    fn retrieve(&mut self, key: Key) -> bool {
+        self.store != StoreMode::Off && self.replica.retrieve(key)
+    }
+
+    fn table(&self) -> Option<Arc<Table>> {
+        Some(self.replica.table().clone())
     }
 }

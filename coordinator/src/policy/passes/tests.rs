@@ -140,7 +140,7 @@ fn work(game: &RandomGame, subtree: &mut Subtree, random: &mut Rng) -> Report {
             subtree.path.push(kept);
             (subtree.depth, subtree.window) = (subtree.depth - 1, subtree.window.across(true));
             let moves = (0..width).map(|index| (index, Bounds::OPEN)).collect();
-            Report::Split { worker: 1, nodes: 10, frames: vec![Frame { moves, kept }] }
+            Report::Split { worker: 1, nodes: 10, frames: vec![Frame { moves, kept, nodes: Vec::new() }] }
         }
         _ => {
             // The weakest fail-soft answer: the window's own edge.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use plygrid_game::{Depth, MoveIndex, Score};
 
 use crate::mates::Common;
-use crate::{Deepening, Finding, History, Host, Mates, Orders, Problem, SearchError, SplitPoints, Table, Tally};
+use crate::{Deepening, Finding, Frame, History, Host, Mates, Orders, Problem, SearchError, SplitPoints, Table, Tally};
 
 /// What a search on the caller's thread tells it.
 pub enum Step<'a> {
@@ -16,6 +16,8 @@ pub enum Step<'a> {
     Found(&'a Finding),
     /// That result with a better move, which the unfinished depth has found.
     Revised(&'a Finding),
+    /// A solve's outermost open nodes, on demand.
+    Descended(&'a dyn Fn() -> Vec<Frame>),
 }
 
 /// What a caller's searches use, and keep from one to the next.
@@ -49,6 +51,7 @@ impl From<Arc<Table>> for Memory {
 
 struct Listening<'a, F> {
     listen: F,
+    table: Arc<Table>,
     team: Option<&'a Common>,
     poll_every: u64,
     latest: Finding,
@@ -71,6 +74,14 @@ impl<F: FnMut(Step) -> ControlFlow<()>> Host for Listening<'_, F> {
         self.team.map(|team| team.split_points.clone())
     }
 
+    fn watch(&mut self, stack: &dyn Fn() -> Vec<Frame>) {
+        let _ = (self.listen)(Step::Descended(stack));
+    }
+
+    fn table(&self) -> Option<Arc<Table>> {
+        Some(self.table.clone())
+    }
+
     fn prefer(&mut self, score: Score, line: &[MoveIndex]) {
         if self.latest.revise(score, line) {
             let _ = (self.listen)(Step::Revised(&self.latest));
@@ -87,7 +98,7 @@ pub fn search_alone(
     poll_every: u64,
     listen: impl FnMut(Step) -> ControlFlow<()>,
 ) -> Result<(), SearchError> {
-    let host = Listening { listen, team: None, poll_every, latest: Finding::default() };
+    let host = Listening { listen, table: table.clone(), team: None, poll_every, latest: Finding::default() };
     match mates.as_ref().filter(|_| problem.is_selective()) {
         Some(mates) => mates.help(problem, table, &history.clone(), |team| {
             deepen(problem, table, history, limit, Listening { team: Some(team), ..host })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use derive_more::{AddAssign, Sub};
 use plygrid_game::{Bounds, Depth, Key, MoveIndex, Score};
 
-use crate::{Entry, MoveWeights, SplitPoints, back_off};
+use crate::{Entry, MoveWeights, SplitPoints, Table, back_off};
 
 /// Counts of the work done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, AddAssign, Sub)]
@@ -82,6 +82,8 @@ pub struct Frame {
     pub moves: Vec<(MoveIndex, Bounds)>,
     /// The move that the search keeps.
     pub kept: MoveIndex,
+    /// What each of the moves has cost so far, if the search counts that.
+    pub nodes: Vec<u64>,
 }
 
 /// The node that a search keeps when it splits.
@@ -117,6 +119,9 @@ pub trait Host {
     /// search that can have a team describes.
     fn split(&mut self, _frames: Vec<Frame>, _kept: Option<Kept>) {}
 
+    /// Is offered a solve's outermost open nodes at each poll, to tell how far it is.
+    fn watch(&mut self, _stack: &dyn Fn() -> Vec<Frame>) {}
+
     /// Is offered an exact search's or a solve's weights at each poll, to merge with other searchers'.
     fn merge_weights(&mut self, _weights: &mut MoveWeights) {}
 
@@ -128,6 +133,16 @@ pub trait Host {
 
     /// Brings the key's entries into the table before it returns.
     fn fetch(&mut self, _key: Key) {}
+
+    /// The same from its own disk, for a node that has become costly. Returns whether it found any.
+    fn retrieve(&mut self, _key: Key) -> bool {
+        false
+    }
+
+    /// The table of its searches, for a calculation that builds on them.
+    fn table(&self) -> Option<Arc<Table>> {
+        None
+    }
 }
 
 /// A host that shares nothing and never stops the search.

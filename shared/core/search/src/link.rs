@@ -4,6 +4,9 @@ use plygrid_game::{Bounds, Depth, Key};
 
 use crate::{Company, Contradiction, Entry, Frame, Host, Kept, Orders, Origin, Table, Tally};
 
+/// A result that cost 2 to this power in nodes is worth a look at the disk, which costs about a hundredth of that.
+pub const RETRIEVED_WORK: u8 = 12;
+
 /// One task's dealings with its host. Heights count the open nodes on the search's stack, from the task's own.
 pub struct HostLink<'a> {
     /// Whoever runs the search.
@@ -22,6 +25,8 @@ pub struct HostLink<'a> {
     pub given_away: usize,
     /// Those below this one are marked as busy.
     marked: usize,
+    /// Those below this one have been looked for on the disk.
+    retrieved: usize,
     reported: Tally,
 }
 
@@ -41,6 +46,7 @@ impl<'a> HostLink<'a> {
             next_poll: 0,
             given_away: 0,
             marked: 0,
+            retrieved: 0,
             reported: Tally::default(),
         }
     }
@@ -115,10 +121,24 @@ impl<'a> HostLink<'a> {
         }
     }
 
+    /// Has the host look on its disk for the open nodes that have become costly. Returns whether it found any.
+    pub fn retrieve<T>(&mut self, stack: &[T], describe: impl Fn(&T) -> (u64, Option<(Key, Depth)>)) -> bool {
+        let mut has_found = false;
+        for (nodes_at_entry, place) in stack.iter().skip(self.retrieved).map(describe) {
+            if log_work(self.work.nodes - nodes_at_entry) < RETRIEVED_WORK {
+                break;
+            }
+            self.retrieved += 1;
+            has_found |= place.is_some_and(|(key, _)| self.host.retrieve(key));
+        }
+        has_found
+    }
+
     /// Notes that the stack has shrunk to `height`.
     #[inline(always)]
     pub fn closed(&mut self, height: usize) {
         self.marked = self.marked.min(height);
+        self.retrieved = self.retrieved.min(height);
     }
 
     /// Whether the outermost node that is still the task's, opened at this count of nodes, should be given away.

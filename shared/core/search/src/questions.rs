@@ -2,7 +2,7 @@
 
 use plygrid_game::{MoveIndex, Score, Side};
 
-use crate::{Finding, Query, Tree};
+use crate::{Finding, Horizon, Query, Tree};
 
 /// The answer to one question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,17 @@ pub trait Questions: Tree {
 
     /// What they prove so far.
     fn solution(&self, answers: &[Settled]) -> Solution;
+
+    /// The question that follows these answers in words, and how many more as hard are sure to follow it.
+    fn describe_next(&self, _answers: &[Settled]) -> (String, u32) {
+        (String::new(), 0)
+    }
+
+    /// The names of the moves at each node along a path from a question's root, by index. Its nodes may be simpler forms
+    /// of positions, so a move may have no name, and the list may end early.
+    fn name_moves(&self, _path: &[MoveIndex], _horizon: Horizon) -> Vec<Vec<Option<String>>> {
+        Vec::new()
+    }
 
     /// The same as a report with its score and line, for a game whose result a [`Solution`] cannot hold.
     fn report(&self, _answers: &[Settled]) -> Option<Finding> {

@@ -131,6 +131,11 @@ impl Slot {
     }
 }
 
+/// In buckets.
+const LOAD_SAMPLE: usize = 128;
+/// In writes for each slot.
+const TURNS_TO_FORGET: u64 = 4;
+
 type Bucket = [Slot; 4];
 const _: () = assert!(size_of::<Bucket>() == 64, "a bucket is one cache line");
 
@@ -209,6 +214,19 @@ impl Table {
     /// Forgets every entry. One that is being written meanwhile may stay.
     pub fn clear(&self) {
         self.used_buckets().iter().flatten().for_each(|slot| slot.write(Key::default(), Data(0)));
+    }
+
+    /// The part of its full size that holds entries, by a sample.
+    pub fn load(&self) -> f32 {
+        let used = self.used_buckets();
+        let sample = &used[..used.len().min(LOAD_SAMPLE)];
+        let filled = sample.iter().flatten().filter(|slot| slot.data.load(Relaxed) != 0).count();
+        filled as f32 / sample.as_flattened().len() as f32 * used.len() as f32 / self.all_buckets().len() as f32
+    }
+
+    /// Whether it has been written often enough for costly entries to have given way.
+    pub fn has_turned_over(&self) -> bool {
+        self.writes.0.load(Relaxed) > TURNS_TO_FORGET * self.all_buckets().as_flattened().len() as u64
     }
 
     /// The table's full size.

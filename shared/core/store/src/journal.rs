@@ -168,15 +168,27 @@ impl Journal {
 
     /// The newest generations' batches, as many generations as it takes to reach `bytes`.
     pub(crate) fn newest(&self, bytes: usize) -> Result<Vec<Batch>, StoreError> {
-        let mut batches: Vec<Batch> = Vec::new();
+        let mut batches = Vec::new();
+        self.read_newest(bytes, |batch| batches.push(batch)).map(|()| batches)
+    }
+
+    /// Shows them to `visit` instead.
+    pub(crate) fn read_newest(&self, bytes: usize, mut visit: impl FnMut(Batch)) -> Result<(), StoreError> {
+        let mut read = 0;
         for (age, &number) in self.numbers.iter().rev().enumerate() {
+            if read >= bytes {
+                break;
+            }
+            let count = |batch: Batch| {
+                read += batch.len() * ENTRY_BYTES;
+                visit(batch);
+            };
             match &self.current {
-                _ if batches.iter().map(|batch| batch.len() * ENTRY_BYTES).sum::<usize>() >= bytes => break,
-                Some(current) if age == 0 => drop(current.read(|batch| batches.push(batch))?),
-                _ => drop(Generation::open(&generation::path(&self.data, number), |batch| batches.push(batch))?),
+                Some(current) if age == 0 => drop(current.read(count)?),
+                _ => drop(Generation::open(&generation::path(&self.data, number), count)?),
             }
         }
-        Ok(batches)
+        Ok(())
     }
 }
 

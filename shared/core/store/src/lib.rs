@@ -3,6 +3,7 @@
 //! Lookups are served by the table in memory. sled is its journal, written off the search path and replayed at
 //! start. A late, lost, repeated or evicted entry only costs time, so replicas need no consensus.
 
+mod archive;
 mod batch;
 mod database;
 mod epoch;
@@ -14,6 +15,7 @@ pub mod offline;
 mod replica;
 mod seal;
 mod throttle;
+mod writer;
 
 pub use batch::{Batch, ENTRY_BYTES};
 pub use database::{guarded, open_database, set_aside, sled_error};

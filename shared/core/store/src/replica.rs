@@ -1,18 +1,14 @@
-//! The table, and the thread that journals it.
+//! The table, with the disk behind it.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
-use plygrid_game::Bounds;
+use plygrid_game::{Bounds, Key};
 use plygrid_search::{Contradiction, Entry, Origin, Table};
 
-use crate::generation::ENTRIES_PER_VALUE;
-use crate::journal::Journal;
+use crate::writer::{Stored, Writer};
 use crate::{Batch, StoreError};
 
 /// Entries that cost 2 to this power in nodes are worth the disk: replaying one costs about as much as a few nodes.
@@ -20,12 +16,6 @@ pub const DURABLE_WORK: u8 = 10;
 /// sled allocates in half-megabyte segments, so a smaller cap cannot be kept.
 pub const MIN_DISK_BYTES: u64 = 16 << 20;
 
-/// How long an entry may wait for a full value.
-const FLUSH_INTERVAL: Duration = Duration::from_secs(2);
-/// Batches that may wait for a slow disk. Later ones are dropped, so that search never waits.
-const BACKLOG: usize = 1024;
-/// How long a disk that has refused a write is left alone.
-const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 /// Far enough ahead for a bucket to arrive from memory.
 const PREFETCH_AHEAD: usize = 12;
 
@@ -38,18 +28,10 @@ pub struct Disk {
     pub cap: u64,
 }
 
-struct Writer {
-    journal: Arc<Mutex<Journal>>,
-    /// Each with its epoch, since it may still be waiting when the replica is cleared.
-    batches: SyncSender<(u64, Batch)>,
-    thread: JoinHandle<()>,
-    _lock: File,
-}
-
 /// One process's copy of the store. Dropping it writes out what is pending.
 pub struct Replica {
     table: Arc<Table>,
-    writer: Option<Writer>,
+    writer: OnceLock<Writer>,
     /// It is held for writing while the table is cleared.
     epoch: RwLock<u64>,
     contradiction: Mutex<Option<Contradiction>>,
@@ -72,19 +54,26 @@ impl Replica {
         disk: Option<&Disk>,
     ) -> Result<Replica, StoreError> {
         let table = table(table_bytes).map_err(|cause| StoreError::Memory(table_bytes, cause.to_string()))?;
-        let (epoch, contradiction) = Default::default();
-        let mut replica = Replica { table: Arc::new(table), writer: None, epoch, contradiction };
-        let Some(disk @ Disk { folder, .. }) = disk else { return Ok(replica) };
-        let lock = lock_folder(folder)?;
-        let journal = Journal::open(disk, replica.table.clone())?;
-        (replica.epoch, replica.contradiction) = (journal.epoch.into(), journal.contradiction.into());
-        let journal = Arc::new(Mutex::new(journal));
-        let written = journal.clone();
-        let (batches, backlog) = mpsc::sync_channel(BACKLOG);
-        let thread = std::thread::Builder::new().name("journal".into());
-        let thread = thread.spawn(move || write_until_closed(&written, &backlog)).map_err(StoreError::at(folder))?;
-        replica.writer = Some(Writer { journal, batches, thread, _lock: lock });
-        Ok(replica)
+        let (writer, epoch, contradiction) = Default::default();
+        let replica = Replica { table: Arc::new(table), writer, epoch, contradiction };
+        disk.map_or(Ok(()), |disk| replica.attach(disk)).map(|()| replica)
+    }
+
+    /// Gives a replica that has no disk this one, with what it holds. The table's earlier entries are not written.
+    pub fn attach(&self, disk: &Disk) -> Result<(), StoreError> {
+        let stored = Stored::open(disk, self.table.clone())?;
+        let mut epoch = self.epoch.write();
+        let mut journal = stored.journal.lock();
+        if journal.epoch < *epoch {
+            journal.clear(*epoch)?;
+        }
+        *epoch = journal.epoch;
+        if journal.contradiction.is_some() {
+            *self.contradiction.lock() = journal.contradiction;
+        }
+        drop(journal);
+        let _ = self.writer.set(Writer::start(stored)?);
+        Ok(())
     }
 
     /// A number that grows each time the cluster's store is cleared. Replicas of different epochs must not mix.
@@ -103,7 +92,7 @@ impl Replica {
         self.table.clear();
         (*held, *self.contradiction.lock()) = (epoch, None);
         drop(held);
-        if let Some(Err(error)) = self.writer.as_ref().map(|writer| writer.journal.lock().clear(epoch)) {
+        if let Some(Err(error)) = self.writer.get().map(|writer| writer.stored.clear(epoch)) {
             tracing::error!("the store is cleared in memory only, so delete it before the next start: {error}");
         }
     }
@@ -141,6 +130,13 @@ impl Replica {
         }
     }
 
+    /// Brings a key's costly entries back from the disk, if the table may have lost them. Returns whether it found any.
+    pub fn retrieve(&self, key: Key) -> bool {
+        let Some(writer) = self.writer.get().filter(|_| self.table.has_turned_over()) else { return false };
+        let Some(_held) = self.epoch.try_read() else { return false };
+        writer.stored.retrieve(key).inspect(|found| self.merge(found)).is_some_and(|found| !found.is_empty())
+    }
+
     /// Takes in entries of another replica's disk, most of which this one may already have.
     pub fn catch_up(&self, batch: &Batch) {
         let is_known = |entry: &Entry| {
@@ -152,34 +148,29 @@ impl Replica {
 
     /// About `bytes` of the newest entries on the disk, for a replica that is catching up. It blocks.
     pub fn newest(&self, bytes: usize) -> Vec<Batch> {
-        let read = self.writer.as_ref().map_or(Ok(Vec::new()), |writer| writer.journal.lock().newest(bytes));
+        let read = self.writer.get().map_or(Ok(Vec::new()), |writer| writer.stored.journal.lock().newest(bytes));
         read.inspect_err(|error| tracing::warn!("the store cannot be read for another replica: {error}"))
             .unwrap_or_default()
     }
 
     /// Whether damaged files were set aside when it was opened.
     pub fn lost_entries(&self) -> bool {
-        self.writer.as_ref().is_some_and(|writer| writer.journal.lock().lost_entries)
+        self.writer.get().is_some_and(|writer| writer.stored.journal.lock().lost_entries)
     }
 
     /// Queues the costly entries of a batch for the disk.
     pub fn persist(&self, batch: &Batch) {
-        let Some(writer) = &self.writer else { return };
+        let Some(writer) = self.writer.get() else { return };
         let durable: Batch = batch.entries().filter(is_durable).collect();
         if !durable.is_empty() {
-            let _ = writer.batches.try_send((self.epoch(), durable));
+            writer.offer(self.epoch(), durable);
         }
     }
 }
 
 impl Drop for Replica {
     fn drop(&mut self) {
-        if let Some(Writer { journal, batches, thread, _lock }) = self.writer.take() {
-            drop(batches);
-            let _ = thread.join();
-            // sled must have closed before another process can take the lock.
-            drop(journal);
-        }
+        self.writer.take().into_iter().for_each(Writer::finish);
     }
 }
 
@@ -194,93 +185,5 @@ pub(crate) fn lock_folder(folder: &Path) -> Result<File, StoreError> {
         Ok(()) => Ok(lock),
         Err(TryLockError::WouldBlock) => Err(StoreError::Locked(folder.to_owned())),
         Err(TryLockError::Error(cause)) => Err(StoreError::at(folder)(cause)),
-    }
-}
-
-fn write_until_closed(journal: &Mutex<Journal>, backlog: &Receiver<(u64, Batch)>) {
-    /// Waking for every batch would cost the search more than writing does.
-    const NAP: Duration = Duration::from_millis(50);
-    let mut pending = Pending { journal, batch: Batch::default(), epoch: 0, since: Instant::now(), failed_at: None };
-    loop {
-        match backlog.recv_timeout(FLUSH_INTERVAL) {
-            Ok(batch) => {
-                pending.add(batch);
-                std::thread::sleep(NAP);
-            }
-            Err(RecvTimeoutError::Disconnected) => return pending.flush(),
-            Err(RecvTimeoutError::Timeout) => {}
-        }
-        backlog.try_iter().for_each(|batch| pending.add(batch));
-        if pending.since.elapsed() >= FLUSH_INTERVAL {
-            pending.flush();
-        }
-    }
-}
-
-/// Entries that are gathered for one write.
-struct Pending<'a> {
-    journal: &'a Mutex<Journal>,
-    batch: Batch,
-    epoch: u64,
-    since: Instant,
-    /// When the disk last refused a write, unless it has taken one since.
-    failed_at: Option<Instant>,
-}
-
-impl Pending<'_> {
-    fn add(&mut self, (epoch, batch): (u64, Batch)) {
-        if epoch != self.epoch {
-            (self.batch, self.epoch) = (Batch::default(), epoch);
-        }
-        self.batch.append(&batch);
-        if self.batch.len() >= 4 * ENTRIES_PER_VALUE {
-            self.flush();
-        }
-    }
-
-    fn flush(&mut self) {
-        let batch = std::mem::take(&mut self.batch);
-        let mut journal = self.journal.lock();
-        let is_resting = self.failed_at.is_some_and(|failed| failed.elapsed() < RETRY_INTERVAL);
-        if batch.is_empty() || is_resting || journal.epoch != self.epoch {
-            return;
-        }
-        let written = journal.append(&batch);
-        match (&written, self.failed_at) {
-            (Err(error), None) => tracing::warn!("the store goes on in memory only, until the disk works: {error}"),
-            (Ok(()), Some(_)) => tracing::info!("the store is written to the disk again"),
-            _ => {}
-        }
-        self.since = Instant::now();
-        self.failed_at = written.is_err().then_some(self.since);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use plygrid_game::Key;
-
-    use super::*;
-
-    #[test]
-    fn a_disk_that_has_failed_is_left_alone_for_a_while_and_then_written_again() {
-        let folder = tempfile::tempdir().unwrap();
-        let disk = Disk { folder: folder.path().into(), cap: MIN_DISK_BYTES };
-        let journal = &Mutex::new(Journal::open(&disk, Arc::new(Table::new(0).unwrap())).unwrap());
-        let mut pending =
-            Pending { journal, batch: Batch::default(), epoch: 0, since: Instant::now(), failed_at: None };
-        let is_written = |pending: &mut Pending| {
-            let bounds = Bounds::exactly(0);
-            let entry = Entry { key: Key::of_pair(1, 7), depth: 9, bounds, best: None, work: 12, is_selective: false };
-            pending.add((0, Batch::from_iter([entry])));
-            pending.flush();
-            !journal.lock().newest(1).unwrap().is_empty()
-        };
-        fs::remove_dir(disk.folder.join("store")).unwrap();
-        assert!(!is_written(&mut pending));
-        fs::create_dir(disk.folder.join("store")).unwrap();
-        assert!(!is_written(&mut pending));
-        pending.failed_at = Some(pending.failed_at.unwrap() - RETRY_INTERVAL);
-        assert!(is_written(&mut pending) && pending.failed_at.is_none());
     }
 }

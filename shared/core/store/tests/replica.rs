@@ -182,3 +182,25 @@ fn a_cleared_replica_keeps_its_epoch_and_nothing_else() {
     let replica = open(folder.path());
     assert_eq!((replica.epoch(), held(&replica, 0..6000), held(&replica, 6000..6100)), (3, 0, 100));
 }
+
+#[test]
+fn entries_that_the_table_has_lost_come_back_from_the_disk_until_it_is_cleared() {
+    let folder = tempfile::tempdir().unwrap();
+    let replica = Replica::open(4096, None).unwrap();
+    replica.attach(&disk(folder.path())).unwrap();
+    let comes_back = |number| {
+        let found = (0..1000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            replica.retrieve(entry(number).key)
+        });
+        found && held(&replica, number..number + 1) == 1
+    };
+    replica.absorb(&(0..5000).map(entry).collect());
+    assert!(held(&replica, 0..5000) <= 256);
+    // Some were on the disk before it was first asked, and some come later.
+    assert!((0..5).all(comes_back));
+    replica.absorb(&(5000..10_000).map(entry).collect());
+    assert!((5000..5005).all(comes_back));
+    replica.clear(1);
+    assert!(!replica.retrieve(entry(0).key));
+}

@@ -53,12 +53,34 @@ pub enum Calculation<'a> {
     },
     /// The endgame table whose file's name is the position.
     Table,
+    /// A chapter of a proof, from what a solve with the setup's salt has left in the host's table.
+    Lemmas {
+        /// The proof's file without its walk.
+        head: &'a str,
+        /// What earlier chapters left open.
+        open: &'a [String],
+        /// The most that it writes.
+        most_lemmas: u32,
+        /// Tells this proof's marks from any other's.
+        proof_salt: u64,
+    },
+    /// One share of the check of a proof.
+    Check {
+        /// The shelf's names for the proof's parts.
+        files: &'a [String],
+        /// Which share, from 0, and of how many.
+        share: (u32, u32),
+    },
 }
 
 pub(crate) fn load(calculation: Calculation, setup: &Setup) -> Loaded {
     let bad = |cause: &dyn ToString| SetupError::new("position", cause.to_string());
     Ok(match calculation {
         Calculation::Table => crate::endings::building(setup.position, setup.shelf())?,
+        Calculation::Lemmas { head, open, most_lemmas, proof_salt } => {
+            crate::proofs::writing(setup, head, open, most_lemmas as usize, proof_salt)?
+        }
+        Calculation::Check { files, share } => crate::proofs::checking(setup, files, share)?,
         Calculation::Value { compared_with, thermograph, memory_bytes } => {
             let bytes = if memory_bytes == 0 { DEFAULT_VALUE_BYTES } else { memory_bytes };
             let has_choice =

@@ -12,6 +12,7 @@ mod large_heaps;
 mod learning;
 mod long_wins;
 mod probing;
+mod proofs;
 mod small_boards;
 mod sums;
 mod synthetic;
@@ -91,6 +92,9 @@ impl Setup<'_> {
 
     /// The files that the problem reads from its shelf.
     pub fn files(&self) -> Vec<String> {
+        if let Some(Calculation::Check { files, .. }) = self.calculation {
+            return files.to_vec();
+        }
         endings::files(self).into_iter().chain((!self.weights.is_empty()).then(|| self.weights.into())).collect()
     }
 

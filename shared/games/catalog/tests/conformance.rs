@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use fastrand::Rng;
 use plygrid_catalog::{COMBINATORIAL_GAMES, Calculation, Listing, Setup, load, read_sum};
 use plygrid_game::{Game, MoveStyle, Notation, Score, Side};
-use plygrid_proof::{Guarantee, Proof, Prover};
+use plygrid_proof::{Format, Guarantee, Proof, Prover};
 use plygrid_rulesets::{Contest, Kind, LEFT, RIGHT, Situation};
 use plygrid_search::{Alone, Deepening, Problem, Solution, Table, Work};
 use plygrid_solver::Strategist;
@@ -362,7 +362,10 @@ fn prove(position: &str, misere: bool) -> Proof {
     let choose = &mut |situation: &_, payoff, _| {
         Ok(strategist.choose(situation, payoff, &mut Alone::default()).unwrap().map(usize::from))
     };
-    Prover::new(&contest, 100_000, true, choose).prove(&situation, position.into(), guarantees.collect()).unwrap().0
+    let (position, guarantees) = (position.into(), guarantees.collect());
+    let mut proof = Proof { position, is_misere: misere, guarantees, format: Format::Plain, walk: Vec::new() };
+    Prover::new(&contest, 100_000, choose).prove(&mut proof, &situation).unwrap();
+    proof
 }
 
 #[test]

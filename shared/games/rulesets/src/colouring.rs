@@ -13,9 +13,6 @@ use tally::Tally;
 /// Values of components with at most this many vertices are computed and kept.
 const SMALL: u32 = 8;
 
-/// In `extra`, marks a position without pieces, whose `left` and `right` are the empty vertices open to each side.
-const RIGHTS: u64 = 1;
-
 /// What a vertex's neighbours must be for a player to colour it.
 #[derive(Clone, Copy, derive_more::Display)]
 #[display(rename_all = "lowercase")]
@@ -40,9 +37,9 @@ pub fn read<C: Bits>(rule: Rule, text: &str) -> Result<Reading<C>, Fault> {
 }
 
 impl<C: Bits> Colouring<C> {
-    /// The position in the form that [`RIGHTS`] marks, which is all that matters of the pieces.
+    /// The position in the form that [`Law::TINTED`] marks, which is all that matters of the pieces.
     fn rights(&self, position: &Position<C>) -> Position<C> {
-        if position.extra == RIGHTS {
+        if position.extra == Law::TINTED {
             return *position;
         }
         let (by_left, by_right) = (self.graph.around(position.left), self.graph.around(position.right));
@@ -51,7 +48,12 @@ impl<C: Bits> Colouring<C> {
             Rule::Snort => (!by_right, !by_left),
             Rule::Fjords => (by_left, by_right),
         };
-        Position { left: left & position.empty, right: right & position.empty, empty: position.empty, extra: RIGHTS }
+        Position {
+            left: left & position.empty,
+            right: right & position.empty,
+            empty: position.empty,
+            extra: Law::TINTED,
+        }
     }
 
     fn rights_after(&self, rights: &Position<C>, side: Side, vertex: C) -> Position<C> {
@@ -108,13 +110,18 @@ impl<C: Bits> Ruleset<C> for Colouring<C> {
 
     fn options(&self, position: &Position<C>, side: Side, options: &mut Vec<Position<C>>) {
         options.extend(each(self.rights(position).sides(side).0).map(|vertex| match position.extra {
-            RIGHTS => self.rights_after(position, side, vertex),
+            Law::TINTED => self.rights_after(position, side, vertex),
             _ => position.placing(side, vertex),
         }));
     }
 
     fn law(&self) -> Option<Law> {
-        self.graph.grid().map(|grid| Law::Placements { rows: grid.rows, columns: grid.columns })
+        let &Grid { rows, columns, .. } = self.graph.grid()?;
+        Some(match self.rule {
+            Rule::Col => Law::Tints { rows, columns, bars_own: true },
+            Rule::Snort => Law::Tints { rows, columns, bars_own: false },
+            Rule::Fjords => Law::Placements { rows, columns },
+        })
     }
 
     fn components_after(&self, position: &Position<C>, changed: C, components: &mut Vec<Component<C>>) {

@@ -5,7 +5,7 @@ use plygrid_game::Side;
 use crate::bits::{each, regions_meeting, union};
 use crate::clobber::name_capture;
 use crate::grid::{Direction, Grid};
-use crate::{Bits, Component, Fault, Kind, LEFT, Position, RIGHT, Reading, Ruleset};
+use crate::{Bits, Component, Fault, Kind, LEFT, Law, Position, RIGHT, Reading, Ruleset};
 
 /// Values of components with at most this many stones are computed and kept.
 const SMALL: u32 = 6;
@@ -69,6 +69,10 @@ impl<C: Bits> Ruleset<C> for Konane<C> {
 
     fn name_move(&self, before: &Position<C>, after: &Position<C>, side: Side) -> String {
         name_capture(&self.0, before, after, side)
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Jumps { rows: self.0.rows, columns: self.0.columns })
     }
 
     /// Stones can cross empty cells, so only blocked ones divide the board.

@@ -3,7 +3,7 @@
 use plygrid_game::Side;
 
 use crate::heaps::{of_sizes, read_list, sizes};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Law, Position, Reading, Ruleset};
 
 struct Nim;
 
@@ -29,6 +29,10 @@ impl Ruleset for Nim {
 
     fn has_heaps(&self) -> bool {
         true
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Heaps)
     }
 
     fn has_option(&self, position: &Position, _: Side) -> bool {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::bits::{each, first_cells, index, regions, regions_meeting};
 use crate::graph::Graph;
 use crate::grid::Grid;
-use crate::{Bits, Candidate, Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Bits, Candidate, Component, Fault, Kind, Law, Position, Reading, Ruleset};
 
 struct NoGo<C> {
     name: &'static str,
@@ -130,6 +130,10 @@ impl<C: Bits> Ruleset<C> for NoGo<C> {
         options.extend(
             each(self.survey(position, side).legal_after(C::NONE).0).map(|point| position.placing(side, point)),
         );
+    }
+
+    fn law(&self) -> Option<Law> {
+        self.graph.grid().map(|grid| Law::Liberties { rows: grid.rows, columns: grid.columns })
     }
 
     fn components_after(&self, position: &Position<C>, changed: C, components: &mut Vec<Component<C>>) {

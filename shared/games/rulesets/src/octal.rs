@@ -7,7 +7,7 @@ use plygrid_game::Side;
 use plygrid_heaps::{Code, NimSequence, Outcome, Quotient, nim_values};
 
 use crate::heaps::{Tables, of_sizes, read_list, sizes};
-use crate::{Component, Fault, Kind, Position, Reading, Ruleset};
+use crate::{Component, Fault, Kind, Law, Position, Reading, Ruleset};
 
 /// The codes whose theory a process keeps.
 const KEPT_CODES: usize = 4;
@@ -114,6 +114,10 @@ impl Ruleset for Octal {
         let (first, second) = sizes(option);
         *option = of_sizes(first, 0);
         (second != 0).then(|| of_sizes(second, 0))
+    }
+
+    fn law(&self) -> Option<Law> {
+        Some(Law::Heaps)
     }
 
     fn has_option(&self, position: &Position, _: Side) -> bool {

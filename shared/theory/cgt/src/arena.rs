@@ -33,7 +33,8 @@ impl Value {
     /// The game in which neither player can move, in every [`Values`].
     pub const ZERO: Value = Value(0);
 
-    pub(crate) fn index(self) -> usize {
+    /// Its place among those of its arena.
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -135,6 +136,19 @@ impl Values {
             self.push_negative(value, node, simple_fingerprint(-simple));
         }
         value
+    }
+
+    /// A value of another arena, in this one.
+    pub fn import(&mut self, from: &mut Values, value: Value) -> Value {
+        if let Some(&known) = self.by_fingerprint.get(&from.fingerprint(value)) {
+            return known;
+        }
+        if let Some(simple) = from.as_simple(value) {
+            return self.simple(simple);
+        }
+        let mut form = [LEFT, RIGHT].map(|side| from.options_of(value, side).to_vec());
+        form.iter_mut().flatten().for_each(|option| *option = self.import(from, *option));
+        self.intern(&mut form)
     }
 
     /// The value as a number plus ups plus a nimber, if it is one.

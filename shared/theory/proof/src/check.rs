@@ -1,4 +1,4 @@
-//! Following a strategy through every line of play, by the rules and the steps that they justify.
+//! Following a strategy of the first two formats through every line of play, by the rules and the steps that they justify.
 
 use foldhash::HashMap;
 use plygrid_game::{Game, MoveStyle, Notation};
@@ -7,8 +7,9 @@ use plygrid_rulesets::{Contest, Position, Situation, side_name};
 
 use crate::chains::Connections;
 use crate::file::take_number;
-use crate::steps::{self, Lemmas};
-use crate::{Guarantee, MAX_POSITIONS, Proof, bytes_of};
+use crate::grounds::{Ground, Support};
+use crate::proved::Proved;
+use crate::{Format, Guarantee, MAX_POSITIONS, Playbook, Proof, bytes_of, steps};
 
 /// Why a proof did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,12 +20,19 @@ pub enum Refutation {
     /// The check ran out of memory, which says nothing against the proof.
     #[error(transparent)]
     Shortage(#[from] Shortage),
+    /// Nor does its being told to stop.
+    #[error("the check was stopped")]
+    Stopped,
 }
 
 pub(crate) type Checked<T> = Result<T, Refutation>;
 
 pub(crate) fn refute<T>(cause: impl Into<String>) -> Checked<T> {
     Err(Refutation::False(cause.into()))
+}
+
+pub(crate) fn require(holds: bool, cause: &str) -> Checked<()> {
+    if holds { Ok(()) } else { refute(cause) }
 }
 
 type Move = (usize, Position);
@@ -42,10 +50,12 @@ struct Branching {
 struct Check<'a, 'b> {
     contest: &'a Contest,
     guarantee: Guarantee,
-    walk: &'a [u8],
+    walk: &'b [u8],
     /// For the second format.
-    lemmas: Option<&'b mut Lemmas<'a>>,
-    positions: usize,
+    proved: Option<&'a mut Proved>,
+    support: &'a mut Support,
+    /// Set if the strategy is to be played afterwards.
+    playbook: Option<&'a mut Playbook>,
     /// In the first: whether each position met so far has had all its moves answered.
     is_proved: HashMap<Situation, bool>,
     open: Vec<Branching>,
@@ -56,23 +66,27 @@ struct Check<'a, 'b> {
 }
 
 impl Proof {
-    /// Checks every strategy on the position that [`Proof::position`] reads as. Returns the number of positions in which
-    /// the opponent moves.
-    pub fn check(&self, contest: &Contest, situation: &Situation) -> Result<usize, Refutation> {
-        let (mut walk, mut positions) = (&self.walk[..], 0);
-        let mut lemmas = self.has_steps.then(|| Lemmas::new(contest));
+    /// The playbook takes down its own strategy's moves.
+    pub(crate) fn follow_lines(
+        &self,
+        contest: &Contest,
+        situation: &Situation,
+        mut playbook: Option<&mut Playbook>,
+    ) -> Checked<Support> {
+        let (mut walk, mut support) = (&self.walk[..], Support::default());
+        let mut proved = (self.format == Format::Steps).then(|| Proved::new(contest, self.format));
         for &guarantee in &self.guarantees {
-            if self.has_steps && !(steps::apply_to(contest) && guarantee.payoff == 1) {
-                return refute("the second format proves only a win by the last move");
-            }
-            let lemmas = lemmas.as_mut();
+            let playbook = playbook.as_deref_mut().filter(|playbook| playbook.guarantee == guarantee);
+            let (proved, support) = (proved.as_mut(), &mut support);
             let (is_proved, open, line, moves, claim) = Default::default();
-            let mut check = Check { contest, guarantee, walk, lemmas, positions, is_proved, open, line, moves, claim };
+            let mut check =
+                Check { contest, guarantee, walk, proved, support, playbook, is_proved, open, line, moves, claim };
             let start = contest.with_turn(situation, guarantee.first);
             check.run(start.clone()).map_err(|refutation| check.locate(start, refutation))?;
-            (walk, positions) = (check.walk, check.positions);
+            walk = check.walk;
         }
-        if walk.trim_ascii().is_empty() { Ok(positions) } else { refute("the file goes on after its last strategy") }
+        support += proved.map(|proved| proved.sums.support).unwrap_or_default();
+        if walk.trim_ascii().is_empty() { Ok(support) } else { refute("the file goes on after its last strategy") }
     }
 }
 
@@ -88,8 +102,11 @@ impl Check<'_, '_> {
             } else {
                 self.moves = branching.earlier_moves;
                 let Some(Branching { situation, .. }) = self.open.pop() else { break };
-                match &mut self.lemmas {
-                    Some(lemmas) => lemmas.add(&situation, self.guarantee.player),
+                match &mut self.proved {
+                    Some(proved) => {
+                        let form = proved.sums.form(&situation, self.guarantee.player);
+                        proved.insert(&form);
+                    }
                     None => drop(self.is_proved.insert(situation, true)),
                 }
             }
@@ -116,16 +133,26 @@ impl Check<'_, '_> {
                 return refute(format!("it plays move {} of {}", chosen.saturating_add(1), moves.len()));
             };
             self.line.push(chosen);
+            if let Some(playbook) = &mut self.playbook {
+                playbook.note_move(&situation, chosen)?;
+            }
             situation = self.contest.play(&situation, chosen);
         }
     }
 
     fn is_settled_by_step(&mut self, situation: &Situation) -> Result<bool, Refutation> {
-        let (Some(lemmas), player) = (&mut self.lemmas, self.guarantee.player) else { return Ok(false) };
+        let (Some(proved), player) = (&mut self.proved, self.guarantee.player) else { return Ok(false) };
         match take_number(&mut self.walk)? {
             steps::PLAY => return Ok(false),
-            steps::EQUAL => lemmas.check_equal(situation, player)?,
-            steps::VALUES => lemmas.check_values(situation, player, &mut self.walk)?,
+            steps::EQUAL => {
+                let form = proved.sums.form(situation, player);
+                require(proved.contains(&form), "no equal position has been proved")?;
+            }
+            steps::VALUES => {
+                let form = proved.sums.form(situation, player);
+                let cuts = form.large.iter().map(|_| take_number(&mut self.walk)).collect::<Checked<Vec<_>>>()?;
+                require(proved.sums.is_won(&form, &cuts), "the values of its parts do not show a win")?;
+            }
             steps::CHAIN => self.check_chain(situation)?,
             other => return refute(format!("there is no step {other}")),
         }
@@ -140,7 +167,11 @@ impl Check<'_, '_> {
         let check = if situation.mover == player { Connections::check_threat } else { Connections::check_connection };
         let stones = connections.stones;
         check(&mut connections, stones, &mut self.walk, &mut self.claim)?;
-        self.positions += connections.count;
+        self.support.positions += connections.count;
+        self.support.rest_on(Ground::Connections);
+        if let Some(playbook) = &mut self.playbook {
+            playbook.connections = Some(connections);
+        }
         Ok(())
     }
 
@@ -149,7 +180,7 @@ impl Check<'_, '_> {
             Some(true) => return Ok(()),
             Some(false) if self.guarantee.allows_endless_play(self.contest) => return Ok(()),
             Some(false) => return refute("play can go on for ever"),
-            None if self.positions >= MAX_POSITIONS => {
+            None if self.support.positions >= MAX_POSITIONS => {
                 return refute(format!("it has more than {MAX_POSITIONS} positions"));
             }
             None => {}
@@ -162,11 +193,11 @@ impl Check<'_, '_> {
         self.moves += moves.capacity();
         let bytes = bytes_of(self.is_proved.len() + self.open.len(), &situation)
             + (self.moves + self.line.len()) * size_of::<Move>()
-            + self.lemmas.as_ref().map_or(0, |lemmas| lemmas.bytes())
+            + self.proved.as_ref().map_or(0, |proved| proved.bytes())
             + 2 * self.walk.len();
         self.claim.cover(bytes)?;
-        self.positions += 1;
-        if self.lemmas.is_none() {
+        self.support.positions += 1;
+        if self.proved.is_none() {
             self.is_proved.insert(situation.clone(), false);
         }
         self.open.push(Branching { situation, untried: moves.into_iter(), depth: self.line.len(), earlier_moves });

@@ -4,7 +4,7 @@ use plygrid_game::Side;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Refutation, refute};
-use crate::{Guarantee, Proof};
+use crate::{Format, Guarantee, Proof};
 
 /// The largest file that is read.
 pub const MAX_PROOF_BYTES: u64 = 1 << 30;
@@ -41,7 +41,7 @@ impl Proof {
         let header =
             Header { position: self.position.clone(), misere: self.is_misere, strategies: self.guarantees.clone() };
         let header = serde_json::to_string(&header).unwrap_or_default();
-        let version = if self.has_steps { 2 } else { 1 };
+        let version = self.format as u8;
         [format!("{MAGIC}{version}\n{header}\n").as_bytes(), &self.walk].concat()
     }
 
@@ -51,23 +51,37 @@ impl Proof {
         let version = lines.next().and_then(|line| line.strip_prefix(MAGIC.as_bytes()));
         let version =
             version.ok_or_else(|| Unreadable(format!("line 1 does not begin with {:?}", MAGIC.trim())))?.trim_ascii();
-        if version != b"1" && version != b"2" {
-            let version = String::from_utf8_lossy(&version[..version.len().min(20)]);
-            return Err(Unreadable(format!("it has version {version:?}, and this release reads versions 1 and 2")));
-        }
+        let format = match version {
+            b"1" => Format::Plain,
+            b"2" => Format::Steps,
+            b"3" => Format::Lemmas,
+            _ => {
+                let version = String::from_utf8_lossy(&version[..version.len().min(20)]);
+                return Err(Unreadable(format!("it has version {version:?}, and this release reads versions 1 to 3")));
+            }
+        };
         let Header { position, misere, strategies } = serde_json::from_slice(lines.next().unwrap_or_default())
             .map_err(|error| Unreadable(format!("its header is bad: {error}")))?;
         if !(1..=MOST_STRATEGIES).contains(&strategies.len()) {
             return Err(Unreadable(format!("its header must list 1 to {MOST_STRATEGIES} strategies")));
         }
         let walk = lines.next().unwrap_or_default().to_vec();
-        Ok(Proof { position, is_misere: misere, guarantees: strategies, walk, has_steps: version == b"2" })
+        Ok(Proof { position, is_misere: misere, guarantees: strategies, format, walk })
     }
 }
 
 /// Digits in base 32. A number's last digit comes from the first half, and any before it from the second. Text survives
 /// editors and version control, and nearly every number is one digit.
 const DIGITS: &[u8; 64] = b"0123456789abcdefghijklmnopqrstuvABCDEFGHIJKLMNOPQRSTUVWXYZwxyz-_";
+/// By byte.
+const PLACES: [Option<u8>; 256] = {
+    let (mut places, mut place) = ([None; 256], 0);
+    while place < DIGITS.len() {
+        places[DIGITS[place] as usize] = Some(place as u8);
+        place += 1;
+    }
+    places
+};
 const LINE_BYTES: usize = 101;
 
 pub(crate) fn push_number(walk: &mut Vec<u8>, number: usize) {
@@ -87,7 +101,7 @@ fn read_number(walk: &mut &[u8]) -> Option<usize> {
     let mut number = 0usize;
     loop {
         let (byte, rest) = walk.trim_ascii_start().split_first()?;
-        let digit = DIGITS.iter().position(|digit| digit == byte)?;
+        let digit = usize::from(PLACES[usize::from(*byte)]?);
         (*walk, number) = (rest, number.checked_mul(32)? + digit % 32);
         if digit < 32 {
             return Some(number);

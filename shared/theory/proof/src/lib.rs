@@ -1,23 +1,32 @@
 //! Strategies that prove who wins a combinatorial game.
 //!
 //! This crate knows the rules and nothing of the solver or the store, so a proof that passes [`Proof::check`] does not
-//! depend on either. The first format plays every line out. The second may also argue from sums, symmetry, values and
-//! virtual connections.
+//! depend on either. The first format plays every line out. The second may also argue from theory, and is written for
+//! virtual connections. The third is a list of lemmas about sums.
 
+mod boards;
 mod chains;
 mod check;
 mod file;
+mod grounds;
+mod lemmas;
+mod playbook;
+mod proved;
 mod shapes;
 mod steps;
 mod sums;
 mod write;
 
-use plygrid_game::{Score, Side};
+use plygrid_game::{Game, Score, Side};
 use plygrid_rulesets::{Contest, Kind, LEFT, RIGHT, Situation, side_name};
 
+use chains::Connections;
 pub use check::Refutation;
 pub use file::{MAX_PROOF_BYTES, Unreadable};
-pub use write::{Prover, ProverError};
+pub use grounds::Support;
+pub use playbook::Playbook;
+pub use sums::{Form, Split};
+pub use write::{Adviser, Author, Chapter, Prover, ProverError, prove_by_chains};
 
 /// The most positions in one proof. Writing or checking takes about 150 bytes for each.
 pub const MAX_POSITIONS: usize = 50_000_000;
@@ -58,6 +67,37 @@ impl Guarantee {
     }
 }
 
+/// How a proof argues. Each is a version of the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// It plays every line out.
+    Plain = 1,
+    /// A line may end in a step from theory.
+    Steps = 2,
+    /// It lists lemmas.
+    Lemmas = 3,
+}
+
+impl Format {
+    /// The one that gives the shortest proof.
+    pub fn best_for(contest: &Contest, situation: &Situation) -> Format {
+        let turn_of = |mover| Situation { mover, ..situation.clone() };
+        // With a blocked cell, the board may fill up with no chain.
+        let is_whole = |one: Connections| situation.summands[0].1.cells().count_ones() as usize == one.neighbours.len();
+        let has_chains = Connections::new(contest, situation, LEFT).is_some_and(is_whole);
+        match has_theory(contest) {
+            true if has_chains && [LEFT, RIGHT].iter().all(|&side| contest.can_move(&turn_of(side))) => Format::Steps,
+            true => Format::Lemmas,
+            false => Format::Plain,
+        }
+    }
+}
+
+/// Whether the theory of sums holds.
+fn has_theory(contest: &Contest) -> bool {
+    matches!(contest.kind(), Kind::Impartial | Kind::Partisan) && !contest.is_misere()
+}
+
 /// A position, and strategies for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Proof {
@@ -67,13 +107,40 @@ pub struct Proof {
     pub is_misere: bool,
     /// One for each strategy.
     pub guarantees: Vec<Guarantee>,
-    /// The strategies, one after another, as numbers in the order that a walk through them needs.
-    walk: Vec<u8>,
-    /// Whether it is in the second format, whose steps argue from the rulesets' laws.
-    has_steps: bool,
+    /// How they argue.
+    pub format: Format,
+    /// The strategies, as numbers in the order that a walk through them needs.
+    pub walk: Vec<u8>,
 }
 
 impl Proof {
+    /// Checks every strategy on the position that [`Proof::position`] reads as.
+    pub fn check(&self, contest: &Contest, situation: &Situation) -> Result<Support, Refutation> {
+        self.check_share(contest, situation, (0, 1), &mut |_| false)
+    }
+
+    /// Checks one of so many shares of a list of lemmas, which holds if they all pass. `stop` hears of the lemmas checked.
+    /// Any other format is checked whole.
+    pub fn check_share(
+        &self,
+        contest: &Contest,
+        situation: &Situation,
+        share: (usize, usize),
+        stop: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<Support, Refutation> {
+        self.check_format(contest)?;
+        match self.format {
+            Format::Lemmas => lemmas::Lemmas::new(self, contest, situation).check(self, share, stop),
+            Format::Plain | Format::Steps => self.follow_lines(contest, situation, None),
+        }
+    }
+
+    /// Fails unless its format can prove such a claim about this game.
+    pub fn check_format(&self, contest: &Contest) -> Result<(), Refutation> {
+        let is_for_wins = has_theory(contest) && self.guarantees.iter().all(|guarantee| guarantee.payoff == 1);
+        check::require(self.format == Format::Plain || is_for_wins, "its format proves only a win by the last move")
+    }
+
     /// What the strategies show together: an outcome class, or else a sentence.
     pub fn claim(&self, contest: &Contest) -> String {
         let winner =

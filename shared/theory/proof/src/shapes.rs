@@ -12,9 +12,40 @@ pub(crate) fn with_colours_exchanged(position: &Position) -> Position {
     Position { left: position.right, right: position.left, ..*position }
 }
 
+/// The first of some cells, or none.
+pub(crate) fn first(cells: Cells) -> Cells {
+    cells & cells.wrapping_neg()
+}
+
+pub(crate) fn each(cells: Cells) -> impl Iterator<Item = Cells> {
+    BitIter::from(cells).map(|number| 1 << number)
+}
+
+/// The regions of a set, where `linked` gives the cells that some others are joined to.
+pub(crate) fn regions(mut cells: Cells, linked: impl Fn(Cells) -> Cells) -> impl Iterator<Item = Cells> {
+    std::iter::from_fn(move || {
+        let (mut region, mut fringe) = (0, first(cells));
+        while fringe != 0 {
+            (region, cells) = (region | fringe, cells ^ fringe);
+            fringe = linked(fringe) & cells;
+        }
+        (region != 0).then_some(region)
+    })
+}
+
 pub(crate) struct Grid {
     rows: Vec<Cells>,
     columns: Vec<Cells>,
+}
+
+/// The least rectangle around some cells.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline {
+    /// The number of its top left cell.
+    corner: u32,
+    /// What is added to that for the cell at the bottom left, and for the one at the top right.
+    down: u32,
+    across: u32,
 }
 
 impl Grid {
@@ -32,65 +63,62 @@ impl Grid {
     }
 
     /// It may include cells beyond the board.
-    fn beside(&self, cells: Cells) -> Cells {
+    pub(crate) fn beside(&self, cells: Cells) -> Cells {
         let (width, first) = (self.columns.len() as u32, self.columns[0]);
         cells.unbounded_shl(width) | cells.unbounded_shr(width) | (cells & !first) >> 1 | cells << 1 & !first
     }
 
-    /// The connected regions of a set.
-    pub(crate) fn regions(&self, mut cells: Cells) -> Vec<Cells> {
-        let mut regions = Vec::new();
-        while cells != 0 {
-            let (mut region, mut fringe) = (0, 1 << cells.trailing_zeros());
-            while fringe != 0 {
-                (region, cells) = (region | fringe, cells ^ fringe);
-                fringe = self.beside(fringe) & cells;
-            }
-            regions.push(region);
-        }
-        regions
+    pub(crate) fn outline(&self, cells: Cells) -> Outline {
+        let width = self.columns.len() as u32;
+        let cells = cells.max(1);
+        let [top, bottom] = [cells.trailing_zeros(), cells.ilog2()].map(|cell| cell / width);
+        let shadow = (top..=bottom).fold(0, |shadow, row| shadow | cells >> (row * width)) & self.rows[0];
+        let left = shadow.trailing_zeros();
+        Outline { corner: top * width + left, down: (bottom - top) * width, across: shadow.ilog2() - left }
     }
 
-    /// The position in the top left corner: as it is, upside down, mirrored, and turned half round.
-    fn images(&self, position: &Position) -> [Position; 4] {
-        let arrange = |position: &Position, lines: &[Cells], stride: usize| {
-            let is_used = |line: &Cells| line & position.cells() != 0;
-            let (first, last) = (lines.iter().position(is_used), lines.iter().rposition(is_used));
-            let (first, last) = (first.unwrap_or(0), last.unwrap_or(0));
-            let reverse = |set: Cells| -> Cells {
-                (first..=last).map(|line| (set & lines[line]) >> (line * stride) << ((last - line) * stride)).sum()
-            };
-            [map(position, |set| set >> (first * stride)), map(position, reverse)]
-        };
-        let [upright, flipped] = arrange(position, &self.rows, self.columns.len());
-        let ([upright, mirrored], [flipped, turned]) =
-            (arrange(&upright, &self.columns, 1), arrange(&flipped, &self.columns, 1));
-        [upright, flipped, mirrored, turned]
+    /// Cells of an outline, with that in the top left corner: as they are, upside down, mirrored, and turned half round.
+    #[inline]
+    pub(crate) fn images(&self, Outline { corner, down, across }: Outline, cells: Cells) -> [Cells; 4] {
+        if cells == 0 {
+            return [0; 4];
+        }
+        let upright = cells >> corner;
+        let (mut flipped, mut rest) = (0, upright);
+        for _ in 0..=down / self.columns.len() as u32 {
+            flipped = Cells::unbounded_shl(flipped, self.columns.len() as u32) | rest & self.rows[0];
+            rest = rest.unbounded_shr(self.columns.len() as u32);
+        }
+        let turn = |cells: Cells| cells.reverse_bits() >> (Cells::BITS - 1 - down - across);
+        [upright, flipped, turn(flipped), turn(upright)]
     }
 
     /// The least of its images.
     pub(crate) fn standard(&self, position: &Position) -> Position {
-        self.images(position).into_iter().min().unwrap_or(*position)
+        let outline = self.outline(position.cells());
+        let [left, right, empty] = [position.left, position.right, position.empty].map(|set| self.images(outline, set));
+        let least = (0..4).min_by_key(|&way| (left[way], right[way], empty[way])).unwrap_or(0);
+        Position { left: left[least], right: right[least], empty: empty[least], extra: position.extra }
     }
 
     /// Whether a half turn exchanges the colours, and takes no cell on to or beside itself.
     pub(crate) fn can_be_mirrored(&self, position: &Position) -> bool {
-        let [upright, _, _, turned] = self.images(position);
-        let used = upright.cells();
-        let count = used.count_ones() as usize;
-        // A half turn reverses the order of the cells.
-        let are_apart = || {
-            let order = Vec::from_iter(BitIter::from(used).map(|number| -> Cells { 1 << number }));
-            (0..count).all(|place| (order[place] | self.beside(order[place])) & order[count - 1 - place] == 0)
-        };
-        upright == with_colours_exchanged(&turned) && are_apart()
+        if position.left.count_ones() != position.right.count_ones() {
+            return false;
+        }
+        let outline = self.outline(position.cells());
+        let images = |cells| self.images(outline, cells);
+        let turns_into = |cells, other| images(cells)[3] == images(other)[0];
+        let is_apart = |[cell, .., image]: [Cells; 4]| (cell | self.beside(cell)) & image == 0;
+        turns_into(position.left, position.right)
+            && turns_into(position.empty, position.empty)
+            && each(position.cells()).map(images).all(is_apart)
     }
-}
 
-fn map(position: &Position, change: impl Fn(Cells) -> Cells) -> Position {
-    let [left, right, empty] = [position.left, position.right, position.empty].map(|set| match set {
-        0 => 0,
-        set => change(set),
-    });
-    Position { left, right, empty, extra: 0 }
+    /// The cells with rows and columns exchanged, if the board is square.
+    pub(crate) fn transposed(&self, cells: Cells) -> Option<Cells> {
+        let side = self.rows.len();
+        let image = |number: usize| self.rows[number % side] & self.columns[number / side];
+        (side == self.columns.len()).then(|| BitIter::from(cells).map(image).sum())
+    }
 }

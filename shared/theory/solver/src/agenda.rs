@@ -87,6 +87,12 @@ impl<C: Bits> Puzzle<C> {
         self.contest.with_turn(&self.situation, first)
     }
 
+    /// Whether it makes no difference who starts.
+    pub(crate) fn is_own_negative(&self) -> bool {
+        let start = |side| Start { situation: self.situation(side), heap: 0 };
+        self.with_sums(|sums| sums.key_of(&start(LEFT)) == sums.key_of(&start(RIGHT)))
+    }
+
     pub(crate) fn start_of(&self, question: Question) -> Option<Start<C>> {
         let (situation, heap) = match question {
             Question::First(side) => (self.situation(side), 0),
@@ -129,7 +135,7 @@ impl<'a, C: Bits> Agenda<'a, C> {
         for &side in sides {
             let prospect = match found.take() {
                 Some(same) if is_impartial => same,
-                Some((score, _)) if score < WON && self.is_own_negative() => (score, Vec::new()),
+                Some((score, _)) if score < WON && self.puzzle.is_own_negative() => (score, Vec::new()),
                 _ if is_by_nim_values => self.by_nim_values(self.puzzle.request.lists_all_moves)?,
                 _ => self.by_search(side)?,
             };
@@ -155,11 +161,6 @@ impl<'a, C: Bits> Agenda<'a, C> {
         };
         let moves = moves.into_iter().map(|legal| contest.write_move(&situation, legal, MoveStyle::Standard)).collect();
         self.solution.prospects.push(Prospect { first: situation.mover, score: *score, moves });
-    }
-
-    fn is_own_negative(&self) -> bool {
-        let start = |side| Start { situation: self.puzzle.situation(side), heap: 0 };
-        self.puzzle.with_sums(|sums| sums.key_of(&start(LEFT)) == sums.key_of(&start(RIGHT)))
     }
 
     /// The value for the side that starts, and one or all of the moves that attain it. A loser has none.

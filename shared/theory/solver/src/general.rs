@@ -245,6 +245,10 @@ impl Questions for GeneralGame {
         Solution { is_whole: self.next(answers).is_none(), ..Solution::default() }
     }
 
+    fn name_moves(&self, _: &[MoveIndex], _: Horizon) -> Vec<Vec<Option<String>>> {
+        vec![self.moves(MoveStyle::Standard).into_iter().map(Some).collect()]
+    }
+
     fn report(&self, answers: &[Settled]) -> Option<Finding> {
         let (&Method::Minimax(sum), [Settled { score, best }, ..], None) = (self.method(), answers, self.next(answers))
         else {

@@ -10,7 +10,9 @@ mod evaluator;
 mod exchange;
 mod features;
 mod general;
+mod judge;
 mod loopy;
+mod names;
 mod points;
 mod puzzle;
 mod search;
@@ -19,6 +21,7 @@ mod sums;
 mod valuation;
 
 pub use general::{Approach, GeneralGame};
+pub use judge::Judge;
 pub use puzzle::{Puzzle, Request};
 pub use strategy::Strategist;
 pub use valuation::Valuation;

@@ -141,6 +141,14 @@ impl<C: Bits> Questions for Puzzle<C> {
     fn solution(&self, answers: &[Settled]) -> Solution {
         Agenda::follow(self, answers).0
     }
+
+    fn describe_next(&self, answers: &[Settled]) -> (String, u32) {
+        Agenda::follow(self, answers).1.map(|question| self.describe(question)).unwrap_or_default()
+    }
+
+    fn name_moves(&self, path: &[MoveIndex], horizon: Horizon) -> Vec<Vec<Option<String>>> {
+        self.start(horizon).map(|start| self.names_along(start, path, horizon)).unwrap_or_default()
+    }
 }
 
 struct PuzzleSearcher<C: Bits, A: Arena> {

@@ -1,5 +1,6 @@
 //! Null-window search to the end of the game. It keeps its own stack, because a game may last a million moves.
 
+mod consult;
 mod order;
 mod paths;
 mod room;
@@ -34,6 +35,8 @@ struct Attempt {
     /// Known once it has been played.
     turn_changes: bool,
     slots: Slots,
+    /// What its search cost, once that has ended.
+    nodes: f32,
 }
 
 /// A node whose moves are being tried.
@@ -144,7 +147,7 @@ impl<A: Arena> Search<'_, A> {
         loop {
             if self.link.work.nodes >= self.link.next_poll && finished.is_none() {
                 self.poll()?;
-                if self.link.hears_others() {
+                if self.link.retrieve(&self.solver.stack, Open::place) || self.link.hears_others() {
                     finished = self.yield_to_finished(base);
                 }
             }
@@ -218,6 +221,7 @@ impl<A: Arena> Search<'_, A> {
             upper: INFINITY,
             turn_changes: true,
             slots: Slots::default(),
+            nodes: 0.0,
         };
         attempts.extend((0..).zip(&choices[first..]).map(untried));
         stack[height].end = choices.len();
@@ -348,6 +352,9 @@ impl<A: Arena> Search<'_, A> {
     #[inline(always)]
     fn close(&mut self, bounds: Bounds) -> Result<Bounds, SearchError> {
         if let Some(open) = self.pop() {
+            if let Some(parent) = self.solver.stack.last().filter(|_| open.is_child) {
+                self.solver.attempts[parent.current].nodes = (self.link.work.nodes - open.nodes_at_entry) as f32;
+            }
             self.record(&open, bounds)?;
         }
         Ok(bounds)

@@ -2,6 +2,7 @@
 
 mod asides;
 mod cache;
+mod forms;
 mod state;
 mod verdict;
 
@@ -9,13 +10,14 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use plygrid_cgt::{Simple, Value};
-use plygrid_game::{Bounds, Game, Key, Score};
+use plygrid_game::{Bounds, Game, Key, Score, Side};
 use plygrid_rulesets::{Bits, Candidate, Component, Contest, LEFT, Position, Sign, Situation};
 use plygrid_search::{Entry, SearchError, Table};
 
 use crate::arena::{Answers, Arena, Aside, Features, Start, Step, WON};
 use crate::evaluator::{Evaluator, Rules, overflow};
 use crate::exchange::Exchange;
+pub(crate) use asides::Inquiry;
 use cache::Allowance;
 pub(crate) use state::Sum;
 use state::{Part, opposite};
@@ -90,13 +92,13 @@ impl<C: Bits> Sums<C> {
     fn simplify(&mut self, Start { situation, heap }: &Start<C>, sum: &mut Sum<C>) {
         sum.clear();
         sum.simple.star = *heap;
-        self.add_summands(sum, situation);
+        self.add_summands(sum, &situation.summands, situation.mover);
     }
 
-    fn add_summands(&mut self, sum: &mut Sum<C>, situation: &Situation<C>) {
-        for (rules, position) in &situation.summands {
+    fn add_summands(&mut self, sum: &mut Sum<C>, summands: &[(usize, Position<C>)], mover: Side) {
+        for (rules, position) in summands {
             self.rules[*rules].ruleset.components(position, &mut self.components);
-            self.add_components(sum, *rules, if situation.mover == LEFT { Sign::Plus } else { Sign::Minus });
+            self.add_components(sum, *rules, if mover == LEFT { Sign::Plus } else { Sign::Minus });
         }
     }
 
@@ -113,7 +115,7 @@ impl<C: Bits> Sums<C> {
                 self.rest = Some((rest, sum.clone()));
             }
         }
-        self.add_summands(sum, &moved);
+        self.add_summands(sum, &moved.summands, moved.mover);
     }
 
     /// The nim value of an impartial start, if it needs no search.
@@ -126,9 +128,14 @@ impl<C: Bits> Sums<C> {
     /// The key of a start's simpler form, which starts share only if their movers' prospects are the same.
     pub(crate) fn key_of(&mut self, start: &Start<C>) -> Key {
         let mut sum = Sum::default();
-        self.simplify(start, &mut sum);
-        let step = self.finish(&mut sum);
+        let step = self.adopt_start(start, &mut sum);
         self.name(&sum, &step)
+    }
+
+    /// Makes `sum` the simpler form of a start, to be searched as any other state.
+    pub(crate) fn adopt_start(&mut self, start: &Start<C>, sum: &mut Sum<C>) -> Step {
+        self.simplify(start, sum);
+        self.finish(sum)
     }
 
     #[inline]

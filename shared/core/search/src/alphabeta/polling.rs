@@ -71,6 +71,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             (candidate.index, bounds.across(turn_changes))
         };
         let kept = self.scratch.candidates[open.current].index;
-        Frame { moves: candidates.iter().map(describe).collect(), kept }
+        Frame { moves: candidates.iter().map(describe).collect(), kept, nodes: Vec::new() }
     }
 }

@@ -4,26 +4,60 @@ use std::cmp::Reverse;
 
 use bit_iter::BitIter;
 use plygrid_game::Side;
-use plygrid_rulesets::{Cells, LEFT, Position, Situation};
+use plygrid_memory::Claim;
+use plygrid_rulesets::{Cells, Contest, LEFT, Position, Situation};
 
 use super::ProverError;
 use crate::chains::{Connections, NEW};
 use crate::file::push_number;
+use crate::{Guarantee, Proof, steps};
+
+/// Gives a proof about one board of Hex or Y its walk, in the second format, and returns its number of connections.
+///
+/// `wins` says whether a situation's mover does, and is told how many connections there are so far.
+pub fn prove_by_chains(
+    proof: &mut Proof,
+    (contest, situation): (&Contest, &Situation),
+    limit: usize,
+    mut wins: impl FnMut(&Situation, usize) -> Result<bool, ProverError>,
+) -> Result<usize, ProverError> {
+    let (mut count, mut claim) = (0, Claim::default());
+    for &Guarantee { first, player, .. } in &proof.guarantees {
+        let start = &contest.with_turn(situation, first);
+        let connections = Connections::new(contest, start, player).ok_or(ProverError::NoMove)?;
+        let wins = &mut |situation: &Situation, connections: &Connections| {
+            if count + connections.count >= limit {
+                return Err(ProverError::TooLarge(limit));
+            }
+            claim.cover(connections.bytes())?;
+            wins(situation, count + connections.count)
+        };
+        push_number(&mut proof.walk, steps::CHAIN);
+        let (stones, free) = (connections.stones, connections.free);
+        let mut writer = ThreatWriter { connections, start, player, wins, walk: &mut proof.walk };
+        if first == player { writer.threat(stones, free) } else { writer.connection(stones, free) }?;
+        count += writer.connections.count;
+    }
+    Ok(count)
+}
+
+/// With fewer free cells, a narrower carrier saves less than it costs to find.
+const FEWEST_TO_NARROW: usize = 8;
 
 /// Whether a situation's mover wins. It is told of the connections so far.
 type Oracle<'a> = &'a mut dyn FnMut(&Situation, &Connections) -> Result<bool, ProverError>;
 
 /// Each method is given the player's stones, and the cells that the opponent has not taken.
-pub(super) struct ThreatWriter<'a> {
-    pub(super) connections: Connections,
-    pub(super) start: &'a Situation,
-    pub(super) player: Side,
-    pub(super) wins: Oracle<'a>,
-    pub(super) walk: &'a mut Vec<u8>,
+struct ThreatWriter<'a> {
+    connections: Connections,
+    start: &'a Situation,
+    player: Side,
+    wins: Oracle<'a>,
+    walk: &'a mut Vec<u8>,
 }
 
 impl ThreatWriter<'_> {
-    pub(super) fn connection(&mut self, stones: Cells, free: Cells) -> Result<Cells, ProverError> {
+    fn connection(&mut self, stones: Cells, free: Cells) -> Result<Cells, ProverError> {
         if self.connections.has_chain(stones) {
             return Ok(0);
         }
@@ -42,7 +76,7 @@ impl ThreatWriter<'_> {
         Ok(self.connections.keep(stones, carrier))
     }
 
-    pub(super) fn threat(&mut self, stones: Cells, mut free: Cells) -> Result<Cells, ProverError> {
+    fn threat(&mut self, stones: Cells, mut free: Cells) -> Result<Cells, ProverError> {
         let cells = self.by_promise(stones, free);
         let is_done = |&cell: &Cells| {
             self.connections.has_chain(stones | cell) || self.known(stones | cell, free ^ cell).is_some()
@@ -51,7 +85,8 @@ impl ThreatWriter<'_> {
             Some(cell) => cell,
             None => {
                 // A narrow carrier leaves few defences to answer, and serves again more often.
-                for &spare in cells.iter().rev() {
+                let spares = if cells.len() < FEWEST_TO_NARROW { &[] } else { &cells[..] };
+                for &spare in spares.iter().rev() {
                     free ^= if self.is_won(stones, free ^ spare, self.player)? { spare } else { 0 };
                 }
                 self.winning_cell(stones, free)?

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use plygrid_game::score::INFINITY;
-use plygrid_game::{Bounds, MoveIndex};
+use plygrid_game::{Bounds, Depth, Key, MoveIndex};
 use plygrid_search::{Entry, Frame, Kept, SearchError};
 
 use super::{Attempt, DEPTH, Open, Search, Solver, shift};
@@ -19,13 +19,22 @@ const MOST_SHARED_MOVES: usize = 2048;
 const FAILURES_TO_GIVE: u32 = 2;
 /// If none of so many nodes has shown that, they are handed out on a guess.
 const MOST_GUESSES: usize = 4;
+/// An onlooker is shown no deeper nodes.
+const MOST_WATCHED_PLIES: usize = 16;
+
+impl Open {
+    /// The count of nodes when it was opened, and its place in the table.
+    pub(super) fn place(&self) -> (u64, Option<(Key, Depth)>) {
+        (self.nodes_at_entry, self.step.map(|step| (step.key, DEPTH)))
+    }
+}
 
 impl<A: Arena> Search<'_, A> {
     /// Whether the children of the open node at `height` wait for a blocking store. Its choices stand in for a depth.
     #[inline(always)]
     pub(super) fn is_fetched(&self, height: usize) -> bool {
         let fetch_from = self.link.orders.fetch_from;
-        let is_blocking = fetch_from != plygrid_game::Depth::MAX;
+        let is_blocking = fetch_from != Depth::MAX;
         is_blocking && self.solver.stack.get(height).is_some_and(|open| open.end - open.first >= fetch_from.into())
     }
 
@@ -60,8 +69,10 @@ impl<A: Arena> Search<'_, A> {
         }
         self.link.host.merge_weights(&mut self.solver.order.weights);
         let stack = &self.solver.stack;
-        let describe = |open: &Open| (open.nodes_at_entry, open.step.map(|step| (step.key, DEPTH)));
-        self.link.mark_busy(&self.solver.table, stack, describe);
+        self.link.mark_busy(&self.solver.table, stack, Open::place);
+        let (solver, nodes) = (&*self.solver, self.link.work.nodes);
+        let outermost = || (0..stack.len().min(MOST_WATCHED_PLIES)).take_while(|&height| solver.can_be_framed(height));
+        self.link.host.watch(&|| outermost().map(|height| solver.frame(height, nodes)).collect());
         if self.may_split
             && stack.get(self.link.given_away).is_some_and(|open| self.link.is_due_to_split(open.nodes_at_entry))
         {
@@ -82,27 +93,38 @@ impl<A: Arena> Search<'_, A> {
     fn frames_to_give(&self) -> Vec<Frame> {
         let stack = &self.solver.stack;
         let has_work_to_give = |open: &Open| open.current + 1 < open.end;
-        let can_be_framed = |&height: &usize| {
-            stack[height + 1].is_child
-                && self.plies + height < MOST_SHARED_PLIES
-                && stack[height].end - stack[height].first <= MOST_SHARED_MOVES
-        };
+        let can_be_framed =
+            |&height: &usize| self.solver.can_be_framed(height) && self.plies + height < MOST_SHARED_PLIES;
         let mut guesses = 0;
-        let last = (self.link.given_away..stack.len() - 1).take_while(can_be_framed).find(|&height| {
+        let last = (self.link.given_away..stack.len()).take_while(can_be_framed).find(|&height| {
             let open = &stack[height];
             guesses += usize::from(has_work_to_give(open));
             has_work_to_give(open) && (open.failures >= FAILURES_TO_GIVE || guesses == MOST_GUESSES)
         });
-        last.map_or(&[][..], |last| &stack[self.link.given_away..=last]).iter().map(|open| self.frame(open)).collect()
+        let heights = self.link.given_away..last.map_or(0, |last| last + 1);
+        heights.map(|height| self.solver.frame(height, self.link.work.nodes)).collect()
+    }
+}
+
+impl<A: Arena> Solver<A> {
+    fn can_be_framed(&self, height: usize) -> bool {
+        let Open { first, end, .. } = self.stack[height];
+        self.stack.get(height + 1).is_some_and(|above| above.is_child) && end - first <= MOST_SHARED_MOVES
     }
 
-    fn frame(&self, open: &Open) -> Frame {
-        let mut attempts = self.solver.attempts[open.first..open.end].to_vec();
+    /// `nodes` is the search's count.
+    fn frame(&self, height: usize, nodes: u64) -> Frame {
+        let open = &self.stack[height];
+        let mut attempts = self.attempts[open.first..open.end].to_vec();
+        attempts[open.current - open.first].nodes = (nodes - self.stack[height + 1].nodes_at_entry) as f32;
         attempts[open.current + 1 - open.first..].sort_by_key(|attempt| Reverse(attempt.rank));
         let describe = |attempt: &Attempt| {
             (attempt.index as MoveIndex, Bounds { lower: -INFINITY, upper: attempt.upper }.across(attempt.turn_changes))
         };
-        let kept = self.solver.attempts[open.current].index as MoveIndex;
-        Frame { moves: attempts.iter().map(describe).collect(), kept }
+        Frame {
+            moves: attempts.iter().map(describe).collect(),
+            kept: self.attempts[open.current].index as MoveIndex,
+            nodes: attempts.iter().map(|attempt| attempt.nodes as u64).collect(),
+        }
     }
 }

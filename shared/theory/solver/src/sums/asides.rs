@@ -14,22 +14,47 @@ const MOST_CELLS: u32 = 22;
 /// A walk to a component's number gives up after so many steps.
 const MOST_STEPS: u32 = 24;
 
+/// What is found out about a component.
+pub(crate) enum Inquiry {
+    /// It is impartial or cold, so its value is simple.
+    Value,
+    Outcome,
+}
+
 impl<C: Bits> Sums<C> {
     #[inline]
     pub(super) fn side_question(&mut self, sum: &Sum<C>, answers: Answers, other: &mut Sum<C>) -> Aside {
         if sum.parts.len() + sum.values.len() < 2 || self.contest.is_misere() {
             return Aside::Nothing;
         }
-        let is_partisan = |part: &Part<C>| !self.rules[part.rules].is_impartial;
-        let smallest = sum.parts.iter().enumerate().min_by_key(|(_, part)| (is_partisan(part), part.size()));
-        match smallest {
-            Some((place, part)) if !is_partisan(part) => self.by_nim_value(sum, place, answers, other),
-            Some((_, part)) if sum.parts.len() == 1 || part.size() > MOST_CELLS => Aside::Nothing,
-            Some((place, part)) if self.rules[part.rules].ruleset.is_cold() => {
-                self.by_number(sum, place, answers, other)
-            }
-            Some((place, _)) => self.by_outcome(sum, place, answers, other),
+        match self.choose_component(sum.parts.iter().map(|part| (part.rules, part.size()))) {
+            Some((place, Inquiry::Value)) => self.by_value(sum, place, answers, other),
+            Some((place, Inquiry::Outcome)) => self.by_outcome(sum, place, answers, other),
             None => Aside::Nothing,
+        }
+    }
+
+    /// Which of some large components to ask about, given each one's ruleset and size.
+    #[inline]
+    pub(crate) fn choose_component(
+        &self,
+        components: impl ExactSizeIterator<Item = (usize, u32)>,
+    ) -> Option<(usize, Inquiry)> {
+        let count = components.len();
+        let order = |&(_, (rules, size)): &(usize, (usize, u32))| (!self.rules[rules].is_impartial, size);
+        let (place, (rules, size)) = components.enumerate().min_by_key(order)?;
+        match &self.rules[rules] {
+            rules if rules.is_impartial => Some((place, Inquiry::Value)),
+            _ if count == 1 || size > MOST_CELLS => None,
+            rules => Some((place, if rules.ruleset.is_cold() { Inquiry::Value } else { Inquiry::Outcome })),
+        }
+    }
+
+    /// Replaces an impartial or cold component by its value.
+    pub(super) fn by_value(&mut self, sum: &Sum<C>, place: usize, answers: Answers, other: &mut Sum<C>) -> Aside {
+        match self.rules[sum.parts[place].rules].is_impartial {
+            true => self.by_nim_value(sum, place, answers, other),
+            false => self.by_number(sum, place, answers, other),
         }
     }
 

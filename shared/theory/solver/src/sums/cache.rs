@@ -1,7 +1,5 @@
 //! The values of small components are a cache, which is emptied when it is too large.
 
-use foldhash::HashMap;
-use plygrid_cgt::{Value, Values};
 use plygrid_memory::{Claim, DOUBLING};
 
 use plygrid_rulesets::Bits;
@@ -45,7 +43,7 @@ pub(super) fn successor<C: Bits>(
     sums: &mut [Sum<C>],
     choices: &mut [(Choice<C>, i32)],
 ) -> Evaluator {
-    let (mut new, mut copies) = (Evaluator::default(), HashMap::default());
+    let mut new = Evaluator::default();
     new.work = old.work;
     new.exchange = old.exchange.take().map(Exchange::emptied);
     let chosen = choices.iter_mut().filter_map(|(choice, _)| match choice {
@@ -53,21 +51,7 @@ pub(super) fn successor<C: Bits>(
         _ => None,
     });
     for value in sums.iter_mut().flat_map(|sum| &mut sum.values).chain(chosen) {
-        *value = copy(*value, &mut old.values, &mut new.values, &mut copies);
+        *value = new.values.import(&mut old.values, *value);
     }
     new
-}
-
-fn copy(value: Value, from: &mut Values, to: &mut Values, copies: &mut HashMap<Value, Value>) -> Value {
-    if let Some(simple) = from.as_simple(value) {
-        return to.simple(simple);
-    }
-    if let Some(&known) = copies.get(&value) {
-        return known;
-    }
-    let mut form = [from.left_options(value).to_vec(), from.right_options(value).to_vec()];
-    for option in form.iter_mut().flatten() {
-        *option = copy(*option, from, to, copies);
-    }
-    *copies.entry(value).or_insert(to.construct(&form[0], &form[1]))
 }
