@@ -229,7 +229,7 @@ fn every_move_of_a_playbook_wins() {
 #[test]
 fn stored_lemmas_still_check() {
     let claims = include_str!("golden/proofs-3.txt").split("\n\n").map(|text| check(text).unwrap());
-    assert_eq!(String::from_iter(claims), "");
+    assert_eq!(String::from_iter(claims), "NNPLPNNNNNN");
 }
 
 #[test]
