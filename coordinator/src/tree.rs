@@ -308,10 +308,13 @@ impl Tree {
 
     /// The work below each of a node's moves. That of a transposition counts at its first parent.
     fn costs(&self, id: NodeId) -> impl Iterator<Item = u64> {
-        self.nodes[id].children.iter().map(move |&(index, child)| {
-            let Node { parents, reached_by, work, .. } = &self.nodes[child];
-            if parents.first() == Some(&id) && *reached_by == index { *work } else { 0 }
-        })
+        let cost = move |&edge: &(_, NodeId)| if self.is_first_way(id, edge) { self.nodes[edge.1].work } else { 0 };
+        self.nodes[id].children.iter().map(cost)
+    }
+
+    /// Whether a move is the one that gives its child a path.
+    fn is_first_way(&self, parent: NodeId, (index, child): (MoveIndex, NodeId)) -> bool {
+        self.nodes[child].parents.first() == Some(&parent) && self.nodes[child].reached_by == index
     }
 
     fn child(&self, id: NodeId, index: MoveIndex) -> Result<NodeId, JobError> {

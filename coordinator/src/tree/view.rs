@@ -38,12 +38,15 @@ impl Tree {
             let has_room = id == ROOT || shown.len() + self.width(id).min(WIDEST) <= MOST_SHOWN;
             let children = children.filter(|(rank, edge)| (has_room && *rank < WIDEST) || busy.contains(&edge.1));
             for (_, &(index, child)) in children.take(MOST_WITH_BUSY - shown.len()) {
-                // A transposition is opened below its first parent only.
-                if self.nodes[child].parents.first() == Some(&id) && !self.nodes[child].is_leaf() {
+                // A transposition is opened and counted at its first move only.
+                let is_first = self.is_first_way(id, (index, child));
+                if is_first && !self.nodes[child].is_leaf() {
                     waiting.push((busy.contains(&child), self.nodes[child].work, child, shown.len()));
                 }
                 let path = [&shown[place].path[..], &[index]].concat();
-                shown.push(describe(child, Some(place), path));
+                let view = describe(child, Some(place), path);
+                let state = if view.state == NodeState::Running { NodeState::Open } else { view.state };
+                shown.push(if is_first { view } else { NodeView { state, worker: None, nodes: 0, ..view } });
                 shown[place].hidden -= 1;
             }
         }

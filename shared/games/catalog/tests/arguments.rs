@@ -165,7 +165,7 @@ fn no_lemmas_prove_a_win_for_the_loser() {
 fn each_ground_decides_a_position_where_it_holds_and_not_a_neighbour_where_it_does_not() {
     for (ground, holds, fails) in [
         ("nim values of heaps", "nim:100,200,172", "nim:100,200,300"),
-        ("nim values of heaps", "kayles:30,1", "kayles:30,2"),
+        ("nim values of heaps", "kayles:30,15", "kayles:30,2"),
         ("values of small components", "cram:2x3 + nim:1", "cram:2x3 + nim:2"),
         ("values of small components", "nogo:.X.#.O.", "nogo:.O.#.O."),
         ("values of small components", "konane:XO.|###|OX.", "konane:OX.|###|OX."),

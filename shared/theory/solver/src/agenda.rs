@@ -10,6 +10,7 @@ use crate::arena::{Start, WON};
 use crate::loopy::Retrograde;
 use crate::points::for_side;
 use crate::puzzle::Puzzle;
+use crate::search::children;
 
 /// Something to search. Workers are told only its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +94,17 @@ impl<C: Bits> Puzzle<C> {
         self.with_sums(|sums| sums.key_of(&start(LEFT)) == sums.key_of(&start(RIGHT)))
     }
 
+    /// A move of Right's to the same game as this one of Left's, if it makes no difference who starts.
+    fn mirrored(&self, index: MoveIndex) -> Option<MoveIndex> {
+        let games_after = |side| {
+            let start = Start { situation: self.situation(side), heap: 0 };
+            let children = self.with_sums(|sums| children(sums, &start, &[])).ok()?;
+            Some(children.into_iter().map(|child| (child.key, child.ended)))
+        };
+        let wanted = self.is_own_negative().then(|| games_after(LEFT))??.nth(index.into())?;
+        games_after(RIGHT)?.position(|game| game == wanted)?.try_into().ok()
+    }
+
     pub(crate) fn start_of(&self, question: Question) -> Option<Start<C>> {
         let (situation, heap) = match question {
             Question::First(side) => (self.situation(side), 0),
@@ -136,6 +148,12 @@ impl<'a, C: Bits> Agenda<'a, C> {
             let prospect = match found.take() {
                 Some(same) if is_impartial => same,
                 Some((score, _)) if score < WON && self.puzzle.is_own_negative() => (score, Vec::new()),
+                Some((score, moves))
+                    if !self.puzzle.request.lists_all_moves
+                        && let Some(index) = moves.first().and_then(|&index| self.puzzle.mirrored(index)) =>
+                {
+                    (score, vec![index])
+                }
                 _ if is_by_nim_values => self.by_nim_values(self.puzzle.request.lists_all_moves)?,
                 _ => self.by_search(side)?,
             };
