@@ -2,6 +2,7 @@
 
 mod analyze;
 mod bench;
+mod book;
 mod check;
 mod completions;
 mod coordinator;
@@ -44,6 +45,9 @@ pub(crate) enum Command {
     Solve(Box<solve::Options>),
     /// Analyse a file of draughts games, and write annotated PDN, JSON and an HTML report
     Analyze(Box<analyze::Options>),
+    /// Build, query or export an opening book of draughts
+    #[command(subcommand)]
+    Book(book::Action),
     /// Check draughts compositions: whether each solution wins, and its side solutions and duals
     Check(Box<check::Options>),
     /// Tabulate a family of positions, such as every board in a range of sizes
@@ -123,6 +127,7 @@ impl Command {
         match self {
             Command::Solve(options) => solve::run(*options, files, output),
             Command::Analyze(options) => analyze::run(*options, files, output),
+            Command::Book(action) => book::run(action, files, output),
             Command::Check(options) => check::run(*options, files, output),
             Command::Table(options) => table::run(*options, files, output),
             Command::Tables(action) => tables::run(action, files, output),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use plygrid_draughts::Variant;
-use plygrid_player::Settings;
+use plygrid_player::{OwnBook, Settings};
 use plygrid_proto::{JobSpec, Latency, StoreMode};
 use plygrid_protocols::Clock;
 use plygrid_run::Files;
@@ -25,13 +25,17 @@ const VARIABLES: [(&str, &str); 5] = [
     ("PLYGRID_EVAL", "eval"),
     ("PLYGRID_WEIGHTS", "weights"),
 ];
-const KEYS: &str = "eval, weights, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, latency, scheduler, store, grain, cluster, token-file, tls-ca";
+const KEYS: &str = "eval, weights, book, book-file, book-ply, book-margin, exact, without, tables, depth, nodes, move-time, clock, workers, threads, table, overhead, latency, scheduler, store, grain, cluster, token-file, tls-ca";
 
 fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) -> Result<(), Failure> {
     let Settings { search, limits, credentials, files, .. } = settings;
     match key.to_ascii_lowercase().as_str() {
         "eval" => search.eval = value.into(),
         "weights" => search.weights = files.read_weights(Path::new(value))?,
+        "book" => settings.book.set(value, files)?,
+        "book-file" => settings.book.load(value, files)?,
+        "book-ply" => settings.book.variety.plies = variety(value)?,
+        "book-margin" => settings.book.variety.margin = variety(value)?,
         "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
         "tables" => search.tables = Some(tables(value, variants, files)?),
@@ -104,6 +108,11 @@ fn up_to(text: &str, most: usize) -> Result<usize, Failure> {
     text.parse().ok().filter(|number| (1..=most).contains(number)).ok_or_else(|| expected(&format!("1 to {most}")))
 }
 
+fn variety(text: &str) -> Result<u32, Failure> {
+    let most = OwnBook::MOST_VARIETY;
+    text.parse().ok().filter(|&number| number <= most).ok_or_else(|| expected(&format!("0 to {most}")))
+}
+
 /// The time for a game, and perhaps an increment: `5m` or `1s+50ms`.
 pub(crate) fn clock(text: &str) -> Result<Clock, Failure> {
     let (left, increment) =
@@ -137,7 +146,7 @@ fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
 /// The options of the commands that play for a client.
 #[derive(Args)]
 pub(crate) struct PlayerOptions {
-    /// How to search, such as threads=4,table=1GiB; the keys are eval, weights, exact, without, tables, depth, nodes,
+    /// How to search, such as threads=4,table=1GiB; the keys are eval, weights, book, book-ply, book-margin, exact, without, tables, depth, nodes,
     /// move-time, workers, threads, table, overhead, latency, scheduler, store, grain and cluster
     #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true, env = "PLYGRID_SETTINGS")]
     settings: String,

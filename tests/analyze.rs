@@ -117,7 +117,7 @@ fn an_analysis_has_the_searchs_scores_wherever_it_runs() {
         "[White \"A \\\"quoted\\\" name\"]",
         "{</p><img src=x> & more} {[%eval ",
         "37-32! ",
-        "(2. 33-29)",
+        "(2. 33-29 {[%eval ",
         "{19-28}",
         "(1. 33-29 ",
     ] {
@@ -141,6 +141,29 @@ fn an_analysis_has_the_searchs_scores_wherever_it_runs() {
         report["games"][0]["losing_ply"] == 3
             && html.contains("2. 37-32??</span> <b class=\"Blunder\">The game is lost")
     );
+}
+
+#[test]
+fn variations_are_scored_and_games_can_be_picked() {
+    let folder = tempfile::tempdir().unwrap();
+    let games =
+        "[White \"Ann\"] 1. 31-26 * [Black \"Bob\"] 1. 32-28 (1. 33-29 19-23 (1... 20-24) 2. 39-33) 1... 18-23 *";
+    fs::write(folder.path().join("g.pdn"), games.replace("* ", "*\n\n")).unwrap();
+    let analyze = |pick: &str| within(&folder, &format!("analyze g.pdn --depth 3 {EXACT} --sequential --json {pick}"));
+    let report = parse(&analyze("--player bOB").output().unwrap());
+    assert_eq!(report, parse(&analyze("--game 2").output().unwrap()));
+    let [game] = &report["games"].as_array().unwrap()[..] else { panic!("{report}") };
+    let moves = Vec::from_iter(game["variations"].as_array().unwrap().iter().flat_map(|line| line.as_array().unwrap()));
+    assert_eq!(Vec::from_iter(moves.iter().map(|one| &one["move"])), ["20-24", "33-29", "19-23", "39-33"]);
+    for one in moves {
+        let [fen, played] = ["fen", "move"].map(|field| one[field].as_str().unwrap());
+        let score = sequential_score(&format!("{fen} --moves {played} --depth 3 {EXACT}")).as_i64().unwrap();
+        assert_eq!(one["score"], if fen.starts_with('B') { score } else { -score }, "{one}");
+    }
+    let page = fs::read_to_string(folder.path().join("g.analysis.html")).unwrap();
+    assert!(page.contains("searched each position exactly, to a depth of 3 plies.") && !page.contains("title=\"\""));
+    refused(analyze("--game 3"), 2, "has 2 games");
+    refused(analyze("--player Cy"), 2, "no such game");
 }
 
 /// Among equally good moves the choice may change, but no stored field may go.

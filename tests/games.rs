@@ -248,6 +248,22 @@ fn a_person_can_play_any_game() {
 }
 
 #[test]
+fn a_game_of_draughts_at_a_level_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("games.pdn").display().to_string();
+    let (_, said) = play(&format!("start --depth 2 --pdn {path}"), "32-28\nquit\n");
+    assert!(said.contains("at depth 2"), "{said}");
+    assert_eq!(
+        play(&format!("W:W31,33,37:B19,26 --nodes 5k --pdn {path}"), "33-29\n29x20\n37x28\n").0["result"],
+        "win"
+    );
+    let games = json(&format!("replay {path}"))["games"].clone();
+    assert_eq!(json!([games[0]["plies"], games[0]["result"], games[1]["result"]]), json!([2, null, "2-0"]));
+    refused(plygrid(&format!("play nim:3 --pdn {path}")), 2, "--pdn is for draughts");
+    refused(plygrid("play nim:3 --depth 2"), 2, "--depth is for draughts and chess");
+}
+
+#[test]
 fn a_person_can_play_against_a_proof() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("proof").display().to_string();

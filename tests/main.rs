@@ -4,6 +4,7 @@ mod access;
 mod analyze;
 mod bad_entries;
 mod batch;
+mod books;
 mod chess;
 mod cluster;
 mod common;

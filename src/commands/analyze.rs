@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use plygrid_analysis::Analysis;
+use plygrid_analysis::{Analysis, Selection};
 use plygrid_proto::JobSpec;
 use plygrid_run::Files;
 
@@ -16,7 +16,7 @@ use crate::output::{Output, Pieces, note, write_file_with};
 use crate::progress::Progress;
 use crate::searching::SearchOptions;
 
-const DEFAULT_NODES: u64 = 1_000_000;
+pub(super) const DEFAULT_NODES: u64 = 1_000_000;
 /// Few engines count nodes alike.
 const DEFAULT_ENGINE_TIME_US: u64 = 200_000;
 /// How often progress goes to a log, which cannot show a bar.
@@ -29,6 +29,12 @@ pub(crate) struct Options {
     file: PathBuf,
     #[command(flatten)]
     variant: VariantOption,
+    /// Only the games with these places in the file, from 1, joined by commas
+    #[arg(long, value_name = "N,..", value_delimiter = ',', value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    game: Vec<usize>,
+    /// Only the games in which a player's name holds this text
+    #[arg(long, value_name = "NAME")]
+    player: Option<String>,
     /// Write FILE.pdn, FILE.json or FILE.html; may be repeated [default: all three, as NAME.analysis.* in this folder]
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
@@ -72,12 +78,12 @@ pub(crate) fn run(mut options: Options, files: &Files, output: Output) -> Result
         search.time_us = Some(DEFAULT_ENGINE_TIME_US);
     }
     let journal = options.out[0].with_added_extension("journal");
+    let wanted = (options.variant.variant, Selection { numbers: options.game, player: options.player });
     let mut bad = BadGames::default();
-    let mut analysis =
-        Analysis::open(file, options.variant.variant, search, &journal, options.restart, files, |game| {
-            game.warnings.iter().chain(&game.error).for_each(|fault| note(&format!("warning: {fault}")));
-            bad.add(game.error.as_ref());
-        })?;
+    let mut analysis = Analysis::open(file, wanted, search, &journal, options.restart, files, |game| {
+        game.warnings.iter().chain(&game.error).for_each(|fault| note(&format!("warning: {fault}")));
+        bad.add(game.error.as_ref());
+    })?;
     let written = search_all(&mut analysis, &mut options.search, files).and_then(|()| {
         for (path, format) in options.out.iter().zip(formats) {
             write_file_with(path, |out| format(&mut analysis, out))?;

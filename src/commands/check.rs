@@ -47,7 +47,7 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
         let solution = options.solution.as_deref().unwrap_or_default();
         compositions.add(single.insert(records::draughts_line(&options.problems, solution, options.variant.variant)?));
     } else {
-        file = Some(GameFile::open(path, options.variant.variant, files.encoding, |game| {
+        file = Some(GameFile::open(path, options.variant.variant, files.encoding, Default::default(), |game| {
             bad.add(game.error.as_ref());
             compositions.add(game);
             Ok(())

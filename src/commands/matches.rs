@@ -49,7 +49,7 @@ pub(crate) struct Options {
     /// Whom to play: hub:COMMAND, dxp:HOST:PORT, or self:KEY=VALUE,.. for other settings of plygrid
     #[arg(long, value_name = "KIND:TEXT")]
     opponent: String,
-    /// Our side's settings, such as eval=material,depth=8; the keys are eval, weights, exact, without, tables, depth, nodes, move-time, clock,
+    /// Our side's settings, such as eval=material,depth=8; the keys are eval, weights, book, book-ply, book-margin, exact, without, tables, depth, nodes, move-time, clock,
     /// workers, threads, table, overhead, latency, scheduler, store, grain and cluster
     #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true)]
     settings: String,
@@ -71,7 +71,7 @@ pub(crate) struct Options {
     /// The rules: international, english, russian or brazilian
     #[arg(long, value_name = "NAME", value_parser = super::replay::variant, default_value = "international")]
     variant: Variant,
-    /// Where games begin: balanced, unbalanced (for fewer draws), or a file with a position on each line
+    /// Where games begin: balanced, unbalanced (for fewer draws), start (for a book), or a file with a position on each line
     #[arg(long, value_name = "SET", default_value = "balanced")]
     openings: PathBuf,
     /// Chooses the openings
@@ -167,6 +167,9 @@ impl Options {
         if self.mode == Mode::Sim && side.workers * side.threads > MOST_SIMULATED_CORES {
             return Err(Failure::BadInput(format!("a simulated player has at most {MOST_SIMULATED_CORES} cores")));
         }
+        if let Some(other) = side.book.in_use().map(|book| book.start().variant()).filter(|&one| one != self.variant) {
+            return Err(Failure::BadInput(format!("the book in {place} needs --variant {}", other.name())));
+        }
         side.check(&Board::start(self.variant))?;
         Ok(side)
     }
@@ -215,7 +218,8 @@ impl Options {
             Mode::Real => Ok(SelfPlay::of(contest).filter(|_| !is_played_here)),
             Mode::Sim if is_played_here => Err(bad("simulated games are jobs; give --workers N to play N at once")),
             Mode::Sim => {
-                let refusal = || bad("--mode sim is for --opponent self, with no cluster in either side's settings");
+                let refusal =
+                    || bad("--mode sim is for --opponent self, with no cluster or book in either side's settings");
                 SelfPlay::simulated(contest, simulation(self.profile.as_deref())?).map(Some).ok_or_else(refusal)
             }
         }
@@ -224,6 +228,7 @@ impl Options {
     fn openings(&self, files: &Files) -> Result<Box<dyn Iterator<Item = Board> + Send>, Failure> {
         Ok(match self.openings.to_str() {
             Some("balanced") => Box::new(Openings::new(self.variant, Balance::Balanced, self.seed)),
+            Some("start") => Box::new(std::iter::repeat(Board::start(self.variant))),
             Some("unbalanced") => Box::new(Openings::new(self.variant, Balance::Unbalanced, self.seed)),
             _ => Box::new(read_openings(&self.openings, self.variant, self.games as usize, files)?.into_iter()),
         })
@@ -240,11 +245,14 @@ fn play(options: &Options, files: &Files, interrupt: &Interrupt, output: Output)
     let target = &options.target;
     let self_play = options.jobs(&contest)?;
     if self_play.is_none() && matches!(contest.opponent, Opponent::Ourselves(_)) && target.names_a_cluster() {
-        let cause = "--workers and --cluster spread one-thread self-play only, and not with --concurrency";
+        let cause = "--workers and --cluster spread one-thread self-play only, and not with --concurrency or a book";
         return Err(Failure::BadInput(cause.into()));
     }
-    let mut sheet =
-        options.pdn.as_ref().map(|path| Scoresheet::open(path, options.variant, &contest.terms)).transpose()?;
+    let mut sheet = options
+        .pdn
+        .as_ref()
+        .map(|path| Scoresheet::open(path, "plygrid match", options.variant, &contest.terms))
+        .transpose()?;
     let named = |pairs: &str| format!("{} {}", plygrid_player::NAME, pairs.trim()).trim_end().to_owned();
     let names = [named(&options.settings), named(options.opponent.split_once(':').map_or("", |(_, pairs)| pairs))];
     let (sprt, is_simulated) = (options.sprt, options.mode == Mode::Sim);

@@ -8,8 +8,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use plygrid_game::Side;
+use plygrid_game::{MoveStyle, Side};
 use plygrid_jobs::Load;
+use plygrid_play::{Played, Termination, Terms};
+use plygrid_player::Scoresheet;
 use plygrid_proto::{Evaluation, JobSpec};
 use plygrid_run::{Files, Interrupt, Session};
 use plygrid_search::Problem;
@@ -22,6 +24,7 @@ use crate::output::Output;
 use crate::report::verdict;
 use strategy::{Choose, Strategy};
 
+const DEFAULT_TIME: Duration = Duration::from_secs(3);
 const MAX_LINE_BYTES: usize = 1 << 16;
 const HELP: &str = "Type a move, or: moves, hint, undo, quit.";
 const UNFINISHED: &str = "The game was not finished.";
@@ -42,9 +45,18 @@ pub(crate) struct Options {
     /// In a game written in GDL, the role to play [default: the first, or with --second the second]
     #[arg(long, value_name = "NAME", conflicts_with = "second")]
     role: Option<String>,
-    /// The longest that the solver thinks about a move
-    #[arg(long, value_name = "DURATION", value_parser = options::duration, default_value = "3s")]
-    time: Duration,
+    /// The longest that the solver thinks about a move [default: 3s, unless another limit is given]
+    #[arg(long, value_name = "DURATION", value_parser = options::duration)]
+    time: Option<Duration>,
+    /// The most plies that it looks ahead, in draughts or chess
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    depth: Option<u32>,
+    /// The most nodes that it searches for a move, such as 10k
+    #[arg(long, value_name = "N", value_parser = options::count)]
+    nodes: Option<u64>,
+    /// Add a game of draughts to this file when it ends
+    #[arg(long, value_name = "FILE")]
+    pdn: Option<PathBuf>,
     /// Memory for the transposition table
     #[arg(long, value_name = "SIZE", value_parser = options::table_size, default_value = "256MiB", env = "PLYGRID_TABLE")]
     table: u64,
@@ -69,7 +81,9 @@ enum Reply {
 
 pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(), Failure> {
     let asked = options.play.spec(options.position.unwrap_or_default(), files)?;
-    let asked = JobSpec { time_us: Some(options::micros(options.time)), ..asked };
+    let Options { depth, nodes, .. } = options;
+    let time = options.time.or((depth.is_none() && nodes.is_none()).then_some(DEFAULT_TIME));
+    let asked = JobSpec { time_us: time.map(options::micros), depth, nodes, ..asked };
     let (mut start, opponent, choose): (_, _, Choose) = match &options.proof {
         Some(path) => {
             let Strategy { start, player, choose } = Strategy::read(path, asked, options.second)?;
@@ -80,6 +94,14 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let problem = start.load_with_moves()?;
     let roles = problem.seats().map_or(Vec::new(), |seats| seats.roles);
     let is_combinatorial = roles.is_empty() && !problem.has_depths();
+    if depth.is_some() && !problem.has_depths() {
+        return Err(Failure::bad("--depth is for draughts and chess; this game takes --nodes or --time"));
+    }
+    let open_sheet = |path: &PathBuf| {
+        let board = start.board().map_err(|_| Failure::bad("--pdn is for draughts"))?;
+        Scoresheet::open(path, "plygrid play", board.variant(), &Terms::default())
+    };
+    let sheet = options.pdn.as_ref().map(open_sheet).transpose()?;
     if is_combinatorial {
         start.first.get_or_insert_default();
     }
@@ -90,7 +112,9 @@ pub(crate) fn run(options: Options, files: &Files, output: Output) -> Result<(),
     let (mut json, text) = if roles.is_empty() && options.role.is_none() {
         let names = if is_combinatorial { ["Left (X)", "Right (O)"] } else { ["White", "Black"] };
         output.converse(&format!("You play {}. {HELP}", names[person as usize]))?;
-        game.play().map(|(result, text)| (json!({ "result": result }), text))?
+        let (result, text) = game.play()?;
+        sheet.into_iter().try_for_each(|sheet| game.save(sheet, result))?;
+        (json!({ "result": result }), text)
     } else {
         let is_wanted = |&role: &usize| {
             options
@@ -140,6 +164,21 @@ impl Game {
                 Reply::Quit => return Ok(("unknown", UNFINISHED.into())),
             }
         }
+    }
+
+    /// The person is player 0.
+    fn save(&self, mut sheet: Scoresheet, result: &str) -> Result<(), Failure> {
+        let board = self.spec().board()?;
+        let played = Played {
+            opening: board.after(0).fen(),
+            moves: board.spell_from(0, MoveStyle::Standard),
+            white: self.person as usize,
+            winner: ["win", "loss"].iter().position(|&word| word == result),
+            termination: if result == "unknown" { Termination::Abandoned } else { Termination::Normal },
+            fault: String::new(),
+            efforts: Default::default(),
+        };
+        sheet.add(1, &played, &["?".into(), plygrid_player::NAME.into()])
     }
 
     /// Chooses the opponent's move, and announces it.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use plygrid_jobs::{appraisal, appraisals};
+use plygrid_jobs::{appraisal, appraisals, own_scale};
 use plygrid_memory::Claim;
-use plygrid_pdn::Game;
+use plygrid_pdn::{Game, Item};
 use plygrid_play::Appraisal;
 use plygrid_proto::{Job, JobSpec, JobState};
 use plygrid_run::journal::{IndexedJournal, Journal};
@@ -15,10 +15,10 @@ use plygrid_svg::printable;
 use plygrid_tables::{QUICK_PIECES, Slice};
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{self, Run, Survey};
+use crate::plan::{self, Run, Survey, Variation};
 use crate::records::Variant;
 use crate::review::Review;
-use crate::{GameFile, own_scale};
+use crate::{GameFile, Selection};
 
 const MAX_POSITIONS: usize = 5_000_000;
 
@@ -36,6 +36,9 @@ struct Entry {
     /// The place of the first position in its game, from 0.
     first: usize,
     positions: Vec<Appraisal>,
+    /// If they are in variations, the digest of the game's, since those may be edited between two runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variations: Option<u32>,
 }
 
 /// An analysis under way.
@@ -44,7 +47,9 @@ pub struct Analysis {
     /// The file's name.
     pub(crate) title: String,
     pub(crate) settings: String,
-    search: JobSpec,
+    pub(crate) search: JobSpec,
+    /// Of each game's variations.
+    digests: Vec<u32>,
     /// The positions before each game, and then in all.
     starts: Vec<usize>,
     /// The positions as the jobs' length is chosen from them.
@@ -62,7 +67,7 @@ impl Analysis {
     /// position's limits.
     pub fn open(
         path: &Path,
-        variant: Option<Variant>,
+        (variant, selection): (Option<Variant>, Selection),
         search: JobSpec,
         journal: &Path,
         restart: bool,
@@ -71,25 +76,29 @@ impl Analysis {
     ) -> Result<Analysis, RunError> {
         let mut survey = Survey::default();
         let mut starts = vec![0];
+        let mut digests = Vec::new();
         let mut size = 0;
         let mut endings = BTreeSet::new();
         let mut claim = Claim::lasting();
-        let file = GameFile::open(path, variant, files.encoding, |game| {
-            size += game.ending().0 + 1;
+        let file = GameFile::open(path, variant, files.encoding, selection, |game| {
+            size += 1 + game.items.iter().filter(|item| matches!(item, Item::Move(_))).count();
             if size > MAX_POSITIONS {
                 let cause = format!("it has more positions than the limit of {MAX_POSITIONS}; split it");
                 return Err(RunError::BadInput(format!("cannot analyse {}: {cause}", path.display())));
             }
-            let steps = plan::positions(game);
-            let slices = steps.iter().map(|step| Slice::holding(game.rules().variant(), &step.position));
+            let (steps, variations) = (plan::positions(game), plan::variations(game));
+            let all = || steps.iter().chain(variations.iter().flat_map(Variation::searched));
+            let slices = all().map(|step| Slice::holding(game.rules().variant(), &step.position));
             endings.extend(slices.filter(|slice| search.tables.is_some() || slice.pieces() <= QUICK_PIECES));
-            starts.push(starts[starts.len() - 1] + steps.len());
-            claim.cover(starts.capacity() * size_of::<usize>()).map_err(RunError::failed)?;
+            starts.push(starts[starts.len() - 1] + all().count());
+            digests.push(plan::digest_of(game, &variations));
+            claim.cover(starts.capacity() * size_of::<(usize, u32)>()).map_err(RunError::failed)?;
             inspect(game);
             survey.add(game, &steps, &search, files)
         })?;
         let work = Work { games: survey.digest(), settings: survey.settings(&search) };
-        let places = |Entry { game, first, positions }| match starts.get(game.wrapping_sub(1)..) {
+        let places = |Entry { game, first, positions, variations }| match starts.get(game.wrapping_sub(1)..) {
+            _ if variations.is_some() && variations.as_ref() != digests.get(game.wrapping_sub(1)) => 0..0,
             Some(&[start, end, ..]) if first < end - start => start + first..end.min(start + first + positions.len()),
             _ => 0..0,
         };
@@ -99,6 +108,7 @@ impl Analysis {
             title: path.file_name().unwrap_or_default().to_string_lossy().into(),
             settings: work.settings,
             search,
+            digests,
             starts,
             size,
             endings,
@@ -121,7 +131,7 @@ impl Analysis {
         observer: &dyn Observer,
         mut advance: impl FnMut(usize),
     ) -> Result<(), RunError> {
-        let Analysis { file, search, starts, size, endings, found, failures, .. } = self;
+        let Analysis { file, search, digests, starts, size, endings, found, failures, .. } = self;
         if !search.exact && search.engine.is_empty() {
             // Were they built on the way, a score would depend on the order of the jobs.
             session.build_tables_for(endings, search.tables.unwrap_or(QUICK_PIECES), observer)?;
@@ -135,13 +145,17 @@ impl Analysis {
             let Event::Ended(run, job) = event else { return Ok(()) };
             match (job.state(), positions_of(&job)) {
                 (JobState::Done, Some(positions)) if positions.len() == run.places.len() => {
-                    found.put(places(run), &Entry { game: run.game + 1, first: run.places.start, positions })?;
+                    let variations = run.is_variation.then(|| digests[run.game]);
+                    found.put(
+                        places(run),
+                        &Entry { game: run.game + 1, first: run.places.start, positions, variations },
+                    )?;
                     advance(found.filled());
                 }
                 (JobState::Cancelled, _) => is_cut_short = true,
                 _ => {
                     let cause = if job.error.is_empty() { "it gave no result" } else { &job.error };
-                    let place = format!("game {}, line {}", run.game + 1, run.line);
+                    let place = format!("game {}, line {}", run.number, run.line);
                     failures.entry(run.game).or_insert(format!("{place}: job {} failed: {cause}", job.id));
                 }
             }
@@ -202,7 +216,7 @@ fn open_journal(path: &Path, work: &Work, restart: bool) -> Result<Journal, RunE
     Err(RunError::BadInput(format!("the journal {} {cause}; give --restart to discard it", path.display())))
 }
 
-fn positions_of(job: &Job) -> Option<Vec<Appraisal>> {
+pub(crate) fn positions_of(job: &Job) -> Option<Vec<Appraisal>> {
     if job.spec.as_ref()?.analysis.is_some() {
         return appraisals(job);
     }

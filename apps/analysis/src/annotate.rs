@@ -1,5 +1,6 @@
 //! The games again, with scores, marks and better lines among their own comments.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use plygrid_draughts::Move;
@@ -20,7 +21,7 @@ fn variation(moves: &[Move], value: Value) -> Vec<Item> {
     [Item::Open].into_iter().chain(moves).chain([Item::Comment(score_command(value)), Item::Close]).collect()
 }
 
-fn annotated(review: &Review, settings: &str) -> Game {
+pub(super) fn annotated(review: &Review, settings: &str) -> Game {
     let mut game = review.game.clone();
     if let Some(cause) = &review.error {
         game.items.push(Item::Comment(format!("Not analysed: {cause}")));
@@ -32,24 +33,28 @@ fn annotated(review: &Review, settings: &str) -> Game {
     game.tags.retain(|(name, _)| name != "PlygridSettings");
     game.tags.push(("PlygridSettings".into(), settings.into()));
 
-    // From the end, so that the places of earlier moves stay true.
-    for ply in review.moves.iter().rev() {
-        let after = |is_passed: fn(&Item) -> bool| {
-            ply.item + 1 + game.items[ply.item + 1..].iter().take_while(|item| is_passed(item)).count()
-        };
-        let marks_end = after(|item| matches!(item, Item::Strength(_) | Item::Nag(_)));
-        let comments_end = after(|item| matches!(item, Item::Strength(_) | Item::Nag(_) | Item::Comment(_)));
-        let Some(judgement) = ply.judgement else {
-            game.items.insert(comments_end, Item::Comment(score_command(ply.value)));
-            continue;
-        };
+    // Each is for the place before which it goes. A mark follows a move's own, and a remark follows its comments.
+    let mut added = BTreeMap::<usize, Vec<Item>>::new();
+    let after = |item: usize, is_passed: fn(&Item) -> bool| {
+        item + 1 + game.items[item + 1..].iter().take_while(|item| is_passed(item)).count()
+    };
+    let comments_end = |item| after(item, |item| matches!(item, Item::Strength(_) | Item::Nag(_) | Item::Comment(_)));
+    let unmarked = review.moves.iter().filter(|ply| ply.judgement.is_none()).map(|ply| (&ply.item, &ply.value));
+    for (&item, &value) in unmarked.chain(&review.values) {
+        added.insert(comments_end(item), vec![Item::Comment(score_command(value))]);
+    }
+    for (ply, judgement) in review.moves.iter().filter_map(|ply| Some((ply, ply.judgement?))) {
+        let marks_end = after(ply.item, |item| matches!(item, Item::Strength(_) | Item::Nag(_)));
+        if !game.items[ply.item..marks_end].contains(&Item::Nag(judgement.glyph())) {
+            added.insert(marks_end, vec![Item::Nag(judgement.glyph())]);
+        }
         let comment = format!("{} {}. {} was best.", score_command(ply.value), judgement.name(), ply.best_line[0]);
         let remarks = [Item::Comment(comment)].into_iter().chain(variation(&ply.best_moves, ply.best));
-        game.items.splice(comments_end..comments_end, remarks);
-        if !game.items[ply.item..marks_end].contains(&Item::Nag(judgement.glyph())) {
-            game.items.insert(marks_end, Item::Nag(judgement.glyph()));
-        }
+        added.entry(comments_end(ply.item)).or_default().extend(remarks);
     }
+    let own = std::mem::take(&mut game.items).into_iter().map(Some).chain([None]);
+    game.items =
+        own.enumerate().flat_map(|(place, item)| added.remove(&place).into_iter().flatten().chain(item)).collect();
     // A problem has no move to hang its solution on.
     if let (true, Some(start), Some(value)) = (review.moves.is_empty(), game.start, review.start) {
         let line = follow(&game, start, &review.start_line).0;

@@ -8,7 +8,7 @@ use plygrid_pdn::{Game, Item};
 use plygrid_svg::escape;
 
 use super::annotate::SHOWN_PLIES;
-use super::review::{Ply, Review, follow, number_of};
+use super::review::{Ply, Review, Value, follow, number_of};
 
 /// A point in a line.
 #[derive(Clone, Copy)]
@@ -38,14 +38,14 @@ pub(super) fn board(game: &Game, position: &Position) -> String {
 
 impl Writer<'_> {
     /// `judged` is given for a move of the main line.
-    fn play(&mut self, from: Point, played: Move, judged: Option<&Ply>) -> Point {
+    fn play(&mut self, from: Point, played: Move, judged: Option<&Ply>, value: Option<&Value>) -> Point {
         let (game, rules) = (self.review.game, self.review.game.rules());
         let (position, plies) = (rules.play(&from.position, played), from.plies + 1);
         let is_numbered = std::mem::take(&mut self.is_after_a_break) || !game.move_number(from.plies).1;
         let number = if is_numbered { number_of(game, plies) + " " } else { String::new() };
         let text = rules.write_move(&from.position, played, MoveStyle::Standard);
         let (class, mark) = judged.and_then(|ply| ply.judgement).map_or(("", ""), |one| (one.name(), one.mark()));
-        let score = judged.map(|ply| ply.value.text()).unwrap_or_default();
+        let score = judged.map(|ply| &ply.value).or(value).map(Value::text).unwrap_or_default();
         self.html += &format!(
             r#"<span class="{class}" title="{score}" data-label="{} {text}{mark}" data-after="{}" data-board="{}">{number}{text}{mark}</span> "#,
             number_of(game, plies),
@@ -63,7 +63,7 @@ impl Writer<'_> {
 
     fn better_line(&mut self, from: Point, moves: &[Move]) {
         self.aside("<small class=\"better\">( ");
-        moves.iter().take(SHOWN_PLIES).fold(from, |point, &played| self.play(point, played, None));
+        moves.iter().take(SHOWN_PLIES).fold(from, |point, &played| self.play(point, played, None, None));
         self.aside(")</small> ");
     }
 }
@@ -75,11 +75,11 @@ pub(super) fn moves(review: &Review, start: Position) -> String {
     if review.moves.is_empty() && !review.start_line.is_empty() {
         writer.better_line(start, &follow(review.game, start.position, &review.start_line).0);
     }
-    for item in &review.game.items {
+    for (place, item) in review.game.items.iter().enumerate() {
         match item {
             &Item::Move(played) => {
                 let judged = if outer.is_empty() { plies.next() } else { None };
-                (before, now) = (now, writer.play(now, played, judged));
+                (before, now) = (now, writer.play(now, played, judged, review.values.get(&place)));
                 if judged.is_some_and(|ply| review.losing_ply == Some(ply.ply)) {
                     writer.aside("<b class=\"Blunder\">The game is lost from here.</b> ");
                 }

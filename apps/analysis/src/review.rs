@@ -1,16 +1,17 @@
 //! Judging each move by what it gave away, and the result as JSON.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use plygrid_draughts::{Move, Position, Variant};
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{Game as _, MoveStyle, Notation, Score, Side};
 use plygrid_pdn::Game;
-use plygrid_play::Appraisal;
+use plygrid_play::{Appraisal, one_ply_earlier};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{Analysis, one_ply_earlier, plan};
+use super::{Analysis, plan};
 
 const FORMAT: u32 = 1;
 const DECISIVE_LEAD: Score = 100;
@@ -60,7 +61,7 @@ pub(super) struct Value {
 }
 
 impl Value {
-    fn of(found: &Appraisal, turn: Side) -> Value {
+    pub(super) fn of(found: &Appraisal, turn: Side) -> Value {
         let score = if turn == Side::First { found.score } else { -found.score };
         Value { score, depth: found.depth, proved: found.proved }
     }
@@ -101,6 +102,18 @@ pub(super) struct Ply {
     pub(super) best_moves: Vec<Move>,
 }
 
+/// A move of a variation.
+#[derive(Serialize)]
+struct SideMove {
+    #[serde(rename = "move")]
+    text: String,
+    /// Before the move.
+    fen: String,
+    /// After it.
+    #[serde(flatten)]
+    value: Value,
+}
+
 #[derive(Default, Serialize)]
 pub(super) struct Errors {
     inaccuracies: usize,
@@ -129,10 +142,14 @@ pub(super) struct Review<'a> {
     black: Errors,
     pub(super) losing_ply: Option<usize>,
     pub(super) moves: Vec<Ply>,
+    variations: Vec<Vec<SideMove>>,
+    /// Those of the moves that are not judged, by their places among the game's items.
+    #[serde(skip)]
+    pub(super) values: BTreeMap<usize, Value>,
 }
 
 fn as_object<S: Serializer>(tags: &[(String, String)], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_map(std::collections::BTreeMap::from_iter(tags.iter().map(|(name, value)| (name, value))))
+    out.collect_map(BTreeMap::from_iter(tags.iter().map(|(name, value)| (name, value))))
 }
 
 /// Each position's value, corrected by what the game went on to show. A combination is often longer than a search
@@ -184,6 +201,8 @@ impl<'a> Review<'a> {
             black: Errors::default(),
             losing_ply: None,
             moves: Vec::new(),
+            variations: Vec::new(),
+            values: BTreeMap::new(),
         }
     }
 
@@ -191,9 +210,31 @@ impl<'a> Review<'a> {
         Review { error: Some(cause), ..Review::blank(game) }
     }
 
-    /// `found` has an appraisal for each of [`plan::positions`].
+    /// A game whose moves have values, and are not judged.
+    pub(super) fn of_values(game: &'a Game, start: Option<Value>, values: BTreeMap<usize, Value>) -> Review<'a> {
+        Review { start, values, ..Review::blank(game) }
+    }
+
+    fn add_variations(&mut self, found: &[Appraisal]) {
+        let (rules, mut found) = (self.game.rules(), found.iter());
+        for plan::Variation { steps, first } in plan::variations(self.game) {
+            let mut moves = Vec::new();
+            for (plan::Step { position, played }, after) in steps[first - 1..steps.len() - 1].iter().zip(&mut found) {
+                let Some((item, played)) = *played else { continue };
+                let value = Value::of(after, rules.turn(position).opponent());
+                self.values.insert(item, value);
+                let text = rules.write_move(position, played, MoveStyle::Standard);
+                moves.push(SideMove { text, fen: rules.write_position(position), value });
+            }
+            self.variations.push(moves);
+        }
+    }
+
+    /// `found` has an appraisal for each of [`plan::positions`], and then for those of [`plan::variations`].
     pub(super) fn of(game: &'a Game, found: &[Appraisal]) -> Review<'a> {
         let (rules, steps, mut review) = (game.rules(), plan::positions(game), Review::blank(game));
+        let (found, of_variations) = found.split_at(steps.len());
+        review.add_variations(of_variations);
         if let Some(first) = steps.first() {
             review.start = Some(Value::of(&found[0], rules.turn(&first.position)));
             review.start_line = follow(game, first.position, &found[0].pv).1;

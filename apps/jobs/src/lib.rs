@@ -22,7 +22,7 @@ pub use analysis::{appraisal, appraisals};
 pub use games::{MOST_SIMULATED_CORES, Simulator, thought};
 pub use lines::{best_lines, lines_root};
 use request::Request;
-pub use scores::{one_ply_earlier, own_scale};
+pub use scores::own_scale;
 pub use spec::Load;
 pub use tables::UseTables;
 

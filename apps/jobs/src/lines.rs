@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use plygrid_game::score::plies_to_end;
 use plygrid_game::{MAX_DEPTH, MoveStyle};
+use plygrid_play::one_ply_earlier;
 use plygrid_play::{Appraisal, appraise};
 use plygrid_proto::{Evaluation, Games, Job, JobSpec, JobState, Outcome, Statistics};
 use plygrid_search::{Calculated, Host, Orders, Problem, SearchError, SetupError, Tally};
 use plygrid_tables::QUICK_PIECES;
 
 use crate::request::Loaded;
-use crate::{Catalog, Load, UseTables, one_ply_earlier, own_scale};
+use crate::{Catalog, Load, UseTables, own_scale};
 
 const FIRST_DEPTH: u32 = 3;
 /// Once the best line is proved, no deeper round follows one of so many nodes.

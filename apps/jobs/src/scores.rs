@@ -1,7 +1,7 @@
 //! Scores from one search, in the terms of another.
 
 use plygrid_game::Score;
-use plygrid_game::score::{WIN, plies_to_end};
+use plygrid_game::score::WIN;
 use plygrid_proto::Job;
 
 /// A Hub engine's score for a win at once, and the least that stands for any win with its distance.
@@ -13,9 +13,4 @@ pub fn own_scale(score: Score, job: &Job) -> Score {
     let is_engines = job.spec.as_ref().is_some_and(|spec| !spec.engine.is_empty());
     let is_win = is_engines && (ENGINE_DECIDED..=ENGINE_WIN).contains(&score.abs());
     if is_win { score + score.signum() * (WIN - ENGINE_WIN) } else { score }
-}
-
-/// The score of a move, from that of the position after it.
-pub fn one_ply_earlier(score: Score) -> Score {
-    if plies_to_end(score).is_some() { score.signum() - score } else { -score }
 }

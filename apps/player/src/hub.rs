@@ -121,7 +121,8 @@ impl Engine {
             return Ok(Vec::new());
         };
         let mut search = Search::new(&mut self.console, go);
-        let thought = thinker.think(&board, limits, arrived, &mut search)?;
+        let think = if go.has("analyze") { Thinker::analyse } else { Thinker::think };
+        let thought = think(thinker, &board, limits, arrived, &mut search)?;
         search.finish(&thought);
         Ok(thought.line)
     }

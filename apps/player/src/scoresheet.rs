@@ -32,6 +32,7 @@ pub fn read_openings(path: &Path, variant: Variant, games: usize, files: &Files)
 pub struct Scoresheet {
     file: File,
     path: PathBuf,
+    event: &'static str,
     variant: Variant,
     /// Each player's clock, as a `TimeControl` tag has it.
     clocks: [Option<String>; 2],
@@ -39,14 +40,14 @@ pub struct Scoresheet {
 
 impl Scoresheet {
     /// Keeps any games that the file has.
-    pub fn open(path: &Path, variant: Variant, terms: &Terms) -> Result<Scoresheet, RunError> {
+    pub fn open(path: &Path, event: &'static str, variant: Variant, terms: &Terms) -> Result<Scoresheet, RunError> {
         let file = File::options().create(true).append(true).open(path);
         let file = file.map_err(|error| RunError::BadInput(format!("cannot write {}: {error}", path.display())))?;
         let clocks = terms.limits.map(|limits| {
             let (left, more) = limits.clock.map(|clock| (clock.left.as_secs_f64(), clock.increment.as_secs_f64()))?;
             Some(if more == 0.0 { left.to_string() } else { format!("{left}+{more}") })
         });
-        Ok(Scoresheet { file, path: path.into(), variant, clocks })
+        Ok(Scoresheet { file, path: path.into(), event, variant, clocks })
     }
 
     /// Adds a game between players of these names.
@@ -60,7 +61,7 @@ impl Scoresheet {
         let result = if played.has_result() { decided } else { "*" };
         let today = humantime::format_rfc3339(std::time::SystemTime::now()).to_string()[..10].replace('-', ".");
         let tags = [
-            ("Event", Some("plygrid match".into())),
+            ("Event", Some(self.event.into())),
             ("Site", Some("?".into())),
             ("Date", Some(today)),
             ("Round", Some(round.to_string())),

@@ -48,12 +48,12 @@ fn games_of(job: Job) -> Result<Vec<Played>, RunError> {
 }
 
 impl<'a> SelfPlay<'a> {
-    /// `None` unless both sides are this program on one thread.
+    /// `None` unless both sides are this program on one thread, with no book.
     pub fn of(contest: &'a Contest) -> Option<SelfPlay<'a>> {
         SelfPlay::between(contest, Settings::is_sequential, None)
     }
 
-    /// The contest on the simulator's clock. `None` unless both sides are this program, with no running cluster.
+    /// The contest on the simulator's clock. `None` unless both sides are this program, with no running cluster or book.
     pub fn simulated(contest: &'a Contest, simulation: Simulation) -> Option<SelfPlay<'a>> {
         SelfPlay::between(contest, |settings| settings.cluster.is_none(), Some(simulation))
     }
@@ -61,6 +61,7 @@ impl<'a> SelfPlay<'a> {
     fn between(contest: &'a Contest, suits: fn(&Settings) -> bool, simulation: Option<Simulation>) -> Option<Self> {
         let Opponent::Ourselves(theirs) = &contest.opponent else { return None };
         let players = [&contest.ours, theirs].into_iter().zip(contest.terms.limits);
+        let suits = |settings: &Settings| suits(settings) && settings.book.in_use().is_none();
         let players = players.map(|(settings, limits)| suits(settings).then(|| contestant(settings, limits)));
         Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation })
     }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use plygrid_draughts::Variant;
-use plygrid_game::Side;
+use plygrid_game::{MoveStyle, Side};
 use plygrid_jobs::{Load, UseTables};
 use plygrid_memory::Claim;
 use plygrid_play::{Board, Listener, Player, Poll, Reply, SCOUTING_TABLE_BYTES, Thinking, Thought};
@@ -12,6 +12,7 @@ use plygrid_protocols::{Fault, Limits};
 use plygrid_run::{EmbeddedPlan, Files, RunError, fresh_salt};
 use plygrid_search::{Mates, Memory};
 
+use super::OwnBook;
 use super::backing::Backing;
 
 /// How a player searches.
@@ -33,13 +34,15 @@ pub struct Settings {
     pub cluster: Option<String>,
     /// What to show it.
     pub credentials: Credentials,
+    /// Its opening book, if it has one.
+    pub book: OwnBook,
     /// Its endgame tables and weights.
     pub files: Files,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        let (search, limits, cluster, credentials, files) = Default::default();
+        let (search, limits, cluster, credentials, book, files) = Default::default();
         let overhead = Duration::from_millis(30);
         Settings {
             search,
@@ -50,6 +53,7 @@ impl Default for Settings {
             overhead,
             cluster,
             credentials,
+            book,
             files,
         }
     }
@@ -93,6 +97,7 @@ pub fn built_tables(variant: Variant, most: u32, files: &Files) -> u32 {
 pub(super) struct Thinker {
     pub(super) search: JobSpec,
     pub(super) overhead: Duration,
+    pub(super) book: OwnBook,
     /// By variant, since a client may change it.
     tables: [u32; Variant::ALL.len()],
     files: Files,
@@ -122,7 +127,8 @@ impl Thinker {
             memory.mates = (threads > 1).then(|| Mates::new(threads - 1)).transpose().map_err(RunError::failed)?;
         }
         let tables = Variant::ALL.map(|variant| built_tables(variant, settings.search.tables(), &files));
-        Ok(Thinker { search: settings.search.clone(), overhead, tables, files, memory, backing, _claim: claim })
+        let (search, book) = (settings.search.clone(), settings.book.clone());
+        Ok(Thinker { search, overhead, book, tables, files, memory, backing, _claim: claim })
     }
 
     /// Whether its cluster, if it has one, answers and has more threads than it has itself.
@@ -138,6 +144,19 @@ impl Thinker {
 
     /// Chooses a move in a position that has one.
     pub(super) fn think(
+        &mut self,
+        board: &Board,
+        limits: Limits,
+        started: Instant,
+        listener: &mut dyn Listener,
+    ) -> Result<Thought, RunError> {
+        let Some(chosen) = self.book.choose(board) else { return self.analyse(board, limits, started, listener) };
+        let line = vec![board.spell(chosen.played, MoveStyle::Hub)];
+        Ok(Thought { depth: chosen.depth, score: chosen.score, line, elapsed: started.elapsed(), ..Thought::default() })
+    }
+
+    /// The same without its book.
+    pub(super) fn analyse(
         &mut self,
         board: &Board,
         limits: Limits,

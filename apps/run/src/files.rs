@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use plygrid_files::{Encoding, Shelf};
 use plygrid_jobs::{Catalog, Simulator};
+use plygrid_play::book::{Book, MAX_BOOK_BYTES};
 use plygrid_proto::{Games, JobSpec};
 use plygrid_search::Problem;
 
-use crate::text::{MAX_FILE_BYTES, read_text};
+use crate::text::{MAX_FILE_BYTES, cannot_read, read_text};
 use crate::{RunError, read_file};
 
 const MAX_WEIGHTS_BYTES: u64 = 16 << 20;
@@ -46,6 +47,11 @@ impl Files {
     pub fn read_weights(&self, path: &Path) -> Result<String, RunError> {
         let refusal = |cause| RunError::BadInput(format!("cannot use the weights in {}: {cause}", path.display()));
         plygrid_catalog::hold_weights(&self.shelf(), &read_file(path, MAX_WEIGHTS_BYTES)?).map_err(refusal)
+    }
+
+    /// An opening book.
+    pub fn read_book(&self, path: &Path) -> Result<Book, RunError> {
+        Book::from_bytes(&read_file(path, MAX_BOOK_BYTES)?).map_err(|cause| cannot_read(path, cause))
     }
 
     /// A file as text with `\n` line ends.

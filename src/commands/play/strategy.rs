@@ -60,8 +60,9 @@ impl Strategy {
             Some(contest.write_move(&situation, chosen, MoveStyle::Standard))
         };
         let first = Some(Player::from(guarantee.first).into());
-        // With no time limit, the solver's moves keep the win where the proof names none.
-        let start = JobSpec { position: proof.position, misere: proof.is_misere, first, time_us: None, ..asked };
+        // With no limit, the solver's moves keep the win where the proof names none.
+        let start =
+            JobSpec { position: proof.position, misere: proof.is_misere, first, time_us: None, nodes: None, ..asked };
         Ok(Strategy { start, player: guarantee.player, choose: Box::new(choose) })
     }
 }

@@ -9,15 +9,17 @@ use plygrid_protocols::hub::Line;
 use plygrid_run::RunError;
 
 use super::Engine;
+use crate::OwnBook;
 
 const THREADS: RangeInclusive<u64> = 1..=plygrid_proto::MAX_THREADS as u64;
 /// The binary logarithm of the table's entries, as Scan has it.
 const TABLE_SIZES: RangeInclusive<u64> = 12..=32;
 const ENTRY_BYTES: u64 = 16;
 const OVERHEADS_MS: RangeInclusive<u64> = 0..=10_000;
+const VARIETIES: RangeInclusive<u64> = 0..=OwnBook::MOST_VARIETY as u64;
 
 impl Engine {
-    pub(super) fn parameters(&self) -> [Line; 6] {
+    pub(super) fn parameters(&self) -> [Line; 10] {
         let parameter = |name, value: &dyn std::fmt::Display, kind| {
             Line::new("param").with("name", name).with("value", value).with("type", kind)
         };
@@ -33,6 +35,10 @@ impl Engine {
             whole("tt-size", (settings.table_bytes / ENTRY_BYTES).max(1).ilog2().into(), TABLE_SIZES),
             whole("move-overhead", settings.overhead.as_millis() as u64, OVERHEADS_MS),
             parameter("eval", &eval, "string"),
+            parameter("book", &settings.book.is_on(), "bool"),
+            parameter("book-file", &settings.book.name(), "string"),
+            whole("book-ply", settings.book.variety.plies.into(), VARIETIES),
+            whole("book-margin", settings.book.variety.margin.into(), VARIETIES),
         ]
     }
 
@@ -59,12 +65,17 @@ impl Engine {
                 settings.search.eval = if value == "default" { String::new() } else { value.into() };
                 settings.check(&Board::start(self.variant.unwrap_or_default()))?;
             }
+            "book" => settings.book.set(value, &self.settings.files)?,
+            "book-file" => settings.book.load(value, &self.settings.files)?,
+            "book-ply" => settings.book.variety.plies = whole(VARIETIES)? as u32,
+            "book-margin" => settings.book.variety.margin = whole(VARIETIES)? as u32,
             _ => {}
         }
         let is_resized = (settings.threads, settings.table_bytes) != (self.settings.threads, self.settings.table_bytes);
         self.thinker.take_if(|_| is_resized);
         if let Some(thinker) = &mut self.thinker {
             (thinker.search.eval, thinker.overhead) = (settings.search.eval.clone(), settings.overhead);
+            thinker.book = settings.book.clone();
         }
         self.settings = settings;
         Ok(())

@@ -7,7 +7,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use plygrid_game::{Depth, MAX_DEPTH, MoveStyle};
+use plygrid_game::score::plies_to_end;
+use plygrid_game::{Depth, MAX_DEPTH, MoveStyle, Score};
 use plygrid_protocols::Limits;
 use plygrid_search::{Host, Memory, Problem, SearchError, SetupError, Step, Table, Tally, Verdict, search_alone};
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,11 @@ pub struct Appraisal {
     pub proved: bool,
     /// The best line.
     pub pv: Vec<String>,
+}
+
+/// The score of a move, from that of the position after it.
+pub fn one_ply_earlier(score: Score) -> Score {
+    if plies_to_end(score).is_some() { score.signum() - score } else { -score }
 }
 
 /// Searches each position within `limits`, in the order given.

@@ -14,7 +14,7 @@ pub fn hub_variant(variant: Variant) -> &'static str {
 /// A position, with the moves that led to it. Draws are those of [`DrawRules::Fmjd`].
 #[derive(Clone, Debug)]
 pub struct Board {
-    rules: Draughts<Variant>,
+    pub(crate) rules: Draughts<Variant>,
     /// One more than there are moves.
     positions: Vec<Position>,
     moves: Vec<Move>,
@@ -63,7 +63,7 @@ impl Board {
         self.rules.variant()
     }
 
-    fn position(&self) -> &Position {
+    pub(crate) fn position(&self) -> &Position {
         &self.positions[self.moves.len()]
     }
 
@@ -138,6 +138,16 @@ impl Board {
         let mut board = Board { positions: self.positions[..1].into(), moves: Vec::new(), relevant_from: 0, ..*self };
         self.moves.iter().take(plies).for_each(|&played| board.play(played));
         board
+    }
+
+    /// The same position as the first of a game.
+    pub(crate) fn without_history(&self) -> Board {
+        Board::read(self.variant(), &self.fen()).unwrap_or_else(|_| Board::at(self.variant(), *self.position()))
+    }
+
+    /// A legal move as text.
+    pub fn spell(&self, played: Move, style: MoveStyle) -> String {
+        self.rules.write_move(self.position(), played, style)
     }
 
     /// The position as FEN.

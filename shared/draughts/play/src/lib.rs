@@ -1,9 +1,10 @@
-//! Playing whole games of draughts: the clock, the referee, openings and the statistics of a match. Also what a worker
+//! Playing whole games of draughts: the clock, the referee, openings, books and the statistics of a match. Also what a worker
 //! does for a player: sparring, appraising a game's positions and running outside engines.
 
 mod adjudication;
 mod appraisal;
 mod board;
+pub mod book;
 mod engines;
 mod openings;
 mod own_tables;
@@ -14,7 +15,7 @@ mod thinking;
 mod timekeeper;
 
 pub use adjudication::bears_out;
-pub use appraisal::{Appraisal, appraise};
+pub use appraisal::{Appraisal, appraise, one_ply_earlier};
 pub use board::{Board, hub_variant};
 pub use engines::Engines;
 pub use openings::{Balance, Openings};

@@ -77,6 +77,8 @@ pub enum Termination {
     DrawClaim,
     /// A claim that neither the rules nor the position bear out. The game has no result.
     UnfoundedClaim,
+    /// A person left it, and it has no result.
+    Abandoned,
     MoveLimit,
     Adjudication,
     TimeLoss,
@@ -92,6 +94,7 @@ impl Termination {
             Termination::Resignation => "resignation",
             Termination::DrawClaim => "draw claim",
             Termination::UnfoundedClaim => "unfounded claim",
+            Termination::Abandoned => "abandoned",
             Termination::MoveLimit => "move limit",
             Termination::Adjudication => "adjudication",
             Termination::TimeLoss => "time forfeit",
@@ -138,7 +141,7 @@ pub struct Played {
 impl Played {
     /// Whether it counts as a win, a draw or a loss.
     pub fn has_result(&self) -> bool {
-        self.termination != Termination::UnfoundedClaim
+        !matches!(self.termination, Termination::UnfoundedClaim | Termination::Abandoned)
     }
 }
 
