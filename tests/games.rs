@@ -153,8 +153,8 @@ fn proofs_verify_and_altered_ones_do_not() {
         std::fs::write(&path, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
         assert_eq!(verify(&path).0, Some(0));
     }
-    std::fs::write(&path, "plygrid-proof 4\n").unwrap();
-    refused(with("verify", path.to_str().unwrap()), 2, "version \"4\"");
+    std::fs::write(&path, "plygrid-proof 5\n").unwrap();
+    refused(with("verify", path.to_str().unwrap()), 2, "version \"5\"");
     std::fs::remove_file(&path).unwrap();
     refused(
         with(&format!("solve --plain-proof --proof {} --proof-limit 100", path.display()), "domineering:5x5"),
@@ -170,7 +170,7 @@ fn proofs_argue_from_game_theory_where_they_can() {
     let path = folder.path().join("proof");
     for (position, version, claim) in [
         ("domineering:7x7", 3, "N"),
-        ("hex:5x5", 2, "N"),
+        ("hex:5x5", 4, "N"),
         ("snort:6x6", 3, "P"),
         ("nogo:2x3", 3, "P"),
         ("kayles:30", 3, "N"),

@@ -25,7 +25,7 @@ fn argue(position: &str) -> Proof {
     let format = Format::best_for(&contest, &situation);
     let mut proof =
         Proof { position: position.into(), is_misere: false, guarantees: guarantees.into(), format, walk: Vec::new() };
-    if format == Format::Steps {
+    if format == Format::Chains {
         prove_by_chains(&mut proof, (&contest, &situation), 100_000, |situation, _| Ok(wins(situation))).unwrap();
         return proof;
     }
@@ -224,6 +224,30 @@ fn every_move_of_a_playbook_wins() {
         }
     }
     assert!(chosen > 200, "{chosen}");
+}
+
+#[test]
+fn two_cells_are_a_pair_only_if_either_does_for_both() {
+    let with_pairs =
+        |position: &str, walk: &str| check(&claim(position, "right", walk).replacen("proof 2", "proof 4", 1));
+    assert!(with_pairs("hex:X.|X.", "3113").is_ok());
+    assert!(with_pairs("hex:X.|X.", "3111").unwrap_err().contains("does not do for the other"));
+    // Both cells together make a chain, and neither does alone.
+    assert!(with_pairs("hex:X..|OOX|O..", "3112").unwrap_err().contains("does not do for the other"));
+    for position in random_positions(520).filter(|position| position.starts_with("hex") && !position.contains('+')) {
+        if Naive::read(&position).score(RIGHT) < 0 {
+            let pairs = "0123456789ab"
+                .chars()
+                .flat_map(|one| "0123456789ab".chars().map(move |other| format!("31{one}{other}")));
+            assert!(pairs.into_iter().all(|walk| with_pairs(&position, &walk).is_err()), "{position}");
+        }
+    }
+}
+
+#[test]
+fn stored_connections_still_check() {
+    let claims = include_str!("golden/proofs-4.txt").split("\n\n").map(|text| check(text).unwrap());
+    assert_eq!(String::from_iter(claims), "NN");
 }
 
 #[test]

@@ -36,7 +36,7 @@ impl Board {
     /// A stored proof depends on all that is chosen here, so the second format knows only the laws of its time.
     pub(crate) fn of(rules: &dyn Ruleset, format: Format) -> Option<Board> {
         let is_impartial = rules.kind() == Kind::Impartial;
-        let is_second = format == Format::Steps;
+        let is_second = format != Format::Lemmas;
         let (rows, columns, moves, small) = match rules.law()? {
             Law::Dominoes { rows, columns } if is_impartial => (rows, columns, Moves::Dominoes, 12),
             Law::Dominoes { rows, columns } => (rows, columns, Moves::Crossing, if is_second { 12 } else { 10 }),

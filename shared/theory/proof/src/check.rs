@@ -1,4 +1,4 @@
-//! Following a strategy of the first two formats through every line of play, by the rules and the steps that they justify.
+//! Following a strategy that is no list of lemmas through every line of play, by the rules and the steps that they justify.
 
 use foldhash::HashMap;
 use plygrid_game::{Game, MoveStyle, Notation};
@@ -50,8 +50,9 @@ struct Branching {
 struct Check<'a, 'b> {
     contest: &'a Contest,
     guarantee: Guarantee,
+    format: Format,
     walk: &'b [u8],
-    /// For the second format.
+    /// For a format with steps.
     proved: Option<&'a mut Proved>,
     support: &'a mut Support,
     /// Set if the strategy is to be played afterwards.
@@ -74,13 +75,25 @@ impl Proof {
         mut playbook: Option<&mut Playbook>,
     ) -> Checked<Support> {
         let (mut walk, mut support) = (&self.walk[..], Support::default());
-        let mut proved = (self.format == Format::Steps).then(|| Proved::new(contest, self.format));
+        let mut proved = (self.format != Format::Plain).then(|| Proved::new(contest, self.format));
         for &guarantee in &self.guarantees {
             let playbook = playbook.as_deref_mut().filter(|playbook| playbook.guarantee == guarantee);
             let (proved, support) = (proved.as_mut(), &mut support);
             let (is_proved, open, line, moves, claim) = Default::default();
-            let mut check =
-                Check { contest, guarantee, walk, proved, support, playbook, is_proved, open, line, moves, claim };
+            let mut check = Check {
+                contest,
+                guarantee,
+                format: self.format,
+                walk,
+                proved,
+                support,
+                playbook,
+                is_proved,
+                open,
+                line,
+                moves,
+                claim,
+            };
             let start = contest.with_turn(situation, guarantee.first);
             check.run(start.clone()).map_err(|refutation| check.locate(start, refutation))?;
             walk = check.walk;
@@ -164,6 +177,7 @@ impl Check<'_, '_> {
         let Some(mut connections) = Connections::new(self.contest, situation, player) else {
             return refute("it is not one game of Hex or Y");
         };
+        connections.has_pairs = self.format == Format::Chains;
         let check = if situation.mover == player { Connections::check_threat } else { Connections::check_connection };
         let stones = connections.stones;
         check(&mut connections, stones, &mut self.walk, &mut self.claim)?;

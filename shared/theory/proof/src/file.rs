@@ -55,9 +55,10 @@ impl Proof {
             b"1" => Format::Plain,
             b"2" => Format::Steps,
             b"3" => Format::Lemmas,
+            b"4" => Format::Chains,
             _ => {
                 let version = String::from_utf8_lossy(&version[..version.len().min(20)]);
-                return Err(Unreadable(format!("it has version {version:?}, and this release reads versions 1 to 3")));
+                return Err(Unreadable(format!("it has version {version:?}, and this release reads versions 1 to 4")));
             }
         };
         let Header { position, misere, strategies } = serde_json::from_slice(lines.next().unwrap_or_default())

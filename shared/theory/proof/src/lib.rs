@@ -1,8 +1,8 @@
 //! Strategies that prove who wins a combinatorial game.
 //!
 //! This crate knows the rules and nothing of the solver or the store, so a proof that passes [`Proof::check`] does not
-//! depend on either. The first format plays every line out. The second may also argue from theory, and is written for
-//! virtual connections. The third is a list of lemmas about sums.
+//! depend on either. The first format plays every line out. The second may also argue from theory, and is no longer
+//! written. The third is a list of lemmas about sums, and the fourth is for virtual connections.
 
 mod boards;
 mod chains;
@@ -76,6 +76,8 @@ pub enum Format {
     Steps = 2,
     /// It lists lemmas.
     Lemmas = 3,
+    /// As the second, but a virtual connection may use pairs of cells.
+    Chains = 4,
 }
 
 impl Format {
@@ -86,7 +88,7 @@ impl Format {
         let is_whole = |one: Connections| situation.summands[0].1.cells().count_ones() as usize == one.neighbours.len();
         let has_chains = Connections::new(contest, situation, LEFT).is_some_and(is_whole);
         match has_theory(contest) {
-            true if has_chains && [LEFT, RIGHT].iter().all(|&side| contest.can_move(&turn_of(side))) => Format::Steps,
+            true if has_chains && [LEFT, RIGHT].iter().all(|&side| contest.can_move(&turn_of(side))) => Format::Chains,
             true => Format::Lemmas,
             false => Format::Plain,
         }
@@ -131,7 +133,7 @@ impl Proof {
         self.check_format(contest)?;
         match self.format {
             Format::Lemmas => lemmas::Lemmas::new(self, contest, situation).check(self, share, stop),
-            Format::Plain | Format::Steps => self.follow_lines(contest, situation, None),
+            Format::Plain | Format::Steps | Format::Chains => self.follow_lines(contest, situation, None),
         }
     }
 

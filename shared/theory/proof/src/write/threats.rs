@@ -8,11 +8,11 @@ use plygrid_memory::Claim;
 use plygrid_rulesets::{Cells, Contest, LEFT, Position, Situation};
 
 use super::ProverError;
-use crate::chains::{Connections, NEW};
+use crate::chains::{Connections, NEW, PAIR};
 use crate::file::push_number;
 use crate::{Guarantee, Proof, steps};
 
-/// Gives a proof about one board of Hex or Y its walk, in the second format, and returns its number of connections.
+/// Gives a proof about one board of Hex or Y its walk, in the fourth format, and returns its number of connections.
 ///
 /// `wins` says whether a situation's mover does, and is told how many connections there are so far.
 pub fn prove_by_chains(
@@ -62,8 +62,14 @@ impl ThreatWriter<'_> {
             return Ok(0);
         }
         if let Some((place, carrier)) = self.known(stones, free) {
-            push_number(self.walk, place + 1);
+            push_number(self.walk, PAIR + 1 + place);
             return Ok(carrier);
+        }
+        if let Some([one, other]) = self.find_pair(stones, free) {
+            let numbers = [PAIR, one.trailing_zeros() as usize, other.trailing_zeros() as usize];
+            numbers.into_iter().for_each(|number| push_number(self.walk, number));
+            let carrier = self.connection(stones | one | other, free ^ one ^ other)?;
+            return Ok(self.connections.keep(stones, carrier | one | other));
         }
         push_number(self.walk, NEW);
         let (mut carrier, mut common) = (0, Cells::MAX);
@@ -74,6 +80,12 @@ impl ThreatWriter<'_> {
             (carrier, common) = (carrier | threat, common & threat);
         }
         Ok(self.connections.keep(stones, carrier))
+    }
+
+    fn find_pair(&self, stones: Cells, free: Cells) -> Option<[Cells; 2]> {
+        let beside = |number: usize| BitIter::from(self.connections.neighbours[number] & free >> number << number);
+        let mut pairs = BitIter::from(free).flat_map(|one| beside(one).map(move |other| [1 << one, 1 << other]));
+        pairs.find(|&pair| self.connections.is_pair(stones, free, pair))
     }
 
     fn threat(&mut self, stones: Cells, mut free: Cells) -> Result<Cells, ProverError> {
