@@ -106,8 +106,9 @@ impl BookBuild<'_> {
 
     fn grow(&self, growth: &RefCell<Growth>, session: &Session, observer: &dyn Observer) -> Result<(), RunError> {
         let (running, mut claim, mut next_save) = (Cell::new(0), Claim::lasting(), Instant::now());
+        let most_running = JOBS_PER_THREAD * session.threads()?;
         let next_job = || {
-            let has_room = running.get() < JOBS_PER_THREAD * session.threads().max(1);
+            let has_room = running.get() < most_running;
             let (leaf, position) = has_room.then(|| growth.borrow_mut().next_search())??;
             running.update(|count| count + 1);
             let search = JobSpec { position, moves: String::new(), ..self.search.clone() };

@@ -54,7 +54,7 @@ pub fn useful_shares(proof: &Proof) -> usize {
 pub fn check(proof: &Proof, session: &Session, observer: &dyn Observer) -> Result<Result<Support, String>, RunError> {
     let room = if session.is_remote() { usize::MAX } else { plygrid_memory::room() };
     let fitting = room / (MEMORY_PER_BYTE * proof.walk.len()).max(1);
-    let shares = useful_shares(proof).min(session.threads()).min(fitting).max(1) as u32;
+    let shares = useful_shares(proof).min(session.threads()?).min(fitting).max(1) as u32;
     let hold = |part: &[u8]| {
         let Key { high, low } = Key::of_bytes(part);
         let name = format!("proof-{high:016x}{low:016x}");

@@ -81,7 +81,7 @@ impl Proving {
         drop(session);
         let table = Arc::new(Table::growing(self.table_bytes).map_err(RunError::failed)?);
         let failed = |error: plygrid_search::SearchError| ProverError::Solver(error.to_string());
-        let written = if proof.format == Format::Steps {
+        let written = if proof.format == Format::Chains {
             let mut judge = Judge::new(contest, 0, table);
             prove_by_chains(proof, (contest, start), self.limit, |situation, positions| {
                 show(positions, observer);
@@ -128,7 +128,7 @@ impl Proving {
         observer: &dyn Observer,
     ) -> Result<Manuscript, RunError> {
         let head = String::from_utf8_lossy(&proof.to_bytes()).into_owned();
-        let (proof_salt, threads) = (plygrid_run::fresh_salt(), session.threads().max(1));
+        let (proof_salt, threads) = (plygrid_run::fresh_salt(), session.threads()?);
         let manuscript = RefCell::new(Manuscript { is_in_doubt: session.is_remote(), ..Manuscript::default() });
         let next_job = || {
             let mut manuscript = manuscript.borrow_mut();

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use plygrid_proto::{Client, ClientError, Credentials, Job, JobSpec, JobState};
+use plygrid_proto::{Client, ClientError, ClusterStatus, Credentials, Job, JobSpec, JobState};
 use plygrid_store::Replica;
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
@@ -17,6 +17,8 @@ const JOBS_IN_FLIGHT: usize = 64;
 const BYTES_PER_JOB: usize = 4 << 20;
 /// One thread keeps up with the messages of this many workers.
 const WORKERS_PER_MESSENGER: usize = 4;
+/// A cluster whose workers have yet to join is taken to have so many.
+const EXPECTED_THREADS: usize = 16;
 /// A search may never end, so its advice waits no longer than this.
 const SECONDS_BEFORE_ADVICE: f64 = 1.0;
 
@@ -43,6 +45,7 @@ pub struct Session {
     runner: Runner,
     embedded: Option<Embedded>,
     interrupt: Interrupt,
+    /// The search threads that it began with.
     threads: usize,
     has_named_activity: Cell<bool>,
     has_advised: Cell<bool>,
@@ -53,6 +56,10 @@ pub struct Session {
 fn runtime(threads: usize) -> Result<Runtime, RunError> {
     let built = Builder::new_multi_thread().worker_threads(threads.max(1)).enable_all().build();
     built.map_err(|error| RunError::Failed(format!("cannot start: {error}")))
+}
+
+fn threads_of(status: &ClusterStatus) -> usize {
+    status.workers.iter().map(|worker| worker.threads as usize).sum()
 }
 
 impl Session {
@@ -87,7 +94,7 @@ impl Session {
         let client = runtime.block_on(async { Client::dial(url, credentials) })?;
         let runner = Runner::new(&client, files);
         let status = runtime.block_on(runner.call(interrupt, || client.status()))?;
-        let threads = status.workers.iter().map(|worker| worker.threads as usize).sum();
+        let threads = threads_of(&status);
         Ok(Session::new(runtime, runner.outlasting_restarts(), None, threads, interrupt))
     }
 
@@ -106,9 +113,11 @@ impl Session {
         &self.interrupt
     }
 
-    /// The search threads that it began with.
-    pub fn threads(&self) -> usize {
-        self.threads
+    /// The search threads that it has now. It cannot be asked while it runs jobs.
+    pub fn threads(&self) -> Result<usize, RunError> {
+        let Some(client) = self.remote_client() else { return Ok(self.threads) };
+        let threads = threads_of(&self.ask(|| client.status())?);
+        Ok(if threads == 0 { EXPECTED_THREADS } else { threads })
     }
 
     /// Whether its jobs run one after another.
