@@ -124,14 +124,35 @@ def solve(page: Page, cluster: Cluster) -> None:
     assert page.browser.title != "run" and not page.browser.find_elements(By.CSS_SELECTOR, "main script")
 
 
-def list_best_lines(page: Page, _: Cluster) -> None:
+def list_best_lines(page: Page, cluster: Cluster) -> None:
     page.open("Submit")
     page.type("position", POSITION)
     page.type("time")
     page.type("lines", "3")
     page.type("depth", "8", Keys.ENTER)
     page.see(".heading .badge", "done")
-    page.see("main", "3. 37-31: score +0.03 at depth 8")
+    solved = cluster.start("solve", POSITION, "--depth=8", "--lines=3", "--exact", "--sequential").communicate()[0]
+    third = json.loads(solved)["lines"][2]
+    page.see("main", f"3. {third['pv'][0]}: score {third['score'] / 100:+.2f} at depth 8")
+
+
+def watch_and_play_solves(page: Page, cluster: Cluster) -> None:
+    def submit(position: str) -> str:
+        said = cluster.start("solve", position, f"--cluster={cluster.url}", "--detach").communicate()[0]
+        job = str(json.loads(said)["job"])
+        page.browser.get(f"{cluster.http}/#/jobs/{job}")
+        return job
+
+    job = submit("domineering:9x9")
+    page.see("main", "left moving first: 0 of 72 moves refuted")
+    page.see("main", "running on")
+    cluster.start("job", "cancel", job, f"--cluster={cluster.url}").communicate()
+
+    submit("clobber:3x4")
+    page.find("#explorer button").click()
+    page.see("#explorer [role=status]", "Try any move")
+    page.find("#explorer [aria-label='Legal moves'] button:last-child").click()
+    page.see("#explorer [role=status]", "The best move is")
 
 
 def survive_faults(page: Page, cluster: Cluster) -> None:
@@ -178,6 +199,8 @@ def step_through_a_game(page: Page, cluster: Cluster) -> None:
     press(Keys.END, "2... 14x23", "black", 23)
     assert len(page.browser.find_elements(By.CSS_SELECTOR, ".player circle")) == 38
     press(Keys.ARROW_LEFT, "2. 28x19", "white", 19)
+    page.find(".player [aria-label='Next move']").click()
+    page.see(".player figcaption", "2... 14x23")
     assert page.browser.title != "run"
 
 
@@ -186,7 +209,8 @@ def main(binary: str) -> None:
         cluster = Cluster(binary, stack)
         page = Page(cluster.http, stack)
         sign_in(page)
-        for step in (set_up_positions, solve, list_best_lines, survive_faults, fit_a_phone, step_through_a_game):
+        steps = (set_up_positions, solve, list_best_lines, watch_and_play_solves, survive_faults, fit_a_phone)
+        for step in (*steps, step_through_a_game):
             step(page, cluster)
             print(f"{step.__name__}: passed")
         faults = [entry for entry in page.browser.get_log("browser") if entry["source"] != "network"]
