@@ -4,7 +4,7 @@ mod small_board;
 
 use plygrid_game::{Evaluation, Score, Side};
 
-use crate::board::{Bit, Squares, bits, file_of, forward, number_of, row_of, step, step_back};
+use crate::board::{Bit, Squares, bits, file_of, forward, number_of, row_of, seen_by, step, step_back};
 use crate::position::{Move, Position};
 use crate::{Draughts, International, Rules, Variant};
 pub use small_board::SmallBoard;
@@ -40,7 +40,7 @@ impl SquareValues {
         for bit in bits(variant.board()) {
             let value = if row_of(bit) == variant.margin() { king } else { MAN + bonus(bit) } as i16;
             men[Side::First as usize][bit as usize] = value;
-            men[Side::Second as usize][53 - bit as usize] = value;
+            men[Side::Second as usize][seen_by(Side::Second, bit) as usize] = value;
         }
         SquareValues { identity, men, king }
     }

@@ -1,17 +1,20 @@
 //! The learned evaluation of draughts: a sum of weights, one for each feature that a position has,
-//! blended between an opening and an ending value by the number of pieces.
+//! blended between an opening and an ending value by the phase of the game.
 
 mod features;
 mod fit;
+mod outline;
+mod patterns;
 mod weights;
 
 use std::sync::Arc;
 
-use plygrid_game::{Evaluation, Score};
+use plygrid_game::{Evaluation, Score, Side};
 
 use crate::position::{Move, Position};
 use crate::{Draughts, International, Rules, Variant};
 pub use fit::{Fit, Sample};
+use outline::Outline;
 pub use weights::{Weights, WeightsError};
 
 /// Weights count in this part of a score's unit.
@@ -39,18 +42,29 @@ impl Learned {
 
     #[inline(always)]
     fn sum(&self, rules: impl Rules, position: &Position) -> Score {
-        let (variant, weights, mut opening, mut ending) = (rules.variant(), self.weights.values(), 0, 0);
+        let variant = rules.variant();
+        let outline = Outline::of(variant, position);
+        let sign = features::sign_of(Side::First, position.turn);
+        let [mut opening, mut ending] = self.weights.of_patterns(&outline).map(|lead| sign * lead);
         features::for_each(
             variant,
             position,
+            &outline,
             #[inline(always)]
             |feature, count| {
-                let [early, late] = weights[feature];
-                (opening, ending) = (opening + count * i32::from(early), ending + count * i32::from(late));
+                let [early, late] = self.weights.of_feature(feature);
+                opening += count * i32::from(early);
+                ending += count * i32::from(late);
             },
         );
-        let (phase, full) = phase(variant, position);
-        let score = (opening * phase + ending * (full - phase)) / (full * WEIGHT_SCALE);
+        let blend = |(phase, full): (i32, i32)| {
+            let sum = i64::from(opening) * i64::from(phase) + i64::from(ending) * i64::from(full - phase);
+            (sum / i64::from(full * WEIGHT_SCALE)) as Score
+        };
+        let score = match self.weights.phase() {
+            Phase::ByAdvance => blend(phase_by_advance(variant, &outline)),
+            Phase::ByPieces => blend(phase_by_pieces(variant, position)),
+        };
         (score * eighths_counted(variant, position, score > 0) / 8).clamp(-LARGEST_SCORE, LARGEST_SCORE)
     }
 
@@ -76,9 +90,24 @@ impl Learned {
     }
 }
 
-/// The opening weights' share, and out of what: the pieces on the board, and those at the start.
+/// What a set of weights tells the opening from the ending by.
+#[derive(Clone, Copy)]
+enum Phase {
+    ByAdvance,
+    /// In files before version 3.
+    ByPieces,
+}
+
+/// The opening weights' share, and out of what: the rows that the men have to go, and had at the start.
 #[inline(always)]
-fn phase(variant: Variant, position: &Position) -> (i32, i32) {
+fn phase_by_advance(variant: Variant, outline: &Outline) -> (i32, i32) {
+    let full = if variant == Variant::International { 300 } else { 144 };
+    ((outline.rows_left(Side::First) + outline.rows_left(Side::Second)).min(full), full)
+}
+
+/// The same by the pieces on the board.
+#[inline(always)]
+fn phase_by_pieces(variant: Variant, position: &Position) -> (i32, i32) {
     let full = (variant.squares() - variant.width()) as i32;
     ((position.count_pieces() as i32).min(full), full)
 }
