@@ -87,18 +87,19 @@ impl Folder {
         (1..).zip(&file.games).try_for_each(add)
     }
 
-    /// The generation's summary, if its weights were fitted to just these batches.
-    pub(super) fn summary(&self, generation: usize, batches: &[Batch]) -> Result<Option<Summary>, RunError> {
+    /// The generation's summary, if its weights were fitted to just these batches of its own. They name the weights
+    /// that played them, and so stand for the earlier generations too.
+    pub(super) fn summary(&self, generation: usize, own: &[Batch]) -> Result<Option<Summary>, RunError> {
         let weights = self.weights_path(generation);
         let path = weights.with_extension("json");
         let summary = (path.exists() && weights.exists()).then(|| read::<Summary>(&path)).transpose()?;
-        Ok(summary.filter(|summary| summary.batches == batches))
+        Ok(summary.filter(|summary| summary.batches.ends_with(own)))
     }
 
     pub(super) fn save_fit(&self, generation: usize, weights: &Weights, summary: &Summary) -> Result<(), RunError> {
         let (path, mut file) = (self.weights_path(generation), json!(summary));
         file["format"] = FORMAT.into();
-        write_file(&path, &weights.to_bytes())?;
+        write_file(&path, weights.as_bytes())?;
         write_file(&path.with_extension("json"), file.to_string().as_bytes())
     }
 }
