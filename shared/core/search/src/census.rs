@@ -4,6 +4,7 @@ use plygrid_game::score::{INFINITY, loss_at};
 use plygrid_game::{Depth, Evaluation, Game, Score};
 
 use crate::History;
+use crate::history::Kind;
 
 /// How a census searches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +59,7 @@ impl<G: Game, E: Evaluation<G>> Counter<'_, G, E> {
             self.census.moves += moves.len() as u64;
         }
         if self.method == Method::Ordered {
-            moves.sort_by_key(|&one| -self.history.rank(game.move_slot(state, one), self.evaluation.gain(state, one)));
+            moves.sort_by_key(|&one| -self.history.rank(Kind::of(game, state, one), self.evaluation.gain(state, one)));
         }
         let mut best = if moves.is_empty() { game.score_when_stuck(state, ply) } else { loss_at(ply) };
         for (place, &played) in moves.iter().enumerate() {
@@ -69,7 +70,7 @@ impl<G: Game, E: Evaluation<G>> Counter<'_, G, E> {
                 -self.search(&child, ply + 1, -beta, -alpha)
             });
             if best >= beta && self.method != Method::Minimax {
-                (0..=place).for_each(|tried| self.history.learn(game.move_slot(state, moves[tried]), tried == place));
+                (0..=place).for_each(|tried| self.history.learn(Kind::of(game, state, moves[tried]), tried == place));
                 break;
             }
             alpha = alpha.max(best);

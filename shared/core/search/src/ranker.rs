@@ -6,6 +6,7 @@
 
 use plygrid_game::{Depth, Score};
 
+use crate::history::{hash, place_among};
 use crate::move_weights::{MoveWeights, UNIT, WEIGHTS, log2};
 
 /// For each of a move's features: the part of an error, out of [`UNIT`], by which its weight changes.
@@ -40,14 +41,12 @@ impl Trial {
     /// The places of its weights.
     #[inline(always)]
     fn features(&self) -> [usize; 3] {
-        let hash = |word: u64| (word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - FEATURE_BITS)) as usize;
         // A sacrifice is another matter for a side that can afford it.
         let sort = u64::from(self.is_forcing) << u32::from(self.lead >= 50);
-        let slot = self.slot as u64;
-        let near = self.surroundings.unwrap_or(0).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(32);
-        let sorted = slot << 2 | sort;
+        let sorted = (self.slot as u64) << 2 | sort;
         let after_earlier = sorted << 16 | self.earlier_slot as u64;
-        [hash(sorted), 1 << FEATURE_BITS | hash(near ^ slot), 2 << FEATURE_BITS | hash(after_earlier)]
+        let local = place_among(self.slot, self.surroundings, FEATURE_BITS);
+        [hash(sorted, FEATURE_BITS), 1 << FEATURE_BITS | local, 2 << FEATURE_BITS | hash(after_earlier, FEATURE_BITS)]
     }
 
     #[inline(always)]

@@ -10,6 +10,7 @@ use plygrid_game::{Bounds, Depth, Evaluation, Game, Key, MoveIndex, Score};
 use super::lazy_smp::TRUST_REDUCTION;
 use super::leaves::inlined;
 use super::{FORCED_TABLE_DEPTH, Node, Open, Scratch, Search, bring_best_forward};
+use crate::history::Kind;
 use crate::split_point::{Best, Brother};
 use crate::table::Probe;
 use crate::{SearchError, Selectivity, Technique};
@@ -146,10 +147,8 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             probe.and_then(|probe| probe.best),
             #[inline(always)]
             |search, played| {
-                search
-                    .scratch
-                    .history
-                    .rank(search.game.move_slot(&node.state, played), search.evaluation.gain(&node.state, played))
+                let kind = Kind::of(search.game, &node.state, played);
+                search.scratch.history.rank(kind, search.evaluation.gain(&node.state, played))
             },
         );
         if self.scratch.candidates.len() == first {
@@ -176,9 +175,9 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         let Scratch { candidates, history, .. } = &mut *self.scratch;
         if candidates.len() - first > 1 {
             for failed in &candidates[first..best] {
-                history.learn(self.game.move_slot(&node.state, failed.played), false);
+                history.learn(Kind::of(self.game, &node.state, failed.played), false);
             }
-            history.learn(self.game.move_slot(&node.state, candidates[best].played), true);
+            history.learn(Kind::of(self.game, &node.state, candidates[best].played), true);
         }
         candidates[best].index
     }
