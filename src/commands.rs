@@ -21,7 +21,7 @@ mod oracle;
 mod perft;
 mod play;
 mod quotient;
-mod replay;
+pub(crate) mod replay;
 mod serve;
 mod solve;
 mod status;
@@ -29,6 +29,7 @@ mod store;
 mod table;
 mod tables;
 mod train;
+mod tune;
 mod value;
 mod verify;
 mod worker;
@@ -90,6 +91,8 @@ pub(crate) enum Command {
     Replay(replay::Options),
     /// Learn weights for the draughts evaluation, from self-play games
     Train(train::Options),
+    /// Tune the search's margins, or other settings of the draughts player, by self-play games
+    Tune(Box<tune::Options>),
     /// Run a cluster in this process, with the dashboard
     Serve(serve::Options),
     /// Run a coordinator
@@ -148,6 +151,7 @@ impl Command {
             Command::Graph(options) => graph::run(options, files, output),
             Command::Replay(options) => replay::run(&options, files, output),
             Command::Train(options) => train::run(&options, files, output),
+            Command::Tune(options) => tune::run(*options, files, output),
             Command::Serve(options) => serve::run(options, files, output),
             Command::Coordinator(options) => coordinator::run(options, files, output),
             Command::Worker(options) => worker::run(options, files),

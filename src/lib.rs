@@ -33,6 +33,7 @@
 mod access;
 mod cli;
 mod commands;
+mod conditions;
 mod engines;
 mod failure;
 mod files;

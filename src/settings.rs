@@ -9,6 +9,7 @@ use plygrid_player::{OwnBook, Settings};
 use plygrid_proto::{JobSpec, Latency, StoreMode};
 use plygrid_protocols::Clock;
 use plygrid_run::Files;
+use plygrid_search::Margin;
 use plygrid_tables::{MAX_PIECES_IN_PARTS, QUICK_PIECES};
 
 use crate::access::{self, AccessOptions};
@@ -34,8 +35,8 @@ fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) ->
         "weights" => search.weights = files.read_weights(Path::new(value))?,
         "book" => settings.book.set(value, files)?,
         "book-file" => settings.book.load(value, files)?,
-        "book-ply" => settings.book.variety.plies = variety(value)?,
-        "book-margin" => settings.book.variety.margin = variety(value)?,
+        "book-ply" => settings.book.variety.plies = from_zero(value, OwnBook::MOST_VARIETY)?,
+        "book-margin" => settings.book.variety.margin = from_zero(value, OwnBook::MOST_VARIETY)?,
         "without" => search.without = value.into(),
         "exact" => search.exact = switch(value)?,
         "tables" => search.tables = Some(tables(value, variants, files)?),
@@ -54,7 +55,12 @@ fn set(settings: &mut Settings, variants: &[Variant], key: &str, value: &str) ->
         "cluster" => settings.cluster = Some(value.to_owned()).filter(|url| !url.is_empty()),
         "token-file" => credentials.token = access::token(Some(Path::new(value)), "")?,
         "tls-ca" => credentials.authority = Some(access::read_pem(Path::new(value))?),
-        _ => return Err(Failure::BadInput(format!("there is no such setting; choose from {KEYS}"))),
+        other => {
+            let margins = Margin::ALL.map(Margin::name).join(", ");
+            let unknown = || Failure::BadInput(format!("there is no such setting; choose from {KEYS}, {margins}"));
+            let margin = Margin::named(other).ok_or_else(unknown)?;
+            search.margins.insert(margin.name().into(), from_zero(value, margin.most().into())?);
+        }
     }
     Ok(())
 }
@@ -108,8 +114,7 @@ fn up_to(text: &str, most: usize) -> Result<usize, Failure> {
     text.parse().ok().filter(|number| (1..=most).contains(number)).ok_or_else(|| expected(&format!("1 to {most}")))
 }
 
-fn variety(text: &str) -> Result<u32, Failure> {
-    let most = OwnBook::MOST_VARIETY;
+fn from_zero(text: &str, most: u32) -> Result<u32, Failure> {
     text.parse().ok().filter(|&number| number <= most).ok_or_else(|| expected(&format!("0 to {most}")))
 }
 
@@ -147,7 +152,7 @@ fn apply_file(settings: &mut Settings, path: &Path) -> Result<(), Failure> {
 #[derive(Args)]
 pub(crate) struct PlayerOptions {
     /// How to search, such as threads=4,table=1GiB; the keys are eval, weights, book, book-ply, book-margin, exact, without, tables, depth, nodes,
-    /// move-time, workers, threads, table, overhead, latency, scheduler, store, grain and cluster
+    /// move-time, workers, threads, table, overhead, latency, scheduler, store, grain, cluster and the search's margins
     #[arg(long, value_name = "KEY=VALUE,..", default_value = "", hide_default_value = true, env = "PLYGRID_SETTINGS")]
     settings: String,
     /// A file with a setting on each line [default: plygrid.ini beside the program, if it is there]

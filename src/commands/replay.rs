@@ -34,7 +34,7 @@ pub(crate) struct VariantOption {
     pub(crate) variant: Option<Variant>,
 }
 
-pub(super) fn variant(name: &str) -> Result<Variant, Failure> {
+pub(crate) fn variant(name: &str) -> Result<Variant, Failure> {
     Variant::named(name)
         .ok_or_else(|| Failure::BadInput(format!("choose from {}", Variant::ALL.map(Variant::name).join(", "))))
 }

@@ -4,6 +4,7 @@ mod dxp;
 mod engines;
 mod hub;
 mod matches;
+mod tuning;
 
 use std::path::Path;
 

@@ -89,6 +89,7 @@ impl Load for JobSpec {
             tables: TableUse { pieces: if is_exact { 0 } else { self.tables() }, time_limit: self.time_limit() },
             selective: self.has_limit() && !is_exact,
             without: &self.without,
+            margins: Some(&self.margins),
             weights: &self.weights,
             shelf: None,
         }

@@ -1,4 +1,4 @@
-//! plygrid as a player of draughts: behind the Hub and DXP protocols, in matches, and in training.
+//! plygrid as a player of draughts: behind the Hub and DXP protocols, in matches, in training and in tuning.
 
 mod backing;
 mod contest;
@@ -10,6 +10,7 @@ mod scoresheet;
 mod self_play;
 mod thinker;
 mod training;
+mod tuning;
 
 pub use contest::{Contest, MatchEvent, Opponent};
 pub use dxp::{DxpGame, DxpPlayer};
@@ -19,6 +20,7 @@ pub use scoresheet::{Scoresheet, read_openings};
 pub use self_play::SelfPlay;
 pub use thinker::{Settings, built_tables};
 pub use training::{Summary, Training};
+pub use tuning::tune;
 
 /// How this program calls itself to others.
 pub const NAME: &str = concat!("plygrid ", env!("CARGO_PKG_VERSION"));

@@ -33,7 +33,7 @@ fn contestant(settings: &Settings, Limits { depth, nodes, move_time, clock }: Li
     }
 }
 
-fn games_of(job: Job) -> Result<Vec<Played>, RunError> {
+pub(crate) fn games_of(job: Job) -> Result<Vec<Played>, RunError> {
     #[derive(serde::Deserialize)]
     struct Report {
         games: Vec<Played>,
@@ -66,7 +66,8 @@ impl<'a> SelfPlay<'a> {
         Some(SelfPlay { contest, players: players.collect::<Option<_>>()?, simulation })
     }
 
-    fn spec(&self, opening: &Board, games: usize) -> JobSpec {
+    /// The job that plays one or two games from an opening.
+    pub fn spec(&self, opening: &Board, games: usize) -> JobSpec {
         let ((position, moves), terms) = (opening.for_job(), self.contest.terms);
         let games = GamesRequest {
             players: self.players.clone(),

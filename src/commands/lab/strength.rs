@@ -15,7 +15,7 @@ use plygrid_protocols::Limits;
 use plygrid_run::{Files, Observer, Session};
 use serde_json::{Value, json};
 
-use crate::commands::matches::{MOST_MOVES, MOVE_TIME_MARGIN, TABLE_BYTES, simulation};
+use crate::conditions::{MOST_MOVES, MOVE_TIME_MARGIN, TABLE_BYTES, simulation};
 use crate::failure::{Failure, expected};
 use crate::options::{duration, micros};
 use crate::output::Output;

@@ -40,7 +40,7 @@ pub use outlook::{Forecast, Outlook, Standing};
 pub use problem::{Answer, Child, Depths, Describe, Horizon, Problem, SearchError, Searcher, Seats, Task, Tree, Work};
 pub use questions::{Prospect, Questions, Settled, Solution};
 pub use root::Root;
-pub use selectivity::{Selectivity, Technique};
+pub use selectivity::{Margin, Selectivity, Technique};
 pub use setup::SetupError;
 pub use split_point::{SplitPoints, back_off};
 pub use table::{Contradiction, Entry, Origin, Probe, Table};

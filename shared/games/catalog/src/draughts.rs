@@ -6,7 +6,7 @@ use plygrid_draughts::{
     Brazilian, Draughts, DrawRules, English, Learned, Russian, SquareValues, Structure, Variant, Weights,
 };
 use plygrid_game::{Evaluation, Notation};
-use plygrid_search::{Root, Selectivity, Technique};
+use plygrid_search::{Margin, Root, Selectivity, Technique};
 
 use crate::probing::Probing;
 use crate::{Loaded, Setup, SetupError, check_length, endings, game_name, learning, play_moves, small_boards};
@@ -67,13 +67,20 @@ pub(crate) fn unknown<'a>(
     SetupError::new(field, format!("unknown {what} {name:?}; choose from {}", Vec::from_iter(known).join(", ")))
 }
 
-pub(crate) fn selectivity(without: &str) -> Result<Selectivity, SetupError> {
-    let mut names = without.split([',', '+']).map(str::trim).filter(|name| !name.is_empty());
-    names.try_fold(Selectivity::default(), |selectivity, name| {
+pub(crate) fn selectivity(setup: &Setup) -> Result<Selectivity, SetupError> {
+    let mut selectivity = Selectivity::default();
+    for name in setup.without.split([',', '+']).map(str::trim).filter(|name| !name.is_empty()) {
         let technique = Technique::ALL.into_iter().find(|technique| technique.name().eq_ignore_ascii_case(name));
         let refusal = || unknown("without", "technique", name, Technique::ALL.map(Technique::name));
-        technique.map(|technique| selectivity.without(technique)).ok_or_else(refusal)
-    })
+        selectivity = selectivity.without(technique.ok_or_else(refusal)?);
+    }
+    for (name, &value) in setup.margins.into_iter().flatten() {
+        let margin =
+            Margin::named(name).ok_or_else(|| unknown("margins", "margin", name, Margin::ALL.map(Margin::name)))?;
+        let refusal = || SetupError::new("margins", format!("{name} is at most {}, not {value}", margin.most()));
+        selectivity = selectivity.with_margin(margin, value).ok_or_else(refusal)?;
+    }
+    Ok(selectivity)
 }
 
 /// Plays the setup's moves and erases the types.
@@ -81,7 +88,7 @@ pub(crate) fn erase<G: Notation>(game: G, evaluation: impl Evaluation<G>, state:
     if !setup.weights.is_empty() && !evaluation.identity().starts_with("learned") {
         return Err(SetupError::new("weights", "weights are for the learned evaluation of draughts"));
     }
-    let selectivity = Some(selectivity(setup.without)?).filter(|_| setup.selective);
+    let selectivity = Some(selectivity(setup)?).filter(|_| setup.selective);
     let mut root = Root::new(game, evaluation, state, setup.salt).with_selectivity(selectivity);
     play_moves(setup.moves, |text| root.play_text(text))?;
     Ok(Arc::new(root))

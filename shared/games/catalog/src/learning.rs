@@ -18,7 +18,7 @@ use crate::{Loaded, Setup, SetupError, small_boards};
 const MAX_GAMES: u32 = 2000;
 const MAX_NODES: u64 = 10_000_000;
 /// A game loads its weights at every move, so the last few sets are kept.
-const KEPT_WEIGHTS: usize = 8;
+const KEPT_WEIGHTS: usize = 4;
 
 fn shelf_name(weights: &Weights) -> String {
     format!("weights-{}", weights.hash())
@@ -86,8 +86,7 @@ fn games_with<V: Rules>(
     batch: SelfPlay,
     setup: &Setup,
 ) -> Loaded {
-    let (game, selectivity) =
-        (Draughts::of(rules, DrawRules::default()), selectivity(setup.without)?.heeding_threats());
+    let (game, selectivity) = (Draughts::of(rules, DrawRules::default()), selectivity(setup)?.heeding_threats());
     let player = move |moves: &[Move]| -> Arc<dyn Problem> {
         let mut root =
             Root::new(game, Probing(evaluation.clone(), None), game.start(), 0).with_selectivity(Some(selectivity));

@@ -70,6 +70,8 @@ pub struct Setup<'a> {
     pub selective: bool,
     /// The names of the selective techniques to do without, joined by commas.
     pub without: &'a str,
+    /// Other values for their margins, by name.
+    pub margins: Option<&'a std::collections::BTreeMap<String, u32>>,
     /// The shelf's name for the learned evaluation's weights.
     pub weights: &'a str,
     /// Where its tables and weights are.
