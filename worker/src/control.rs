@@ -3,7 +3,7 @@
 mod duties;
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -32,10 +32,20 @@ pub(crate) struct OpenJob {
     /// What mates have left for the next leader that reports.
     pub(crate) unreported: Mutex<Unreported>,
     pub(crate) mesh: Arc<Mesh>,
+    /// Of a solve, so far.
+    persisted_entries: AtomicUsize,
     is_closed: AtomicBool,
 }
 
 impl OpenJob {
+    /// Queues what its searches have shared for the disk.
+    pub(crate) fn persist(&self, replica: &Replica, batch: &Batch) {
+        match self.problem.get() {
+            Some(Ok(problem)) if !problem.has_depths() => replica.persist_solved(batch, &self.persisted_entries),
+            _ => replica.persist(batch),
+        }
+    }
+
     fn close(&self) {
         self.is_closed.store(true, Ordering::Relaxed);
     }
@@ -241,6 +251,7 @@ fn open_job(id: u64, Open { spec, identity }: Open, games: &Arc<dyn Games>, thre
         threads,
         unreported: Mutex::default(),
         mesh: Arc::new(Mesh::new(id)),
+        persisted_entries: AtomicUsize::new(0),
         is_closed: AtomicBool::new(false),
     })
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use plygrid_proto::{self as proto, Direct, StoreMode};
-use plygrid_store::{DURABLE_WORK, ENTRY_BYTES};
+use plygrid_store::{CHEAP_WORK, DURABLE_WORK, ENTRY_BYTES};
 
 use super::Job;
 use super::sizes::NOMINAL_NODES_PER_SECOND;
@@ -30,8 +30,9 @@ const BATCHES_PER_REPORT: u32 = 2;
 const MOST_RELAYED: f64 = 0.015;
 const MOST_DIRECT: f64 = 0.03;
 const MOST_RECEIVED: f64 = 0.2;
-/// About what the disk keeps.
+/// About what the disk keeps, of a search and of a young solve.
 const DURABLE_SHARE: f64 = 1.0 / (1 << DURABLE_WORK) as f64;
+const CHEAP_SHARE: f64 = 1.0 / (1 << CHEAP_WORK) as f64;
 /// Each link is two open files at a worker.
 const MOST_LINKED_WORKERS: usize = 256;
 /// The relay is starved if it has the bandwidth for less than this part of the entries that workers could apply.
@@ -67,7 +68,7 @@ impl Job {
     fn allowances(&self, now: Duration, bandwidth: u64) -> (f64, Option<f64>) {
         let workers = self.members.len() as f64;
         if workers <= 1.0 || self.schedule.plan() == Plan::Single {
-            return (DURABLE_SHARE, None);
+            return (if self.problem.has_depths() { DURABLE_SHARE } else { CHEAP_SHARE }, None);
         }
         let nodes_per_second = self.nodes_in(Duration::from_secs(1)).max(1) as f64;
         // The limits stand for shares of a thread's time, so slower nodes can afford more entries each.

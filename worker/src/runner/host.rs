@@ -221,7 +221,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
         let Unreported { work, busy, batch, unrelayed } = std::mem::take(&mut self.unreported);
         let (from_peers, links) = self.job.mesh.take_news(now);
         let mut effort = Some(Effort { unrelayed, from_peers, ..Effort::of(work, busy) });
-        self.replica.persist(&batch);
+        self.job.persist(self.replica, &batch);
         let weights =
             if is_periodic && self.task.pools_weights { self.job.weights.lock().take_changes() } else { Vec::new() };
         let has_entries = !batch.is_empty() || !weights.is_empty();

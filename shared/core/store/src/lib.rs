@@ -21,6 +21,6 @@ pub use batch::{Batch, ENTRY_BYTES};
 pub use database::{guarded, open_database, set_aside, sled_error};
 pub use error::StoreError;
 pub use frames::{frame, frames};
-pub use replica::{DURABLE_WORK, Disk, MIN_DISK_BYTES, Replica};
+pub use replica::{CHEAP_WORK, DURABLE_WORK, Disk, MIN_DISK_BYTES, Replica};
 pub use seal::{seal, unseal};
 pub use throttle::Throttle;

@@ -2,6 +2,8 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
@@ -9,10 +11,14 @@ use plygrid_game::{Bounds, Key};
 use plygrid_search::{Contradiction, Entry, Origin, Table};
 
 use crate::writer::{Stored, Writer};
-use crate::{Batch, StoreError};
+use crate::{Batch, ENTRY_BYTES, StoreError};
 
 /// Entries that cost 2 to this power in nodes are worth the disk: replaying one costs about as much as a few nodes.
 pub const DURABLE_WORK: u8 = 10;
+/// A solve's node costs many of a search's, and a young solve that lost these would repeat much of its work.
+pub const CHEAP_WORK: u8 = 7;
+/// One solve's cheap entries take at most this part of the cap, before sled doubles them.
+const CHEAP_PARTS: u64 = 8;
 /// sled allocates in half-megabyte segments, so a smaller cap cannot be kept.
 pub const MIN_DISK_BYTES: u64 = 16 << 20;
 
@@ -160,8 +166,22 @@ impl Replica {
 
     /// Queues the costly entries of a batch for the disk.
     pub fn persist(&self, batch: &Batch) {
+        self.persist_from(DURABLE_WORK, batch);
+    }
+
+    /// The same for a solve, whose first entries are kept though they are cheap. `counted` is its count of them.
+    pub fn persist_solved(&self, batch: &Batch, counted: &AtomicUsize) {
         let Some(writer) = self.writer.get() else { return };
-        let durable: Batch = batch.entries().filter(is_durable).collect();
+        let bytes =
+            counted.fetch_add(batch.entries().filter(|entry| entry.work >= CHEAP_WORK).count(), Relaxed) * ENTRY_BYTES;
+        let has_room = (bytes as u64) < writer.stored.disk.cap / CHEAP_PARTS;
+        self.persist_from(if has_room { CHEAP_WORK } else { DURABLE_WORK }, batch);
+    }
+
+    fn persist_from(&self, least_work: u8, batch: &Batch) {
+        let Some(writer) = self.writer.get() else { return };
+        let durable: Batch =
+            batch.entries().filter(|entry| entry.work >= least_work && entry.bounds != Bounds::OPEN).collect();
         if !durable.is_empty() {
             writer.offer(self.epoch(), durable);
         }
@@ -172,10 +192,6 @@ impl Drop for Replica {
     fn drop(&mut self) {
         self.writer.take().into_iter().for_each(Writer::finish);
     }
-}
-
-fn is_durable(entry: &Entry) -> bool {
-    entry.work >= DURABLE_WORK && entry.bounds != Bounds::OPEN
 }
 
 pub(crate) fn lock_folder(folder: &Path) -> Result<File, StoreError> {

@@ -26,7 +26,7 @@ const BACKLOG: usize = 1024;
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(crate) struct Stored {
-    disk: Disk,
+    pub(crate) disk: Disk,
     pub(crate) journal: Mutex<Journal>,
     /// It changes only while the journal is locked.
     archive: Mutex<Option<Archive>>,

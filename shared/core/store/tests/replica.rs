@@ -204,3 +204,20 @@ fn entries_that_the_table_has_lost_come_back_from_the_disk_until_it_is_cleared()
     replica.clear(1);
     assert!(!replica.retrieve(entry(0).key));
 }
+
+#[test]
+fn a_solve_keeps_its_first_cheap_entries_and_then_only_costly_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let (replica, counted) = (open(folder.path()), Default::default());
+    let of_work = |work, numbers: std::ops::Range<u64>| numbers.map(|number| Entry { work, ..entry(number) }).collect();
+    replica.persist(&of_work(8, 0..10));
+    replica.persist_solved(&of_work(6, 10..20), &counted);
+    replica.persist_solved(&of_work(8, 100..90_000), &counted);
+    replica.persist_solved(&of_work(8, 20..30), &counted);
+    replica.persist_solved(&of_work(12, 30..40), &counted);
+    drop(replica);
+
+    let replica = open(folder.path());
+    let kept = [0, 10, 100, 20, 30].map(|number| replica.table().get(entry(number).key, 9).is_some());
+    assert_eq!(kept, [false, false, true, false, true]);
+}
