@@ -84,8 +84,8 @@ impl Observer for Progress {
             (Some(found), Some(statistics)) => {
                 format!("{} | {} | {}", verdict(found), effort(statistics), found.pv.join(" "))
             }
-            (None, Some(statistics)) => effort(statistics),
-            (_, None) => format!("job {} is {}", job.id, state_name(job)),
+            (None, Some(statistics)) if statistics.nodes > 0 => effort(statistics),
+            _ => format!("job {} is {}", job.id, state_name(job)),
         });
     }
 

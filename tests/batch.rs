@@ -184,6 +184,13 @@ fn a_journal_of_searches_resumes_unless_a_bit_or_the_evaluation_has_changed() {
         assert_eq!(column(&parse(&solve(golden).output().unwrap()), "job"), json!(vec!["sequential"; 3]));
     }
 
+    // A row that the journal lacks is scored by the weights that began it.
+    let score = |options: &str| crate::common::sequential_score(&format!("draughts/english:start --depth 4 {options}"));
+    let first = score("--weights shared/draughts/rules/weights/0.1/english.weights");
+    let header = include_str!("golden/batch-1-solve.journal").lines().next().unwrap();
+    assert_eq!(column(&parse(&solve(header).output().unwrap()), "score")[2], first);
+    assert_ne!(score(""), first);
+
     // N and L differ in one bit.
     let flipped = parse(&solve(&second.replace(r#""outcome":"N""#, r#""outcome":"L""#)).output().unwrap());
     assert_eq!(column(&flipped, "job"), json!(["sequential", "1", "sequential"]));

@@ -63,11 +63,11 @@ fn a_stored_run_is_still_read() {
     fs::create_dir(folder.path().join("games")).unwrap();
     fs::copy(golden.join("training-games-1.json"), folder.path().join("games/1-00000.json")).unwrap();
     let fitted = json(&train(folder.path(), "--games 20"))["generations"][0].clone();
-    assert_eq!(fitted["positions"], 1422);
+    assert_eq!(fitted["positions"], 1428);
 
     fs::copy(golden.join("training-summary-1.json"), folder.path().join("generation-1.json")).unwrap();
     fs::write(folder.path().join("games/1-00000.json"), "").unwrap();
-    assert_eq!(json(&train(folder.path(), "--games 20"))["generations"][0]["positions"], fitted["positions"]);
+    assert_eq!(json(&train(folder.path(), "--games 20"))["generations"][0]["positions"], 1422);
 }
 
 #[test]
@@ -77,6 +77,8 @@ fn stored_weights_still_mean_the_same() {
         (1, "W:WK26,30,34,12:B1,19,K23,24,6", -99),
         (2, "draughts/english:B:W17,21,22,25,26,29,30,31:B1,2,3,6,7,9,12,14", 19),
         (2, "draughts/english:W:WK10,22,26,30:BK27,3,7,12", 40),
+        (3, MIDDLE, 5),
+        (3, "W:WK26,30,34,12:B1,19,K23,24,6", -50),
     ];
     for (version, position, score) in stored {
         let search = format!("{position} --depth 3 --exact --weights tests/golden/weights-{version}.weights");

@@ -9,7 +9,7 @@ use plygrid_memory::Claim;
 use plygrid_pdn::{Game, Item};
 use plygrid_play::Appraisal;
 use plygrid_proto::{Job, JobSpec, JobState};
-use plygrid_run::journal::{IndexedJournal, Journal};
+use plygrid_run::journal::{IndexedJournal, Journal, Vintage};
 use plygrid_run::{Event, Files, Observer, RunError, Session};
 use plygrid_svg::printable;
 use plygrid_tables::{QUICK_PIECES, Slice};
@@ -74,6 +74,7 @@ impl Analysis {
         files: &Files,
         mut inspect: impl FnMut(&Game),
     ) -> Result<Analysis, RunError> {
+        let search = if restart { search } else { Vintage::of(journal).apply(search) };
         let mut survey = Survey::default();
         let mut starts = vec![0];
         let mut digests = Vec::new();

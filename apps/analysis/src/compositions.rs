@@ -7,7 +7,7 @@ use std::path::Path;
 use plygrid_game::{Game as _, MoveStyle, Notation, Score};
 use plygrid_pdn::Game;
 use plygrid_proto::{Evaluation, Job, JobSpec, JobState, Outcome};
-use plygrid_run::journal::IndexedJournal;
+use plygrid_run::journal::{IndexedJournal, Vintage};
 use plygrid_run::{Event, Files, Observer, RunError, Session, resume};
 use plygrid_tables::{QUICK_PIECES, Slice};
 use serde::{Deserialize, Serialize};
@@ -161,6 +161,7 @@ pub struct Compositions {
     problems: usize,
     trials: usize,
     journal: Option<IndexedJournal>,
+    vintage: Vintage,
 }
 
 /// A problem comes after its trials.
@@ -231,6 +232,8 @@ impl Compositions {
         search: &JobSpec,
         files: &Files,
     ) -> Result<(), RunError> {
+        self.vintage = Vintage::of(journal);
+        let search = &self.vintage.apply(search.clone());
         let specs = games.flat_map(|game| trials_of(&game, search)).map(|(_, spec)| spec);
         self.journal = Some(resume::open(journal, "check", self.trials, specs, files)?);
         Ok(())
@@ -249,6 +252,7 @@ impl Compositions {
         observer: &dyn Observer,
         mut take: impl FnMut(&Value, &str) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
+        let search = &self.vintage.apply(search.clone());
         if !search.exact {
             // A composition is worth its tables under any limit.
             session.build_tables_for(&self.starts, search.tables.unwrap_or(QUICK_PIECES), observer)?;

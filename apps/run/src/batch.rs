@@ -8,7 +8,7 @@ use plygrid_proto::{Job, JobSpec, JobState};
 use serde_json::{Value, json};
 
 use crate::describe::job_json;
-use crate::journal::IndexedJournal;
+use crate::journal::{IndexedJournal, Vintage};
 use crate::positions::PositionFile;
 use crate::{Event, Files, Observer, RunError, Session, report_of};
 use resume::Entry;
@@ -36,11 +36,12 @@ enum Source {
 }
 
 impl Source {
-    fn lines(&mut self) -> Box<dyn Iterator<Item = Result<(usize, JobSpec), RunError>> + '_> {
-        match self {
+    fn lines(&mut self, vintage: Vintage) -> impl Iterator<Item = Result<(usize, JobSpec), RunError>> {
+        let lines: Box<dyn Iterator<Item = Result<_, _>>> = match self {
             Source::File(file) => Box::new(file.specs()),
             Source::List(specs) => Box::new((1..).zip(specs.iter().cloned()).map(Ok)),
-        }
+        };
+        lines.map(move |read| read.map(|(line, spec)| (line, vintage.apply(spec))))
     }
 }
 
@@ -49,6 +50,7 @@ pub struct Batch {
     source: Source,
     count: usize,
     journal: Option<IndexedJournal>,
+    vintage: Vintage,
     needs_json: bool,
 }
 
@@ -56,7 +58,13 @@ impl Batch {
     /// A job for each position of a file.
     pub fn of_file(path: &Path, template: &JobSpec, files: &Files) -> Result<Batch, RunError> {
         let file = PositionFile::open(path, template, files)?;
-        Ok(Batch { count: file.count(), source: Source::File(file.into()), journal: None, needs_json: true })
+        Ok(Batch {
+            count: file.count(),
+            source: Source::File(file.into()),
+            journal: None,
+            vintage: Vintage::Latest,
+            needs_json: true,
+        })
     }
 
     /// These jobs.
@@ -67,12 +75,19 @@ impl Batch {
 
     /// The same for jobs that the caller has loaded.
     pub fn of_checked(specs: Vec<JobSpec>) -> Batch {
-        Batch { count: specs.len(), source: Source::List(specs), journal: None, needs_json: true }
+        Batch {
+            count: specs.len(),
+            source: Source::List(specs),
+            journal: None,
+            vintage: Vintage::Latest,
+            needs_json: true,
+        }
     }
 
     /// Keeps its results in a journal, and takes those that are there. `command` tells that from other journals.
     pub fn resuming(mut self, command: &str, journal: Option<&Path>, files: &Files) -> Result<Batch, RunError> {
         if let Some(path) = journal {
+            self.vintage = Vintage::of(path);
             self.journal = Some(resume::open(path, command, self.count, self.specs(), files)?);
         }
         Ok(self)
@@ -85,7 +100,7 @@ impl Batch {
 
     /// The jobs. One that can no longer be read is left to fail the run.
     pub fn specs(&mut self) -> impl Iterator<Item = JobSpec> {
-        self.source.lines().flatten().map(|(_, spec)| spec)
+        self.source.lines(self.vintage).flatten().map(|(_, spec)| spec)
     }
 
     /// Runs searches, and gives `take` every row that has a result. It fails unless all were done.
@@ -122,7 +137,7 @@ impl Batch {
         describe: impl Fn(&Job) -> (Value, String),
         mut take: impl FnMut(Row) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
-        let Batch { mut source, count, journal, .. } = self;
+        let Batch { mut source, count, journal, vintage, .. } = self;
         resume::announce(journal.as_ref(), count, observer);
         let item = |(place, (line, spec)): (usize, (usize, JobSpec))| {
             let row = Row { place, line, input: spec.position.clone(), ..Row::default() };
@@ -155,7 +170,7 @@ impl Batch {
             _ => Ok(()),
         };
         let mut unread = Ok(());
-        let lines = source.lines().map_while(|read| read.map_err(|error| unread = Err(error)).ok());
+        let lines = source.lines(vintage).map_while(|read| read.map_err(|error| unread = Err(error)).ok());
         session.run(lines.enumerate().map(item), observer, listen).and(unread)?;
         if done == count {
             return Ok(());

@@ -1,6 +1,7 @@
 //! A file of JSON lines that grows as work is done, so that the work can resume.
 
 mod index;
+mod vintage;
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::RunError;
 pub use index::IndexedJournal;
+pub use vintage::Vintage;
 
 const FORMAT: u32 = 2;
 /// A longer line counts as damaged.

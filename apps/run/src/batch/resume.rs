@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use plygrid_catalog::FIRST_WEIGHTS;
 use plygrid_game::Key;
 use plygrid_proto::{JobSpec, job_spec::Calculation};
 use prost::Message;
@@ -12,14 +13,6 @@ use serde_json::{Value, json};
 use crate::journal::{IndexedJournal, Journal};
 use crate::{Files, Observer, RunError};
 
-/// The built-in weights of the only release whose journals do not name their evaluations.
-const FIRST_WEIGHTS: [&str; 4] = [
-    "97373ce38ee07ae1b65c88e8772df8ed",
-    "fd246fbf0be276a5ca148e6bda1c88d2",
-    "c72ee1a747d5bfd5cee6a21b1acaba24",
-    "6aa03f465ad28050e8b147bed9f94bed",
-];
-
 /// What a journal's results depend on.
 #[derive(Serialize, Deserialize)]
 struct Work {
@@ -28,22 +21,19 @@ struct Work {
     jobs: String,
     /// The rules and evaluations that give their scores, with the versions of these. Format 1 lacks them.
     evaluations: Option<BTreeSet<String>>,
-    #[serde(skip)]
-    has_later_weights: bool,
 }
 
 impl Work {
     fn of(command: &str, specs: impl Iterator<Item = JobSpec>, files: &Files) -> Work {
-        let mut work =
-            Work { command: command.into(), jobs: String::new(), evaluations: None, has_later_weights: false };
+        let mut work = Work { command: command.into(), jobs: String::new(), evaluations: None };
         let evaluations = work.evaluations.insert(BTreeSet::new());
         for mut spec in specs {
             if let Some(problem) = files.load(&spec).ok().filter(|problem| problem.has_depths()) {
-                let identity = problem.identity();
-                let has_built_in_weights = spec.weights.is_empty() && identity.contains("learned");
-                work.has_later_weights |=
-                    has_built_in_weights && !FIRST_WEIGHTS.iter().any(|&hash| identity.contains(hash));
-                evaluations.insert(identity);
+                evaluations.insert(problem.identity());
+            }
+            if spec.weights == FIRST_WEIGHTS {
+                // They were the built-in ones when the digest was made.
+                spec.weights.clear();
             }
             if let Some(Calculation::Value(request)) = &mut spec.calculation {
                 request.memory_bytes = 0;
@@ -56,7 +46,7 @@ impl Work {
     }
 
     fn evaluates_as(&self, stored: &Work) -> bool {
-        if stored.evaluations.is_some() { stored.evaluations == self.evaluations } else { !self.has_later_weights }
+        stored.evaluations.is_none() || stored.evaluations == self.evaluations
     }
 }
 
@@ -69,7 +59,7 @@ pub struct Entry {
     pub(super) text: String,
 }
 
-/// Opens or begins the journal of these `count` jobs.
+/// Opens or begins the journal of these `count` jobs, to which its [`Vintage`](crate::journal::Vintage) has been applied.
 pub fn open(
     path: &Path,
     command: &str,

@@ -4,8 +4,8 @@ use std::fmt;
 
 use plygrid_game::{Depth, Key, MAX_DEPTH, Score};
 
-/// Part of every selective key: raise it whenever a selective score can change.
-const VERSION: u64 = 2;
+/// Part of every selective key, and of a journal's settings. Raise it when earlier scores can no longer be used.
+const VERSION: u64 = 1;
 /// Futility judges the nodes up to this depth, and ProbCut the others.
 const FUTILITY_DEPTH: Depth = 2;
 

@@ -12,13 +12,29 @@ use plygrid_training::SelfPlay;
 
 use crate::draughts::{selectivity, unknown};
 use crate::probing::Probing;
-use crate::{Loaded, Setup, SetupError, small_boards};
+use crate::{Loaded, Setup, SetupError, is_draughts, small_boards};
 
 /// Keeps a report far below the size limit of a message.
 const MAX_GAMES: u32 = 2000;
 const MAX_NODES: u64 = 10_000_000;
 /// A game loads its weights at every move, so the last few sets are kept.
 const KEPT_WEIGHTS: usize = 4;
+
+/// In [`Setup::weights`], those that were built into version 0.1.
+pub const FIRST_WEIGHTS: &str = "0.1";
+
+/// The hashes by which a problem's identity names those.
+pub fn first_weights_hashes() -> [String; Variant::ALL.len()] {
+    Variant::ALL.map(|variant| Weights::first_shipped(variant).hash())
+}
+
+impl Setup<'_> {
+    /// Whether it searches with the learned evaluation, and names no weights.
+    pub fn has_usual_weights(&self) -> bool {
+        let is_learned = self.eval.is_empty() || self.eval.eq_ignore_ascii_case("learned");
+        is_learned && self.weights.is_empty() && self.calculation.is_none() && is_draughts(self.position)
+    }
+}
 
 fn shelf_name(weights: &Weights) -> String {
     format!("weights-{}", weights.hash())
@@ -36,8 +52,11 @@ pub(crate) fn evaluation(setup: &Setup) -> Result<Learned, SetupError> {
 }
 
 pub(crate) fn weights(variant: Variant, setup: &Setup) -> Result<Arc<Weights>, SetupError> {
-    let weights =
-        if setup.weights.is_empty() { Weights::shipped_for(variant) } else { read(&setup.shelf(), setup.weights)? };
+    let weights = match setup.weights {
+        "" => Weights::shipped_for(variant),
+        FIRST_WEIGHTS => Weights::first_shipped(variant),
+        name => read(&setup.shelf(), name)?,
+    };
     let [fitted, played] = [weights.variant(), variant].map(Variant::name);
     let refusal =
         || SetupError::new("weights", format!("the weights are for {fitted} draughts, and this game is {played}"));

@@ -30,7 +30,7 @@ pub use endings::TableUse;
 pub use games::{COMBINATORIAL_GAMES, Listing, games};
 pub use gdl::{rules_file, rules_warnings};
 pub use graph_files::with_graphs;
-pub use learning::hold_weights;
+pub use learning::{FIRST_WEIGHTS, first_weights_hashes, hold_weights};
 pub use plygrid_solver::Approach;
 pub use sums::{read_heaps, read_kind, read_situation, read_sum};
 
@@ -97,7 +97,8 @@ impl Setup<'_> {
         if let Some(Calculation::Check { files, .. }) = self.calculation {
             return files.to_vec();
         }
-        endings::files(self).into_iter().chain((!self.weights.is_empty()).then(|| self.weights.into())).collect()
+        let is_built_in = ["", FIRST_WEIGHTS].contains(&self.weights);
+        endings::files(self).into_iter().chain((!is_built_in).then(|| self.weights.into())).collect()
     }
 
     /// The files that its calculation leaves there.

@@ -30,6 +30,9 @@ type Pair = [i16; 2];
 /// A feature's number in three bytes, and its two weights in one each.
 type Correction = [u8; 5];
 
+/// Weights in the binary, by variant, once they have been read.
+type Built = [OnceLock<Arc<Weights>>; Variant::ALL.len()];
+
 /// Why a file is not a set of weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WeightsError {
@@ -73,9 +76,25 @@ impl Weights {
             include_bytes!("../../weights/russian.weights"),
             include_bytes!("../../weights/brazilian.weights"),
         ];
-        static SHIPPED: [OnceLock<Arc<Weights>>; Variant::ALL.len()] = [const { OnceLock::new() }; _];
-        let read = || Weights::read(FILES[variant as usize].into()).expect("a test checks the shipped weights");
-        SHIPPED[variant as usize].get_or_init(|| read().into()).clone()
+        static READ: Built = [const { OnceLock::new() }; _];
+        Weights::built_in(&FILES, &READ, variant)
+    }
+
+    /// Those that version 0.1 shipped, with which its journals go on.
+    pub fn first_shipped(variant: Variant) -> Arc<Weights> {
+        static FILES: [&[u8]; Variant::ALL.len()] = [
+            include_bytes!("../../weights/0.1/international.weights"),
+            include_bytes!("../../weights/0.1/english.weights"),
+            include_bytes!("../../weights/0.1/russian.weights"),
+            include_bytes!("../../weights/0.1/brazilian.weights"),
+        ];
+        static READ: Built = [const { OnceLock::new() }; _];
+        Weights::built_in(&FILES, &READ, variant)
+    }
+
+    fn built_in(files: &[&'static [u8]], read: &Built, variant: Variant) -> Arc<Weights> {
+        let weights = || Weights::read(files[variant as usize].into()).expect("a test checks the shipped weights");
+        read[variant as usize].get_or_init(|| weights().into()).clone()
     }
 
     /// From a weight for every feature.
@@ -224,7 +243,9 @@ mod tests {
     #[test]
     fn a_file_reads_back_and_no_altered_one_does() {
         for variant in Variant::ALL {
-            assert_eq!(Weights::from_bytes(Weights::shipped_for(variant).as_bytes()).unwrap().variant(), variant);
+            for weights in [Weights::shipped_for(variant), Weights::first_shipped(variant)] {
+                assert_eq!(Weights::from_bytes(weights.as_bytes()).unwrap().variant(), variant);
+            }
         }
         let pairs = (0..FEATURES).map(|feature| if feature % 9001 == 0 { [40, -12] } else { [0, 0] });
         let weights = Weights::new(Variant::English, pairs);
