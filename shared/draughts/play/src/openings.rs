@@ -77,12 +77,27 @@ impl Iterator for Openings {
     type Item = Board;
 
     fn next(&mut self) -> Option<Board> {
-        while self.extra_plies <= MOST_EXTRA_PLIES {
+        for _ in 0..=MOST_EXTRA_PLIES {
             if let Some(board) = (0..TRIES).find_map(|_| self.attempt()) {
                 return Some(board);
             }
-            self.extra_plies += 1;
+            // Rare openings fail by chance too, so the short ones get another turn.
+            self.extra_plies = (self.extra_plies + 1) % (MOST_EXTRA_PLIES + 1);
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn openings_go_on_when_the_longest_have_failed() {
+        let usual = Openings::new(Variant::Russian, Balance::Unbalanced, 1);
+        let mut openings = Openings { extra_plies: MOST_EXTRA_PLIES, ..usual };
+        while openings.extra_plies == MOST_EXTRA_PLIES {
+            assert!(openings.next().is_some());
+        }
     }
 }

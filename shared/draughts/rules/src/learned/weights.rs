@@ -73,8 +73,8 @@ impl Weights {
         static FILES: [&[u8]; Variant::ALL.len()] = [
             include_bytes!("../../weights/international.weights"),
             include_bytes!("../../weights/english.weights"),
-            include_bytes!("../../weights/russian.weights"),
-            include_bytes!("../../weights/brazilian.weights"),
+            include_bytes!("../../weights/0.1/russian.weights"),
+            include_bytes!("../../weights/0.1/brazilian.weights"),
         ];
         static READ: Built = [const { OnceLock::new() }; _];
         Weights::built_in(&FILES, &READ, variant)
