@@ -33,7 +33,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Solve", &["solve", "verify", "games", "moves", "graph", "play"]),
     ("Run a cluster", &["serve", "coordinator", "worker", "status", "latency", "job", "store"]),
     ("Measure", &["lab", "bench", "perft"]),
-    ("Draughts", &["analyze", "check", "replay", "tables", "match", "hub", "dxp", "train", "tune"]),
+    ("Draughts", &["analyze", "check", "book", "replay", "tables", "match", "hub", "dxp", "train", "tune"]),
     ("Game theory", &["value", "compare", "table", "octal", "genus", "quotient", "oracle"]),
     ("Shell", &["completions"]),
 ];
