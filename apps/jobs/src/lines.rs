@@ -164,7 +164,9 @@ fn order_draws<E>(
         return Ok(());
     }
     let limits = JobSpec { depth: Some(TIE_BREAK_DEPTH), time_us: None, nodes: None, ..spec.clone() };
-    let shallow = Lines::of(&JobSpec { exact: true, draw_rules: "none".into(), ..limits }, problem, 1);
+    // A learned evaluation knows that these are all draws, and so cannot tell them apart.
+    let by_material = JobSpec { eval: "material".into(), weights: String::new(), ..limits };
+    let shallow = Lines::of(&JobSpec { exact: true, draw_rules: "none".into(), ..by_material }, problem, 1);
     let jobs = run(shallow.jobs.clone())?;
     let (_, order) = shallow.rank(jobs, Duration::ZERO);
     let mut draws = Vec::from_iter(places.iter().map(|&place| ranked[place].clone()));
