@@ -18,9 +18,8 @@ static ARTIFACTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
     cargo.args(["build", "--workspace", "--examples", "--message-format=json-render-diagnostics"]);
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
     // Cargo sets these for a test, and some build scripts would take them for a change.
-    for (name, _) in
-        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-    {
+    let is_cargos = |name: &str| ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|own| name.starts_with(own));
+    for (name, _) in std::env::vars().filter(|(name, _)| is_cargos(name)) {
         cargo.env_remove(name);
     }
     let output = cargo.output().unwrap();
