@@ -17,15 +17,17 @@ fn figure(generation: &serde_json::Value, name: &str) -> f64 {
 #[test]
 fn training_learns_resumes_and_does_not_depend_on_the_workers() {
     let (one, two) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let whole = json(&train(one.path(), "--games 260,40 --workers 2"));
+    let whole = json(&train(one.path(), "--games 260,260 --workers 2"));
     let [first, second] = [0, 1].map(|generation| &whole["generations"][generation]);
     assert!(figure(first, "fitted_loss") < figure(first, "structure_loss"), "{first}");
-    assert!(figure(second, "positions") > figure(first, "positions") && figure(second, "held_out_loss") > 0.0);
+    // The second is fitted to the games of both.
+    assert!(figure(second, "positions") > 1.5 * figure(first, "positions"), "{whole}");
+    assert!(figure(second, "held_out_loss") > 0.0, "{second}");
 
     // What an interrupted run leaves: one of the first generation's two batches.
     fs::create_dir(two.path().join("games")).unwrap();
     fs::copy(one.path().join("games/1-00000.json"), two.path().join("games/1-00000.json")).unwrap();
-    json(&train(two.path(), "--games 260,40 --sequential"));
+    json(&train(two.path(), "--games 260,260 --sequential"));
     let [weights, again] = [&one, &two].map(|folder| folder.path().join("generation-2.weights"));
     assert!(fs::read(&weights).unwrap() == fs::read(again).unwrap());
     refused(plygrid(&train(two.path(), "--games 260 --seed 2")), 2, "1-00000.json: it is of a run with other settings");
