@@ -79,6 +79,7 @@ impl Options {
         let count = |MatchEvent { games, .. }| {
             standing.add(&games);
             games.iter().for_each(|_| progress.count_job());
+            progress.say(|| format!("{}x{} against one thread", contest.ours.workers, contest.ours.threads));
             ControlFlow::Continue(())
         };
         let openings = Openings::new(Variant::International, Balance::Unbalanced, self.seed);
