@@ -235,8 +235,10 @@ impl Cluster {
     fn end(&mut self, now: Duration, id: JobId, state: JobState, error: String, outbox: &mut Vec<Output>) {
         let Some(mut job) = self.running.remove(&id) else { return };
         job.abandon_tasks(now).into_iter().for_each(|(task, held)| self.roster.release(held.worker, task));
-        for worker in std::mem::take(&mut job.members).into_keys() {
-            job.send(worker, to_worker::Body::Close(proto::Close {}), outbox);
+        for (worker, member) in std::mem::take(&mut job.members) {
+            if member.is_open {
+                job.send(worker, to_worker::Body::Close(proto::Close {}), outbox);
+            }
             let unseen = job.relay.take_for(worker, false);
             job.send_entries(worker, unseen, outbox);
         }

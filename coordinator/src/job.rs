@@ -61,7 +61,7 @@ pub(crate) struct Job {
     pub(crate) schedule: Schedule,
     pub(crate) relay: Relay,
     pub(crate) tasks: BTreeMap<TaskId, Held>,
-    /// The workers on which the job is open.
+    /// The workers that it may use.
     pub(crate) members: BTreeMap<WorkerId, Enlisted>,
     pub(crate) threads: usize,
     /// The tasks that they can search at once.
@@ -313,6 +313,11 @@ impl Job {
     /// A limit waits for the first finished depth. An engine keeps to the limits itself.
     fn heeds_limits(&self) -> bool {
         self.schedule.best().is_some() || (!self.problem.has_depths() && self.spec.engine.is_empty())
+    }
+
+    /// Whether it is one of the many short tasks of a book, or of a file of games.
+    pub(crate) fn is_analysis(&self) -> bool {
+        self.spec.analysis.is_some()
     }
 
     pub(crate) fn is_last_search(&self) -> bool {

@@ -106,6 +106,10 @@ impl Roster {
         self.members.iter().map(|(&worker, member)| (worker, member))
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.members.values().map(|member| member.threads).sum()
+    }
+
     pub(crate) fn idle_threads(&self) -> usize {
         self.idle_threads
     }

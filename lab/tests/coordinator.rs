@@ -7,8 +7,8 @@ use std::time::Duration;
 use plygrid_coordinator::{Cluster, Event, Output, Settings, Submission};
 use plygrid_jobs::{Catalog, Load};
 use plygrid_proto::{
-    Effort, Finished, Found, Frame, FromWorker, Games, Hello, Job, JobSpec, JobState, Node, Split, from_worker, task,
-    to_worker,
+    AnalysisRequest, Effort, Finished, Found, Frame, FromWorker, Games, Hello, Job, JobSpec, JobState, Latency, Node,
+    Split, from_worker, task, to_worker,
 };
 use plygrid_store::Replica;
 
@@ -24,6 +24,8 @@ struct Script {
     uninformed: BTreeSet<u64>,
     /// The tasks on which no worker reports.
     silent: BTreeSet<u64>,
+    /// The workers and jobs of every `Open`.
+    opened: BTreeSet<(u64, u64)>,
 }
 
 impl Script {
@@ -41,6 +43,7 @@ impl Script {
             ended: BTreeMap::new(),
             uninformed: BTreeSet::new(),
             silent: BTreeSet::new(),
+            opened: BTreeSet::new(),
         }
     }
 
@@ -62,7 +65,10 @@ impl Script {
                             self.nodes.insert(task.id, node);
                         }
                     }
-                    Some(to_worker::Body::Open(_)) => drop(self.uninformed.remove(&worker)),
+                    Some(to_worker::Body::Open(_)) => {
+                        self.uninformed.remove(&worker);
+                        self.opened.insert((worker, message.job));
+                    }
                     Some(to_worker::Body::Cancel(task)) => drop(self.tasks.remove(&task)),
                     Some(to_worker::Body::Close(_)) => self.tasks.retain(|_, held| *held != (worker, message.job)),
                     _ => {}
@@ -88,6 +94,16 @@ impl Script {
     fn submit_spec(&mut self, id: u64, spec: JobSpec) {
         let job = Job::queued(id.to_string(), spec.clone(), &*spec.load().unwrap());
         self.event(Event::Submit(id, Box::new(Submission { job, checkpoint: None })));
+    }
+
+    fn submit_analysis(&mut self, id: u64, delay_us: u64) {
+        let analysis = Some(AnalysisRequest { depth: Some(9), ..AnalysisRequest::default() });
+        let latency = Some(Latency { delay_us, ..Latency::default() });
+        self.submit_spec(id, JobSpec { position: "start".into(), analysis, latency, ..JobSpec::default() });
+    }
+
+    fn tasks_at(&self, worker: u64) -> usize {
+        self.tasks.values().filter(|held| held.0 == worker).count()
     }
 
     fn task_of(&self, job: u64) -> (u64, u64) {
@@ -405,4 +421,38 @@ fn jobs_that_need_few_workers_begin_on_different_ones() {
     let mut thirds = [1, 2, 3].map(|job| (script.task_of(job).1 - 1) / 64);
     thirds.sort_unstable();
     assert_eq!(thirds, [0, 1, 2]);
+}
+
+#[test]
+fn analyses_fill_every_thread_and_under_latency_one_more_waits_for_each() {
+    for (delay_us, each) in [(0, 24), (10_000, 48)] {
+        let mut script = Script::new();
+        (1..=2).for_each(|worker| script.join(worker, 24));
+        (1..=200).for_each(|job| script.submit_analysis(job, delay_us));
+        assert_eq!([1, 2].map(|worker| script.tasks_at(worker)), [each; 2]);
+        assert_eq!(script.opened, script.tasks.values().copied().collect());
+    }
+}
+
+#[test]
+fn an_analysis_that_waits_moves_to_an_idle_worker() {
+    let mut script = Script::new();
+    script.join(1, 1);
+    (1..=2).for_each(|job| script.submit_analysis(job, 10_000));
+    assert_eq!(script.tasks_at(1), 2);
+    script.join(2, 1);
+    assert_eq!([1, 2].map(|job| script.task_of(job).1), [1, 2]);
+    assert!(script.opened.contains(&(2, 2)));
+}
+
+#[test]
+fn analyses_that_wait_do_not_keep_another_job_from_the_workers() {
+    let mut script = Script::new();
+    script.join(1, 1);
+    (1..=10).for_each(|job| script.submit_analysis(job, 10_000));
+    script.submit(11, 20, 0);
+    (1..=2).for_each(|job| script.event(Event::Cancel(job)));
+    assert_eq!(script.tasks_at(1), 1);
+    (3..=10).for_each(|job| script.event(Event::Cancel(job)));
+    assert_eq!(script.task_of(11).1, 1);
 }

@@ -14,6 +14,8 @@ use crate::{JobError, JobId};
 
 /// Jobs that run at once, at the least. A larger cluster runs one for each worker.
 const RUNNING_JOBS: usize = 16;
+/// An analysis uses one thread, so analyses have places of their own: one that runs on each thread, and one that waits.
+const ANALYSES_PER_THREAD: usize = 2;
 
 /// The jobs that are not yet running.
 #[derive(Default)]
@@ -30,6 +32,10 @@ pub(super) struct Admission {
 
 fn priority(submission: &Submission) -> u32 {
     submission.job.spec.as_ref().map_or(0, JobSpec::weight)
+}
+
+fn is_analysis(submission: &Submission) -> bool {
+    submission.job.spec.as_ref().is_some_and(|spec| spec.analysis.is_some())
 }
 
 impl Admission {
@@ -93,16 +99,20 @@ impl Cluster {
         self.admission.at_hand = None;
     }
 
+    /// A more urgent job does not wait for a place among less urgent ones.
+    fn has_place_for(&self, next: &Submission) -> bool {
+        let loading = self.admission.loading.values().map(|other| (is_analysis(other), priority(other)));
+        let placed = self.running.values().map(|job| (job.is_analysis(), job.spec.weight())).chain(loading);
+        let rivals = placed.filter(|&(analyses, urgency)| analyses == is_analysis(next) && urgency >= priority(next));
+        let places =
+            if is_analysis(next) { ANALYSES_PER_THREAD * self.roster.threads() } else { self.roster.members().len() };
+        rivals.count() < RUNNING_JOBS.max(places)
+    }
+
     pub(super) fn admit(&mut self, now: Duration, outbox: &mut Vec<Output>) {
-        while let Some(next) = self.admission.queued.first_entry() {
-            // A more urgent job does not wait for a place among less urgent ones.
-            let (Reverse(urgency), id) = *next.key();
-            let loading = self.admission.loading.values().map(|submission| priority(submission));
-            let placed = self.running.values().map(|job| job.spec.weight()).chain(loading);
-            if placed.filter(|&other| other >= urgency).count() >= RUNNING_JOBS.max(self.roster.members().len()) {
-                return;
-            }
-            let submission = next.remove();
+        while self.admission.queued.values().next().is_some_and(|next| self.has_place_for(next))
+            && let Some(((_, id), submission)) = self.admission.queued.pop_first()
+        {
             let loaded = match (self.admission.at_hand.take_if(|at_hand| at_hand.0 == id), &mut self.admission.to_load)
             {
                 (Some((_, loaded)), _) => Ok(loaded),

@@ -1,5 +1,7 @@
 //! Handing tasks to workers, taking them back, and sharing the workers among jobs.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::time::Duration;
 
 use plygrid_proto::{JobState, SplitRequest, StoreMode, Task, to_worker::Body, traced_task::Ending};
@@ -37,15 +39,16 @@ fn usage(job: &Job) -> Duration {
 impl Cluster {
     /// Fills the workers, the job that is owed most first.
     pub(super) fn dispatch(&mut self, now: Duration, outbox: &mut Vec<Output>) -> Result<(), JobEnded> {
-        let mut hungry: Vec<JobId> = self.running.keys().copied().collect();
-        for &id in &hungry {
+        for id in Vec::from_iter(self.running.keys().copied()) {
             self.attempt(now, id, outbox, |cluster, outbox| cluster.advance(now, id, outbox))?;
         }
-        hungry.retain(|id| !self.suspects.contains_key(id));
-        while let Some(place) = (0..hungry.len()).min_by_key(|&place| usage(&self.running[&hungry[place]])) {
-            let id = hungry[place];
-            if !self.attempt(now, id, outbox, |cluster, outbox| cluster.serve(now, id, outbox))? {
-                hungry.remove(place);
+        // Tasks that wait at the workers would keep any other job from them, since an analysis is never preempted.
+        let may_queue = self.running.len() == 1 || self.running.values().all(Job::is_analysis);
+        let unsuspected = self.running.values().filter(|job| !self.suspects.contains_key(&job.id));
+        let mut hungry = BinaryHeap::from_iter(unsuspected.map(|job| Reverse((usage(job), job.id))));
+        while let Some(Reverse((_, id))) = hungry.pop() {
+            if self.attempt(now, id, outbox, |cluster, outbox| cluster.serve(now, id, may_queue, outbox))? {
+                hungry.push(Reverse((usage(&self.running[&id]), id)));
             }
         }
         Ok(())
@@ -101,11 +104,11 @@ impl Cluster {
     }
 
     /// Takes a task back so that it can be issued again. The tables keep most of what it had done.
-    fn recall(&mut self, now: Duration, id: JobId, task: TaskId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
-        let Some(job) = self.running.get_mut(&id).filter(|job| job.schedule.can_recall(task)) else { return Ok(false) };
+    fn recall(&mut self, now: Duration, id: JobId, task: TaskId, outbox: &mut Vec<Output>) -> Result<(), JobError> {
+        let Some(job) = self.running.get_mut(&id) else { return Ok(()) };
         job.schedule.lost(task)?;
         self.withdraw(now, id, task, Ending::Recalled, outbox);
-        Ok(true)
+        Ok(())
     }
 
     /// Whether a job's next task may go to a ready worker.
@@ -129,11 +132,12 @@ impl Cluster {
     }
 
     /// Does the one most useful thing for a job. Returns whether there was one.
-    fn serve(&mut self, now: Duration, id: JobId, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
+    fn serve(&mut self, now: Duration, id: JobId, may_queue: bool, outbox: &mut Vec<Output>) -> Result<bool, JobError> {
         let is_alone = self.running.len() == 1;
         let Some((excess, worker)) = self.least_loaded(id) else { return Ok(false) };
         let Some(job) = self.running.get_mut(&id) else { return Ok(false) };
-        let (is_idle, may_queue) = (excess < 0, is_alone && excess < job.queue_length());
+        let is_idle = excess < 0;
+        let may_queue = may_queue && excess < job.queue_length(worker);
         let bid = if is_idle || may_queue || !is_alone { job.schedule.bid(job.scale(now), worker)? } else { None };
         if job.schedule.has_news() {
             return self.advance(now, id, outbox).map(|()| true);
@@ -161,9 +165,7 @@ impl Cluster {
         outbox: &mut Vec<Output>,
     ) -> Result<bool, JobError> {
         let Some((_, task)) = self.roster.longest_waiting().filter(|waiting| waiting.0 == id) else { return Ok(false) };
-        if !self.recall(now, id, task, outbox)? {
-            return Ok(false);
-        }
+        self.recall(now, id, task, outbox)?;
         let job = self.running.get_mut(&id).expect("recalling a task ends no job");
         if let Some(bid) = job.schedule.bid(job.scale(now), idle)?.filter(|_| !job.schedule.has_news()) {
             self.assign(now, id, idle, bid, outbox)?;
@@ -217,7 +219,7 @@ impl Cluster {
         job.note_task(now, worker, self.last_task, &goal);
         self.roster.assign(worker, id, self.last_task, job.threads_for_task(worker));
         // A retry that stalls counts against its node, so rule out a worker that has missed the job.
-        if job.schedule.stalls(self.last_task) > 0 {
+        if !job.members[&worker].is_open || job.schedule.stalls(self.last_task) > 0 {
             job.open_on(worker, outbox);
         }
         job.relay_to(worker, outbox);

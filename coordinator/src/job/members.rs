@@ -17,7 +17,7 @@ pub(super) const FIRST_WORKERS: usize = 64;
 /// One worker's threads, as a job uses them.
 #[derive(Clone, Default)]
 pub(crate) struct Enlisted {
-    threads: usize,
+    pub(super) threads: usize,
     /// The tasks that it is given at once.
     slots: usize,
     pub(super) has_teams: bool,
@@ -26,6 +26,8 @@ pub(crate) struct Enlisted {
     pub(super) round_trip: Option<Duration>,
     /// Whether it has said that all its links are up.
     is_linked: bool,
+    /// Whether it has been told of the job.
+    pub(crate) is_open: bool,
 }
 
 impl Enlisted {
@@ -36,7 +38,7 @@ impl Enlisted {
 }
 
 impl Job {
-    /// Opens the job on as many workers as it may use.
+    /// Takes on as many workers as it may use.
     pub(crate) fn enlist(&mut self, roster: &Roster, outbox: &mut Vec<Output>) {
         let allowed = if self.spec.max_workers == 0 { usize::MAX } else { self.spec.max_workers as usize };
         let most = allowed.min(self.useful_workers);
@@ -52,6 +54,7 @@ impl Job {
                 self.add_member(worker, member, outbox);
             }
         }
+        self.recount();
     }
 
     /// How many more tasks its workers could be searching.
@@ -92,18 +95,21 @@ impl Job {
         let slots = if has_teams { threads.min(most_teams) } else { threads };
         let contact = member.contact.clone();
         let round_trip = member.round_trip;
-        self.members.insert(worker, Enlisted { threads, slots, has_teams, contact, round_trip, is_linked: false });
-        self.recount();
+        self.members.insert(worker, Enlisted { threads, slots, has_teams, contact, round_trip, ..Enlisted::default() });
 
         let (id, table_bytes) = (member.name.clone(), member.table_bytes);
         self.shares.insert(worker, WorkerShare { id, threads: threads as u32, table_bytes, ..WorkerShare::default() });
         self.relay.add_worker(worker);
-        self.open_on(worker, outbox);
+        // Of a job that is one task, only the worker that is given it need hear.
+        if self.schedule.plan() != Plan::Single {
+            self.open_on(worker, outbox);
+        }
     }
 
     pub(crate) fn open_on(&mut self, worker: WorkerId, outbox: &mut Vec<Output>) {
         let open = proto::Open { spec: Some(self.spec.clone()), identity: self.problem.identity() };
         self.send(worker, Body::Open(open), outbox);
+        self.members.entry(worker).and_modify(|member| member.is_open = true);
         self.is_introduced = false;
     }
 
@@ -111,6 +117,7 @@ impl Job {
         let Some(member) = self.members.remove(&worker) else { return };
         self.linked -= usize::from(member.is_linked);
         self.recount();
+        self.is_introduced = false;
         self.relay.remove_worker(worker);
         if self.shares.get(&worker).is_some_and(|share| share.tasks == 0) {
             self.shares.remove(&worker);
@@ -121,7 +128,6 @@ impl Job {
         self.threads = self.members.values().map(|member| member.threads).sum();
         self.slots = self.members.values().map(|member| member.slots).sum();
         self.listening = self.members.values().filter(|member| member.contact.is_some()).count();
-        self.is_introduced = false;
     }
 
     /// Tells the workers that listen of their peers, unless they know them.

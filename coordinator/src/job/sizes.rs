@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{CHECKPOINT_INTERVAL, Job};
+use crate::WorkerId;
 use crate::policy::Scale;
 use crate::schedule::Plan;
 
@@ -84,9 +85,13 @@ impl Job {
         }
     }
 
-    /// How many tasks may wait at a worker, to cover the round trip after each one ends.
-    pub(crate) fn queue_length(&self) -> isize {
-        isize::from(self.round_trip() >= QUEUEING_ROUND_TRIP)
+    /// How many tasks may wait at one of its workers, to cover the round trip after each one ends.
+    pub(crate) fn queue_length(&self, worker: WorkerId) -> isize {
+        match (self.round_trip() >= QUEUEING_ROUND_TRIP, self.is_analysis()) {
+            (false, _) => 0,
+            (true, false) => 1,
+            (true, true) => self.members[&worker].threads as isize,
+        }
     }
 
     /// Raises the number of workers that it may use, if it has grown enough. Returns whether it did.
