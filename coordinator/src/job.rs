@@ -240,6 +240,7 @@ impl Job {
             tasks,
             elapsed_ns: elapsed.as_nanos() as u64,
             store_epoch,
+            weights: self.relay.weights(),
             ..checkpoint
         })
     }
@@ -250,6 +251,7 @@ impl Job {
             self.earlier = (Duration::from_nanos(checkpoint.elapsed_ns), checkpoint.nodes);
             (self.totals.nodes, self.totals.tasks) = (checkpoint.nodes, checkpoint.tasks);
             self.next_checkpoint += self.earlier.0;
+            self.relay.restore_weights(&checkpoint.weights);
             self.schedule.resume(checkpoint);
         }
     }
@@ -301,9 +303,12 @@ impl Job {
         }
     }
 
-    /// Whether several hosts search it exactly, and gain from ordering their moves alike.
+    /// Whether several hosts gain from ordering its moves alike, or a solve is old enough to save its order. One that
+    /// learned another after a restart would miss many of its own results.
     fn pools_weights(&self) -> bool {
-        self.schedule.plan() == Plan::Split && self.members.len() > 1 && self.spec.store() == StoreMode::Replicated
+        let is_old_solve = !self.problem.has_depths() && self.next_checkpoint > CHECKPOINT_INTERVAL;
+        let is_shared = self.schedule.plan() == Plan::Split && self.spec.store() == StoreMode::Replicated;
+        is_shared && (self.members.len() > 1 || is_old_solve)
     }
 
     fn elapsed(&self, now: Duration) -> Duration {

@@ -62,6 +62,15 @@ impl Relay {
         self.pool.add(changes, self.readers.len());
     }
 
+    /// The whole pool, for a checkpoint.
+    pub(crate) fn weights(&self) -> Vec<u32> {
+        self.pool.since(&mut 0)
+    }
+
+    pub(crate) fn restore_weights(&mut self, weights: &[u32]) {
+        self.pool.add(weights, 1);
+    }
+
     /// The entries that a worker has not seen, and `with_weights`, the pool's latest.
     pub(crate) fn take_for(&mut self, worker: WorkerId, with_weights: bool) -> Entries {
         let Some(reader) = self.readers.get_mut(&worker) else { return Entries::default() };

@@ -7,8 +7,8 @@ use std::time::Duration;
 use plygrid_coordinator::{Cluster, Event, Output, Settings, Submission};
 use plygrid_jobs::{Catalog, Load};
 use plygrid_proto::{
-    AnalysisRequest, Effort, Finished, Found, Frame, FromWorker, Games, Hello, Job, JobSpec, JobState, Latency, Node,
-    Split, from_worker, task, to_worker,
+    AnalysisRequest, Checkpoint, Effort, Entries, Finished, Found, Frame, FromWorker, Games, Hello, Job, JobSpec,
+    JobState, Latency, Node, Split, from_worker, task, to_worker,
 };
 use plygrid_store::Replica;
 
@@ -26,6 +26,10 @@ struct Script {
     silent: BTreeSet<u64>,
     /// The workers and jobs of every `Open`.
     opened: BTreeSet<(u64, u64)>,
+    /// The latest of each: checkpoint, weights sent, and whether a task was to report its own.
+    checkpoint: Option<Checkpoint>,
+    weights: Vec<u32>,
+    pools_weights: bool,
 }
 
 impl Script {
@@ -44,6 +48,9 @@ impl Script {
             uninformed: BTreeSet::new(),
             silent: BTreeSet::new(),
             opened: BTreeSet::new(),
+            checkpoint: None,
+            weights: Vec::new(),
+            pools_weights: false,
         }
     }
 
@@ -58,6 +65,7 @@ impl Script {
                 Output::Send(worker, message) => match message.body {
                     Some(to_worker::Body::Task(task)) => {
                         self.tasks.insert(task.id, (worker, message.job));
+                        self.pools_weights = task.pools_weights;
                         if self.uninformed.contains(&worker) {
                             self.silent.insert(task.id);
                         }
@@ -69,13 +77,15 @@ impl Script {
                         self.uninformed.remove(&worker);
                         self.opened.insert((worker, message.job));
                     }
+                    Some(to_worker::Body::Entries(entries)) => self.weights = entries.weights,
                     Some(to_worker::Body::Cancel(task)) => drop(self.tasks.remove(&task)),
                     Some(to_worker::Body::Close(_)) => self.tasks.retain(|_, held| *held != (worker, message.job)),
                     _ => {}
                 },
                 Output::Ended(id, job) => drop(self.ended.insert(id, *job)),
+                Output::Checkpoint(_, checkpoint) => self.checkpoint = Some(*checkpoint),
                 Output::Release(worker) => self.tasks.retain(|_, held| held.0 != worker),
-                _ => {}
+                Output::Refuted(_) => {}
             }
         }
     }
@@ -455,4 +465,28 @@ fn analyses_that_wait_do_not_keep_another_job_from_the_workers() {
     assert_eq!(script.tasks_at(1), 1);
     (3..=10).for_each(|job| script.event(Event::Cancel(job)));
     assert_eq!(script.task_of(11).1, 1);
+}
+
+#[test]
+fn a_resumed_solve_orders_its_moves_as_it_had_learned_to() {
+    let spec = JobSpec { position: "clobber:4x7".into(), ..JobSpec::default() };
+    let mut script = Script::new();
+    script.join(1, 1);
+    script.submit_spec(1, spec.clone());
+    assert!(!script.pools_weights);
+    script.pass(Duration::from_secs(6), |_| true);
+    script.event(Event::Left(1));
+    script.join(2, 1);
+    assert!(script.pools_weights);
+
+    let weights = vec![7 << 16 | 100, 9 << 16 | 40];
+    let body = Some(from_worker::Body::Entries(Entries { weights: weights.clone(), ..Entries::default() }));
+    script.event(Event::Message(2, FromWorker { job: 1, body, ..FromWorker::default() }));
+    script.pass(Duration::from_secs(5), |_| true);
+
+    let mut restarted = Script::new();
+    let job = Job::queued("1".into(), spec.clone(), &*spec.load().unwrap());
+    restarted.event(Event::Submit(1, Box::new(Submission { job, checkpoint: script.checkpoint })));
+    restarted.join(1, 1);
+    assert_eq!(restarted.weights, weights);
 }
