@@ -1,14 +1,14 @@
-//! Lazy SMP for a whole job: each voter deepens the root at its own pace, and they vote on the move.
+//! Lazy SMP for a whole job: each voter deepens the root at its own pace, and the best score gives the move.
 //!
 //! No voter waits for another, so latency costs little.
 
-use plygrid_game::{Depth, Score};
+use plygrid_game::Depth;
 use plygrid_search::Finding;
 
 use crate::TaskId;
 
-/// What the lowest score counts for in a vote. A higher one counts for as much more.
-const LEAST_WEIGHT: Score = 10;
+/// A voter that is more plies than this behind may have a score that the others have refuted.
+const MOST_LAG: Depth = 2;
 
 #[derive(Clone, Default)]
 struct Voter {
@@ -85,22 +85,20 @@ impl Panel {
         }
     }
 
-    /// The deepest line of the move with most votes, at the depth that all who vote have reached.
+    /// The line with the best score, at the depth that all have reached.
+    ///
+    /// Only a move's owner searches it in full, so a majority would outvote the one voter that knows better.
     pub(super) fn finding(&self) -> Option<Finding> {
-        let mut votes = Vec::from_iter(self.voters.iter().filter_map(|voter| voter.finding.as_ref()));
-        let deepest = votes.iter().map(|vote| vote.depth).max()?;
-        votes.retain(|vote| has_caught_up(vote.depth, deepest));
-        let lowest = votes.iter().map(|vote| vote.score).min()?;
-        let weight = |vote: &&Finding| i64::from(vote.score - lowest + LEAST_WEIGHT) * i64::from(vote.depth);
-        let support = |choice: &Finding| -> i64 {
-            votes.iter().filter(|vote| vote.line.first() == choice.line.first()).map(weight).sum()
-        };
-        let winner = *votes.iter().max_by_key(|vote| (support(vote), vote.depth))?;
-        Some(Finding { depth: votes.iter().map(|vote| vote.depth).min()?, ..winner.clone() })
+        let votes = || self.voters.iter().filter_map(|voter| voter.finding.as_ref());
+        let deepest = votes().map(|vote| vote.depth).max()?;
+        let recent = votes().filter(|vote| deepest - vote.depth <= MOST_LAG);
+        let winner = recent.max_by_key(|vote| (vote.score, vote.depth))?;
+        let depth = votes().map(|vote| vote.depth).filter(|&depth| has_caught_up(depth, deepest)).min()?;
+        Some(Finding { depth: depth.min(winner.depth), ..winner.clone() })
     }
 }
 
-/// A newcomer's first scores are wild, and a high one would outvote the rest.
+/// A newcomer must not take the job back to its first depths.
 fn has_caught_up(depth: Depth, deepest: Depth) -> bool {
     depth >= deepest - deepest / 3
 }

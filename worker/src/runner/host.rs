@@ -122,6 +122,9 @@ impl<'a, P: Port> TaskHost<'a, P> {
         problem: &Arc<dyn Problem>,
         searcher: &mut dyn Searcher,
     ) -> Result<Finished, SearchError> {
+        if let Some(task::Goal::Deepen(proto::Deepen { voter: Some(voter), .. })) = task.goal {
+            self.helper = Helper { number: voter.number as u16, count: (voter.count as u16).max(1) };
+        }
         match &task.goal {
             Some(task::Goal::Node(node)) => self.search_node(node, searcher),
             Some(task::Goal::Deepen(_)) if self.is_mate() && problem.is_selective() => {
@@ -156,8 +159,7 @@ impl<'a, P: Port> TaskHost<'a, P> {
     ) -> Result<Finished, SearchError> {
         let budget = if self.is_mate() { u64::MAX } else { goal.budget };
         let mut deepening = Deepening::new(problem, self.job.spec.depth_limit());
-        if let Some(voter) = goal.voter {
-            self.helper = Helper { number: voter.number as u16, count: (voter.count as u16).max(1) };
+        if goal.voter.is_some() {
             self.is_voter = true;
             deepening = deepening.for_voter();
         }

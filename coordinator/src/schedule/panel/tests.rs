@@ -1,4 +1,4 @@
-use plygrid_game::MoveIndex;
+use plygrid_game::{MoveIndex, Score};
 
 use super::*;
 
@@ -19,15 +19,16 @@ fn panel(votes: &[Vote]) -> Panel {
 }
 
 #[test]
-fn the_majority_wins_unless_another_move_is_clearly_better() {
-    assert_eq!(panel(&[(12, 20, 0), (13, 21, 0), (12, 25, 1)]).finding(), Some(found((12, 21, 0))));
-    assert_eq!(panel(&[(12, 20, 0), (13, 21, 0), (12, 60, 1)]).finding(), Some(found((12, 60, 1))));
+fn one_voter_with_a_better_move_beats_the_majority() {
+    assert_eq!(panel(&[(12, 20, 0), (13, 21, 0), (12, 25, 1)]).finding(), Some(found((12, 25, 1))));
+    assert_eq!(panel(&[(12, 20, 0), (13, 21, 1), (12, 21, 2)]).finding(), Some(found((12, 21, 1))));
 }
 
 #[test]
-fn a_newcomer_has_no_vote_until_it_has_caught_up() {
+fn a_voter_that_lags_has_no_vote_and_a_newcomer_does_not_lower_the_depth() {
+    assert_eq!(panel(&[(18, 0, 0), (16, 300, 1)]).finding(), Some(found((16, 300, 1))));
+    assert_eq!(panel(&[(18, 0, 0), (15, 300, 1)]).finding(), Some(found((15, 0, 0))));
     assert_eq!(panel(&[(18, 0, 0), (5, 300, 1)]).finding(), Some(found((18, 0, 0))));
-    assert_eq!(panel(&[(18, 0, 0), (12, 300, 1)]).finding(), Some(found((12, 300, 1))));
 }
 
 #[test]

@@ -21,8 +21,6 @@ pub(super) struct Candidate<M> {
     pub(super) score: i16,
     /// What its search cost.
     pub(super) nodes: u32,
-    /// Its place in the usual order, which decides its reduction. It is noted only where the order is changed.
-    pub(super) usual_place: MoveIndex,
     /// Whether it has been put off because another searcher is in it.
     pub(super) is_deferred: bool,
 }
@@ -62,15 +60,7 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             |played| -> ControlFlow<()> {
                 let rank = rank(self, played);
                 let score = INFINITY as i16;
-                self.scratch.candidates.push(Candidate {
-                    played,
-                    rank,
-                    index,
-                    score,
-                    nodes: 0,
-                    usual_place: 0,
-                    is_deferred: false,
-                });
+                self.scratch.candidates.push(Candidate { played, rank, index, score, nodes: 0, is_deferred: false });
                 index += 1;
                 ControlFlow::Continue(())
             },

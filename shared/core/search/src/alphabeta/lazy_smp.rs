@@ -1,10 +1,8 @@
-//! Lazy SMP: every searcher has the root, and they share its search out by trying moves in different orders.
+//! Lazy SMP: every searcher has the root, and they share its search out through the table.
 //!
-//! In a selective search, on the principal variation, each first tries the moves that its [`Helper`] owns. Beside the
-//! expected line it reduces the others, so the table answers even if their owners are a few plies behind. A move that
-//! succeeds is searched in full, as ever.
+//! In a selective search, each later move on a principal variation has one [`Helper`] as its owner. The others reduce
+//! it, so the table answers even if the owner is a few plies behind. A move that succeeds is searched in full, as ever.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use plygrid_game::{Depth, Evaluation, Game, Key};
@@ -31,11 +29,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         self.link.company.helper.count > 1 && depth >= LEAST_DEPTH
     }
 
-    /// Whether the open node at `height` is reached by first moves alone, so that every helper comes to it.
-    pub(super) fn is_on_expected_line(&self, height: usize) -> bool {
-        !self.has_loan() && self.scratch.stack[..height].iter().all(|open| open.current == open.first)
-    }
-
     /// Gives the candidates in `rest` an order of this helper's own, in an exact search. Busy marks cannot part
     /// searchers that reach a node within one latency of each other.
     #[inline(never)]
@@ -44,19 +37,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         let seed = open.key.with(self.link.company.helper.number.into());
         for candidate in &mut self.scratch.candidates[rest] {
             candidate.rank = i32::from(seed.with(candidate.index.into()).high as u16);
-        }
-    }
-
-    /// Notes the usual place of each candidate in `rest`. Then it ranks them in this helper's order.
-    #[inline(never)]
-    pub(super) fn deal(&mut self, rest: Range<usize>, key: Key) {
-        let rest = &mut self.scratch.candidates[rest];
-        rest.sort_by_key(|candidate| Reverse(candidate.rank));
-        for (place, candidate) in (1..).zip(rest) {
-            candidate.usual_place = place;
-            // Its own moves come first, in the usual order, and then the others in reverse.
-            let is_own = self.link.company.helper.owns(key, candidate);
-            candidate.rank = if is_own { i32::MAX - i32::from(place) } else { place.into() };
         }
     }
 }

@@ -225,15 +225,13 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         let Open { first, end, key, .. } = self.scratch.stack[height];
         let is_pv = beta > alpha + 1;
         let below = depth - 1 + how.extension(end - first, node.ply);
-        let are_dealt = is_pv && self.deals_moves(depth);
-        let trusts_owners = are_dealt && how.uses(Technique::Reductions) && self.is_on_expected_line(height);
+        let are_dealt = is_pv && self.deals_moves(depth) && how.uses(Technique::Reductions);
         let pick = inlined(
             #[inline(always)]
             |search: &mut Self, place: usize| {
                 let candidate = bring_best_forward(&mut search.scratch.candidates[place..end]);
-                let lateness = if are_dealt { candidate.usual_place.into() } else { place - first };
-                let mut reduction = if is_quiet { how.reduction(depth, lateness, is_pv) } else { 0 };
-                if trusts_owners && place > first && !search.link.company.helper.owns(key, &candidate) {
+                let mut reduction = if is_quiet { how.reduction(depth, place - first, is_pv) } else { 0 };
+                if are_dealt && place > first && !search.link.company.helper.owns(key, &candidate) {
                     reduction = reduction.max((reduction + TRUST_REDUCTION).min(below - 1));
                 }
                 (candidate.played, Brother { place, index: candidate.index, reduction })
@@ -242,9 +240,6 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
         let mut best = Best::above(alpha);
         for place in first..end {
             self.scratch.stack[height].current = place;
-            if are_dealt && place == first + 1 {
-                self.deal(place..end, key);
-            }
             if self.offers_at(depth) && place > first && place + 1 < end {
                 self.prefetch_children(node, place);
                 let brothers = (place..end).map(|place| pick(self, place).1).collect();
@@ -302,7 +297,9 @@ impl<G: Game, E: Evaluation<G>> Search<'_, G, E> {
             if score <= alpha || self.ending.is_some() || (reduction == 0 && (window == beta || score >= beta)) {
                 return score;
             }
-            if reduction == 0 {
+            // The null window at full depth is the owner's work, and the wider search is dealt out again.
+            let is_left_to_owner = reduction >= TRUST_REDUCTION && self.link.company.helper.count > 1;
+            if reduction == 0 || is_left_to_owner {
                 window = beta;
             }
             reduction = 0;
