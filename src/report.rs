@@ -3,7 +3,7 @@
 mod rows;
 
 use plygrid_proto::{AchievedLatency, Cause, Job, JobState, Statistics};
-use plygrid_run::describe::result_rows;
+use plygrid_run::describe::{counted, result_rows};
 pub(crate) use plygrid_run::describe::{full_position, job_json, outcome_meaning, state_name, verdict};
 
 use crate::failure::{Failure, job_failure};
@@ -26,7 +26,7 @@ fn job_text(job: &Job) -> String {
     }
     result_rows(job).into_iter().for_each(|(label, text)| row(label, text));
     let Some(statistics) = &job.statistics else { return text };
-    row("Search", format!("{}, {} tasks", effort(statistics), statistics.tasks));
+    row("Search", format!("{}, {}", effort(statistics), counted(statistics.tasks, "task")));
     let store = statistics.store.unwrap_or_default();
     let [hits, remote, writes, shared] =
         [store.hits, store.remote_hits, store.writes, store.shared].map(|count| short_count(count as f64));
@@ -39,7 +39,8 @@ fn job_text(job: &Job) -> String {
     }
     if (2..=LISTED_WORKERS).contains(&statistics.workers.len()) {
         for (place, share) in statistics.workers.iter().enumerate() {
-            let figures = format!("{}: {} nodes, {} tasks", share.id, short_count(share.nodes as f64), share.tasks);
+            let figures =
+                format!("{}: {} nodes, {}", share.id, short_count(share.nodes as f64), counted(share.tasks, "task"));
             row(if place == 0 { "Workers" } else { "" }, figures);
         }
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use plygrid_play::Standing;
+use plygrid_run::describe::counted;
 use serde::Serialize;
 
 use crate::plot::{self, Axis, Series};
@@ -56,7 +57,7 @@ fn lines(title: &str, across: &Axis, series: &[Series]) -> String {
 pub fn against_cores(ratings: &[Rating], latency_us: u64) -> String {
     let shown = || ratings.iter().filter(|rating| rating.latency_us == latency_us);
     let line = |threads| {
-        let name = if threads == 1 { "workers of 1 core".into() } else { format!("workers of {threads} cores") };
+        let name = format!("workers of {}", counted(threads, "core"));
         series(name, shown().filter(|rating| rating.threads == threads).map(|rating| (rating.cores(), rating)))
     };
     let all = Vec::from_iter(shown().map(|rating| rating.threads).sorted().dedup().map(line));

@@ -11,6 +11,7 @@ use plygrid_play::Board;
 use plygrid_play::book::{Book, BookMove, Interest, MAX_BOOK_POSITIONS};
 use plygrid_proto::JobSpec;
 use plygrid_run::Files;
+use plygrid_run::describe::counted;
 use serde_json::{Value, json};
 
 use super::replay::refuse_to_overwrite;
@@ -161,7 +162,7 @@ fn describe(book: &Book, board: &Board) -> (Value, String) {
         "settings": book.settings(),
         "moves": Value::from_iter(listed),
     });
-    let mut text = format!("Book       {positions} positions, from {searches} searches\n");
+    let mut text = format!("Book       {}, from {searches} searches\n", counted(positions, "position"));
     text += &format!("Searches   {}\nPosition   {position}\n\n", printable(book.settings()));
     text += if rows.is_empty() { "The book has no moves here.\n" } else { "Move          Score  Positions\n" };
     for (one, below) in rows {

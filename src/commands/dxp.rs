@@ -7,6 +7,7 @@ use clap::Args;
 use plygrid_player::{DxpGame, DxpPlayer};
 use plygrid_protocols::Fault;
 use plygrid_protocols::dxp::{DEFAULT_PORT, Link, Reason, writable_time};
+use plygrid_run::describe::counted;
 use plygrid_run::{Files, Interrupt};
 use serde_json::json;
 
@@ -91,11 +92,11 @@ fn play(options: &Options, files: &Files, interrupt: &Interrupt, games: &mut Vec
     let mut session = |link: Link| {
         let ended = |game: DxpGame| {
             note(&format!(
-                "{} with {} against {}, in {} plies",
+                "{} with {} against {}, in {}",
                 result(&game),
                 colour(&game),
                 game.opponent,
-                game.moves.len()
+                counted(game.moves.len(), "ply")
             ));
             games.push(game);
         };

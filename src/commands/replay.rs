@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use plygrid_analysis::records::{self, Entry, Variant};
 use plygrid_run::Files;
+use plygrid_run::describe::counted;
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -145,6 +146,6 @@ fn as_json(game: &Entry) -> Result<String, Failure> {
 fn as_text(game: &Entry) -> String {
     let ending = game.record.error.as_ref().or(game.record.final_fen.as_ref()).map_or("", String::as_str);
     let heading = format!("{}. {}", game.record.number, game.caption());
-    let text = format!("{}\n    {} plies: {ending}", heading.trim_end(), game.plies);
+    let text = format!("{}\n    {}: {ending}", heading.trim_end(), counted(game.plies, "ply"));
     game.warnings().iter().fold(text, |text, warning| format!("{text}\n    warning: {warning}"))
 }

@@ -4,6 +4,7 @@ use clap::Args;
 use plygrid_lab::speedup::latency_name;
 use plygrid_proto::{LinkStatus, WorkerStatus};
 use plygrid_run::block_on;
+use plygrid_run::describe::counted;
 use serde_json::{Value, json};
 
 use super::latency;
@@ -32,9 +33,10 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
     let (running, queued) = (status.running_jobs, status.queued_jobs);
     let latency = status.latency.unwrap_or_default();
     let mut text = format!(
-        "plygrid {}: {} workers, {running} jobs running, {queued} queued; {}\n",
+        "plygrid {}: {}, {} running, {queued} queued; {}\n",
         status.version,
-        status.workers.len(),
+        counted(status.workers.len(), "worker"),
+        counted(running, "job"),
         latency::in_words(latency)
     );
     let width = status.workers.iter().map(|worker| worker.id.chars().count()).max().unwrap_or(0);
@@ -48,7 +50,9 @@ pub(crate) fn run(options: &Options, output: Output) -> Result<(), Failure> {
         let round_trip = round_trip.unwrap_or_default();
         let WorkerStatus { id, threads, tasks, .. } = worker;
         text += &printable(&format!(
-            "  {id:<width$}  {threads} threads, {tasks} tasks, {nodes} nodes{round_trip}{links}{engines}"
+            "  {id:<width$}  {}, {}, {nodes} nodes{round_trip}{links}{engines}",
+            counted(threads, "thread"),
+            counted(tasks, "task")
         ));
         text.push('\n');
     }

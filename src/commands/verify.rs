@@ -6,6 +6,7 @@ use clap::Args;
 use plygrid_analysis::checking::{ProofFile, check, useful_shares};
 use plygrid_proof::{MAX_PROOF_BYTES, Proof, Support};
 use plygrid_run::Files;
+use plygrid_run::describe::counted;
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -62,8 +63,7 @@ fn rests_on(positions: usize, grounds: &[&str]) -> String {
     let played = match positions {
         0 if grounds.is_empty() => Some("the rules, which leave no choice".into()),
         0 => None,
-        1 => Some("every line from 1 position".into()),
-        _ => Some(format!("every line from {positions} positions")),
+        _ => Some(format!("every line from {}", counted(positions, "position"))),
     };
     Vec::from_iter(played.iter().map(String::as_str).chain(grounds.iter().copied())).join("; ")
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use plygrid_files::Encoding;
 use plygrid_pdn::Game;
 use plygrid_run::RunError;
+use plygrid_run::describe::counted;
 use plygrid_run::text::cannot_read;
 
 use crate::records::{self, Entry, Variant};
@@ -75,7 +76,7 @@ impl GameFile {
             }
         }
         let cause = match selection.numbers.iter().find(|&&number| number > games) {
-            Some(number) => format!("has {games} games, and so no game {number}"),
+            Some(number) => format!("has {}, and so no game {number}", counted(games, "game")),
             None if wanted == 0 => "has no such game of that player".into(),
             None => return Ok(GameFile { path: path.into(), variant, selection, copy }),
         };

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use plygrid_draughts::Variant;
 use plygrid_game::Notation;
 use plygrid_proto::JobSpec;
+use plygrid_run::describe::counted;
 use plygrid_svg::escape;
 
 use super::annotate::SHOWN_PLIES;
@@ -32,7 +33,7 @@ pub(super) fn tail() -> String {
 
 /// How each position was searched, in words.
 fn subtitle(search: &JobSpec) -> String {
-    let mut limits = Vec::from_iter(search.depth.map(|depth| format!("to a depth of {depth} plies")));
+    let mut limits = Vec::from_iter(search.depth.map(|depth| format!("to a depth of {}", counted(depth, "ply"))));
     limits.extend(search.nodes.map(|nodes| format!("for {nodes} nodes")));
     limits.extend(search.time_limit().map(|time| format!("for {} seconds", time.as_secs_f64())));
     let how = if search.exact { "exactly" } else { "selectively" };

@@ -136,6 +136,15 @@ fn for_mover(job: &Job) -> &'static str {
     }
 }
 
+/// A number with its noun, such as "1 task" or "2 plies".
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    match (count.to_string().as_str(), noun) {
+        ("1", _) => format!("1 {noun}"),
+        (_, "ply") => format!("{count} plies"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
 /// A score, in men or pawns.
 fn in_pieces(score: i32) -> String {
     format!("{:+.2}", f64::from(score) / 100.0)
@@ -147,12 +156,12 @@ fn verdict_for(found: &Evaluation, whose: &str) -> String {
         _ if let Some(report) = report(found) => general::verdict(&report).unwrap_or("calculated".into()),
         (Outcome::Unknown, _) if let Some(plies) = plies_to_end(found.score) => {
             let result = if found.score > 0 { "win" } else { "loss" };
-            format!("probably a {result}{whose} in {plies} plies at depth {}, not proved", found.depth)
+            format!("probably a {result}{whose} in {} at depth {}, not proved", counted(plies, "ply"), found.depth)
         }
         (Outcome::Unknown, _) => format!("score {}{whose} at depth {}", in_pieces(found.score), found.depth),
         (result, Some(plies)) => {
             let bound = if plies > found.depth { "at most " } else { "" };
-            format!("{} in {bound}{plies} {}, proved", result_name(result), if plies == 1 { "ply" } else { "plies" })
+            format!("{} in {bound}{}, proved", result_name(result), counted(plies, "ply"))
         }
         (result, None) => format!("{}, proved", result_name(result)),
     }

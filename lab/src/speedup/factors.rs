@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Run, bandwidth_name, depth_name, latency_name};
 use crate::plot::{Axis, Scale, Series};
+use plygrid_run::describe::counted;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Factor {
@@ -42,8 +43,7 @@ impl Factor {
             Latency => latency_name(run.latency_us),
             Bandwidth => run.bandwidth.map(bandwidth_name).unwrap_or_default(),
             Threads => format!("{} a worker", run.threads),
-            Cores if run.cores == 1 => "1 worker".into(),
-            Cores => format!("{} {}", run.cores, if run.threads == 1 { "workers" } else { "cores" }),
+            Cores => counted(run.cores, if run.threads == 1 { "worker" } else { "core" }),
         }
     }
 

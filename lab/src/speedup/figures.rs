@@ -6,6 +6,7 @@ use super::factors::Factor::{self, *};
 use super::factors::{Reading, namer};
 use super::{Results, Run};
 use crate::plot::{self, Axis, Series};
+use plygrid_run::describe::counted;
 
 /// A timeline with more rows than this cannot be read.
 const TIMELINE_WORKERS: usize = 64;
@@ -201,6 +202,9 @@ impl Results {
     fn timeline(&self) -> Option<String> {
         let (runs, conditions) = self.holding(&[Depth, Bandwidth, Latency, Scheduler, Store]);
         let run = runs.into_iter().rfind(|run| (1..=TIMELINE_WORKERS).contains(&run.timeline.len()))?;
-        Some(plot::timeline(&format!("The first position, {} workers{conditions}", run.workers), &run.timeline))
+        Some(plot::timeline(
+            &format!("The first position, {}{conditions}", counted(run.workers, "worker")),
+            &run.timeline,
+        ))
     }
 }

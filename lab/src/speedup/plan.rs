@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 use plygrid_proto::{JobSpec, Latency};
+use plygrid_run::describe::counted;
 use plygrid_run::{Interrupt, RunError, trace};
 
 use super::hosts::Hosts;
@@ -48,7 +49,7 @@ impl Sweep {
         let number = 1 + self.positions.iter().take_while(|other| *other != position).count();
         let mut parts = vec![format!("position {number}"), depth_name(setting.depth), setting.scheduler.into()];
         if setting.workers > 0 {
-            parts.push(format!("{} worker{}", setting.workers, if setting.workers == 1 { "" } else { "s" }));
+            parts.push(counted(setting.workers, "worker"));
             parts.extend((setting.threads > 1).then(|| format!("{} threads each", setting.threads)));
             parts.extend([latency_name(setting.latency_us), format!("store {}", setting.store_name())]);
             parts.extend((setting.bandwidth > 0).then(|| bandwidth_name(setting.bandwidth)));

@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use plygrid_proto::Traffic;
 use plygrid_run::RunError;
+use plygrid_run::describe::counted;
 use plygrid_svg::escape;
 
 use super::figures::Figure;
@@ -135,7 +136,8 @@ fn page(sweep: &Sweep, results: &Results, figures: &[Figure]) -> String {
         let (speedup, cores, latency, depth) =
             (best.speedup, best.cores, latency_name(best.latency_us), depth_name(best.depth));
         page += &format!(
-            "<p>The best speedup was <b>{speedup:.2}</b>, on {cores} cores at a latency of {latency} and {depth}.</p>\n"
+            "<p>The best speedup was <b>{speedup:.2}</b>, on {} at a latency of {latency} and {depth}.</p>\n",
+            counted(cores, "core")
         );
     }
     page += &(method(sweep, results) + &provenance(results));

@@ -2,6 +2,7 @@
 
 use bytesize::ByteSize;
 use plygrid_lab::speedup::{Curve, Results, Run, bandwidth_name, depth_name, latency_name};
+use plygrid_run::describe::counted;
 
 use crate::output::short_count;
 
@@ -23,7 +24,8 @@ fn exponents(fit: &Curve) -> String {
 
 pub(super) fn of(results: &Results) -> String {
     let (mode, positions) = (results.mode, results.positions.len());
-    let mut text = format!("Mode {mode}, {positions} positions. Speedup is against the sequential search.\n");
+    let mut text =
+        format!("Mode {mode}, {}. Speedup is against the sequential search.\n", counted(positions, "position"));
     if let Some(own) = results.own_latency_us() {
         text += &format!("Latencies are added to the network's own {}.\n", latency_name(own));
     }
