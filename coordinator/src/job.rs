@@ -94,6 +94,8 @@ pub(crate) struct Job {
     resized_at: Duration,
     /// The shortest seen. Longer ones include waiting that larger tasks would not cure.
     round_trip: Option<Duration>,
+    /// Of any of its workers, when that was enlisted.
+    shortest_ping: Duration,
     /// When the injected latency was last changed.
     retimed: Duration,
     /// Of a solve, as at the last watch.
@@ -137,6 +139,7 @@ impl Job {
             next_checkpoint: CHECKPOINT_INTERVAL,
             resized_at: Duration::ZERO,
             round_trip: None,
+            shortest_ping: Duration::ZERO,
             retimed: Duration::ZERO,
             progress: SolveProgress::default(),
             forecast: Forecast::default(),

@@ -23,7 +23,7 @@ pub(crate) struct Enlisted {
     pub(super) has_teams: bool,
     contact: Option<Contact>,
     /// Its own, when it was enlisted.
-    pub(super) round_trip: Option<Duration>,
+    round_trip: Option<Duration>,
     /// Whether it has said that all its links are up.
     is_linked: bool,
     /// Whether it has been told of the job.
@@ -128,6 +128,7 @@ impl Job {
         self.threads = self.members.values().map(|member| member.threads).sum();
         self.slots = self.members.values().map(|member| member.slots).sum();
         self.listening = self.members.values().filter(|member| member.contact.is_some()).count();
+        self.shortest_ping = self.members.values().filter_map(|member| member.round_trip).min().unwrap_or_default();
     }
 
     /// Tells the workers that listen of their peers, unless they know them.

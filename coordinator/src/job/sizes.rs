@@ -49,8 +49,7 @@ impl Job {
 
     /// Until a task has measured it, the network's own latency counts as injected latency does.
     pub(super) fn round_trip(&self) -> Duration {
-        let pinged = || self.members.values().filter_map(|member| member.round_trip).min().unwrap_or_default();
-        self.round_trip.unwrap_or_else(|| self.spec.injected_round_trip() + pinged()).max(NOMINAL_ROUND_TRIP)
+        self.round_trip.unwrap_or_else(|| self.spec.injected_round_trip() + self.shortest_ping).max(NOMINAL_ROUND_TRIP)
     }
 
     pub(crate) fn scale(&self, now: Duration) -> Scale {
