@@ -32,7 +32,7 @@ const MOST_DIRECT: f64 = 0.03;
 const MOST_RECEIVED: f64 = 0.2;
 /// About what the disk keeps, of a search and of a young solve.
 const DURABLE_SHARE: f64 = 1.0 / (1 << DURABLE_WORK) as f64;
-const CHEAP_SHARE: f64 = 1.0 / (1 << CHEAP_WORK) as f64;
+const CHEAP_SHARE: f64 = 0.5 / (1 << CHEAP_WORK) as f64;
 /// Each link is two open files at a worker.
 const MOST_LINKED_WORKERS: usize = 256;
 /// The relay is starved if it has the bandwidth for less than this part of the entries that workers could apply.

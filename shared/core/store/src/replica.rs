@@ -16,7 +16,7 @@ use crate::{Batch, ENTRY_BYTES, StoreError};
 /// Entries that cost 2 to this power in nodes are worth the disk: replaying one costs about as much as a few nodes.
 pub const DURABLE_WORK: u8 = 10;
 /// A solve's node costs many of a search's, and a young solve that lost these would repeat much of its work.
-pub const CHEAP_WORK: u8 = 6;
+pub const CHEAP_WORK: u8 = 4;
 /// One solve's cheap entries take at most this part of the cap, before sled doubles them.
 const CHEAP_PARTS: u64 = 8;
 /// sled allocates in half-megabyte segments, so a smaller cap cannot be kept.

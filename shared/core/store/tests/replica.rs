@@ -211,7 +211,7 @@ fn a_solve_keeps_its_first_cheap_entries_and_then_only_costly_ones() {
     let (replica, counted) = (open(folder.path()), Default::default());
     let of_work = |work, numbers: std::ops::Range<u64>| numbers.map(|number| Entry { work, ..entry(number) }).collect();
     replica.persist(&of_work(8, 0..10));
-    replica.persist_solved(&of_work(5, 10..20), &counted);
+    replica.persist_solved(&of_work(3, 10..20), &counted);
     replica.persist_solved(&of_work(8, 100..90_000), &counted);
     replica.persist_solved(&of_work(8, 20..30), &counted);
     replica.persist_solved(&of_work(12, 30..40), &counted);
