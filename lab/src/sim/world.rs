@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use plygrid_coordinator::{Cluster, DelayLine, Event, InFlight, JobId, Output, Settings, Submission, WorkerId};
 use plygrid_proto::Games;
 use plygrid_proto::{
-    Contact, FromWorker, Hello, Job, JobSpec, Latency, StoreMode, ToWorker, Totals, Traffic, from_worker, to_worker,
+    Contact, FromWorker, Hello, Job, JobSpec, Latency, ToWorker, Totals, Traffic, from_worker, to_worker,
 };
 use plygrid_run::RunError;
 use plygrid_store::{ENTRY_BYTES, Replica};
@@ -362,27 +362,6 @@ impl World {
     fn restart(&mut self, worker: usize, epoch: u64) -> Result<(), RunError> {
         self.workers[worker] = WorkerHost::new(&self.machines, worker, epoch)?;
         Ok(())
-    }
-
-    fn spec_of(&self, id: JobId) -> Option<&JobSpec> {
-        self.submissions.get((id as usize).wrapping_sub(1))?.1.job.spec.as_ref()
-    }
-
-    /// A calculation has no speed to be judged by, so only the end of its stream shows that it was lost.
-    fn is_calculation(&self, id: JobId) -> bool {
-        self.spec_of(id).is_some_and(|spec| spec.calculation.is_some())
-    }
-
-    /// Whether it may free a stuck thread, behind which a calculation would wait unnoticed.
-    fn frees_thread(&self, message: &ToWorker) -> bool {
-        match message.body {
-            Some(to_worker::Body::Close(_)) => true,
-            // A thread that waits for the store sends no report that would be answered by a second cancellation.
-            Some(to_worker::Body::Cancel(_)) => {
-                self.spec_of(message.job).is_some_and(|spec| spec.store() == StoreMode::Blocking)
-            }
-            _ => false,
-        }
     }
 
     fn send(&mut self, now: Nanos, done: Nanos, outbound: Vec<InFlight>) {

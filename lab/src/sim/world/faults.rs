@@ -1,10 +1,11 @@
-//! What each injected fault does to the simulated cluster.
+//! What each injected fault does to the simulated cluster, and which messages are spared.
 
 use std::time::Duration;
 
-use plygrid_coordinator::DelayLine;
+use plygrid_coordinator::{DelayLine, JobId};
 use plygrid_game::Bounds;
 use plygrid_jobs::Load;
+use plygrid_proto::{JobSpec, StoreMode, ToWorker, to_worker};
 use plygrid_run::RunError;
 use plygrid_search::{Deepening, Entry, Origin};
 
@@ -75,6 +76,27 @@ impl World {
             Fault::BadEntries { worker } => self.plant_bad_entries(worker)?,
         }
         Ok(())
+    }
+
+    fn spec_of(&self, id: JobId) -> Option<&JobSpec> {
+        self.submissions.get((id as usize).wrapping_sub(1))?.1.job.spec.as_ref()
+    }
+
+    /// A calculation has no speed to be judged by, so only the end of its stream shows that it was lost.
+    pub(super) fn is_calculation(&self, id: JobId) -> bool {
+        self.spec_of(id).is_some_and(|spec| spec.calculation.is_some())
+    }
+
+    /// Whether it may free a stuck thread, behind which a calculation would wait unnoticed.
+    pub(super) fn frees_thread(&self, message: &ToWorker) -> bool {
+        match message.body {
+            Some(to_worker::Body::Close(_)) => true,
+            // A thread that waits for the store sends no report that would be answered by a second cancellation.
+            Some(to_worker::Body::Cancel(_)) => {
+                self.spec_of(message.job).is_some_and(|spec| spec.store() == StoreMode::Blocking)
+            }
+            _ => false,
+        }
     }
 
     /// Gives some nodes two plies into the first job a score that is far from true.
